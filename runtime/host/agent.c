@@ -1,0 +1,214 @@
+#include "host/agent.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/eventfd.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#define DOZE_MILLISECONDS 1
+#define MESSAGES_PER_TURN 16
+
+bool th_agent_fail(ThAgent *agent, ThCause cause, int64_t number, const char *text)
+{
+    if (!agent->broken)
+        th_report_failure(&agent->reports, -1, cause, number, text);
+    agent->broken = true;
+    return false;
+}
+
+static bool fail_with_errno(ThAgent *agent)
+{
+    return th_agent_fail(agent, TH_CAUSE_SYSTEM, 0, strerror(errno));
+}
+
+/* Each agent answers those before it and calls those after it. */
+static bool meet_peers(ThAgent *agent, ThReader *setup)
+{
+    agent->n_hosts = th_get_below(setup, TH_MAX_HOSTS + 1);
+    for (int host = 0; host < agent->n_hosts; host++) {
+        int tid = (int)th_get(setup);
+        if (host != agent->host &&
+            !(host < agent->host ? th_pvm_link_answer : th_pvm_link_call)(agent->link, tid)) {
+            errno = EHOSTUNREACH;
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool set_up(ThAgent *agent, ThReader *setup)
+{
+    bool is_setup = th_get(setup) == TH_ORDER_SETUP;
+    agent->host = th_get_below(setup, TH_MAX_HOSTS);
+    int slots = th_get_below(setup, TH_MAX_SLOTS + 1);
+    bool has_local_worker = th_get(setup) != 0;
+    bool is_serial = th_get(setup) != 0;
+    const char *name = th_get_string(setup);
+    const char *library = th_get_string(setup);
+    const char *directory = th_get_string(setup);
+
+    if (!is_setup || setup->bad)
+        return th_agent_fail(agent, TH_CAUSE_PROTOCOL, 0, "");
+    setenv("THENCE_HOST", name, true);
+    if (chdir(directory) != 0 || !meet_peers(agent, setup) || !(agent->board = th_board_new()))
+        return fail_with_errno(agent);
+
+    /* In a serial run all that is queued comes after the call that failed, and must not start. */
+    agent->crew = th_crew_new(agent->board, &agent->reports, library, !is_serial);
+    for (int i = 0; i < slots + has_local_worker; i++) {
+        if (!th_crew_hire(agent->crew, i < slots ? TH_LANE_SHARED : TH_LANE_LOCAL))
+            return fail_with_errno(agent);
+    }
+    return true;
+}
+
+static bool await_message(ThLink *link, ThReader *message)
+{
+    struct pollfd descriptors[TH_MAX_LINK_DESCRIPTORS];
+    ThLinkStatus status;
+    int peer;
+
+    while ((status = link->receive(link, &peer, message)) == TH_LINK_EMPTY)
+        poll(descriptors, (nfds_t)link->descriptors(link, descriptors), -1);
+    return status == TH_LINK_MESSAGE;
+}
+
+static void report_job(ThAgent *agent, const ThJob *job)
+{
+    ThWriter *reports = &agent->reports;
+
+    if (job->cause != TH_CAUSE_NONE) {
+        th_report_failure(reports, job->ticket, job->cause, job->number, "");
+        return;
+    }
+    th_put_record(reports, TH_REPORT_DONE);
+    th_put(reports, job->ticket);
+    th_put(reports, job->number);
+    for (const ThJobOutput *output = job->outputs; output < job->outputs + job->n_outputs; output++) {
+        if (!output->reported)
+            continue;
+        th_store_unpin();
+        const void *elements = th_board_pin(agent->board, output->piece);
+        th_put_bytes(reports, elements ? elements : "", elements ? (size_t)output->piece->bytes : 0);
+    }
+}
+
+/* Returns whether there were any. */
+static bool report_jobs(ThAgent *agent)
+{
+    th_board_lock(agent->board);
+    agent->board->agent_state = TH_AGENT_AWAKE;
+    ThJob *done = th_board_collect_done(agent->board);
+    th_board_unlock(agent->board);
+
+    /* What a call printed goes out before the news that it has finished. */
+    th_crew_tend(agent->crew);
+    if (!done)
+        return false;
+
+    for (const ThJob *job = done; job; job = job->next_done)
+        report_job(agent, job);
+    th_link_flush(agent->link, TH_COORDINATOR_PEER, &agent->reports);
+
+    th_board_lock(agent->board);
+    for (ThJob *next; done; done = next) {
+        next = done->next_done;
+        th_board_free_job(agent->board, done);
+    }
+    th_board_unlock(agent->board);
+    return true;
+}
+
+static void rest(ThAgent *agent, ThAgentState state)
+{
+    struct pollfd descriptors[1 + TH_MAX_LINK_DESCRIPTORS + TH_MAX_CREW_DESCRIPTORS];
+    int count = 1;
+
+    descriptors[0] = (struct pollfd){agent->board->agent_alarm, POLLIN, 0};
+    count += agent->link->descriptors(agent->link, descriptors + count);
+    count += th_crew_descriptors(agent->crew, descriptors + count);
+
+    th_board_lock(agent->board);
+    agent->board->agent_state = state;
+    th_board_unlock(agent->board);
+
+    poll(descriptors, (nfds_t)count, state == TH_AGENT_DOZING ? DOZE_MILLISECONDS : -1);
+    eventfd_t alarms;
+    if (descriptors[0].revents)
+        eventfd_read(agent->board->agent_alarm, &alarms);
+}
+
+/* TH_LINK_MESSAGE means that there may be more. */
+static ThLinkStatus take_orders(ThAgent *agent)
+{
+    for (int i = 0; i < MESSAGES_PER_TURN; i++) {
+        ThReader message;
+        int peer;
+        ThLinkStatus status = agent->link->receive(agent->link, &peer, &message);
+
+        /* The loss of another agent is for the coordinator to deal with. */
+        if (status != TH_LINK_MESSAGE)
+            return status == TH_LINK_LOST && peer <= TH_COORDINATOR_PEER ? TH_LINK_LOST : TH_LINK_EMPTY;
+        th_agent_obey(agent, peer, &message);
+    }
+    return TH_LINK_MESSAGE;
+}
+
+static void report_ready(ThAgent *agent)
+{
+    struct utsname system;
+
+    uname(&system);
+    th_put_record(&agent->reports, TH_REPORT_READY);
+    th_put_string(&agent->reports, system.machine);
+}
+
+static void serve(ThAgent *agent)
+{
+    bool ready = false;
+    bool stopped = false;
+
+    for (;;) {
+        bool sending = th_agent_send_chunk(agent);
+        bool reported = report_jobs(agent);
+        if (!ready && (ready = th_crew_is_loaded(agent->crew)))
+            report_ready(agent);
+        if (!stopped && (stopped = agent->board->stopping && th_crew_is_gone(agent->crew)))
+            th_put_record(&agent->reports, TH_REPORT_STOPPED);
+        th_link_flush(agent->link, TH_COORDINATOR_PEER, &agent->reports);
+
+        bool was_stopping = agent->board->stopping;
+        ThLinkStatus status = take_orders(agent);
+        if (status == TH_LINK_LOST)
+            return;
+        if (status == TH_LINK_EMPTY && !sending && agent->reports.length == 0 &&
+            was_stopping == agent->board->stopping)
+            rest(agent, reported ? TH_AGENT_DOZING : TH_AGENT_ASLEEP);
+    }
+}
+
+int th_agent_main(ThLink *link)
+{
+    ThAgent agent = {.link = link};
+    ThReader message;
+
+    signal(SIGPIPE, SIG_IGN);
+    if (await_message(link, &message) && set_up(&agent, &message)) {
+        serve(&agent);
+    } else {
+        /* Staying until the coordinator goes lets it read the reason before it sees a lost host. */
+        th_link_flush(link, TH_COORDINATOR_PEER, &agent.reports);
+        while (await_message(link, &message))
+            continue;
+    }
+
+    if (agent.crew)
+        th_crew_free(agent.crew);
+    th_piece_table_clear(&agent.pieces);
+    th_writer_clear(&agent.reports);
+    th_writer_clear(&agent.outbox);
+    link->close(link);
+    return agent.broken ? EXIT_FAILURE : EXIT_SUCCESS;
+}

@@ -1,0 +1,13 @@
+/* Small records in memory that is mapped before the workers are forked, so that a pointer into it means
+ * the same in every process of a host. Callers hold the board's lock. */
+#pragma once
+
+#include <stddef.h>
+
+typedef struct ThSharedArena ThSharedArena;
+
+/* Each returns NULL when there is no room. */
+ThSharedArena *th_shared_arena_new(void);
+void *th_shared_alloc(ThSharedArena *arena, size_t bytes);
+
+void th_shared_free(ThSharedArena *arena, void *memory, size_t bytes);

@@ -1,0 +1,105 @@
+/* What an agent and its workers share: pieces, the jobs that wait for them, and the queues of ready jobs.
+ * A worker that finishes a job releases its successors itself, so a chain of calls needs no messages. */
+#pragma once
+
+#include "host/store.h"
+#include "protocol/heap.h"
+#include "protocol/messages.h"
+
+#include <pthread.h>
+#include <semaphore.h>
+#include <stdatomic.h>
+
+/* Pieces up to this size are kept in their record. Routines get copies of them, so that one that overruns
+ * an array cannot reach the board. */
+#define TH_INLINE_PIECE_BYTES 256
+
+typedef struct ThJob ThJob;
+typedef struct ThJobInput ThJobInput;
+
+typedef struct {
+    int references;
+    bool made;
+    bool expected;  /* It comes from another host. */
+    bool forgotten; /* The coordinator is done with it, but it has yet to arrive. */
+    int64_t bytes;
+    int64_t received;
+    ThBlock *block;
+    ThJobInput *waiters;
+    ThCell cells[];
+} ThHostPiece;
+
+struct ThJobInput {
+    ThHostPiece *piece;
+    ThJob *job;
+    ThJobInput *next_waiter;
+};
+
+typedef struct {
+    ThHostPiece *piece;
+    bool reported;
+} ThJobOutput;
+
+struct ThJob {
+    ThHeapNode by_priority;
+    ThJob *next_done;
+    size_t size;
+    int64_t ticket;
+    ThLane lane;
+    int n_inputs, n_outputs, n_missing;
+    ThJobInput *inputs;
+    ThJobOutput *outputs;
+    ThReader recipe;
+
+    ThCause cause;
+    int64_t number; /* Nanoseconds taken or, with a cause, its number. */
+};
+
+typedef struct {
+    ThHeap jobs;
+    atomic_int n_jobs;
+    int n_looking; /* Workers that are awake and have no job. */
+    int n_asleep;
+    sem_t alarm;
+} ThQueue;
+
+/* A dozing agent will look at the board within a moment, so only urgent news wakes it. */
+typedef enum { TH_AGENT_AWAKE, TH_AGENT_DOZING, TH_AGENT_ASLEEP } ThAgentState;
+
+typedef struct {
+    pthread_mutex_t lock;
+    ThQueue queues[TH_N_LANES];
+    ThJob *first_done, *last_done;
+    int n_done, n_open;
+    bool urgent;
+    atomic_bool stopping;
+    ThAgentState agent_state;
+    int agent_alarm;
+    ThSharedArena *arena;
+    ThStore *store;
+} ThBoard;
+
+/* Returns NULL and sets errno on failure. */
+ThBoard *th_board_new(void);
+
+void th_board_lock(ThBoard *board);
+/* Also wakes whoever now has something to do. */
+void th_board_unlock(ThBoard *board);
+void th_board_wake_agent(const ThBoard *board);
+
+/* NULL if the piece cannot be mapped; see th_store_pin(). */
+void *th_board_pin(const ThBoard *board, ThHostPiece *piece);
+
+/* All that follow need the lock. Those that allocate return NULL when memory is short. */
+
+ThHostPiece *th_board_new_piece(ThBoard *board, int64_t bytes);
+void th_board_release_piece(ThBoard *board, ThHostPiece *piece);
+void th_board_piece_made(ThBoard *board, ThHostPiece *piece);
+
+/* The caller fills in the inputs, the outputs and the job's own fields, and then posts it. */
+ThJob *th_board_new_job(ThBoard *board, size_t n_inputs, size_t n_outputs, ThReader recipe);
+void th_board_post(ThBoard *board, ThJob *job);
+ThJob *th_board_take(ThBoard *board, ThLane lane);
+void th_board_finish(ThBoard *board, ThJob *job);
+ThJob *th_board_collect_done(ThBoard *board);
+void th_board_free_job(ThBoard *board, ThJob *job);

@@ -1,0 +1,275 @@
+#include "host/crew.h"
+
+#include "host/worker.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define PIPE_BYTES ((size_t)64 * 1024)
+#define LONGEST_LINE ((size_t)16 << 20)
+
+typedef struct {
+    int pipe;
+    char *held; /* The start of a line. */
+    size_t n_held;
+} Stream;
+
+typedef struct {
+    pid_t pid;
+    ThWorkerState *state;
+    Stream streams[2];
+} Worker;
+
+struct ThCrew {
+    ThBoard *board;
+    ThWriter *reports;
+    char *library;
+    bool replace;
+    int deaths;
+    int n_workers;
+    Worker workers[TH_MAX_SLOTS + 1];
+};
+
+void th_report_failure(ThWriter *reports, int64_t ticket, ThCause cause, int64_t number, const char *text)
+{
+    th_put_record(reports, TH_REPORT_FAILED);
+    th_put(reports, ticket);
+    th_put(reports, cause);
+    th_put(reports, number);
+    th_put_string(reports, text);
+}
+
+ThCrew *th_crew_new(ThBoard *board, ThWriter *reports, const char *library, bool replace)
+{
+    ThCrew *crew = th_reallocate(NULL, sizeof *crew);
+    sigset_t child;
+
+    sigemptyset(&child);
+    sigaddset(&child, SIGCHLD);
+    signal(SIGCHLD, SIG_DFL);
+    sigprocmask(SIG_BLOCK, &child, NULL);
+    *crew = (ThCrew){
+        .board = board,
+        .reports = reports,
+        .library = strdup(library),
+        .replace = replace,
+        .deaths = signalfd(-1, &child, SFD_CLOEXEC | SFD_NONBLOCK),
+    };
+    return crew;
+}
+
+void th_crew_free(ThCrew *crew)
+{
+    for (int i = 0; i < crew->n_workers; i++) {
+        free(crew->workers[i].streams[0].held);
+        free(crew->workers[i].streams[1].held);
+    }
+    close(crew->deaths);
+    free(crew->library);
+    free(crew);
+}
+
+/* Gives the child the surroundings of an ordinary program, with none of PVM's descriptors or signals. */
+static void detach_from_agent(const ThBoard *board, pid_t agent, int output, int errors)
+{
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (getppid() != agent)
+        _exit(EXIT_FAILURE);
+
+    dup2(output, STDOUT_FILENO);
+    dup2(errors, STDERR_FILENO);
+    int highest = output > errors ? output : errors;
+    for (int descriptor = STDERR_FILENO + 1; descriptor <= highest || descriptor < FD_SETSIZE; descriptor++) {
+        if (descriptor != board->agent_alarm && descriptor != th_store_descriptor(board->store))
+            close(descriptor);
+    }
+
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+    for (int number = 1; number < SIGRTMIN; number++)
+        signal(number, SIG_DFL);
+
+    struct rlimit files;
+    getrlimit(RLIMIT_NOFILE, &files);
+    files.rlim_cur = files.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &files);
+}
+
+static bool start(ThCrew *crew, Worker *worker)
+{
+    int pipes[2][2];
+    pid_t agent = getpid();
+
+    if (pipe(pipes[0]) != 0 || pipe(pipes[1]) != 0)
+        return false;
+    worker->pid = fork();
+    if (worker->pid == 0) {
+        detach_from_agent(crew->board, agent, pipes[0][1], pipes[1][1]);
+        th_worker_main(crew->board, worker->state, crew->library);
+    }
+    if (worker->pid < 0) {
+        worker->pid = 0;
+        return false;
+    }
+
+    for (int i = 0; i < 2; i++) {
+        close(pipes[i][1]);
+        fcntl(pipes[i][0], F_SETFL, O_NONBLOCK);
+        worker->streams[i].pipe = pipes[i][0];
+    }
+    return true;
+}
+
+bool th_crew_hire(ThCrew *crew, ThLane lane)
+{
+    th_board_lock(crew->board);
+    ThWorkerState *state = th_shared_alloc(crew->board->arena, sizeof *state);
+    th_board_unlock(crew->board);
+    if (!state) {
+        errno = ENOMEM;
+        return false;
+    }
+
+    *state = (ThWorkerState){.lane = lane};
+    Worker *worker = &crew->workers[crew->n_workers++];
+    *worker = (Worker){.state = state, .streams = {{.pipe = -1}, {.pipe = -1}}};
+    return start(crew, worker);
+}
+
+bool th_crew_is_loaded(const ThCrew *crew)
+{
+    for (int i = 0; i < crew->n_workers; i++) {
+        if (!crew->workers[i].state->loaded)
+            return false;
+    }
+    return true;
+}
+
+void th_crew_dismiss(ThCrew *crew)
+{
+    th_board_lock(crew->board);
+    crew->board->stopping = true;
+    for (Worker *worker = crew->workers; worker < crew->workers + crew->n_workers; worker++) {
+        if (worker->pid > 0 && (worker->state->job || !worker->state->loaded))
+            kill(worker->pid, SIGKILL);
+    }
+    th_board_unlock(crew->board);
+}
+
+bool th_crew_is_gone(const ThCrew *crew)
+{
+    for (int i = 0; i < crew->n_workers; i++) {
+        if (crew->workers[i].pid > 0)
+            return false;
+    }
+    return true;
+}
+
+int th_crew_descriptors(const ThCrew *crew, struct pollfd *descriptors)
+{
+    int count = 0;
+
+    for (int i = 0; i < crew->n_workers; i++) {
+        descriptors[count++] = (struct pollfd){crew->workers[i].streams[0].pipe, POLLIN, 0};
+        descriptors[count++] = (struct pollfd){crew->workers[i].streams[1].pipe, POLLIN, 0};
+    }
+    descriptors[count++] = (struct pollfd){crew->deaths, POLLIN, 0};
+    return count;
+}
+
+static void report_text(ThCrew *crew, Stream *stream, int which, size_t bytes)
+{
+    th_put_record(crew->reports, TH_REPORT_PRINT);
+    th_put(crew->reports, STDOUT_FILENO + which);
+    th_put_bytes(crew->reports, stream->held, bytes);
+    stream->n_held -= bytes;
+    memmove(stream->held, stream->held + bytes, stream->n_held);
+}
+
+static void close_stream(ThCrew *crew, Stream *stream, int which)
+{
+    if (stream->n_held > 0) {
+        stream->held[stream->n_held++] = '\n';
+        report_text(crew, stream, which, stream->n_held);
+    }
+    close(stream->pipe);
+    stream->pipe = -1;
+}
+
+/* One read takes all that a pipe can hold. */
+static void relay(ThCrew *crew, Worker *worker, int which, bool last)
+{
+    Stream *stream = &worker->streams[which];
+
+    if (stream->pipe < 0)
+        return;
+    stream->held = th_reallocate(stream->held, stream->n_held + PIPE_BYTES + 1);
+    ssize_t got = read(stream->pipe, stream->held + stream->n_held, PIPE_BYTES);
+    if (got > 0) {
+        const char *end = memrchr(stream->held + stream->n_held, '\n', (size_t)got);
+        stream->n_held += (size_t)got;
+        if (end || stream->n_held > LONGEST_LINE)
+            report_text(crew, stream, which, end ? (size_t)(end + 1 - stream->held) : stream->n_held);
+    }
+    if (got == 0 || last)
+        close_stream(crew, stream, which);
+}
+
+static void bury(ThCrew *crew, Worker *worker, int status)
+{
+    ThWorkerState *state = worker->state;
+    ThCause cause = WIFSIGNALED(status) ? TH_CAUSE_SIGNAL : TH_CAUSE_EXIT;
+    int number = WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status);
+
+    worker->pid = 0;
+    relay(crew, worker, 0, true);
+    relay(crew, worker, 1, true);
+    if (crew->board->stopping)
+        return;
+    if (!state->job) {
+        th_report_failure(crew->reports, -1, state->load_error[0] ? TH_CAUSE_SYSTEM : cause, number,
+                          state->load_error);
+        return;
+    }
+
+    th_board_lock(crew->board);
+    state->job->cause = cause;
+    state->job->number = number;
+    th_board_finish(crew->board, state->job);
+    state->job = NULL;
+    th_board_unlock(crew->board);
+
+    /* The steps ordered before the failed one may still need the slot. */
+    if (crew->replace && !start(crew, worker))
+        th_report_failure(crew->reports, -1, TH_CAUSE_SYSTEM, 0, strerror(errno));
+}
+
+void th_crew_tend(ThCrew *crew)
+{
+    struct pollfd descriptors[TH_MAX_CREW_DESCRIPTORS];
+    int count = th_crew_descriptors(crew, descriptors);
+
+    if (poll(descriptors, (nfds_t)count, 0) <= 0)
+        return;
+    for (int i = 0; i < count - 1; i++) {
+        if (descriptors[i].revents)
+            relay(crew, &crew->workers[i / 2], i % 2, false);
+    }
+
+    struct signalfd_siginfo death;
+    if (read(crew->deaths, &death, sizeof death) <= 0)
+        return;
+    for (Worker *worker = crew->workers; worker < crew->workers + crew->n_workers; worker++) {
+        int status;
+        if (worker->pid > 0 && waitpid(worker->pid, &status, WNOHANG) > 0)
+            bury(crew, worker, status);
+    }
+}

@@ -1,0 +1,28 @@
+/* The agent's care of its workers: starting them, passing on what they print, and noticing their deaths. */
+#pragma once
+
+#include "host/board.h"
+
+#include <poll.h>
+
+#define TH_MAX_CREW_DESCRIPTORS (2 * (TH_MAX_SLOTS + 1) + 1)
+
+typedef struct ThCrew ThCrew;
+
+/* Prints and failures are written to `reports`. With `replace`, a dead worker gets a successor. */
+ThCrew *th_crew_new(ThBoard *board, ThWriter *reports, const char *library, bool replace);
+void th_crew_free(ThCrew *crew);
+
+/* Returns false and sets errno on failure. */
+bool th_crew_hire(ThCrew *crew, ThLane lane);
+bool th_crew_is_loaded(const ThCrew *crew);
+
+/* Idle workers leave in good order; busy ones are killed. */
+void th_crew_dismiss(ThCrew *crew);
+bool th_crew_is_gone(const ThCrew *crew);
+
+int th_crew_descriptors(const ThCrew *crew, struct pollfd *descriptors);
+/* Reports all that has been printed so far, and any deaths. Never waits. */
+void th_crew_tend(ThCrew *crew);
+
+void th_report_failure(ThWriter *reports, int64_t ticket, ThCause cause, int64_t number, const char *text);

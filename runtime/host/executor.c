@@ -1,0 +1,267 @@
+#include "host/executor.h"
+
+#include "protocol/clock.h"
+#include "protocol/reduce.h"
+
+#include <stdlib.h>
+
+#define MAX_OPERANDS (TH_MAX_ARGUMENTS + 1)
+
+typedef struct {
+    void *memory;
+    size_t capacity;
+} Buffer;
+
+typedef struct {
+    ThType type;
+    int64_t bytes;
+    ThView view;
+    ThHostPiece *output;
+    ThCell literal;
+    Buffer scratch;
+} Operand;
+
+typedef struct {
+    ThHostPiece *piece; /* NULL for elements that came with the recipe. */
+    const char *from;
+    int64_t offset;
+    ThView view;
+} Part;
+
+struct ThExecutor {
+    ThBoard *board;
+    const ThStub *stubs;
+    int n_stubs;
+
+    ThJob *job;
+    ThReader recipe;
+    Buffer swapped;
+    void *pointers[MAX_OPERANDS];
+    int64_t extents[MAX_OPERANDS][TH_MAX_RANK];
+    Operand operands[MAX_OPERANDS];
+};
+
+ThExecutor *th_executor_new(ThBoard *board, const ThStub *stubs)
+{
+    ThExecutor *executor = memset(th_reallocate(NULL, sizeof *executor), 0, sizeof *executor);
+
+    executor->board = board;
+    executor->stubs = stubs;
+    while (stubs[executor->n_stubs])
+        executor->n_stubs++;
+    return executor;
+}
+
+void th_executor_free(ThExecutor *executor)
+{
+    for (int i = 0; i < MAX_OPERANDS; i++)
+        free(executor->operands[i].scratch.memory);
+    free(executor->swapped.memory);
+    free(executor);
+}
+
+static void *fail(ThExecutor *executor, ThCause cause, int64_t number)
+{
+    executor->job->cause = cause;
+    executor->job->number = number;
+    return NULL;
+}
+
+static void *or_out_of_memory(ThExecutor *executor, void *memory, int64_t bytes)
+{
+    return memory ? memory : fail(executor, TH_CAUSE_MEMORY, bytes);
+}
+
+static void *reserve(ThExecutor *executor, Buffer *buffer, int64_t bytes)
+{
+    if ((uint64_t)bytes >= buffer->capacity) {
+        free(buffer->memory);
+        *buffer = (Buffer){0};
+        if ((uint64_t)bytes < SIZE_MAX / 2) {
+            size_t capacity = ((size_t)bytes / TH_ALIGNMENT + 4) * TH_ALIGNMENT;
+            buffer->memory = aligned_alloc(TH_ALIGNMENT, capacity);
+            buffer->capacity = buffer->memory ? capacity : 0;
+        }
+    }
+    return or_out_of_memory(executor, buffer->memory, bytes);
+}
+
+static const void *read_inline_elements(ThExecutor *executor, ThType type, int64_t *bytes)
+{
+    size_t length;
+    const void *elements = th_get_blob(&executor->recipe, &length);
+
+    *bytes = (int64_t)length;
+    if (!executor->recipe.swap)
+        return elements;
+    void *swapped = reserve(executor, &executor->swapped, *bytes);
+    if (swapped)
+        th_swap_bytes(type, memcpy(swapped, elements, length), length);
+    return swapped;
+}
+
+static bool read_part(ThExecutor *executor, const Operand *operand, Part *part)
+{
+    ThReader *recipe = &executor->recipe;
+    int64_t size = (int64_t)th_type_size(operand->type);
+    int64_t input = th_get_within(recipe, -1, executor->job->n_inputs);
+    int64_t source_offset = th_get(recipe);
+    int64_t source_bytes;
+
+    part->offset = th_get(recipe);
+    th_get_view(recipe, &part->view);
+    part->piece = input < 0 ? NULL : executor->job->inputs[input].piece;
+    if (part->piece) {
+        source_bytes = part->piece->bytes;
+        part->from = or_out_of_memory(executor, th_board_pin(executor->board, part->piece), source_bytes);
+    } else {
+        part->from = read_inline_elements(executor, operand->type, &source_bytes);
+    }
+    if (!part->from)
+        return false;
+
+    ThView target = operand->view;
+    memcpy(target.extents, part->view.extents, (size_t)part->view.rank * sizeof(int64_t));
+    if (recipe->bad || part->view.rank != target.rank ||
+        !th_view_fits(&part->view, source_offset, source_bytes / size) ||
+        !th_view_fits(&target, part->offset, operand->bytes / size))
+        return fail(executor, TH_CAUSE_PROTOCOL, 0);
+    part->from += source_offset * size;
+    return true;
+}
+
+/* Whether the part, where it lies in the store, already is the whole operand. */
+static bool lies_ready(const Operand *operand, const Part *part)
+{
+    return part->piece && part->piece->block && (uintptr_t)part->from % TH_ALIGNMENT == 0 &&
+           th_view_count(&part->view) == th_view_count(&operand->view) &&
+           th_view_has_strides(&part->view, operand->view.strides);
+}
+
+/* An output takes over the storage of the piece that it replaces, if nothing else will read that. */
+static void *place_output(ThExecutor *executor, Operand *operand, const Part *first)
+{
+    ThHostPiece *output = operand->output;
+    ThHostPiece *old = first && lies_ready(operand, first) ? first->piece : NULL;
+
+    th_board_lock(executor->board);
+    if (old && old->references == 1 && old->bytes == output->bytes) {
+        output->block = old->block;
+        old->block = NULL;
+    } else {
+        output->block = th_store_alloc(executor->board->store, output->bytes);
+    }
+    th_board_unlock(executor->board);
+    return or_out_of_memory(executor, th_board_pin(executor->board, output), output->bytes);
+}
+
+static void *assemble(ThExecutor *executor, Operand *operand)
+{
+    size_t size = th_type_size(operand->type);
+    size_t n_parts = th_get_count(&executor->recipe);
+    Part part;
+
+    if (n_parts > 0 && !read_part(executor, operand, &part))
+        return NULL;
+    if (n_parts == 1 && !operand->output && lies_ready(operand, &part))
+        return (void *)part.from;
+
+    char *memory = operand->output && operand->bytes > TH_INLINE_PIECE_BYTES
+                       ? place_output(executor, operand, n_parts > 0 ? &part : NULL)
+                       : reserve(executor, &operand->scratch, operand->bytes);
+    for (size_t i = 0; memory && i < n_parts; i++) {
+        if (i > 0 && !read_part(executor, operand, &part))
+            return NULL;
+        if (part.from != memory)
+            th_view_copy(memory + (size_t)part.offset * size, operand->view.strides, part.from, &part.view,
+                         size);
+    }
+    return memory;
+}
+
+static void *prepare_section(ThExecutor *executor, Operand *operand, int64_t *extents)
+{
+    ThReader *recipe = &executor->recipe;
+    int64_t output = th_get_within(recipe, -1, executor->job->n_outputs);
+    bool column_major = th_get(recipe) != 0;
+    bool overflow = false;
+
+    operand->output = output < 0 ? NULL : executor->job->outputs[output].piece;
+    operand->view.rank = th_get_below(recipe, TH_MAX_RANK + 1);
+    for (int d = 0; d < operand->view.rank; d++) {
+        extents[d] = operand->view.extents[d] = th_get_within(recipe, 0, INT64_MAX);
+        overflow |= __builtin_mul_overflow(operand->bytes, extents[d], &operand->bytes);
+    }
+    if (recipe->bad || (overflow && operand->bytes != 0) ||
+        (operand->output && operand->output->bytes != operand->bytes))
+        return fail(executor, TH_CAUSE_PROTOCOL, 0);
+
+    th_view_make_dense(&operand->view, column_major);
+    return assemble(executor, operand);
+}
+
+static void *prepare_operand(ThExecutor *executor, Operand *operand, int64_t *extents)
+{
+    ThReader *recipe = &executor->recipe;
+    bool is_section = th_get(recipe) == TH_OPERAND_SECTION;
+
+    operand->type = (ThType)th_get_below(recipe, TH_N_TYPES);
+    operand->bytes = (int64_t)th_type_size(operand->type);
+    operand->output = NULL;
+    if (is_section)
+        return prepare_section(executor, operand, extents);
+
+    if (operand->type == TH_STRING) {
+        const char *text = th_get_string(recipe);
+        extents[0] = (int64_t)strlen(text);
+        char *copy = reserve(executor, &operand->scratch, extents[0] + 1);
+        return copy ? memcpy(copy, text, (size_t)extents[0] + 1) : NULL;
+    }
+    th_get_elements(recipe, operand->type, &operand->literal, (size_t)operand->bytes);
+    return &operand->literal;
+}
+
+static void reduce(ThExecutor *executor, int n_operands)
+{
+    const Operand *operands = executor->operands;
+    uint64_t reduction = (uint64_t)operands[0].literal.integer;
+
+    if (n_operands != 3 || reduction > TH_REDUCE_MAX || operands[1].type > TH_FLOAT64)
+        fail(executor, TH_CAUSE_PROTOCOL, 0);
+    else if (!th_reduce((ThReduction)reduction, operands[1].type, executor->pointers[1],
+                        (size_t)operands[1].bytes / th_type_size(operands[1].type), executor->pointers[2]))
+        fail(executor, TH_CAUSE_OVERFLOW, 0);
+}
+
+void th_executor_run(ThExecutor *executor, ThJob *job)
+{
+    int64_t start = th_nanoseconds();
+
+    th_store_unpin();
+    executor->job = job;
+    executor->recipe = job->recipe;
+    int64_t operation = th_get_within(&executor->recipe, TH_OPERATION_REDUCE, executor->n_stubs);
+    int n_operands = th_get_below(&executor->recipe, MAX_OPERANDS + 1);
+
+    for (int i = 0; i < n_operands; i++) {
+        executor->pointers[i] = prepare_operand(executor, &executor->operands[i], executor->extents[i]);
+        if (!executor->pointers[i])
+            return;
+    }
+
+    if (executor->recipe.bad)
+        fail(executor, TH_CAUSE_PROTOCOL, 0);
+    else if (operation == TH_OPERATION_REDUCE)
+        reduce(executor, n_operands);
+    else if (operation >= 0)
+        executor->stubs[operation](executor->pointers, (const int64_t(*)[TH_MAX_RANK])executor->extents);
+    if (job->cause != TH_CAUSE_NONE)
+        return;
+
+    for (int i = 0; i < n_operands; i++) {
+        ThHostPiece *output = executor->operands[i].output;
+        if (output && output->bytes <= TH_INLINE_PIECE_BYTES)
+            memcpy(output->cells, executor->pointers[i], (size_t)output->bytes);
+    }
+    job->number = th_nanoseconds() - start;
+}

@@ -1,0 +1,161 @@
+#include "host/keeper.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* pvmd aborts, or quits silently, when the paths of its sockets grow much past 80 characters. */
+#define LONGEST_PARENT_DIRECTORY 48
+#define FIRST_INHERITED 3
+
+static bool make_directory(char *path, size_t size)
+{
+    const char *parent = getenv("TMPDIR");
+
+    if (parent && parent[0] == '/' && strlen(parent) <= LONGEST_PARENT_DIRECTORY) {
+        snprintf(path, size, "%s/thence-XXXXXX", parent);
+        if (mkdtemp(path))
+            return true;
+    }
+    snprintf(path, size, "/tmp/thence-XXXXXX");
+    return mkdtemp(path) != NULL;
+}
+
+static bool offer_rsh(const char *directory)
+{
+    char self[PATH_MAX];
+    char link[PATH_MAX];
+
+    snprintf(link, sizeof link, "%s/" TH_RSH_NAME, directory);
+    return realpath("/proc/self/exe", self) && symlink(self, link) == 0 && setenv("PVM_RSH", link, true) == 0;
+}
+
+_Noreturn static void become(char **command, const char *directory)
+{
+    /* pvmd's start-up time grows with this limit, and libpvm cannot use a higher descriptor anyway. */
+    struct rlimit files;
+    getrlimit(RLIMIT_NOFILE, &files);
+    files.rlim_cur = files.rlim_cur < FD_SETSIZE ? files.rlim_cur : FD_SETSIZE;
+    setrlimit(RLIMIT_NOFILE, &files);
+
+    int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
+    dup2(nothing, STDIN_FILENO);
+    setenv("PVM_TMP", directory, true);
+    execvp(command[0], command);
+    printf("%s: %s\n", command[0], strerror(errno));
+    fflush(stdout);
+    _exit(EXIT_FAILURE);
+}
+
+static pid_t parent_of(const char *pid)
+{
+    char text[512];
+
+    snprintf(text, sizeof text, "/proc/%s/stat", pid);
+    int file = open(text, O_RDONLY);
+    ssize_t length = file < 0 ? -1 : read(file, text, sizeof text - 1);
+    if (file >= 0)
+        close(file);
+    if (length <= 0)
+        return 0;
+
+    /* "PID (NAME) STATE PARENT …", where the name may hold anything. */
+    text[length] = '\0';
+    const char *name_end = strrchr(text, ')');
+    return name_end ? (pid_t)strtol(name_end + strlen(") S "), NULL, 10) : 0;
+}
+
+static int kill_children(void)
+{
+    DIR *processes = opendir("/proc");
+    int count = 0;
+
+    for (const struct dirent *entry; processes && (entry = readdir(processes));) {
+        pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
+        if (pid > 0 && parent_of(entry->d_name) == getpid() && kill(pid, SIGKILL) == 0)
+            count++;
+    }
+    if (processes)
+        closedir(processes);
+    return count;
+}
+
+/* The orphans of each generation become our children, and are the next to go. */
+static void kill_descendants(void)
+{
+    for (int count; (count = kill_children()) > 0;) {
+        while (count > 0 && wait(NULL) > 0)
+            count--;
+    }
+}
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
+{
+    remove(path);
+    return 0;
+}
+
+int th_keeper_main(char **command)
+{
+    char directory[LONGEST_PARENT_DIRECTORY + sizeof "/thence-XXXXXX"];
+    sigset_t all, before;
+
+    /* Neither the terminal's signals nor those meant for the launcher's group may end the keeper. */
+    sigfillset(&all);
+    sigprocmask(SIG_BLOCK, &all, &before);
+    signal(SIGCHLD, SIG_DFL);
+    setsid();
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+
+    if (!make_directory(directory, sizeof directory)) {
+        printf("/tmp: %s\n", strerror(errno));
+        return EXIT_FAILURE;
+    }
+    printf("%s\n", directory);
+    fflush(stdout);
+
+    pid_t child = offer_rsh(directory) ? fork() : -1;
+    if (child == 0) {
+        sigprocmask(SIG_SETMASK, &before, NULL);
+        become(command, directory);
+    }
+    if (child < 0)
+        printf("%s\n", strerror(errno));
+
+    /* The launcher must see these close when the command ends. */
+    fclose(stdout);
+    close(FIRST_INHERITED);
+
+    char ignored;
+    while (read(STDIN_FILENO, &ignored, 1) > 0)
+        continue;
+    kill_descendants();
+    nftw(directory, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
+    return EXIT_SUCCESS;
+}
+
+int th_rsh_main(const char *host, const char *command)
+{
+    char directory[PATH_MAX];
+    const char *parent = getenv("PVM_TMP");
+
+    snprintf(directory, sizeof directory, "%s/%s", parent ? parent : ".", host);
+    if (mkdir(directory, S_IRWXU) == 0 && setenv("PVM_TMP", directory, true) == 0) {
+        unsetenv("PVMSOCK");
+        execl("/bin/sh", "sh", "-c", command, (char *)NULL);
+    }
+    perror(directory);
+    return EXIT_FAILURE;
+}

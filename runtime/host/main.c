@@ -1,0 +1,39 @@
+/* thence-host: all that runs on a host of the pool. `thence run` starts it; users never do. */
+#include "host/agent.h"
+#include "host/keeper.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include <pvm3.h>
+
+/* The descriptor on which a serial run's agent finds the coordinator. */
+#define SERIAL_SOCKET 3
+
+static int pvm_agent_main(void)
+{
+    ThLink *link = th_pvm_link_new();
+
+    if (link && th_pvm_link_answer(link, pvm_parent()))
+        return th_agent_main(link);
+    if (link)
+        link->close(link);
+    return EXIT_FAILURE;
+}
+
+int main(int argc, char **argv)
+{
+    const char *role = argc > 1 ? argv[1] : "";
+
+    if (argc == 3 && strcmp(basename(argv[0]), TH_RSH_NAME) == 0)
+        return th_rsh_main(argv[1], argv[2]);
+    if (argc > 2 && strcmp(role, "keeper") == 0)
+        return th_keeper_main(argv + 2);
+    if (strcmp(role, "agent") == 0)
+        return pvm_agent_main();
+    if (strcmp(role, "serial-agent") == 0)
+        return th_agent_main(th_socket_link_new(SERIAL_SOCKET));
+
+    fputs("thence-host is a part of \"thence run\", and is not meant to be started by hand.\n", stderr);
+    return EXIT_FAILURE;
+}

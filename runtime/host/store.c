@@ -1,0 +1,196 @@
+/* Blocks come in size classes, four to each doubling, and are never split or joined: programs use the same
+ * few sizes over and over, and a block that is reused has its pages and its mappings ready. */
+#include "host/store.h"
+
+#include "protocol/wire.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/sysinfo.h>
+#include <unistd.h>
+
+#define MIB ((int64_t)1 << 20)
+#define SHARED_REGION_BYTES (32 * MIB)
+#define OWN_REGION_BYTES (4 * MIB) /* From this size up, a block is a region by itself. */
+#define SPARE_BYTES (256 * MIB)    /* Free blocks may keep this much memory, and half of what is in use. */
+#define N_CLASSES 256
+
+typedef struct {
+    size_t number;
+    int64_t start;
+    int64_t bytes;
+} Region;
+
+struct ThBlock {
+    ThBlock *next_free;
+    Region region;
+    int64_t offset;
+    int class;
+    bool keeps_pages;
+};
+
+struct ThStore {
+    ThSharedArena *arena;
+    int file;
+    int64_t capacity, used, spare;
+    Region last_region;
+    Region shared_region;
+    int64_t shared_used;
+    ThBlock *free_lists[N_CLASSES];
+};
+
+typedef struct {
+    char *address;
+    size_t bytes;
+    uint64_t pinned_in;
+} Mapping;
+
+/* These belong to the process, not to the host. */
+static Mapping *mappings;
+static size_t n_mappings;
+static uint64_t epoch = 1;
+
+ThStore *th_store_new(ThSharedArena *arena)
+{
+    struct sysinfo machine;
+    ThStore *store = th_shared_alloc(arena, sizeof *store);
+    int file = memfd_create("thence-store", MFD_CLOEXEC);
+
+    if (!store || file < 0 || sysinfo(&machine) != 0)
+        return NULL;
+    *store = (ThStore){
+        .arena = arena,
+        .file = file,
+        .capacity = ((int64_t)machine.totalram + (int64_t)machine.totalswap) * machine.mem_unit,
+    };
+    return store;
+}
+
+int th_store_descriptor(const ThStore *store)
+{
+    return store->file;
+}
+
+static int64_t class_bytes(int class)
+{
+    return (int64_t)(4 + class % 4) * TH_ALIGNMENT << class / 4;
+}
+
+static bool add_region(ThStore *store, int64_t bytes)
+{
+    Region last = store->last_region;
+    Region region = {last.number + 1, last.start + last.bytes, bytes};
+
+    if (ftruncate(store->file, region.start + bytes) != 0)
+        return false;
+    store->last_region = region;
+    return true;
+}
+
+static ThBlock *new_block(ThStore *store, int class)
+{
+    int64_t bytes = class_bytes(class);
+    ThBlock *block = th_shared_alloc(store->arena, sizeof *block);
+
+    if (!block)
+        return NULL;
+    if (bytes >= OWN_REGION_BYTES) {
+        if (!add_region(store, bytes))
+            return NULL;
+        *block = (ThBlock){.region = store->last_region, .class = class};
+        return block;
+    }
+
+    if (store->shared_used + bytes > store->shared_region.bytes) {
+        if (!add_region(store, SHARED_REGION_BYTES))
+            return NULL;
+        store->shared_region = store->last_region;
+        store->shared_used = 0;
+    }
+    *block = (ThBlock){.region = store->shared_region, .offset = store->shared_used, .class = class};
+    store->shared_used += bytes;
+    return block;
+}
+
+ThBlock *th_store_alloc(ThStore *store, int64_t bytes)
+{
+    if (bytes > store->capacity - store->used)
+        return NULL;
+
+    int class = 0;
+    while (class_bytes(class) < bytes)
+        class += 1;
+
+    ThBlock *block = store->free_lists[class];
+    if (block)
+        store->free_lists[class] = block->next_free;
+    else if (!(block = new_block(store, class)))
+        return NULL;
+
+    if (block->keeps_pages)
+        store->spare -= class_bytes(class);
+    store->used += class_bytes(class);
+    return block;
+}
+
+void th_store_free(ThStore *store, ThBlock *block)
+{
+    int64_t bytes = class_bytes(block->class);
+
+    store->used -= bytes;
+    block->keeps_pages = bytes < MIB / 16 || store->spare + bytes <= SPARE_BYTES + store->used / 2;
+    if (block->keeps_pages)
+        store->spare += bytes;
+    else
+        fallocate(store->file, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
+                  block->region.start + block->offset, bytes);
+
+    block->next_free = store->free_lists[block->class];
+    store->free_lists[block->class] = block;
+}
+
+static void unmap_unpinned(void)
+{
+    for (size_t i = 0; i < n_mappings; i++) {
+        if (mappings[i].address && mappings[i].pinned_in != epoch) {
+            munmap(mappings[i].address, mappings[i].bytes);
+            mappings[i].address = NULL;
+        }
+    }
+}
+
+static char *map_region(const ThStore *store, Region region)
+{
+    if ((uint64_t)region.bytes > SIZE_MAX / 2)
+        return NULL;
+    char *address =
+        mmap(NULL, (size_t)region.bytes, PROT_READ | PROT_WRITE, MAP_SHARED, store->file, region.start);
+    return address == MAP_FAILED ? NULL : address;
+}
+
+void *th_store_pin(const ThStore *store, const ThBlock *block)
+{
+    Region region = block->region;
+
+    if (region.number >= n_mappings) {
+        size_t wanted = 2 * region.number + 1;
+        mappings = th_reallocate(mappings, wanted * sizeof *mappings);
+        memset(mappings + n_mappings, 0, (wanted - n_mappings) * sizeof *mappings);
+        n_mappings = wanted;
+    }
+
+    Mapping *mapping = &mappings[region.number];
+    if (!mapping->address && !(mapping->address = map_region(store, region))) {
+        unmap_unpinned();
+        if (!(mapping->address = map_region(store, region)))
+            return NULL;
+    }
+    mapping->bytes = (size_t)region.bytes;
+    mapping->pinned_in = epoch;
+    return mapping->address + block->offset;
+}
+
+void th_store_unpin(void)
+{
+    epoch++;
+}

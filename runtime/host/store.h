@@ -1,0 +1,25 @@
+/* A host's arrays. They live in one anonymous file, which vanishes with its last user, and each process
+ * maps the regions of it that it needs, so a 32-bit host can hold more than it can address. */
+#pragma once
+
+#include "host/arena.h"
+
+#include <stdint.h>
+
+/* Every array that a routine sees starts on such a boundary, since vector code may round by alignment. */
+#define TH_ALIGNMENT 64
+
+typedef struct ThStore ThStore;
+typedef struct ThBlock ThBlock;
+
+/* Returns NULL and sets errno on failure. */
+ThStore *th_store_new(ThSharedArena *arena);
+int th_store_descriptor(const ThStore *store);
+
+/* Callers hold the board's lock. Returns NULL when the host has not that much memory. */
+ThBlock *th_store_alloc(ThStore *store, int64_t bytes);
+void th_store_free(ThStore *store, ThBlock *block);
+
+/* The block's address in this process, or NULL if it will not fit. It holds until th_store_unpin(). */
+void *th_store_pin(const ThStore *store, const ThBlock *block);
+void th_store_unpin(void);

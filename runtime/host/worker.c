@@ -1,0 +1,106 @@
+#include "host/worker.h"
+
+#include "host/executor.h"
+#include "protocol/clock.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+/* About the time that a result takes to reach the coordinator and the next job to come back. */
+#define SPIN_NANOSECONDS 100000
+
+/* The slots already fill the cores. Libraries prefer their own setting to OpenMP's, so a user who has set
+ * OpenMP's is left to it. */
+static void limit_threads(void)
+{
+    static const char *const settings[] = {"OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS",
+                                           "BLIS_NUM_THREADS"};
+
+    if (getenv(settings[0]))
+        return;
+    for (size_t i = 0; i < sizeof settings / sizeof *settings; i++)
+        setenv(settings[i], "1", false);
+}
+
+static const ThStub *load(ThWorkerState *state, const char *library)
+{
+    static const ThStub no_stubs[] = {NULL};
+
+    if (library[0] == '\0')
+        return no_stubs;
+
+    void *handle = dlopen(library, RTLD_NOW | RTLD_LOCAL);
+    const ThStub *stubs = handle ? dlsym(handle, TH_STUBS_SYMBOL) : NULL;
+    if (!stubs) {
+        snprintf(state->load_error, sizeof state->load_error, "%s", dlerror());
+        _exit(EXIT_FAILURE);
+    }
+    return stubs;
+}
+
+static bool spin_for_job(const ThBoard *board, const ThQueue *queue)
+{
+    int64_t deadline = th_nanoseconds() + SPIN_NANOSECONDS;
+
+    while (queue->n_jobs == 0 && !board->stopping) {
+        if (th_nanoseconds() > deadline)
+            return false;
+        sched_yield();
+    }
+    return true;
+}
+
+/* Called, and returns, with the lock held. Returns NULL when it is time to stop. */
+static ThJob *await_job(ThBoard *board, ThLane lane)
+{
+    ThQueue *queue = &board->queues[lane];
+    ThJob *job = NULL;
+    bool patient = true;
+
+    queue->n_looking++;
+    while (!board->stopping && !(job = th_board_take(board, lane))) {
+        if (patient) {
+            th_board_unlock(board);
+            patient = spin_for_job(board, queue);
+        } else {
+            queue->n_looking--;
+            queue->n_asleep++;
+            board->urgent = true;
+            th_board_unlock(board);
+            while (sem_wait(&queue->alarm) != 0 && errno == EINTR)
+                continue;
+            patient = true;
+        }
+        th_board_lock(board);
+    }
+    queue->n_looking--;
+    return job;
+}
+
+void th_worker_main(ThBoard *board, ThWorkerState *state, const char *library)
+{
+    limit_threads();
+    setenv("GFORTRAN_UNBUFFERED_PRECONNECTED", "y", true);
+    setvbuf(stdout, NULL, _IOLBF, 0);
+
+    ThExecutor *executor = th_executor_new(board, load(state, library));
+    state->loaded = true;
+    th_board_wake_agent(board);
+
+    th_board_lock(board);
+    while ((state->job = await_job(board, state->lane))) {
+        th_board_unlock(board);
+        th_executor_run(executor, state->job);
+        th_board_lock(board);
+        th_board_finish(board, state->job);
+    }
+    th_board_unlock(board);
+
+    /* exit() flushes the files that routines have left open, in C and in Fortran. */
+    th_executor_free(executor);
+    exit(EXIT_SUCCESS);
+}

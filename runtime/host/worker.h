@@ -1,0 +1,14 @@
+/* A worker: a process that loads the program's library and takes jobs from the board until told to stop. */
+#pragma once
+
+#include "host/board.h"
+
+/* A worker's state, in shared memory, where the agent can still read it after a crash. */
+typedef struct {
+    ThLane lane;
+    ThJob *job;
+    atomic_bool loaded;
+    char load_error[1000];
+} ThWorkerState;
+
+_Noreturn void th_worker_main(ThBoard *board, ThWorkerState *state, const char *library);

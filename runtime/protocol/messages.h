@@ -1,0 +1,119 @@
+/* The records that the coordinator and the agents exchange, each with its fields. `x…` is a count and then
+ * that many of x; `<x>` is a blob.
+ *
+ * A piece is an immutable dense array in one host's store, under an id that a run never uses twice. */
+#pragma once
+
+#include "protocol/strided.h"
+#include "protocol/wire.h"
+
+#define TH_MAX_HOSTS 256
+#define TH_MAX_SLOTS 256
+#define TH_MAX_ARGUMENTS 256
+
+/* Arrays travel in messages of this size, so that other traffic gets a turn. */
+#define TH_CHUNK_BYTES ((int64_t)256 * 1024)
+
+/* To an agent. */
+typedef enum {
+    /* host, slots, has local worker, is serial, <name>, <library>, <directory>, peer address… */
+    TH_ORDER_SETUP,
+    /* ticket, priority, lane, input…, (output, bytes, is reported)…, <recipe> */
+    TH_ORDER_JOB,
+    /* piece, bytes: TH_ORDER_DATA will fill it */
+    TH_ORDER_EXPECT,
+    /* piece, type, bytes, offset, <elements>; the one order that agents also give each other */
+    TH_ORDER_DATA,
+    /* piece: no later order names it */
+    TH_ORDER_FORGET,
+    TH_ORDER_STOP,
+} ThOrder;
+
+/* Who does a job. */
+typedef enum {
+    TH_LANE_SHARED, /* any worker with a slot */
+    TH_LANE_LOCAL,  /* the one worker for local routines */
+    TH_LANE_AGENT,  /* the agent: a transfer, whose recipe is host, new piece, type, offset, view */
+    TH_N_LANES,
+} ThLane;
+
+/* A worker's recipe is an operation and then operand…. Operations from 0 up are the program's routines. */
+enum {
+    TH_OPERATION_GATHER = -1, /* nothing: assembling the one operand is the work */
+    TH_OPERATION_REDUCE = -2, /* its operands are the ThReduction, the section and the running total */
+};
+
+typedef enum {
+    /* type, <value> */
+    TH_OPERAND_LITERAL,
+    /* type, output or -1, is column-major, extent…, part…
+     *
+     * The parts are laid over each other in order. Each is: input or -1, offset in the input, offset in
+     * the operand, view; and after an input of -1, <elements>. */
+    TH_OPERAND_SECTION,
+} ThOperandForm;
+
+/* From an agent. */
+typedef enum {
+    /* <architecture> */
+    TH_REPORT_READY,
+    /* ticket, nanoseconds, and <elements> for each output that is reported */
+    TH_REPORT_DONE,
+    /* ticket, or -1 for the host as a whole; cause, number, <text> */
+    TH_REPORT_FAILED,
+    /* descriptor, <whole lines> */
+    TH_REPORT_PRINT,
+    TH_REPORT_STOPPED,
+} ThReport;
+
+typedef enum {
+    TH_CAUSE_NONE,
+    TH_CAUSE_SIGNAL,   /* the number is the signal */
+    TH_CAUSE_EXIT,     /* the number is the status */
+    TH_CAUSE_MEMORY,   /* the number is the bytes that were wanted */
+    TH_CAUSE_OVERFLOW, /* in a reduction */
+    TH_CAUSE_SYSTEM,   /* the text says what failed */
+    TH_CAUSE_PROTOCOL,
+    TH_N_CAUSES,
+} ThCause;
+
+/* A view is (extent, stride)…. */
+static inline void th_put_view(ThWriter *writer, const ThView *view)
+{
+    th_put(writer, view->rank);
+    for (int d = 0; d < view->rank; d++) {
+        th_put(writer, view->extents[d]);
+        th_put(writer, view->strides[d]);
+    }
+}
+
+static inline void th_get_view(ThReader *reader, ThView *view)
+{
+    view->rank = th_get_below(reader, TH_MAX_RANK + 1);
+    for (int d = 0; d < view->rank; d++) {
+        view->extents[d] = th_get(reader);
+        view->strides[d] = th_get(reader);
+    }
+}
+
+/* Writes one TH_ORDER_DATA, with the view's elements from `first` on. Returns the first one left over. */
+static inline int64_t th_put_data(ThWriter *writer, int64_t piece, ThType type, const void *from,
+                                  const ThView *view, int64_t first)
+{
+    int64_t size = (int64_t)th_type_size(type);
+    int64_t total = th_view_count(view);
+    int64_t count = total - first < TH_CHUNK_BYTES / size ? total - first : TH_CHUNK_BYTES / size;
+
+    th_put_record(writer, TH_ORDER_DATA);
+    th_put(writer, piece);
+    th_put(writer, type);
+    th_put(writer, total * size);
+    th_put(writer, first * size);
+    th_view_pack(th_put_blob(writer, (size_t)(count * size)), from, view, (size_t)size, first, count);
+    return first + count;
+}
+
+/* A program's library exports a NULL-ended array of stubs under this name. A stub gets a pointer to each
+ * argument, then to the result, and TH_MAX_RANK extents for each; a string's first is its length. */
+#define TH_STUBS_SYMBOL "thence_stubs_"
+typedef void (*ThStub)(void **arguments, const int64_t (*extents)[TH_MAX_RANK]);

@@ -1,0 +1,67 @@
+#include "protocol/reduce.h"
+
+ThCell th_reduction_start(ThReduction reduction, ThType type)
+{
+    static const int64_t integers[] = {0, INT64_MAX, INT64_MIN};
+    static const double reals[] = {0, INFINITY, -INFINITY};
+
+    if (th_type_is_integer(type))
+        return (ThCell){.integer = integers[reduction]};
+    return (ThCell){.real = reals[reduction]};
+}
+
+static inline int64_t integer_at(ThType type, const void *data, size_t i)
+{
+    switch (type) {
+    case TH_INT8:
+        return ((const int8_t *)data)[i];
+    case TH_UINT8:
+        return ((const uint8_t *)data)[i];
+    case TH_INT16:
+        return ((const int16_t *)data)[i];
+    case TH_UINT16:
+        return ((const uint16_t *)data)[i];
+    case TH_INT32:
+        return ((const int32_t *)data)[i];
+    case TH_UINT32:
+        return ((const uint32_t *)data)[i];
+    default:
+        return ((const int64_t *)data)[i];
+    }
+}
+
+static bool reduce_integers(ThReduction reduction, ThType type, const void *data, size_t count, ThCell *total)
+{
+    int64_t result = total->integer;
+
+    for (size_t i = 0; i < count; i++) {
+        int64_t value = integer_at(type, data, i);
+        if (type == TH_UINT64 && value < 0)
+            return false;
+        if (reduction == TH_REDUCE_SUM) {
+            if (__builtin_add_overflow(result, value, &result))
+                return false;
+        } else if (reduction == TH_REDUCE_MIN ? value < result : value > result) {
+            result = value;
+        }
+    }
+    total->integer = result;
+    return true;
+}
+
+bool th_reduce(ThReduction reduction, ThType type, const void *data, size_t count, ThCell *total)
+{
+    if (th_type_is_integer(type))
+        return reduce_integers(reduction, type, data, count, total);
+
+    double result = total->real;
+    for (size_t i = 0; i < count; i++) {
+        double value = type == TH_FLOAT32 ? ((const float *)data)[i] : ((const double *)data)[i];
+        if (reduction == TH_REDUCE_SUM)
+            result += value;
+        else
+            result = reduction == TH_REDUCE_MIN ? th_real_min(result, value) : th_real_max(result, value);
+    }
+    total->real = result;
+    return true;
+}

@@ -1,0 +1,66 @@
+/* The element types of arrays, as every process of a run sees them. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define TH_MAX_RANK 8
+#define TH_MAX_ELEMENT_SIZE 16
+
+typedef enum {
+    TH_INT8,
+    TH_UINT8,
+    TH_INT16,
+    TH_UINT16,
+    TH_INT32,
+    TH_UINT32,
+    TH_INT64,
+    TH_UINT64,
+    TH_FLOAT32,
+    TH_FLOAT64,
+    TH_COMPLEX64,
+    TH_COMPLEX128,
+    TH_STRING,
+    TH_N_TYPES,
+} ThType;
+
+/* Room for one element of any type. */
+typedef union {
+    unsigned char bytes[TH_MAX_ELEMENT_SIZE];
+    int64_t integer;
+    double real;
+} ThCell;
+
+/* NumPy's names, indexed by ThType and ended by NULL. */
+extern const char *const th_type_names[TH_N_TYPES + 1];
+
+/* A string counts as an array of bytes. */
+static inline size_t th_type_size(ThType type)
+{
+    static const uint8_t sizes[TH_N_TYPES] = {1, 1, 2, 2, 4, 4, 8, 8, 4, 8, 8, 16, 1};
+    return sizes[type];
+}
+
+static inline bool th_type_is_integer(ThType type)
+{
+    return type <= TH_UINT64;
+}
+
+static inline bool th_type_is_unsigned(ThType type)
+{
+    return type == TH_UINT8 || type == TH_UINT16 || type == TH_UINT32 || type == TH_UINT64;
+}
+
+static inline bool th_type_is_real(ThType type)
+{
+    return type == TH_FLOAT32 || type == TH_FLOAT64;
+}
+
+static inline bool th_type_is_complex(ThType type)
+{
+    return type == TH_COMPLEX64 || type == TH_COMPLEX128;
+}
+
+/* Turns elements of the other byte order into ours. */
+void th_swap_bytes(ThType type, void *data, size_t bytes);
