@@ -1,0 +1,17 @@
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+#define TH_ERROR (th_error_quark())
+GQuark th_error_quark(void);
+
+/* The codes are the command line's exit statuses. */
+typedef enum {
+    TH_ERROR_FAILED = 1,  /* The run failed. */
+    TH_ERROR_REFUSED = 2, /* Nothing has run. */
+    TH_ERROR_INTERRUPTED = 130,
+} ThErrorCode;
+
+/* Sets a TH_ERROR_REFUSED. Returns false, for convenience. */
+bool th_refuse(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);

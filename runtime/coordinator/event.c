@@ -1,0 +1,154 @@
+#include "coordinator/event.h"
+
+#define SLAB_CELLS 1024
+
+typedef struct Watcher {
+    struct Watcher *next;
+    GDestroyNotify callback; /* NULL if `data` is a later event. */
+    void *data;
+} Watcher;
+
+/* An event holds a reference to itself until it happens. */
+struct ThEvent {
+    int references;
+    int n_awaited;
+    Watcher *watchers;
+    ThEvent *next_due;
+};
+
+typedef union Cell {
+    union Cell *next_spare;
+    ThEvent event;
+    Watcher watcher;
+} Cell;
+
+void th_events_init(ThEvents *events)
+{
+    *events = (ThEvents){.slabs = g_ptr_array_new_with_free_func(g_free)};
+}
+
+void th_events_clear(ThEvents *events)
+{
+    g_clear_pointer(&events->slabs, g_ptr_array_unref);
+}
+
+static void give_back(ThEvents *events, void *cell)
+{
+    ((Cell *)cell)->next_spare = events->spare;
+    events->spare = cell;
+}
+
+static Cell *take_cell(ThEvents *events)
+{
+    if (!events->spare) {
+        Cell *slab = g_new(Cell, SLAB_CELLS);
+        g_ptr_array_add(events->slabs, slab);
+        for (int i = 1; i < SLAB_CELLS; i++)
+            give_back(events, &slab[i]);
+        return slab;
+    }
+    Cell *cell = events->spare;
+    events->spare = cell->next_spare;
+    return cell;
+}
+
+bool th_event_has_happened(const ThEvent *event)
+{
+    return !event || event->n_awaited == 0;
+}
+
+void th_event_watch(ThEvents *events, ThEvent *event, GDestroyNotify callback, void *data)
+{
+    Watcher *watcher = &take_cell(events)->watcher;
+
+    *watcher = (Watcher){event->watchers, callback, data};
+    event->watchers = watcher;
+}
+
+static void require(ThEvents *events, ThEvent *event, ThEvent *after)
+{
+    if (th_event_has_happened(after))
+        return;
+    event->n_awaited++;
+    th_event_watch(events, after, NULL, event);
+}
+
+ThEvent *th_event_new(ThEvents *events, ThEvent *after)
+{
+    ThEvent *event = &take_cell(events)->event;
+
+    *event = (ThEvent){.references = 2, .n_awaited = 1};
+    require(events, event, after);
+    events->n_pending++;
+    return event;
+}
+
+/* One signal may set off thousands of events in a chain, so they are queued, not recursed into. */
+void th_event_signal(ThEvents *events, ThEvent *event)
+{
+    for (ThEvent *due = --event->n_awaited == 0 ? event : NULL; due;) {
+        event = due;
+        due = event->next_due;
+        for (Watcher *watcher = event->watchers, *next; watcher; watcher = next) {
+            ThEvent *later = watcher->data;
+            if (watcher->callback) {
+                watcher->callback(watcher->data);
+            } else if (--later->n_awaited == 0) {
+                later->next_due = due;
+                due = later;
+            }
+            next = watcher->next;
+            give_back(events, watcher);
+        }
+        events->n_pending--;
+        th_event_unref(events, event);
+    }
+}
+
+ThEvent *th_event_ref(ThEvent *event)
+{
+    if (th_event_has_happened(event))
+        return NULL;
+    event->references++;
+    return event;
+}
+
+void th_event_unref(ThEvents *events, ThEvent *event)
+{
+    if (event && --event->references == 0)
+        give_back(events, event);
+}
+
+void th_event_replace(ThEvents *events, ThEvent **place, ThEvent *event)
+{
+    th_event_unref(events, *place);
+    *place = event;
+}
+
+void th_join_add(ThEvents *events, ThJoin *join, ThEvent *event)
+{
+    if (th_event_has_happened(event) || event == join->event)
+        return;
+    if (th_event_has_happened(join->event)) {
+        th_event_replace(events, &join->event, th_event_ref(event));
+        return;
+    }
+    if (!join->open) {
+        th_event_replace(events, &join->event, th_event_new(events, join->event));
+        join->open = true;
+        events->n_pending--;
+    }
+    require(events, join->event, event);
+}
+
+ThEvent *th_join_seal(ThEvents *events, ThJoin *join)
+{
+    ThJoin sealed = *join;
+
+    *join = (ThJoin){0};
+    if (sealed.open) {
+        events->n_pending++;
+        th_event_signal(events, sealed.event);
+    }
+    return sealed.event;
+}

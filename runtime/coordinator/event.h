@@ -1,0 +1,41 @@
+/* Events carry the order that arcs impose. Each stands for "these steps, and all that are ordered before
+ * them, have finished", and happens once. NULL is an event that has already happened. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+typedef struct ThEvent ThEvent;
+
+/* Owns a run's events, and frees any that are left when it is cleared. */
+typedef struct {
+    GPtrArray *slabs;
+    void *spare;
+    int n_pending; /* Events that will happen without any more unfolding. */
+} ThEvents;
+
+/* Gathers events into one, making a new event only if it must. It starts zeroed. */
+typedef struct {
+    ThEvent *event;
+    bool open;
+} ThJoin;
+
+void th_events_init(ThEvents *events);
+void th_events_clear(ThEvents *events);
+
+/* An event that happens after `after` and after one th_event_signal(). */
+ThEvent *th_event_new(ThEvents *events, ThEvent *after);
+void th_event_signal(ThEvents *events, ThEvent *event);
+bool th_event_has_happened(const ThEvent *event);
+
+/* The event must not have happened. */
+void th_event_watch(ThEvents *events, ThEvent *event, GDestroyNotify callback, void *data);
+
+ThEvent *th_event_ref(ThEvent *event);
+void th_event_unref(ThEvents *events, ThEvent *event);
+/* Unrefs `*place`, and stores the caller's reference to `event` there. */
+void th_event_replace(ThEvents *events, ThEvent **place, ThEvent *event);
+
+void th_join_add(ThEvents *events, ThJoin *join, ThEvent *event);
+/* Hands over the joint event, and leaves the join empty. */
+ThEvent *th_join_seal(ThEvents *events, ThJoin *join);

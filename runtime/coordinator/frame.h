@@ -1,0 +1,66 @@
+/* The state of unfolding: a tree of frames, one for each run of a body that is not yet wholly unfolded.
+ * Between steps none of it is on the C stack, so it can be parked, resumed in any order, and copied. */
+#pragma once
+
+#include "coordinator/run-private.h"
+
+#define TH_N_MERGE_HINTS 8
+
+typedef struct ThBlock ThBlock;
+typedef struct ThAccess ThAccess;
+
+/* One run of a step. */
+struct ThStepRun {
+    GList link;
+    ThFrame *frame;
+    const ThStep *step;
+    int n_waiting; /* Predecessors that are not yet unfolded. */
+    ThJoin predecessors;
+    /* At first, all before the step has finished; in the end, the step has too. */
+    ThEvent *after;
+    ThBlock *block;
+    ThDependent parked;
+    GSList *reductions; /* Begun before the step parked, and not to be begun again. */
+};
+
+struct ThFrame {
+    GList link;
+    ThFrame *parent;
+    ThBlock *block;
+    const ThBody *body;
+    int64_t ordinal; /* Among its block's runs. */
+    int n_variables_made, n_steps_left;
+    int64_t local_bytes;
+    ThJoin end;
+    GQueue accesses;
+    int64_t *indices; /* By depth. */
+    ThVariable **variables;
+    ThStepRun *steps;
+};
+
+/* One run of a block. */
+struct ThBlock {
+    ThStepRun *at;
+    const ThBody *body;
+    int64_t index, stride, n_started;
+    uint64_t n_left;
+    bool stalled;
+    GQueue frames;
+    ThJoin end;
+
+    /* Stands for all its frames that are gone, in races. */
+    ThFrame past;
+    ThAccess *merge_hints[TH_N_MERGE_HINTS];
+
+    /* For a pipe: how many items each stage has unfolded, and when the last of them finishes it. */
+    struct {
+        int64_t n_items;
+        ThEvent *end;
+    } stages[];
+};
+
+/* races.c. Records an access. Returns a description of the race that it is in, or NULL. */
+char *th_races_check(ThFrame *frame, const ThSection *section, ThVariable *variable, const ThSpan *box);
+/* The frame, or the block, is wholly unfolded: its accesses pass outwards, or are forgotten. */
+void th_races_leave_frame(ThFrame *frame);
+void th_races_leave_block(ThBlock *block);

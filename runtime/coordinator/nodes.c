@@ -1,0 +1,116 @@
+/* Unfolding the steps that call nothing: assignments, copies and the making of variables. */
+#include "coordinator/scope.h"
+
+#include <glib/gi18n.h>
+
+/* A value that does not exist yet does not hold the step up: later steps may not need it. */
+static ThOutcome fill(ThScope *scope, ThVariable *variable, const ThSpan *box, const ThExpr *expr)
+{
+    ThType type = variable->declaration->type;
+    ThCell cell = {{0}};
+    ThOutcome outcome = expr ? th_scope_evaluate(scope, expr, type, &cell) : TH_KNOWN;
+
+    if (outcome > TH_LATER)
+        return outcome;
+    ThPiece *later =
+        outcome == TH_LATER ? th_scope_defer(scope, expr, type, box, variable->rank, true) : NULL;
+    ThOrigin origin = th_scope_origin(scope);
+    if (!later)
+        th_section_fill(scope->run, &origin, variable, box, &cell);
+    else if (th_box_volume(box, variable->rank) > 0)
+        th_section_write(scope->run, &origin, variable, later);
+    g_clear_pointer(&later, th_piece_release);
+    return TH_KNOWN;
+}
+
+ThOutcome th_unfold_store(ThScope *scope)
+{
+    ThPlace target;
+    ThOutcome outcome = th_scope_resolve(scope, scope->step->target, &target);
+
+    return outcome == TH_KNOWN ? fill(scope, target.variable, target.box, scope->step->value) : outcome;
+}
+
+static ThView shape_of(const ThPlace *place)
+{
+    ThView shape = {0};
+
+    for (int d = 0; d < place->variable->rank; d++) {
+        if (place->slices >> d & 1)
+            shape.extents[shape.rank++] = place->box[d].hi - place->box[d].lo;
+    }
+    return shape;
+}
+
+static char *describe_with_shape(const ThPlace *place)
+{
+    ThView view = shape_of(place);
+    g_autofree char *section = th_format_section(place->variable->declaration->name, place->box,
+                                                 place->variable->rank, place->slices);
+    g_autofree char *shape = th_format_shape(view.rank, view.extents);
+
+    return g_strdup_printf(_("%s has shape %s"), section, shape);
+}
+
+ThOutcome th_unfold_copy(ThScope *scope)
+{
+    ThPlace to, from;
+    ThOutcome outcome = th_scope_resolve(scope, scope->step->value->section, &from);
+
+    if (outcome == TH_KNOWN)
+        outcome = th_scope_resolve(scope, scope->step->target, &to);
+    if (outcome != TH_KNOWN)
+        return outcome;
+
+    ThView wanted = shape_of(&to);
+    ThView given = shape_of(&from);
+    if (memcmp(wanted.extents, given.extents, sizeof wanted.extents) != 0) {
+        g_autofree char *target = describe_with_shape(&to);
+        g_autofree char *source = describe_with_shape(&from);
+        return th_evaluator_fail(&scope->evaluator, _("a copy needs equal shapes, but %s and %s"), target,
+                                 source);
+    }
+
+    ThOrigin origin = th_scope_origin(scope);
+    th_section_copy(scope->run, &origin, &to, &from);
+    return TH_KNOWN;
+}
+
+static ThOutcome make_variable(ThScope *scope, const ThDeclaration *declaration)
+{
+    ThFrame *frame = scope->at->frame;
+    int64_t extents[TH_MAX_RANK];
+
+    scope->step = declaration->making;
+    ThOutcome outcome = th_evaluate_shape(&scope->evaluator, declaration, extents);
+    if (outcome != TH_KNOWN)
+        return outcome;
+
+    ThVariable *variable = th_variable_new(&scope->run->ledger, declaration, extents);
+    outcome = fill(scope, variable, variable->whole, declaration->init);
+    if (outcome != TH_KNOWN) {
+        th_variable_free(variable);
+        return outcome;
+    }
+
+    frame->variables[declaration->slot] = variable;
+    if (frame->parent) {
+        /* Capped, so that the sum over all frames cannot overflow. */
+        int64_t bytes = MIN(th_array_bytes(declaration->type, declaration->rank, extents), G_MAXINT32);
+        frame->local_bytes += bytes;
+        scope->run->unfolder.local_bytes += bytes;
+    }
+    return TH_KNOWN;
+}
+
+ThOutcome th_unfold_entry(ThScope *scope)
+{
+    ThFrame *frame = scope->at->frame;
+
+    for (; frame->n_variables_made < frame->body->n_variables; frame->n_variables_made++) {
+        ThOutcome outcome = make_variable(scope, &frame->body->variables[frame->n_variables_made]);
+        if (outcome != TH_KNOWN)
+            return outcome;
+    }
+    return TH_KNOWN;
+}

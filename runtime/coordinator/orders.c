@@ -1,0 +1,261 @@
+/* Writing a task as a job for its host, and ordering the transfers that bring its operands there. */
+#include "coordinator/run-private.h"
+
+/* Known elements up to this size travel inside the job; more become a piece that later jobs can share. */
+#define INLINE_PART_BYTES 4096
+
+void th_orders_flush(ThRun *run, size_t least_bytes)
+{
+    for (int host = 0; host < run->options->n_hosts; host++) {
+        if (run->ledger.orders[host].length * sizeof(int64_t) > least_bytes)
+            th_link_flush(run->options->link, host, &run->ledger.orders[host]);
+    }
+}
+
+static bool has_local_calls(const ThPlan *plan)
+{
+    for (int i = 0; i < plan->n_routines; i++) {
+        if (plan->routines[i].local && plan->routines[i].called)
+            return true;
+    }
+    return false;
+}
+
+void th_order_setup(ThRun *run, int host)
+{
+    const ThRunOptions *options = run->options;
+    ThWriter *orders = &run->ledger.orders[host];
+
+    th_put_record(orders, TH_ORDER_SETUP);
+    th_put(orders, host);
+    th_put(orders, options->hosts[host].slots);
+    th_put(orders, host == 0 && !options->serial && has_local_calls(options->plan));
+    th_put(orders, options->serial);
+    th_put_string(orders, options->hosts[host].name);
+    th_put_string(orders, options->library ? options->library : "");
+    th_put_string(orders, options->directory);
+    th_put(orders, options->n_hosts);
+    for (int peer = 0; peer < options->n_hosts; peer++)
+        th_put(orders, options->hosts[peer].address);
+}
+
+static int64_t part_bytes(const ThPart *part)
+{
+    return th_box_volume(part->box, th_piece_rank(part->piece)) * (int64_t)th_type_size(part->piece->type);
+}
+
+static bool travels_inline(const ThPart *part)
+{
+    return th_piece_is_known(part->piece) &&
+           (part->piece->flags & TH_PIECE_UNIFORM || part_bytes(part) <= INLINE_PART_BYTES);
+}
+
+int64_t th_part_missing_bytes(const ThPart *part, int host)
+{
+    if (part->piece->host == host || travels_inline(part) || th_piece_find_copy(part->piece, part->box, host))
+        return 0;
+    return part_bytes(part);
+}
+
+/* Describes a box of a piece so that row-major order is the piece's own. */
+static int64_t view_in_storage_order(const ThPiece *piece, const ThSpan *box, ThView *view)
+{
+    ThView natural;
+    int64_t offset = th_piece_view(piece, box, &natural);
+
+    view->rank = 0;
+    for (int i = 0; i < natural.rank; i++) {
+        int d = piece->flags & TH_PIECE_COLUMN_MAJOR ? natural.rank - 1 - i : i;
+        if (natural.extents[d] == 1)
+            continue;
+        view->extents[view->rank] = natural.extents[d];
+        view->strides[view->rank++] = natural.strides[d];
+    }
+    return offset;
+}
+
+static void upload(ThRun *run, const ThPiece *piece, const ThPiece *copy)
+{
+    ThView view;
+    size_t offset = (size_t)view_in_storage_order(piece, copy->box, &view) * th_type_size(piece->type);
+
+    for (int64_t sent = 0; sent < th_view_count(&view);) {
+        sent = th_put_data(&run->ledger.orders[copy->host], copy->id, piece->type,
+                           (const char *)piece->storage + offset, &view, sent);
+        th_orders_flush(run, TH_CHUNK_BYTES);
+    }
+}
+
+void th_order_upload(ThRun *run, ThPiece *piece, int host)
+{
+    piece->host = piece->origin = host;
+    upload(run, piece, piece);
+}
+
+static void put_job_head(ThWriter *orders, int ticket, int64_t priority, ThLane lane)
+{
+    th_put_record(orders, TH_ORDER_JOB);
+    th_put(orders, ticket);
+    th_put(orders, priority);
+    th_put(orders, lane);
+}
+
+static void order_transfer(ThRun *run, const ThPiece *piece, const ThPiece *copy, int64_t priority)
+{
+    ThWriter *orders = &run->ledger.orders[copy->host];
+    ThView view;
+    int64_t offset = view_in_storage_order(piece, copy->box, &view);
+
+    th_put_record(orders, TH_ORDER_EXPECT);
+    th_put(orders, copy->id);
+    th_put(orders, th_piece_bytes(copy));
+
+    orders = &run->ledger.orders[piece->host];
+    put_job_head(orders, -1, priority, TH_LANE_AGENT);
+    th_put(orders, 1);
+    th_put(orders, piece->id);
+    th_put(orders, 0);
+    size_t length_at = orders->length;
+    th_put(orders, 0);
+    th_put(orders, copy->host);
+    th_put(orders, copy->id);
+    th_put(orders, piece->type);
+    th_put(orders, offset);
+    th_put_view(orders, &view);
+    orders->words[length_at] = (int64_t)((orders->length - length_at - 1) * sizeof(int64_t));
+}
+
+/* Returns a piece on the task's host that holds the part, or will. */
+static const ThPiece *bring(const ThTask *task, const ThPart *part)
+{
+    ThRun *run = task->run;
+    ThPiece *piece = part->piece;
+    ThPiece *copy = piece->host == task->host ? piece : th_piece_find_copy(piece, part->box, task->host);
+
+    if (copy)
+        return copy;
+    copy = th_piece_add_copy(piece, part->box, 0);
+    copy->host = task->host;
+    if (piece->host == TH_NO_HOST)
+        upload(run, piece, copy);
+    else
+        order_transfer(run, piece, copy, task->by_age.key);
+    if (piece->origin != task->host)
+        run->statistics.bytes_between_hosts += part_bytes(part);
+    return copy;
+}
+
+/* Dimensions that the section drops have one element in every part, and are left out. */
+static void put_kept_view(ThWriter *recipe, const ThOperand *operand, const ThView *view)
+{
+    th_put(recipe, __builtin_popcount(operand->slices));
+    for (int d = 0; d < operand->rank; d++) {
+        if (operand->slices >> d & 1) {
+            th_put(recipe, view->extents[d]);
+            th_put(recipe, view->strides[d]);
+        }
+    }
+}
+
+static void put_inline_part(const ThTask *task, const ThOperand *operand, const ThPart *part, int64_t offset)
+{
+    ThWriter *recipe = &task->run->dispatcher.recipe;
+    const ThPiece *piece = part->piece;
+    bool uniform = piece->flags & TH_PIECE_UNIFORM;
+    size_t size = th_type_size(piece->type);
+    ThView view;
+    const char *from = (const char *)piece->storage + (size_t)th_piece_view(piece, part->box, &view) * size;
+    ThView sent = uniform ? view : th_box_view(part->box, operand->rank, operand->column_major);
+
+    th_put(recipe, -1);
+    th_put(recipe, 0);
+    th_put(recipe, offset);
+    put_kept_view(recipe, operand, &sent);
+    if (uniform) {
+        th_put_bytes(recipe, from, size);
+        return;
+    }
+    th_view_copy(th_put_blob(recipe, (size_t)part_bytes(part)), sent.strides, from, &view, size);
+    if (piece->origin != task->host)
+        task->run->statistics.bytes_between_hosts += part_bytes(part);
+}
+
+static void put_part(const ThTask *task, const ThOperand *operand, const ThPart *part, int64_t offset)
+{
+    ThDispatcher *dispatcher = &task->run->dispatcher;
+    const ThPiece *piece = bring(task, part);
+    ThView view;
+
+    th_put(&dispatcher->recipe, (int64_t)dispatcher->inputs.length);
+    th_put(&dispatcher->inputs, piece->id);
+    th_put(&dispatcher->recipe, th_piece_view(piece, part->box, &view));
+    th_put(&dispatcher->recipe, offset);
+    put_kept_view(&dispatcher->recipe, operand, &view);
+}
+
+static void put_operand(const ThTask *task, const ThOperand *operand, int output)
+{
+    ThWriter *recipe = &task->run->dispatcher.recipe;
+
+    th_put(recipe, operand->box ? TH_OPERAND_SECTION : TH_OPERAND_LITERAL);
+    th_put(recipe, operand->type);
+    if (!operand->box) {
+        if (operand->type == TH_STRING)
+            th_put_string(recipe, operand->string);
+        else
+            th_put_bytes(recipe, &operand->cell, th_type_size(operand->type));
+        return;
+    }
+
+    ThView dense = th_box_view(operand->box, operand->rank, operand->column_major);
+    th_put(recipe, output);
+    th_put(recipe, operand->column_major);
+    th_put(recipe, __builtin_popcount(operand->slices));
+    for (int d = 0; d < operand->rank; d++) {
+        if (operand->slices >> d & 1)
+            th_put(recipe, dense.extents[d]);
+    }
+    th_put(recipe, operand->parts.count);
+    for (const ThPart *part = operand->parts.first; part; part = part->next) {
+        int64_t offset = th_box_offset(operand->box, part->box, dense.strides, operand->rank);
+        (travels_inline(part) ? put_inline_part : put_part)(task, operand, part, offset);
+    }
+}
+
+static int operation_of(const ThTask *task)
+{
+    if (task->kind == TH_TASK_CALL)
+        return task->origin.step->routine->number;
+    return task->kind == TH_TASK_REDUCE ? TH_OPERATION_REDUCE : TH_OPERATION_GATHER;
+}
+
+void th_order_job(ThTask *task, ThLane lane)
+{
+    ThWriter *recipe = &task->run->dispatcher.recipe;
+    ThWriter *inputs = &task->run->dispatcher.inputs;
+    ThWriter *orders = &task->run->ledger.orders[task->host];
+    int n_outputs = 0;
+
+    /* The recipe comes first, because writing it may add orders of its own. */
+    recipe->length = inputs->length = 0;
+    th_put(recipe, operation_of(task));
+    th_put(recipe, task->n_operands);
+    for (int i = 0; i < task->n_operands; i++)
+        put_operand(task, &task->operands[i], task->operands[i].output ? n_outputs++ : -1);
+
+    put_job_head(orders, task->ticket, task->by_age.key, lane);
+    th_put(orders, (int64_t)inputs->length);
+    for (size_t i = 0; i < inputs->length; i++)
+        th_put(orders, inputs->words[i]);
+    th_put(orders, n_outputs);
+    for (int i = 0; i < task->n_operands; i++) {
+        ThPiece *output = task->operands[i].output;
+        if (!output)
+            continue;
+        output->host = output->origin = task->host;
+        th_put(orders, output->id);
+        th_put(orders, th_piece_bytes(output));
+        th_put(orders, (output->flags & TH_PIECE_REPORTED) != 0);
+    }
+    th_put_bytes(orders, recipe->words, recipe->length * sizeof(int64_t));
+}

@@ -1,0 +1,42 @@
+/* The elements of a variable that were written one or a few at a time. They are kept at the coordinator in
+ * dense pages, or ten million calls would make ten million pieces. An element that a call has yet to deliver
+ * points to its piece, and takes the value when that is known. */
+#pragma once
+
+#include "coordinator/piece.h"
+
+typedef struct ThPage ThPage;
+
+struct ThPages {
+    ThLedger *ledger;
+    ThType type;
+    const ThSpan *whole;
+    ThBoxTree tree;
+    int64_t tiling[TH_MAX_RANK], strides[TH_MAX_RANK];
+    ThPage *recent;
+};
+
+/* Where an element is: at `value` if that is set, and otherwise in `piece`. */
+typedef struct {
+    const void *value;
+    ThPiece *piece;
+} ThLocation;
+
+void th_pages_init(ThPages *pages, ThLedger *ledger, ThType type, const ThSpan *whole, int rank);
+void th_pages_clear(ThPages *pages);
+
+/* Returns NULL if the point's page does not exist. */
+ThPage *th_pages_find(ThPages *pages, const ThSpan *point);
+/* `tile` is a tile of `tiling`. The page starts full of `background`, or empty if that is NULL. */
+ThPage *th_pages_add(ThPages *pages, const ThSpan *tile, const void *background);
+
+/* Returns false if the pages do not hold the element. */
+bool th_pages_locate(ThPages *pages, const ThSpan *point, ThLocation *location);
+void th_pages_set(ThPages *pages, ThPage *page, const ThSpan *point, ThLocation source);
+void th_pages_erase(ThPages *pages, const ThSpan *box);
+
+/* Adds parts for what the pages hold of the box as of now. Returns how many elements that is. */
+int64_t th_pages_read(ThPages *pages, const ThSpan *box, ThParts *parts, ThScratch *scratch);
+
+/* Takes in the elements of a piece that has become known. */
+void th_pages_fold(ThPages *pages, ThPiece *piece);

@@ -1,0 +1,193 @@
+#include "coordinator/piece.h"
+
+#include "protocol/messages.h"
+
+#define INLINE_BYTES ((int64_t)TH_SMALL_VOLUME * TH_MAX_ELEMENT_SIZE)
+#define LARGE_BYTES ((int64_t)64 * 1024)
+
+static int64_t stored_bytes(ThType type, const ThSpan *box, int rank, unsigned flags)
+{
+    return (int64_t)th_type_size(type) * (flags & TH_PIECE_UNIFORM ? 1 : th_box_volume(box, rank));
+}
+
+int64_t th_piece_bytes(const ThPiece *piece)
+{
+    return stored_bytes(piece->type, piece->box, th_piece_rank(piece), piece->flags);
+}
+
+ThPiece *th_piece_new(ThLedger *ledger, ThType type, const ThSpan *box, int rank, unsigned flags)
+{
+    int64_t bytes = stored_bytes(type, box, rank, flags);
+    size_t extra = flags & TH_PIECE_REPORTED && bytes <= INLINE_BYTES ? (size_t)bytes : 0;
+    ThPiece *piece = g_malloc(sizeof(ThPiece) + (size_t)rank * sizeof(ThSpan) + extra);
+
+    *piece = (ThPiece){
+        .ledger = ledger,
+        .references = 1,
+        .claims = 1,
+        .id = ++ledger->last_id,
+        .type = type,
+        .flags = flags,
+        .host = TH_NO_HOST,
+        .storage = extra > 0 ? piece->box + rank : NULL,
+        .copies.rank = rank,
+    };
+    th_box_copy(piece->box, box, rank);
+    return piece;
+}
+
+ThPiece *th_piece_new_uniform(ThLedger *ledger, ThType type, const ThSpan *box, int rank, const void *element)
+{
+    ThPiece *piece = th_piece_new(ledger, type, box, rank, TH_PIECE_UNIFORM | TH_PIECE_REPORTED);
+
+    memcpy(th_piece_learn(piece), element, th_type_size(type));
+    return piece;
+}
+
+static void release_copy(void *copy)
+{
+    th_piece_release(((ThCopy *)copy)->piece);
+}
+
+static void leave_hosts(ThPiece *piece)
+{
+    if (piece->host != TH_NO_HOST) {
+        th_put_record(&piece->ledger->orders[piece->host], TH_ORDER_FORGET);
+        th_put(&piece->ledger->orders[piece->host], piece->id);
+        piece->host = TH_NO_HOST;
+    }
+    if (piece->copies.root)
+        th_box_tree_clear(&piece->copies, release_copy);
+}
+
+void th_piece_unclaim(ThPiece *piece)
+{
+    if (--piece->claims == 0)
+        leave_hosts(piece);
+}
+
+void th_piece_unref(ThPiece *piece)
+{
+    if (--piece->references > 0)
+        return;
+    if (piece->flags & TH_PIECE_ORPHAN) {
+        piece->ledger->orphan_bytes -= th_piece_bytes(piece);
+        piece->ledger->n_orphans--;
+    }
+    if (piece->flags & TH_PIECE_OWNS_STORAGE)
+        g_free(piece->storage);
+    g_free(piece);
+}
+
+void th_piece_release(ThPiece *piece)
+{
+    th_piece_unclaim(piece);
+    th_piece_unref(piece);
+}
+
+void *th_piece_learn(ThPiece *piece)
+{
+    if (!piece->storage) {
+        piece->storage = g_malloc((size_t)th_piece_bytes(piece));
+        piece->flags |= TH_PIECE_OWNS_STORAGE;
+    }
+    piece->flags |= TH_PIECE_KNOWN;
+    leave_hosts(piece);
+    return piece->storage;
+}
+
+int64_t th_piece_view(const ThPiece *piece, const ThSpan *box, ThView *view)
+{
+    int rank = th_piece_rank(piece);
+    int64_t stride = piece->flags & TH_PIECE_UNIFORM ? 0 : 1;
+
+    view->rank = rank;
+    for (int i = 0; i < rank; i++) {
+        int d = piece->flags & TH_PIECE_COLUMN_MAJOR ? i : rank - 1 - i;
+        view->extents[d] = box[d].hi - box[d].lo;
+        view->strides[d] = stride;
+        stride *= piece->box[d].hi - piece->box[d].lo;
+    }
+    return th_box_offset(piece->box, box, view->strides, rank);
+}
+
+const void *th_piece_element(const ThPiece *piece, const ThSpan *point)
+{
+    ThView view;
+    return (const char *)piece->storage +
+           (size_t)th_piece_view(piece, point, &view) * th_type_size(piece->type);
+}
+
+void th_piece_unmap(ThPiece *piece, int64_t count)
+{
+    piece->n_mapped -= count;
+    if (piece->n_mapped > 0 || piece->flags & TH_PIECE_SUCCEEDED || th_piece_bytes(piece) < LARGE_BYTES)
+        return;
+    piece->flags |= TH_PIECE_ORPHAN;
+    piece->ledger->orphan_bytes += th_piece_bytes(piece);
+    piece->ledger->n_orphans++;
+}
+
+ThPiece *th_piece_find_copy(const ThPiece *piece, const ThSpan *box, int host)
+{
+    ThSpan corner[TH_MAX_RANK];
+
+    if (!piece->copies.root)
+        return NULL;
+    th_box_first_point(corner, box, th_piece_rank(piece));
+    TH_FOR_OVERLAPS (ThCopy, copy, &piece->copies, corner) {
+        int holder = copy->piece->flags & TH_PIECE_REPORTED ? TH_NO_HOST : copy->piece->host;
+        if (holder == host && th_box_contains(copy->node.box, box, th_piece_rank(piece)))
+            return copy->piece;
+    }
+    return NULL;
+}
+
+ThPiece *th_piece_add_copy(ThPiece *piece, const ThSpan *box, unsigned flags)
+{
+    ThCopy *copy = th_box_tree_add(&piece->copies, sizeof(ThCopy), box);
+
+    copy->piece = th_piece_new(piece->ledger, piece->type, box, th_piece_rank(piece),
+                               flags | (piece->flags & TH_PIECE_COLUMN_MAJOR));
+    return copy->piece;
+}
+
+void th_parts_add(ThParts *parts, ThScratch *scratch, ThPiece *piece, const ThSpan *box)
+{
+    int rank = th_piece_rank(piece);
+    ThPart *part = th_scratch_alloc(scratch, sizeof(ThPart) + (size_t)rank * sizeof(ThSpan));
+
+    part->next = NULL;
+    part->piece = th_piece_claim(piece);
+    th_box_copy(part->box, box, rank);
+    th_parts_append(parts, (ThParts){part, part, 1});
+}
+
+void th_parts_append(ThParts *parts, ThParts more)
+{
+    if (more.count == 0)
+        return;
+    *(parts->last ? &parts->last->next : &parts->first) = more.first;
+    parts->last = more.last;
+    parts->count += more.count;
+}
+
+void th_parts_release(ThParts *parts)
+{
+    for (ThPart *part = parts->first; part; part = part->next)
+        th_piece_release(part->piece);
+    *parts = (ThParts){0};
+}
+
+void th_parts_assemble(const ThParts *parts, void *to, const ThSpan *box, int rank, bool column_major)
+{
+    ThView target = th_box_view(box, rank, column_major);
+
+    for (const ThPart *part = parts->first; part; part = part->next) {
+        size_t size = th_type_size(part->piece->type);
+        ThView source;
+        size_t offset = (size_t)th_piece_view(part->piece, part->box, &source);
+        th_view_copy((char *)to + (size_t)th_box_offset(box, part->box, target.strides, rank) * size,
+                     target.strides, (const char *)part->piece->storage + offset * size, &source, size);
+    }
+}

@@ -1,0 +1,95 @@
+/* The state of a run, as the coordinator's parts share it. They take turns in one thread:
+ *
+ *   unfold.c    walks the plan, with scope.c, nodes.c, sections.c and races.c, and makes tasks
+ *   task.c      tracks what each task waits for
+ *   dispatch.c  gives tasks to hosts, by the policy in placement.c
+ *   orders.c    encodes them, with the transfers that they need
+ *   reports.c   takes in what the agents answer */
+#pragma once
+
+#include "coordinator/placement.h"
+#include "coordinator/run.h"
+#include "coordinator/task.h"
+#include "coordinator/variable.h"
+
+typedef struct ThFrame ThFrame;
+
+typedef struct {
+    ThFrame *root;
+    GQueue agenda;   /* Steps to unfold next, as a stack. */
+    GQueue turns;    /* Loops and pipes, which go round in turn. */
+    GQueue spawners; /* Fans with instances yet to start, innermost first. */
+    bool spawners_next;
+    int n_frames, n_parked;
+    int64_t local_bytes; /* Of the variables of blocks. */
+    GArray *tape;        /* Of ThLeaf: what the expression in hand has read. */
+    bool finished;
+    ThEvent *end;
+} ThUnfolder;
+
+typedef struct {
+    GQueue due, ahead;
+    ThHeap *held; /* By host, like the next two. */
+    ThHostLoad *loads;
+    ThBid *bids;
+    double *routine_seconds; /* Measured, at a relative cost of 1; 0 until then. */
+    double now;
+    ThWriter recipe, inputs;
+} ThDispatcher;
+
+typedef enum { TH_HOST_STARTING, TH_HOST_READY, TH_HOST_STOPPED } ThHostState;
+
+struct ThRun {
+    const ThRunOptions *options;
+    int n_slots;
+    ThHostState *host_states;
+    ThStatistics statistics;
+    int64_t start, last_progress;
+    bool ended;
+
+    ThEvents events;
+    ThLedger ledger;
+    GPtrArray *tasks; /* By ticket. */
+    GQueue spare_tasks;
+    int n_tasks, n_tasks_here;
+    int64_t last_age;
+    ThUnfolder unfolder;
+    ThDispatcher dispatcher;
+
+    GPtrArray *failures; /* Of steps; each becomes the run's error once its predecessors have finished. */
+    GError *error;
+};
+
+/* run.c. Takes over the message. */
+void th_run_fail_step(ThRun *run, const ThOrigin *origin, char *message);
+void th_run_fail(ThRun *run, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* unfold.c */
+void th_unfolder_start(ThRun *run);
+void th_unfolder_clear(ThRun *run);
+/* Unfolds a few hundred steps. Returns whether it could go straight on. */
+bool th_unfolder_advance(ThRun *run);
+void th_unfolder_wake(ThRun *run, ThStepRun *step);
+ThVariable *th_unfolder_arg(const ThRun *run, int arg);
+
+/* dispatch.c */
+void th_dispatcher_init(ThRun *run);
+void th_dispatcher_clear(ThRun *run);
+/* All of the task's producers have been sent, or now all are done. */
+void th_dispatch_reconsider(ThTask *task);
+/* Sends all that should be sent now. */
+void th_dispatch(ThRun *run);
+/* The task has left its host, done or not. A negative time means not. */
+void th_dispatch_returned(ThTask *task, double seconds);
+
+/* orders.c */
+void th_order_setup(ThRun *run, int host);
+void th_order_job(ThTask *task, ThLane lane);
+/* Moves a known piece to a host for good, so that the others get it from there. */
+void th_order_upload(ThRun *run, ThPiece *piece, int host);
+void th_orders_flush(ThRun *run, size_t least_bytes);
+/* The bytes that would have to travel for the host to have this part. */
+int64_t th_part_missing_bytes(const ThPart *part, int host);
+
+/* reports.c */
+void th_take_reports(ThRun *run, int host, ThReader *message);

@@ -1,0 +1,265 @@
+#include "coordinator/run-private.h"
+
+#include "coordinator/pages.h"
+
+#include <glib/gi18n.h>
+
+/* Freed tasks are kept, each with its ticket, so there are never more than the window allows. */
+static ThTask *take_task(ThRun *run)
+{
+    GList *spare = g_queue_pop_head_link(&run->spare_tasks);
+    if (spare)
+        return spare->data;
+
+    ThTask *task = g_new(ThTask, 1);
+    task->ticket = (int)run->tasks->len;
+    g_ptr_array_add(run->tasks, task);
+    return task;
+}
+
+ThTask *th_task_new(ThRun *run, ThTaskKind kind, const ThOrigin *origin, int n_operands)
+{
+    ThTask *task = take_task(run);
+    int ticket = task->ticket;
+    size_t index_bytes = origin->indices ? (size_t)(origin->step->owner->depth + 1) * sizeof(int64_t) : 0;
+    size_t operand_bytes = (size_t)n_operands * sizeof(ThOperand);
+
+    memset(task, 0, offsetof(ThTask, scratch));
+    th_scratch_init(&task->scratch);
+    task->link.data = task;
+    task->run = run;
+    task->kind = kind;
+    task->holds_claims = true;
+    task->ticket = ticket;
+    task->origin = (ThOrigin){.step = origin->step, .after = th_event_ref(origin->after)};
+    if (origin->indices)
+        task->origin.indices =
+            memcpy(th_scratch_alloc(&task->scratch, index_bytes), origin->indices, index_bytes);
+    task->operands = memset(th_scratch_alloc(&task->scratch, operand_bytes), 0, operand_bytes);
+    task->n_operands = n_operands;
+    run->n_tasks++;
+    return task;
+}
+
+static inline void for_each_piece(ThTask *task, void (*action)(ThPiece *))
+{
+    for (ThOperand *operand = task->operands; operand < task->operands + task->n_operands; operand++) {
+        for (ThPart *part = operand->box ? operand->parts.first : NULL; part; part = part->next)
+            action(part->piece);
+        if (operand->output)
+            action(operand->output);
+    }
+}
+
+void th_task_free(ThTask *task)
+{
+    ThRun *run = task->run;
+
+    if (task->holds_claims)
+        for_each_piece(task, th_piece_unclaim);
+    for_each_piece(task, th_piece_unref);
+    th_event_unref(&run->events, task->origin.after);
+    th_event_unref(&run->events, task->retired);
+    th_scratch_clear(&task->scratch);
+
+    task->run = NULL;
+    task->link = (GList){.data = task};
+    g_queue_push_head_link(&run->spare_tasks, &task->link);
+    run->n_tasks--;
+}
+
+ThOperand *th_task_set_section(ThTask *task, int operand, ThType type, const ThSpan *box, int rank)
+{
+    ThOperand *section = &task->operands[operand];
+
+    *section = (ThOperand){
+        .type = type,
+        .rank = (uint8_t)rank,
+        .slices = (uint8_t)((1U << rank) - 1),
+        .box = th_scratch_alloc(&task->scratch, (size_t)rank * sizeof(ThSpan)),
+        .parts = {0},
+    };
+    th_box_copy(section->box, box, rank);
+    return section;
+}
+
+void th_task_set_output(ThTask *task, ThOperand *operand, ThPiece *piece)
+{
+    operand->output = piece;
+    piece->producer = task;
+}
+
+static char *describe_mismatch(const ThRoutine *routine, int arg, const ThSection *section,
+                               const ThOperand *operand, const int64_t *given, const int64_t *wanted)
+{
+    g_autofree char *name =
+        th_format_section(section->variable->name, operand->box, operand->rank, operand->slices);
+    g_autofree char *given_shape = th_format_shape(section->rank, given);
+    g_autofree char *wanted_shape = th_format_shape(section->rank, wanted);
+
+    return g_strdup_printf(_("%s has shape %s, but arg '%s' of '%s' has shape %s"), name, given_shape,
+                           routine->args[arg].name, routine->name, wanted_shape);
+}
+
+char *th_task_check_shapes(const ThTask *task)
+{
+    const ThRoutine *routine = task->origin.step->routine;
+    ThValue scalars[TH_MAX_ARGUMENTS];
+    ThEvaluator evaluator = {.parameters = scalars};
+
+    for (int i = 0; i < routine->n_args; i++) {
+        const ThOperand *operand = &task->operands[i];
+        if (routine->args[i].gives_extent)
+            scalars[i] = th_value_load(operand->type,
+                                       operand->box ? operand->parts.first->piece->storage : &operand->cell);
+    }
+
+    for (int i = 0; i < routine->n_args; i++) {
+        const ThOperand *operand = &task->operands[i];
+        int64_t given[TH_MAX_RANK], wanted[TH_MAX_RANK];
+        int rank = 0;
+
+        if (routine->args[i].rank == 0)
+            continue;
+        for (int d = 0; d < operand->rank; d++) {
+            given[rank] = wanted[rank] = operand->box[d].hi - operand->box[d].lo;
+            rank += operand->slices >> d & 1;
+        }
+        if (th_evaluate_shape(&evaluator, &routine->args[i], wanted) != TH_KNOWN)
+            return evaluator.error;
+        if (memcmp(given, wanted, (size_t)rank * sizeof(int64_t)) != 0)
+            return describe_mismatch(routine, i, task->origin.step->arguments[i]->section, operand, given,
+                                     wanted);
+    }
+    return NULL;
+}
+
+static void reconsider(ThTask *task)
+{
+    if (task->n_unsent > 0 || task->state == TH_TASK_FAILED)
+        return;
+    if (task->shapes_unchecked) {
+        char *mismatch = th_task_check_shapes(task);
+        task->shapes_unchecked = false;
+        if (mismatch) {
+            th_task_fail(task, mismatch);
+            return;
+        }
+    }
+    th_dispatch_reconsider(task);
+}
+
+static void on_predecessors_finished(void *data)
+{
+    ThTask *task = data;
+
+    task->n_unsent--;
+    task->n_unmade--;
+    reconsider(task);
+}
+
+static void depend_on(ThTask *task, ThTask *producer)
+{
+    if (!producer || (producer->dependents && producer->dependents->task == task))
+        return;
+
+    ThDependent *dependent = th_scratch_alloc(&task->scratch, sizeof *dependent);
+    *dependent = (ThDependent){.next = producer->dependents, .task = task};
+    producer->dependents = dependent;
+    task->n_unsent += producer->holds_claims;
+    task->n_unmade++;
+}
+
+void th_task_submit(ThTask *task, ThEvent **after)
+{
+    ThRun *run = task->run;
+
+    task->by_age.key = ++run->last_age;
+    task->state = TH_TASK_WAITING;
+    task->retired = th_event_new(&run->events, task->origin.after);
+    if (after)
+        th_event_replace(&run->events, after, th_event_ref(task->retired));
+    run->n_tasks_here += task->here;
+
+    for (ThOperand *operand = task->operands; operand < task->operands + task->n_operands; operand++) {
+        for (ThPart *part = operand->box ? operand->parts.first : NULL; part; part = part->next)
+            depend_on(task, part->piece->producer);
+    }
+
+    /* A serial run has one worker, which takes the calls in order. */
+    if (task->kind == TH_TASK_CALL && !task->origin.step->routine->pure && !run->options->serial &&
+        !th_event_has_happened(task->origin.after)) {
+        task->n_unsent++;
+        task->n_unmade++;
+        th_event_watch(&run->events, task->origin.after, on_predecessors_finished, task);
+    }
+
+    if (task->here && task->n_unmade == 0)
+        th_task_do_here(task);
+    else
+        reconsider(task);
+}
+
+/* Dependents are listed newest first, but should be told oldest first. */
+static void reverse_dependents(ThTask *task)
+{
+    ThDependent *reversed = NULL;
+
+    for (ThDependent *dependent = task->dependents, *next; dependent; dependent = next) {
+        next = dependent->next;
+        dependent->next = reversed;
+        reversed = dependent;
+    }
+    task->dependents = reversed;
+}
+
+void th_task_sent(ThTask *task)
+{
+    task->state = TH_TASK_SENT;
+    task->holds_claims = false;
+    for_each_piece(task, th_piece_unclaim);
+
+    reverse_dependents(task);
+    for (ThDependent *dependent = task->dependents; dependent; dependent = dependent->next) {
+        if (dependent->task && --dependent->task->n_unsent == 0)
+            reconsider(dependent->task);
+    }
+    reverse_dependents(task);
+}
+
+void th_task_done(ThTask *task)
+{
+    ThRun *run = task->run;
+
+    /* The producers' lists point into this task, so it stays until they have been through them. */
+    if (task->n_unmade > 0) {
+        task->state = TH_TASK_REPORTED;
+        return;
+    }
+
+    for (ThOperand *operand = task->operands; operand < task->operands + task->n_operands; operand++) {
+        if (!operand->output)
+            continue;
+        operand->output->producer = NULL;
+        if (operand->output->awaited_by)
+            th_pages_fold(operand->output->awaited_by, operand->output);
+    }
+
+    reverse_dependents(task);
+    for (ThDependent *dependent = task->dependents; dependent; dependent = dependent->next) {
+        if (!dependent->task)
+            th_unfolder_wake(run, dependent->step);
+        else if (--dependent->task->n_unmade == 0)
+            reconsider(dependent->task);
+    }
+
+    run->n_tasks_here -= task->here;
+    th_event_signal(&run->events, task->retired);
+    th_task_free(task);
+}
+
+void th_task_fail(ThTask *task, char *message)
+{
+    task->state = TH_TASK_FAILED;
+    th_run_fail_step(task->run, &task->origin, message);
+}

@@ -1,0 +1,117 @@
+/* A task is work that unfolding has found: a call, or a chore on the way to one. It waits for the tasks that
+ * make its operands. It is *sent* when a host has its job, *done* when its outputs exist, and *retired* when
+ * all the steps ordered before its own have finished too. */
+#pragma once
+
+#include "coordinator/evaluate.h"
+#include "coordinator/event.h"
+#include "coordinator/piece.h"
+#include "protocol/heap.h"
+
+typedef struct ThRun ThRun;
+typedef struct ThStepRun ThStepRun;
+
+typedef enum {
+    TH_TASK_CALL,
+    TH_TASK_GATHER,   /* Assembles its one operand. */
+    TH_TASK_REDUCE,   /* Its operands are the reduction, a section and the running total. */
+    TH_TASK_EVALUATE, /* Finishes an expression, whose missing leaves are the parts of its one operand. */
+} ThTaskKind;
+
+typedef enum {
+    TH_TASK_DRAFT,
+    TH_TASK_WAITING,
+    TH_TASK_DUE,   /* To be sent, or done here, at the next dispatch. */
+    TH_TASK_AHEAD, /* May be sent, though its inputs do not all exist. */
+    TH_TASK_HELD,
+    TH_TASK_SENT,
+    TH_TASK_REPORTED, /* Its host has done it, but news of one of its producers is still on the way. */
+    TH_TASK_FAILED,
+} ThTaskState;
+
+/* A literal has no box. */
+typedef struct {
+    ThType type;
+    uint8_t rank, slices;
+    bool column_major;
+    ThSpan *box;
+    union {
+        ThCell cell;
+        const char *string;
+        ThParts parts;
+    };
+    ThPiece *output;
+} ThOperand;
+
+/* Someone who waits for a task's outputs: another task, or a step that cannot unfold without them. */
+typedef struct ThDependent {
+    struct ThDependent *next;
+    ThTask *task;
+    ThStepRun *step;
+} ThDependent;
+
+/* What an expression read, in order, so that it can be finished later without reading again. */
+typedef struct {
+    ThValue value;
+    ThPiece *piece; /* If set, the value will be at `offset` in this. */
+    int64_t offset;
+} ThLeaf;
+
+/* The step that a task is for. */
+typedef struct {
+    const ThStep *step;
+    const int64_t *indices;
+    ThEvent *after; /* All that is ordered before the step has finished. */
+} ThOrigin;
+
+struct ThTask {
+    ThHeapNode by_age;
+    GList link;
+    ThRun *run;
+    ThTaskKind kind;
+    ThTaskState state;
+    bool here; /* The coordinator does it. */
+    bool shapes_unchecked;
+    bool holds_claims;
+    int ticket;
+
+    ThOrigin origin;
+    ThEvent *retired;
+    ThOperand *operands;
+    int n_operands;
+    const ThExpr *expr;
+    ThLeaf *leaves;
+
+    int n_unsent, n_unmade; /* Of its producers, and of the event that it must wait for. */
+    ThDependent *dependents;
+
+    int host;
+    double seconds;
+    double expected_finish;
+
+    ThScratch scratch;
+};
+
+/* The operands start as literals. */
+ThTask *th_task_new(ThRun *run, ThTaskKind kind, const ThOrigin *origin, int n_operands);
+void th_task_free(ThTask *task);
+
+ThOperand *th_task_set_section(ThTask *task, int operand, ThType type, const ThSpan *box, int rank);
+/* Takes over the caller's claim on the piece. */
+void th_task_set_output(ThTask *task, ThOperand *operand, ThPiece *piece);
+
+/* Hands a draft over to the run. If `after` is given, it is replaced by the task's retirement. A task that
+ * is done here and has nothing to wait for is done, and freed, at once. */
+void th_task_submit(ThTask *task, ThEvent **after);
+
+void th_task_sent(ThTask *task);
+/* Any reported outputs have been learned. */
+void th_task_done(ThTask *task);
+/* Takes over the message. */
+void th_task_fail(ThTask *task, char *message);
+
+/* Returns what is wrong with the shapes of a call's sections, or NULL. Its scalars must be known. */
+char *th_task_check_shapes(const ThTask *task);
+
+/* chores.c: does a task at the coordinator. */
+void th_task_do_here(ThTask *task);

@@ -1,0 +1,401 @@
+/* Unfolding turns the plan into tasks, as far ahead of the hosts as a window allows.
+ *
+ * A step unfolds once its predecessors are unfolded; they need not have run. One that needs a value which
+ * does not exist yet parks, and the others go on. Bodies unfold depth first, but loops take turns, so that
+ * each instance of a fan of loops gets its calls into the window. */
+#include "coordinator/scope.h"
+
+#include <glib/gi18n.h>
+
+#define STEPS_PER_ADVANCE 512
+
+/* The window. Arrays that are only on their way between calls may exceed their budget by a few per slot. */
+#define WINDOW_TASKS 2048
+#define WINDOW_FRAMES 1024
+#define WINDOW_GROWTH_PER_SLOT 64
+#define WINDOW_BYTES_PER_SLOT ((int64_t)32 << 20)
+#define ARRAYS_PER_SLOT 4
+
+static void finish_step(ThRun *run, ThStepRun *at);
+
+static void schedule(ThRun *run, ThStepRun *at)
+{
+    g_queue_push_head_link(&run->unfolder.agenda, &at->link);
+}
+
+static void release_step(ThRun *run, ThStepRun *at, ThEvent *after)
+{
+    th_join_add(&run->events, &at->predecessors, after);
+    if (--at->n_waiting > 0)
+        return;
+    at->after = th_join_seal(&run->events, &at->predecessors);
+    schedule(run, at);
+}
+
+static ThFrame *new_frame(ThRun *run, const ThBody *body, ThFrame *parent)
+{
+    size_t step_bytes = (size_t)body->n_steps * sizeof(ThStepRun);
+    size_t index_bytes = (size_t)(body->depth + 1) * sizeof(int64_t);
+    size_t size = sizeof(ThFrame) + index_bytes + step_bytes + (size_t)body->n_slots * sizeof(ThVariable *);
+    ThFrame *frame = g_malloc(size);
+
+    *frame = (ThFrame){.link.data = frame, .parent = parent, .body = body, .n_steps_left = body->n_steps};
+    frame->indices = (int64_t *)(frame + 1);
+    frame->steps = (ThStepRun *)(frame->indices + body->depth + 1);
+    frame->variables = (ThVariable **)(frame->steps + body->n_steps);
+
+    for (int depth = 0; depth <= body->depth; depth++)
+        frame->indices[depth] = parent && depth < body->depth ? parent->indices[depth] : 0;
+    for (int slot = 0; slot < body->n_slots; slot++)
+        frame->variables[slot] = NULL;
+    for (int i = 0; i < body->n_steps; i++) {
+        const ThStep *step = body->steps[i];
+        frame->steps[i] = (ThStepRun){.link.data = &frame->steps[i],
+                                      .frame = frame,
+                                      .step = step,
+                                      .n_waiting = MAX(step->n_predecessors, 1)};
+    }
+    run->unfolder.n_frames++;
+    return frame;
+}
+
+/* Frames within it are left only when a run is given up. Its events go with the run's. */
+static void free_frame(ThRun *run, ThFrame *frame)
+{
+    for (int i = 0; frame->n_steps_left > 0 && i < frame->body->n_steps; i++) {
+        ThBlock *block = frame->steps[i].block;
+        while (block && block->frames.head)
+            free_frame(run, g_queue_pop_head_link(&block->frames)->data);
+        g_free(block);
+        th_scope_reset(&frame->steps[i]);
+    }
+    for (int slot = 0; slot < frame->body->n_slots; slot++)
+        g_clear_pointer(&frame->variables[slot], th_variable_free);
+    run->unfolder.local_bytes -= frame->local_bytes;
+    run->unfolder.n_frames--;
+    g_free(frame);
+}
+
+static bool is_pipe(const ThBlock *block)
+{
+    return block && block->at->step->kind == TH_STEP_PIPE;
+}
+
+static bool runs_at_once(const ThBlock *block)
+{
+    return block->at->step->kind == TH_STEP_FAN || is_pipe(block);
+}
+
+/* Queues a block for its next run of its body. */
+static void requeue(ThRun *run, ThBlock *block)
+{
+    if (run->options->serial)
+        schedule(run, block->at);
+    else if (block->at->step->kind == TH_STEP_FAN)
+        g_queue_push_head_link(&run->unfolder.spawners, &block->at->link);
+    else
+        g_queue_push_tail_link(&run->unfolder.turns, &block->at->link);
+}
+
+static ThFrame *start_frame(ThRun *run, ThBlock *block)
+{
+    ThFrame *frame = new_frame(run, block->body, block->at->frame);
+
+    frame->block = block;
+    frame->ordinal = block->n_started;
+    frame->indices[block->body->depth] = block->index;
+    g_queue_push_tail_link(&block->frames, &frame->link);
+    return frame;
+}
+
+static void enter_frame(ThRun *run, ThFrame *frame)
+{
+    ThBlock *block = frame->block;
+
+    block->n_started++;
+    block->n_left--;
+    block->index = (int64_t)((uint64_t)block->index + (uint64_t)block->stride);
+    if (runs_at_once(block) && block->n_left > 0)
+        requeue(run, block);
+
+    for (int i = 0; is_pipe(block) && i < block->body->n_steps; i++) {
+        if (block->stages[i].n_items < frame->ordinal)
+            frame->steps[i].n_waiting++;
+        else
+            th_join_add(&run->events, &frame->steps[i].predecessors, block->stages[i].end);
+    }
+    release_step(run, &frame->steps[0], block->at->after);
+}
+
+static void finish_block(ThRun *run, ThBlock *block)
+{
+    ThStepRun *at = block->at;
+
+    th_races_leave_block(block);
+    if (block->end.event)
+        th_event_replace(&run->events, &at->after, th_join_seal(&run->events, &block->end));
+    for (int i = 0; is_pipe(block) && i < block->body->n_steps; i++)
+        th_event_unref(&run->events, block->stages[i].end);
+    g_clear_pointer(&at->block, g_free);
+    finish_step(run, at);
+}
+
+static void finish_frame(ThRun *run, ThFrame *frame)
+{
+    ThBlock *block = frame->block;
+    ThEvent *end = th_join_seal(&run->events, &frame->end);
+
+    if (!block) {
+        run->unfolder.finished = true;
+        run->unfolder.end = end;
+        return;
+    }
+
+    th_races_leave_frame(frame);
+    g_queue_unlink(&block->frames, &frame->link);
+    free_frame(run, frame);
+    if (runs_at_once(block)) {
+        /* Every frame's end comes after the block's start, so one that adds nothing to it can be left out. */
+        if (end != block->at->after)
+            th_join_add(&run->events, &block->end, end);
+        th_event_unref(&run->events, end);
+    } else {
+        th_event_replace(&run->events, &block->at->after, end);
+    }
+
+    if (block->n_left == 0 && !block->frames.head) {
+        finish_block(run, block);
+    } else if (block->stalled || !runs_at_once(block)) {
+        block->stalled = false;
+        requeue(run, block);
+    }
+}
+
+static void finish_step(ThRun *run, ThStepRun *at)
+{
+    ThFrame *frame = at->frame;
+    const ThStep *step = at->step;
+
+    if (is_pipe(frame->block)) {
+        frame->block->stages[step->position].n_items++;
+        th_event_replace(&run->events, &frame->block->stages[step->position].end, th_event_ref(at->after));
+        if (frame->link.next)
+            release_step(run, &((ThFrame *)frame->link.next->data)->steps[step->position], at->after);
+    }
+    for (int i = step->n_successors - 1; i >= 0; i--)
+        release_step(run, &frame->steps[step->successors[i]], at->after);
+    if (step->n_successors == 0)
+        th_join_add(&run->events, &frame->end, at->after);
+
+    th_event_replace(&run->events, &at->after, NULL);
+    th_scope_reset(at);
+    if (--frame->n_steps_left == 0)
+        finish_frame(run, frame);
+}
+
+static ThOutcome evaluate_range(ThScope *scope, ThBlock *block)
+{
+    int64_t range[3] = {0, INT64_MAX, 1};
+
+    for (int i = 0; i < 3 && scope->step->range[i]; i++) {
+        ThOutcome outcome = th_evaluate_integer(&scope->evaluator, scope->step->range[i], &range[i]);
+        if (outcome != TH_KNOWN)
+            return outcome;
+    }
+    if (range[2] == 0)
+        return th_evaluator_fail(&scope->evaluator, _("the step of the range is zero"));
+
+    bool rising = range[2] > 0;
+    uint64_t distance = (uint64_t)range[rising] - (uint64_t)range[!rising];
+    uint64_t stride = rising ? (uint64_t)range[2] : -(uint64_t)range[2];
+    block->index = range[0];
+    block->stride = range[2];
+    block->n_left = range[rising] > range[!rising] ? (distance - 1) / stride + 1 : 0;
+    return TH_KNOWN;
+}
+
+static ThOutcome open_block(ThScope *scope)
+{
+    const ThStep *step = scope->step;
+    ThBlock head = {.at = scope->at, .body = step->bodies[0], .n_left = 1};
+    ThOutcome outcome = TH_KNOWN;
+    bool truth = true;
+
+    if (step->kind == TH_STEP_IF)
+        outcome = th_evaluate_test(&scope->evaluator, step->test, &truth);
+    else if (step->kind != TH_STEP_GROUP)
+        outcome = evaluate_range(scope, &head);
+    if (outcome != TH_KNOWN)
+        return outcome;
+    if (!truth && step->bodies[1])
+        head.body = step->bodies[1];
+    else if (!truth)
+        head.n_left = 0;
+
+    size_t n_stages = step->kind == TH_STEP_PIPE ? (size_t)head.body->n_steps : 0;
+    ThBlock *block = scope->at->block = g_malloc0(sizeof(ThBlock) + n_stages * sizeof head.stages[0]);
+    *block = head;
+    block->past = (ThFrame){.parent = scope->at->frame, .block = block, .body = head.body, .ordinal = -1};
+    return TH_KNOWN;
+}
+
+/* A block with no frame may always start one, so the window can never stop the whole run. */
+static bool has_room_for_frame(const ThRun *run, const ThBlock *block)
+{
+    const ThUnfolder *unfolder = &run->unfolder;
+    int n_frames = (int)block->frames.length;
+
+    return n_frames == 0 || (unfolder->n_frames < WINDOW_FRAMES + WINDOW_GROWTH_PER_SLOT * run->n_slots &&
+                             (unfolder->local_bytes < WINDOW_BYTES_PER_SLOT * run->n_slots ||
+                              n_frames < ARRAYS_PER_SLOT * run->n_slots));
+}
+
+static ThOutcome advance_block(ThScope *scope)
+{
+    ThRun *run = scope->run;
+    ThOutcome outcome = scope->at->block ? TH_KNOWN : open_block(scope);
+    ThBlock *block = scope->at->block;
+
+    if (outcome != TH_KNOWN)
+        return outcome;
+    if (block->n_left > 0 && scope->step->kind == TH_STEP_LOOP && scope->step->test) {
+        bool truth = false;
+        outcome = th_evaluate_test(&scope->evaluator, scope->step->test, &truth);
+        if (outcome != TH_KNOWN)
+            return outcome;
+        th_scope_reset(scope->at);
+        if (!truth)
+            block->n_left = 0;
+    }
+
+    if (block->n_left == 0)
+        finish_block(run, block);
+    else if (has_room_for_frame(run, block))
+        enter_frame(run, start_frame(run, block));
+    else
+        block->stalled = true;
+    return TH_KNOWN;
+}
+
+static void unfold_step(ThRun *run, ThStepRun *at)
+{
+    static ThOutcome (*const unfold_node[])(ThScope *) = {
+        [TH_STEP_ENTRY] = th_unfold_entry,
+        [TH_STEP_CALL] = th_unfold_call,
+        [TH_STEP_STORE] = th_unfold_store,
+        [TH_STEP_COPY] = th_unfold_copy,
+    };
+    ThScope scope = th_scope_enter(run, at);
+    bool is_node = at->step->kind <= TH_STEP_COPY;
+    ThOutcome outcome = is_node ? unfold_node[at->step->kind](&scope) : advance_block(&scope);
+
+    if (outcome == TH_FAILED) {
+        ThOrigin origin = th_scope_origin(&scope);
+        th_run_fail_step(run, &origin, scope.evaluator.error);
+    } else if (outcome != TH_KNOWN) {
+        ThTask *producer = scope.awaited->producer;
+        at->parked = (ThDependent){.next = producer->dependents, .step = at};
+        producer->dependents = &at->parked;
+        run->unfolder.n_parked++;
+    } else if (is_node) {
+        finish_step(run, at);
+    }
+}
+
+void th_unfolder_wake(ThRun *run, ThStepRun *step)
+{
+    run->unfolder.n_parked--;
+    if (run->options->serial)
+        schedule(run, step);
+    else
+        g_queue_push_tail_link(&run->unfolder.agenda, &step->link);
+}
+
+static bool must_pause(const ThRun *run)
+{
+    if (run->failures->len > 0)
+        return true;
+    if (run->options->serial && (run->unfolder.n_parked > 0 || run->n_tasks_here > 0))
+        return true;
+    return run->events.n_pending >= WINDOW_TASKS + WINDOW_GROWTH_PER_SLOT * run->n_slots ||
+           (run->ledger.orphan_bytes > WINDOW_BYTES_PER_SLOT * run->n_slots &&
+            run->ledger.n_orphans >= ARRAYS_PER_SLOT * run->n_slots);
+}
+
+/* A fan starts more instances only while there are too few loops to keep the slots busy. */
+static GQueue *next_queue(ThRun *run)
+{
+    ThUnfolder *unfolder = &run->unfolder;
+
+    if (unfolder->agenda.head)
+        return &unfolder->agenda;
+    if (!unfolder->spawners.head || (int)unfolder->turns.length >= 2 * run->n_slots)
+        return &unfolder->turns;
+    if (!unfolder->turns.head)
+        return &unfolder->spawners;
+    unfolder->spawners_next = !unfolder->spawners_next;
+    return unfolder->spawners_next ? &unfolder->spawners : &unfolder->turns;
+}
+
+bool th_unfolder_advance(ThRun *run)
+{
+    for (int i = 0; i < STEPS_PER_ADVANCE; i++) {
+        GList *link = must_pause(run) ? NULL : g_queue_pop_head_link(next_queue(run));
+        if (!link)
+            return i > 0;
+        unfold_step(run, link->data);
+    }
+    return true;
+}
+
+static ThVariable *make_arg(ThRun *run, const ThDeclaration *arg, const ThArray *input)
+{
+    ThEvaluator evaluator = {.parameters = run->options->parameters};
+    ThOrigin origin = {.step = arg->making};
+    int64_t extents[TH_MAX_RANK];
+
+    if (th_evaluate_shape(&evaluator, arg, extents) != TH_KNOWN) {
+        th_run_fail_step(run, &origin, evaluator.error);
+        return NULL;
+    }
+
+    ThVariable *variable = th_variable_new(&run->ledger, arg, extents);
+    if (!input || th_view_count(&input->view) == 0) {
+        th_section_fill(run, &origin, variable, variable->whole, &(ThCell){{0}});
+        return variable;
+    }
+
+    ThPiece *piece = th_piece_new(&run->ledger, arg->type, variable->whole, arg->rank,
+                                  TH_PIECE_KNOWN | (input->column_major ? TH_PIECE_COLUMN_MAJOR : 0));
+    piece->storage = input->data;
+    if (th_piece_bytes(piece) > TH_CHUNK_BYTES)
+        th_order_upload(run, piece, 0);
+    th_section_write(run, &origin, variable, piece);
+    th_piece_release(piece);
+    return variable;
+}
+
+void th_unfolder_start(ThRun *run)
+{
+    const ThPlan *plan = run->options->plan;
+    ThFrame *root = run->unfolder.root = new_frame(run, plan->graph, NULL);
+
+    run->unfolder.tape = g_array_new(FALSE, FALSE, sizeof(ThLeaf));
+    for (int i = 0; i < plan->n_args; i++) {
+        if (!th_is_parameter(&plan->args[i]))
+            root->variables[i] = make_arg(run, &plan->args[i], run->options->inputs[i]);
+    }
+    release_step(run, &root->steps[0], NULL);
+}
+
+ThVariable *th_unfolder_arg(const ThRun *run, int arg)
+{
+    return run->unfolder.root->variables[arg];
+}
+
+void th_unfolder_clear(ThRun *run)
+{
+    if (run->unfolder.root)
+        free_frame(run, run->unfolder.root);
+    g_clear_pointer(&run->unfolder.tape, g_array_unref);
+}

@@ -1,0 +1,46 @@
+/* One run of a variable: which piece holds each element, as of the last step to be unfolded. Large writes
+ * are kept as disjoint boxes of pieces; small ones lie over them, in pages. */
+#pragma once
+
+#include "coordinator/pages.h"
+#include "coordinator/plan.h"
+
+#define TH_N_RECENT_READS 4
+
+/* A section that had to be assembled for a call. If it is asked for again, the result is kept. */
+typedef struct {
+    bool in_use, column_major;
+    ThPiece *piece;
+    ThSpan box[TH_MAX_RANK];
+} ThRecentRead;
+
+typedef struct {
+    const ThDeclaration *declaration;
+    int rank;
+    ThBoxTree pieces;
+    ThPages pages;
+    ThRecentRead *recent_reads;
+    unsigned n_reads;
+    ThBoxTree accesses[2]; /* Reads and writes that a later step may yet race with. */
+    ThSpan whole[];
+} ThVariable;
+
+typedef struct {
+    ThBoxNode node;
+    ThPiece *piece;
+} ThMapping;
+
+/* The caller goes on to write the whole of it. */
+ThVariable *th_variable_new(ThLedger *ledger, const ThDeclaration *declaration, const int64_t *extents);
+void th_variable_free(ThVariable *variable);
+
+ThLocation th_variable_locate(ThVariable *variable, const ThSpan *point);
+void th_variable_read(ThVariable *variable, const ThSpan *box, ThParts *parts, ThScratch *scratch);
+
+/* Both add to `sparse`, with a claim, each large piece of which little is left afterwards. A piece of a
+ * small box must be known or reported. */
+void th_variable_write(ThVariable *variable, ThPiece *piece, GSList **sparse);
+void th_variable_fill(ThVariable *variable, const ThSpan *box, const void *element, GSList **sparse);
+
+/* Returns the record of an earlier read of just this section, or notes this one and returns NULL. */
+ThRecentRead *th_variable_recall_read(ThVariable *variable, const ThSpan *box, bool column_major, bool note);
