@@ -1,0 +1,21 @@
+/* Arrays in files. A reader gives the elements as `type`, by the language's rules for storing, and its
+ * errors name the file. A writer takes a row-major array, and leaves errors in the stream. */
+#pragma once
+
+#include "coordinator/array.h"
+#include "coordinator/error.h"
+
+#include <stdio.h>
+
+typedef struct {
+    const char *extension;
+    int max_rank;
+    /* `rank` is the one wanted, for a format that does not say. The array may have another. */
+    ThArray *(*read)(const char *path, ThType type, int rank, GError **error);
+    void (*write)(FILE *file, const ThArray *array);
+} ThArrayFormat;
+
+extern const ThArrayFormat th_npy_format, th_csv_format;
+
+/* By the path's extension. Fails also if the format cannot hold that rank. */
+const ThArrayFormat *th_array_format_for(const char *path, int rank, GError **error);

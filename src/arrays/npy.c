@@ -1,0 +1,185 @@
+/* NumPy's format, versions 1 to 3: a magic string, a Python dictionary, and the elements. */
+#include "arrays/formats.h"
+
+#include "coordinator/value.h"
+
+#include <errno.h>
+#include <glib/gi18n.h>
+#include <sys/stat.h>
+
+#define MAGIC "\x93NUMPY"
+#define MAGIC_BYTES 6
+#define HEADER_ALIGNMENT 64
+#define LONGEST_HEADER 65536
+#define NATIVE_ORDER (G_BYTE_ORDER == G_LITTLE_ENDIAN ? '<' : '>')
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(FILE, fclose)
+
+static const char *const codes[] = {"i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f4", "f8", "c8", "c16"};
+
+typedef struct {
+    ThType type;
+    bool swap, column_major;
+    int rank;
+    int64_t extents[TH_MAX_RANK];
+} Header;
+
+static char *read_dictionary(FILE *file, GError **error)
+{
+    unsigned char start[MAGIC_BYTES + 2];
+    guint32 length = 0;
+
+    if (fread(start, sizeof start, 1, file) != 1 || memcmp(start, MAGIC, MAGIC_BYTES) != 0) {
+        th_refuse(error, "%s", ferror(file) ? g_strerror(errno) : _("this is not a .npy file"));
+        return NULL;
+    }
+    int version = start[MAGIC_BYTES];
+    if (version < 1 || version > 3) {
+        th_refuse(error, _("version %d of the .npy format is unknown"), version);
+        return NULL;
+    }
+
+    bool has_length = fread(&length, version == 1 ? 2 : 4, 1, file) == 1;
+    length = GUINT32_FROM_LE(length);
+    g_autofree char *dictionary = has_length && length <= LONGEST_HEADER ? g_malloc0(length + 1) : NULL;
+    if (dictionary && fread(dictionary, 1, length, file) == length)
+        return g_steal_pointer(&dictionary);
+    th_refuse(error, _("the header is damaged"));
+    return NULL;
+}
+
+/* Returns what the first group of `value` matches after the key. */
+static char *look_up(const char *dictionary, const char *key, const char *value)
+{
+    g_autofree char *pattern = g_strdup_printf("['\"]%s['\"]\\s*:\\s*%s", key, value);
+    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+
+    return g_regex_match(regex, dictionary, 0, &match) ? g_match_info_fetch(match, 1) : NULL;
+}
+
+static bool parse_type(const char *description, Header *header, GError **error)
+{
+    const char *code = description ? description + strspn(description, "<>|=") : "";
+
+    for (size_t type = 0; type < G_N_ELEMENTS(codes); type++) {
+        if (g_str_equal(code, codes[type]) || (type == TH_UINT8 && g_str_equal(code, "b1"))) {
+            header->type = (ThType)type;
+            header->swap = description[0] == (NATIVE_ORDER == '<' ? '>' : '<');
+            return true;
+        }
+    }
+    if (description)
+        return th_refuse(error, _("its elements are '%s', which is not a type that Thence has"), description);
+    return th_refuse(error, _("its elements are records, not numbers"));
+}
+
+static bool parse_shape(const char *shape, Header *header, GError **error)
+{
+    g_auto(GStrv) extents = g_strsplit(shape, ",", -1);
+
+    for (char **extent = extents; *extent; extent++) {
+        /* Python 2 wrote an L after a long integer. */
+        if (*g_strstrip(g_strdelimit(*extent, "L", ' ')) == '\0' && !extent[1])
+            break;
+        if (header->rank == TH_MAX_RANK)
+            return th_refuse(error, _("its rank is past the limit of %d"), TH_MAX_RANK);
+        if (!g_ascii_string_to_signed(*extent, 10, 0, G_MAXINT64, &header->extents[header->rank++], NULL))
+            return th_refuse(error, _("the header is damaged"));
+    }
+    return true;
+}
+
+static bool read_header(FILE *file, Header *header, GError **error)
+{
+    g_autofree char *dictionary = read_dictionary(file, error);
+    if (!dictionary)
+        return false;
+
+    g_autofree char *type = look_up(dictionary, "descr", "['\"]([ -&(-~]*?)['\"]");
+    g_autofree char *order = look_up(dictionary, "fortran_order", "(True|False)");
+    g_autofree char *shape = look_up(dictionary, "shape", "\\(([^()]*)\\)");
+    if (!order || !shape)
+        return th_refuse(error, _("the header is damaged"));
+    header->column_major = g_str_equal(order, "True");
+    return parse_type(type, header, error) && parse_shape(shape, header, error);
+}
+
+static ThArray *read_elements(FILE *file, const Header *header, GError **error)
+{
+    int64_t bytes = th_array_bytes(header->type, header->rank, header->extents);
+    g_autofree char *shape = th_format_shape(header->rank, header->extents);
+    g_autoptr(ThArray) array = NULL;
+    struct stat status;
+
+    /* The size is compared first, so that a damaged header cannot ask for all the memory there is. */
+    if (fstat(fileno(file), &status) != 0 || !S_ISREG(status.st_mode) ||
+        status.st_size - ftello(file) == bytes) {
+        array = th_array_new(header->type, header->rank, header->extents, header->column_major, error);
+        if (!array)
+            return NULL;
+    }
+    if (!array || fread(array->data, 1, (size_t)bytes, file) != (size_t)bytes) {
+        th_refuse(error, _("its size is not that of an array of %s with shape %s; is it cut short?"),
+                  th_type_names[header->type], shape);
+        return NULL;
+    }
+    if (header->swap)
+        th_swap_bytes(header->type, array->data, (size_t)bytes);
+    return g_steal_pointer(&array);
+}
+
+static ThArray *convert(const ThArray *from, ThType type, GError **error)
+{
+    g_autoptr(ThArray) to =
+        th_array_new(type, from->view.rank, from->view.extents, from->column_major, error);
+    size_t count = to ? (size_t)th_view_count(&from->view) : 0;
+    ThCell cell;
+
+    for (size_t i = 0; i < count; i++) {
+        ThValue value = th_value_load(from->type, from->data + i * th_type_size(from->type));
+        if (!th_value_store(value, type, &cell)) {
+            g_autofree char *refusal = th_value_refusal(value, type);
+            th_refuse(error, _("it holds %s, and %s"), th_type_names[from->type], refusal);
+            return NULL;
+        }
+        memcpy(to->data + i * th_type_size(type), &cell, th_type_size(type));
+    }
+    return g_steal_pointer(&to);
+}
+
+static ThArray *read_npy(const char *path, ThType type, int rank, GError **error)
+{
+    g_autoptr(FILE) file = fopen(path, "rbe");
+    g_autoptr(ThArray) stored = NULL;
+    ThArray *array = NULL;
+    Header header = {0};
+
+    if (!file)
+        th_refuse(error, "%s", g_strerror(errno));
+    else if (read_header(file, &header, error) && (stored = read_elements(file, &header, error)))
+        array = stored->type == type ? g_steal_pointer(&stored) : convert(stored, type, error);
+    if (!array)
+        g_prefix_error(error, _("%s: error: "), path);
+    return array;
+}
+
+static void write_npy(FILE *file, const ThArray *array)
+{
+    const ThView *view = &array->view;
+    g_autofree char *shape = th_format_shape(view->rank, view->extents);
+    g_autoptr(GString) header = g_string_new(NULL);
+    size_t size = th_type_size(array->type);
+
+    g_string_printf(header, "{'descr': '%c%s', 'fortran_order': False, 'shape': %.*s%s), }",
+                    size == 1 ? '|' : NATIVE_ORDER, codes[array->type], (int)strlen(shape) - 1, shape,
+                    view->rank == 1 ? "," : "");
+    while ((MAGIC_BYTES + 4 + header->len + 1) % HEADER_ALIGNMENT != 0)
+        g_string_append_c(header, ' ');
+    g_string_append_c(header, '\n');
+
+    fprintf(file, MAGIC "%c%c%c%c%s", 1, 0, (int)(header->len % 256), (int)(header->len / 256), header->str);
+    fwrite(array->data, size, (size_t)th_view_count(view), file);
+}
+
+const ThArrayFormat th_npy_format = {".npy", TH_MAX_RANK, read_npy, write_npy};

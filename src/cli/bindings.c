@@ -1,0 +1,249 @@
+#include "cli/bindings.h"
+
+#include "cli/command.h"
+#include "coordinator/evaluate.h"
+#include "language/literal.h"
+#include "model/diagnostics.h"
+
+#include <glib/gi18n.h>
+
+typedef bool (*Binder)(ThBindings *bindings, const ThDeclaration *arg, const char *text, GError **error);
+
+static const ThDeclaration *find_arg(const ThPlan *plan, const char *option, const char *name, GError **error)
+{
+    g_autofree const char **names = g_new0(const char *, plan->n_args + 1);
+
+    for (int i = 0; i < plan->n_args; i++) {
+        if (g_str_equal(plan->args[i].name, name))
+            return &plan->args[i];
+        names[i] = plan->args[i].name;
+    }
+    const char *closest = th_closest_word(name, names);
+    if (closest)
+        th_refuse_usage(error, _("%s: the program has no arg '%s'; did you mean '%s'?"), option, name,
+                        closest);
+    else
+        th_refuse_usage(error, _("%s: the program has no arg '%s'; 'thence describe' lists them"), option,
+                        name);
+    return NULL;
+}
+
+static bool bind_each(ThBindings *bindings, const char *option, char **items, Binder bind, GError **error)
+{
+    for (; items && *items; items++) {
+        const char *equals = strchr(*items, '=');
+        if (!equals)
+            return th_refuse_usage(error, _("%s %s: expected the name of an arg, and then '='"), option,
+                                   *items);
+        g_autofree char *name = g_strndup(*items, (gsize)(equals - *items));
+        const ThDeclaration *arg = find_arg(bindings->plan, option, name, error);
+        if (!arg || !bind(bindings, arg, equals + 1, error))
+            return false;
+    }
+    return true;
+}
+
+static bool claim_input(ThBindings *bindings, const ThDeclaration *arg, const char *origin, GError **error)
+{
+    if (arg->intent == TH_INTENT_OUT)
+        return th_refuse_usage(error, _("'%s' is an output, so it takes no value"), arg->name);
+    if (bindings->origins[arg->slot])
+        return th_refuse_usage(error, _("'%s' is given twice"), arg->name);
+    bindings->origins[arg->slot] = origin;
+    return true;
+}
+
+static bool bind_literal(ThBindings *bindings, const ThDeclaration *arg, const char *text, GError **error)
+{
+    ThValue *value = &bindings->parameters[arg->slot];
+    g_autofree char *refusal = th_parse_literal(text, arg->type, value);
+
+    if (refusal)
+        return th_refuse_usage(error, "--set %s: %s", arg->name, refusal);
+    if (th_is_parameter(arg))
+        return true;
+
+    ThCell cell;
+    ThArray *array = bindings->inputs[arg->slot] = th_array_new(arg->type, 0, NULL, false, error);
+    th_value_store(*value, arg->type, &cell);
+    return array && memcpy(array->data, &cell, th_type_size(arg->type));
+}
+
+static bool bind_value(ThBindings *bindings, const ThDeclaration *arg, const char *text, GError **error)
+{
+    if (!claim_input(bindings, arg, "--set", error))
+        return false;
+    if (arg->rank > 0)
+        return th_refuse_usage(error, _("'%s' is an array; give it with --in %s=FILE"), arg->name, arg->name);
+    return bind_literal(bindings, arg, text, error);
+}
+
+static bool bind_input(ThBindings *bindings, const ThDeclaration *arg, const char *path, GError **error)
+{
+    if (!claim_input(bindings, arg, path, error))
+        return false;
+    if (arg->type == TH_STRING)
+        return th_refuse_usage(error, _("'%s' is a string; give it with --set"), arg->name);
+
+    const ThArrayFormat *format = th_array_format_for(path, arg->rank, error);
+    ThArray *array = bindings->inputs[arg->slot] =
+        format ? format->read(path, arg->type, arg->rank, error) : NULL;
+    if (!array)
+        return false;
+    if (array->view.rank != arg->rank) {
+        g_autofree char *shape = th_format_shape(array->view.rank, array->view.extents);
+        return th_refuse(error, _("%s: error: it has shape %s, but '%s' has rank %d"), path, shape, arg->name,
+                         arg->rank);
+    }
+    if (th_is_parameter(arg))
+        bindings->parameters[arg->slot] = th_value_load(arg->type, array->data);
+    return true;
+}
+
+static bool bind_output(ThBindings *bindings, const ThDeclaration *arg, const char *path, GError **error)
+{
+    if (arg->intent == TH_INTENT_IN)
+        return th_refuse_usage(error, _("'%s' is an input, so it cannot be written to a file"), arg->name);
+    if (bindings->outputs[arg->slot])
+        return th_refuse_usage(error, _("'%s' is given twice"), arg->name);
+
+    ThOutputFile *output = bindings->outputs[arg->slot] = th_output_file_new(path, arg->rank, error);
+    for (int i = 0; output && i < bindings->plan->n_args; i++) {
+        if (i != arg->slot && bindings->outputs[i] && th_output_file_equal(bindings->outputs[i], output))
+            return th_refuse_usage(error, _("'%s' and '%s' would both be written to %s"),
+                                   bindings->plan->args[i].name, arg->name, path);
+    }
+    return output != NULL;
+}
+
+/* An arg that stands alone as an extent takes it from the first file. check_shape() holds the others to it.
+ */
+static bool take_extents(ThBindings *bindings, const ThDeclaration *arg, GError **error)
+{
+    const ThArray *array = bindings->inputs[arg->slot];
+    const char *path = bindings->origins[arg->slot];
+    ThCell cell;
+
+    for (int d = 0; array && d < arg->rank; d++) {
+        const ThExpr *extent = arg->shape[d];
+        if (extent->op != TH_OP_PARAMETER || bindings->origins[extent->slot])
+            continue;
+        const ThDeclaration *size = &bindings->plan->args[extent->slot];
+        ThValue value = bindings->parameters[size->slot] = th_integer(array->view.extents[d]);
+        bindings->origins[size->slot] = path;
+        if (!th_value_store(value, size->type, &cell)) {
+            g_autofree char *refusal = th_value_refusal(value, size->type);
+            return th_refuse(error, _("%s: error: its extent cannot be '%s': %s"), path, size->name, refusal);
+        }
+    }
+    return true;
+}
+
+static bool take_defaults(ThBindings *bindings, GError **error)
+{
+    const ThPlan *plan = bindings->plan;
+    g_autoptr(GString) missing = g_string_new(NULL);
+
+    /* Arrays first: their files may well supply the scalars that are missing too. */
+    for (int scalars = 0; scalars <= 1 && missing->len == 0; scalars++) {
+        for (const ThDeclaration *arg = plan->args; arg < plan->args + plan->n_args; arg++) {
+            if (arg->intent == TH_INTENT_OUT || bindings->origins[arg->slot] || (arg->rank == 0) != scalars)
+                continue;
+            if (!arg->default_text)
+                g_string_append_printf(
+                    missing,
+                    scalars ? _("%s:%d: error: input '%s' has no value; give it with --set %s=VALUE\n")
+                            : _("%s:%d: error: input '%s' has no value; give it with --in %s=FILE\n"),
+                    plan->path, arg->line, arg->name, arg->name);
+            else if (!bind_literal(bindings, arg, arg->default_text, error))
+                return false;
+        }
+    }
+    return missing->len == 0 || th_refuse(error, "%s", g_strchomp(missing->str));
+}
+
+static bool check_shape(ThBindings *bindings, const ThDeclaration *arg, GError **error)
+{
+    ThEvaluator evaluator = {.parameters = bindings->parameters};
+    ThArray *array = bindings->inputs[arg->slot];
+    int64_t extents[TH_MAX_RANK];
+
+    if (th_evaluate_shape(&evaluator, arg, extents) != TH_KNOWN) {
+        g_autofree char *cause = evaluator.error;
+        return th_refuse(error, _("%s:%d: error: the shape of '%s': %s"), bindings->plan->path, arg->line,
+                         arg->name, cause);
+    }
+    /* An output is made whole at the end; it is better to learn now that it cannot be. */
+    if (!array && arg->rank > 0) {
+        g_autoptr(ThArray) trial = th_array_new(arg->type, arg->rank, extents, false, error);
+        g_prefix_error(error, _("%s:%d: error: output '%s': "), bindings->plan->path, arg->line, arg->name);
+        return trial != NULL;
+    }
+
+    for (int d = 0; d < arg->rank; d++) {
+        if (array->view.extents[d] == extents[d])
+            continue;
+        const ThExpr *extent = arg->shape[d];
+        const char *origin = extent->op == TH_OP_PARAMETER ? bindings->origins[extent->slot] : NULL;
+        g_autofree char *given = th_format_shape(arg->rank, array->view.extents);
+        g_autofree char *wanted = th_format_shape(arg->rank, extents);
+        g_autofree char *reason = origin ? g_strdup_printf(_(", with '%s' from %s"),
+                                                           bindings->plan->args[extent->slot].name, origin)
+                                         : NULL;
+        return th_refuse(error, _("%s: error: it has shape %s, but '%s' has shape %s%s"),
+                         bindings->origins[arg->slot], given, arg->name, wanted, reason ? reason : "");
+    }
+    return true;
+}
+
+static bool for_each_arg(ThBindings *bindings, bool (*action)(ThBindings *, const ThDeclaration *, GError **),
+                         GError **error)
+{
+    for (int i = 0; i < bindings->plan->n_args; i++) {
+        if (!action(bindings, &bindings->plan->args[i], error))
+            return false;
+    }
+    return true;
+}
+
+ThBindings *th_bind(const ThPlan *plan, char **values, char **inputs, char **outputs, GError **error)
+{
+    g_autoptr(ThBindings) bindings = g_new(ThBindings, 1);
+    int count = plan->n_args + 1;
+
+    *bindings = (ThBindings){plan, g_new0(ThValue, count), g_new0(ThArray *, count),
+                             g_new0(ThOutputFile *, count), g_new0(const char *, count)};
+    if (bind_each(bindings, "--set", values, bind_value, error) &&
+        bind_each(bindings, "--out", outputs, bind_output, error) &&
+        bind_each(bindings, "--in", inputs, bind_input, error) &&
+        for_each_arg(bindings, take_extents, error) && take_defaults(bindings, error) &&
+        for_each_arg(bindings, check_shape, error))
+        return g_steal_pointer(&bindings);
+    return NULL;
+}
+
+void th_bindings_free(ThBindings *bindings)
+{
+    for (int i = 0; i < bindings->plan->n_args; i++) {
+        th_array_free(bindings->inputs[i]);
+        g_clear_pointer(&bindings->outputs[i], th_output_file_free);
+    }
+    g_free(bindings->parameters);
+    g_free(bindings->inputs);
+    g_free(bindings->outputs);
+    g_free(bindings->origins);
+    g_free(bindings);
+}
+
+bool th_bindings_write(ThBindings *bindings, ThArray *const *arrays, GError **error)
+{
+    for (int i = 0; i < bindings->plan->n_args; i++) {
+        if (bindings->outputs[i] && !th_output_file_draft(bindings->outputs[i], arrays[i], error))
+            return false;
+    }
+    for (int i = 0; i < bindings->plan->n_args; i++) {
+        if (bindings->outputs[i] && !th_output_file_commit(bindings->outputs[i], error))
+            return false;
+    }
+    return true;
+}

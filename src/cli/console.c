@@ -1,0 +1,149 @@
+#include "cli/console.h"
+
+#include "cli/json.h"
+
+#include <glib/gi18n.h>
+#include <unistd.h>
+
+#define ERASE_LINE "\r\033[K"
+/* A run that is over in a moment should not flicker. */
+#define PROGRESS_AFTER_SECONDS 0.3
+#define BAR_WIDTH 20
+
+ThConsole th_console_new(bool json)
+{
+    return (ThConsole){.json = json, .is_terminal = isatty(STDERR_FILENO)};
+}
+
+void th_console_clear_progress(ThConsole *console)
+{
+    if (console->progress_shown)
+        fputs(ERASE_LINE, stderr);
+    console->progress_shown = false;
+}
+
+void th_console_print(int descriptor, const char *lines, size_t bytes, void *console)
+{
+    FILE *file = descriptor == STDERR_FILENO || ((ThConsole *)console)->json ? stderr : stdout;
+
+    th_console_clear_progress(console);
+    fwrite(lines, 1, bytes, file);
+    fflush(file);
+}
+
+static char *format_duration(double seconds)
+{
+    if (seconds < 1)
+        return g_strdup_printf(_("%.1f ms"), seconds * 1e3);
+    if (seconds < 120)
+        return g_strdup_printf(_("%.1f s"), seconds);
+    return g_strdup_printf("%d:%02d:%02d", (int)(seconds / 3600), (int)(seconds / 60) % 60,
+                           (int)seconds % 60);
+}
+
+static char *format_calls(int64_t calls)
+{
+    return g_strdup_printf(ngettext("%'jd call", "%'jd calls", (unsigned long)calls), (intmax_t)calls);
+}
+
+void th_console_progress(const ThStatistics *statistics, void *data)
+{
+    ThConsole *console = data;
+
+    if (!console->is_terminal || statistics->seconds < PROGRESS_AFTER_SECONDS ||
+        g_strcmp0(g_getenv("TERM"), "dumb") == 0)
+        return;
+    g_autofree char *duration = format_duration(statistics->seconds);
+    g_autofree char *calls = format_calls(statistics->calls);
+    g_autofree char *line =
+        g_strdup_printf(_("%s: %s done, %d under way"), duration, calls, statistics->n_running);
+    fprintf(stderr, ERASE_LINE "%s", line);
+    console->progress_shown = true;
+}
+
+static void print_host_use(const ThHostSpec *host, const ThHostStatistics *use, double seconds,
+                           int name_width)
+{
+    double share = seconds > 0 ? MIN(use->busy_seconds / seconds / host->slots, 1) : 0;
+    g_autofree char *calls = format_calls(use->calls);
+    g_autofree char *slots =
+        g_strdup_printf(ngettext("%d slot", "%d slots", (unsigned long)host->slots), host->slots);
+    g_autofree char *bar = g_strnfill((gsize)lround(share * BAR_WIDTH), '#');
+
+    fprintf(stderr, _("  %s%*s  [%-*s] %3.0f%% busy, %s on %s\n"), host->name,
+            name_width - (int)g_utf8_strlen(host->name, -1), "", BAR_WIDTH, bar, 100 * share, calls, slots);
+}
+
+static void print_summary(const ThHostSpec *hosts, const ThStatistics *statistics)
+{
+    g_autofree char *duration = format_duration(statistics->seconds);
+    g_autofree char *calls = format_calls(statistics->calls);
+    g_autofree char *bytes = g_format_size((guint64)statistics->bytes_between_hosts);
+    int name_width = 0;
+
+    if (statistics->n_hosts > 1)
+        fprintf(stderr, _("%s in %s, with %s between hosts\n"), calls, duration, bytes);
+    else
+        fprintf(stderr, _("%s in %s\n"), calls, duration);
+    for (int i = 0; i < statistics->n_hosts; i++)
+        name_width = MAX(name_width, (int)g_utf8_strlen(hosts[i].name, -1));
+    for (int i = 0; i < statistics->n_hosts; i++)
+        print_host_use(&hosts[i], &statistics->hosts[i], statistics->seconds, name_width);
+}
+
+static void print_value(FILE *file, ThValue value)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    th_append_value(text, value);
+    fputs(text->str, file);
+}
+
+static void print_outputs(const ThConsole *console, const ThBindings *bindings, const ThRunResult *result)
+{
+    const char *separator = "";
+
+    for (int i = 0; i < bindings->plan->n_args; i++) {
+        const ThArray *array = result->outputs->pdata[i];
+        if (!array || bindings->outputs[i])
+            continue;
+        printf(console->json ? "%s\"%s\": " : "%s%s = ", separator, bindings->plan->args[i].name);
+        th_write_nested(stdout, array, console->json ? th_json_value : print_value);
+        if (console->json)
+            separator = ", ";
+        else
+            putchar('\n');
+    }
+}
+
+static void print_json_statistics(const ThHostSpec *hosts, const ThStatistics *statistics)
+{
+    fputs("\"seconds\": ", stdout);
+    th_json_value(stdout, th_real(statistics->seconds));
+    printf(", \"calls\": %jd, \"bytes_between_hosts\": %jd, \"hosts\": [", (intmax_t)statistics->calls,
+           (intmax_t)statistics->bytes_between_hosts);
+    for (int i = 0; i < statistics->n_hosts; i++) {
+        fputs(i > 0 ? ", {\"name\": " : "{\"name\": ", stdout);
+        th_json_string(stdout, hosts[i].name);
+        fputs(", \"arch\": ", stdout);
+        th_json_string(stdout, statistics->hosts[i].architecture);
+        printf(", \"slots\": %d, \"calls\": %jd}", hosts[i].slots, (intmax_t)statistics->hosts[i].calls);
+    }
+    putchar(']');
+}
+
+void th_console_report(ThConsole *console, const ThBindings *bindings, const ThHostSpec *hosts,
+                       const ThRunResult *result)
+{
+    if (console->json)
+        fputs("{\"status\": \"ok\", \"outputs\": {", stdout);
+    print_outputs(console, bindings, result);
+    if (console->json) {
+        fputs("}, ", stdout);
+        print_json_statistics(hosts, &result->statistics);
+        puts("}");
+    }
+    fflush(stdout);
+    if (console->is_terminal)
+        print_summary(hosts, &result->statistics);
+}

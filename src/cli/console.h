@@ -1,0 +1,21 @@
+/* What a run shows: the routines' prints, its progress, and its results. */
+#pragma once
+
+#include "cli/bindings.h"
+#include "coordinator/run.h"
+
+typedef struct {
+    bool json;
+    bool is_terminal; /* Only there are progress and a summary shown. */
+    bool progress_shown;
+} ThConsole;
+
+ThConsole th_console_new(bool json);
+
+/* For ThRunOptions, with the console as their data. */
+void th_console_print(int descriptor, const char *lines, size_t bytes, void *console);
+void th_console_progress(const ThStatistics *statistics, void *console);
+
+void th_console_clear_progress(ThConsole *console);
+void th_console_report(ThConsole *console, const ThBindings *bindings, const ThHostSpec *hosts,
+                       const ThRunResult *result);

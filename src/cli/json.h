@@ -1,0 +1,14 @@
+/* Writing JSON. json-glib has no uint64 and wants a whole tree in memory, which large outputs rule out. */
+#pragma once
+
+#include "coordinator/array.h"
+#include "coordinator/value.h"
+
+#include <stdio.h>
+
+/* NULL is written as null. */
+void th_json_string(FILE *file, const char *text);
+void th_json_value(FILE *file, ThValue value);
+
+/* A row-major array as nested lists, with `write` for each element. */
+void th_write_nested(FILE *file, const ThArray *array, void (*write)(FILE *file, ThValue value));

@@ -1,0 +1,76 @@
+#include "cli/command.h"
+#include "cli/json.h"
+#include "model/diagnostics.h"
+
+#include <errno.h>
+#include <glib/gi18n.h>
+#include <locale.h>
+
+static const ThCommand *const commands[] = {&th_run_command, &th_check_command, &th_build_command,
+                                            &th_describe_command};
+
+static void print_help(FILE *file)
+{
+    fputs(_("Usage: thence COMMAND PROGRAM [OPTION...]\n"
+            "\n"
+            "Thence runs a graph of C and Fortran subroutines in parallel, on a pool of PVM hosts.\n"
+            "\n"
+            "Commands:\n"),
+          file);
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+        fprintf(file, "  %-10s %s\n", commands[i]->name, _(commands[i]->summary));
+    fputs(_("\n'thence COMMAND --help' gives a command's options, and 'thence --version' the version.\n"),
+          file);
+}
+
+static bool dispatch(char **argv, GError **error)
+{
+    const char *names[G_N_ELEMENTS(commands) + 1] = {NULL};
+
+    if (!argv[0]) {
+        print_help(stderr);
+        return th_refuse_usage(error, _("no command is given"));
+    }
+    if (g_strv_contains((const char *[]){"--help", "-h", "help", NULL}, argv[0])) {
+        print_help(stdout);
+        return true;
+    }
+    if (g_str_equal(argv[0], "--version"))
+        return puts("thence " PACKAGE_VERSION) >= 0;
+
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
+        if (g_str_equal(argv[0], names[i] = commands[i]->name)) {
+            g_auto(GStrv) arguments = g_strdupv(argv);
+            return commands[i]->run(commands[i], &arguments, error);
+        }
+    }
+    if (th_closest_word(argv[0], names))
+        return th_refuse_usage(error, _("unknown command '%s'; did you mean '%s'?"), argv[0],
+                               th_closest_word(argv[0], names));
+    return th_refuse_usage(error, _("unknown command '%s'; see 'thence --help'"), argv[0]);
+}
+
+int main(int argc, char **argv)
+{
+    g_autoptr(GError) error = NULL;
+
+    setlocale(LC_ALL, "");
+    bindtextdomain(GETTEXT_PACKAGE, LOCALEDIR);
+    bind_textdomain_codeset(GETTEXT_PACKAGE, "UTF-8");
+    textdomain(GETTEXT_PACKAGE);
+
+    if (dispatch(argv + MIN(argc, 1), &error) && (fflush(stdout) != 0 || ferror(stdout)))
+        g_set_error(&error, TH_ERROR, TH_ERROR_FAILED, _("thence: error: cannot write the output: %s"),
+                    g_strerror(errno));
+    if (!error)
+        return EXIT_SUCCESS;
+
+    fprintf(stderr, "%s\n", error->message);
+    /* Looked for here, so that a script gets its object even when the options themselves are wrong. */
+    if (g_strv_contains((const char *const *)argv, "--json")) {
+        fputs("{\"status\": \"error\", \"error\": ", stdout);
+        th_json_string(stdout, error->message);
+        puts("}");
+    }
+    return error->domain == TH_ERROR ? error->code : TH_ERROR_REFUSED;
+}

@@ -1,0 +1,201 @@
+#include "compiler/definitions.h"
+
+#include <dwarf.h>
+#include <elfutils/libdwfl.h>
+
+typedef struct {
+    GHashTable *definitions;
+    const ThSource *source;
+} Reader;
+
+static void clear_type(void *type)
+{
+    g_free(((ThDefinedType *)type)->spelling);
+}
+
+static void free_definition(void *data)
+{
+    ThDefinition *definition = data;
+
+    clear_type(&definition->result);
+    g_array_unref(definition->parameters);
+    g_free(definition->file);
+}
+
+static void release_definition(void *definition)
+{
+    g_rc_box_release_full(definition, free_definition);
+}
+
+GHashTable *th_definitions_new(void)
+{
+    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, release_definition);
+}
+
+/* Moves to the entry's type, past typedefs and qualifiers. Returns false for void. */
+static bool follow_type(Dwarf_Die *entry)
+{
+    Dwarf_Attribute attribute;
+    return dwarf_formref_die(dwarf_attr_integrate(entry, DW_AT_type, &attribute), entry) &&
+           dwarf_peel_type(entry, entry) == 0;
+}
+
+static ThBase base_of(Dwarf_Die *type, bool is_fortran)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Word encoding = 0;
+
+    if (dwarf_tag(type) == DW_TAG_string_type)
+        return TH_BASE_CHARACTER;
+    dwarf_formudata(dwarf_attr(type, DW_AT_encoding, &attribute), &encoding);
+    switch (encoding) {
+    case DW_ATE_unsigned_char:
+        return is_fortran ? TH_BASE_CHARACTER : TH_BASE_INTEGER;
+    case DW_ATE_signed_char:
+    case DW_ATE_signed:
+    case DW_ATE_unsigned:
+    case DW_ATE_boolean:
+        return TH_BASE_INTEGER;
+    case DW_ATE_float:
+        return TH_BASE_REAL;
+    case DW_ATE_complex_float:
+        return TH_BASE_COMPLEX;
+    default:
+        return TH_BASE_OTHER;
+    }
+}
+
+/* gfortran gives a dummy argument the type of its value; only its location shows the reference. */
+static bool is_dereferenced(Dwarf_Die *parameter)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Op *operations;
+    size_t count;
+
+    return dwarf_getlocation(dwarf_attr(parameter, DW_AT_location, &attribute), &operations, &count) != 0 ||
+           count == 0 || operations[count - 1].atom == DW_OP_deref;
+}
+
+static const char *name_of_type(Dwarf_Die *type, ThBase base)
+{
+    if (base == TH_BASE_CHARACTER)
+        return "character";
+    if (dwarf_tag(type) == DW_TAG_pointer_type)
+        return "pointer";
+    return dwarf_diename(type) ? dwarf_diename(type) : "struct";
+}
+
+static ThDefinedType read_type(Dwarf_Die *entry, bool is_fortran)
+{
+    Dwarf_Die type = *entry;
+    ThDefinedType result = {0};
+    bool typed = follow_type(&type);
+    bool is_pointer = typed && dwarf_tag(&type) == DW_TAG_pointer_type;
+
+    if (is_pointer || (is_fortran && dwarf_tag(entry) == DW_TAG_formal_parameter && is_dereferenced(entry)))
+        result.passing = TH_BY_REFERENCE;
+    if (is_pointer)
+        typed = follow_type(&type);
+    while (typed && dwarf_tag(&type) == DW_TAG_array_type) {
+        result.passing = dwarf_hasattr(&type, DW_AT_data_location) ? TH_BY_DESCRIPTOR : TH_BY_REFERENCE;
+        typed = follow_type(&type);
+    }
+
+    if (typed) {
+        result.base = base_of(&type, is_fortran);
+        result.size = (size_t)MAX(dwarf_bytesize(&type), 0);
+    }
+    result.spelling =
+        g_strconcat(typed ? name_of_type(&type, result.base) : "void", is_pointer ? " *" : "", NULL);
+    return result;
+}
+
+static void read_parameters(ThDefinition *definition, Dwarf_Die *procedure, bool is_fortran)
+{
+    Dwarf_Die child;
+
+    for (int end = dwarf_child(procedure, &child); !end; end = dwarf_siblingof(&child, &child)) {
+        const char *name = dwarf_diename(&child);
+        bool is_hidden = is_fortran && (!name || !g_ascii_isalpha(name[0]));
+        if (dwarf_tag(&child) != DW_TAG_formal_parameter || is_hidden)
+            continue;
+
+        ThDefinedType type = read_type(&child, is_fortran);
+        /* A definition in the style before prototypes takes its floats as doubles. */
+        if (!is_fortran && !dwarf_hasattr(procedure, DW_AT_prototyped) && type.base == TH_BASE_REAL &&
+            type.passing == TH_BY_VALUE && type.size == sizeof(float)) {
+            g_free(type.spelling);
+            type = (ThDefinedType){TH_BASE_REAL, sizeof(double), TH_BY_VALUE, g_strdup("double")};
+        }
+        g_array_append_val(definition->parameters, type);
+    }
+}
+
+static void add(Reader *reader, char *key, ThDefinition *definition)
+{
+    if (definition->is_static && g_hash_table_contains(reader->definitions, key))
+        g_free(key);
+    else
+        g_hash_table_insert(reader->definitions, key, g_rc_box_acquire(definition));
+}
+
+static void read_procedure(Reader *reader, Dwarf_Die *procedure, const char *module)
+{
+    bool is_fortran = reader->source->language == TH_LANGUAGE_FORTRAN;
+    Dwarf_Attribute attribute;
+    const char *name = dwarf_formstring(dwarf_attr(procedure, DW_AT_name, &attribute));
+    const char *link_name = dwarf_formstring(dwarf_attr(procedure, DW_AT_linkage_name, &attribute));
+
+    if (!name || dwarf_hasattr(procedure, DW_AT_declaration))
+        return;
+
+    ThDefinition *definition = g_rc_box_new0(ThDefinition);
+    const char *file = dwarf_decl_file(procedure);
+    definition->file = g_path_get_basename(file ? file : reader->source->name);
+    dwarf_decl_line(procedure, &definition->line);
+    definition->is_static = !is_fortran && !dwarf_hasattr(procedure, DW_AT_external);
+    definition->result = read_type(procedure, is_fortran);
+    definition->parameters = g_array_new(FALSE, FALSE, sizeof(ThDefinedType));
+    g_array_set_clear_func(definition->parameters, clear_type);
+    read_parameters(definition, procedure, is_fortran);
+
+    if (link_name || !is_fortran || dwarf_hasattr(procedure, DW_AT_external))
+        add(reader, g_strdup(link_name ? link_name : name), definition);
+    if (module)
+        add(reader, g_strconcat(module, "::", name, NULL), definition);
+    release_definition(definition);
+}
+
+static void read_scope(Reader *reader, Dwarf_Die *scope, const char *module)
+{
+    Dwarf_Die child;
+
+    for (int end = dwarf_child(scope, &child); !end; end = dwarf_siblingof(&child, &child)) {
+        if (dwarf_tag(&child) == DW_TAG_subprogram)
+            read_procedure(reader, &child, module);
+        else if (dwarf_tag(&child) == DW_TAG_module)
+            read_scope(reader, &child, dwarf_diename(&child));
+    }
+}
+
+static int look_nowhere_else(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
+                             const char *file, const char *link, GElf_Word checksum, char **found)
+{
+    return -1;
+}
+
+void th_definitions_read(GHashTable *definitions, const char *object, const ThSource *source)
+{
+    /* libdwfl, unlike plain libdw, applies the relocations of an object file. */
+    static const Dwfl_Callbacks callbacks = {.find_debuginfo = look_nowhere_else,
+                                             .section_address = dwfl_offline_section_address};
+    Reader reader = {definitions, source};
+    Dwfl *session = dwfl_begin(&callbacks);
+    Dwarf_Addr bias;
+
+    dwfl_report_offline(session, "", object, -1);
+    dwfl_report_end(session, NULL, NULL);
+    for (Dwarf_Die *unit = NULL; (unit = dwfl_nextcu(session, unit, &bias));)
+        read_scope(&reader, unit, NULL);
+    dwfl_end(session);
+}

@@ -1,0 +1,40 @@
+/* The procedures that sources define, as the compiler's debugging information has them. */
+#pragma once
+
+#include "coordinator/plan.h"
+
+typedef enum {
+    TH_BASE_VOID,
+    TH_BASE_INTEGER,
+    TH_BASE_REAL,
+    TH_BASE_COMPLEX,
+    TH_BASE_CHARACTER, /* Fortran's. C's char is an integer. */
+    TH_BASE_OTHER,
+} ThBase;
+
+typedef enum { TH_BY_VALUE, TH_BY_REFERENCE, TH_BY_DESCRIPTOR } ThPassing;
+
+typedef struct {
+    ThBase base;
+    size_t size;
+    ThPassing passing;
+    char *spelling;
+} ThDefinedType;
+
+typedef struct {
+    char *file;
+    int line;
+    bool is_static;
+    ThDefinedType result;
+    GArray *parameters; /* Of ThDefinedType. */
+} ThDefinition;
+
+/* The keys are the linker's names and, for module procedures, "module::name" in lower case. */
+GHashTable *th_definitions_new(void);
+
+/* Fortran must have been compiled without optimisation, which hides how an argument is passed. */
+void th_definitions_read(GHashTable *definitions, const char *object, const ThSource *source);
+
+/* Appends a line to `errors` for each way in which the routine's definition, if there is one, differs. */
+void th_check_signature(const ThPlan *plan, const ThRoutine *routine, GHashTable *definitions,
+                        GString *errors);

@@ -1,0 +1,89 @@
+/* Holding a routine's declaration against its definition. */
+#include "compiler/definitions.h"
+#include "compiler/stubs.h"
+
+#include <glib/gi18n.h>
+
+static bool has_type(const ThDefinedType *defined, ThType type)
+{
+    static const ThBase bases[] = {TH_BASE_INTEGER, TH_BASE_REAL, TH_BASE_COMPLEX, TH_BASE_INTEGER};
+
+    if (defined->base == TH_BASE_CHARACTER)
+        return type == TH_STRING;
+    return defined->base == bases[th_type_kind(type)] && defined->size == th_type_size(type);
+}
+
+/* Returns how the two differ, in words that follow "but FILE:LINE", or NULL. */
+static char *compare_arg(const ThRoutine *routine, const ThDeclaration *arg, const ThDefinedType *defined)
+{
+    bool is_c = routine->language == TH_LANGUAGE_C;
+    bool by_value = is_c && th_is_parameter(arg) && arg->type != TH_STRING;
+    bool is_any_pointer = defined->base == TH_BASE_VOID && !by_value;
+    bool is_text_for_bytes = !is_c && arg->type == TH_STRING && defined->base != TH_BASE_CHARACTER;
+
+    if ((!has_type(defined, arg->type) || is_text_for_bytes) && !is_any_pointer)
+        return g_strdup_printf(_("takes %s"), defined->spelling);
+    if (routine->module)
+        return NULL;
+    if (defined->passing == TH_BY_DESCRIPTOR)
+        return g_strdup(_("takes an assumed-shape array, which only a module procedure may"));
+    if (by_value && defined->passing != TH_BY_VALUE)
+        return g_strdup_printf(_("takes %s by reference, and C gets a scalar 'in' arg by value"),
+                               defined->spelling);
+    if (!by_value && defined->passing == TH_BY_VALUE)
+        return g_strdup_printf(_("takes %s by value, and this arg is passed by reference"),
+                               defined->spelling);
+    return NULL;
+}
+
+static const ThDefinition *find_definition(const ThRoutine *routine, GHashTable *definitions)
+{
+    g_autofree char *qualified =
+        routine->module ? g_strconcat(routine->module, "::", routine->symbol, NULL) : NULL;
+    g_autofree char *key = qualified ? g_ascii_strdown(qualified, -1) : th_routine_link_name(routine);
+
+    return g_hash_table_lookup(definitions, key);
+}
+
+void th_check_signature(const ThPlan *plan, const ThRoutine *routine, GHashTable *definitions,
+                        GString *errors)
+{
+    const ThDefinition *definition = find_definition(routine, definitions);
+    if (!definition)
+        return;
+
+    g_autofree char *where = g_strdup_printf("%s:%d", definition->file, definition->line);
+    g_autofree char *declared = th_routine_describe(routine);
+    int n_defined = (int)definition->parameters->len;
+
+    if (definition->is_static) {
+        g_string_append_printf(errors,
+                               _("%s:%d: error: routine '%s' is static at %s, so it cannot be called\n"),
+                               plan->path, routine->line, routine->name, where);
+        return;
+    }
+    if (n_defined != routine->n_args) {
+        g_string_append_printf(
+            errors,
+            ngettext("%s:%d: error: routine '%s' is declared as %s, but %s takes %d arg\n",
+                     "%s:%d: error: routine '%s' is declared as %s, but %s takes %d args\n",
+                     (unsigned long)n_defined),
+            plan->path, routine->line, routine->name, declared, where, n_defined);
+        return;
+    }
+    if (routine->returns &&
+        (!has_type(&definition->result, routine->result) || definition->result.passing != TH_BY_VALUE))
+        g_string_append_printf(
+            errors, _("%s:%d: error: routine '%s' is declared to return %s, but %s returns %s\n"), plan->path,
+            routine->line, routine->name, th_type_names[routine->result], where, definition->result.spelling);
+
+    for (int i = 0; i < routine->n_args; i++) {
+        const ThDeclaration *arg = &routine->args[i];
+        g_autofree char *difference =
+            compare_arg(routine, arg, &g_array_index(definition->parameters, ThDefinedType, i));
+        if (difference)
+            g_string_append_printf(
+                errors, _("%s:%d: error: arg '%s' of routine '%s' is declared %s, but %s %s\n"), plan->path,
+                arg->line, arg->name, routine->name, th_type_names[arg->type], where, difference);
+    }
+}

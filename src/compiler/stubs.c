@@ -1,0 +1,155 @@
+/* Nothing of the user's goes into these but names, which the checker has held to letters and digits. The
+ * stubs include no header and reach each routine by an assembler label, so that its name cannot clash with a
+ * declaration or a built-in. */
+#include "compiler/stubs.h"
+
+#include "language/check.h"
+#include "protocol/messages.h"
+
+static const struct {
+    const char *c, *fortran;
+} spellings[TH_N_TYPES] = {
+    {"__INT8_TYPE__", "integer(1)"},
+    {"__UINT8_TYPE__", "integer(1)"},
+    {"__INT16_TYPE__", "integer(2)"},
+    {"__UINT16_TYPE__", "integer(2)"},
+    {"__INT32_TYPE__", "integer(4)"},
+    {"__UINT32_TYPE__", "integer(4)"},
+    {"__INT64_TYPE__", "integer(8)"},
+    {"__UINT64_TYPE__", "integer(8)"},
+    {"float", "real(4)"},
+    {"double", "real(8)"},
+    {"float _Complex", "complex(4)"},
+    {"double _Complex", "complex(8)"},
+    {"char", "character(len=*)"},
+};
+
+char *th_routine_link_name(const ThRoutine *routine)
+{
+    if (routine->module)
+        return g_strdup_printf("thence_shim_%d_", routine->number);
+    if (routine->language == TH_LANGUAGE_C)
+        return g_strdup(routine->symbol);
+    g_autofree char *lower_case = g_ascii_strdown(routine->symbol, -1);
+    return g_strconcat(lower_case, "_", NULL);
+}
+
+char *th_routine_describe(const ThRoutine *routine)
+{
+    GString *text = g_string_new(NULL);
+
+    if (routine->returns)
+        g_string_append_printf(text, "%s ", th_type_names[routine->result]);
+    g_string_append_printf(text, "%s(", routine->name);
+    for (const ThDeclaration *arg = routine->args; arg < routine->args + routine->n_args; arg++) {
+        g_string_append_printf(text, "%s%s %s", arg > routine->args ? ", " : "", th_type_names[arg->type],
+                               arg->name);
+        for (int d = 0; d < arg->rank; d++)
+            g_string_append(text, "[]");
+        if (arg->intent != TH_INTENT_IN)
+            g_string_append_printf(text, " %s", th_intent_names[arg->intent]);
+    }
+    return g_string_free(g_string_append_c(text, ')'), FALSE);
+}
+
+typedef struct {
+    GString *types, *values;
+} Arguments;
+
+G_GNUC_PRINTF(3, 4) static void pass(Arguments *arguments, const char *type, const char *format, ...)
+{
+    const char *comma = arguments->types->len > 0 ? ", " : "";
+    va_list values;
+
+    g_string_append_printf(arguments->types, "%s%s", comma, type);
+    g_string_append(arguments->values, comma);
+    va_start(values, format);
+    g_string_append_vprintf(arguments->values, format, values);
+    va_end(values);
+}
+
+static void list_arguments(Arguments *arguments, const ThRoutine *routine)
+{
+    bool is_c = routine->language == TH_LANGUAGE_C;
+
+    for (int i = 0; i < routine->n_args; i++) {
+        const ThDeclaration *arg = &routine->args[i];
+        if (is_c && th_is_parameter(arg) && arg->type != TH_STRING)
+            pass(arguments, spellings[arg->type].c, "*(%s *)args[%d]", spellings[arg->type].c, i);
+        else
+            pass(arguments, "void *", "args[%d]", i);
+    }
+    if (routine->module)
+        pass(arguments, "const void *", "extents");
+    for (int i = 0; i < routine->n_args && !is_c; i++) {
+        if (routine->args[i].type == TH_STRING)
+            pass(arguments, "__SIZE_TYPE__", "extents[%d][0]", i);
+    }
+}
+
+static void append_stub(GString *code, const ThRoutine *routine)
+{
+    g_autoptr(GString) types = g_string_new(NULL);
+    g_autoptr(GString) values = g_string_new(NULL);
+    g_autofree char *description = th_routine_describe(routine);
+    g_autofree char *link_name = th_routine_link_name(routine);
+    const char *result = routine->returns ? spellings[routine->result].c : "void";
+
+    list_arguments(&(Arguments){types, values}, routine);
+    g_string_append_printf(code,
+                           "/* %s */\n"
+                           "extern %s thence_routine_%d_(%s) __asm__(\"%s\");\n"
+                           "static void thence_stub_%d_(void **args, extents_t extents)\n{\n    ",
+                           description, result, routine->number, types->len > 0 ? types->str : "void",
+                           link_name, routine->number);
+    if (routine->returns)
+        g_string_append_printf(code, "*(%s *)args[%d] = ", result, routine->n_args);
+    g_string_append_printf(code, "thence_routine_%d_(%s);\n}\n\n", routine->number, values->str);
+}
+
+char *th_stubs_source(const ThPlan *plan)
+{
+    GString *code = g_string_new(NULL);
+
+    g_string_append_printf(code, "typedef const __INT64_TYPE__ (*extents_t)[%d];\n\n", TH_MAX_RANK);
+    for (int i = 0; i < plan->n_routines; i++)
+        append_stub(code, &plan->routines[i]);
+
+    g_string_append(code, "void (*const " TH_STUBS_SYMBOL "[])(void **, extents_t) = {\n");
+    for (int i = 0; i < plan->n_routines; i++)
+        g_string_append_printf(code, "    thence_stub_%d_,\n", i);
+    return g_string_free(g_string_append(code, "    0,\n};\n"), FALSE);
+}
+
+char *th_shim_source(const ThRoutine *routine)
+{
+    const char *kind = routine->returns ? "function" : "subroutine";
+    g_autoptr(GString) names = g_string_new(NULL);
+    GString *code = g_string_new(NULL);
+
+    for (int i = 1; i <= routine->n_args; i++)
+        g_string_append_printf(names, "%sthence_arg_%d", i > 1 ? ", " : "", i);
+    g_string_append_printf(code,
+                           "%s %s thence_shim_%d(%s%sthence_extents)\n"
+                           "  use %s, only: thence_target => %s\n"
+                           "  implicit none\n"
+                           "  integer(8) :: thence_extents(%d, *)\n",
+                           routine->returns ? spellings[routine->result].fortran : "", kind, routine->number,
+                           names->str, names->len > 0 ? ", " : "", routine->module, routine->symbol,
+                           TH_MAX_RANK);
+
+    for (int i = 1; i <= routine->n_args; i++) {
+        const ThDeclaration *arg = &routine->args[i - 1];
+        g_string_append_printf(code, "  %s :: thence_arg_%d", spellings[arg->type].fortran, i);
+        for (int d = 1; d <= arg->rank; d++)
+            g_string_append_printf(code, "%sthence_extents(%d, %d)", d > 1 ? ", " : "(", d, i);
+        g_string_append(code, arg->rank > 0 ? ")\n" : "\n");
+    }
+
+    if (routine->returns)
+        g_string_append_printf(code, "  thence_shim_%d = ", routine->number);
+    else
+        g_string_append(code, "  call ");
+    g_string_append_printf(code, "thence_target(%s)\nend %s\n", names->str, kind);
+    return g_string_free(code, FALSE);
+}

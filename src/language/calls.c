@@ -1,0 +1,135 @@
+#include "language/checker.h"
+
+#include <glib/gi18n.h>
+
+static char *describe_arg(const ThRoutine *routine, const ThDeclaration *arg)
+{
+    return g_strdup_printf(_("arg '%s' of '%s'"), arg->name, routine->name);
+}
+
+static ThExpr *check_argument(ThChecker *checker, const ThSyntax *syntax, const ThRoutine *routine,
+                              const ThDeclaration *arg)
+{
+    g_autofree char *what = describe_arg(routine, arg);
+
+    if (th_is_parameter(arg))
+        return th_check_stored(checker, syntax, arg->type, what);
+    if (syntax->kind != TH_SYNTAX_NAME && arg->rank > 0)
+        return th_reject(checker, syntax, _("%s is an array, so it takes a section of a variable"), what);
+    if (syntax->kind != TH_SYNTAX_NAME)
+        return th_reject(checker, syntax, _("%s is written to, so it takes a variable or an element"), what);
+
+    ThExpr *expr = th_check_section(checker, syntax, arg->intent != TH_INTENT_IN);
+    if (!expr)
+        return NULL;
+    const ThSection *section = expr->section;
+    if (section->variable->type != arg->type)
+        return th_reject(checker, syntax, _("'%s' is %s, but %s is %s"), syntax->text,
+                         th_type_names[section->variable->type], what, th_type_names[arg->type]);
+    if (section->rank != arg->rank)
+        return th_reject(checker, syntax, _("this section of '%s' has rank %d, but %s has rank %d"),
+                         syntax->text, section->rank, what, arg->rank);
+    return expr;
+}
+
+static void report_count(ThChecker *checker, const ThSyntax *call, const ThRoutine *routine)
+{
+    g_autoptr(GString) names = g_string_new(NULL);
+
+    for (int i = 0; i < routine->n_args; i++)
+        g_string_append_printf(names, "%s%s", i > 0 ? ", " : "", routine->args[i].name);
+    th_report_error(checker->diagnostics, th_site_of(checker, call),
+                    ngettext("%s(%s) takes %d arg, but is given %d", "%s(%s) takes %d args, but is given %d",
+                             (unsigned long)routine->n_args),
+                    routine->name, names->str, routine->n_args, call->n_children);
+}
+
+static void check_result(ThChecker *checker, const ThSyntax *target, const ThSyntax *call, const ThStep *step)
+{
+    g_autofree char *what = g_strdup_printf("'%s'", target->text);
+
+    if (!step->routine->returns)
+        th_report_error(checker->diagnostics, th_site_of(checker, call), _("'%s' returns nothing to store"),
+                        call->text);
+    else if (step->target->rank > 0)
+        th_report_error(checker->diagnostics, th_site_of(checker, target),
+                        _("what a routine returns goes in a scalar or in one element"));
+    else
+        th_check_storable(checker, call, th_type_kind(step->routine->result), step->target->variable->type,
+                          what);
+}
+
+static void check_call(ThChecker *checker, const ThSyntax *target, const ThSyntax *call, ThStep *step)
+{
+    ThRoutine *routine = g_hash_table_lookup(checker->routines, call->text);
+
+    if (!routine)
+        return;
+    routine->called = true;
+    step->kind = TH_STEP_CALL;
+    step->routine = routine;
+    if (step->target)
+        check_result(checker, target, call, step);
+    if (call->n_children != routine->n_args) {
+        report_count(checker, call, routine);
+        return;
+    }
+
+    int i = 0;
+    step->arguments = th_plan_new0(checker->plan, ThExpr *, routine->n_args);
+    for (const ThSyntax *argument = call->first; argument; argument = argument->next, i++)
+        step->arguments[i] = check_argument(checker, argument, routine, &routine->args[i]);
+}
+
+static void check_copy(ThChecker *checker, const ThSyntax *source, ThStep *step)
+{
+    step->kind = TH_STEP_COPY;
+    step->value = th_check_section(checker, source, false);
+    if (!step->value || !step->target)
+        return;
+
+    const ThSection *to = step->target, *from = step->value->section;
+    if (to->variable->type != from->variable->type)
+        th_report_error(checker->diagnostics, th_site_of(checker, source),
+                        _("a copy needs one type, but '%s' is %s and '%s' is %s"), to->variable->name,
+                        th_type_names[to->variable->type], from->variable->name,
+                        th_type_names[from->variable->type]);
+    else if (to->rank != from->rank)
+        th_report_error(checker->diagnostics, th_site_of(checker, source),
+                        _("a copy needs equal shapes, but this has rank %d and its target rank %d"),
+                        from->rank, to->rank);
+}
+
+static void report_no_action(ThChecker *checker, const ThSyntax *value)
+{
+    if (value->kind == TH_SYNTAX_CALL && !g_strv_contains(th_function_names, value->text))
+        th_check_number(checker, value);
+    else
+        th_report_error(checker->diagnostics, th_site_of(checker, value),
+                        _("this does nothing: a node calls a routine, as in f(x), or stores, as in x = 1"));
+}
+
+void th_check_node(ThChecker *checker, const ThElement *element, ThStep *step)
+{
+    g_autoptr(ThParse) parse = th_parse_attribute(checker, element, "call", TH_GRAMMAR_CALL);
+    if (!parse || !parse->root)
+        return;
+
+    const ThSyntax *value = parse->root->last;
+    const ThSyntax *target = parse->root->n_children == 2 ? parse->root->first : NULL;
+    const ThExpr *section = target ? th_check_section(checker, target, true) : NULL;
+    step->target = section ? section->section : NULL;
+
+    if (value->kind == TH_SYNTAX_CALL && g_hash_table_contains(checker->routines, value->text)) {
+        check_call(checker, target, value, step);
+    } else if (!target) {
+        report_no_action(checker, value);
+    } else if (th_names_array(checker, value)) {
+        check_copy(checker, value, step);
+    } else {
+        /* Without a sound target, any number will do. */
+        g_autofree char *what = g_strdup_printf("'%s'", step->target ? target->text : "");
+        step->value = th_check_stored(checker, value,
+                                      step->target ? step->target->variable->type : TH_COMPLEX128, what);
+    }
+}

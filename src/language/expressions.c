@@ -1,0 +1,358 @@
+#include "language/checker.h"
+
+#include <glib/gi18n.h>
+
+const char *const th_function_names[] = {"abs", "sqrt", "floor", "ceil", "pow", "min", "max", "sum", NULL};
+static const ThOp function_ops[] = {TH_OP_ABS, TH_OP_SQRT, TH_OP_FLOOR, TH_OP_CEIL,
+                                    TH_OP_POW, TH_OP_MIN,  TH_OP_MAX,   TH_OP_REDUCE};
+
+static ThExpr *check_value(ThChecker *checker, const ThSyntax *syntax);
+
+ThParse *th_parse_attribute(ThChecker *checker, const ThElement *element, const char *attribute,
+                            ThGrammar grammar)
+{
+    const char *text = th_element_get(element, attribute);
+    ThParse *parse = text ? th_parse(text, grammar) : NULL;
+
+    checker->element = element;
+    checker->attribute = attribute;
+    if (parse && parse->error)
+        th_report_error(checker->diagnostics,
+                        (ThSite){element, attribute, parse->error_start, parse->error_end}, "%s",
+                        parse->error);
+    return parse;
+}
+
+static ThExpr *new_expr(ThChecker *checker, ThOp op, ThValueKind kind)
+{
+    ThExpr *expr = th_plan_new0(checker->plan, ThExpr, 1);
+
+    expr->op = op;
+    expr->kind = kind;
+    return expr;
+}
+
+static ThSite site_of_name(const ThChecker *checker, const ThSyntax *syntax)
+{
+    ThSite site = th_site_of(checker, syntax);
+
+    site.end = site.start + (int)strlen(syntax->text);
+    return site;
+}
+
+/* Returns NULL for a name that is unknown, or whose declaration is wrong. */
+static const ThSymbol *look_up(ThChecker *checker, const ThSyntax *syntax)
+{
+    const ThSymbol *symbol = g_hash_table_lookup(checker->names, syntax->text);
+    ThSite site = site_of_name(checker, syntax);
+
+    if (!symbol && g_hash_table_contains(checker->routines, syntax->text)) {
+        th_report_error(checker->diagnostics, site, _("'%s' is a routine, and is called with brackets"),
+                        syntax->text);
+    } else if (!symbol) {
+        th_report_error(checker->diagnostics, site, _("unknown name '%s'"), syntax->text);
+        th_suggest_key(checker->diagnostics, syntax->text, checker->names);
+    } else if (!checker->step && symbol->declaration && !th_is_parameter(symbol->declaration)) {
+        th_report_error(checker->diagnostics, site,
+                        _("an arg's shape may name only scalar 'in' args, and '%s' is not one"),
+                        syntax->text);
+    } else if (symbol->is_index || symbol->declaration) {
+        return symbol;
+    }
+    return NULL;
+}
+
+static bool is_variable(const ThSymbol *symbol)
+{
+    return symbol && symbol->declaration && !th_is_parameter(symbol->declaration);
+}
+
+bool th_names_array(const ThChecker *checker, const ThSyntax *syntax)
+{
+    const ThSymbol *symbol =
+        syntax->kind == TH_SYNTAX_NAME ? g_hash_table_lookup(checker->names, syntax->text) : NULL;
+    int rank = is_variable(symbol) ? symbol->declaration->rank : 0;
+
+    for (const ThSyntax *subscript = syntax->first; subscript; subscript = subscript->next)
+        rank -= subscript->kind != TH_SYNTAX_SLICE;
+    return rank > 0;
+}
+
+static int outermost_level(const ThStep *step, int variable_depth)
+{
+    int level = TH_NEVER_CONCURRENT;
+
+    for (;; step = step->owner->block) {
+        int depth = step->owner->depth;
+        if (!step->is_barrier)
+            level = 2 * depth + 1;
+        if (depth == variable_depth)
+            return level;
+        if (step->owner->block->kind == TH_STEP_FAN || step->owner->block->kind == TH_STEP_PIPE)
+            level = 2 * depth;
+    }
+}
+
+static bool check_bound(ThChecker *checker, const ThSyntax *syntax, ThExpr **bound)
+{
+    return syntax->kind == TH_SYNTAX_BLANK || (*bound = th_check_integer(checker, syntax));
+}
+
+static bool check_subscripts(ThChecker *checker, const ThSyntax *syntax, ThSection *section)
+{
+    const ThSyntax *subscript = syntax->first;
+    bool sound = true;
+
+    for (int d = 0; d < section->variable->rank; d++, subscript = subscript ? subscript->next : NULL) {
+        if (subscript && subscript->kind != TH_SYNTAX_SLICE) {
+            sound &= check_bound(checker, subscript, &section->lo[d]);
+            continue;
+        }
+        section->slices |= 1U << d;
+        section->rank++;
+        if (subscript) {
+            sound &= check_bound(checker, subscript->first, &section->lo[d]);
+            sound &= check_bound(checker, subscript->last, &section->hi[d]);
+        }
+    }
+    return sound;
+}
+
+static ThExpr *report_extra_subscripts(ThChecker *checker, const ThSyntax *syntax, int rank)
+{
+    if (rank == 0)
+        return th_reject(checker, syntax, _("'%s' is a scalar, and takes no subscripts"), syntax->text);
+    return th_reject(checker, syntax, _("'%s' has rank %d, but is given %d subscripts"), syntax->text, rank,
+                     syntax->n_children);
+}
+
+static ThExpr *make_section(ThChecker *checker, const ThSyntax *syntax, ThDeclaration *variable, bool writes)
+{
+    if (syntax->n_children > variable->rank)
+        return report_extra_subscripts(checker, syntax, variable->rank);
+
+    ThSection *section = th_plan_new0(checker->plan, ThSection, 1);
+    *section = (ThSection){
+        .variable = variable,
+        .step = checker->step,
+        .writes = writes,
+        .serial = checker->n_sections++,
+        .outermost_level = outermost_level(checker->step, variable->depth),
+    };
+    if (!check_subscripts(checker, syntax, section))
+        return NULL;
+
+    ThMention mention = {section, th_site_of(checker, syntax), syntax->n_children == 0};
+    g_array_append_val(checker->mentions, mention);
+    variable->contested |= writes && section->outermost_level != TH_NEVER_CONCURRENT;
+    th_foresee_section(checker, syntax, section);
+
+    ThExpr *expr = new_expr(checker, TH_OP_SECTION, th_type_kind(variable->type));
+    expr->section = section;
+    return expr;
+}
+
+ThExpr *th_check_section(ThChecker *checker, const ThSyntax *syntax, bool writes)
+{
+    if (syntax->kind == TH_SYNTAX_CALL && g_hash_table_contains(checker->names, syntax->text))
+        return th_reject(checker, syntax, _("subscripts go in square brackets, as in %s[i]"), syntax->text);
+    if (syntax->kind != TH_SYNTAX_NAME)
+        return th_reject(checker, syntax, _("expected a variable, or a section of one"));
+
+    const ThSymbol *symbol = look_up(checker, syntax);
+    if (!symbol)
+        return NULL;
+    if (writes && symbol->is_index)
+        return th_reject(checker, syntax, _("'%s' is an index, and is read-only"), syntax->text);
+    if (writes && symbol->declaration->intent == TH_INTENT_IN)
+        return th_reject(checker, syntax, _("'%s' is an 'in' arg, and is read-only"), syntax->text);
+    if (!is_variable(symbol))
+        return th_reject(checker, syntax, _("'%s' is a scalar, but an array is needed here"), syntax->text);
+    return make_section(checker, syntax, symbol->declaration, writes);
+}
+
+static ThExpr *check_name(ThChecker *checker, const ThSyntax *syntax)
+{
+    const ThSymbol *symbol = look_up(checker, syntax);
+
+    if (!symbol)
+        return NULL;
+    if (is_variable(symbol)) {
+        ThExpr *expr = make_section(checker, syntax, symbol->declaration, false);
+        if (expr && expr->section->rank > 0)
+            return th_reject(checker, syntax,
+                             _("this section of '%s' is an array, but one value is needed here"),
+                             syntax->text);
+        return expr;
+    }
+    if (syntax->n_children > 0)
+        return report_extra_subscripts(checker, syntax, 0);
+
+    if (symbol->is_index) {
+        ThExpr *index = new_expr(checker, TH_OP_INDEX, TH_VALUE_INTEGER);
+        index->slot = symbol->depth;
+        return index;
+    }
+    ThExpr *parameter = new_expr(checker, TH_OP_PARAMETER, th_type_kind(symbol->declaration->type));
+    parameter->slot = symbol->declaration->slot;
+    symbol->declaration->gives_extent |= !checker->step;
+    return parameter;
+}
+
+static ThExpr *require_number(ThChecker *checker, const ThSyntax *syntax, ThExpr *expr)
+{
+    if (expr && expr->kind == TH_VALUE_COMPLEX)
+        return th_reject(checker, syntax,
+                         _("complex values can only be passed and copied; compute in a routine"));
+    if (expr && expr->kind == TH_VALUE_STRING)
+        return th_reject(checker, syntax, _("a string can only be passed to a routine"));
+    return expr;
+}
+
+ThExpr *th_check_number(ThChecker *checker, const ThSyntax *syntax)
+{
+    return require_number(checker, syntax, check_value(checker, syntax));
+}
+
+static ThValueKind result_kind(ThOp op, const ThExpr *left, const ThExpr *right)
+{
+    if (op == TH_OP_SQRT)
+        return TH_VALUE_REAL;
+    if (op == TH_OP_NEGATE || op == TH_OP_ABS || (op >= TH_OP_ADD && op <= TH_OP_MAX))
+        return right ? MAX(left->kind, right->kind) : left->kind;
+    return TH_VALUE_INTEGER;
+}
+
+static ThExpr *combine(ThChecker *checker, ThOp op, ThExpr *left, ThExpr *right)
+{
+    ThExpr *expr = new_expr(checker, op, result_kind(op, left, right));
+
+    expr->left = left;
+    expr->right = right;
+    return expr;
+}
+
+/* Applies the operation to one operand or, from left to right, to several. */
+static ThExpr *check_operation(ThChecker *checker, const ThSyntax *syntax, ThOp op)
+{
+    ThExpr *result = th_check_number(checker, syntax->first);
+
+    if (syntax->n_children == 1)
+        return result ? combine(checker, op, result, NULL) : NULL;
+    for (const ThSyntax *operand = syntax->first->next; operand; operand = operand->next) {
+        ThExpr *right = th_check_number(checker, operand);
+        result = result && right ? combine(checker, op, result, right) : NULL;
+    }
+    return result;
+}
+
+static ThExpr *check_reduction(ThChecker *checker, const ThSyntax *syntax, ThOp op)
+{
+    const ThSyntax *operand = syntax->first;
+
+    if (operand->kind != TH_SYNTAX_NAME)
+        return th_reject(checker, operand, _("%s of one arg takes a section of a variable"), syntax->text);
+    if (!checker->step || !is_variable(g_hash_table_lookup(checker->names, operand->text)))
+        return th_check_number(checker, operand);
+
+    ThExpr *expr = require_number(checker, operand, th_check_section(checker, operand, false));
+    if (expr) {
+        expr->op = TH_OP_REDUCE;
+        expr->reduction = op == TH_OP_MIN ? TH_REDUCE_MIN : op == TH_OP_MAX ? TH_REDUCE_MAX : TH_REDUCE_SUM;
+    }
+    return expr;
+}
+
+static ThExpr *report_unknown_function(ThChecker *checker, const ThSyntax *syntax)
+{
+    if (g_hash_table_contains(checker->names, syntax->text))
+        return th_reject(checker, syntax, _("subscripts go in square brackets, as in %s[i]"), syntax->text);
+    th_report_error(checker->diagnostics, site_of_name(checker, syntax),
+                    _("unknown routine or function '%s'"), syntax->text);
+    th_suggest_key(checker->diagnostics, syntax->text, checker->routines);
+    th_suggest(checker->diagnostics, syntax->text, th_function_names);
+    return NULL;
+}
+
+static ThExpr *check_function(ThChecker *checker, const ThSyntax *syntax)
+{
+    int count = syntax->n_children;
+    int i = 0;
+
+    if (checker->step && g_hash_table_contains(checker->routines, syntax->text))
+        return th_reject(checker, syntax,
+                         _("a call of routine '%s' must be a node's whole call, or its whole right side"),
+                         syntax->text);
+    while (th_function_names[i] && !g_str_equal(th_function_names[i], syntax->text))
+        i++;
+    if (!th_function_names[i])
+        return report_unknown_function(checker, syntax);
+
+    ThOp op = function_ops[i];
+    bool is_extremum = op == TH_OP_MIN || op == TH_OP_MAX;
+    if (is_extremum && count == 0)
+        return th_reject(checker, syntax, _("%s takes one section, or two or more values"), syntax->text);
+    if (op == TH_OP_POW && count != 2)
+        return th_reject(checker, syntax, _("pow takes two args"));
+    if (!is_extremum && op != TH_OP_POW && count != 1)
+        return th_reject(checker, syntax, _("%s takes one arg"), syntax->text);
+    return (op == TH_OP_REDUCE || (is_extremum && count == 1) ? check_reduction
+                                                              : check_operation)(checker, syntax, op);
+}
+
+static ThExpr *check_value(ThChecker *checker, const ThSyntax *syntax)
+{
+    if (syntax->kind == TH_SYNTAX_NAME)
+        return check_name(checker, syntax);
+    if (syntax->kind == TH_SYNTAX_CALL)
+        return check_function(checker, syntax);
+    if (syntax->kind == TH_SYNTAX_OPERATION)
+        return check_operation(checker, syntax, syntax->op);
+
+    ThValue value = syntax->number;
+    if (syntax->kind == TH_SYNTAX_STRING)
+        value = (ThValue){TH_VALUE_STRING, .string = th_plan_strdup(checker->plan, syntax->text)};
+    ThExpr *expr =
+        new_expr(checker, TH_OP_CONSTANT, value.kind == TH_VALUE_LARGE ? TH_VALUE_INTEGER : value.kind);
+    expr->constant = value;
+    return expr;
+}
+
+ThExpr *th_check_integer(ThChecker *checker, const ThSyntax *syntax)
+{
+    ThExpr *expr = th_check_number(checker, syntax);
+
+    if (expr && expr->kind == TH_VALUE_REAL)
+        return th_reject(checker, syntax,
+                         _("this is a real, but an integer is needed; floor or ceil gives one"));
+    if (expr)
+        th_foresee_value(checker, syntax, expr, TH_STRING);
+    return expr;
+}
+
+bool th_check_storable(ThChecker *checker, const ThSyntax *syntax, ThValueKind kind, ThType type,
+                       const char *what)
+{
+    const char *name = th_type_names[type];
+
+    if (th_kind_is_storable(kind, type))
+        return true;
+    if (type == TH_STRING)
+        return th_reject(checker, syntax, _("%s is a string, but this is a number"), what);
+    if (kind == TH_VALUE_STRING)
+        return th_reject(checker, syntax, _("%s is %s, but this is a string"), what, name);
+    if (kind == TH_VALUE_COMPLEX)
+        return th_reject(checker, syntax, _("%s is %s, but this is complex"), what, name);
+    return th_reject(checker, syntax, _("%s is %s, but this is a real; floor or ceil gives an integer"), what,
+                     name);
+}
+
+ThExpr *th_check_stored(ThChecker *checker, const ThSyntax *syntax, ThType type, const char *what)
+{
+    ThExpr *expr = check_value(checker, syntax);
+
+    if (!expr || !th_check_storable(checker, syntax, expr->kind, type, what))
+        return NULL;
+    th_foresee_value(checker, syntax, expr, type);
+    return expr;
+}

@@ -1,0 +1,83 @@
+/* A program or a pool as its file has it: a tree of elements with text attributes. It may be unfinished or
+ * wrong, and it remembers its comments and layout, so that saving changes only what was edited. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+typedef enum {
+    TH_TAG_UNKNOWN,
+    TH_TAG_PROGRAM,
+    TH_TAG_DESCRIPTION,
+    TH_TAG_SOURCE,
+    TH_TAG_LIBRARY,
+    TH_TAG_ARG,
+    TH_TAG_ROUTINE,
+    TH_TAG_GRAPH,
+    TH_TAG_VARIABLE,
+    TH_TAG_ARC,
+    TH_TAG_NODE,
+    TH_TAG_GROUP,
+    TH_TAG_FAN,
+    TH_TAG_LOOP,
+    TH_TAG_PIPE,
+    TH_TAG_IF,
+    TH_TAG_THEN,
+    TH_TAG_ELSE,
+    TH_TAG_POOL,
+    TH_TAG_HOST,
+    TH_TAG_COST,
+    TH_N_TAGS,
+} ThTag;
+
+typedef struct {
+    char *name;
+    char *value;
+    int line;
+} ThAttribute;
+
+typedef struct ThElement ThElement;
+
+struct ThElement {
+    ThTag tag;
+    char *name;
+    int line; /* 0 if it did not come from a file. */
+    GArray *attributes;
+    char *text;    /* Its own character data, unless that is all blank. */
+    int text_line; /* Where that starts. */
+
+    ThElement *parent, *first_child, *last_child, *previous, *next;
+
+    /* Markup as it was read. Where one is NULL, the writer makes its own. */
+    char *before;    /* The blanks and comments before it. */
+    char *start_tag; /* Dropped when an attribute changes. */
+    char *inside;    /* What stands between its last child and its end tag. */
+};
+
+#define TH_FOR_CHILDREN(child, parent)                                                                       \
+    for (ThElement *child = (parent)->first_child; child; child = child->next)
+
+const char *th_tag_name(ThTag tag);
+
+static inline bool th_tag_is_step(ThTag tag)
+{
+    return tag >= TH_TAG_NODE && tag <= TH_TAG_IF;
+}
+
+ThElement *th_element_new(const char *name);
+/* It must have no parent. */
+void th_element_free(ThElement *element);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ThElement, th_element_free)
+
+const ThAttribute *th_element_attribute(const ThElement *element, const char *name);
+/* NULL if it is absent. */
+const char *th_element_get(const ThElement *element, const char *name);
+/* A NULL value removes it. */
+void th_element_set(ThElement *element, const char *name, const char *value);
+
+/* Puts `child` before `sibling`, or last if that is NULL. */
+void th_element_insert(ThElement *parent, ThElement *child, ThElement *sibling);
+
+/* The first child with the tag, or NULL. */
+ThElement *th_element_child(const ThElement *element, ThTag tag);
+int th_element_count(const ThElement *element, ThTag tag);
