@@ -50,3 +50,10 @@ subdir('src')
 thence_host = executable('thence-host', host_sources, dependencies: protocol, install: true, install_dir: pkglibexecdir)
 thence = executable('thence', cli_sources, dependencies: core, install: true)
 
+install_data('data/thence.rng', install_dir: pkgdatadir)
+install_subdir('examples', install_dir: pkgdatadir)
+
+subdir('po')
+if get_option('tests')
+  subdir('tests')
+endif

@@ -83,7 +83,7 @@ static void tick(ThRun *run)
         now - run->last_progress < TICK_MILLISECONDS * INT64_C(1000000))
         return;
     run->last_progress = now;
-    run->statistics.seconds = (double)(now - run->start) * 1e-9;
+    run->statistics.seconds = (double)(now - run->start) / 1e9;
     run->options->progress(&run->statistics, run->options->data);
 }
 
@@ -145,7 +145,7 @@ static void execute(ThRun *run)
         hear_hosts(run, !unfolded && !run->error);
     }
     run->ended = true;
-    run->statistics.seconds = (double)(th_nanoseconds() - run->start) * 1e-9;
+    run->statistics.seconds = (double)(th_nanoseconds() - run->start) / 1e9;
 }
 
 static void drain(ThRun *run, int n_tasks)
