@@ -13,7 +13,17 @@ support = declare_dependency(
 # Each test program, with what it needs beside test-NAME.c.
 tests = {
   'acceptance': [],
+  'arrays': [],
+  'build': [],
+  'check': [],
+  'cli': [],
+  'examples': [],
+  'language': [],
+  'model': [],
+  'processes': [],
   'random': files('random/generate.c', 'random/interpret.c', 'random/routines.c', 'random/write.c'),
+  'scheduling': [],
+  'structures': files('../runtime/host/piece-table.c'),
 }
 
 foreach name, sources : tests

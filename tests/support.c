@@ -18,7 +18,8 @@ static char *run_directory;
 static void remove_tree(const char *path)
 {
     const char *command[] = {"rm", "-rf", path, NULL};
-    g_assert_true(g_spawn_sync("/", (char **)command, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, NULL, NULL, NULL, NULL));
+    g_assert_true(
+        g_spawn_sync("/", (char **)command, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, NULL, NULL, NULL, NULL));
 }
 
 static void remove_root(void)
@@ -34,13 +35,15 @@ void test_init(int *argc, char ***argv)
     atexit(remove_root);
 
     g_autofree char *cache = g_build_filename(root, "cache", NULL);
-    /* Agents and workers have no standard error that a test sees, so reports go where leftovers are sought. */
+    /* Agents and workers have no standard error that a test sees, so reports go where leftovers are sought.
+     */
     g_autofree char *sanitizer = g_strdup_printf("log_path=%s/run/sanitizer", root);
     run_directory = g_build_filename(root, "run", NULL);
     g_assert_cmpint(g_mkdir(run_directory, 0700), ==, 0);
     g_setenv("XDG_CACHE_HOME", cache, TRUE);
     g_setenv("TMPDIR", run_directory, TRUE);
     g_setenv("ASAN_OPTIONS", sanitizer, TRUE);
+    g_setenv("LSAN_OPTIONS", "print_suppressions=0:suppressions='" SOURCE_DIR "/tests/leaks.supp'", TRUE);
     g_setenv("LC_ALL", "C", TRUE);
     g_setenv("THENCE", BUILD_DIR "/thence", TRUE);
     g_unsetenv("OMP_NUM_THREADS");
@@ -61,7 +64,8 @@ static void run_in_own_directory(const void *data)
 
 void test_add_data(const char *path, const void *data, GTestDataFunc function)
 {
-    g_test_add_data_func_full(path, g_memdup2(&(Test){data, function}, sizeof(Test)), run_in_own_directory, g_free);
+    g_test_add_data_func_full(path, g_memdup2(&(Test){data, function}, sizeof(Test)), run_in_own_directory,
+                              g_free);
 }
 
 static void call_without_data(const void *function)
@@ -89,7 +93,8 @@ char *test_read(const char *path)
 
 void test_write_program(const char *declarations, const char *graph)
 {
-    g_autofree char *text = g_strdup_printf("<program version='1'>\n%s\n<graph>%s</graph></program>\n", declarations, graph);
+    g_autofree char *text =
+        g_strdup_printf("<program version='1'>\n%s\n<graph>%s</graph></program>\n", declarations, graph);
     test_write("p.thence", text);
 }
 
@@ -99,8 +104,8 @@ static Run *start(char *command)
     Run *run = g_new0(Run, 1);
 
     run->command = command;
-    run->process = g_subprocess_new(G_SUBPROCESS_FLAGS_STDOUT_PIPE | G_SUBPROCESS_FLAGS_STDERR_PIPE, &error, "sh", "-c",
-                                    command, NULL);
+    run->process = g_subprocess_new(G_SUBPROCESS_FLAGS_STDOUT_PIPE | G_SUBPROCESS_FLAGS_STDERR_PIPE, &error,
+                                    "sh", "-c", command, NULL);
     g_assert_no_error(error);
     return run;
 }
@@ -182,9 +187,9 @@ JsonNode *run_member(const Run *run, const char *path)
     JsonNode *node = run->json;
 
     for (char **key = keys; node && *key; key++) {
-        node = JSON_NODE_HOLDS_ARRAY(node)
-                   ? json_array_get_element(json_node_get_array(node), (guint)g_ascii_strtoull(*key, NULL, 10))
-                   : json_object_get_member(json_node_get_object(node), *key);
+        node = JSON_NODE_HOLDS_ARRAY(node) ? json_array_get_element(json_node_get_array(node),
+                                                                    (guint)g_ascii_strtoull(*key, NULL, 10))
+                                           : json_object_get_member(json_node_get_object(node), *key);
     }
     if (!node)
         g_error("%s\ngave no %s:\n%s%s", run->command, path, run->output, run->errors);
@@ -223,7 +228,8 @@ GArray *test_processes(const char *pattern)
     for (const char *name; (name = g_dir_read_name(processes));) {
         pid_t pid = (pid_t)g_ascii_strtoll(name, NULL, 10);
         g_autofree char *environment = pid > 0 ? read_strings(name, "environ") : NULL;
-        g_autofree char *command = environment && strstr(environment, run_directory) ? read_strings(name, "cmdline") : NULL;
+        g_autofree char *command =
+            environment && strstr(environment, run_directory) ? read_strings(name, "cmdline") : NULL;
         if (command && g_regex_match_simple(pattern, command, G_REGEX_DOTALL, 0))
             g_array_append_val(pids, pid);
     }

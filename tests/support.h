@@ -3,6 +3,7 @@
 
 #include <json-glib/json-glib.h>
 #include <stdbool.h>
+#include <stdio.h>
 
 /* The pools that a program should give one result on. NULL ends the list. */
 extern const char *const test_pools[];

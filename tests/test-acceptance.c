@@ -22,7 +22,8 @@ static void assert_close(JsonNode *got, JsonNode *wanted, double tolerance)
         JsonArray *items = json_node_get_array(got), *wanted_items = json_node_get_array(wanted);
         g_assert_cmpuint(json_array_get_length(items), ==, json_array_get_length(wanted_items));
         for (guint i = 0; i < json_array_get_length(items); i++)
-            assert_close(json_array_get_element(items, i), json_array_get_element(wanted_items, i), tolerance);
+            assert_close(json_array_get_element(items, i), json_array_get_element(wanted_items, i),
+                         tolerance);
     } else if (json_node_get_value_type(wanted) == G_TYPE_DOUBLE) {
         g_assert_cmpfloat(fabs(json_node_get_double(got) - json_node_get_double(wanted)), <=,
                           tolerance * fabs(json_node_get_double(wanted)));
@@ -56,7 +57,8 @@ static void assert_report(const Run *run, JsonObject *wanted)
     json_object_iter_init(&outputs, json_object_get_object_member(wanted, "outputs"));
     while (json_object_iter_next(&outputs, &name, &value)) {
         g_autofree char *path = g_strconcat("outputs.", name, NULL);
-        assert_close(run_member(run, path), value, json_object_get_double_member_with_default(wanted, "tolerance", 0));
+        assert_close(run_member(run, path), value,
+                     json_object_get_double_member_with_default(wanted, "tolerance", 0));
     }
     if (json_object_has_member(wanted, "calls"))
         g_assert_cmpint(run_integer(run, "calls"), ==, json_object_get_int_member(wanted, "calls"));
@@ -73,9 +75,12 @@ static char *run_case(JsonObject *wanted, const char *pool)
     /* A file's name must not be what satisfies a pattern. */
     g_autoptr(GRegex) file = g_regex_new("\\S+\\.thence", 0, 0, NULL);
     g_autofree char *message = g_regex_replace_literal(file, run->errors, -1, 0, "FILE", 0, NULL);
-    JsonArray *says = json_object_has_member(wanted, "says") ? json_object_get_array_member(wanted, "says") : NULL;
+    JsonArray *says =
+        json_object_has_member(wanted, "says") ? json_object_get_array_member(wanted, "says") : NULL;
 
-    assert_status(run, fails ? (int)json_array_get_int_element(json_object_get_array_member(wanted, "exit"), 0) : 0, NULL);
+    assert_status(
+        run, fails ? (int)json_array_get_int_element(json_object_get_array_member(wanted, "exit"), 0) : 0,
+        NULL);
     g_assert_cmpstr(json_node_get_string(run_member(run, "status")), ==, fails ? "error" : "ok");
     for (guint i = 0; says && i < json_array_get_length(says); i++) {
         g_autofree char *pattern = g_strconcat("(?i)", json_array_get_string_element(says, i), NULL);
@@ -113,8 +118,8 @@ int main(int argc, char **argv)
 
     for (const GList *name = names; name; name = name->next) {
         g_autofree char *path = g_strconcat("/acceptance/", name->data, NULL);
-        test_add_data(g_strdelimit(path, " ,:", '-'), json_object_get_object_member(json_node_get_object(cases), name->data),
-                      test_case);
+        test_add_data(g_strdelimit(path, " ,:", '-'),
+                      json_object_get_object_member(json_node_get_object(cases), name->data), test_case);
     }
     return g_test_run();
 }

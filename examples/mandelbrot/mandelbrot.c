@@ -21,7 +21,8 @@ int64_t render(int rows, int columns, int top, int left, int width, int height, 
 
     for (int i = 0; i < rows; i++) {
         for (int j = 0; j < columns; j++) {
-            pixels[i][j] = escape_time(-2.2 + 3.2 * (left + j + 0.5) / width, -1.2 + 2.4 * (top + i + 0.5) / height, limit);
+            pixels[i][j] = escape_time(-2.2 + 3.2 * (left + j + 0.5) / width,
+                                       -1.2 + 2.4 * (top + i + 0.5) / height, limit);
             inside += pixels[i][j] == limit;
         }
     }

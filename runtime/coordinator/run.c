@@ -56,8 +56,9 @@ void th_run_fail(ThRun *run, const char *format, ...)
     va_list arguments;
 
     va_start(arguments, format);
-    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    g_autofree char *cause = g_strdup_vprintf(format, arguments);
     va_end(arguments);
+    g_autofree char *message = g_strdup_printf(_("%s: error: %s"), run->options->plan->path, cause);
     set_error(run, run->start > 0 ? TH_ERROR_FAILED : TH_ERROR_REFUSED, message);
 }
 

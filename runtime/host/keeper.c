@@ -52,6 +52,7 @@ _Noreturn static void become(char **command, const char *directory)
 
     int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
     dup2(nothing, STDIN_FILENO);
+    dup2(STDOUT_FILENO, STDERR_FILENO);
     setenv("PVM_TMP", directory, true);
     execvp(command[0], command);
     printf("%s: %s\n", command[0], strerror(errno));

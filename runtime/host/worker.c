@@ -97,6 +97,7 @@ void th_worker_main(ThBoard *board, ThWorkerState *state, const char *library)
         th_executor_run(executor, state->job);
         th_board_lock(board);
         th_board_finish(board, state->job);
+        state->job = NULL;
     }
     th_board_unlock(board);
 

@@ -184,6 +184,10 @@ static bool read_rows(Table *table, const GArray *lines, int64_t *extents)
     split_cells(table, last);
     guint width = table->cells->len;
 
+    /* A lone cell shows no separator, and may be a row that is cut short. */
+    for (guint i = lines->len; width == 1 && table->separator == ' ' && i > 0; i--)
+        table->separator = find_separator(g_array_index(lines, Line, i - 1).text);
+
     for (guint i = 0; i < lines->len; i++) {
         Line line = g_array_index(lines, Line, i);
         split_cells(table, line.text);

@@ -3,8 +3,10 @@
 #include "model/diagnostics.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <glib/gi18n.h>
 #include <locale.h>
+#include <unistd.h>
 
 static const ThCommand *const commands[] = {&th_run_command, &th_check_command, &th_build_command,
                                             &th_describe_command};
@@ -50,10 +52,22 @@ static bool dispatch(char **argv, GError **error)
     return th_refuse_usage(error, _("unknown command '%s'; see 'thence --help'"), argv[0]);
 }
 
+/* A batch system may start us with one closed, and the first file that we opened would then take its place.
+ */
+static void fill_standard_descriptors(void)
+{
+    int descriptor;
+
+    while ((descriptor = open("/dev/null", O_RDWR)) >= 0 && descriptor <= STDERR_FILENO)
+        continue;
+    close(descriptor);
+}
+
 int main(int argc, char **argv)
 {
     g_autoptr(GError) error = NULL;
 
+    fill_standard_descriptors();
     setlocale(LC_ALL, "");
     bindtextdomain(GETTEXT_PACKAGE, LOCALEDIR);
     bind_textdomain_codeset(GETTEXT_PACKAGE, "UTF-8");

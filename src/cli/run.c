@@ -117,8 +117,10 @@ static ThRunResult *run_on_hosts(const ThBindings *bindings, const ThBuiltLibrar
     g_autoptr(ThMachine) machine = serial
                                        ? th_machine_start_serial(error)
                                        : th_machine_start((ThHostSpec *)hosts->data, (int)hosts->len, error);
-    if (!machine)
+    if (!machine) {
+        g_prefix_error(error, _("%s: error: "), "thence");
         return NULL;
+    }
 
     ThRunOptions options = {
         .plan = bindings->plan,

@@ -31,7 +31,7 @@ static void remove_tree(const char *path)
 
 static bool refuse_with_errno(GError **error, const char *path)
 {
-    return th_refuse(error, _("cannot write to the build cache at %s: %s"), path, g_strerror(errno));
+    return th_refuse(error, _("%s: error: cannot write to the build cache: %s"), path, g_strerror(errno));
 }
 
 /* An account with no home, as a batch system may use, gets a cache of its own in the temporary directory. */

@@ -49,24 +49,36 @@ static ThMachine *new_machine(GError **error)
     return machine;
 }
 
-/* The keeper and pvmd each print a path when they are ready, and anything else when they have failed. */
+/* Returns false at the end of the input, or if it stays silent for too long. */
+static bool read_line(int input, GString *line)
+{
+    struct pollfd descriptor = {input, POLLIN, 0};
+    char next;
+
+    for (g_string_truncate(line, 0);; g_string_append_c(line, next)) {
+        int ready;
+        while ((ready = poll(&descriptor, 1, START_MILLISECONDS)) < 0 && errno == EINTR)
+            continue;
+        if (ready <= 0 || read(input, &next, 1) != 1)
+            return false;
+        if (next == '\n')
+            return true;
+    }
+}
+
+/* The keeper and pvmd each print a path when they are ready. What else they say matters only if they fail. */
 static char *read_announcement(const ThMachine *machine, GError **error)
 {
     g_autoptr(GString) line = g_string_new(NULL);
-    struct pollfd descriptor = {machine->announcements, POLLIN, 0};
-    char next;
+    g_autoptr(GString) complaints = g_string_new(NULL);
 
-    for (;;) {
-        int ready = poll(&descriptor, 1, START_MILLISECONDS);
-        if (ready < 0 && errno == EINTR)
-            continue;
-        if (ready <= 0 || read(machine->announcements, &next, 1) != 1 || next == '\n')
-            break;
-        g_string_append_c(line, next);
+    while (read_line(machine->announcements, line)) {
+        if (g_path_is_absolute(line->str) && g_file_test(line->str, G_FILE_TEST_EXISTS))
+            return g_strdup(line->str);
+        g_string_append_printf(complaints, "%s\n", line->str);
     }
-    if (g_path_is_absolute(line->str) && g_file_test(line->str, G_FILE_TEST_EXISTS))
-        return g_strdup(line->str);
-    th_refuse(error, _("cannot start the hosts: %s"), line->len > 0 ? line->str : _("pvmd does not answer"));
+    th_refuse(error, _("cannot start the hosts: %s"),
+              complaints->len > 0 ? g_strchomp(complaints->str) : _("pvmd does not answer"));
     return NULL;
 }
 

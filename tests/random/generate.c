@@ -31,7 +31,8 @@ static Term new_term(Generator *generator, int stride, int percent_from_data)
     Term term = {.constant = below(generator, 3) ? stride * below(generator, 4) : below(generator, 50)};
 
     for (int depth = 0; depth <= MAX_DEPTH; depth++)
-        term.factors[depth] = generator->indexed[depth] && below(generator, 3) ? stride * (1 + below(generator, 2)) : 0;
+        term.factors[depth] =
+            generator->indexed[depth] && below(generator, 3) ? stride * (1 + below(generator, 2)) : 0;
     if (below(generator, 100) < percent_from_data) {
         /* Alone, an element goes from call to call without the coordinator. */
         if (below(generator, 2))
@@ -46,7 +47,10 @@ static Term new_term(Generator *generator, int stride, int percent_from_data)
 static int new_extent(Generator *generator, int most)
 {
     int kind = below(generator, 20);
-    return kind == 0 ? 0 : kind < 4 ? most : kind < 6 ? most - 1 : 1 + below(generator, kind < 12 ? MIN(most, 4) : most / 2);
+    return kind == 0  ? 0
+           : kind < 4 ? most
+           : kind < 6 ? most - 1
+                      : 1 + below(generator, kind < 12 ? MIN(most, 4) : most / 2);
 }
 
 static Section new_section(Generator *generator, const Array *array, int rows, int columns)
@@ -66,7 +70,8 @@ static void generate_node(Generator *generator, Step *step)
     while (step->kind == STEP_MIX && from == to)
         from = any_array(generator);
     bool to_element = step->kind == STEP_DIGEST || step->kind == STEP_SUM;
-    const Array *limits[] = {to_element ? from : to, step->kind == STEP_STIR || step->kind == STEP_FILL ? to : from};
+    const Array *limits[] = {to_element ? from : to,
+                             step->kind == STEP_STIR || step->kind == STEP_FILL ? to : from};
     int rows = new_extent(generator, MIN(limits[0]->rows, limits[1]->rows));
     int columns = new_extent(generator, MIN(limits[0]->columns, limits[1]->columns));
 
@@ -89,13 +94,15 @@ static Body *generate_body(Generator *generator, int depth);
 
 static void generate_step(Generator *generator, Step *step, int depth)
 {
-    static const StepKind nodes[] = {STEP_MIX,  STEP_MIX,  STEP_STIR, STEP_STIR, STEP_STIR, STEP_DIGEST,
-                                     STEP_FILL, STEP_COPY, STEP_TURN, STEP_SUM};
-    static const StepKind blocks[] = {STEP_GROUP, STEP_FAN, STEP_FAN, STEP_PIPE, STEP_PIPE, STEP_LOOP, STEP_WHILE, STEP_IF};
+    static const StepKind nodes[] = {STEP_MIX,    STEP_MIX,  STEP_STIR, STEP_STIR, STEP_STIR,
+                                     STEP_DIGEST, STEP_FILL, STEP_COPY, STEP_TURN, STEP_SUM};
+    static const StepKind blocks[] = {STEP_GROUP, STEP_FAN,  STEP_FAN,   STEP_PIPE,
+                                      STEP_PIPE,  STEP_LOOP, STEP_WHILE, STEP_IF};
     bool is_block = below(generator, MAX_DEPTH + 1) > depth;
 
     step->number = generator->n_steps++;
-    step->kind = is_block ? blocks[below(generator, G_N_ELEMENTS(blocks))] : nodes[below(generator, G_N_ELEMENTS(nodes))];
+    step->kind = is_block ? blocks[below(generator, G_N_ELEMENTS(blocks))]
+                          : nodes[below(generator, G_N_ELEMENTS(nodes))];
     step->term = new_term(generator, 1, 50);
     if (!is_block) {
         generate_node(generator, step);

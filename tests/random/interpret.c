@@ -62,7 +62,8 @@ static void touch(Machine *machine, const Array *array, Box box, Step *writer)
 {
     Access access = {machine->n_events, machine->storage[array->number].instance, box, writer};
 
-    for (guint i = 0; i < machine->accesses->len && !machine->verdict.racer && !machine->verdict.too_long; i++) {
+    for (guint i = 0; i < machine->accesses->len && !machine->verdict.racer && !machine->verdict.too_long;
+         i++) {
         const Access *other = &g_array_index(machine->accesses, Access, i);
         bool ordered = machine->before.bits[other->event / 64] >> other->event % 64 & 1;
         if (other->instance == access.instance && !ordered && overlap(other->box, box))
@@ -104,7 +105,8 @@ static Box locate(Machine *machine, const Section *section, Step *writer)
 static void transfer(Machine *machine, const Array *array, Box box, int64_t *dense, bool store)
 {
     for (int i = 0; i < box.extents[0] * box.extents[1]; i++) {
-        int64_t *place = element(machine, array, box.corner[0] + i / box.extents[1], box.corner[1] + i % box.extents[1]);
+        int64_t *place =
+            element(machine, array, box.corner[0] + i / box.extents[1], box.corner[1] + i % box.extents[1]);
         *(store ? place : &dense[i]) = store ? dense[i] : *place;
     }
 }
@@ -204,7 +206,10 @@ static char *print_outputs(Machine *machine, const Program *program)
     for (const Array *array = program->outputs; array < program->outputs + N_OUTPUTS; array++) {
         g_string_append_printf(text, "a%d = [[", array->number);
         for (int i = 0; i < array->rows * array->columns; i++)
-            g_string_append_printf(text, "%s%" G_GINT64_FORMAT, i == 0 ? "" : i % array->columns == 0 ? "], [" : ", ",
+            g_string_append_printf(text, "%s%" G_GINT64_FORMAT,
+                                   i == 0                    ? ""
+                                   : i % array->columns == 0 ? "], ["
+                                                             : ", ",
                                    *element(machine, array, 0, i));
         g_string_append(text, "]]\n");
     }

@@ -54,7 +54,10 @@ static void append_node(GString *text, const Step *step)
         append_call(text, step, step->kind == STEP_MIX ? "mix" : "stir", &step->target);
         return;
     }
-    append_section(text, &step->target, step->kind == STEP_TURN ? 2 : step->kind == STEP_FILL || step->kind == STEP_COPY ? 3 : 0);
+    append_section(text, &step->target,
+                   step->kind == STEP_TURN                              ? 2
+                   : step->kind == STEP_FILL || step->kind == STEP_COPY ? 3
+                                                                        : 0);
     append(text, " = ");
     if (step->kind == STEP_DIGEST) {
         append_call(text, step, "digest", &step->source);
@@ -76,7 +79,8 @@ static void append_block(GString *text, const Step *step, int depth)
 
     append(text, "<%s id='s%d'", element, step->number);
     if (step->kind != STEP_GROUP && step->kind != STEP_IF)
-        append(text, step->backwards ? " index='i%d' range='%d - 1:-1:-1'" : " index='i%d' range='0:%d'", depth + 1, step->count);
+        append(text, step->backwards ? " index='i%d' range='%d - 1:-1:-1'" : " index='i%d' range='0:%d'",
+               depth + 1, step->count);
     if (step->kind >= STEP_WHILE) {
         append_term(g_string_append(text, step->kind == STEP_IF ? " test='" : " while='"), &step->term);
         append(text, step->kind == STEP_IF ? " %% 2'" : " %% 5 != 4'");
@@ -97,7 +101,8 @@ static void append_body(GString *text, const Body *body, int depth)
 {
     if (body->has_variable) {
         const Array *variable = &body->variable;
-        append(text, "<variable name='a%d' type='int64' shape='%d, %d' init='", variable->number, variable->rows, variable->columns);
+        append(text, "<variable name='a%d' type='int64' shape='%d, %d' init='", variable->number,
+               variable->rows, variable->columns);
         append_term(text, &body->init);
         append(text, "'/>\n");
     }
@@ -129,10 +134,16 @@ static void append_routines(GString *text, bool fortran, bool pure)
     };
 
     for (int i = 0; i < 3; i++) {
-        append(text, "<routine name='%s_%s_%s' symbol='%s' language='%s' pure='%s' %s>", names[i], fortran ? "fortran" : "c",
-               pure ? "pure" : "plain", names[i], fortran ? "fortran" : "c", pure ? "true" : "false",
-               i < 2 ? "" : fortran ? "returns='int32'" : "returns='int64'");
-        append(text, "<arg name='m' type='int32'/><arg name='n' type='int32'/><arg name='k' type='int64'/>%s</routine>\n", arrays[i]);
+        append(text, "<routine name='%s_%s_%s' symbol='%s' language='%s' pure='%s' %s>", names[i],
+               fortran ? "fortran" : "c", pure ? "pure" : "plain", names[i], fortran ? "fortran" : "c",
+               pure ? "true" : "false",
+               i < 2     ? ""
+               : fortran ? "returns='int32'"
+                         : "returns='int64'");
+        append(text,
+               "<arg name='m' type='int32'/><arg name='n' type='int32'/><arg name='k' "
+               "type='int64'/>%s</routine>\n",
+               arrays[i]);
     }
 }
 
@@ -142,9 +153,11 @@ void program_write(const Program *program)
     g_autoptr(GString) graph = g_string_new("\n");
     g_autofree char *directory = g_markup_escape_text(SOURCE_DIR "/tests/random", -1);
 
-    append(declarations, "<source file='%s/routines.c'/><source file='%s/routines.f90'/>\n", directory, directory);
+    append(declarations, "<source file='%s/routines.c'/><source file='%s/routines.f90'/>\n", directory,
+           directory);
     for (const Array *output = program->outputs; output < program->outputs + N_OUTPUTS; output++)
-        append(declarations, "<arg name='a%d' type='int64' shape='%d, %d' intent='out'/>\n", output->number, output->rows, output->columns);
+        append(declarations, "<arg name='a%d' type='int64' shape='%d, %d' intent='out'/>\n", output->number,
+               output->rows, output->columns);
     for (int variant = 0; variant < 4; variant++)
         append_routines(declarations, variant / 2, variant % 2);
     append_body(graph, program->graph, 0);

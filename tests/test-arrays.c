@@ -1,0 +1,148 @@
+#include "arrays/formats.h"
+#include "coordinator/value.h"
+#include "support.h"
+
+typedef struct {
+    const char *name, *text;
+    const char *error; /* NULL if it must read as the clean table does. */
+} Table;
+
+static const Table tables[] = {
+    {"clean", "1.5,2\n-0.003,4\n"},
+    {"windows", "\xef\xbb\xbf"
+                "1.5,2\r\n-0.003,4"},
+    {"old-mac", "1.5,2\r-0.003,4\r"},
+    {"heading", "Run 5 of the day\n# a comment\nx,y (m)\n1.5,2\n\n,\n-0.003,4\n,\n"},
+    {"quotes", "\"a, b\",\"c\"\n\"1.5\", \"2\"\n\"-0.003\",4\n"},
+    {"semicolons", "sep=;\nx;y\n1,5;2;\n-0,003;4;\n"},
+    {"quoted-commas", "\"1,5\",2\n\"-0,003\",4\n"},
+    {"tabs", "x\ty\n1.5\t2\n-0.003\t4\n"},
+    {"fortran", "  RESULTS\n   1.5D+00    2.\n  -3.0D-03   .4E1\n"},
+    {"ragged", "1,2\n3\n4,5\n", ":2: .*differ in length"},
+    {"short-last-row", "1,2\n3,4\n5\n", ":3: .*differ in length"},
+    {"empty-cell", "1,2\n,4\n", ":2: .*column 1: the cell is empty"},
+    {"slip", "1,2\n3,4O\n", ":2: .*column 2: '4O' is not a number"},
+    {"slip-in-first-row", "l,2\n3,4\n", ":1: .*'l' is not a number"},
+    {"missing-first-row", "NA,NA\n3,4\n", ":1: .*'NA'"},
+    {"spreadsheet-error", "1\n#DIV/0!\n3\n", ":2: .*#DIV/0!"},
+    {"fortran-overflow", "*****\n3\n", ":1: .*not a number"},
+    {"row-labels", ",x,y\n0,1,2\n1,3,4\n", ":1: .*labels"},
+    {"thousands", "1,500\t2\n3\t4\n", ":1: .*thousands"},
+    {"both-marks", "1.500;2\n3,5;4\n", ":2: .*thousands"},
+};
+
+static void test_table(const void *data)
+{
+    const Table *table = data;
+    const double clean[] = {1.5, 2, -0.003, 4};
+    g_autoptr(GError) error = NULL;
+
+    test_write("t.csv", table->text);
+    g_autoptr(ThArray) array = th_csv_format.read("t.csv", TH_FLOAT64, 2, &error);
+    if (table->error) {
+        g_assert_null(array);
+        assert_matches(error->message, table->error);
+        return;
+    }
+    g_assert_no_error(error);
+    g_assert_cmpint(array->view.extents[0], ==, 2);
+    g_assert_cmpmem(array->data, th_view_count(&array->view) * (int64_t)sizeof(double), clean, sizeof clean);
+}
+
+/* Any bits but those of a NaN must come back, in each format. */
+static void test_round_trips(void)
+{
+    const ThArrayFormat *formats[] = {&th_npy_format, &th_csv_format};
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+
+    for (int round = 0; round < TH_STRING * 2 * 3; round++) {
+        ThType type = (ThType)(round % TH_STRING);
+        const ThArrayFormat *format = formats[round / TH_STRING % 2];
+        int rank = round / TH_STRING / 2;
+        g_autoptr(ThArray) array = th_array_new(type, rank, (int64_t[]){50, 7}, false, NULL);
+        int64_t bytes = th_array_bytes(type, rank, array->view.extents);
+        for (int64_t i = 0; i < bytes; i++)
+            array->data[i] = (char)(g_rand_int(random) & (th_type_is_integer(type) ? 0xff : 0xbf));
+
+        FILE *file = fopen("a", "wb");
+        format->write(file, array);
+        fclose(file);
+        g_autoptr(GError) error = NULL;
+        g_autoptr(ThArray) again = format->read("a", type, rank, &error);
+        g_assert_no_error(error);
+        g_assert_cmpint(again->view.rank, ==, rank);
+        g_assert_cmpmem(again->data, th_array_bytes(type, rank, again->view.extents), array->data, bytes);
+    }
+}
+
+static void python(const char *code)
+{
+    g_autofree char *quoted = g_shell_quote(code);
+    g_autofree char *command = g_strconcat("/usr/bin/python3 -c ", quoted, NULL);
+    g_autoptr(Run) run = run_shell(command);
+
+    assert_status(run, 0, NULL);
+}
+
+static void test_with_numpy(void)
+{
+    static const char *const files[] = {"1.npy", "2.npy", "3.npy"};
+
+    python("import numpy as np\n"
+           "a = np.arange(24).reshape(2, 3, 4) - 5\n"
+           "for version, b in enumerate([a.astype('<i2'), np.asfortranarray(a.astype('>f4')), "
+           "a.astype('>c16')], 1):\n"
+           "    np.lib.format.write_array(open(f'{version}.npy', 'wb'), b, (version, 0))\n");
+    test_write_program("<arg name='n' type='int8'/><arg name='a' type='complex64' shape='2, n, n + 1'/>"
+                       "<arg name='b' type='complex64' shape='2, n, n + 1' intent='out'/>"
+                       "<arg name='c' type='complex64' shape='2, n' intent='out'/>",
+                       "<node id='all' call='b = a'/><node id='some' call='c = a[:, :, 1]'/>");
+    for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
+        g_autoptr(Run) run = run_thence("run p.thence --in a=%s --out b=b.npy --out c=c.csv", files[i]);
+        assert_status(run, 0, NULL);
+        python("import numpy as np\n"
+               "a, b = np.arange(24).reshape(2, 3, 4) - 5, np.load('b.npy')\n"
+               "assert b.dtype == 'c8' and np.array_equal(a, b)\n"
+               "assert np.array_equal(a[:, :, 1], np.loadtxt('c.csv', complex, delimiter=','))\n");
+    }
+}
+
+static void test_npy_refusals(void)
+{
+    static const char *const cases[][2] = {
+        {"real.npy", "1.0 is a real"},  {"large.npy", "300 does not fit in int8"},
+        {"half.npy", "'<f2'"},          {"objects.npy", "'\\|O'"},
+        {"records.npy", "records"},     {"cut.npy", "cut short"},
+        {"vast.npy", "cut short"},      {"text.npy", "not a .npy file"},
+        {"absent.npy", "No such file"},
+    };
+
+    python("import numpy as np\n"
+           "for name, a in dict(real=[1.0], large=[1, 300], half=np.ones(1, 'f2'), objects=[None],\n"
+           "                    records=np.ones(1, [('x', 'i1')])).items():\n"
+           "    np.save(name, a)\n"
+           "open('cut.npy', 'wb').write(open('large.npy', 'rb').read()[:-1])\n"
+           "np.lib.format.write_array_header_1_0(open('vast.npy', 'wb'),\n"
+           "                                     dict(descr='|i1', fortran_order=False, shape=(2**40, "
+           "2**40)))\n");
+    test_write("text.npy", "1,2,3,4,5,6,7,8\n");
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(GError) error = NULL;
+        g_assert_null(th_npy_format.read(cases[i][0], TH_INT8, 1, &error));
+        g_assert_true(g_str_has_prefix(error->message, cases[i][0]));
+        assert_matches(error->message, cases[i][1]);
+    }
+}
+
+int main(int argc, char **argv)
+{
+    test_init(&argc, &argv);
+    for (size_t i = 0; i < G_N_ELEMENTS(tables); i++) {
+        g_autofree char *path = g_strconcat("/csv/", tables[i].name, NULL);
+        test_add_data(path, &tables[i], test_table);
+    }
+    test_add("/arrays/round-trips", test_round_trips);
+    test_add("/arrays/with-numpy", test_with_numpy);
+    test_add("/npy/refusals", test_npy_refusals);
+    return g_test_run();
+}

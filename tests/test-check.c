@@ -1,0 +1,229 @@
+#include "language/check.h"
+#include "support.h"
+
+#define COMMON                                                                                               \
+    "<arg name='n' type='int32'/><arg name='label' type='string'/><arg name='x' type='float64' "             \
+    "intent='out'/>"                                                                                         \
+    "<arg name='k' type='int8' intent='out'/><arg name='z' type='complex64' intent='out'/>"                  \
+    "<arg name='samples' type='float64' shape='8' intent='out'/>"                                            \
+    "<arg name='grid' type='float32' shape='n, n' intent='out'/>"                                            \
+    "<routine name='norm' returns='float64'><arg name='n' type='int32'/><arg name='v' type='float64' "       \
+    "shape='n'/></routine>"                                                                                  \
+    "<routine name='bump'><arg name='x' type='float64' intent='inout'/></routine>"
+#define NODE(call) "<node id='a' call=\"" call "\"/>"
+
+typedef struct {
+    const char *name, *declarations, *graph;
+    const char *message; /* The one diagnostic that it must give, or NULL for none. */
+} Case;
+
+static const Case cases[] = {
+    {"unknown-routine", "", NODE("x = nrom(8, samples)"),
+     "error: unknown routine .*'nrom'; did you mean 'norm'"},
+    {"unknown-function", "", NODE("x = sqr(2)"), "did you mean 'sqrt'"},
+    {"unknown-element", "", "<nod/>", "<nod>; did you mean 'node'"},
+    {"unknown-id", "", "<group id='total'/><group id='b'/><arc from='b' to='totl'/>", "did you mean 'total'"},
+    {"c-type", "<arg name='d' type='double'/>", NODE("x = d"), "did you mean 'float64'"},
+    {"fortran-subscripts", "", NODE("samples(1) = 2"), "square brackets"},
+    {"c-subscripts", "", NODE("x = grid[1][2]"), "one pair of brackets"},
+    {"power", "", NODE("x = 2 ** 3"), "did you mean 'pow"},
+    {"chained-comparison", "", NODE("x = 3 > 2 > 1"), "do not chain"},
+    {"slice-step", "", NODE("samples[0:8:2] = 1"), "no step"},
+    {"unclosed-string", "", NODE("bump('x)"), "closing quote"},
+    {"cut-short", "", NODE("x = 1 +"), "expected a value, but the text ends"},
+    {"huge-integer", "", NODE("x = 18446744073709551616"), "too large"},
+    {"no-action", "", NODE("x + 1"), "does nothing"},
+    {"nested-call", "", NODE("x = 2 * norm(8, samples)"), "whole right side"},
+    {"routine-hides-function", "<routine name='abs' returns='int32'/>", NODE("x = 1 + abs(1)"),
+     "whole right side"},
+    {"variable-beside-function", "<arg name='sum' type='int32'/>", NODE("x = sum + sum(samples)"), NULL},
+    {"argument-count", "", NODE("x = norm(samples)"), "norm\\(n, v\\) takes 2 args, but is given 1"},
+    {"argument-rank", "", NODE("x = norm(1, samples[0])"), "rank 0, but arg 'v' of 'norm' has rank 1"},
+    {"written-expression", "", NODE("bump(x + 1)"), "is written to"},
+    {"no-result", "", NODE("x = bump(samples[0])"), "returns nothing"},
+    {"result-to-section", "", NODE("samples[0:1] = norm(8, samples)"), "scalar or in one element"},
+    {"real-result-to-integer", "", NODE("k = norm(8, samples)"), "int8, but this is a real"},
+    {"read-only-arg", "", NODE("n = 1"), "read-only"},
+    {"read-only-index", "", "<loop id='l' index='i' range='0:1'>" NODE("i = 1") "</loop>", "read-only"},
+    {"array-as-value", "", NODE("x = samples + 1"), "one value is needed"},
+    {"real-subscript", "", NODE("x = samples[x]"), "an integer is needed"},
+    {"extra-subscripts", "", NODE("x = samples[0, 0]"), "rank 1, but is given 2"},
+    {"copy-of-other-type", "", NODE("samples = grid[0]"), "one type"},
+    {"copy-of-other-rank", "", NODE("grid[0] = grid"), "rank 2 and its target rank 1"},
+    {"complex-arithmetic", "", NODE("z = z * 2"), "passed and copied"},
+    {"string-to-number", "", NODE("x = label"), "this is a string"},
+    {"hiding", "", "<variable name='n' type='int32'/>", "'n' is already declared, at line 2"},
+    {"later-variable", "", "<variable name='p' type='int32' init='q'/><variable name='q' type='int32'/>",
+     "unknown name 'q'"},
+    {"index-in-own-range", "", "<fan id='f' index='i' range='0:i'/>", "unknown name 'i'"},
+    {"names-in-siblings", "", "<fan id='f' index='f' range='0:1'/><fan id='g' index='f' range='0:1'/>", NULL},
+    {"reserved", "<arg name='not' type='int32'/>", "", "reserved"},
+    {"same-id", "", "<group id='g'><group id='g'/></group>", "already used"},
+    {"endless-loop", "", "<loop id='l'/>", "never end"},
+    {"self-arc", "", "<group id='g'/><arc from='g' to='g'/>", "cycle: g -> g"},
+    {"shape-from-output", "<arg name='v' type='int8' shape='k'/>", "", "only scalar 'in' args"},
+    {"star-outside-routine", "", "<variable name='v' type='int8' shape='*'/>", "only a routine's arg"},
+    {"rank-limit", "", "<variable name='v' type='int8' shape='1,1,1,1,1,1,1,1,1'/>", "limit is 8"},
+    {"string-variable", "", "<variable name='s' type='string'/>", "scalar 'in' arg"},
+    {"default-too-large", "<arg name='d' type='uint8' default='256'/>", "", "256 does not fit in uint8"},
+    {"pure-and-local", "<routine name='r' pure='true' local='true'/>", "", "both pure and local"},
+    {"code-in-symbol", "<routine name='r' symbol='f\"); g(\"'/>", "", "not a name in C"},
+    {"flag-as-library", "<library name='--version'/>", "", "not a library's name"},
+    {"missing-source", "<source file='absent.c'/>", "", "no file"},
+    {"two-writers", "", NODE("x = 1") "<node id='b' call='bump(x)'/>",
+     "error: race: node 'b' uses 'x', which node 'a'"},
+    {"ordered-through-block", "",
+     NODE("x = 1") "<group id='g'/><node id='b' call='x = 2'/><arc from='g' to='a'/><arc from='b' to='g'/>",
+     NULL},
+    {"subscripts-are-for-the-run", "", NODE("samples[0] = 1") "<node id='b' call='samples[n] = 2'/>", NULL},
+    {"race-in-fan", "", "<fan id='f' index='i' range='0:n'>" NODE("x = i") "</fan>",
+     "warning: every instance of fan 'f'"},
+    {"division-by-zero", "", NODE("x = 1 / 0"), "warning: division by zero"},
+    {"too-large", "", NODE("k = 128"), "warning: 128 does not fit in int8"},
+    {"out-of-bounds", "", NODE("x = samples[8]"), "warning: .*bounds of 'samples'"},
+    {"empty-at-the-end", "", NODE("samples[8:] = 1"), NULL},
+};
+
+static char *diagnose(const char *declarations, const char *graph, guint *count)
+{
+    g_autofree char *text = g_strdup_printf(
+        "<program version='1'>\n" COMMON "%s\n<graph>%s</graph></program>", declarations, graph);
+    g_autoptr(GError) error = NULL;
+    g_autoptr(ThDocument) document = th_document_parse("p.thence", text, strlen(text), &error);
+
+    *count = 1;
+    if (!document)
+        return g_strdup(error->message);
+    g_autoptr(ThDiagnostics) diagnostics = th_diagnostics_new("p.thence");
+    g_autoptr(ThPlan) plan = th_check(document, diagnostics);
+    g_assert_cmpint(plan == NULL, ==, diagnostics->n_errors > 0);
+    *count = diagnostics->items->len;
+    return th_diagnostics_to_string(diagnostics);
+}
+
+static void assert_diagnosis(const char *declarations, const char *graph, const char *message)
+{
+    guint count;
+    g_autofree char *text = diagnose(declarations, graph, &count);
+
+    assert_matches(text, message ? message : "^$");
+    g_assert_cmpuint(count, ==, message != NULL);
+}
+
+static void test_case(const void *data)
+{
+    const Case *entry = data;
+    assert_diagnosis(entry->declarations, entry->graph, entry->message);
+}
+
+static void test_all_errors_at_once(void)
+{
+    guint count;
+    g_autofree char *text = diagnose("",
+                                     "\n<node id='é' call='x = sampels[0]'/>"
+                                     "\n<fan id='f' index='i'\n range='0:1.5'/>",
+                                     &count);
+
+    g_assert_cmpstr(
+        text, ==,
+        "p.thence:4: error: 'é' is not a name: use letters, digits and '_', and do not start with a digit\n"
+        "    4 | <node id=\"é\" call=\"x = sampels[0]\"/>\n"
+        "      |           ^\n"
+        "p.thence:4: error: unknown name 'sampels'; did you mean 'samples'?\n"
+        "    4 | <node id=\"é\" call=\"x = sampels[0]\"/>\n"
+        "      |                        ^~~~~~~\n"
+        "p.thence:6: error: this is a real, but an integer is needed; floor or ceil gives one\n"
+        "    6 | <fan id=\"f\" index=\"i\" range=\"0:1.5\"/>\n"
+        "      |                                ^~~");
+}
+
+static char *nest(const char *start, const char *open, const char *middle, const char *close, const char *end,
+                  int depth)
+{
+    GString *text = g_string_new(start);
+
+    for (int i = 0; i < depth; i++)
+        g_string_append_printf(text, open, i);
+    g_string_append(text, middle);
+    for (int i = 0; i < depth; i++)
+        g_string_append(text, close);
+    return g_string_free(g_string_append(text, end), FALSE);
+}
+
+static void test_limits(void)
+{
+    static const struct {
+        const char *open, *close;
+        int most;
+    } limits[] = {
+        {"(", ")", 200},
+        {"-", "", 200},
+        {"not ", "", 200},
+        {"abs(", ")", 200},
+        {"1 + ", "", 1999},
+        {"<group id='g%d'>", "</group>", 64},
+        {"<if id='i%d' test='1'><then>", "</then></if>", 64},
+    };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(limits); i++) {
+        const int depths[] = {limits[i].most, limits[i].most + 1, 100000};
+        for (size_t j = 0; j < G_N_ELEMENTS(depths); j++) {
+            g_autofree char *graph =
+                limits[i].open[0] == '<'
+                    ? nest("", limits[i].open, NODE("x = 1"), limits[i].close, "", depths[j])
+                    : nest("<node id='a' call='x = ", limits[i].open, "n", limits[i].close, "'/>", depths[j]);
+            assert_diagnosis("", graph, j == 0 ? NULL : "p.thence:3: error: .*deep");
+        }
+    }
+}
+
+/* Reachability is kept compressed, so it is held against a plain matrix. */
+static void test_reachability(void)
+{
+    enum { COUNT = 60 };
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+
+    for (int percent = 1; percent < 100; percent += 7) {
+        bool reaches[COUNT][COUNT] = {{false}};
+        g_autoptr(GString) text = g_string_new("<program version='1'><graph>");
+        for (int to = 0; to < COUNT; to++) {
+            g_string_append_printf(text, "<group id='s%d'/>", (to * 7) % COUNT);
+            reaches[to][to] = true;
+            for (int from = 0; from < to; from++) {
+                if (g_rand_int_range(random, 0, 100) >= percent)
+                    continue;
+                g_string_append_printf(text, "<arc from='s%d' to='s%d'/>", from, to);
+                for (int earlier = 0; earlier <= from; earlier++)
+                    reaches[earlier][to] |= reaches[earlier][from];
+            }
+        }
+        g_string_append(text, "</graph></program>");
+
+        g_autoptr(ThDocument) document = th_document_parse("p.thence", text->str, text->len, NULL);
+        g_autoptr(ThDiagnostics) diagnostics = th_diagnostics_new("p.thence");
+        g_autoptr(ThPlan) plan = th_check(document, diagnostics);
+        for (ThStep **a = plan->graph->steps + 1; a <= plan->graph->steps + COUNT; a++) {
+            bool is_barrier = true;
+            for (ThStep **b = plan->graph->steps + 1; b <= plan->graph->steps + COUNT; b++) {
+                guint64 i = g_ascii_strtoull((*a)->id + 1, NULL, 10),
+                        j = g_ascii_strtoull((*b)->id + 1, NULL, 10);
+                g_assert_cmpint(th_step_reaches(*a, *b), ==, reaches[i][j]);
+                is_barrier &= reaches[i][j] || reaches[j][i];
+            }
+            g_assert_cmpint((*a)->is_barrier, ==, is_barrier);
+        }
+    }
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *path = g_strconcat("/check/", cases[i].name, NULL);
+        g_test_add_data_func(path, &cases[i], test_case);
+    }
+    g_test_add_func("/check/all-errors-at-once", test_all_errors_at_once);
+    g_test_add_func("/check/limits", test_limits);
+    g_test_add_func("/check/reachability", test_reachability);
+    return g_test_run();
+}

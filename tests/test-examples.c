@@ -1,0 +1,148 @@
+/* Each example, on each kind of pool, against an answer that is known by other means. */
+#include "arrays/formats.h"
+#include "support.h"
+
+#include <math.h>
+
+#define EXAMPLES SOURCE_DIR "/examples"
+
+static Run *run_example(const char *name, const char *options, const char *pool)
+{
+    Run *run = run_thence("run '" EXAMPLES "/%s/%s.thence' --json %s %s", name, name, options, pool);
+
+    assert_status(run, 0, NULL);
+    return run;
+}
+
+static ThArray *load(const char *path)
+{
+    ThArray *array = th_npy_format.read(path, TH_FLOAT64, 2, NULL);
+
+    g_assert_nonnull(array);
+    return array;
+}
+
+static double at(const ThArray *array, int64_t i, int64_t j)
+{
+    return ((const double *)array->data)[i * array->view.extents[1] + j];
+}
+
+static void test_first(const void *pool)
+{
+    g_autoptr(Run) run = run_example("first", "", pool);
+    g_assert_cmpint(run_integer(run, "outputs.primes"), ==, 78498);
+}
+
+/* The main cardioid and the disc beside it are in the set, and nothing beyond a radius of 2 is. */
+static void test_mandelbrot(const void *pool)
+{
+    g_autoptr(Run) run =
+        run_example("mandelbrot", "--set width=400 --set height=300 --set tile=64 --out image=i.npy", pool);
+    g_autoptr(ThArray) image = load("i.npy");
+
+    g_assert_cmpfloat_with_epsilon(run_real(run, "outputs.area"), 1.5066, 0.02);
+    for (int i = 0; i < 300; i++) {
+        for (int j = 0; j < 400; j++) {
+            double x = -2.2 + 0.008 * (j + 0.5), y = -1.2 + 0.008 * (i + 0.5);
+            double q = (x - 0.25) * (x - 0.25) + y * y;
+            if (q * (q + x - 0.25) < y * y / 4 || hypot(x + 1, y) < 0.25)
+                g_assert_cmpfloat(at(image, i, j), ==, 500);
+            g_assert_cmpint(at(image, i, j) == 1, ==, hypot(x, y) > 2);
+        }
+    }
+}
+
+/* The discrete problem has a closed form, as a sine series. */
+static double steady_temperature(int n, int i, int j)
+{
+    double temperature = 0;
+
+    for (int k = 1; k <= n; k += 2) {
+        double angle = G_PI * k / (n + 1);
+        double decay = acosh(2 - cos(angle));
+        temperature += 200.0 / (n + 1) / tan(angle / 2) * sin(angle * j) * sinh(decay * (n + 1 - i)) /
+                       sinh(decay * (n + 1));
+    }
+    return temperature;
+}
+
+static void test_heat(const void *pool)
+{
+    g_autoptr(Run) run =
+        run_example("heat", "--set n=15 --set band=4 --set tolerance=1e-8 --out plate=p.npy", pool);
+    g_autoptr(ThArray) plate = load("p.npy");
+
+    g_assert_cmpfloat_with_epsilon(run_real(run, "outputs.centre"), 25, 1e-5);
+    for (int i = 0; i < 15; i++) {
+        for (int j = 0; j < 15; j++)
+            g_assert_cmpfloat_with_epsilon(at(plate, i, j), steady_temperature(15, i + 1, j + 1), 1e-5);
+    }
+}
+
+static void test_pipeline(const void *pool)
+{
+    g_autoptr(Run) run = run_example("pipeline", "--set frames=3", pool);
+
+    assert_matches(run->output, "\"pitch\": \\[20, 25, 30\\]");
+    g_assert_cmpstr(run->errors, ==, "frame 0: 20 cycles\nframe 1: 25 cycles\nframe 2: 30 cycles\n");
+}
+
+/* The factor of the symmetric Pascal matrix is Pascal's triangle. */
+static void test_cholesky(const void *pool)
+{
+    g_autoptr(Run) run =
+        run_example("cholesky", "--in 'a=" EXAMPLES "/cholesky/pascal.npy' --set tile=3 --out a=l.npy", pool);
+    g_autoptr(ThArray) factor = load("l.npy");
+
+    g_assert_cmpint(run_integer(run, "outputs.failed"), ==, 0);
+    for (int i = 0; i < 8; i++) {
+        double binomial = 1;
+        for (int j = 0; j < 8; j++) {
+            g_assert_cmpfloat(at(factor, i, j), ==, binomial);
+            binomial = binomial * (i - j) / (j + 1);
+        }
+    }
+
+    test_write("indefinite.csv", "1,0,0\n0,1,2\n0,2,1\n");
+    g_autoptr(Run) indefinite = run_example("cholesky", "--in a=indefinite.csv --set tile=2", pool);
+    g_assert_cmpint(run_integer(indefinite, "outputs.failed"), ==, 3);
+}
+
+static void test_large_cholesky(void)
+{
+    g_autoptr(Run) making = run_shell(
+        "/usr/bin/python3 -c \"import numpy as np; m = np.random.default_rng(1).random((4096, 4096));"
+        "np.save('a.npy', m + m.T + 4096 * np.eye(4096))\"");
+    assert_status(making, 0, NULL);
+    g_autoptr(Run) serial = run_example("cholesky", "--in a=a.npy --out a=serial.npy", "--serial");
+    g_autoptr(Run) parallel = run_example("cholesky", "--in a=a.npy --out a=parallel.npy", "--hosts 2");
+    g_autoptr(Run) comparing = run_shell(
+        "cmp serial.npy parallel.npy && /usr/bin/python3 -c \"import numpy as np;"
+        "assert abs(np.load('parallel.npy') - np.linalg.cholesky(np.load('a.npy'))).max() < 1e-10\"");
+
+    assert_status(comparing, 0, NULL);
+    g_assert_cmpint(run_integer(parallel, "hosts.0.calls"), >, 0);
+    g_assert_cmpint(run_integer(parallel, "hosts.1.calls"), >, 0);
+}
+
+int main(int argc, char **argv)
+{
+    static const struct {
+        const char *name;
+        GTestDataFunc test;
+    } examples[] = {{"first", test_first},
+                    {"mandelbrot", test_mandelbrot},
+                    {"heat", test_heat},
+                    {"pipeline", test_pipeline},
+                    {"cholesky", test_cholesky}};
+
+    test_init(&argc, &argv);
+    for (size_t i = 0; i < G_N_ELEMENTS(examples); i++) {
+        for (int pool = 0; test_pools[pool]; pool++) {
+            g_autofree char *path = g_strdup_printf("/%s/pool-%d", examples[i].name, pool);
+            test_add_data(path, test_pools[pool], examples[i].test);
+        }
+    }
+    test_add("/cholesky/large", test_large_cholesky);
+    return g_test_run();
+}
