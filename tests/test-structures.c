@@ -196,7 +196,7 @@ static void test_placement(void)
 
     /* Long calls are not queued near the end of the work, but short ones are. */
     g_assert_false(th_placement_has_room(&busy, 1));
-    g_assert_true(th_placement_has_room(&busy, 10));
+    g_assert_true(th_placement_has_room(&busy, 5));
     g_assert_true(th_placement_has_room(&(ThHostLoad){.slots = 1, .runnable = {100, 1e-4}}, 1));
 }
 

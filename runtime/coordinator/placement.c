@@ -6,6 +6,8 @@
 /* Each slot is kept supplied for this long: enough to hide a round trip, too little to upset the balance. */
 #define HORIZON 2e-3
 #define MOST_CALLS_PER_SLOT 256
+/* With this many times more work to come, the supply may last as many times longer, in fewer messages. */
+#define PLENTY 8
 
 #define TRANSFER_LATENCY 40e-6
 #define TRANSFER_BYTES_PER_SECOND 0.5e9
@@ -83,7 +85,8 @@ bool th_placement_has_room(const ThHostLoad *host, int n_held)
      * where it could leave another host idle. */
     if (count < 2 * host->slots && n_held > host->slots)
         return true;
-    return host->runnable.seconds < HORIZON * host->slots && count < MOST_CALLS_PER_SLOT * host->slots;
+    double horizon = n_held > PLENTY * count ? PLENTY * HORIZON : HORIZON;
+    return host->runnable.seconds < horizon * host->slots && count < MOST_CALLS_PER_SLOT * host->slots;
 }
 
 bool th_placement_should_take(const ThHostLoad *taker, const ThBid *taker_bid, const ThHostLoad *holder,

@@ -7,7 +7,10 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+/* Each wake takes a core from a worker. While they have plenty queued, no news from them is pressing. */
 #define DOZE_MILLISECONDS 1
+#define LONG_DOZE_MILLISECONDS 20
+#define PLENTY_PER_SLOT 4
 #define MESSAGES_PER_TURN 16
 
 bool th_agent_fail(ThAgent *agent, ThCause cause, int64_t number, const char *text)
@@ -42,7 +45,7 @@ static bool set_up(ThAgent *agent, ThReader *setup)
 {
     bool is_setup = th_get(setup) == TH_ORDER_SETUP;
     agent->host = th_get_below(setup, TH_MAX_HOSTS);
-    int slots = th_get_below(setup, TH_MAX_SLOTS + 1);
+    agent->slots = th_get_below(setup, TH_MAX_SLOTS + 1);
     bool has_local_worker = th_get(setup) != 0;
     bool is_serial = th_get(setup) != 0;
     const char *name = th_get_string(setup);
@@ -57,8 +60,8 @@ static bool set_up(ThAgent *agent, ThReader *setup)
 
     /* In a serial run all that is queued comes after the call that failed, and must not start. */
     agent->crew = th_crew_new(agent->board, &agent->reports, library, !is_serial);
-    for (int i = 0; i < slots + has_local_worker; i++) {
-        if (!th_crew_hire(agent->crew, i < slots ? TH_LANE_SHARED : TH_LANE_LOCAL))
+    for (int i = 0; i < agent->slots + has_local_worker; i++) {
+        if (!th_crew_hire(agent->crew, i < agent->slots ? TH_LANE_SHARED : TH_LANE_LOCAL))
             return fail_with_errno(agent);
     }
     return true;
@@ -134,7 +137,9 @@ static void rest(ThAgent *agent, ThAgentState state)
     agent->board->agent_state = state;
     th_board_unlock(agent->board);
 
-    poll(descriptors, (nfds_t)count, state == TH_AGENT_DOZING ? DOZE_MILLISECONDS : -1);
+    bool has_plenty = agent->board->queues[TH_LANE_SHARED].n_jobs >= PLENTY_PER_SLOT * agent->slots;
+    int doze = has_plenty ? LONG_DOZE_MILLISECONDS : DOZE_MILLISECONDS;
+    poll(descriptors, (nfds_t)count, state == TH_AGENT_DOZING ? doze : -1);
     eventfd_t alarms;
     if (descriptors[0].revents)
         eventfd_read(agent->board->agent_alarm, &alarms);

@@ -24,7 +24,7 @@ typedef struct {
     ThBoard *board;
     ThCrew *crew;
     ThPieceTable pieces;
-    int host, n_hosts;
+    int host, n_hosts, slots;
     ThWriter reports;
     ThWriter outbox;
     ThTransfer transfer;
