@@ -240,16 +240,18 @@ static char *find_leftover(void)
 {
     g_autoptr(GArray) pids = test_processes("");
     g_autoptr(GDir) files = g_dir_open(run_directory, 0, NULL);
-    const char *file = g_dir_read_name(files);
 
     if (pids->len > 0)
         return g_strdup_printf("process %d", g_array_index(pids, pid_t, 0));
-    if (!file)
-        return NULL;
-    g_autofree char *path = g_build_filename(run_directory, file, NULL);
-    g_autofree char *contents = NULL;
-    g_file_get_contents(path, &contents, NULL, NULL);
-    return g_strdup_printf("%s\n%s", path, contents ? contents : "");
+    for (const char *file; (file = g_dir_read_name(files));) {
+        g_autofree char *path = g_build_filename(run_directory, file, NULL);
+        g_autofree char *contents = NULL;
+        g_file_get_contents(path, &contents, NULL, NULL);
+        /* An agent that is killed during its search for leaks leaves a log with no finding in it. */
+        if (!g_str_has_prefix(file, "sanitizer") || (contents && strstr(contents, "ERROR")))
+            return g_strdup_printf("%s\n%s", path, contents ? contents : "");
+    }
+    return NULL;
 }
 
 void assert_nothing_left(bool patient)

@@ -8,8 +8,8 @@ typedef struct {
     const ThRoutine *routine;
     ThTask *task;
     /* By operand, for those that are arrays or are written; NULL for the others. */
-    const ThSection *sections[TH_MAX_ARGUMENTS + 1];
-    ThVariable *variables[TH_MAX_ARGUMENTS + 1];
+    const ThSection **sections;
+    ThVariable **variables;
 } Call;
 
 static void pass_piece(ThTask *task, int operand, ThPiece *piece, const ThSpan *point)
@@ -112,8 +112,6 @@ static ThOutcome resolve_operands(Call *call)
     ThOutcome outcome = TH_KNOWN;
 
     for (int i = 0; i < call->task->n_operands && outcome == TH_KNOWN; i++) {
-        call->sections[i] = NULL;
-        call->variables[i] = NULL;
         if (i < routine->n_args && th_is_parameter(&routine->args[i]))
             outcome = pass_scalar(call, i, step->arguments[i]);
         else if (i < routine->n_args)
@@ -188,11 +186,14 @@ ThOutcome th_unfold_call(ThScope *scope)
     const ThStep *step = scope->step;
     const ThRoutine *routine = step->routine;
     ThOrigin origin = th_scope_origin(scope);
-    Call call;
+    Call call = {
+        .scope = scope,
+        .routine = routine,
+        .task = th_task_new(scope->run, TH_TASK_CALL, &origin, routine->n_args + routine->returns),
+        .sections = g_newa0(const ThSection *, routine->n_args + 1),
+        .variables = g_newa0(ThVariable *, routine->n_args + 1),
+    };
 
-    call.scope = scope;
-    call.routine = routine;
-    call.task = th_task_new(scope->run, TH_TASK_CALL, &origin, routine->n_args + routine->returns);
     ThOutcome outcome = resolve_operands(&call);
     if (outcome != TH_KNOWN) {
         th_task_free(call.task);

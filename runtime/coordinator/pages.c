@@ -130,6 +130,7 @@ void th_pages_set(ThPages *pages, ThPage *page, const ThSpan *point, ThLocation 
         return;
     }
 
+    g_assert(piece);
     /* Counted first, so that the array is not freed and made again. */
     if (page->n_awaited++ == 0)
         page->awaited = g_new0(ThPiece *, page->length);
@@ -223,9 +224,10 @@ int64_t th_pages_read(ThPages *pages, const ThSpan *box, ThParts *parts, ThScrat
 
 void th_pages_fold(ThPages *pages, ThPiece *piece)
 {
+    int rank = pages->tree.rank;
     ThSpan point[TH_MAX_RANK];
 
-    TH_FOR_POINTS (point, piece->box, pages->tree.rank) {
+    TH_FOR_POINTS (point, piece->box, rank) {
         ThPage *page = th_pages_find(pages, point);
         if (page && awaited_at(page, cell_of(pages, page, point)) == piece)
             th_pages_set(pages, page, point, (ThLocation){.value = th_piece_element(piece, point)});

@@ -110,7 +110,7 @@ static ThOutcome read_reduction(ThScope *scope, const ThExpr *expr, ThLeaf *leaf
         }
     }
 
-    ThPlace place;
+    ThPlace place = {0};
     ThOutcome outcome = th_scope_resolve(scope, expr->section, &place);
     if (outcome != TH_KNOWN)
         return outcome;

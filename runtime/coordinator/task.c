@@ -119,7 +119,7 @@ char *th_task_check_shapes(const ThTask *task)
         int64_t given[TH_MAX_RANK], wanted[TH_MAX_RANK];
         int rank = 0;
 
-        if (routine->args[i].rank == 0)
+        if (!operand->box || operand->slices == 0)
             continue;
         for (int d = 0; d < operand->rank; d++) {
             given[rank] = wanted[rank] = operand->box[d].hi - operand->box[d].lo;

@@ -139,7 +139,7 @@ static bool read_cell(Table *table, int line, guint column)
 {
     char *cell = table->cells->pdata[column];
     char *comma = strchr(cell, ',');
-    ThValue value;
+    ThValue value = {0};
     ThCell element;
 
     if (strchr(cell, '.')) {

@@ -14,7 +14,7 @@ ThConsole th_console_new(bool json);
 
 /* For ThRunOptions, with the console as their data. */
 void th_console_print(int descriptor, const char *lines, size_t bytes, void *console);
-void th_console_progress(const ThStatistics *statistics, void *console);
+void th_console_progress(const ThStatistics *statistics, void *data);
 
 void th_console_clear_progress(ThConsole *console);
 void th_console_report(ThConsole *console, const ThBindings *bindings, const ThHostSpec *hosts,

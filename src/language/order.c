@@ -87,7 +87,7 @@ static void report_cycle(Graph *graph, const Arc *arc, const int *path, int leng
     g_autoptr(GString) names = g_string_new(NULL);
     int first = length - 1;
 
-    while (path[first] != arc->to)
+    while (first > 0 && path[first] != arc->to)
         first--;
     for (int i = first; i < length; i++)
         g_string_append_printf(names, "%s -> ", graph->steps[path[i]].id);
