@@ -139,6 +139,14 @@ static const Program programs[] = {
      1, "node 'a' \\(j = 0\\): host '.*' is out of memory"},
     {"race-with-a-test", "<node id='a' call='v[1] = 1'/><if id='i' test='v[1]'><then/></if>", 1,
      "if 'i': race: it reads v\\[1\\], which node 'a'"},
+    {"race-with-an-earlier-test",
+     "<loop id='l' index='i' range='0:4' while='v[i] + 1'/><group id='g'><node id='a' call='v[0] = "
+     "1'/></group>",
+     1, "race: .*v\\[0\\].*"},
+    {"race-with-a-read-beside-another",
+     "<variable name='w' type='int64' shape='2'/><node id='r' call='w[0] = v[0]'/>" THEN("w[1] = sum(v)",
+                                                                                         "v[0] = 1"),
+     1, "node 'b': race: it writes v\\[0\\], which node 'r'"},
     {"skipped-operand-is-no-race", "<node id='a' call='v[1] = 1'/><node id='b' call='v[0] = v[2] and v[1]'/>",
      0, "v = [0, 1, 0, 0]\n"},
 };
@@ -184,6 +192,33 @@ static void test_failure_keeps_order(void)
     }
 }
 
+/* Here and below, each write would be checked against every read before it, were those not merged or dropped.
+ */
+static void test_long_loops_with_tests(void)
+{
+    write_with_routines(
+        "<fan id='f' index='k' range='0:4:2'><loop id='l' index='i' while='min(v[k:k + 2]) &lt; 200000'>"
+        "<node id='a' call='v[k + i % 2] = i'/></loop></fan>");
+    g_autoptr(Run) run = run_thence("run p.thence --serial");
+    assert_status(run, 0, NULL);
+    g_assert_cmpstr(run->output, ==, "v = [200000, 200001, 200000, 200001]\n");
+}
+
+static void test_long_loops_with_many_reads(void)
+{
+    g_autoptr(GString) graph =
+        g_string_new("<fan id='f' index='k' range='0:4:2'><loop id='l' index='i' range='0:10000'>"
+                     "<variable name='w' type='int64' shape='40'/><node id='a' call='v[k + i % 2] = i'/>");
+
+    for (int j = 0; j < 40; j++)
+        g_string_append_printf(
+            graph, "<node id='r%d' call='w[%d] = max(v[k:k + 2])'/><arc from='r%d' to='a'/>", j, j, j);
+    write_with_routines(g_string_append(graph, "</loop></fan>")->str);
+    g_autoptr(Run) run = run_thence("run p.thence --serial");
+    assert_status(run, 0, NULL);
+    g_assert_cmpstr(run->output, ==, "v = [9998, 9999, 9998, 9999]\n");
+}
+
 int main(int argc, char **argv)
 {
     test_init(&argc, &argv);
@@ -196,5 +231,7 @@ int main(int argc, char **argv)
         test_add_data(path, &programs[i], test_program);
     }
     test_add("/program/failure-keeps-order", test_failure_keeps_order);
+    test_add("/program/long-loops-with-tests", test_long_loops_with_tests);
+    test_add("/program/long-loops-with-many-reads", test_long_loops_with_many_reads);
     return g_test_run();
 }

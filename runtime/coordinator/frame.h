@@ -4,7 +4,7 @@
 
 #include "coordinator/run-private.h"
 
-#define TH_N_MERGE_HINTS 8
+#define TH_FIRST_MERGE_HINTS 8
 
 typedef struct ThBlock ThBlock;
 typedef struct ThAccess ThAccess;
@@ -50,7 +50,10 @@ struct ThBlock {
 
     /* Stands for all its frames that are gone, in races. */
     ThFrame past;
-    ThAccess *merge_hints[TH_N_MERGE_HINTS];
+    /* The last access that came to it from each place in the plan. The table doubles when two collide. */
+    ThAccess **merge_hints;
+    unsigned n_merge_hints;
+    ThAccess *first_merge_hints[TH_FIRST_MERGE_HINTS];
 
     /* For a pipe: how many items each stage has unfolded, and when the last of them finishes it. */
     struct {
@@ -60,7 +63,10 @@ struct ThBlock {
 };
 
 /* races.c. Records an access. Returns a description of the race that it is in, or NULL. */
-char *th_races_check(ThFrame *frame, const ThSection *section, ThVariable *variable, const ThSpan *box);
+char *th_races_check(ThStepRun *at, const ThSection *section, ThVariable *variable, const ThSpan *box);
 /* The frame, or the block, is wholly unfolded: its accesses pass outwards, or are forgotten. */
 void th_races_leave_frame(ThFrame *frame);
 void th_races_leave_block(ThBlock *block);
+/* The first and the last thing done to a block. */
+void th_races_init_block(ThBlock *block);
+void th_races_clear_block(ThBlock *block);

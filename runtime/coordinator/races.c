@@ -9,7 +9,8 @@
 
 #include <glib/gi18n.h>
 
-/* Looking among all neighbours for one to merge with could cost as much as there are live frames. */
+/* Looking among all neighbours for one to merge with, or to replace, could cost as much as there are live
+ * frames. */
 #define MERGE_CANDIDATES 16
 
 struct ThAccess {
@@ -70,9 +71,37 @@ static char *describe_race(const ThAccess *access, const ThSection *section, con
                            elements, other, step->line);
 }
 
+void th_races_init_block(ThBlock *block)
+{
+    block->past = (ThFrame){.parent = block->at->frame, .block = block, .body = block->body, .ordinal = -1};
+    block->merge_hints = block->first_merge_hints;
+    block->n_merge_hints = TH_FIRST_MERGE_HINTS;
+}
+
+void th_races_clear_block(ThBlock *block)
+{
+    if (block->merge_hints != block->first_merge_hints)
+        g_free(block->merge_hints);
+}
+
 static ThAccess **hint_for(ThBlock *block, const ThAccess *access)
 {
-    return &block->merge_hints[access->section->serial % TH_N_MERGE_HINTS];
+    return &block->merge_hints[access->section->serial & (block->n_merge_hints - 1)];
+}
+
+/* A block's sections are numbered in a row, so this ends at twice their number at most. */
+static void double_hints(ThBlock *block)
+{
+    unsigned count = block->n_merge_hints;
+    ThAccess **hints = g_new0(ThAccess *, 2 * count);
+
+    for (unsigned i = 0; i < count; i++) {
+        if (block->merge_hints[i])
+            hints[block->merge_hints[i]->section->serial & (2 * count - 1)] = block->merge_hints[i];
+    }
+    th_races_clear_block(block);
+    block->merge_hints = hints;
+    block->n_merge_hints = 2 * count;
 }
 
 static void drop(ThAccess *access)
@@ -83,32 +112,6 @@ static void drop(ThAccess *access)
         *hint_for(block, access) = NULL;
     g_queue_unlink(&access->frame->accesses, &access->link);
     th_box_tree_remove(access->tree, access);
-}
-
-char *th_races_check(ThFrame *frame, const ThSection *section, ThVariable *variable, const ThSpan *box)
-{
-    if (!section->variable->contested || section->outermost_level == TH_NEVER_CONCURRENT ||
-        th_box_volume(box, variable->rank) == 0)
-        return NULL;
-
-    for (int written = !section->writes; written <= 1; written++) {
-        TH_FOR_OVERLAPS (ThAccess, access, &variable->accesses[written], box) {
-            if (!is_ordered_before(access, frame, section->step))
-                return describe_race(access, section, box);
-            /* Whatever would race with it now races with this write. */
-            if (section->writes && th_box_contains(box, access->node.box, variable->rank))
-                drop(access);
-        }
-    }
-
-    ThBoxTree *tree = &variable->accesses[section->writes];
-    ThAccess *access = th_box_tree_add(tree, sizeof(ThAccess), box);
-    access->link.data = access;
-    access->frame = frame;
-    access->tree = tree;
-    access->section = section;
-    g_queue_push_tail_link(&frame->accesses, &access->link);
-    return NULL;
 }
 
 static void move(ThAccess *access, ThFrame *frame)
@@ -151,14 +154,62 @@ static bool absorb_neighbour(ThAccess *keeper)
 /* Most accesses continue the last one from the same place. One that has stopped growing looks around. */
 static void pass_to_block(ThAccess *access, ThBlock *block)
 {
-    ThAccess **hint = hint_for(block, access);
+    ThAccess **hint;
 
+    while (*(hint = hint_for(block, access)) && (*hint)->section != access->section)
+        double_hints(block);
     if (*hint && absorb(*hint, access))
         return;
     while (*hint && absorb_neighbour(*hint))
         continue;
     move(access, &block->past);
     *hint = access;
+}
+
+/* A write that would race with a read races with any later read of the same elements too. */
+static void drop_earlier_reads(ThBoxTree *reads, const ThFrame *frame, const ThStep *step, const ThSpan *box)
+{
+    int n_kept = 0;
+
+    TH_FOR_OVERLAPS (ThAccess, access, reads, box) {
+        if (th_box_contains(box, access->node.box, reads->rank) && is_ordered_before(access, frame, step))
+            drop(access);
+        else if (++n_kept == MERGE_CANDIDATES)
+            break;
+    }
+}
+
+char *th_races_check(ThStepRun *at, const ThSection *section, ThVariable *variable, const ThSpan *box)
+{
+    ThFrame *frame = at->frame;
+
+    if (!section->variable->contested || section->outermost_level == TH_NEVER_CONCURRENT ||
+        th_box_volume(box, variable->rank) == 0)
+        return NULL;
+
+    for (int written = !section->writes; written <= 1; written++) {
+        TH_FOR_OVERLAPS (ThAccess, access, &variable->accesses[written], box) {
+            if (!is_ordered_before(access, frame, section->step))
+                return describe_race(access, section, box);
+            /* Whatever would race with it now races with this write. */
+            if (section->writes && th_box_contains(box, access->node.box, variable->rank))
+                drop(access);
+        }
+    }
+
+    ThBoxTree *tree = &variable->accesses[section->writes];
+    if (!section->writes)
+        drop_earlier_reads(tree, frame, section->step, box);
+    ThAccess *access = th_box_tree_add(tree, sizeof(ThAccess), box);
+    access->link.data = access;
+    access->frame = frame;
+    access->tree = tree;
+    access->section = section;
+    g_queue_push_tail_link(&frame->accesses, &access->link);
+    /* A step that has its block already is a loop at its test, which comes again at every turn. */
+    if (at->block)
+        pass_to_block(access, at->block);
+    return NULL;
 }
 
 void th_races_leave_frame(ThFrame *frame)

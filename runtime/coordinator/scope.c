@@ -69,7 +69,7 @@ ThOutcome th_scope_resolve(ThScope *scope, const ThSection *section, ThPlace *pl
     if (outcome != TH_KNOWN)
         return outcome;
 
-    scope->evaluator.error = th_races_check(scope->at->frame, section, place->variable, place->box);
+    scope->evaluator.error = th_races_check(scope->at, section, place->variable, place->box);
     return scope->evaluator.error ? TH_FAILED : TH_KNOWN;
 }
 

@@ -59,6 +59,12 @@ static ThFrame *new_frame(ThRun *run, const ThBody *body, ThFrame *parent)
     return frame;
 }
 
+static void free_block(ThBlock *block)
+{
+    th_races_clear_block(block);
+    g_free(block);
+}
+
 /* Frames within it are left only when a run is given up. Its events go with the run's. */
 static void free_frame(ThRun *run, ThFrame *frame)
 {
@@ -66,7 +72,7 @@ static void free_frame(ThRun *run, ThFrame *frame)
         ThBlock *block = frame->steps[i].block;
         while (block && block->frames.head)
             free_frame(run, g_queue_pop_head_link(&block->frames)->data);
-        g_free(block);
+        g_clear_pointer(&frame->steps[i].block, free_block);
         th_scope_reset(&frame->steps[i]);
     }
     for (int slot = 0; slot < frame->body->n_slots; slot++)
@@ -136,7 +142,7 @@ static void finish_block(ThRun *run, ThBlock *block)
         th_event_replace(&run->events, &at->after, th_join_seal(&run->events, &block->end));
     for (int i = 0; is_pipe(block) && i < block->body->n_steps; i++)
         th_event_unref(&run->events, block->stages[i].end);
-    g_clear_pointer(&at->block, g_free);
+    g_clear_pointer(&at->block, free_block);
     finish_step(run, at);
 }
 
@@ -235,7 +241,7 @@ static ThOutcome open_block(ThScope *scope)
     size_t n_stages = step->kind == TH_STEP_PIPE ? (size_t)head.body->n_steps : 0;
     ThBlock *block = scope->at->block = g_malloc0(sizeof(ThBlock) + n_stages * sizeof head.stages[0]);
     *block = head;
-    block->past = (ThFrame){.parent = scope->at->frame, .block = block, .body = head.body, .ordinal = -1};
+    th_races_init_block(block);
     return TH_KNOWN;
 }
 
