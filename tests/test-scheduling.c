@@ -158,6 +158,19 @@ static void test_producers_do_not_run_away(void)
     g_assert_cmpfloat(run_real(run, "outputs.total"), <=, 10);
 }
 
+/* Each consumer gets its own copy of elements that were written singly, so few may be waiting at a time. */
+static void test_copies_do_not_pile_up(void)
+{
+    g_autoptr(Run) run = run_graph(
+        "<variable name='seen' type='int32' shape='60'/><variable name='w' type='float64' shape='600000'/>"
+        "<fan id='f' index='i' range='0:600000:100'><node id='s' call='w[i] = i'/></fan>"
+        "<pipe id='p' index='k' range='0:60'><variable name='v' type='float64' shape='1'/>"
+        "<node id='a' call='produce(1, v)'/><node id='b' call='seen[k] = made(600000 - k, w[k:])'/></pipe>"
+        "<node id='c' call='total = seen[30] - 30'/><arc from='f' to='p'/><arc from='p' to='c'/>",
+        "--slots 2");
+    g_assert_cmpfloat(run_real(run, "outputs.total"), <=, 20);
+}
+
 int main(int argc, char **argv)
 {
     test_init(&argc, &argv);
@@ -169,5 +182,6 @@ int main(int argc, char **argv)
     test_add("/placement/calls-follow-their-data", test_calls_follow_their_data);
     test_add("/placement/cost-matrix", test_cost_matrix);
     test_add("/window/producers-do-not-run-away", test_producers_do_not_run_away);
+    test_add("/window/copies-do-not-pile-up", test_copies_do_not_pile_up);
     return g_test_run();
 }

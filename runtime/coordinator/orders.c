@@ -1,9 +1,6 @@
 /* Writing a task as a job for its host, and ordering the transfers that bring its operands there. */
 #include "coordinator/run-private.h"
 
-/* Known elements up to this size travel inside the job; more become a piece that later jobs can share. */
-#define INLINE_PART_BYTES 4096
-
 void th_orders_flush(ThRun *run, size_t least_bytes)
 {
     for (int host = 0; host < run->options->n_hosts; host++) {
@@ -47,7 +44,7 @@ static int64_t part_bytes(const ThPart *part)
 static bool travels_inline(const ThPart *part)
 {
     return th_piece_is_known(part->piece) &&
-           (part->piece->flags & TH_PIECE_UNIFORM || part_bytes(part) <= INLINE_PART_BYTES);
+           (part->piece->flags & TH_PIECE_UNIFORM || part_bytes(part) <= TH_INLINE_PART_BYTES);
 }
 
 int64_t th_part_missing_bytes(const ThPart *part, int host)

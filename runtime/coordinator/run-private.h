@@ -12,6 +12,9 @@
 #include "coordinator/task.h"
 #include "coordinator/variable.h"
 
+/* Known elements up to this size travel inside the job; more become a piece that later jobs can share. */
+#define TH_INLINE_PART_BYTES 4096
+
 typedef struct ThFrame ThFrame;
 
 typedef struct {
@@ -52,6 +55,7 @@ struct ThRun {
     GPtrArray *tasks; /* By ticket. */
     GQueue spare_tasks;
     int n_tasks, n_tasks_here;
+    int64_t bulk; /* Of all the tasks. */
     int64_t last_age;
     ThUnfolder unfolder;
     ThDispatcher dispatcher;

@@ -4,6 +4,9 @@
 
 #include <glib/gi18n.h>
 
+/* Roughly what a part's record, its dependency and its place in a recipe take. */
+#define PART_BYTES 256
+
 /* Freed tasks are kept, each with its ticket, so there are never more than the window allows. */
 static ThTask *take_task(ThRun *run)
 {
@@ -65,6 +68,7 @@ void th_task_free(ThTask *task)
     task->run = NULL;
     task->link = (GList){.data = task};
     g_queue_push_head_link(&run->spare_tasks, &task->link);
+    run->bulk -= task->bulk;
     run->n_tasks--;
 }
 
@@ -170,6 +174,13 @@ static void depend_on(ThTask *task, ThTask *producer)
     task->n_unmade++;
 }
 
+/* A section of elements that were written singly is a private copy, in thousands of such parts. */
+static int64_t bulk_of(const ThPart *part)
+{
+    int64_t bytes = th_piece_is_known(part->piece) ? th_piece_bytes(part->piece) : 0;
+    return PART_BYTES + (bytes <= TH_INLINE_PART_BYTES ? bytes : 0);
+}
+
 void th_task_submit(ThTask *task, ThEvent **after)
 {
     ThRun *run = task->run;
@@ -182,9 +193,12 @@ void th_task_submit(ThTask *task, ThEvent **after)
     run->n_tasks_here += task->here;
 
     for (ThOperand *operand = task->operands; operand < task->operands + task->n_operands; operand++) {
-        for (ThPart *part = operand->box ? operand->parts.first : NULL; part; part = part->next)
+        for (ThPart *part = operand->box ? operand->parts.first : NULL; part; part = part->next) {
             depend_on(task, part->piece->producer);
+            task->bulk += bulk_of(part);
+        }
     }
+    run->bulk += task->bulk;
 
     /* A serial run has one worker, which takes the calls in order. */
     if (task->kind == TH_TASK_CALL && !task->origin.step->routine->pure && !run->options->serial &&

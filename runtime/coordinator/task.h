@@ -81,6 +81,7 @@ struct ThTask {
     int n_operands;
     const ThExpr *expr;
     ThLeaf *leaves;
+    int64_t bulk; /* About the memory that its parts take, here and in its job. */
 
     int n_unsent, n_unmade; /* Of its producers, and of the event that it must wait for. */
     ThDependent *dependents;

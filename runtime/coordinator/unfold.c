@@ -245,6 +245,11 @@ static ThOutcome open_block(ThScope *scope)
     return TH_KNOWN;
 }
 
+static bool is_over_budget(const ThRun *run, int64_t bytes, int n_holders)
+{
+    return bytes > WINDOW_BYTES_PER_SLOT * run->n_slots && n_holders >= ARRAYS_PER_SLOT * run->n_slots;
+}
+
 /* A block with no frame may always start one, so the window can never stop the whole run. */
 static bool has_room_for_frame(const ThRun *run, const ThBlock *block)
 {
@@ -252,8 +257,7 @@ static bool has_room_for_frame(const ThRun *run, const ThBlock *block)
     int n_frames = (int)block->frames.length;
 
     return n_frames == 0 || (unfolder->n_frames < WINDOW_FRAMES + WINDOW_GROWTH_PER_SLOT * run->n_slots &&
-                             (unfolder->local_bytes < WINDOW_BYTES_PER_SLOT * run->n_slots ||
-                              n_frames < ARRAYS_PER_SLOT * run->n_slots));
+                             !is_over_budget(run, unfolder->local_bytes, n_frames));
 }
 
 static ThOutcome advance_block(ThScope *scope)
@@ -324,8 +328,8 @@ static bool must_pause(const ThRun *run)
     if (run->options->serial && (run->unfolder.n_parked > 0 || run->n_tasks_here > 0))
         return true;
     return run->events.n_pending >= WINDOW_TASKS + WINDOW_GROWTH_PER_SLOT * run->n_slots ||
-           (run->ledger.orphan_bytes > WINDOW_BYTES_PER_SLOT * run->n_slots &&
-            run->ledger.n_orphans >= ARRAYS_PER_SLOT * run->n_slots);
+           is_over_budget(run, run->ledger.orphan_bytes, run->ledger.n_orphans) ||
+           is_over_budget(run, run->bulk, run->n_tasks);
 }
 
 /* A fan starts more instances only while there are too few loops to keep the slots busy. */
