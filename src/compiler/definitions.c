@@ -116,11 +116,15 @@ static void read_parameters(ThDefinition *definition, Dwarf_Die *procedure, bool
 
     for (int end = dwarf_child(procedure, &child); !end; end = dwarf_siblingof(&child, &child)) {
         const char *name = dwarf_diename(&child);
-        bool is_hidden = is_fortran && (!name || !g_ascii_isalpha(name[0]));
+        bool is_hidden =
+            is_fortran && (!name || (!g_ascii_isalpha(name[0]) && dwarf_hasattr(&child, DW_AT_artificial)));
         if (dwarf_tag(&child) != DW_TAG_formal_parameter || is_hidden)
             continue;
 
-        ThDefinedType type = read_type(&child, is_fortran);
+        /* Under bind(C), "_x" is the C descriptor of "x". It does not show the type of the elements. */
+        ThDefinedType type = is_fortran && name[0] == '_' ? (ThDefinedType){TH_BASE_VOID, 0, TH_BY_DESCRIPTOR,
+                                                                            g_strdup("a descriptor")}
+                                                          : read_type(&child, is_fortran);
         /* A definition in the style before prototypes takes its floats as doubles. */
         if (!is_fortran && !dwarf_hasattr(procedure, DW_AT_prototyped) && type.base == TH_BASE_REAL &&
             type.passing == TH_BY_VALUE && type.size == sizeof(float)) {
