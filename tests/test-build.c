@@ -103,6 +103,21 @@ static void test_fortran_conventions(void)
     assert_program("", 0, "%s \"|\nz = (3.0+0.0j)\nv = [[40, 0, 40], [40, 40, 40]]\nn = 12\n");
 }
 
+static void test_module_logicals_and_unused_results(void)
+{
+    test_write("m.f90", MODULE("logical function flip(b, v)\n  logical b\n  logical(1) v(:)\n"
+                               "  flip = .not. b\n  v = [b, flip]\nend function"));
+    test_write_program(
+        "<source file='m.f90'/><arg name='r' type='int32' intent='out'/><arg name='v' type='int8' shape='2, "
+        "2' intent='out'/>"
+        "<routine name='flip' language='fortran' module='m' returns='int32'><arg name='b' type='int32'/>"
+        "<arg name='v' type='int8' shape='2' intent='out'/></routine>"
+        "<routine name='just_flip' symbol='flip' language='fortran' module='m'><arg name='b' type='int32'/>"
+        "<arg name='v' type='int8' shape='2' intent='out'/></routine>",
+        "<node id='a' call='r = flip(0, v[0])'/><node id='b' call='just_flip(1, v[1])'/>");
+    assert_program("", 0, "r = 1\nv = [[0, 1], [1, 0]]\n");
+}
+
 static void write_reader_of_headers(void)
 {
     g_assert_cmpint(g_mkdir("it's $a \"#dir\"", 0700), ==, 0);
@@ -187,6 +202,7 @@ int main(int argc, char **argv)
         test_add_data(path, &signatures[i], test_signature);
     }
     test_add("/build/fortran-conventions", test_fortran_conventions);
+    test_add("/build/module-logicals-and-unused-results", test_module_logicals_and_unused_results);
     test_add("/build/changed-headers", test_changed_headers);
     test_add("/build/concurrent-runs-build-once", test_concurrent_runs_build_once);
     test_add("/build/unknown-library", test_unknown_library);

@@ -206,7 +206,8 @@ static bool build_routines(Build *build)
         return false;
 
     for (const ThRoutine *routine = plan->routines; routine < plan->routines + plan->n_routines; routine++) {
-        g_autofree char *shim = routine->module ? th_shim_source(routine) : NULL;
+        g_autofree char *shim =
+            routine->module ? th_shim_source(routine, th_definition_of(routine, build->definitions)) : NULL;
         if (!shim || build_generated(build, TH_LANGUAGE_FORTRAN, shim))
             continue;
         g_autofree char *declared = th_routine_describe(routine);
@@ -344,7 +345,8 @@ static char *recipe_of(const ThPlan *plan)
     for (int i = 0; i < plan->n_libraries; i++)
         g_string_append_printf(recipe, "library %s\n", plan->libraries[i].name);
     for (int i = 0; i < plan->n_routines; i++) {
-        g_autofree char *shim = plan->routines[i].module ? th_shim_source(&plan->routines[i]) : g_strdup("");
+        g_autofree char *shim =
+            plan->routines[i].module ? th_shim_source(&plan->routines[i], NULL) : g_strdup("");
         g_string_append(recipe, shim);
     }
     return g_string_free(g_string_append(recipe, stubs), FALSE);

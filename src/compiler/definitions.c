@@ -40,15 +40,20 @@ static bool follow_type(Dwarf_Die *entry)
            dwarf_peel_type(entry, entry) == 0;
 }
 
-static ThBase base_of(Dwarf_Die *type, bool is_fortran)
+static Dwarf_Word encoding_of(Dwarf_Die *type)
 {
     Dwarf_Attribute attribute;
     Dwarf_Word encoding = 0;
 
+    dwarf_formudata(dwarf_attr(type, DW_AT_encoding, &attribute), &encoding);
+    return encoding;
+}
+
+static ThBase base_of(Dwarf_Die *type, bool is_fortran)
+{
     if (dwarf_tag(type) == DW_TAG_string_type)
         return TH_BASE_CHARACTER;
-    dwarf_formudata(dwarf_attr(type, DW_AT_encoding, &attribute), &encoding);
-    switch (encoding) {
+    switch (encoding_of(type)) {
     case DW_ATE_unsigned_char:
         return is_fortran ? TH_BASE_CHARACTER : TH_BASE_INTEGER;
     case DW_ATE_signed_char:
@@ -104,6 +109,7 @@ static ThDefinedType read_type(Dwarf_Die *entry, bool is_fortran)
     if (typed) {
         result.base = base_of(&type, is_fortran);
         result.size = (size_t)MAX(dwarf_bytesize(&type), 0);
+        result.is_logical = encoding_of(&type) == DW_ATE_boolean;
     }
     result.spelling =
         g_strconcat(typed ? name_of_type(&type, result.base) : "void", is_pointer ? " *" : "", NULL);

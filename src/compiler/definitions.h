@@ -19,6 +19,7 @@ typedef struct {
     size_t size;
     ThPassing passing;
     char *spelling;
+    bool is_logical; /* Which counts as an integer. */
 } ThDefinedType;
 
 typedef struct {
@@ -34,6 +35,9 @@ GHashTable *th_definitions_new(void);
 
 /* Fortran must have been compiled without optimisation, which hides how an argument is passed. */
 void th_definitions_read(GHashTable *definitions, const char *object, const ThSource *source);
+
+/* NULL if no source defines it. */
+const ThDefinition *th_definition_of(const ThRoutine *routine, GHashTable *definitions);
 
 /* Appends a line to `errors` for each way in which the routine's definition, if there is one, differs. */
 void th_check_signature(const ThPlan *plan, const ThRoutine *routine, GHashTable *definitions,

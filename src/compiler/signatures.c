@@ -36,7 +36,7 @@ static char *compare_arg(const ThRoutine *routine, const ThDeclaration *arg, con
     return NULL;
 }
 
-static const ThDefinition *find_definition(const ThRoutine *routine, GHashTable *definitions)
+const ThDefinition *th_definition_of(const ThRoutine *routine, GHashTable *definitions)
 {
     g_autofree char *qualified =
         routine->module ? g_strconcat(routine->module, "::", routine->symbol, NULL) : NULL;
@@ -48,7 +48,7 @@ static const ThDefinition *find_definition(const ThRoutine *routine, GHashTable 
 void th_check_signature(const ThPlan *plan, const ThRoutine *routine, GHashTable *definitions,
                         GString *errors)
 {
-    const ThDefinition *definition = find_definition(routine, definitions);
+    const ThDefinition *definition = th_definition_of(routine, definitions);
     if (!definition)
         return;
 

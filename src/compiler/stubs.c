@@ -121,7 +121,16 @@ char *th_stubs_source(const ThPlan *plan)
     return g_string_free(g_string_append(code, "    0,\n};\n"), FALSE);
 }
 
-char *th_shim_source(const ThRoutine *routine)
+/* The language has no logical type, so the shim takes an integer's bits for one. */
+static void append_fortran_type(GString *code, ThType type, const ThDefinedType *defined)
+{
+    if (defined && defined->is_logical)
+        g_string_append_printf(code, "logical(%zu)", th_type_size(type));
+    else
+        g_string_append(code, spellings[type].fortran);
+}
+
+char *th_shim_source(const ThRoutine *routine, const ThDefinition *definition)
 {
     const char *kind = routine->returns ? "function" : "subroutine";
     g_autoptr(GString) names = g_string_new(NULL);
@@ -129,27 +138,33 @@ char *th_shim_source(const ThRoutine *routine)
 
     for (int i = 1; i <= routine->n_args; i++)
         g_string_append_printf(names, "%sthence_arg_%d", i > 1 ? ", " : "", i);
+    if (routine->returns)
+        append_fortran_type(code, routine->result, definition ? &definition->result : NULL);
     g_string_append_printf(code,
-                           "%s %s thence_shim_%d(%s%sthence_extents)\n"
+                           " %s thence_shim_%d(%s%sthence_extents)\n"
                            "  use %s, only: thence_target => %s\n"
                            "  implicit none\n"
                            "  integer(8) :: thence_extents(%d, *)\n",
-                           routine->returns ? spellings[routine->result].fortran : "", kind, routine->number,
-                           names->str, names->len > 0 ? ", " : "", routine->module, routine->symbol,
-                           TH_MAX_RANK);
+                           kind, routine->number, names->str, names->len > 0 ? ", " : "", routine->module,
+                           routine->symbol, TH_MAX_RANK);
 
     for (int i = 1; i <= routine->n_args; i++) {
         const ThDeclaration *arg = &routine->args[i - 1];
-        g_string_append_printf(code, "  %s :: thence_arg_%d", spellings[arg->type].fortran, i);
+        append_fortran_type(g_string_append(code, "  "), arg->type,
+                            definition ? &g_array_index(definition->parameters, ThDefinedType, i - 1) : NULL);
+        g_string_append_printf(code, " :: thence_arg_%d", i);
         for (int d = 1; d <= arg->rank; d++)
             g_string_append_printf(code, "%sthence_extents(%d, %d)", d > 1 ? ", " : "(", d, i);
         g_string_append(code, arg->rank > 0 ? ")\n" : "\n");
     }
 
     if (routine->returns)
-        g_string_append_printf(code, "  thence_shim_%d = ", routine->number);
+        g_string_append_printf(code, "  thence_shim_%d = thence_target(%s)\n", routine->number, names->str);
+    else if (definition && definition->result.base != TH_BASE_VOID)
+        g_string_append_printf(code, "  associate (thence_unused => thence_target(%s))\n  end associate\n",
+                               names->str);
     else
-        g_string_append(code, "  call ");
-    g_string_append_printf(code, "thence_target(%s)\nend %s\n", names->str, kind);
+        g_string_append_printf(code, "  call thence_target(%s)\n", names->str);
+    g_string_append_printf(code, "end %s\n", kind);
     return g_string_free(code, FALSE);
 }

@@ -1,14 +1,15 @@
 /* The generated code through which a worker calls a program's routines. */
 #pragma once
 
-#include "coordinator/plan.h"
+#include "compiler/definitions.h"
 
 /* One C file, with a stub for each routine. */
 char *th_stubs_source(const ThPlan *plan);
 
 /* A module procedure is called through a Fortran subroutine that uses the module. That leaves it to the
- * compiler to find its symbol, build array descriptors and pass by value. */
-char *th_shim_source(const ThRoutine *routine);
+ * compiler to find its symbol, build array descriptors and pass by value. The definition may be NULL, and
+ * otherwise must have passed th_check_signature(). */
+char *th_shim_source(const ThRoutine *routine, const ThDefinition *definition);
 
 /* The linker's name for what the stub calls. */
 char *th_routine_link_name(const ThRoutine *routine);
