@@ -17,6 +17,7 @@ static const Signature signatures[] = {
     {"void-pointer", "s.c", "void f(void *x) {}", "", ARG("complex64", "intent='out'")},
     {"enum", "s.c", "enum e { A }; void f(enum e x) {}", "", ARG("int32", "")},
     {"unused-result", "s.c", "int f(void) { return 1; }", "", ""},
+    {"main", "s.c", "int main(void) { return 1; }", "symbol='main' returns='int32'", ""},
     {"from-libm", "s.c", "", "symbol='cbrt' returns='float64'", ARG("float64", "")},
     {"size", "s.c", "void f(long long x) {}", "", ARG("int32", ""),
      "arg 'x' of routine 'f' is declared int32, but s.c:1 takes long long"},
@@ -118,6 +119,19 @@ static void test_module_logicals_and_unused_results(void)
     assert_program("", 0, "r = 1\nv = [[0, 1], [1, 0]]\n");
 }
 
+static void test_several_mains(void)
+{
+    test_write("a.c", "int f(void) { return 1; }\nvoid plot(int);\nint main(void) { plot(f()); }");
+    test_write("b.c", "int main(void) { return 0; }");
+    test_write("c.f90", "integer function g()\ng = 2\nend\nprogram driver\ncall draw\nend");
+    test_write_program(
+        "<source file='a.c'/><source file='b.c'/><source file='c.f90'/>"
+        "<arg name='v' type='int32' shape='2' intent='out'/><routine name='f' returns='int32'/>"
+        "<routine name='g' language='fortran' returns='int32'/>",
+        "<node id='a' call='v[0] = f()'/><node id='b' call='v[1] = g()'/>");
+    assert_program("", 0, "v = [1, 2]\n");
+}
+
 static void write_reader_of_headers(void)
 {
     g_assert_cmpint(g_mkdir("it's $a \"#dir\"", 0700), ==, 0);
@@ -203,6 +217,7 @@ int main(int argc, char **argv)
     }
     test_add("/build/fortran-conventions", test_fortran_conventions);
     test_add("/build/module-logicals-and-unused-results", test_module_logicals_and_unused_results);
+    test_add("/build/several-mains", test_several_mains);
     test_add("/build/changed-headers", test_changed_headers);
     test_add("/build/concurrent-runs-build-once", test_concurrent_runs_build_once);
     test_add("/build/unknown-library", test_unknown_library);

@@ -14,9 +14,9 @@
 
 /* Contraction and x87 arithmetic would make results depend on the processor. */
 #ifdef __i386__
-#define FLAGS "-O2 -ffp-contract=off -msse2 -mfpmath=sse -g -fPIC"
+#define FLAGS "-O2 -ffp-contract=off -msse2 -mfpmath=sse -g -fPIC -ffunction-sections"
 #else
-#define FLAGS "-O2 -ffp-contract=off -g -fPIC"
+#define FLAGS "-O2 -ffp-contract=off -g -fPIC -ffunction-sections"
 #endif
 
 static const char *const compilers[] = {[TH_LANGUAGE_C] = "gcc", [TH_LANGUAGE_FORTRAN] = "gfortran"};
@@ -157,6 +157,24 @@ static char *absolute_path(const ThSource *source)
                                             : g_build_filename(directory, path, NULL);
 }
 
+/* Each source may have a `main`. Made local, they do not clash, and the linker drops them with whatever only
+ * they need. */
+static bool set_main_aside(Build *build, const char *object)
+{
+    g_autoptr(GPtrArray) command = new_words();
+
+    for (int i = 0; i < build->plan->n_routines; i++) {
+        g_autofree char *name = th_routine_link_name(&build->plan->routines[i]);
+        if (g_str_equal(name, "main"))
+            return true;
+    }
+    if (!g_hash_table_remove(build->definitions, "main"))
+        return true;
+    add_words(command, "objcopy --localize-symbol=main");
+    add_words(command, object);
+    return run(build, command, build->log);
+}
+
 static bool build_source(Build *build, const ThSource *source)
 {
     bool is_fortran = source->language == TH_LANGUAGE_FORTRAN;
@@ -180,7 +198,7 @@ static bool build_source(Build *build, const ThSource *source)
     if (is_preprocessed(source) && g_file_get_contents(rule_path, &rule, NULL, NULL))
         th_add_rule_dependencies(build->dependencies, rule);
     g_hash_table_add(build->dependencies, g_steal_pointer(&path));
-    return true;
+    return set_main_aside(build, object);
 }
 
 static bool build_generated(Build *build, ThLanguage language, const char *code)
@@ -275,7 +293,7 @@ static bool link_library(Build *build)
 
     add_words(command, "env LC_ALL=C");
     add_words(command, compilers[build->linker]);
-    add_words(command, "-shared -Wl,-Bsymbolic -Wl,-z,defs -o " LIBRARY_NAME);
+    add_words(command, "-shared -Wl,-Bsymbolic -Wl,-z,defs -Wl,--gc-sections -o " LIBRARY_NAME);
     add_all(command, build->objects);
     add_all(command, build->link_flags);
     add_words(command, "-lm");
