@@ -109,6 +109,25 @@ static void test_local_files_persist(void)
     }
 }
 
+static void test_finished_output_survives_a_crash(void)
+{
+    test_write("s.f90", "subroutine in_fortran\nopen(10, file='f.log')\nwrite(10, '(a)') 'kept'\nend");
+    write_c_program(
+        "void in_c(void) { fputs(\"kept\", fopen(\"c.log\", \"w\")); }\n"
+        "void say(void) { printf(\"said\"); }\nvoid crash(void) { abort(); }",
+        "<source file='s.f90'/><routine name='in_c' local='true'/><routine name='say'/>"
+        "<routine name='in_fortran' language='fortran' local='true'/><routine name='crash' local='true'/>",
+        "<node id='a' call='in_c()'/><node id='b' call='in_fortran()'/><node id='c' call='say()'/>"
+        "<node id='d' call='crash()'/><arc from='a' to='b'/><arc from='b' to='c'/><arc from='c' to='d'/>");
+    for (const char *const *pool = test_pools; *pool; pool++) {
+        g_autoptr(Run) run = run_thence("run p.thence %s", *pool);
+        g_autoptr(Run) logs = run_shell("cat c.log f.log && rm c.log f.log");
+        assert_status(run, 1, "SIGABRT");
+        g_assert_cmpstr(run->output, ==, "said\n");
+        g_assert_cmpstr(logs->output, ==, "keptkept\n");
+    }
+}
+
 static void test_whole_lines(void)
 {
     write_c_program("void chatter(void) { for (int i = 0; i < 2000; i++) write(1, \"left \", 5), write(1, "
@@ -182,6 +201,7 @@ int main(int argc, char **argv)
     test_add("/workers/fortran-stop", test_fortran_stop);
     test_add("/workers/crash-ahead-of-order", test_crash_ahead_of_order);
     test_add("/workers/local-files-persist", test_local_files_persist);
+    test_add("/workers/finished-output-survives-a-crash", test_finished_output_survives_a_crash);
     test_add("/workers/whole-lines", test_whole_lines);
     test_add("/workers/one-thread-per-slot", test_one_thread_per_slot);
     test_add("/setup/awkward-environment", test_awkward_environment);

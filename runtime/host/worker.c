@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <sched.h>
 #include <stdio.h>
+#include <stdio_ext.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -95,6 +96,9 @@ void th_worker_main(ThBoard *board, ThWorkerState *state, const char *library)
     while ((state->job = await_job(board, state->lane))) {
         th_board_unlock(board);
         th_executor_run(executor, state->job);
+        /* The agent keeps the start of a line, even if this process dies before its end. */
+        if (__fpending(stdout) > 0)
+            fflush(stdout);
         th_board_lock(board);
         th_board_finish(board, state->job);
         state->job = NULL;

@@ -52,6 +52,18 @@ char *th_routine_describe(const ThRoutine *routine)
     return g_string_free(g_string_append_c(text, ')'), FALSE);
 }
 
+/* What a finished local call wrote must outlive its process, which a later failure may kill. fflush() goes by
+ * its reserved name, since a routine may have the other. */
+static const char flush_files[] =
+    "extern int thence_flush_c_(void *) __asm__(\"_IO_fflush\");\n"
+    "extern void thence_flush_fortran_(void *) __asm__(\"_gfortran_flush_i4\") __attribute__((weak));\n"
+    "static inline void thence_flush_files_(void)\n"
+    "{\n"
+    "    thence_flush_c_(0);\n"
+    "    if (thence_flush_fortran_)\n"
+    "        thence_flush_fortran_(0);\n"
+    "}\n\n";
+
 typedef struct {
     GString *types, *values;
 } Arguments;
@@ -104,7 +116,8 @@ static void append_stub(GString *code, const ThRoutine *routine)
                            link_name, routine->number);
     if (routine->returns)
         g_string_append_printf(code, "*(%s *)args[%d] = ", result, routine->n_args);
-    g_string_append_printf(code, "thence_routine_%d_(%s);\n}\n\n", routine->number, values->str);
+    g_string_append_printf(code, "thence_routine_%d_(%s);\n", routine->number, values->str);
+    g_string_append(code, routine->local ? "    thence_flush_files_();\n}\n\n" : "}\n\n");
 }
 
 char *th_stubs_source(const ThPlan *plan)
@@ -112,6 +125,7 @@ char *th_stubs_source(const ThPlan *plan)
     GString *code = g_string_new(NULL);
 
     g_string_append_printf(code, "typedef const __INT64_TYPE__ (*extents_t)[%d];\n\n", TH_MAX_RANK);
+    g_string_append(code, flush_files);
     for (int i = 0; i < plan->n_routines; i++)
         append_stub(code, &plan->routines[i]);
 
