@@ -169,6 +169,7 @@ static void submit_with_conversion(Call *call)
     ThLeaf leaf = {.piece = th_piece_new(&scope->run->ledger, call->routine->result, operand->box,
                                          operand->rank, TH_PIECE_REPORTED)};
 
+    g_assert(variable);
     operand->type = call->routine->result;
     th_task_set_output(call->task, operand, leaf.piece);
     th_task_submit(call->task, &scope->at->after);
@@ -186,12 +187,15 @@ ThOutcome th_unfold_call(ThScope *scope)
     const ThStep *step = scope->step;
     const ThRoutine *routine = step->routine;
     ThOrigin origin = th_scope_origin(scope);
+    const ThSection *sections[TH_MAX_ARGUMENTS + 1];
+    ThVariable *variables[TH_MAX_ARGUMENTS + 1];
+    size_t used_bytes = (size_t)(routine->n_args + 1) * sizeof(void *);
     Call call = {
         .scope = scope,
         .routine = routine,
         .task = th_task_new(scope->run, TH_TASK_CALL, &origin, routine->n_args + routine->returns),
-        .sections = g_newa0(const ThSection *, routine->n_args + 1),
-        .variables = g_newa0(ThVariable *, routine->n_args + 1),
+        .sections = memset(sections, 0, used_bytes),
+        .variables = memset(variables, 0, used_bytes),
     };
 
     ThOutcome outcome = resolve_operands(&call);

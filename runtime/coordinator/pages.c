@@ -227,6 +227,7 @@ void th_pages_fold(ThPages *pages, ThPiece *piece)
     int rank = pages->tree.rank;
     ThSpan point[TH_MAX_RANK];
 
+    g_assert(piece);
     TH_FOR_POINTS (point, piece->box, rank) {
         ThPage *page = th_pages_find(pages, point);
         if (page && awaited_at(page, cell_of(pages, page, point)) == piece)
