@@ -147,6 +147,9 @@ static const Program programs[] = {
      "<variable name='w' type='int64' shape='2'/><node id='r' call='w[0] = v[0]'/>" THEN("w[1] = sum(v)",
                                                                                          "v[0] = 1"),
      1, "node 'b': race: it writes v\\[0\\], which node 'r'"},
+    {"race-with-a-later-item",
+     "<pipe id='p' index='k' range='0:2'>" THEN("v[k] = same(0)", "v[3] = v[1 + v[0]]") "</pipe>", 1,
+     "race: it (reads|writes) v\\[1\\]"},
     {"skipped-operand-is-no-race", "<node id='a' call='v[1] = 1'/><node id='b' call='v[0] = v[2] and v[1]'/>",
      0, "v = [0, 1, 0, 0]\n"},
 };
