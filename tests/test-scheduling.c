@@ -171,6 +171,29 @@ static void test_copies_do_not_pile_up(void)
     g_assert_cmpfloat(run_real(run, "outputs.total"), <=, 20);
 }
 
+/* Were each call's row kept for the sake of its first element, the store would take 170 MB. */
+static void test_remnants_do_not_keep_their_rows(void)
+{
+    test_write("s.c", "#include <stdio.h>\nvoid add(int n, double *v) { while (n--) v[n]++; }\n"
+                      "int shared_pages(void) { int n; fscanf(fopen(\"/proc/self/statm\", \"r\"), \"%*d %*d "
+                      "%d\", &n); return n; }\n"
+                      "int getpagesize(void);\nint shared_megabytes(void) { return shared_pages() / (1000000 "
+                      "/ getpagesize()); }");
+    test_write_program(
+        "<source file='s.c'/><arg name='total' type='float64' intent='out'/><arg name='megabytes' "
+        "type='int32' intent='out'/>"
+        "<routine name='shared_megabytes' returns='int32'/><routine name='add' pure='true'>" ARRAY(
+            "inout") "</routine>",
+        "<variable name='a' type='float64' shape='400, 400'/><loop id='l' index='k' range='0:400'>"
+        "<fan id='f' index='i' range='k:400'><node id='a' call='add(400 - k, a[i, k:])'/></fan></loop>"
+        "<node id='b' call='total = sum(a)'/><node id='c' call='megabytes = shared_megabytes()'/>"
+        "<arc from='l' to='b'/><arc from='b' to='c'/>");
+    g_autoptr(Run) run = run_thence("run p.thence --json --serial");
+    assert_status(run, 0, NULL);
+    g_assert_cmpfloat(run_real(run, "outputs.total"), ==, 400.0 * 401 * 801 / 6);
+    g_assert_cmpint(run_integer(run, "outputs.megabytes"), <, 100);
+}
+
 int main(int argc, char **argv)
 {
     test_init(&argc, &argv);
@@ -183,5 +206,6 @@ int main(int argc, char **argv)
     test_add("/placement/cost-matrix", test_cost_matrix);
     test_add("/window/producers-do-not-run-away", test_producers_do_not_run_away);
     test_add("/window/copies-do-not-pile-up", test_copies_do_not_pile_up);
+    test_add("/store/remnants-do-not-keep-their-rows", test_remnants_do_not_keep_their_rows);
     return g_test_run();
 }

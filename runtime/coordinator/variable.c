@@ -1,9 +1,10 @@
 #include "coordinator/variable.h"
 
 /* A piece stays in its host's memory whole while any of it is current. It counts as sparse, and the rest of
- * it is worth copying out, once that is less than this fraction. */
+ * it is worth copying out, once that is less than this fraction. Elimination row by row leaves one
+ * element of every piece, so only those no larger than their own records are let be. */
 #define SPARSE_FRACTION 8
-#define SPARSE_BYTES ((int64_t)16 * 1024)
+#define SPARSE_BYTES 512
 
 ThVariable *th_variable_new(ThLedger *ledger, const ThDeclaration *declaration, const int64_t *extents)
 {
