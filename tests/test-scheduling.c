@@ -171,6 +171,21 @@ static void test_copies_do_not_pile_up(void)
     g_assert_cmpfloat(run_real(run, "outputs.total"), <=, 20);
 }
 
+static void test_large_frames_do_not_pile_up(void)
+{
+    g_autoptr(GString) graph = g_string_new(
+        "<variable name='seen' type='int32' shape='50'/><node id='c' call='total = seen[5] - 5'/><arc "
+        "from='p' to='c'/>"
+        "<pipe id='p' index='k' range='0:50'><variable name='v' type='float64' shape='1'/>"
+        "<node id='a' call='produce(1, v)'/><node id='b' call='seen[k] = made(1, v)'/><arc from='a' to='b'/>"
+        "<if id='i' test='seen[k]'><then/></if><arc from='b' to='i'/>");
+
+    for (int i = 0; i < 20000; i++)
+        g_string_append_printf(graph, "<group id='g%d'/><arc from='i' to='g%d'/>", i, i);
+    g_autoptr(Run) run = run_graph(g_string_append(graph, "</pipe>")->str, "--slots 1");
+    g_assert_cmpfloat(run_real(run, "outputs.total"), <=, 35);
+}
+
 /* Were each call's row kept for the sake of its first element, the store would take 170 MB. */
 static void test_remnants_do_not_keep_their_rows(void)
 {
@@ -206,6 +221,7 @@ int main(int argc, char **argv)
     test_add("/placement/cost-matrix", test_cost_matrix);
     test_add("/window/producers-do-not-run-away", test_producers_do_not_run_away);
     test_add("/window/copies-do-not-pile-up", test_copies_do_not_pile_up);
+    test_add("/window/large-frames-do-not-pile-up", test_large_frames_do_not_pile_up);
     test_add("/store/remnants-do-not-keep-their-rows", test_remnants_do_not_keep_their_rows);
     return g_test_run();
 }

@@ -24,7 +24,7 @@ typedef struct {
     GQueue spawners; /* Fans with instances yet to start, innermost first. */
     bool spawners_next;
     int n_frames, n_parked;
-    int64_t local_bytes; /* Of the variables of blocks. */
+    int64_t local_bytes; /* Of blocks' frames and their variables. */
     GArray *tape;        /* Of ThLeaf: what the expression in hand has read. */
     bool finished;
     ThEvent *end;

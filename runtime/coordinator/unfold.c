@@ -55,6 +55,8 @@ static ThFrame *new_frame(ThRun *run, const ThBody *body, ThFrame *parent)
                                       .step = step,
                                       .n_waiting = MAX(step->n_predecessors, 1)};
     }
+    frame->local_bytes = parent ? (int64_t)size : 0;
+    run->unfolder.local_bytes += frame->local_bytes;
     run->unfolder.n_frames++;
     return frame;
 }
