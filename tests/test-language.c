@@ -121,6 +121,12 @@ static const Program programs[] = {
      "call='count(50000 - i, w[i:])'/></loop>"
      "<node id='b' call='v[0] = sum(w)'/><arc from='l' to='b'/>",
      0, "v = [2525000, 0, 0, 0]\n"},
+    {"remnant-under-a-newer-element",
+     "<variable name='w' type='int64' shape='200'/><group id='g'>" THEN(
+         "count(200, w)", "w[1] = 9") "</group>"
+                                      "<node id='c' call='count(197, w[3:])'/><node id='d' call='v = "
+                                      "w[:4]'/><arc from='g' to='c'/><arc from='c' to='d'/>",
+     0, "v = [1, 9, 3, 1]\n"},
     {"wrong-extent-from-a-call", THEN("v[3] = same(3)", "count(v[3], v[:2])"), 1,
      "node 'b': v\\[0:2\\] has shape \\(2\\), but arg 'v' of 'count' has shape \\(3\\)"},
     {"unequal-copy", "<node id='a' call='v[:2] = v[1:]'/>", 1, "equal shapes"},

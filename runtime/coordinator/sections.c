@@ -100,10 +100,11 @@ static void compact(ThRun *run, const ThOrigin *origin, ThVariable *variable, GS
             if (mapping->piece != piece)
                 continue;
             int64_t volume = th_box_volume(mapping->node.box, variable->rank);
-            mapping->piece =
+            ThPiece *remnant =
                 th_section_new_piece(variable, mapping->node.box, piece->flags & TH_PIECE_COLUMN_MAJOR);
-            mapping->piece->n_mapped = volume;
-            extract(run, origin, piece, mapping->node.box, mapping->piece);
+            extract(run, origin, piece, mapping->node.box, remnant);
+            th_variable_remap(variable, mapping, remnant);
+            th_piece_release(remnant);
             th_piece_unmap(piece, volume);
             th_piece_release(piece);
         }

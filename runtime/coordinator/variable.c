@@ -174,6 +174,24 @@ void th_variable_fill(ThVariable *variable, const ThSpan *box, const void *eleme
     }
 }
 
+void th_variable_remap(ThVariable *variable, ThMapping *mapping, ThPiece *copy)
+{
+    int64_t volume = th_box_volume(copy->box, variable->rank);
+    ThSpan point[TH_MAX_RANK];
+    ThLocation newer;
+
+    if (volume > TH_SMALL_VOLUME) {
+        mapping->piece = th_piece_claim(copy);
+        copy->n_mapped = volume;
+        return;
+    }
+    th_box_tree_remove(&variable->pieces, mapping);
+    TH_FOR_POINTS (point, copy->box, variable->rank) {
+        if (!th_pages_locate(&variable->pages, point, &newer))
+            th_pages_set(&variable->pages, page_for(variable, point), point, locate_in(copy, point));
+    }
+}
+
 ThRecentRead *th_variable_recall_read(ThVariable *variable, const ThSpan *box, bool column_major, bool note)
 {
     for (int i = 0; variable->recent_reads && i < TH_N_RECENT_READS; i++) {

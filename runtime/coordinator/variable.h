@@ -42,5 +42,9 @@ void th_variable_read(ThVariable *variable, const ThSpan *box, ThParts *parts, T
 void th_variable_write(ThVariable *variable, ThPiece *piece, GSList **sparse);
 void th_variable_fill(ThVariable *variable, const ThSpan *box, const void *element, GSList **sparse);
 
+/* Puts a copy of just what the mapping holds in its place, and may remove it. The old piece's claim and count
+ * are left to the caller. */
+void th_variable_remap(ThVariable *variable, ThMapping *mapping, ThPiece *copy);
+
 /* Returns the record of an earlier read of just this section, or notes this one and returns NULL. */
 ThRecentRead *th_variable_recall_read(ThVariable *variable, const ThSpan *box, bool column_major, bool note);
