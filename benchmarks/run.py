@@ -44,7 +44,8 @@ def steps_per_millisecond(thence: Path) -> int:
 
 def report_speed_up(thence: Path, rounds: int) -> bool:
     calls = 2000
-    seconds = median_seconds(thence, [SERIAL, ONE_HOST, TWO_HOSTS], calls, steps_per_millisecond(thence), rounds)
+    steps = steps_per_millisecond(thence)
+    seconds = median_seconds(thence, [SERIAL, ONE_HOST, TWO_HOSTS], calls, steps, rounds)
     print(f"{calls} calls of {seconds[SERIAL] / calls * 1e3:.2f} ms, speed-up over {SERIAL}:")
     for pool in ONE_HOST, TWO_HOSTS:
         print(f"  {pool}  {seconds[SERIAL] / seconds[pool]:.2f}")
