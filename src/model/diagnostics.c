@@ -16,6 +16,7 @@ static void free_diagnostic(void *data)
 
     g_free(diagnostic->message);
     g_free(diagnostic->suggestion);
+    g_free(diagnostic->rival);
     g_free(diagnostic);
 }
 

@@ -18,6 +18,7 @@ typedef struct {
     int line;
     char *message;
     char *suggestion; /* What the marked text was probably meant to be. */
+    char *rival;      /* For a race: the id of the other node. */
 } ThDiagnostic;
 
 /* It points into the document, which must outlive it. */

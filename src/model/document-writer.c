@@ -44,8 +44,25 @@ static void append_layout(GString *markup, const char *as_read, int depth)
         g_string_append_printf(markup, "\n%*s", INDENT * depth, "");
 }
 
-static void append_element(GString *markup, const ThElement *element, int depth)
+typedef struct {
+    gsize offset;
+    int line;
+} Position;
+
+static void renumber(ThElement *element, const GString *markup, Position *counted)
 {
+    for (; counted->offset < markup->len; counted->offset++)
+        counted->line += markup->str[counted->offset] == '\n';
+    for (guint i = 0; i < element->attributes->len; i++) {
+        ThAttribute *attribute = &g_array_index(element->attributes, ThAttribute, i);
+        attribute->line = counted->line + (element->start_tag ? MAX(attribute->line - element->line, 0) : 0);
+    }
+    element->line = counted->line;
+}
+
+static void append_element(GString *markup, ThElement *element, int depth, Position *counted)
+{
+    renumber(element, markup, counted);
     append_start_tag(markup, element);
     if (!element->first_child && !element->inside && !element->text) {
         g_string_append(markup, "/>");
@@ -55,7 +72,7 @@ static void append_element(GString *markup, const ThElement *element, int depth)
     g_string_append_c(markup, '>');
     TH_FOR_CHILDREN (child, element) {
         append_layout(markup, child->before, depth + 1);
-        append_element(markup, child, depth + 1);
+        append_element(markup, child, depth + 1, counted);
     }
     if (element->text && !element->inside)
         th_append_escaped(markup, element->text, strlen(element->text), false);
@@ -64,12 +81,12 @@ static void append_element(GString *markup, const ThElement *element, int depth)
     g_string_append_printf(markup, "</%s>", element->name);
 }
 
-char *th_document_to_string(const ThDocument *document)
+char *th_document_to_string(ThDocument *document)
 {
     GString *markup = g_string_new("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n");
 
     g_string_append(markup, document->root->before ? document->root->before : "");
-    append_element(markup, document->root, 0);
+    append_element(markup, document->root, 0, &(Position){0, 1});
     g_string_append_printf(markup, "\n%s", document->after ? document->after : "");
     if (!document->crlf)
         return g_string_free(markup, FALSE);

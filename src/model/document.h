@@ -19,7 +19,7 @@ ThDocument *th_document_parse(const char *path, const char *bytes, gsize length,
 void th_document_free(ThDocument *document);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ThDocument, th_document_free)
 
-/* Always in UTF-8. */
-char *th_document_to_string(const ThDocument *document);
+/* Always in UTF-8. The elements take the line numbers that they have in the result. */
+char *th_document_to_string(ThDocument *document);
 
 void th_append_escaped(GString *markup, const char *text, gsize length, bool in_attribute);

@@ -64,6 +64,12 @@ const char *th_element_get(const ThElement *element, const char *name)
     return attribute ? attribute->value : NULL;
 }
 
+const char *th_element_text_of(const ThElement *element, const char *name)
+{
+    const char *value = th_element_get(element, name);
+    return value ? value : "";
+}
+
 void th_element_set(ThElement *element, const char *name, const char *value)
 {
     ThAttribute *attribute = (ThAttribute *)th_element_attribute(element, name);
@@ -91,6 +97,71 @@ void th_element_insert(ThElement *parent, ThElement *child, ThElement *sibling)
     child->previous = sibling ? sibling->previous : parent->last_child;
     *(child->previous ? &child->previous->next : &parent->first_child) = child;
     *(sibling ? &sibling->previous : &parent->last_child) = child;
+}
+
+void th_element_unlink(ThElement *element)
+{
+    if (!element->parent)
+        return;
+    *(element->previous ? &element->previous->next : &element->parent->first_child) = element->next;
+    *(element->next ? &element->next->previous : &element->parent->last_child) = element->previous;
+    element->parent = element->previous = element->next = NULL;
+}
+
+ThElement *th_element_copy_alone(const ThElement *element)
+{
+    ThElement *copy = th_element_new(element->name);
+
+    for (guint i = 0; i < element->attributes->len; i++) {
+        const ThAttribute *attribute = &g_array_index(element->attributes, ThAttribute, i);
+        th_element_set(copy, attribute->name, attribute->value);
+    }
+    copy->text = g_strdup(element->text);
+    copy->before = g_strdup(element->before);
+    copy->start_tag = g_strdup(element->start_tag);
+    copy->inside = g_strdup(element->inside);
+    return copy;
+}
+
+ThElement *th_element_copy(const ThElement *element)
+{
+    ThElement *copy = th_element_copy_alone(element);
+
+    TH_FOR_CHILDREN (child, element)
+        th_element_insert(copy, th_element_copy(child), NULL);
+    return copy;
+}
+
+ThElement *th_element_following(const ThElement *element, const ThElement *top)
+{
+    if (element->first_child)
+        return element->first_child;
+    while (element != top && !element->next)
+        element = element->parent;
+    return element == top ? NULL : element->next;
+}
+
+bool th_element_is_within(const ThElement *element, const ThElement *top)
+{
+    while (element && element != top)
+        element = element->parent;
+    return element != NULL;
+}
+
+ThElement *th_element_root(const ThElement *element)
+{
+    while (element->parent)
+        element = element->parent;
+    return (ThElement *)element;
+}
+
+ThElement *th_element_find(const ThElement *parent, ThTag tag, const char *attribute, const char *value)
+{
+    TH_FOR_CHILDREN (child, parent) {
+        if (child->tag == tag && g_strcmp0(th_element_get(child, attribute), value) == 0)
+            return child;
+    }
+    return NULL;
 }
 
 ThElement *th_element_child(const ThElement *element, ThTag tag)

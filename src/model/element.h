@@ -72,12 +72,30 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ThElement, th_element_free)
 const ThAttribute *th_element_attribute(const ThElement *element, const char *name);
 /* NULL if it is absent. */
 const char *th_element_get(const ThElement *element, const char *name);
+/* "" if it is absent. */
+const char *th_element_text_of(const ThElement *element, const char *name);
 /* A NULL value removes it. */
 void th_element_set(ThElement *element, const char *name, const char *value);
 
 /* Puts `child` before `sibling`, or last if that is NULL. */
 void th_element_insert(ThElement *parent, ThElement *child, ThElement *sibling);
 
+void th_element_unlink(ThElement *element);
+
+/* Both keep the layout. */
+ThElement *th_element_copy_alone(const ThElement *element);
+ThElement *th_element_copy(const ThElement *element);
+
+/* The element after this one in the file, or NULL at the end of `top`. */
+ThElement *th_element_following(const ThElement *element, const ThElement *top);
+#define TH_FOR_SUBTREE(element, top)                                                                         \
+    for (ThElement *element = (ThElement *)(top); element; element = th_element_following(element, top))
+/* An element is within itself. */
+bool th_element_is_within(const ThElement *element, const ThElement *top);
+ThElement *th_element_root(const ThElement *element);
+
+/* The first child with the tag and that value of the attribute, or NULL. */
+ThElement *th_element_find(const ThElement *parent, ThTag tag, const char *attribute, const char *value);
 /* The first child with the tag, or NULL. */
 ThElement *th_element_child(const ThElement *element, ThTag tag);
 int th_element_count(const ThElement *element, ThTag tag);

@@ -1,0 +1,118 @@
+#include "editing/clipping.h"
+
+#include "editing/names.h"
+#include "editing/steps.h"
+#include "model/document.h"
+
+static void copy_once(ThHistory *history, const ThElement *declaration, ThElement *parent)
+{
+    if (!th_element_find(parent, declaration->tag, "name", th_element_get(declaration, "name")))
+        th_edit_place(history, th_element_copy(declaration), parent);
+}
+
+static void copy_declarations(ThHistory *history, const ThElement *user, ThElement *graph, int depth)
+{
+    g_autoptr(GHashTable) used = th_name_set_new();
+    g_autoptr(GPtrArray) scope = th_declarations_in_scope(user);
+
+    th_collect_uses(user, used, used);
+    for (guint i = 0; i < scope->len; i++) {
+        const ThElement *declaration = scope->pdata[i];
+        if (th_tag_is_step(declaration->tag) || !g_hash_table_contains(used, th_declared_name(declaration)))
+            continue;
+        /* Those that its shape needs go first. The limit is for ones that, wrongly, need each other. */
+        if (depth < 4)
+            copy_declarations(history, declaration, graph, depth + 1);
+        copy_once(history, declaration, declaration->tag == TH_TAG_ARG ? graph->parent : graph);
+    }
+    TH_FOR_SUBTREE (node, user) {
+        if (node->tag == TH_TAG_NODE && th_routine_of(node))
+            copy_once(history, th_routine_of(node), graph->parent);
+    }
+}
+
+char *th_clipping_make(GPtrArray *steps, const double *positions)
+{
+    g_autoptr(ThDocument) clipping = g_new0(ThDocument, 1);
+    g_autoptr(ThHistory) history = th_history_new();
+    g_autoptr(GHashTable) ids = th_name_set_new();
+    g_autoptr(GHashTable) bodies = g_hash_table_new(NULL, NULL);
+
+    clipping->root = th_element_new("program");
+    th_element_set(clipping->root, "version", "1");
+    ThElement *graph = th_edit_add(history, clipping->root, TH_TAG_GRAPH, NULL);
+    for (guint i = 0; i < steps->len; i++, positions += 2) {
+        ThElement *copy = th_element_copy(steps->pdata[i]);
+        copy_declarations(history, steps->pdata[i], graph, 0);
+        th_edit_place(history, copy, graph);
+        th_edit_set_position(history, copy, positions[0], positions[1]);
+        g_hash_table_add(ids, g_strdup(th_element_text_of(copy, "id")));
+    }
+    for (guint i = 0; i < steps->len; i++) {
+        ThElement *body = ((ThElement *)steps->pdata[i])->parent;
+        for (ThElement *arc = g_hash_table_add(bodies, body) ? body->first_child : NULL; arc;
+             arc = arc->next) {
+            if (arc->tag == TH_TAG_ARC && g_hash_table_contains(ids, th_element_text_of(arc, "from")) &&
+                g_hash_table_contains(ids, th_element_text_of(arc, "to")))
+                th_edit_place(history, th_element_copy(arc), graph);
+        }
+    }
+    return th_document_to_string(clipping);
+}
+
+static void give_new_ids(ThElement *graph, const ThElement *destination)
+{
+    static const char *const ends[] = {"from", "to"};
+    g_autoptr(GHashTable) taken = th_values_within(destination, "id");
+    g_autoptr(GHashTable) renamed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+
+    TH_FOR_SUBTREE (step, graph) {
+        if (!th_element_get(step, "id"))
+            continue;
+        const char *id = th_take_unique_name(taken, th_element_get(step, "id"));
+        g_hash_table_insert(renamed, g_strdup(th_element_get(step, "id")), (char *)id);
+        th_element_set(step, "id", id);
+    }
+    TH_FOR_SUBTREE (arc, graph) {
+        for (int i = 0; i < 2 && arc->tag == TH_TAG_ARC; i++)
+            th_element_set(arc, ends[i], g_hash_table_lookup(renamed, th_element_text_of(arc, ends[i])));
+    }
+}
+
+static void paste_declarations(ThHistory *history, const ThElement *from, ThElement *body, ThElement *to)
+{
+    TH_FOR_CHILDREN (declaration, from) {
+        const char *name = th_element_get(declaration, "name");
+        bool is_value = declaration->tag == TH_TAG_ARG || declaration->tag == TH_TAG_VARIABLE;
+        if (name &&
+            (declaration->tag == TH_TAG_ROUTINE || (is_value && !th_find_declaration(body, name) &&
+                                                    !th_element_find(body, TH_TAG_VARIABLE, "name", name))))
+            copy_once(history, declaration, to);
+    }
+}
+
+GPtrArray *th_edit_paste(ThHistory *history, ThElement *body, const char *text, double x, double y)
+{
+    g_autoptr(ThDocument) clipping = th_document_parse("", text, strlen(text), NULL);
+    ThElement *graph = clipping ? th_element_child(clipping->root, TH_TAG_GRAPH) : NULL;
+    ThElement *root = th_element_root(body);
+    if (!graph)
+        return NULL;
+
+    GPtrArray *steps = g_ptr_array_new();
+    give_new_ids(graph, root);
+    paste_declarations(history, clipping->root, body, root);
+    paste_declarations(history, graph, body, body);
+    TH_FOR_CHILDREN (element, graph) {
+        if (element->tag != TH_TAG_ARC && !th_tag_is_step(element->tag))
+            continue;
+        ThElement *copy = th_element_copy(element);
+        th_edit_place(history, copy, body);
+        if (copy->tag == TH_TAG_ARC)
+            continue;
+        th_edit_set_position(history, copy, x + g_ascii_strtod(th_element_text_of(copy, "x"), NULL),
+                             y + g_ascii_strtod(th_element_text_of(copy, "y"), NULL));
+        g_ptr_array_add(steps, copy);
+    }
+    return steps;
+}

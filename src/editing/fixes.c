@@ -1,0 +1,201 @@
+#include "editing/fixes.h"
+
+#include "editing/names.h"
+#include "editing/steps.h"
+#include "language/checker.h"
+#include "language/lexer.h"
+
+#include <glib/gi18n.h>
+
+static char *marked_text(ThSite site)
+{
+    return site.end > 0 ? g_strndup(th_element_text_of(site.element, site.attribute) + site.start,
+                                    (gsize)(site.end - site.start))
+                        : NULL;
+}
+
+static ThToken token_after(ThSite site)
+{
+    return th_next_token(th_element_text_of(site.element, site.attribute), site.end);
+}
+
+static bool is_followed_by(ThSite site, const char *symbol)
+{
+    return th_token_is(th_element_text_of(site.element, site.attribute), token_after(site), symbol);
+}
+
+static ThElement *graph_around(const ThElement *element)
+{
+    while (element && element->tag != TH_TAG_GRAPH)
+        element = element->parent;
+    return (ThElement *)element;
+}
+
+static bool marks_unknown_name(ThSite site, bool called)
+{
+    g_autofree char *name = marked_text(site);
+
+    if (!name || !th_holds_expressions(site.attribute) || !th_is_name(name) ||
+        is_followed_by(site, "(") != called || site.element->parent->tag == TH_TAG_ROUTINE ||
+        th_find_declaration(site.element, name))
+        return false;
+    return !th_element_find(th_element_root(site.element), TH_TAG_ROUTINE, "name", name) &&
+           !(called && g_strv_contains(th_function_names, name));
+}
+
+char *th_fix_label(ThFix fix, const ThDiagnostic *diagnostic)
+{
+    ThSite site = diagnostic->site;
+    bool is_unknown = marks_unknown_name(site, fix == TH_FIX_DECLARE_ROUTINE);
+    bool in_call = g_strcmp0(site.attribute, "call") == 0;
+
+    switch (fix) {
+    case TH_FIX_SPELLING:
+        return diagnostic->suggestion && site.end > 0 ? g_strdup_printf(_("Use “%s”"), diagnostic->suggestion)
+                                                      : NULL;
+    case TH_FIX_ADD_ARC:
+        return diagnostic->rival ? g_strdup(_("Add Arc")) : NULL;
+    case TH_FIX_DECLARE_ROUTINE:
+        return is_unknown && in_call ? g_strdup(_("Declare Routine")) : NULL;
+    case TH_FIX_DECLARE_VARIABLE:
+        return is_unknown && in_call ? g_strdup(_("Declare Variable")) : NULL;
+    case TH_FIX_DECLARE_INPUT:
+        return is_unknown && !(in_call && site.start == 0) ? g_strdup(_("Add Input")) : NULL;
+    default:
+        return is_unknown && in_call ? g_strdup(_("Add Output")) : NULL;
+    }
+}
+
+static const ThSyntax *find_syntax(const ThSyntax *syntax, int start)
+{
+    const ThSyntax *found = syntax->text && syntax->start == start ? syntax : NULL;
+
+    for (const ThSyntax *child = syntax->first; child && !found; child = child->next)
+        found = find_syntax(child, start);
+    return found;
+}
+
+/* A subscript that is a block's index suggests the end of that block's range. */
+static char *guess_extent(const ThElement *node, const ThSyntax *subscript)
+{
+    const ThElement *block =
+        subscript->kind == TH_SYNTAX_NAME ? th_find_declaration(node, subscript->text) : NULL;
+    const char *range = block ? th_element_text_of(block, "range") : "";
+    g_autoptr(ThParse) parse = th_parse(range, TH_GRAMMAR_RANGE);
+    const ThSyntax *end = parse->root ? parse->root->first->next : NULL;
+
+    return end ? g_strndup(range + end->start, (gsize)(end->end - end->start)) : g_strdup("10");
+}
+
+static char *guess_shape(const ThElement *node, const ThSyntax *name)
+{
+    g_autoptr(GString) shape = g_string_new(NULL);
+
+    for (const ThSyntax *subscript = name ? name->first : NULL; subscript; subscript = subscript->next) {
+        g_autofree char *extent = guess_extent(node, subscript);
+        g_string_append_printf(shape, "%s%s", shape->len > 0 ? ", " : "", extent);
+    }
+    return shape->len > 0 ? g_strdup(shape->str) : NULL;
+}
+
+static const char *guess_type(const ThElement *node, const ThSyntax *syntax)
+{
+    if (syntax->kind == TH_SYNTAX_STRING)
+        return "string";
+    if (syntax->kind == TH_SYNTAX_NUMBER)
+        return syntax->number.kind == TH_VALUE_REAL ? "float64" : "int32";
+    if (syntax->kind == TH_SYNTAX_NAME) {
+        const ThElement *declaration = th_find_declaration(node, syntax->text);
+        return !declaration                       ? "float64"
+               : th_tag_is_step(declaration->tag) ? "int32"
+                                                  : th_element_text_of(declaration, "type");
+    }
+    for (const ThSyntax *child = syntax->first; child; child = child->next) {
+        if (g_str_has_prefix(guess_type(node, child), "float"))
+            return "float64";
+    }
+    return "int32";
+}
+
+/* A `*` for each dimension that the section keeps. */
+static char *guess_arg_shape(const ThElement *node, const ThSyntax *argument)
+{
+    const ThElement *array =
+        argument->kind == TH_SYNTAX_NAME ? th_find_declaration(node, argument->text) : NULL;
+    g_autoptr(ThParse) shape = th_parse(array ? th_element_text_of(array, "shape") : "", TH_GRAMMAR_SHAPE);
+    int rank = shape->root ? MIN(shape->root->n_children, TH_MAX_RANK) : 0;
+
+    for (const ThSyntax *subscript = argument->first; subscript; subscript = subscript->next)
+        rank -= subscript->kind != TH_SYNTAX_SLICE;
+    return rank > 0 ? g_strndup("*, *, *, *, *, *, *, *", (gsize)(3 * rank - 2)) : NULL;
+}
+
+static ThElement *declare_routine(ThHistory *history, const ThElement *node, const ThSyntax *root,
+                                  const ThSyntax *call)
+{
+    g_autoptr(GHashTable) names = th_name_set_new();
+    ThElement *routine =
+        th_edit_add(history, th_element_root(node), TH_TAG_ROUTINE, "name", call->text, "returns",
+                    root->n_children == 2 ? guess_type(node, root->first) : NULL, NULL);
+
+    for (const ThSyntax *argument = call->first; argument; argument = argument->next) {
+        g_autofree char *shape = guess_arg_shape(node, argument);
+        th_edit_add(history, routine, TH_TAG_ARG, "name",
+                    th_take_unique_name(names, argument->kind == TH_SYNTAX_NAME ? argument->text : "x"),
+                    "type", guess_type(node, argument), "shape", shape, NULL);
+    }
+    return routine;
+}
+
+static ThElement *declare(ThHistory *history, ThFix fix, ThSite site)
+{
+    g_autofree char *name = marked_text(site);
+    g_autoptr(ThParse) parse = th_parse(th_element_text_of(site.element, site.attribute), TH_GRAMMAR_CALL);
+    const ThSyntax *syntax = parse->root ? find_syntax(parse->root, site.start) : NULL;
+    ThElement *root = th_element_root(site.element);
+
+    if (fix == TH_FIX_DECLARE_ROUTINE)
+        return syntax ? declare_routine(history, site.element, parse->root, syntax) : NULL;
+
+    g_autofree char *shape = guess_shape(site.element, syntax);
+    if (fix == TH_FIX_DECLARE_VARIABLE)
+        return th_edit_add(history, graph_around(site.element), TH_TAG_VARIABLE, "name", name, "type",
+                           "float64", "shape", shape, NULL);
+    if (fix == TH_FIX_DECLARE_INPUT && !shape)
+        return th_edit_add(history, root, TH_TAG_ARG, "name", name, "type", "int32", "default", "10", NULL);
+    return th_edit_add(history, root, TH_TAG_ARG, "name", name, "type", "float64", "shape", shape, "intent",
+                       fix == TH_FIX_DECLARE_OUTPUT ? "out" : NULL, NULL);
+}
+
+/* The node that writes the variable goes first, unless both do. */
+static void add_arc(ThHistory *history, ThElement *node, const ThDiagnostic *diagnostic)
+{
+    ThElement *rival = th_element_find(node->parent, TH_TAG_NODE, "id", diagnostic->rival);
+    g_autofree char *name = marked_text(diagnostic->site);
+    g_autoptr(GHashTable) read = th_name_set_new();
+    g_autoptr(GHashTable) written = th_name_set_new();
+
+    if (!rival)
+        return;
+    th_collect_uses(rival, read, written);
+    bool rival_first = g_hash_table_contains(written, name);
+    th_edit_connect(history, rival_first ? rival : node, rival_first ? node : rival);
+}
+
+ThElement *th_edit_fix(ThHistory *history, ThFix fix, const ThDiagnostic *diagnostic)
+{
+    ThSite site = diagnostic->site;
+    ThElement *element = (ThElement *)site.element;
+
+    if (fix == TH_FIX_ADD_ARC) {
+        add_arc(history, element, diagnostic);
+    } else if (fix == TH_FIX_SPELLING) {
+        const char *text = th_element_text_of(element, site.attribute);
+        g_autofree char *mended =
+            g_strdup_printf("%.*s%s%s", site.start, text, diagnostic->suggestion, text + site.end);
+        th_edit_set(history, element, site.attribute, mended);
+    } else {
+        return declare(history, fix, site);
+    }
+    return element;
+}

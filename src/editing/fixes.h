@@ -1,0 +1,20 @@
+/* What can be done about a diagnostic in one click. */
+#pragma once
+
+#include "editing/history.h"
+#include "model/diagnostics.h"
+
+typedef enum {
+    TH_FIX_SPELLING,
+    TH_FIX_ADD_ARC,
+    TH_FIX_DECLARE_ROUTINE,
+    TH_FIX_DECLARE_VARIABLE,
+    TH_FIX_DECLARE_INPUT,
+    TH_FIX_DECLARE_OUTPUT,
+    TH_N_FIXES,
+} ThFix;
+
+/* What to call the fix, or NULL if it does not apply. The diagnostic must be of the document as it is. */
+char *th_fix_label(ThFix fix, const ThDiagnostic *diagnostic);
+/* Returns the element that it added or changed. */
+ThElement *th_edit_fix(ThHistory *history, ThFix fix, const ThDiagnostic *diagnostic);

@@ -1,0 +1,28 @@
+/* Names in a program that is being edited. Nothing here needs the program to be sound. */
+#pragma once
+
+#include "editing/history.h"
+
+/* The attribute that holds the name which the element declares, or NULL. */
+const char *th_name_attribute(const ThElement *element);
+bool th_holds_expressions(const char *attribute);
+
+/* The args, variables and blocks with an index whose names the element's expressions may use. */
+GPtrArray *th_declarations_in_scope(const ThElement *element);
+const char *th_declared_name(const ThElement *declaration);
+ThElement *th_find_declaration(const ThElement *element, const char *name);
+
+/* The routine that a node calls, or NULL. */
+ThElement *th_routine_of(const ThElement *node);
+
+/* Adds to two sets the names that a step, with all within it, reads and writes. */
+void th_collect_uses(const ThElement *step, GHashTable *read, GHashTable *written);
+GHashTable *th_name_set_new(void);
+
+/* The values that the attribute has on elements within `top`. */
+GHashTable *th_values_within(const ThElement *top, const char *attribute);
+/* `stem` or, if the set has that, `stem` with a number. It is added to the set, which owns it. */
+const char *th_take_unique_name(GHashTable *taken, const char *stem);
+
+/* Changes an "id", an "index" or a "name", and every use of it. Returns why it cannot, or NULL. */
+char *th_edit_rename(ThHistory *history, ThElement *element, const char *attribute, const char *name);

@@ -1,0 +1,16 @@
+/* A routine's declaration as text in its own language. The declaration may be unfinished. */
+#pragma once
+
+#include "model/element.h"
+
+bool th_routine_is_fortran(const ThElement *routine);
+
+/* A definition that does nothing, and that the build accepts as it stands. Fortran is in free form. */
+char *th_routine_skeleton(const ThElement *routine);
+/* "strip(i: int32, n: int32) → float64" */
+char *th_routine_hint(const ThElement *routine);
+/* "float64[n, n]" */
+char *th_declaration_type(const ThElement *declaration);
+
+/* The line, from 1, on which a source seems to define the routine; or 0. */
+int th_routine_find_definition(const ThElement *routine, const char *source);
