@@ -12,12 +12,15 @@ prefix = get_option('prefix')
 pkglibexecdir = get_option('libexecdir') / 'thence'
 pkgdatadir = get_option('datadir') / 'thence'
 
-# `thence` finds `thence-host` by a relative path, so that an installation can be moved.
-bindir_to_libexecdir = run_command(
-  'realpath', '--canonicalize-missing', '--no-symlinks',
-  '--relative-to', prefix / get_option('bindir'), prefix / pkglibexecdir,
-  check: true,
-).stdout().strip()
+# The programs find the rest by relative paths, so that an installation can be moved.
+foreach name, directory : {'LIBEXECDIR': pkglibexecdir, 'DATADIR': pkgdatadir}
+  relative = run_command(
+    'realpath', '--canonicalize-missing', '--no-symlinks',
+    '--relative-to', prefix / get_option('bindir'), prefix / directory,
+    check: true,
+  )
+  add_project_arguments('-DBINDIR_TO_@0@="@1@"'.format(name, relative.stdout().strip()), language: 'c')
+endforeach
 
 add_project_arguments(
   '-D_GNU_SOURCE',
@@ -25,7 +28,6 @@ add_project_arguments(
   '-DGETTEXT_PACKAGE="thence"',
   '-DPACKAGE_VERSION="@0@"'.format(meson.project_version()),
   '-DLOCALEDIR="@0@"'.format(prefix / get_option('localedir')),
-  '-DBINDIR_TO_LIBEXECDIR="@0@"'.format(bindir_to_libexecdir),
   '-ffp-contract=off',
   cc.get_supported_arguments(
     '-Wformat=2',
@@ -49,6 +51,19 @@ subdir('src')
 
 thence_host = executable('thence-host', host_sources, dependencies: protocol, install: true, install_dir: pkglibexecdir)
 thence = executable('thence', cli_sources, dependencies: core, install: true)
+
+editor_dependencies = []
+has_editor = true
+foreach name, version : {'libadwaita-1': '1.2', 'gtk4': '4.8', 'gtksourceview-5': '5.0', 'libgvc': '2.40', 'json-glib-1.0': '1.6'}
+  editor_dependencies += dependency(name, version: '>=' + version, required: get_option('editor'), include_type: 'system')
+  has_editor = has_editor and editor_dependencies[-1].found()
+endforeach
+if has_editor
+  subdir('ui')
+  # Beside the editor is where it looks for them until it is installed.
+  examples = custom_target(output: 'examples', command: ['ln', '-sfn', meson.current_source_dir() / 'examples', '@OUTPUT@'])
+  thence_editor = executable('thence-editor', 'ui/main.c', dependencies: editor, link_depends: examples, install: true)
+endif
 
 install_data('data/thence.rng', install_dir: pkgdatadir)
 install_subdir('examples', install_dir: pkgdatadir)

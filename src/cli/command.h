@@ -13,7 +13,8 @@ struct ThCommand {
     bool (*run)(const ThCommand *command, char ***arguments, GError **error);
 };
 
-extern const ThCommand th_check_command, th_build_command, th_describe_command, th_run_command;
+extern const ThCommand th_check_command, th_build_command, th_describe_command, th_run_command,
+    th_edit_command, th_draw_command;
 
 /* Takes out the options, and returns the one PROGRAM that must be left. `details` closes the help. */
 const char *th_command_parse(const ThCommand *command, char ***arguments, const GOptionEntry *options,

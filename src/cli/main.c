@@ -8,8 +8,8 @@
 #include <locale.h>
 #include <unistd.h>
 
-static const ThCommand *const commands[] = {&th_run_command, &th_check_command, &th_build_command,
-                                            &th_describe_command};
+static const ThCommand *const commands[] = {&th_run_command,      &th_check_command, &th_build_command,
+                                            &th_describe_command, &th_edit_command,  &th_draw_command};
 
 static void print_help(FILE *file)
 {

@@ -1,0 +1,21 @@
+#include "installation.h"
+
+#include "coordinator/error.h"
+
+#include <glib/gi18n.h>
+
+char *th_find_installed(const char *name, const char *directory, GError **error)
+{
+    g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
+    g_autofree char *home = g_path_get_dirname(self ? self : ".");
+    g_autofree char *beside = g_build_filename(home, name, NULL);
+    g_autofree char *relative = g_build_filename(directory, name, NULL);
+    g_autofree char *installed = g_canonicalize_filename(relative, home);
+
+    if (g_file_test(beside, G_FILE_TEST_EXISTS))
+        return g_steal_pointer(&beside);
+    if (g_file_test(installed, G_FILE_TEST_EXISTS))
+        return g_steal_pointer(&installed);
+    th_refuse(error, _("%s is not installed"), installed);
+    return NULL;
+}

@@ -1,0 +1,80 @@
+#pragma once
+
+#include "canvas/canvas.h"
+#include "canvas/painter.h"
+
+typedef enum {
+    TH_DRAG_NONE,
+    TH_DRAG_PAN,
+    TH_DRAG_MINIMAP,
+    TH_DRAG_MOVE,
+    TH_DRAG_CONNECT,
+    TH_DRAG_BAND
+} ThDragKind;
+
+typedef struct {
+    ThDragKind kind;
+    bool has_moved;
+    graphene_point_t start, now; /* In the scene. */
+    graphene_point_t last_offset;
+    float zoom;         /* When a pinch began. */
+    ThElement *subject; /* What was pressed. */
+    GHashTable *carried;
+    graphene_point_t shift;
+    GPtrArray *kept; /* The selection that a band adds to. */
+    ThElement *target;
+    const char *refusal;
+} ThDrag;
+
+struct _ThCanvas {
+    GtkWidget parent;
+    ThProject *project;
+    ThStudio *studio;
+    ThScene *scene;
+    GSimpleActionGroup *actions;
+    GtkWidget *menu, *quick_add;
+
+    graphene_point_t corner; /* The point of the scene at the widget's origin. */
+    float zoom;
+    bool keeps_fitted; /* Until the user moves the view. */
+    GdkTexture *overview;
+
+    bool has_pointer;
+    graphene_point_t pointer; /* In the widget. */
+    ThDrag drag;
+};
+
+/* canvas.c */
+void th_canvas_rebuild(ThCanvas *self);
+graphene_rect_t th_canvas_visible_area(ThCanvas *self);
+/* The point of the widget stays where it is. */
+void th_canvas_zoom_at(ThCanvas *self, float zoom, graphene_point_t point);
+void th_canvas_fit(ThCanvas *self);
+
+/* minimap.c. The first returns false while there is none, because all of the graph is in view. */
+bool th_minimap_bounds(ThCanvas *self, graphene_rect_t *bounds);
+void th_minimap_paint(ThCanvas *self, const ThPainter *painter);
+void th_minimap_go_to(ThCanvas *self, graphene_point_t point);
+
+/* canvas-pointer.c */
+void th_canvas_init_pointer(ThCanvas *self);
+void th_canvas_cancel_drag(ThCanvas *self);
+
+/* canvas-edits.c. Each commits. Without a point, a new step goes by the selection. */
+ThElement *th_canvas_add_step(ThCanvas *self, ThTag tag, const char *id, const char *call,
+                              const graphene_point_t *point);
+/* Moves steps by `shift` and into `body`, and into `arc` too unless that is NULL. */
+void th_canvas_move_steps(ThCanvas *self, GPtrArray *steps, ThElement *body, graphene_point_t shift,
+                          ThElement *arc);
+void th_canvas_wrap(ThCanvas *self, ThTag tag);
+char *th_canvas_copy(ThCanvas *self);
+void th_canvas_paste(ThCanvas *self, const char *text, bool beside_selection);
+/* The body that would take a step dropped there. */
+ThElement *th_canvas_body_at(ThCanvas *self, graphene_point_t point, GHashTable *ignored);
+
+/* canvas-actions.c */
+void th_canvas_init_actions(ThCanvas *self);
+
+/* quick-add.c */
+GtkWidget *th_quick_add_new(ThCanvas *canvas);
+void th_quick_add_open(GtkWidget *quick_add, const char *text);

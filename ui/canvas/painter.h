@@ -1,0 +1,48 @@
+/* Drawing a scene, for the canvas and for export alike. */
+#pragma once
+
+#include "canvas/scene.h"
+
+#include <gtk/gtk.h>
+
+typedef struct {
+    GdkRGBA background, card, text, dim, line, wire, accent, error, warning;
+    GdkRGBA blocks[TH_TAG_IF - TH_TAG_NODE + 1];
+} ThColors;
+
+const ThColors *th_colors(bool dark);
+const GdkRGBA *th_color_of(const ThColors *colors, ThTag tag);
+
+/* All but the first four may be left zero. */
+typedef struct {
+    GtkSnapshot *snapshot;
+    const ThColors *colors;
+    graphene_rect_t area; /* What is visible, in the scene's coordinates. */
+    float zoom;
+
+    GHashTable *selected;
+    const ThElement *target; /* A step or an arc that a drag would land on. */
+    bool target_refuses;
+    bool shows_ports;
+    GHashTable *carried; /* Steps that are being dragged, and by how much. */
+    graphene_point_t shift;
+} ThPainter;
+
+void th_paint_scene(const ThPainter *painter, const ThScene *scene);
+
+/* Where a click collapses or expands a block. */
+graphene_rect_t th_shape_expander(const ThShape *shape);
+
+/* strokes.c */
+void th_paint_box(const ThPainter *painter, graphene_rect_t rect, float radius, const GdkRGBA *fill,
+                  const GdkRGBA *border, float width);
+void th_paint_text(const ThPainter *painter, PangoLayout *layout, float x, float y, const GdkRGBA *color);
+void th_paint_curve(const ThPainter *painter, const ThCurve *curve, const GdkRGBA *color, float width,
+                    bool dashed);
+void th_paint_label(const ThPainter *painter, PangoLayout *layout, graphene_point_t centre,
+                    const GdkRGBA *color);
+/* A context whose origin is the rectangle's corner, set up for thin lines. */
+cairo_t *th_begin_strokes(const ThPainter *painter, graphene_rect_t rect, const GdkRGBA *color);
+/* The sign of a kind of step, TH_GLYPH_SIZE square. */
+void th_draw_glyph(cairo_t *cr, ThTag tag);
+GdkRGBA th_mix(const GdkRGBA *base, const GdkRGBA *tint, float amount);

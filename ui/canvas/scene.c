@@ -1,0 +1,289 @@
+#include "canvas/scene.h"
+
+#include "editing/names.h"
+#include "editing/skeleton.h"
+#include "editing/steps.h"
+
+#include <glib/gi18n.h>
+#include <math.h>
+
+#define LEAST_NODE_WIDTH 128
+#define EMPTY_BODY_WIDTH 160
+#define EMPTY_BODY_HEIGHT 48
+#define MOST_VARIABLES_SHOWN 4
+
+ThStudio *th_studio_new(void)
+{
+    ThStudio *studio = g_new(ThStudio, 1);
+
+    *studio = (ThStudio){th_texts_new(), g_hash_table_new(NULL, NULL),
+                         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref)};
+    return studio;
+}
+
+void th_studio_free(ThStudio *studio)
+{
+    th_texts_free(studio->texts);
+    g_hash_table_unref(studio->collapsed);
+    g_hash_table_unref(studio->arrangements);
+    g_free(studio);
+}
+
+static const char *badge_of(const ThElement *element)
+{
+    const ThElement *routine = element->tag == TH_TAG_NODE ? th_routine_of(element) : NULL;
+
+    if (routine)
+        return th_routine_is_fortran(routine) ? "Fortran" : "C";
+    return element->tag == TH_TAG_NODE || !th_tag_is_step(element->tag) ? NULL : element->name;
+}
+
+static char *detail_of(const ThElement *element)
+{
+    const char *index = th_element_get(element, "index");
+    const char *range = th_element_get(element, "range");
+    GString *text = g_string_new(th_element_text_of(element, element->tag == TH_TAG_IF ? "test" : "call"));
+
+    if (index || range)
+        g_string_append_printf(text, "%s%s%s", index ? index : "", index ? " = " : "",
+                               range ? range : "0, 1, …");
+    if (th_element_get(element, "while"))
+        g_string_append_printf(text, "%swhile %s", text->len > 0 ? "\n" : "",
+                               th_element_get(element, "while"));
+    return g_string_free(text, text->len == 0);
+}
+
+static char *variables_of(const ThElement *body)
+{
+    GString *text = g_string_new(NULL);
+    int count = 0;
+
+    TH_FOR_CHILDREN (variable, body) {
+        if (variable->tag != TH_TAG_VARIABLE || ++count > MOST_VARIABLES_SHOWN + 1)
+            continue;
+        g_autofree char *type = th_declaration_type(variable);
+        g_string_append(text, count > 1 ? "\n" : "");
+        g_string_append_printf(text, count > MOST_VARIABLES_SHOWN ? "…" : "%s: %s",
+                               th_element_text_of(variable, "name"), type);
+        if (count <= MOST_VARIABLES_SHOWN && th_element_get(variable, "init"))
+            g_string_append_printf(text, " = %s", th_element_get(variable, "init"));
+    }
+    return g_string_free(text, text->len == 0);
+}
+
+static PangoLayout *text_or_nothing(ThScene *scene, ThFont font, const char *text)
+{
+    return text ? th_texts_get(scene->studio->texts, font, text) : NULL;
+}
+
+/* Returns the width that the header needs. */
+static float write_header(ThScene *scene, ThShape *shape)
+{
+    const ThElement *element = shape->element;
+    bool is_step = th_tag_is_step(element->tag);
+    bool is_block = is_step && element->tag != TH_TAG_NODE;
+    g_autofree char *detail = detail_of(element);
+    g_autofree char *variables = shape->collapsed ? NULL : variables_of(element);
+
+    shape->title = text_or_nothing(scene, is_step ? TH_FONT_TITLE : TH_FONT_SMALL,
+                                   is_step ? th_element_text_of(element, "id") : element->name);
+    shape->badge = text_or_nothing(scene, TH_FONT_SMALL, badge_of(element));
+    shape->detail = text_or_nothing(scene, TH_FONT_CODE, detail);
+    shape->variables = text_or_nothing(scene, TH_FONT_SMALL_CODE, variables);
+    shape->header_height = TH_HEADING_HEIGHT + th_text_height(shape->detail) +
+                           th_text_height(shape->variables) + (detail || variables ? 10 : 2);
+
+    /* A block also has its glyph and its arrow for collapsing. There is always room for a problem's mark. */
+    float heading = th_text_width(shape->title) + th_text_width(shape->badge) + (is_block ? 84 : 40);
+    return MAX(heading, MAX(th_text_width(shape->detail), th_text_width(shape->variables))) + 24;
+}
+
+static void add_wires(ThScene *scene, ThShape *body)
+{
+    g_autoptr(GHashTable) by_id = g_hash_table_new(g_str_hash, g_str_equal);
+
+    for (guint i = body->children->len; i > 0; i--) {
+        ThShape *child = body->children->pdata[i - 1];
+        g_hash_table_insert(by_id, (char *)th_element_text_of(child->element, "id"), child);
+    }
+    TH_FOR_CHILDREN (arc, body->element) {
+        ThWire wire = {arc, g_hash_table_lookup(by_id, th_element_text_of(arc, "from")),
+                       g_hash_table_lookup(by_id, th_element_text_of(arc, "to"))};
+        if (arc->tag != TH_TAG_ARC || !wire.from || !wire.to)
+            continue;
+        g_ptr_array_add(body->wires, g_memdup2(&wire, sizeof wire));
+        g_hash_table_insert(scene->wires, arc, body->wires->pdata[body->wires->len - 1]);
+    }
+}
+
+static void line_up_branches(ThShape *shape)
+{
+    float x = 0, height = 0;
+
+    for (guint i = 0; i < shape->children->len; i++)
+        height = MAX(height, ((ThShape *)shape->children->pdata[i])->rect.size.height);
+    for (guint i = 0; i < shape->children->len; i++) {
+        graphene_rect_t *rect = &((ThShape *)shape->children->pdata[i])->rect;
+        graphene_rect_init(rect, x, 0, rect->size.width, height);
+        x += rect->size.width + TH_GRID;
+    }
+}
+
+static float round_up(float length, float unit)
+{
+    return ceilf(length / unit) * unit;
+}
+
+/* Until place() has run, rectangles are relative to the parent's origin, and origins to their rectangle. */
+static void fit_around_children(ThShape *shape, float header_width)
+{
+    graphene_rect_t contents = GRAPHENE_RECT_INIT(0, 0, EMPTY_BODY_WIDTH, EMPTY_BODY_HEIGHT);
+
+    for (guint i = 0; i < shape->children->len; i++) {
+        const graphene_rect_t *rect = &((ThShape *)shape->children->pdata[i])->rect;
+        if (i == 0)
+            contents = shape->parent ? GRAPHENE_RECT_INIT(0, 0, 1, 1) : *rect;
+        graphene_rect_union(&contents, rect, &contents);
+    }
+    if (!shape->parent) {
+        shape->rect = contents;
+        shape->origin = GRAPHENE_POINT_INIT(-contents.origin.x, -contents.origin.y);
+        return;
+    }
+    float width = round_up(MAX(header_width, contents.size.width + 2 * TH_PADDING), 2 * TH_GRID);
+    float top = round_up(shape->header_height, TH_GRID) + (shape->element->tag == TH_TAG_IF ? 0 : TH_GRID);
+    shape->rect.size = GRAPHENE_SIZE_INIT(width, top + contents.size.height + TH_PADDING + TH_GRID);
+    shape->origin =
+        GRAPHENE_POINT_INIT(floorf((width - contents.size.width) / 2 / TH_GRID) * TH_GRID - contents.origin.x,
+                            top - contents.origin.y);
+}
+
+static void free_shape(void *data)
+{
+    ThShape *shape = data;
+
+    g_ptr_array_unref(shape->children);
+    g_ptr_array_unref(shape->wires);
+    g_free(shape);
+}
+
+static ThShape *make_shape(ThScene *scene, ThElement *element, ThShape *parent)
+{
+    ThShape *shape = g_new(ThShape, 1);
+
+    *shape = (ThShape){
+        .element = element,
+        .parent = parent,
+        .children = g_ptr_array_new_with_free_func(free_shape),
+        .wires = g_ptr_array_new_with_free_func(g_free),
+        .depth = parent ? parent->depth + 1 : 0,
+        .collapsed = g_hash_table_contains(scene->studio->collapsed, element),
+    };
+    g_hash_table_insert(scene->shapes, element, shape);
+    float header_width = parent ? write_header(scene, shape) : 0;
+    if (element->tag == TH_TAG_NODE || shape->collapsed) {
+        shape->rect.size = GRAPHENE_SIZE_INIT(round_up(MAX(header_width, LEAST_NODE_WIDTH), 2 * TH_GRID),
+                                              round_up(shape->header_height, TH_GRID));
+        return shape;
+    }
+
+    TH_FOR_CHILDREN (child, element) {
+        if (element->tag == TH_TAG_IF ? child->tag == TH_TAG_THEN || child->tag == TH_TAG_ELSE
+                                      : th_tag_is_step(child->tag))
+            g_ptr_array_add(shape->children, make_shape(scene, child, shape));
+    }
+    if (element->tag == TH_TAG_IF) {
+        line_up_branches(shape);
+    } else {
+        add_wires(scene, shape);
+        th_arrange(scene->studio, shape);
+    }
+    fit_around_children(shape, header_width);
+    return shape;
+}
+
+static void place(ThShape *shape)
+{
+    if (shape->parent)
+        graphene_rect_offset(&shape->rect, shape->parent->origin.x, shape->parent->origin.y);
+    shape->origin.x += shape->rect.origin.x;
+    shape->origin.y += shape->rect.origin.y;
+    for (guint i = 0; i < shape->children->len; i++)
+        place(shape->children->pdata[i]);
+}
+
+static void mark_problems(ThScene *scene, const ThDiagnostics *diagnostics)
+{
+    for (guint i = 0; i < diagnostics->items->len; i++) {
+        const ThDiagnostic *diagnostic = diagnostics->items->pdata[i];
+        ThWire *wire = g_hash_table_lookup(scene->wires, diagnostic->site.element);
+        ThShape *shape = th_scene_shape_of(scene, diagnostic->site.element);
+        if (wire)
+            wire->is_wrong = true;
+        else if (shape)
+            ++*(diagnostic->severity == TH_SEVERITY_ERROR ? &shape->n_errors : &shape->n_warnings);
+    }
+}
+
+ThScene *th_scene_new(ThStudio *studio, ThElement *graph, const ThDiagnostics *diagnostics)
+{
+    ThScene *scene = g_new(ThScene, 1);
+
+    *scene = (ThScene){studio, NULL, g_hash_table_new(NULL, NULL), g_hash_table_new(NULL, NULL), {.rank = 2}};
+    th_texts_sweep(studio->texts);
+    scene->root = make_shape(scene, graph, NULL);
+    place(scene->root);
+    if (diagnostics)
+        mark_problems(scene, diagnostics);
+    th_scene_index(scene);
+    return scene;
+}
+
+void th_scene_free(ThScene *scene)
+{
+    th_box_tree_clear(&scene->index, NULL);
+    g_hash_table_unref(scene->shapes);
+    g_hash_table_unref(scene->wires);
+    free_shape(scene->root);
+    g_free(scene);
+}
+
+ThShape *th_scene_shape_of(const ThScene *scene, const ThElement *element)
+{
+    while (element && !g_hash_table_contains(scene->shapes, element))
+        element = element->parent;
+    return g_hash_table_lookup(scene->shapes, element);
+}
+
+void th_scene_pin(const ThScene *scene, ThHistory *history, const ThElement *body)
+{
+    const ThShape *shape = g_hash_table_lookup(scene->shapes, body);
+
+    for (guint i = 0; shape && i < shape->children->len; i++) {
+        const ThShape *child = shape->children->pdata[i];
+        th_edit_set_position(history, child->element, child->rect.origin.x - shape->origin.x,
+                             child->rect.origin.y - shape->origin.y);
+    }
+}
+
+PangoLayout *th_wire_label(const ThScene *scene, ThWire *wire)
+{
+    if (wire->is_labelled)
+        return wire->label;
+
+    g_autoptr(GHashTable) written = th_name_set_new();
+    g_autoptr(GHashTable) read = th_name_set_new();
+    g_autoptr(GHashTable) others = th_name_set_new();
+    g_autoptr(GString) text = g_string_new(NULL);
+    th_collect_uses(wire->from->element, others, written);
+    th_collect_uses(wire->to->element, read, others);
+
+    g_autoptr(GList) names = g_list_sort(g_hash_table_get_keys(written), (GCompareFunc)strcmp);
+    for (const GList *name = names; name; name = name->next) {
+        if (g_hash_table_contains(read, name->data) && th_find_declaration(wire->element, name->data))
+            g_string_append_printf(text, "%s%s", text->len > 0 ? ", " : "", (char *)name->data);
+    }
+    wire->is_labelled = true;
+    return wire->label =
+               text->len > 0 ? th_texts_get(scene->studio->texts, TH_FONT_SMALL_CODE, text->str) : NULL;
+}

@@ -1,0 +1,42 @@
+#include "canvas/export.h"
+#include "coordinator/error.h"
+#include "model/vocabulary.h"
+#include "window.h"
+
+#include <glib/gi18n.h>
+#include <locale.h>
+
+/* What `thence draw` runs. A program with mistakes is drawn all the same. */
+static bool draw(const char *program, const char *output, bool dark, GError **error)
+{
+    g_autoptr(ThDocument) document = th_document_load(program, error);
+    g_autoptr(ThDiagnostics) diagnostics = th_diagnostics_new(program);
+    if (!document)
+        return false;
+
+    ThElement *graph = th_element_child(document->root, TH_TAG_GRAPH);
+    if (!th_check_vocabulary(document->root, TH_TAG_PROGRAM, diagnostics) || !graph)
+        return th_diagnostics_propagate(diagnostics, error);
+    g_autoptr(ThStudio) studio = th_studio_new();
+    g_autoptr(ThScene) scene = th_scene_new(studio, graph, NULL);
+    return th_export_scene(scene, output, dark, error);
+}
+
+int main(int argc, char **argv)
+{
+    g_autoptr(GError) error = NULL;
+
+    setlocale(LC_ALL, "");
+    bindtextdomain(GETTEXT_PACKAGE, LOCALEDIR);
+    bind_textdomain_codeset(GETTEXT_PACKAGE, "UTF-8");
+    textdomain(GETTEXT_PACKAGE);
+    g_set_application_name("Thence");
+
+    if (argc == 5 && g_str_equal(argv[1], "--draw")) {
+        if (!draw(argv[2], argv[3], g_str_equal(argv[4], "dark"), &error))
+            fprintf(stderr, "%s\n", error->message);
+        return error ? TH_ERROR_REFUSED : EXIT_SUCCESS;
+    }
+    g_autoptr(GtkApplication) application = th_application_new();
+    return g_application_run(G_APPLICATION(application), argc, argv);
+}

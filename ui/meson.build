@@ -1,0 +1,55 @@
+gnome = import('gnome')
+
+resources = gnome.compile_resources('resources', 'editor.gresource.xml', source_dir: ['.', '../data'])
+
+# Linked whole, so that the resources register themselves.
+editor_library = static_library(
+  'editor',
+  files(
+    'application.c',
+    'canvas/arrange.c',
+    'canvas/canvas-actions.c',
+    'canvas/canvas-edits.c',
+    'canvas/canvas-pointer.c',
+    'canvas/canvas.c',
+    'canvas/export.c',
+    'canvas/minimap.c',
+    'canvas/painter.c',
+    'canvas/palette.c',
+    'canvas/quick-add.c',
+    'canvas/scene-search.c',
+    'canvas/scene.c',
+    'canvas/strokes.c',
+    'canvas/texts.c',
+    'panels/code-view.c',
+    'panels/completion.c',
+    'panels/fields.c',
+    'panels/inspector.c',
+    'panels/outline.c',
+    'panels/panel.c',
+    'panels/pool-view.c',
+    'panels/problems.c',
+    'panels/widgets.c',
+    'project/desk.c',
+    'project/project-files.c',
+    'project/project-sources.c',
+    'project/project.c',
+    'project/recovery.c',
+    'project/source-buffer.c',
+    'run/console.c',
+    'run/inputs.c',
+    'run/outputs.c',
+    'run/run-panel.c',
+    'welcome.c',
+    'window-files.c',
+    'window.c',
+    'workspace.c',
+  ),
+  resources,
+  dependencies: [core, editor_dependencies],
+)
+editor = declare_dependency(
+  link_whole: editor_library,
+  include_directories: include_directories('.'),
+  dependencies: [core, editor_dependencies],
+)

@@ -1,0 +1,133 @@
+#include "panels/code-view.h"
+
+#include "panels/widgets.h"
+
+#include <glib/gi18n.h>
+
+struct _ThCodeView {
+    GtkBox parent;
+    ThProject *project;
+    ThSourceBuffer *buffer;
+    GSignalGroup *signals;
+    GtkStack *stack;
+    GtkLabel *title;
+    GtkInfoBar *conflict;
+    GtkTextView *view;
+};
+
+G_DEFINE_FINAL_TYPE(ThCodeView, th_code_view, GTK_TYPE_BOX)
+
+static void show_conflict(ThCodeView *self)
+{
+    gtk_info_bar_set_revealed(self->conflict, self->buffer && th_source_buffer_has_conflict(self->buffer));
+}
+
+static void set_buffer(ThCodeView *self, ThSourceBuffer *buffer)
+{
+    g_autofree char *name =
+        buffer ? g_filename_display_basename(th_source_buffer_path(buffer)) : g_strdup("");
+
+    g_set_object(&self->buffer, buffer);
+    g_signal_group_set_target(self->signals, buffer);
+    gtk_text_view_set_buffer(self->view, GTK_TEXT_BUFFER(buffer));
+    gtk_label_set_text(self->title, name);
+    gtk_stack_set_visible_child_name(self->stack, buffer ? "code" : "empty");
+    show_conflict(self);
+}
+
+void th_code_view_show(ThCodeView *self, ThSourceBuffer *buffer, int line)
+{
+    GtkTextIter place;
+
+    set_buffer(self, buffer);
+    if (line > 0) {
+        gtk_text_buffer_get_iter_at_line(GTK_TEXT_BUFFER(buffer), &place, line - 1);
+        while (gtk_text_iter_get_char(&place) == ' ')
+            gtk_text_iter_forward_char(&place);
+        gtk_text_buffer_place_cursor(GTK_TEXT_BUFFER(buffer), &place);
+    }
+    gtk_text_view_scroll_to_mark(self->view, gtk_text_buffer_get_insert(GTK_TEXT_BUFFER(buffer)), 0.2, FALSE,
+                                 0, 0);
+    gtk_widget_grab_focus(GTK_WIDGET(self->view));
+}
+
+/* Sources are opened only when the page is seen, and again when Save As has moved them. */
+static void show_some_source(ThCodeView *self)
+{
+    bool is_current =
+        self->buffer &&
+        g_hash_table_lookup(self->project->sources, th_source_buffer_path(self->buffer)) == self->buffer;
+
+    if (is_current || !gtk_widget_get_mapped(GTK_WIDGET(self)))
+        return;
+    const ThElement *first = th_element_child(self->project->program->root, TH_TAG_SOURCE);
+    g_autofree char *path = first ? th_project_source_path(self->project, first) : NULL;
+    set_buffer(self, path ? th_project_source(self->project, path, NULL) : NULL);
+}
+
+static void on_conflict_response(ThCodeView *self, int response)
+{
+    g_autoptr(GError) error = NULL;
+
+    if (response != GTK_RESPONSE_ACCEPT)
+        th_source_buffer_keep_own(self->buffer);
+    else if (!th_source_buffer_reload(self->buffer, &error))
+        th_show_error(GTK_WIDGET(self), _("Could Not Open the Source"), error);
+}
+
+static void new_source(GtkWidget *widget, const char *action, GVariant *fortran)
+{
+    ThCodeView *self = TH_CODE_VIEW(widget);
+    g_autoptr(GError) error = NULL;
+    ThElement *source = th_project_create_source(self->project, g_variant_get_boolean(fortran), &error);
+
+    if (!source) {
+        th_show_error(widget, _("Could Not Create the Source"), error);
+        return;
+    }
+    th_project_commit(self->project, 0);
+    th_project_select(self->project, source);
+    gtk_widget_activate_action(widget, "win.open-selection", NULL);
+}
+
+static void th_code_view_dispose(GObject *object)
+{
+    ThCodeView *self = TH_CODE_VIEW(object);
+
+    g_clear_object(&self->signals);
+    g_clear_object(&self->buffer);
+    g_clear_object(&self->project);
+    G_OBJECT_CLASS(th_code_view_parent_class)->dispose(object);
+}
+
+static void th_code_view_class_init(ThCodeViewClass *class)
+{
+    GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
+
+    G_OBJECT_CLASS(class)->dispose = th_code_view_dispose;
+    g_type_ensure(GTK_SOURCE_TYPE_VIEW);
+    gtk_widget_class_set_template_from_resource(widget_class, "/org/thence/Editor/panels/code-view.ui");
+    gtk_widget_class_bind_template_child(widget_class, ThCodeView, stack);
+    gtk_widget_class_bind_template_child(widget_class, ThCodeView, title);
+    gtk_widget_class_bind_template_child(widget_class, ThCodeView, conflict);
+    gtk_widget_class_bind_template_child(widget_class, ThCodeView, view);
+    gtk_widget_class_bind_template_callback(widget_class, on_conflict_response);
+    gtk_widget_class_install_action(widget_class, "code.new", "b", new_source);
+}
+
+static void th_code_view_init(ThCodeView *self)
+{
+    gtk_widget_init_template(GTK_WIDGET(self));
+    self->signals = g_signal_group_new(TH_TYPE_SOURCE_BUFFER);
+    g_signal_group_connect_swapped(self->signals, "disk-changed", G_CALLBACK(show_conflict), self);
+}
+
+GtkWidget *th_code_view_new(ThProject *project)
+{
+    ThCodeView *self = g_object_new(TH_TYPE_CODE_VIEW, NULL);
+
+    self->project = g_object_ref(project);
+    g_signal_connect(self, "map", G_CALLBACK(show_some_source), NULL);
+    g_signal_connect_object(project, "changed", G_CALLBACK(show_some_source), self, G_CONNECT_SWAPPED);
+    return GTK_WIDGET(self);
+}

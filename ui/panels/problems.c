@@ -1,0 +1,120 @@
+/* What the checker finds as one types, and what the compilers said at the last run. */
+#include "editing/fixes.h"
+#include "panels/panel.h"
+
+#include <glib/gi18n.h>
+
+#define MOST_ROWS 100
+
+static const char *subject_of(const ThElement *element)
+{
+    const char *name =
+        th_element_get(element, "id") ? th_element_get(element, "id") : th_element_get(element, "name");
+    return name ? name : element->name;
+}
+
+/* Rows outlive the diagnostics that they were made from, so they go by number. */
+static const ThDiagnostic *diagnostic_of(GtkWidget *widget)
+{
+    const GPtrArray *items = th_project_around(widget)->diagnostics->items;
+    guint number = (guint)gtk_list_box_row_get_index(
+        GTK_LIST_BOX_ROW(gtk_widget_get_ancestor(widget, GTK_TYPE_LIST_BOX_ROW)));
+
+    return number < items->len ? items->pdata[number] : NULL;
+}
+
+static void on_fix(GtkWidget *button, void *fix)
+{
+    ThProject *project = th_project_around(button);
+    ThElement *element = th_edit_fix(project->history, (ThFix)GPOINTER_TO_INT(fix), diagnostic_of(button));
+
+    th_project_commit(project, 0);
+    th_project_select(project, element);
+}
+
+static void on_row_activated(GtkWidget *list, GtkWidget *row)
+{
+    const ThDiagnostic *diagnostic =
+        gtk_actionable_get_action_name(GTK_ACTIONABLE(row)) ? NULL : diagnostic_of(row);
+
+    if (!diagnostic)
+        return;
+    th_project_select(th_project_around(list), (ThElement *)diagnostic->site.element);
+    gtk_widget_activate_action(list, "win.edit-selection", NULL);
+}
+
+static GtkWidget *add_row(GtkWidget *list, bool is_error, const char *subject, const char *message)
+{
+    GtkWidget *icon =
+        gtk_image_new_from_icon_name(is_error ? "dialog-error-symbolic" : "dialog-warning-symbolic");
+    GtkWidget *box = th_row_of(icon, th_label_new(subject, "heading"), th_paragraph_new(message, NULL));
+
+    gtk_widget_add_css_class(icon, is_error ? "error" : "warning");
+    th_set_accessible_label(icon, is_error ? _("Error") : _("Warning"));
+    gtk_list_box_append(GTK_LIST_BOX(list), box);
+    return box;
+}
+
+static void add_diagnostic(GtkWidget *list, const ThDiagnostic *diagnostic)
+{
+    GtkWidget *box = add_row(list, diagnostic->severity == TH_SEVERITY_ERROR,
+                             subject_of(diagnostic->site.element), diagnostic->message);
+
+    for (int fix = 0; fix < TH_N_FIXES; fix++) {
+        g_autofree char *label = th_fix_label((ThFix)fix, diagnostic);
+        if (!label)
+            continue;
+        GtkWidget *button = g_object_new(GTK_TYPE_BUTTON, "label", label, "valign", GTK_ALIGN_CENTER, NULL);
+        g_signal_connect(button, "clicked", G_CALLBACK(on_fix), GINT_TO_POINTER(fix));
+        gtk_box_append(GTK_BOX(box), button);
+    }
+}
+
+static void add_remark(GtkWidget *list, const ThRemark *remark)
+{
+    g_autofree char *file = g_filename_display_basename(remark->path);
+    g_autofree char *place = g_strdup_printf("%s:%d", file, remark->line);
+    GtkActionable *row =
+        GTK_ACTIONABLE(gtk_widget_get_parent(add_row(list, remark->is_error, place, remark->message)));
+
+    gtk_actionable_set_action_target(row, "(^ayi)", remark->path, remark->line);
+    gtk_actionable_set_action_name(row, "win.go-to");
+}
+
+static GtkWidget *build(ThProject *project)
+{
+    const GPtrArray *items = project->diagnostics->items;
+
+    if (items->len + project->remarks->len == 0)
+        return g_object_new(GTK_TYPE_LABEL, "label", _("No problems"), "css-classes",
+                            (const char *[]){"dim-label", NULL}, NULL);
+
+    GtkWidget *list = g_object_new(GTK_TYPE_LIST_BOX, "selection-mode", GTK_SELECTION_NONE, "css-classes",
+                                   (const char *[]){"problems", NULL}, NULL);
+    for (guint i = 0; i < MIN(items->len, MOST_ROWS); i++)
+        add_diagnostic(list, items->pdata[i]);
+    for (guint i = 0; i < MIN(project->remarks->len, MOST_ROWS); i++)
+        add_remark(list, project->remarks->pdata[i]);
+    th_set_accessible_label(list, _("Problems"));
+    g_signal_connect(list, "row-activated", G_CALLBACK(on_row_activated), NULL);
+    return th_scroller_new(list);
+}
+
+static void summarise(ThProject *project, GString *summary)
+{
+    for (guint i = 0; i < MIN(project->diagnostics->items->len, MOST_ROWS); i++) {
+        const ThDiagnostic *diagnostic = project->diagnostics->items->pdata[i];
+        g_string_append_printf(summary, "%s %d %s %s\n", subject_of(diagnostic->site.element),
+                               diagnostic->site.start, diagnostic->message,
+                               diagnostic->suggestion ? diagnostic->suggestion : "");
+    }
+    for (guint i = 0; i < project->remarks->len; i++) {
+        const ThRemark *remark = project->remarks->pdata[i];
+        g_string_append_printf(summary, "%d %s\n", remark->line, remark->message);
+    }
+}
+
+GtkWidget *th_problems_new(ThProject *project)
+{
+    return th_panel_new(project, summarise, build);
+}

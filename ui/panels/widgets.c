@@ -1,0 +1,138 @@
+#include "panels/widgets.h"
+
+#include <glib/gi18n.h>
+
+GtkWidget *th_label_new(const char *text, const char *classes)
+{
+    g_auto(GStrv) names = g_strsplit(classes ? classes : "", " ", -1);
+    return g_object_new(GTK_TYPE_LABEL, "label", text ? text : "", "xalign", 0.0, "css-classes", names, NULL);
+}
+
+GtkWidget *th_line_new(const char *text, const char *classes)
+{
+    GtkWidget *label = th_label_new(text, classes);
+
+    g_object_set(label, "ellipsize", PANGO_ELLIPSIZE_END, "hexpand", TRUE, "max-width-chars", 1, NULL);
+    return label;
+}
+
+GtkWidget *th_paragraph_new(const char *text, const char *classes)
+{
+    GtkWidget *label = th_label_new(text, classes);
+
+    g_object_set(label, "wrap", TRUE, "wrap-mode", PANGO_WRAP_WORD_CHAR, "hexpand", TRUE, "max-width-chars",
+                 1, NULL);
+    return label;
+}
+
+GtkWidget *th_icon_button_new(const char *icon, const char *label)
+{
+    GtkWidget *button = g_object_new(GTK_TYPE_BUTTON, "icon-name", icon, "tooltip-text", label, "has-frame",
+                                     FALSE, "valign", GTK_ALIGN_CENTER, NULL);
+
+    th_set_accessible_label(button, label);
+    return button;
+}
+
+GtkWidget *th_scroller_new(GtkWidget *child)
+{
+    GtkWidget *viewport = g_object_new(GTK_TYPE_VIEWPORT, "child", child, "scroll-to-focus", TRUE, NULL);
+    return g_object_new(GTK_TYPE_SCROLLED_WINDOW, "child", viewport, "hscrollbar-policy", GTK_POLICY_NEVER,
+                        "vexpand", TRUE, NULL);
+}
+
+GtkWidget *th_box_of(GtkOrientation orientation, int spacing, ...)
+{
+    GtkWidget *box = gtk_box_new(orientation, spacing);
+    va_list children;
+
+    va_start(children, spacing);
+    for (GtkWidget *child; (child = va_arg(children, GtkWidget *));)
+        gtk_box_append(GTK_BOX(box), child);
+    va_end(children);
+    return box;
+}
+
+GtkWidget *th_padded(GtkWidget *widget, int margin)
+{
+    g_object_set(widget, "margin-top", margin, "margin-bottom", margin, "margin-start", margin, "margin-end",
+                 margin, NULL);
+    return widget;
+}
+
+void th_set_accessible_label(GtkWidget *widget, const char *label)
+{
+    gtk_accessible_update_property(GTK_ACCESSIBLE(widget), GTK_ACCESSIBLE_PROPERTY_LABEL, label, -1);
+}
+
+void th_set_css_class(GtkWidget *widget, const char *name, bool on)
+{
+    (on ? gtk_widget_add_css_class : gtk_widget_remove_css_class)(widget, name);
+}
+
+void th_remove_children(GtkWidget *box)
+{
+    for (GtkWidget *child; (child = gtk_widget_get_first_child(box));) {
+        if (GTK_IS_LIST_BOX(box))
+            gtk_list_box_remove(GTK_LIST_BOX(box), child);
+        else
+            gtk_box_remove(GTK_BOX(box), child);
+    }
+}
+
+GtkWidget *th_find_widget(GtkWidget *top, const char *name)
+{
+    GtkWidget *found = g_str_equal(gtk_widget_get_name(top), name) ? top : NULL;
+
+    for (GtkWidget *child = gtk_widget_get_first_child(top); child && !found;
+         child = gtk_widget_get_next_sibling(child))
+        found = th_find_widget(child, name);
+    return found;
+}
+
+void th_show_error(GtkWidget *near, const char *heading, const GError *error)
+{
+    g_autofree char *body = g_utf8_make_valid(error->message, (gssize)strcspn(error->message, "\n"));
+    GtkWidget *dialog = adw_message_dialog_new(GTK_WINDOW(gtk_widget_get_root(near)), heading, body);
+
+    adw_message_dialog_add_response(ADW_MESSAGE_DIALOG(dialog), "close", _("_Close"));
+    gtk_window_present(GTK_WINDOW(dialog));
+}
+
+typedef struct {
+    GtkWidget *owner;
+    void (*chosen)(GtkWidget *owner, const char *path);
+} Choice;
+
+static void on_response(GtkNativeDialog *dialog, int response, Choice *choice)
+{
+    g_autoptr(GFile) file =
+        response == GTK_RESPONSE_ACCEPT ? gtk_file_chooser_get_file(GTK_FILE_CHOOSER(dialog)) : NULL;
+
+    if (file && g_file_peek_path(file) && gtk_widget_get_root(choice->owner))
+        choice->chosen(choice->owner, g_file_peek_path(file));
+    g_object_unref(choice->owner);
+    g_free(choice);
+    g_object_unref(dialog);
+}
+
+void th_choose_file(GtkWidget *owner, ThFileRequest request,
+                    void (*chosen)(GtkWidget *owner, const char *path))
+{
+    GtkFileChooserNative *dialog = gtk_file_chooser_native_new(
+        request.title, GTK_WINDOW(gtk_widget_get_root(owner)),
+        request.save_as ? GTK_FILE_CHOOSER_ACTION_SAVE : GTK_FILE_CHOOSER_ACTION_OPEN, NULL, NULL);
+    g_autoptr(GtkFileFilter) filter = gtk_file_filter_new();
+    g_auto(GStrv) suffixes = g_strsplit(request.suffixes, " ", -1);
+
+    gtk_file_filter_set_name(filter, request.filter_name);
+    for (char **suffix = suffixes; *suffix; suffix++)
+        gtk_file_filter_add_suffix(filter, *suffix);
+    gtk_file_chooser_add_filter(GTK_FILE_CHOOSER(dialog), filter);
+    if (request.save_as)
+        gtk_file_chooser_set_current_name(GTK_FILE_CHOOSER(dialog), request.save_as);
+    g_signal_connect(dialog, "response", G_CALLBACK(on_response),
+                     g_memdup2(&(Choice){g_object_ref(owner), chosen}, sizeof(Choice)));
+    gtk_native_dialog_set_modal(GTK_NATIVE_DIALOG(dialog), TRUE);
+    gtk_native_dialog_show(GTK_NATIVE_DIALOG(dialog));
+}

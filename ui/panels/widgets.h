@@ -1,0 +1,36 @@
+/* Small things that all the panels need. `classes` are CSS classes, separated by spaces, or NULL. */
+#pragma once
+
+#include <adwaita.h>
+#include <stdbool.h>
+
+GtkWidget *th_label_new(const char *text, const char *classes);
+/* One is cut short, and the other wraps. */
+GtkWidget *th_line_new(const char *text, const char *classes);
+GtkWidget *th_paragraph_new(const char *text, const char *classes);
+GtkWidget *th_icon_button_new(const char *icon, const char *label);
+GtkWidget *th_scroller_new(GtkWidget *child);
+
+/* A box of the widgets, up to a NULL. */
+GtkWidget *th_box_of(GtkOrientation orientation, int spacing, ...) G_GNUC_NULL_TERMINATED;
+#define th_row_of(...) th_box_of(GTK_ORIENTATION_HORIZONTAL, 6, __VA_ARGS__, NULL)
+#define th_column_of(...) th_box_of(GTK_ORIENTATION_VERTICAL, 4, __VA_ARGS__, NULL)
+GtkWidget *th_padded(GtkWidget *widget, int margin);
+
+void th_set_accessible_label(GtkWidget *widget, const char *label);
+void th_set_css_class(GtkWidget *widget, const char *name, bool on);
+void th_remove_children(GtkWidget *box);
+/* The first widget, from `top` down, with that name. */
+GtkWidget *th_find_widget(GtkWidget *top, const char *name);
+
+void th_show_error(GtkWidget *near, const char *heading, const GError *error);
+
+typedef struct {
+    const char *title;
+    const char *filter_name, *suffixes; /* The suffixes are separated by spaces. */
+    const char *save_as;                /* The name to offer, or NULL to open. */
+} ThFileRequest;
+
+/* Calls back only if a file is chosen, and `owner` is still in a window. */
+void th_choose_file(GtkWidget *owner, ThFileRequest request,
+                    void (*chosen)(GtkWidget *owner, const char *path));

@@ -1,0 +1,269 @@
+/* Opening and saving. Every file is replaced atomically. */
+#include "model/vocabulary.h"
+#include "project/project.h"
+
+#include <glib/gi18n.h>
+
+#define EMPTY_PROGRAM "<program version=\"1\">\n  <graph/>\n</program>"
+#define FIRST_POOL                                                                                           \
+    "<pool version=\"1\">\n  <host name=\"one\" virtual=\"true\" slots=\"1\"/>\n  <host name=\"two\" "       \
+    "virtual=\"true\" slots=\"1\"/>\n</pool>"
+
+/* It may be as wrong as it likes, so long as it is of a kind and a version that we can write back. */
+static ThDocument *load(const char *path, ThTag kind, GError **error)
+{
+    g_autoptr(ThDocument) document = th_document_load(path, error);
+    g_autoptr(ThDiagnostics) diagnostics = th_diagnostics_new(path);
+
+    if (!document || (!th_check_vocabulary(document->root, kind, diagnostics) &&
+                      !th_diagnostics_propagate(diagnostics, error)))
+        return NULL;
+    if (kind == TH_TAG_PROGRAM && !th_element_child(document->root, TH_TAG_GRAPH))
+        th_element_insert(document->root, th_element_new("graph"), NULL);
+    return g_steal_pointer(&document);
+}
+
+static bool write_file(const char *path, const char *text, GError **error)
+{
+    g_autoptr(GFile) file = g_file_new_for_path(path);
+    return g_file_replace_contents(file, text, strlen(text), NULL, FALSE, G_FILE_CREATE_NONE, NULL, NULL,
+                                   error);
+}
+
+static bool copy_file(const char *from, const char *to, GError **error)
+{
+    g_autoptr(GFile) source = g_file_new_for_path(from);
+    g_autoptr(GFile) target = g_file_new_for_path(to);
+    return g_file_copy(source, target, G_FILE_COPY_TARGET_DEFAULT_PERMS, NULL, NULL, NULL, error);
+}
+
+static char *with_extension(const char *path, const char *extension)
+{
+    const char *dot = strrchr(path, '.');
+    return g_strdup_printf("%.*s%s", dot > strrchr(path, '/') ? (int)(dot - path) : (int)strlen(path), path,
+                           extension);
+}
+
+char *th_unused_path(const char *path)
+{
+    char *candidate = g_strdup(path);
+
+    for (int number = 2; g_file_test(candidate, G_FILE_TEST_EXISTS); number++) {
+        g_autofree char *ending = g_strdup_printf("%d%s", number, strrchr(path, '.'));
+        g_free(candidate);
+        candidate = with_extension(path, ending);
+    }
+    return candidate;
+}
+
+/* The other version becomes a step in the history, so that neither is lost. */
+static void on_file_changed(ThProject *self, GFile *file, GFile *other, GFileMonitorEvent event)
+{
+    g_autoptr(ThDocument) fresh = event == G_FILE_MONITOR_EVENT_CHANGES_DONE_HINT
+                                      ? load(self->program->path, TH_TAG_PROGRAM, NULL)
+                                      : NULL;
+    g_autofree char *text = fresh ? th_document_to_string(fresh) : NULL;
+
+    if (!text || g_str_equal(text, self->saved_program_text))
+        return;
+    g_free(self->saved_program_text);
+    self->saved_program_text = g_steal_pointer(&text);
+    th_edit_assign(self->history, self->program->root, fresh->root);
+    th_project_commit(self, 0);
+    th_project_notice(self, _("Reloaded after a change on disk. Undo brings your version back."));
+}
+
+static void watch(ThProject *self)
+{
+    g_autoptr(GFile) file = g_file_new_for_path(self->program->path);
+
+    g_clear_object(&self->monitor);
+    self->monitor = g_file_monitor_file(file, G_FILE_MONITOR_NONE, NULL, NULL);
+    if (self->monitor)
+        g_signal_connect_object(self->monitor, "changed", G_CALLBACK(on_file_changed), self,
+                                G_CONNECT_SWAPPED);
+}
+
+ThProject *th_project_open_on(ThDesk *desk, const char *path, bool is_draft, GError **error)
+{
+    g_autoptr(ThProject) self = g_object_new(TH_TYPE_PROJECT, NULL);
+    g_autofree char *absolute = g_canonicalize_filename(path, NULL);
+    g_autofree char *pool_path = with_extension(absolute, ".pool");
+
+    if (!(self->program = load(absolute, TH_TAG_PROGRAM, error)))
+        return NULL;
+    if (!(self->pool = load(pool_path, TH_TAG_POOL, NULL))) {
+        g_autofree char *unused = th_unused_path(pool_path);
+        self->pool = th_document_parse(unused, FIRST_POOL, strlen(FIRST_POOL), NULL);
+    }
+    self->desk = desk;
+    self->is_draft = is_draft;
+    self->saved_program_text = th_document_to_string(self->program);
+    self->saved_pool_text = th_document_to_string(self->pool);
+    th_project_refresh(self);
+    watch(self);
+    return g_steal_pointer(&self);
+}
+
+/* Returns the program's path on the desk. An example's sources lie beside it. */
+static char *make_draft(const ThDesk *desk, const char *original, GError **error)
+{
+    g_autofree char *name =
+        original ? g_path_get_basename(original) : g_strconcat(_("untitled"), ".thence", NULL);
+    g_autofree char *path = g_build_filename(desk->path, name, NULL);
+    if (!original)
+        return write_file(path, EMPTY_PROGRAM, error) ? g_steal_pointer(&path) : NULL;
+
+    g_autofree char *directory = g_path_get_dirname(original);
+    g_autoptr(ThDocument) document = load(original, TH_TAG_PROGRAM, error);
+    if (!document || !copy_file(original, path, error))
+        return NULL;
+    TH_FOR_CHILDREN (source, document->root) {
+        g_autofree char *from = g_build_filename(directory, th_element_get(source, "file"), NULL);
+        g_autofree char *to = g_build_filename(desk->path, th_element_get(source, "file"), NULL);
+        if (source->tag == TH_TAG_SOURCE && !copy_file(from, to, error))
+            return NULL;
+    }
+    return g_steal_pointer(&path);
+}
+
+ThProject *th_project_open(const char *path, bool as_draft, GError **error)
+{
+    ThDesk *desk = th_desk_new(error);
+    g_autofree char *actual = !desk               ? NULL
+                              : as_draft || !path ? make_draft(desk, path, error)
+                                                  : g_strdup(path);
+    ThProject *self = actual ? th_project_open_on(desk, actual, as_draft || !path, error) : NULL;
+
+    if (desk && !self)
+        th_desk_clear_away(desk);
+    return self;
+}
+
+static void replace_text(char **place, const char *text)
+{
+    char *copy = g_strdup(text);
+
+    g_free(*place);
+    *place = copy;
+}
+
+bool th_project_open_pool(ThProject *self, const char *path, GError **error)
+{
+    g_autoptr(ThDocument) pool = load(path, TH_TAG_POOL, error);
+
+    if (!pool || (!g_str_equal(self->pool_text, self->saved_pool_text) && !th_project_save_pool(self, error)))
+        return false;
+    replace_text(&self->pool->path, path);
+    replace_text(&self->pool->after, pool->after);
+    self->pool->crlf = pool->crlf;
+    g_free(self->saved_pool_text);
+    self->saved_pool_text = th_document_to_string(pool);
+    th_edit_assign(self->history, self->pool->root, pool->root);
+    th_project_commit(self, 0);
+    return true;
+}
+
+bool th_project_save_pool(ThProject *self, GError **error)
+{
+    if (g_str_equal(self->pool_text, self->saved_pool_text) &&
+        g_file_test(self->pool->path, G_FILE_TEST_EXISTS))
+        return true;
+    if (!write_file(self->pool->path, self->pool_text, error))
+        return false;
+    replace_text(&self->saved_pool_text, self->pool_text);
+    return true;
+}
+
+static bool save_sources(ThProject *self, GError **error)
+{
+    g_autoptr(GList) buffers = g_hash_table_get_values(self->sources);
+
+    self->draft_has_work = self->is_draft && th_project_is_modified(self);
+    for (const GList *buffer = buffers; buffer; buffer = buffer->next) {
+        if (!th_source_buffer_save(buffer->data, error))
+            return false;
+    }
+    return true;
+}
+
+bool th_project_save(ThProject *self, GError **error)
+{
+    bool is_current = g_str_equal(self->program_text, self->saved_program_text) &&
+                      g_file_test(self->program->path, G_FILE_TEST_EXISTS);
+
+    if (!save_sources(self, error) ||
+        (!is_current && !write_file(self->program->path, self->program_text, error)))
+        return false;
+    replace_text(&self->saved_program_text, self->program_text);
+    bool saved = g_str_equal(self->pool_text, self->saved_pool_text) || th_project_save_pool(self, error);
+    th_project_refresh(self);
+    return saved;
+}
+
+/* A file on the desk is copied to the directory, where it overwrites nothing. Others stay where they are. */
+static char *bring_along(ThProject *self, const char *path, const char *directory, GError **error)
+{
+    if (!g_str_has_prefix(path, self->desk->path))
+        return g_strdup(path);
+
+    g_autofree char *name = g_path_get_basename(path);
+    g_autofree char *wanted = g_build_filename(directory, name, NULL);
+    g_autofree char *target = th_unused_path(wanted);
+    return copy_file(path, target, error) ? g_steal_pointer(&target) : NULL;
+}
+
+static bool bring_sources(ThProject *self, const char *directory, GError **error)
+{
+    g_autoptr(GFile) base = g_file_new_for_path(directory);
+    g_autofree char *old_directory = g_path_get_dirname(self->program->path);
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+
+    if (g_str_equal(directory, old_directory))
+        return true;
+    TH_FOR_CHILDREN (source, self->program->root) {
+        if (source->tag != TH_TAG_SOURCE)
+            continue;
+        g_autofree char *old = th_project_source_path(self, source);
+        g_autofree char *path = g_file_test(old, G_FILE_TEST_IS_REGULAR)
+                                    ? bring_along(self, old, directory, error)
+                                    : g_strdup(old);
+        if (!path)
+            return false;
+        g_autoptr(GFile) file = g_file_new_for_path(path);
+        g_ptr_array_add(names, g_file_has_prefix(file, base) ? g_file_get_relative_path(base, file)
+                                                             : g_strdup(path));
+    }
+
+    guint next = 0;
+    TH_FOR_CHILDREN (source, self->program->root) {
+        if (source->tag == TH_TAG_SOURCE)
+            th_edit_set(self->history, source, "file", names->pdata[next++]);
+    }
+    return true;
+}
+
+bool th_project_save_as(ThProject *self, const char *path, GError **error)
+{
+    g_autofree char *directory = g_path_get_dirname(path);
+    g_autofree char *pool_path = with_extension(path, ".pool");
+
+    /* Written first as it stands, so that nothing moves if the place cannot be written to. */
+    if (!save_sources(self, error) || !write_file(path, self->program_text, error) ||
+        !bring_sources(self, directory, error))
+        return false;
+    replace_text(&self->program->path, path);
+    replace_text(&self->saved_program_text, self->program_text);
+    if (g_str_has_prefix(self->pool->path, self->desk->path)) {
+        if (g_file_test(self->pool->path, G_FILE_TEST_EXISTS))
+            replace_text(&self->saved_pool_text, "");
+        g_free(self->pool->path);
+        self->pool->path = th_unused_path(pool_path);
+    }
+    g_hash_table_remove_all(self->sources);
+    self->is_draft = self->draft_has_work = false;
+    th_history_commit(self->history, 0);
+    th_project_refresh(self);
+    watch(self);
+    return th_project_save(self, error);
+}

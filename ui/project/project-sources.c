@@ -1,0 +1,104 @@
+/* The program's sources, and its routines in them. */
+#include "editing/skeleton.h"
+#include "project/project.h"
+
+char *th_project_source_path(ThProject *self, const ThElement *source)
+{
+    g_autofree char *directory = g_path_get_dirname(self->program->path);
+    return g_canonicalize_filename(th_element_text_of(source, "file"), directory);
+}
+
+static void on_modified_changed(ThProject *self)
+{
+    g_signal_emit_by_name(self, "state-changed");
+}
+
+ThSourceBuffer *th_project_source(ThProject *self, const char *path, GError **error)
+{
+    ThSourceBuffer *buffer = g_hash_table_lookup(self->sources, path);
+
+    if (buffer || !(buffer = th_source_buffer_open(path, error)))
+        return buffer;
+    g_hash_table_insert(self->sources, g_strdup(path), buffer);
+    g_signal_connect_object(buffer, "modified-changed", G_CALLBACK(on_modified_changed), self,
+                            G_CONNECT_SWAPPED);
+    g_signal_connect_object(buffer, "changed", G_CALLBACK(th_project_schedule_recovery), self,
+                            G_CONNECT_SWAPPED);
+    return buffer;
+}
+
+ThElement *th_project_add_source(ThProject *self, const char *path)
+{
+    g_autoptr(GFile) program = g_file_new_for_path(self->program->path);
+    g_autoptr(GFile) directory = g_file_get_parent(program);
+    g_autoptr(GFile) file = g_file_new_for_path(path);
+    g_autofree char *relative = g_file_get_relative_path(directory, file);
+
+    return th_edit_add(self->history, self->program->root, TH_TAG_SOURCE, "file", relative ? relative : path,
+                       NULL);
+}
+
+ThElement *th_project_create_source(ThProject *self, bool fortran, GError **error)
+{
+    g_autofree char *directory = g_path_get_dirname(self->program->path);
+    g_autofree char *wanted = g_build_filename(directory, fortran ? "routines.f90" : "routines.c", NULL);
+    g_autofree char *path = th_unused_path(wanted);
+
+    return g_file_set_contents(path, "", 0, error) ? th_project_add_source(self, path) : NULL;
+}
+
+/* NULL unless the element is a source, in that language, that can be read. */
+static ThSourceBuffer *buffer_in_language(ThProject *self, const ThElement *source, bool fortran)
+{
+    if (source->tag != TH_TAG_SOURCE || g_str_has_suffix(th_element_text_of(source, "file"), ".c") == fortran)
+        return NULL;
+    g_autofree char *path = th_project_source_path(self, source);
+    return th_project_source(self, path, NULL);
+}
+
+ThSourceBuffer *th_project_find_routine(ThProject *self, const ThElement *routine, int *line)
+{
+    TH_FOR_CHILDREN (source, self->program->root) {
+        ThSourceBuffer *buffer = buffer_in_language(self, source, th_routine_is_fortran(routine));
+        g_autofree char *text = buffer ? th_source_buffer_text(buffer) : NULL;
+        if (text && (*line = th_routine_find_definition(routine, text)) > 0)
+            return buffer;
+    }
+    return NULL;
+}
+
+/* Skeletons are in free form, so a file in fixed form will not do. */
+static ThSourceBuffer *home_for(ThProject *self, bool fortran, GError **error)
+{
+    TH_FOR_CHILDREN (source, self->program->root) {
+        ThSourceBuffer *buffer = buffer_in_language(self, source, fortran);
+        if (buffer &&
+            (!fortran || g_regex_match_simple("\\d\\d$", th_source_buffer_path(buffer), G_REGEX_RAW, 0)))
+            return buffer;
+    }
+    const ThElement *source = th_project_create_source(self, fortran, error);
+    g_autofree char *path = source ? th_project_source_path(self, source) : NULL;
+    th_project_commit(self, 0);
+    return path ? th_project_source(self, path, error) : NULL;
+}
+
+ThSourceBuffer *th_project_write_routine(ThProject *self, const ThElement *routine, int *line, GError **error)
+{
+    ThSourceBuffer *source = home_for(self, th_routine_is_fortran(routine), error);
+    if (!source)
+        return NULL;
+
+    GtkTextBuffer *buffer = GTK_TEXT_BUFFER(source);
+    g_autofree char *text = th_source_buffer_text(source);
+    g_autofree char *skeleton = th_routine_skeleton(routine);
+    bool needs_header = !th_routine_is_fortran(routine) && !strstr(text, "<stdint.h>");
+    g_autofree char *addition = g_strconcat(
+        text[0] ? "\n\n" : "", needs_header ? "#include <stdint.h>\n\n" : "", g_strchomp(skeleton), NULL);
+    GtkTextIter end;
+
+    gtk_text_buffer_get_end_iter(buffer, &end);
+    gtk_text_buffer_insert(buffer, &end, addition, -1);
+    /* The line on which to go on typing. */
+    *line = gtk_text_iter_get_line(&end) - (th_element_get(routine, "module") != NULL);
+    return source;
+}

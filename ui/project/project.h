@@ -1,0 +1,89 @@
+/* An open program with all that belongs to it: its sources, its pool, its history, and what is selected.
+ *
+ * Views read its fields. They edit through `history`, and then call th_project_commit(). Its signals:
+ *   "changed"            the program or the pool has, and has been checked again
+ *   "selection-changed"
+ *   "state-changed"      anything has: also its name, its remarks, or whether it is modified
+ *   "notice" (text)      something to tell the user in passing */
+#pragma once
+
+#include "editing/history.h"
+#include "model/diagnostics.h"
+#include "model/document.h"
+#include "project/desk.h"
+#include "project/source-buffer.h"
+
+/* What a compiler or a run has said of a line. */
+typedef struct {
+    char *path;
+    int line;
+    bool is_error;
+    char *message;
+} ThRemark;
+
+#define TH_TYPE_PROJECT (th_project_get_type())
+G_DECLARE_FINAL_TYPE(ThProject, th_project, TH, PROJECT, GObject)
+
+struct _ThProject {
+    GObject parent;
+    ThDocument *program, *pool;
+    ThHistory *history;
+    ThDiagnostics *diagnostics;
+    GPtrArray *selection; /* In the order of choosing. */
+    GHashTable *selected;
+    GHashTable *sources; /* From an absolute path to a ThSourceBuffer, for those that have been opened. */
+    GHashTable *inputs;  /* From an arg to the text for its next run. */
+    GPtrArray *remarks;  /* Of ThRemark, from the last run. */
+
+    ThDesk *desk;
+    bool is_draft; /* Its files are on the desk. */
+    bool draft_has_work;
+    char *program_text, *saved_program_text, *pool_text, *saved_pool_text;
+    GFileMonitor *monitor;
+    guint recovery_timeout;
+};
+
+ThElement *th_project_graph(ThProject *self);
+/* See th_history_commit(). */
+void th_project_commit(ThProject *self, guint gesture);
+void th_project_undo(ThProject *self);
+void th_project_redo(ThProject *self);
+void th_project_refresh(ThProject *self);
+void th_project_notice(ThProject *self, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* NULL selects nothing. */
+void th_project_select(ThProject *self, ThElement *element);
+void th_project_select_all(ThProject *self, GPtrArray *elements);
+void th_project_toggle(ThProject *self, ThElement *element);
+/* NULL unless exactly one thing is selected. */
+ThElement *th_project_sole_selection(ThProject *self);
+
+bool th_project_is_modified(ThProject *self);
+
+/* project-files.c. With `as_draft`, it opens a copy; with no path, an empty program. */
+ThProject *th_project_open(const char *path, bool as_draft, GError **error);
+/* Takes over the desk, but only if it succeeds. */
+ThProject *th_project_open_on(ThDesk *desk, const char *path, bool is_draft, GError **error);
+bool th_project_open_pool(ThProject *self, const char *path, GError **error);
+/* Writes all that has changed. A draft stays one. */
+bool th_project_save(ThProject *self, GError **error);
+bool th_project_save_as(ThProject *self, const char *path, GError **error);
+bool th_project_save_pool(ThProject *self, GError **error);
+/* A path like this one at which there is no file yet. */
+char *th_unused_path(const char *path);
+
+/* project-sources.c */
+char *th_project_source_path(ThProject *self, const ThElement *source);
+ThSourceBuffer *th_project_source(ThProject *self, const char *path, GError **error);
+/* These do not commit. */
+ThElement *th_project_add_source(ThProject *self, const char *path);
+ThElement *th_project_create_source(ThProject *self, bool fortran, GError **error);
+/* Each returns NULL if it cannot, and else sets `line`. */
+ThSourceBuffer *th_project_find_routine(ThProject *self, const ThElement *routine, int *line);
+ThSourceBuffer *th_project_write_routine(ThProject *self, const ThElement *routine, int *line,
+                                         GError **error);
+
+/* recovery.c */
+void th_project_schedule_recovery(ThProject *self);
+/* The projects that had unsaved work when an editor crashed. */
+GPtrArray *th_projects_recover(void);

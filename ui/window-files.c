@@ -1,0 +1,165 @@
+/* Opening, saving, exporting and closing. */
+#include "canvas/export.h"
+#include "window.h"
+
+#include <glib/gi18n.h>
+
+#define ACTION(name) static void name(GSimpleAction *action, GVariant *parameter, void *self)
+
+static void note_as_recent(const ThProject *project)
+{
+    g_autofree char *uri = g_filename_to_uri(project->program->path, NULL, NULL);
+    GtkRecentData data = {
+        .mime_type = "application/x-thence", .app_name = "Thence", .app_exec = "thence-editor %f"};
+
+    if (!project->is_draft)
+        gtk_recent_manager_add_full(gtk_recent_manager_get_default(), uri, &data);
+}
+
+static ThWindow *window_showing(ThWindow *self, const char *path)
+{
+    g_autofree char *absolute = g_canonicalize_filename(path, NULL);
+
+    for (const GList *item = gtk_application_get_windows(gtk_window_get_application(GTK_WINDOW(self))); item;
+         item = item->next) {
+        const ThWorkspace *workspace = TH_IS_WINDOW(item->data) ? TH_WINDOW(item->data)->workspace : NULL;
+        if (workspace && g_str_equal(workspace->project->program->path, absolute))
+            return item->data;
+    }
+    return NULL;
+}
+
+void th_window_open(ThWindow *self, const char *path, bool as_draft)
+{
+    ThWindow *other = path && !as_draft ? window_showing(self, path) : NULL;
+    g_autoptr(GError) error = NULL;
+    g_autoptr(ThProject) project = other ? NULL : th_project_open(path, as_draft, &error);
+
+    if (project) {
+        th_window_show_project(self, project);
+        note_as_recent(project);
+        return;
+    }
+    gtk_window_present(GTK_WINDOW(other ? other : self));
+    if (error)
+        th_show_error(GTK_WIDGET(self), _("Could Not Open the Program"), error);
+}
+
+ACTION(new_program)
+{
+    th_window_open(self, NULL, true);
+}
+
+static void on_open_chosen(GtkWidget *self, const char *path)
+{
+    th_window_open(TH_WINDOW(self), path, false);
+}
+
+ACTION(open_program)
+{
+    th_choose_file(self, (ThFileRequest){_("Open Program"), _("Thence Programs"), "thence"}, on_open_chosen);
+}
+
+ACTION(open_path)
+{
+    const char *path;
+    gboolean as_draft;
+
+    g_variant_get(parameter, "(^&ayb)", &path, &as_draft);
+    th_window_open(self, path, as_draft);
+}
+
+/* With a path, saves as that. */
+static void save_now(GtkWidget *widget, const char *path)
+{
+    ThWindow *self = TH_WINDOW(widget);
+    ThProject *project = self->workspace->project;
+    g_autoptr(GError) error = NULL;
+
+    if (!(path ? th_project_save_as(project, path, &error) : th_project_save(project, &error))) {
+        th_show_error(widget, _("Could Not Save"), error);
+        return;
+    }
+    note_as_recent(project);
+    if (self->closes_after_saving)
+        gtk_window_destroy(GTK_WINDOW(self));
+}
+
+static void save_program(ThWindow *self, bool ask_where, bool then_close)
+{
+    const ThProject *project = self->workspace->project;
+    g_autofree char *name = g_filename_display_basename(project->program->path);
+
+    th_window_finish_editing(self);
+    self->closes_after_saving = then_close;
+    if (ask_where || project->is_draft)
+        th_choose_file(GTK_WIDGET(self),
+                       (ThFileRequest){_("Save Program"), _("Thence Programs"), "thence", name}, save_now);
+    else
+        save_now(GTK_WIDGET(self), NULL);
+}
+
+ACTION(save)
+{
+    save_program(self, false, false);
+}
+
+ACTION(save_as)
+{
+    save_program(self, true, false);
+}
+
+static void on_export_chosen(GtkWidget *self, const char *path)
+{
+    g_autoptr(GError) error = NULL;
+
+    if (!th_export_scene(th_canvas_scene(TH_WINDOW(self)->workspace->canvas), path, false, &error))
+        th_show_error(self, _("Could Not Export"), error);
+}
+
+ACTION(export)
+{
+    g_autofree char *name = g_strconcat(_("graph"), ".", g_variant_get_string(parameter, NULL), NULL);
+    th_choose_file(self, (ThFileRequest){_("Export Graph"), _("SVG, PDF and PNG"), "svg pdf png", name},
+                   on_export_chosen);
+}
+
+static void on_close_response(ThWindow *self, const char *response)
+{
+    if (g_str_equal(response, "save"))
+        save_program(self, false, true);
+    else if (g_str_equal(response, "discard"))
+        gtk_window_destroy(GTK_WINDOW(self));
+}
+
+gboolean th_window_confirm_close(GtkWindow *window)
+{
+    ThWindow *self = TH_WINDOW(window);
+
+    th_window_finish_editing(self);
+    if (!self->workspace || !th_project_is_modified(self->workspace->project))
+        return FALSE;
+
+    g_autofree char *name = g_filename_display_basename(self->workspace->project->program->path);
+    AdwMessageDialog *dialog = ADW_MESSAGE_DIALOG(adw_message_dialog_new(window, _("Save Changes?"), NULL));
+    adw_message_dialog_format_body(
+        dialog, _("“%s” has changes that are not saved. They will be lost if you discard them."), name);
+    adw_message_dialog_add_responses(dialog, "close", _("_Cancel"), "discard", _("_Discard"), "save",
+                                     _("_Save"), NULL);
+    adw_message_dialog_set_response_appearance(dialog, "discard", ADW_RESPONSE_DESTRUCTIVE);
+    adw_message_dialog_set_response_appearance(dialog, "save", ADW_RESPONSE_SUGGESTED);
+    adw_message_dialog_set_default_response(dialog, "save");
+    g_signal_connect_object(dialog, "response", G_CALLBACK(on_close_response), self, G_CONNECT_SWAPPED);
+    gtk_window_present(GTK_WINDOW(dialog));
+    return TRUE;
+}
+
+void th_window_add_file_actions(ThWindow *self)
+{
+    static const GActionEntry entries[] = {
+        {"new", new_program}, {"open", open_program}, {"open-path", open_path, "(ayb)"},
+        {"save", save},       {"save-as", save_as},   {"export", export, "s"},
+    };
+
+    g_action_map_add_action_entries(G_ACTION_MAP(self), entries, G_N_ELEMENTS(entries), self);
+}

@@ -1,0 +1,269 @@
+#include "window.h"
+
+#include <glib/gi18n.h>
+
+#define ACTION(name) static void name(GSimpleAction *action, GVariant *parameter, void *self)
+
+G_DEFINE_FINAL_TYPE(ThWindow, th_window, ADW_TYPE_APPLICATION_WINDOW)
+
+static ThWorkspace *workspace_of(ThWindow *self)
+{
+    return self->workspace;
+}
+
+void th_window_finish_editing(ThWindow *self)
+{
+    g_autoptr(GtkWidget) focus = NULL;
+
+    g_set_object(&focus, gtk_window_get_focus(GTK_WINDOW(self)));
+    if (!GTK_IS_TEXT(focus))
+        return;
+    gtk_window_set_focus(GTK_WINDOW(self), NULL);
+    gtk_text_grab_focus_without_selecting(GTK_TEXT(focus));
+}
+
+ACTION(undo)
+{
+    th_project_undo(workspace_of(self)->project);
+}
+
+ACTION(redo)
+{
+    th_project_redo(workspace_of(self)->project);
+}
+
+ACTION(run)
+{
+    ThWorkspace *workspace = workspace_of(self);
+    g_autoptr(GError) error = NULL;
+
+    th_window_finish_editing(self);
+    if (workspace->project->diagnostics->n_errors > 0) {
+        th_workspace_show_bottom(workspace, "problems");
+        th_project_notice(workspace->project, _("The program cannot run until its errors are fixed"));
+    } else if (!th_project_save(workspace->project, &error)) {
+        th_show_error(self, _("Could Not Save"), error);
+    } else {
+        th_workspace_show_bottom(workspace, "run");
+        th_run_panel_start(workspace->run);
+    }
+}
+
+ACTION(stop)
+{
+    th_run_panel_stop(workspace_of(self)->run);
+}
+
+ACTION(open_selection)
+{
+    th_window_finish_editing(self);
+    th_workspace_open_selection(workspace_of(self), false);
+}
+
+ACTION(write_routine)
+{
+    th_workspace_open_selection(workspace_of(self), true);
+}
+
+ACTION(edit_selection)
+{
+    th_workspace_edit_selection(workspace_of(self));
+}
+
+ACTION(go_to)
+{
+    const char *path;
+    int line;
+
+    g_variant_get(parameter, "(^&ayi)", &path, &line);
+    th_workspace_go_to(workspace_of(self), path, line);
+}
+
+ACTION(focus_graph)
+{
+    th_workspace_show_graph(workspace_of(self));
+}
+
+ACTION(show_page)
+{
+    GtkStack *pages = workspace_of(self)->pages;
+
+    gtk_stack_set_visible_child_name(pages, g_variant_get_string(parameter, NULL));
+    gtk_widget_child_focus(gtk_stack_get_visible_child(pages), GTK_DIR_TAB_BACKWARD);
+}
+
+ACTION(show_problems)
+{
+    th_workspace_show_bottom(workspace_of(self), "problems");
+    th_panel_update(TH_PANEL(workspace_of(self)->problems));
+    gtk_widget_child_focus(workspace_of(self)->problems, GTK_DIR_TAB_FORWARD);
+}
+
+ACTION(find)
+{
+    th_workspace_find(workspace_of(self));
+}
+
+static void enable(ThWindow *self, const char *name, bool enabled)
+{
+    g_simple_action_set_enabled(G_SIMPLE_ACTION(g_action_map_lookup_action(G_ACTION_MAP(self), name)),
+                                enabled);
+}
+
+static char *place_of(const ThProject *project)
+{
+    g_autofree char *directory = g_path_get_dirname(project->program->path);
+    g_autofree char *home = g_strconcat(g_get_home_dir(), "/", NULL);
+    g_autofree char *shown = g_str_has_prefix(directory, home)
+                                 ? g_strconcat("~/", directory + strlen(home), NULL)
+                                 : g_strdup(directory);
+
+    return project->is_draft ? g_strdup(_("Draft")) : g_filename_display_name(shown);
+}
+
+static void show_state(ThWindow *self)
+{
+    if (!self->workspace)
+        return;
+
+    ThProject *project = self->workspace->project;
+    bool running = th_run_panel_is_running(self->workspace->run);
+    g_autofree char *name = g_filename_display_basename(project->program->path);
+    g_autofree char *title = g_strconcat(th_project_is_modified(project) ? "• " : "", name, NULL);
+    g_autofree char *place = place_of(project);
+
+    gtk_window_set_title(GTK_WINDOW(self), title);
+    adw_window_title_set_subtitle(self->title, place);
+    enable(self, "undo", th_history_can_undo(project->history));
+    enable(self, "redo", th_history_can_redo(project->history));
+    enable(self, "run", !running);
+    enable(self, "stop", running);
+    gtk_widget_set_visible(self->run, !running);
+    gtk_widget_set_visible(self->stop, running);
+}
+
+static void on_notice(ThWindow *self, const char *text)
+{
+    g_autofree char *markup = g_markup_escape_text(text, -1);
+    adw_toast_overlay_add_toast(self->toasts, adw_toast_new(markup));
+}
+
+static void add_toggle(ThWindow *self, const char *name, GtkWidget *widget)
+{
+    g_autoptr(GPropertyAction) action = g_property_action_new(name, widget, "visible");
+    g_action_map_add_action(G_ACTION_MAP(self), G_ACTION(action));
+}
+
+ThWindow *th_window_show_project(ThWindow *self, ThProject *project)
+{
+    static const GActionEntry entries[] = {
+        {"undo", undo},
+        {"redo", redo},
+        {"run", run},
+        {"stop", stop},
+        {"open-selection", open_selection},
+        {"write-routine", write_routine},
+        {"edit-selection", edit_selection},
+        {"go-to", go_to, "(ayi)"},
+        {"focus-graph", focus_graph},
+        {"show-page", show_page, "s"},
+        {"show-problems", show_problems},
+        {"find", find},
+    };
+
+    if (self->workspace)
+        self = th_window_new(gtk_window_get_application(GTK_WINDOW(self)));
+    ThWorkspace *workspace = self->workspace = th_workspace_new(project);
+    g_action_map_add_action_entries(G_ACTION_MAP(self), entries, G_N_ELEMENTS(entries), self);
+    add_toggle(self, "outline", workspace->outline_box);
+    add_toggle(self, "bottom", workspace->bottom);
+    enable(self, "save", true);
+    enable(self, "save-as", true);
+    enable(self, "export", true);
+    gtk_widget_insert_action_group(GTK_WIDGET(self), "graph", th_canvas_actions(workspace->canvas));
+
+    adw_toast_overlay_set_child(self->toasts, GTK_WIDGET(workspace));
+    gtk_stack_switcher_set_stack(self->switcher, workspace->pages);
+    gtk_widget_set_visible(self->tools, TRUE);
+    g_signal_connect_object(project, "state-changed", G_CALLBACK(show_state), self, G_CONNECT_SWAPPED);
+    g_signal_connect_object(project, "notice", G_CALLBACK(on_notice), self, G_CONNECT_SWAPPED);
+    g_signal_connect_object(workspace->run, "state-changed", G_CALLBACK(show_state), self, G_CONNECT_SWAPPED);
+    show_state(self);
+    gtk_window_present(GTK_WINDOW(self));
+    th_workspace_show_graph(workspace);
+    return self;
+}
+
+/* The actions hold parts of the workspace, and through them the project, which must end with its window. */
+static void th_window_dispose(GObject *object)
+{
+    ThWindow *self = TH_WINDOW(object);
+
+    if (g_steal_pointer(&self->workspace)) {
+        g_action_map_remove_action(G_ACTION_MAP(self), "outline");
+        g_action_map_remove_action(G_ACTION_MAP(self), "bottom");
+        gtk_window_set_focus(GTK_WINDOW(self), NULL);
+        gtk_stack_switcher_set_stack(self->switcher, NULL);
+        adw_toast_overlay_set_child(self->toasts, NULL);
+    }
+    G_OBJECT_CLASS(th_window_parent_class)->dispose(object);
+}
+
+static void th_window_class_init(ThWindowClass *class)
+{
+    static const struct {
+        guint key;
+        GdkModifierType modifiers;
+        const char *action, *page;
+    } keys[] = {
+        {GDK_KEY_n, GDK_CONTROL_MASK, "win.new"},
+        {GDK_KEY_o, GDK_CONTROL_MASK, "win.open"},
+        {GDK_KEY_s, GDK_CONTROL_MASK, "win.save"},
+        {GDK_KEY_s, GDK_CONTROL_MASK | GDK_SHIFT_MASK, "win.save-as"},
+        {GDK_KEY_w, GDK_CONTROL_MASK, "window.close"},
+        {GDK_KEY_z, GDK_CONTROL_MASK, "win.undo"},
+        {GDK_KEY_z, GDK_CONTROL_MASK | GDK_SHIFT_MASK, "win.redo"},
+        {GDK_KEY_r, GDK_CONTROL_MASK, "win.run"},
+        {GDK_KEY_F5, 0, "win.run"},
+        {GDK_KEY_F5, GDK_SHIFT_MASK, "win.stop"},
+        {GDK_KEY_f, GDK_CONTROL_MASK, "win.find"},
+        {GDK_KEY_F2, 0, "win.edit-selection"},
+        {GDK_KEY_F8, 0, "win.show-problems"},
+        {GDK_KEY_F9, 0, "win.outline"},
+        {GDK_KEY_j, GDK_CONTROL_MASK, "win.bottom"},
+        {GDK_KEY_1, GDK_ALT_MASK, "win.focus-graph"},
+        {GDK_KEY_2, GDK_ALT_MASK, "win.show-page", "code"},
+        {GDK_KEY_3, GDK_ALT_MASK, "win.show-page", "pool"},
+    };
+    GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
+
+    G_OBJECT_CLASS(class)->dispose = th_window_dispose;
+    gtk_widget_class_set_template_from_resource(widget_class, "/org/thence/Editor/window.ui");
+    gtk_widget_class_bind_template_child(widget_class, ThWindow, toasts);
+    gtk_widget_class_bind_template_child(widget_class, ThWindow, title);
+    gtk_widget_class_bind_template_child(widget_class, ThWindow, switcher);
+    gtk_widget_class_bind_template_child(widget_class, ThWindow, tools);
+    gtk_widget_class_bind_template_child(widget_class, ThWindow, stop);
+    gtk_widget_class_bind_template_child(widget_class, ThWindow, run);
+    gtk_widget_class_bind_template_callback(widget_class, th_window_confirm_close);
+
+    /* Not accelerators, so that the source editor gets its own undo first. */
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
+        gtk_widget_class_add_binding_action(widget_class, keys[i].key, keys[i].modifiers, keys[i].action,
+                                            keys[i].page ? "s" : NULL, keys[i].page);
+}
+
+static void th_window_init(ThWindow *self)
+{
+    gtk_widget_init_template(GTK_WIDGET(self));
+    th_window_add_file_actions(self);
+    enable(self, "save", false);
+    enable(self, "save-as", false);
+    enable(self, "export", false);
+    adw_toast_overlay_set_child(self->toasts, th_welcome_new());
+}
+
+ThWindow *th_window_new(GtkApplication *application)
+{
+    return g_object_new(TH_TYPE_WINDOW, "application", application, NULL);
+}

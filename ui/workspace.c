@@ -1,0 +1,224 @@
+#include "workspace.h"
+
+#include "editing/names.h"
+
+#include <glib/gi18n.h>
+
+G_DEFINE_FINAL_TYPE(ThWorkspace, th_workspace, ADW_TYPE_BIN)
+
+void th_workspace_show_graph(ThWorkspace *self)
+{
+    gtk_stack_set_visible_child_name(self->pages, "graph");
+    gtk_widget_grab_focus(GTK_WIDGET(self->canvas));
+}
+
+void th_workspace_show_bottom(ThWorkspace *self, const char *page)
+{
+    gtk_widget_set_visible(self->bottom, TRUE);
+    gtk_stack_set_visible_child_name(self->bottom_pages, page);
+}
+
+static void show_code(ThWorkspace *self, ThSourceBuffer *buffer, int line, const GError *error)
+{
+    if (!buffer) {
+        th_show_error(GTK_WIDGET(self), _("Could Not Open the Source"), error);
+        return;
+    }
+    gtk_stack_set_visible_child_name(self->pages, "code");
+    th_code_view_show(self->code, buffer, line);
+}
+
+void th_workspace_edit_selection(ThWorkspace *self)
+{
+    static const char *const main_fields[] = {"call", "range", "test", "id", "name", "file", "from"};
+    const ThElement *element = th_project_sole_selection(self->project);
+    GtkWidget *field = NULL;
+
+    if (element && th_element_is_within(element, th_project_graph(self->project))) {
+        gtk_stack_set_visible_child_name(self->pages, "graph");
+        th_canvas_reveal(self->canvas, element);
+    }
+    th_panel_update(self->inspector);
+    for (size_t i = 0; i < G_N_ELEMENTS(main_fields) && !field; i++)
+        field = th_find_widget(GTK_WIDGET(self->inspector), main_fields[i]);
+    if (field)
+        gtk_widget_grab_focus(field);
+}
+
+/* A routine that no source defines may well be a library's. */
+static void offer_to_write(ThWorkspace *self, const ThElement *routine)
+{
+    g_autofree char *text = g_markup_printf_escaped(_("No source defines “%s”; it may be a library’s"),
+                                                    th_element_text_of(routine, "name"));
+    AdwToast *toast = g_object_new(ADW_TYPE_TOAST, "title", text, "button-label", _("_Write It"),
+                                   "action-name", "win.write-routine", NULL);
+
+    adw_toast_overlay_add_toast(
+        ADW_TOAST_OVERLAY(gtk_widget_get_ancestor(GTK_WIDGET(self), ADW_TYPE_TOAST_OVERLAY)), toast);
+}
+
+void th_workspace_open_selection(ThWorkspace *self, bool write_anyway)
+{
+    ThProject *project = self->project;
+    const ThElement *element = th_project_sole_selection(project);
+    const ThElement *routine = !element || element->tag == TH_TAG_ROUTINE ? element : th_routine_of(element);
+    g_autoptr(GError) error = NULL;
+    int line = 0;
+
+    if (element && element->tag == TH_TAG_SOURCE) {
+        g_autofree char *path = th_project_source_path(project, element);
+        th_workspace_go_to(self, path, 0);
+        return;
+    }
+    if (!routine) {
+        th_workspace_edit_selection(self);
+        return;
+    }
+    ThSourceBuffer *buffer = th_project_find_routine(project, routine, &line);
+    if (!buffer && !write_anyway && th_element_child(project->program->root, TH_TAG_LIBRARY)) {
+        offer_to_write(self, routine);
+        return;
+    }
+    if (!buffer)
+        buffer = th_project_write_routine(project, routine, &line, &error);
+    show_code(self, buffer, line, error);
+}
+
+void th_workspace_go_to(ThWorkspace *self, const char *path, int line)
+{
+    g_autoptr(GError) error = NULL;
+    ThElement *found = NULL;
+
+    if (!g_str_equal(path, self->project->program->path)) {
+        ThSourceBuffer *buffer = th_project_source(self->project, path, &error);
+        show_code(self, buffer, line, error);
+        return;
+    }
+    TH_FOR_SUBTREE (element, self->project->program->root) {
+        if (element->line <= line && element->tag != TH_TAG_DESCRIPTION && element->tag != TH_TAG_ARC)
+            found = element->parent && element->parent->tag == TH_TAG_ROUTINE ? element->parent : element;
+    }
+    th_project_select(self->project, found);
+    th_workspace_edit_selection(self);
+}
+
+static GPtrArray *matching_steps(ThWorkspace *self)
+{
+    g_autofree char *wanted = g_ascii_strdown(gtk_editable_get_text(GTK_EDITABLE(self->find_entry)), -1);
+    GPtrArray *matches = g_ptr_array_new();
+
+    TH_FOR_SUBTREE (step, th_project_graph(self->project)) {
+        bool matched = false;
+        for (guint i = 0; wanted[0] && th_tag_is_step(step->tag) && i < step->attributes->len; i++) {
+            const ThAttribute *attribute = &g_array_index(step->attributes, ThAttribute, i);
+            matched |= attribute->name[1] != '\0' && strcasestr(attribute->value, wanted);
+        }
+        if (matched)
+            g_ptr_array_add(matches, step);
+    }
+    return matches;
+}
+
+static void find_step(ThWorkspace *self, int direction)
+{
+    g_autoptr(GPtrArray) matches = matching_steps(self);
+    guint position = 0;
+
+    if (g_ptr_array_find(matches, th_project_sole_selection(self->project), &position))
+        position = (position + matches->len + (guint)direction) % matches->len;
+    g_autofree char *count = g_strdup_printf(_("%u of %u"), MIN(position + 1, matches->len), matches->len);
+    gtk_label_set_text(self->find_count, count);
+    if (matches->len == 0)
+        return;
+    th_project_select(self->project, matches->pdata[position]);
+    th_canvas_reveal(self->canvas, matches->pdata[position]);
+}
+
+static void find_here(ThWorkspace *self)
+{
+    find_step(self, 0);
+}
+
+static void find_next(ThWorkspace *self)
+{
+    find_step(self, 1);
+}
+
+static void find_previous(ThWorkspace *self)
+{
+    find_step(self, -1);
+}
+
+void th_workspace_find(ThWorkspace *self)
+{
+    gtk_stack_set_visible_child_name(self->pages, "graph");
+    gtk_search_bar_set_search_mode(self->find_bar, TRUE);
+    gtk_widget_grab_focus(self->find_entry);
+}
+
+static void count_problems(ThWorkspace *self)
+{
+    guint count = self->project->diagnostics->items->len + self->project->remarks->len;
+    g_autofree char *title = count > 0 ? g_strdup_printf(_("Problems (%u)"), count) : g_strdup(_("Problems"));
+
+    gtk_stack_page_set_title(gtk_stack_get_page(self->bottom_pages, self->problems), title);
+}
+
+static void th_workspace_dispose(GObject *object)
+{
+    G_OBJECT_CLASS(th_workspace_parent_class)->dispose(object);
+    g_clear_object(&TH_WORKSPACE(object)->project);
+}
+
+static void th_workspace_class_init(ThWorkspaceClass *class)
+{
+    GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
+
+    G_OBJECT_CLASS(class)->dispose = th_workspace_dispose;
+    gtk_widget_class_set_template_from_resource(widget_class, "/org/thence/Editor/workspace.ui");
+    gtk_widget_class_bind_template_child(widget_class, ThWorkspace, pages);
+    gtk_widget_class_bind_template_child(widget_class, ThWorkspace, bottom_pages);
+    gtk_widget_class_bind_template_child(widget_class, ThWorkspace, outline_box);
+    gtk_widget_class_bind_template_child(widget_class, ThWorkspace, bottom);
+    gtk_widget_class_bind_template_child(widget_class, ThWorkspace, find_entry);
+    gtk_widget_class_bind_template_child(widget_class, ThWorkspace, inspector_box);
+    gtk_widget_class_bind_template_child(widget_class, ThWorkspace, toolbar);
+    gtk_widget_class_bind_template_child(widget_class, ThWorkspace, graph_page);
+    gtk_widget_class_bind_template_child(widget_class, ThWorkspace, find_bar);
+    gtk_widget_class_bind_template_child(widget_class, ThWorkspace, find_count);
+    gtk_widget_class_bind_template_callback(widget_class, find_here);
+    gtk_widget_class_bind_template_callback(widget_class, find_next);
+    gtk_widget_class_bind_template_callback(widget_class, find_previous);
+    gtk_widget_class_bind_template_callback(widget_class, th_workspace_show_graph);
+}
+
+static void th_workspace_init(ThWorkspace *self)
+{
+    gtk_widget_init_template(GTK_WIDGET(self));
+    gtk_search_bar_connect_entry(self->find_bar, GTK_EDITABLE(self->find_entry));
+}
+
+ThWorkspace *th_workspace_new(ThProject *project)
+{
+    ThWorkspace *self = g_object_new(TH_TYPE_WORKSPACE, NULL);
+
+    self->project = g_object_ref(project);
+    self->canvas = TH_CANVAS(th_canvas_new(project));
+    self->code = TH_CODE_VIEW(th_code_view_new(project));
+    self->run = TH_RUN_PANEL(th_run_panel_new(project));
+    self->inspector = TH_PANEL(th_inspector_new(project));
+    self->problems = th_problems_new(project);
+
+    gtk_box_prepend(GTK_BOX(self->outline_box), th_outline_new(project));
+    gtk_widget_set_hexpand(gtk_widget_get_first_child(self->outline_box), TRUE);
+    gtk_box_append(self->inspector_box, GTK_WIDGET(self->inspector));
+    gtk_box_prepend(self->toolbar, th_palette_new());
+    gtk_box_append(self->graph_page, GTK_WIDGET(self->canvas));
+    gtk_stack_add_titled(self->pages, GTK_WIDGET(self->code), "code", _("Code"));
+    gtk_stack_add_titled(self->pages, th_pool_view_new(project), "pool", _("Pool"));
+    gtk_stack_add_titled(self->bottom_pages, self->problems, "problems", "");
+    gtk_stack_add_titled(self->bottom_pages, GTK_WIDGET(self->run), "run", _("Run"));
+    g_signal_connect_object(project, "state-changed", G_CALLBACK(count_problems), self, G_CONNECT_SWAPPED);
+    count_problems(self);
+    return self;
+}

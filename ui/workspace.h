@@ -1,0 +1,37 @@
+/* All the views of one project, side by side. */
+#pragma once
+
+#include "canvas/canvas.h"
+#include "panels/code-view.h"
+#include "panels/panel.h"
+#include "run/run-panel.h"
+
+#define TH_TYPE_WORKSPACE (th_workspace_get_type())
+G_DECLARE_FINAL_TYPE(ThWorkspace, th_workspace, TH, WORKSPACE, AdwBin)
+
+struct _ThWorkspace {
+    AdwBin parent;
+    ThProject *project;
+    ThCanvas *canvas;
+    ThCodeView *code;
+    ThRunPanel *run;
+    ThPanel *inspector;
+    GtkWidget *problems;
+
+    GtkStack *pages, *bottom_pages;
+    GtkWidget *outline_box, *bottom, *find_entry;
+    GtkBox *inspector_box, *toolbar, *graph_page;
+    GtkSearchBar *find_bar;
+    GtkLabel *find_count;
+};
+
+ThWorkspace *th_workspace_new(ThProject *project);
+
+/* Opens a node's routine, writing a skeleton if there is none, or a source; anything else is edited. */
+void th_workspace_open_selection(ThWorkspace *self, bool write_anyway);
+/* Shows the selection, and puts the cursor in its main field. */
+void th_workspace_edit_selection(ThWorkspace *self);
+void th_workspace_go_to(ThWorkspace *self, const char *path, int line);
+void th_workspace_show_graph(ThWorkspace *self);
+void th_workspace_show_bottom(ThWorkspace *self, const char *page);
+void th_workspace_find(ThWorkspace *self);
