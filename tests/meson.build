@@ -17,6 +17,7 @@ tests = {
   'build': [],
   'check': [],
   'cli': [],
+  'editing': [],
   'examples': [],
   'language': [],
   'model': [],
@@ -26,10 +27,24 @@ tests = {
   'structures': files('../runtime/host/piece-table.c'),
 }
 
-foreach name, sources : tests
+editor_tests = {}
+if has_editor
+  editor_tests = {'editor': files('screen.c')}
+  # The tests are the editor, so they need its companions beside them.
+  foreach name, target : {'thence': thence.full_path(), 'examples': examples.full_path()}
+    custom_target(output: name, command: ['ln', '-sfn', target, '@OUTPUT@'], build_by_default: true)
+  endforeach
+endif
+
+foreach name, sources : tests + editor_tests
   test(
     name,
-    executable('test-' + name, 'test-@0@.c'.format(name), sources, dependencies: [support, dependency('libxml-2.0')]),
+    executable(
+      'test-' + name,
+      'test-@0@.c'.format(name),
+      sources,
+      dependencies: [support, name in editor_tests ? [editor, dependency('x11')] : dependency('libxml-2.0')],
+    ),
     depends: [thence, thence_host],
     protocol: 'tap',
     timeout: 600,

@@ -80,7 +80,7 @@ void test_add(const char *path, GTestFunc function)
 
 void test_write(const char *path, const char *contents)
 {
-    g_assert_true(g_file_set_contents_full(path, contents, -1, G_FILE_SET_CONTENTS_NONE, 0644, NULL));
+    g_assert_true(g_file_set_contents(path, contents, -1, NULL));
 }
 
 char *test_read(const char *path)

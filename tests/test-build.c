@@ -132,6 +132,20 @@ static void test_several_mains(void)
     assert_program("", 0, "v = [1, 2]\n");
 }
 
+static void test_short_shim_after_long(void)
+{
+    test_write(
+        "m.f90",
+        MODULE("subroutine long(x)\nreal(8) x(:, :, :)\nend subroutine\nsubroutine short\nend subroutine"));
+    test_write_program("<source file='m.f90'/><routine name='long' " FORTRAN
+                       " module='m'>" ARG("float64", "shape='*, *, *'") "</routine>"
+                                                                        "<routine name='short' " FORTRAN
+                                                                        " module='m'/>",
+                       "");
+    g_autoptr(Run) run = run_thence("build p.thence");
+    assert_status(run, 0, "^$");
+}
+
 static void write_reader_of_headers(void)
 {
     g_assert_cmpint(g_mkdir("it's $a \"#dir\"", 0700), ==, 0);
@@ -218,6 +232,7 @@ int main(int argc, char **argv)
     test_add("/build/fortran-conventions", test_fortran_conventions);
     test_add("/build/module-logicals-and-unused-results", test_module_logicals_and_unused_results);
     test_add("/build/several-mains", test_several_mains);
+    test_add("/build/short-shim-after-long", test_short_shim_after_long);
     test_add("/build/changed-headers", test_changed_headers);
     test_add("/build/concurrent-runs-build-once", test_concurrent_runs_build_once);
     test_add("/build/unknown-library", test_unknown_library);

@@ -17,6 +17,8 @@ static bool draw(const char *program, const char *output, bool dark, GError **er
     ThElement *graph = th_element_child(document->root, TH_TAG_GRAPH);
     if (!th_check_vocabulary(document->root, TH_TAG_PROGRAM, diagnostics) || !graph)
         return th_diagnostics_propagate(diagnostics, error);
+    /* This registers the types of render nodes, even where it finds no display. */
+    gtk_init_check();
     g_autoptr(ThStudio) studio = th_studio_new();
     g_autoptr(ThScene) scene = th_scene_new(studio, graph, NULL);
     return th_export_scene(scene, output, dark, error);

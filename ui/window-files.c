@@ -124,8 +124,10 @@ ACTION(export)
                    on_export_chosen);
 }
 
-static void on_close_response(ThWindow *self, const char *response)
+static void on_close_response(ThWindow *self, const char *response, GtkWindow *dialog)
 {
+    /* The dialog outlives this call, and the window may not. */
+    gtk_window_set_transient_for(dialog, NULL);
     if (g_str_equal(response, "save"))
         save_program(self, false, true);
     else if (g_str_equal(response, "discard"))

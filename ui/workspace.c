@@ -161,6 +161,10 @@ static void count_problems(ThWorkspace *self)
     guint count = self->project->diagnostics->items->len + self->project->remarks->len;
     g_autofree char *title = count > 0 ? g_strdup_printf(_("Problems (%u)"), count) : g_strdup(_("Problems"));
 
+    /* The panel keeps out of the way until there is something in it. */
+    if (count > 0 && !self->has_had_problems)
+        gtk_widget_set_visible(self->bottom, TRUE);
+    self->has_had_problems |= count > 0;
     gtk_stack_page_set_title(gtk_stack_get_page(self->bottom_pages, self->problems), title);
 }
 

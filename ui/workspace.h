@@ -17,6 +17,7 @@ struct _ThWorkspace {
     ThRunPanel *run;
     ThPanel *inspector;
     GtkWidget *problems;
+    bool has_had_problems;
 
     GtkStack *pages, *bottom_pages;
     GtkWidget *outline_box, *bottom, *find_entry;

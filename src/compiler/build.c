@@ -207,7 +207,7 @@ static bool build_generated(Build *build, ThLanguage language, const char *code)
     g_autofree char *path = g_build_filename(build->directory, name, NULL);
     g_autoptr(GError) error = NULL;
 
-    if (g_file_set_contents_full(path, code, -1, G_FILE_SET_CONTENTS_NONE, 0600, &error))
+    if (g_file_set_contents(path, code, -1, &error))
         return compile(build, language, "", name, next_object(build));
     g_string_append_printf(build->log, "%s\n", error->message);
     return false;

@@ -115,7 +115,8 @@ static bool require_order(ThChecker *checker, const ThMention *mention, const Th
                                        "an arc between them would say which goes first")
                                    : _("race: node '%s' writes '%s', which node '%s' at line %d reads; "
                                        "an arc between them would say which goes first"),
-                    step->id, mention->section->variable->name, earlier->id, earlier->line);
+                    step->id, mention->section->variable->name, earlier->id, earlier->line)
+        ->rival = g_strdup(earlier->id);
     return false;
 }
 

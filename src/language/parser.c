@@ -60,7 +60,9 @@ static void fail_expecting(Parser *parser, const char *wanted)
         if (at(parser, habits[i][0]))
             fail(parser, _("'%s' cannot stand here; did you mean '%s'?"), found, habits[i][1]);
     }
-    if (parser->token.kind == TH_TOKEN_END)
+    if (parser->token.kind == TH_TOKEN_END && parser->previous_end == 0)
+        fail(parser, _("nothing is written here yet"));
+    else if (parser->token.kind == TH_TOKEN_END)
         fail(parser, _("expected %s, but the text ends"), wanted);
     else if (parser->token.kind == TH_TOKEN_INVALID && found[0] == '\'')
         fail(parser, _("the string has no closing quote"));

@@ -1,5 +1,7 @@
 #include "pool/machine.h"
 
+#include "installation.h"
+
 #include <errno.h>
 #include <glib/gi18n.h>
 #include <stdio.h>
@@ -9,7 +11,6 @@
 
 #include <pvm3.h>
 
-#define HOST_PROGRAM "thence-host"
 #define DEBIAN_PVM_ROOT "/usr/lib/pvm3"
 #define START_MILLISECONDS 30000
 /* A master on 127.0.0.1 refuses to add hosts; on any other loopback address it does not. */
@@ -23,25 +24,9 @@ struct ThMachine {
     ThLink *link;
 };
 
-/* It is beside `thence` in a build directory, and elsewhere under the same prefix once installed. */
-static char *find_host_program(GError **error)
-{
-    g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
-    g_autofree char *directory = g_path_get_dirname(self ? self : ".");
-    g_autofree char *beside = g_build_filename(directory, HOST_PROGRAM, NULL);
-    g_autofree char *installed = g_canonicalize_filename(BINDIR_TO_LIBEXECDIR "/" HOST_PROGRAM, directory);
-
-    if (g_file_test(beside, G_FILE_TEST_IS_EXECUTABLE))
-        return g_steal_pointer(&beside);
-    if (g_file_test(installed, G_FILE_TEST_IS_EXECUTABLE))
-        return g_steal_pointer(&installed);
-    th_refuse(error, _("the installation is incomplete: %s is missing"), installed);
-    return NULL;
-}
-
 static ThMachine *new_machine(GError **error)
 {
-    char *host_program = find_host_program(error);
+    char *host_program = th_find_installed("thence-host", BINDIR_TO_LIBEXECDIR, error);
     ThMachine *machine = host_program ? g_new(ThMachine, 1) : NULL;
 
     if (machine)

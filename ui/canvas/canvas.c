@@ -144,7 +144,7 @@ static void th_canvas_snapshot(GtkWidget *widget, GtkSnapshot *snapshot)
         GRAPHENE_RECT_INIT(0, 0, (float)gtk_widget_get_width(widget), (float)gtk_widget_get_height(widget)),
         1};
     ThPainter painter = {
-        snapshot,
+        gtk_snapshot_new(),
         screen.colors,
         th_canvas_visible_area(self),
         self->zoom,
@@ -156,14 +156,19 @@ static void th_canvas_snapshot(GtkWidget *widget, GtkSnapshot *snapshot)
         .shift = drag->shift,
     };
 
+    /* The scene is recorded by itself and then scaled, since GTK 4.8 misplaces cairo nodes under a scale. */
+    th_paint_scene(&painter, self->scene);
+    if (drag->has_moved)
+        paint_drag(self, &painter);
+    g_autoptr(GskRenderNode) drawing = gtk_snapshot_free_to_node(painter.snapshot);
+
     gtk_snapshot_append_color(snapshot, &screen.colors->background, &screen.area);
     gtk_snapshot_save(snapshot);
     gtk_snapshot_translate(snapshot, &GRAPHENE_POINT_INIT(roundf(-self->corner.x * self->zoom),
                                                           roundf(-self->corner.y * self->zoom)));
     gtk_snapshot_scale(snapshot, self->zoom, self->zoom);
-    th_paint_scene(&painter, self->scene);
-    if (drag->has_moved)
-        paint_drag(self, &painter);
+    if (drawing)
+        gtk_snapshot_append_node(snapshot, drawing);
     gtk_snapshot_restore(snapshot);
 
     if (self->scene->root->children->len == 0)

@@ -54,8 +54,9 @@ static void paint_frame(const ThPainter *painter, const ThShape *shape)
     GdkRGBA border = th_mix(&colors->background, color, th_tag_is_step(tag) ? 0.55F : 0.3F);
 
     for (int sheet = tag == TH_TAG_FAN ? 2 : 0; sheet >= 0; sheet--)
-        th_paint_box(painter, moved(shape->rect, 4.0F * (float)sheet, -4.0F * (float)sheet), RADIUS, &fill,
-                     &border, 1);
+        th_paint_box(painter,
+                     moved(shape->rect, TH_FAN_DEPTH / 2 * (float)sheet, -TH_FAN_DEPTH / 2 * (float)sheet),
+                     RADIUS, &fill, &border, 1);
     if (tag == TH_TAG_PIPE) {
         GskRoundedRect outline;
         gsk_rounded_rect_init_from_rect(&outline, &shape->rect, RADIUS);

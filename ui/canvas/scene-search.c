@@ -17,8 +17,10 @@ typedef struct {
 graphene_point_t th_shape_port(const ThShape *shape, bool outgoing)
 {
     const graphene_rect_t *rect = &shape->rect;
+    float top = shape->element->tag == TH_TAG_FAN ? -TH_FAN_DEPTH : 0;
+
     return GRAPHENE_POINT_INIT(rect->origin.x + rect->size.width / 2,
-                               rect->origin.y + (outgoing ? rect->size.height : 0));
+                               rect->origin.y + (outgoing ? rect->size.height : top));
 }
 
 ThCurve th_curve_between(graphene_point_t from, graphene_point_t to)

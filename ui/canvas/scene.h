@@ -16,6 +16,7 @@
 #define TH_HEADING_HEIGHT 30
 #define TH_GLYPH_SIZE 16
 #define TH_PORT_RADIUS 5
+#define TH_FAN_DEPTH 8.0F /* How far the sheets behind a fan stand out. */
 
 typedef struct ThShape ThShape;
 

@@ -38,7 +38,7 @@ GtkWidget *th_scroller_new(GtkWidget *child)
 {
     GtkWidget *viewport = g_object_new(GTK_TYPE_VIEWPORT, "child", child, "scroll-to-focus", TRUE, NULL);
     return g_object_new(GTK_TYPE_SCROLLED_WINDOW, "child", viewport, "hscrollbar-policy", GTK_POLICY_NEVER,
-                        "vexpand", TRUE, NULL);
+                        "focusable", FALSE, "vexpand", TRUE, NULL);
 }
 
 GtkWidget *th_box_of(GtkOrientation orientation, int spacing, ...)

@@ -52,7 +52,7 @@ static char *describe_success(ThRunPanel *self)
     double seconds = report ? json_object_get_double_member(json_node_get_object(report), "seconds") : 0;
 
     return g_strdup_printf(
-        ngettext("Done: %'jd call in %.3f s", "Done: %'jd calls in %.3f s", (unsigned long)calls),
+        ngettext("Done: %'jd call in %.4f s", "Done: %'jd calls in %.4f s", (unsigned long)calls),
         (intmax_t)calls, seconds);
 }
 

@@ -1,0 +1,39 @@
+/* The editor in this process, on an X server of its own, with real pointer and key events from xdotool. */
+#pragma once
+
+#include "support.h"
+#include "window.h"
+
+/* In place of test_init(). */
+void screen_init(int *argc, char ***argv);
+
+/* With NULL, the window shows the welcome page. */
+ThWindow *screen_open(const char *path);
+void screen_close_all(void);
+void screen_focus(void *window);
+
+/* Runs the main loop until the events so far have been handled and drawn. */
+void screen_settle(void);
+void screen_wait_a_moment(gint64 deadline, const char *condition);
+#define AWAIT(condition)                                                                                     \
+    for (gint64 deadline = g_get_monotonic_time() + (gint64)8 * G_USEC_PER_SEC; !(condition);)               \
+    screen_wait_a_moment(deadline, #condition)
+
+void xdotool(const char *format, ...) G_GNUC_PRINTF(1, 2);
+void press(const char *keys);
+void type(const char *text);
+
+/* Points are the screen's. */
+graphene_point_t widget_point(void *widget, graphene_point_t point);
+void click_at(graphene_point_t point);
+void click_widget(void *widget);
+/* The visible label with that text, or widget with that tooltip; or NULL. */
+GtkWidget *find_text(void *top, const char *text);
+/* Waits for it to appear. */
+void click_text(void *top, const char *text);
+/* Leaves the button down. */
+void drag(graphene_point_t from, graphene_point_t to);
+void drop(void);
+
+/* With THENCE_TEST_SCREENSHOTS set to a directory, saves the screen there, for people to look at. */
+void screenshot(const char *name);

@@ -1,0 +1,251 @@
+#include "editing/clipping.h"
+#include "editing/fixes.h"
+#include "editing/names.h"
+#include "editing/skeleton.h"
+#include "editing/steps.h"
+#include "language/check.h"
+#include "support.h"
+
+typedef struct {
+    ThDocument *document;
+    ThHistory *history;
+    GRand *random;
+} Editing;
+
+static void clear_editing(Editing *editing)
+{
+    th_history_free(editing->history);
+    th_document_free(editing->document);
+    g_rand_free(editing->random);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Editing, clear_editing)
+
+static Editing open_file(const char *path, guint32 seed)
+{
+    return (Editing){th_document_load(path, NULL), th_history_new(), g_rand_new_with_seed(seed)};
+}
+
+static bool is_step(const ThElement *element)
+{
+    return th_tag_is_step(element->tag);
+}
+
+static bool is_arc(const ThElement *element)
+{
+    return element->tag == TH_TAG_ARC;
+}
+
+static bool has_name(const ThElement *element)
+{
+    return element->parent && element->tag != TH_TAG_LIBRARY && th_element_get(element, "name");
+}
+
+static ThElement *pick(Editing *editing, bool (*wanted)(const ThElement *))
+{
+    ThElement *picked = NULL;
+    int count = 0;
+
+    TH_FOR_SUBTREE (element, editing->document->root) {
+        if (wanted(element) && g_rand_int_range(editing->random, 0, ++count) == 0)
+            picked = element;
+    }
+    return picked;
+}
+
+static void move_or_copy(Editing *editing, ThElement *step, ThElement *body, bool copy)
+{
+    g_autoptr(GPtrArray) steps = g_ptr_array_new();
+
+    g_ptr_array_add(steps, step);
+    if (copy && !step->first_child) {
+        g_autofree char *text = th_clipping_make(steps, (double[]){0, 0});
+        g_ptr_array_unref(th_edit_paste(editing->history, body, text, 8, 8));
+    } else if (!th_element_is_within(body, step)) {
+        th_edit_move_steps(editing->history, steps, body);
+    }
+}
+
+static void edit_at_random(Editing *editing)
+{
+    ThHistory *history = editing->history;
+    ThElement *step = pick(editing, is_step), *other = pick(editing, is_step), *arc = pick(editing, is_arc);
+    ThElement *body = pick(editing, th_is_body), *named = pick(editing, has_name);
+    int kind = step ? g_rand_int_range(editing->random, 0, 13) : 0;
+    g_autofree char *name = g_strdup_printf("n%u", g_rand_int(editing->random) % 50);
+
+    if (kind <= 1)
+        th_edit_add_step(history, body, (ThTag)g_rand_int_range(editing->random, TH_TAG_NODE, TH_TAG_IF + 1),
+                         NULL);
+    else if (kind == 2)
+        th_edit_delete(history, arc && g_rand_boolean(editing->random) ? arc : step);
+    else if (kind <= 5)
+        th_edit_connect(history, step, other);
+    else if (kind <= 7)
+        move_or_copy(editing, step, body, kind == 7);
+    else if (kind == 8 && arc && arc->parent == step->parent && th_can_insert(step, arc))
+        th_edit_insert(history, step, arc);
+    else if (kind == 9)
+        g_free(th_edit_rename(history, step, "id", name));
+    else if (kind == 10)
+        g_free(th_edit_rename(history, named, "name", name));
+    else if (kind == 11)
+        th_edit_describe(history, step, g_rand_boolean(editing->random) ? "a < b & \"c\" ]]>\n\x01é" : "");
+    else
+        th_edit_set_position(history, step, g_rand_double_range(editing->random, -99, 99), 8);
+}
+
+static void assert_text(Editing *editing, const char *expected)
+{
+    g_autofree char *text = th_document_to_string(editing->document);
+    g_assert_cmpstr(text, ==, expected);
+}
+
+/* Whatever else is wrong with it, it reopens as it is, and its arcs and ids are sound. */
+static void assert_well_kept(const char *text)
+{
+    g_autoptr(ThDocument) reopened = th_document_parse("p.thence", text, strlen(text), NULL);
+    g_autofree char *again = th_document_to_string(reopened);
+    g_autoptr(ThDiagnostics) diagnostics = th_diagnostics_new("p.thence");
+    g_autoptr(ThPlan) plan = th_check(reopened, diagnostics);
+
+    g_assert_cmpstr(again, ==, text);
+    for (guint i = 0; i < diagnostics->items->len; i++) {
+        ThSite site = ((ThDiagnostic *)diagnostics->items->pdata[i])->site;
+        g_assert_false(is_arc(site.element) || g_strcmp0(site.attribute, "id") == 0);
+    }
+}
+
+static void test_random_edits(const void *seed)
+{
+    static const char *const files[] = {SOURCE_DIR "/examples/heat/heat.thence",
+                                        SOURCE_DIR "/tests/acceptance/programs/collatz.thence",
+                                        SOURCE_DIR "/examples/cholesky/cholesky.thence"};
+    const char *path = files[GPOINTER_TO_UINT(seed) % G_N_ELEMENTS(files)];
+    g_auto(Editing) editing = open_file(path, GPOINTER_TO_UINT(seed));
+    g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func(g_free);
+
+    g_ptr_array_add(texts, test_read(path));
+    for (int i = 0; i < 300; i++) {
+        if (i % 37 == 36) {
+            th_history_undo(editing.history);
+            g_ptr_array_set_size(texts, (int)texts->len - 1);
+        }
+        edit_at_random(&editing);
+        if (th_history_commit(editing.history, 0))
+            g_ptr_array_add(texts, th_document_to_string(editing.document));
+        assert_well_kept(texts->pdata[texts->len - 1]);
+    }
+
+    g_assert_cmpuint(texts->len, >, 150);
+    for (guint i = texts->len - 1; i > 0; i--) {
+        th_history_undo(editing.history);
+        assert_text(&editing, texts->pdata[i - 1]);
+    }
+    g_assert_false(th_history_can_undo(editing.history));
+    for (guint i = 1; i < texts->len; i++) {
+        th_history_redo(editing.history);
+        assert_text(&editing, texts->pdata[i]);
+    }
+}
+
+static void test_renaming_keeps_the_meaning(void)
+{
+    g_autoptr(Run) copying = run_shell(
+        "cp '" SOURCE_DIR "'/examples/heat/* . && \"$THENCE\" run heat.thence --set n=5 | cut -d= -f2");
+    g_auto(Editing) editing = open_file("heat.thence", 0);
+
+    TH_FOR_SUBTREE (element, editing.document->root) {
+        static const char *const attributes[] = {"id", "index", "name"};
+        for (size_t i = 0; i < G_N_ELEMENTS(attributes) && element->parent; i++) {
+            const char *old = th_element_get(element, attributes[i]);
+            g_autofree char *name = old ? g_strdup_printf("%s_%d", old, element->line) : NULL;
+            if (name && element->tag == TH_TAG_ROUTINE)
+                th_edit_set(editing.history, element, "symbol", old);
+            if (name)
+                g_assert_null(th_edit_rename(editing.history, element, attributes[i], name));
+        }
+    }
+    ThElement *n = th_element_child(editing.document->root, TH_TAG_ARG);
+    g_assert_null(th_edit_rename(editing.history, n, "name", "max"));
+    g_autofree char *refusal = th_edit_rename(editing.history, n, "name", th_element_get(n->next, "name"));
+    g_assert_nonnull(refusal);
+
+    g_autofree char *text = th_document_to_string(editing.document);
+    test_write("heat.thence", text);
+    g_autoptr(Run) renamed = run_shell("\"$THENCE\" run heat.thence --set max=5 | cut -d= -f2");
+    assert_matches(renamed->output, "24\\.99");
+    g_assert_cmpstr(renamed->output, ==, copying->output);
+}
+
+static void test_fixes(void)
+{
+    test_write_program("<arg name='total' type='float64' intent='out'/>",
+                       "<node id='reader' call='totl = sum(v) + x'/><node id='writer' call='x = "
+                       "1'/><variable name='x' type='int8'/>"
+                       "<fan id='f' index='i' range='0:count'><node id='a' call='v[i] = work(i, 0.5, "
+                       "v[:0])'/></fan><arc from='f' to='reader'/>");
+    g_auto(Editing) editing = open_file("p.thence", 0);
+    int n_fixed = 0;
+
+    for (;; n_fixed++) {
+        g_autoptr(ThDiagnostics) diagnostics = th_diagnostics_new("p.thence");
+        g_autoptr(ThPlan) plan = th_check(editing.document, diagnostics);
+        g_autofree char *label = NULL;
+        int fix = -1;
+        if (plan)
+            break;
+        while (!label && ++fix < TH_N_FIXES)
+            label = th_fix_label((ThFix)fix, diagnostics->items->pdata[0]);
+        g_assert_nonnull(label);
+        g_assert_cmpint(n_fixed, <, 10);
+        th_edit_fix(editing.history, (ThFix)fix, diagnostics->items->pdata[0]);
+    }
+    g_autofree char *text = th_document_to_string(editing.document);
+    g_autofree char *hint = th_routine_hint(th_element_child(editing.document->root, TH_TAG_ROUTINE));
+    assert_matches(text, "name=\"v\" type=\"float64\" shape=\"count\".*from=\"writer\" to=\"reader\"");
+    g_assert_cmpstr(hint, ==, "work(i: int32, x: float64, v: float64[*]) → float64");
+}
+
+static void test_skeletons_build(void)
+{
+    static const char *const kinds[][2] = {
+        {"", "s.c"}, {"language='fortran'", "s.f90"}, {"language='fortran' module='m'", "s.f90"}};
+
+    for (size_t i = 0; i < 2 * G_N_ELEMENTS(kinds); i++) {
+        g_autoptr(GString) declarations = g_string_new(NULL);
+        g_string_printf(
+            declarations,
+            "<source file='%s'/><routine name='f' %s %s><arg name='a' type='float32' shape='n, n + 1'/>"
+            "<arg name='b' type='uint8' shape='*, min(n, 2)' intent='inout'/><arg name='n' type='int64'/>"
+            "<arg name='text' type='string'/>",
+            kinds[i / 2][1], kinds[i / 2][0], i % 2 ? "returns='complex64'" : "");
+        for (int type = 0; type < TH_STRING; type++)
+            g_string_append_printf(declarations, "<arg name='x%d' type='%s' intent='%s'/>", type,
+                                   th_type_names[type], th_intent_names[type % 3]);
+        test_write_program(g_string_append(declarations, "</routine>")->str, "");
+
+        g_auto(Editing) editing = open_file("p.thence", 0);
+        const ThElement *routine = th_element_child(editing.document->root, TH_TAG_ROUTINE);
+        g_autofree char *skeleton = th_routine_skeleton(routine);
+        g_autofree char *source =
+            g_strconcat(i < 2 ? "#include <stdint.h>\n" : "! subroutine f\n", skeleton, NULL);
+        test_write(kinds[i / 2][1], source);
+        g_autoptr(Run) run = run_thence("build p.thence");
+        assert_status(run, 0, "^$");
+        g_assert_cmpint(th_routine_find_definition(routine, source), ==, i < 4 ? 2 : 4);
+    }
+}
+
+int main(int argc, char **argv)
+{
+    test_init(&argc, &argv);
+    for (guint seed = 0; seed < 12; seed++) {
+        g_autofree char *path = g_strdup_printf("/editing/random/%u", seed);
+        test_add_data(path, GUINT_TO_POINTER(seed), test_random_edits);
+    }
+    test_add("/editing/renaming-keeps-the-meaning", test_renaming_keeps_the_meaning);
+    test_add("/editing/fixes", test_fixes);
+    test_add("/editing/skeletons-build", test_skeletons_build);
+    return g_test_run();
+}
