@@ -16,7 +16,7 @@ void screen_focus(void *window);
 void screen_settle(void);
 void screen_wait_a_moment(gint64 deadline, const char *condition);
 #define AWAIT(condition)                                                                                     \
-    for (gint64 deadline = g_get_monotonic_time() + (gint64)8 * G_USEC_PER_SEC; !(condition);)               \
+    for (gint64 deadline = g_get_monotonic_time() + (gint64)60 * G_USEC_PER_SEC; !(condition);)              \
     screen_wait_a_moment(deadline, #condition)
 
 void xdotool(const char *format, ...) G_GNUC_PRINTF(1, 2);

@@ -35,6 +35,7 @@ static const Signature signatures[] = {
     {"inlined", "s.c", "int f(char x) { return x; } int g(void) { return f(1); }", "", ARG("int16", ""),
      "takes char"},
     {"static", "s.c", "static void select(void) {} void *p = select;", "symbol='select'", "", "is static"},
+    {"variable", "s.c", "int f = 3;", "", "", "undefined: at s.c:1 it is a variable"},
     {"syntax", "s.c", "\nvoid f(void) { oops }", "", "", "s.c:2:.*p.thence:2: error: 's.c' does not compile"},
     {"unresolved-helper", "s.c", "void g(void); void f(void) { g(); }", "", "", "undefined reference to `g'"},
     {"fortran-string", "s.f90", "subroutine F(x)\ncharacter(*) x\nend", FORTRAN " symbol='F'",

@@ -123,7 +123,7 @@ static void test_tutorial(void)
     click_text(problems, "Declare Routine");
     click_text(window, "Pure: it may run early");
 
-    click_at(on_canvas(40, 40));
+    click_at(GRAPHENE_POINT_INIT(port_of("fan").x, port_of("fan").y + 80));
     type("p");
     type("i = sum(part)\n");
     click_text(problems, "Add Output");
@@ -262,7 +262,7 @@ static void test_keyboard_and_view(void)
     press("Tab Return");
     g_assert_cmpstr(th_element_get(step("second"), "call"), ==, "x = number");
 
-    press("F8 Tab Return");
+    press("alt+4 Tab Return");
     assert_arcs("a>second");
     press("alt+1 ctrl+z ctrl+z");
     g_assert_cmpstr(th_element_get(step("second"), "call"), ==, "");

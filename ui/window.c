@@ -228,7 +228,7 @@ static void th_window_class_init(ThWindowClass *class)
         {GDK_KEY_F5, GDK_SHIFT_MASK, "win.stop"},
         {GDK_KEY_f, GDK_CONTROL_MASK, "win.find"},
         {GDK_KEY_F2, 0, "win.edit-selection"},
-        {GDK_KEY_F8, 0, "win.show-problems"},
+        {GDK_KEY_4, GDK_ALT_MASK, "win.show-problems"},
         {GDK_KEY_F9, 0, "win.outline"},
         {GDK_KEY_j, GDK_CONTROL_MASK, "win.bottom"},
         {GDK_KEY_1, GDK_ALT_MASK, "win.focus-graph"},

@@ -164,6 +164,7 @@ static void read_procedure(Reader *reader, Dwarf_Die *procedure, const char *mod
     definition->file = g_path_get_basename(file ? file : reader->source->name);
     dwarf_decl_line(procedure, &definition->line);
     definition->is_static = !is_fortran && !dwarf_hasattr(procedure, DW_AT_external);
+    definition->is_variable = dwarf_tag(procedure) == DW_TAG_variable;
     definition->result = read_type(procedure, is_fortran);
     definition->parameters = g_array_new(FALSE, FALSE, sizeof(ThDefinedType));
     g_array_set_clear_func(definition->parameters, clear_type);
@@ -181,7 +182,8 @@ static void read_scope(Reader *reader, Dwarf_Die *scope, const char *module)
     Dwarf_Die child;
 
     for (int end = dwarf_child(scope, &child); !end; end = dwarf_siblingof(&child, &child)) {
-        if (dwarf_tag(&child) == DW_TAG_subprogram)
+        if (dwarf_tag(&child) == DW_TAG_subprogram ||
+            (dwarf_tag(&child) == DW_TAG_variable && dwarf_hasattr(&child, DW_AT_external)))
             read_procedure(reader, &child, module);
         else if (dwarf_tag(&child) == DW_TAG_module)
             read_scope(reader, &child, dwarf_diename(&child));

@@ -25,7 +25,7 @@ typedef struct {
 typedef struct {
     char *file;
     int line;
-    bool is_static;
+    bool is_static, is_variable;
     ThDefinedType result;
     GArray *parameters; /* Of ThDefinedType. */
 } ThDefinition;

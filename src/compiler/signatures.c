@@ -56,6 +56,11 @@ void th_check_signature(const ThPlan *plan, const ThRoutine *routine, GHashTable
     g_autofree char *declared = th_routine_describe(routine);
     int n_defined = (int)definition->parameters->len;
 
+    if (definition->is_variable) {
+        g_string_append_printf(errors, _("%s:%d: error: routine '%s' is undefined: at %s it is a variable\n"),
+                               plan->path, routine->line, routine->name, where);
+        return;
+    }
     if (definition->is_static) {
         g_string_append_printf(errors,
                                _("%s:%d: error: routine '%s' is static at %s, so it cannot be called\n"),
