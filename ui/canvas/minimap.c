@@ -14,8 +14,12 @@ bool th_minimap_bounds(ThCanvas *self, graphene_rect_t *bounds)
     *bounds =
         GRAPHENE_RECT_INIT((float)(gtk_widget_get_width(GTK_WIDGET(self)) - WIDTH - MARGIN),
                            (float)(gtk_widget_get_height(GTK_WIDGET(self)) - HEIGHT - MARGIN), WIDTH, HEIGHT);
-    return !graphene_rect_contains_rect(&view, &self->scene->root->rect) &&
-           self->scene->root->children->len > 0;
+    /* graphene_rect_contains_rect() compares sums of floats for equality. */
+    graphene_point_t far_corner;
+    graphene_rect_get_bottom_right(&self->scene->root->rect, &far_corner);
+    return self->scene->root->children->len > 0 &&
+           !(graphene_rect_contains_point(&view, &self->scene->root->rect.origin) &&
+             graphene_rect_contains_point(&view, &far_corner));
 }
 
 /* From the scene to the map, whose corner is its origin. */

@@ -114,8 +114,9 @@ static GtkWidget *new_row(const ThElement *arg, const char *path)
                  "output", NULL);
     gtk_widget_set_visible(output->save, FALSE);
 
-    GtkWidget *row =
-        th_row_of(th_column_of(th_line_new(output->name, "caption-heading"), output->value), output->save);
+    GtkWidget *name = th_label_new(output->name, "heading");
+    gtk_label_set_ellipsize(GTK_LABEL(name), PANGO_ELLIPSIZE_END);
+    GtkWidget *row = th_row_of(name, output->value, output->save);
     g_object_set_data_full(G_OBJECT(row), "output", output, free_output);
     g_signal_connect_swapped(output->save, "clicked", G_CALLBACK(on_save), row);
     return row;
