@@ -2,6 +2,9 @@ gnome = import('gnome')
 
 resources = gnome.compile_resources('resources', 'editor.gresource.xml', source_dir: ['.', '../data'])
 
+subdir('charts')
+subdir('views')
+
 # Linked whole, so that the resources register themselves.
 editor_library = static_library(
   'editor',
@@ -40,11 +43,14 @@ editor_library = static_library(
     'run/inputs.c',
     'run/outputs.c',
     'run/run-panel.c',
+    'watch/watch.c',
     'welcome.c',
     'window-files.c',
     'window.c',
     'workspace.c',
   ),
+  chart_sources,
+  view_sources,
   resources,
   dependencies: [core, editor_dependencies],
 )

@@ -1,0 +1,192 @@
+/* A trace in memory: what a run did, as far as its file has been read. Things are numbered by their places in
+ * its arrays, which only grow; pointers into them last until the next th_trace_read(). timeline.h says how
+ * things stood at a given time. */
+#pragma once
+
+#include "coordinator/array.h"
+#include "coordinator/plan.h"
+#include "protocol/trace.h"
+
+/* Nanoseconds since the run started, by the coordinator's clock. */
+typedef int64_t ThTime;
+
+#define TH_NEVER INT64_MAX
+#define TH_NONE (-1)
+
+typedef struct {
+    const char *name, *architecture;
+    int slots;
+    int first_lane, n_lanes; /* A lane for each slot, and then any for local routines. */
+} ThTraceHost;
+
+/* A worker, which does one task at a time. */
+typedef struct {
+    int host, slot;
+    bool is_local;
+} ThTraceLane;
+
+/* A block comes before the steps in it. */
+typedef struct {
+    const char *id;
+    ThStepKind kind;
+    int parent;
+    int rank;                    /* How many steps of its kind come before it. */
+    const char *routine, *index; /* Empty if it has none. */
+} ThTraceStep;
+
+/* One run of a block's body: an instance of a fan, a turn of a loop, an item of a pipe. */
+typedef struct {
+    int64_t index;
+    ThTime start,
+        end; /* Of the calls in it so far, at any depth; TH_NEVER if none started, or some not ended. */
+    int block;
+    int host; /* Of its first call. */
+    int n_open;
+    bool failed;
+} ThTraceFrame;
+
+/* One run of a block. */
+typedef struct {
+    int step, frame;
+    int64_t n_planned; /* How often it runs its body, or TH_NONE if a test decides. */
+    GArray *frames;    /* Of int, in order. */
+} ThTraceBlock;
+
+/* A task comes after all that it depends on. A time that has not come is TH_NEVER. */
+typedef struct {
+    ThTime known; /* The coordinator came to it. */
+    ThTime ready; /* All that it depends on had ended too. */
+    ThTime fed;   /* The last of its operands that came from other hosts had arrived; 0 if none did. */
+    ThTime start, end;
+    int step, frame;
+    int lane; /* TH_NONE if no worker has started it. */
+    int first_edge, n_edges;
+    uint8_t kind; /* ThTraceKind */
+    bool failed;  /* Or was cut off by the end of the run. */
+} ThTraceTask;
+
+/* `to` depends on `from`: for these bytes or, with none, for order alone. */
+typedef struct {
+    int from, to;
+    int64_t bytes;
+} ThTraceEdge;
+
+typedef struct {
+    ThTime departure, arrival; /* Both are TH_NEVER until it has left, and the second while it travels. */
+    int64_t bytes;
+    const char *variable, *section; /* "a" and "a[0:4, 2:3]". */
+    int from, to;                   /* Hosts. */
+    int maker;                      /* The task that made the data, or TH_NONE. */
+    int task;                       /* The first to need it. */
+} ThTraceTransfer;
+
+/* The transfers from one host to another. There is one for each pair that has had any. */
+typedef struct {
+    int from, to;
+} ThTraceLink;
+
+/* A line, without its end, in valid UTF-8. */
+typedef struct {
+    ThTime time;
+    const char *text;
+    ThTraceVoice voice;
+    int host, task; /* Either may be TH_NONE. */
+} ThTraceLine;
+
+typedef struct {
+    ThTime start, end;
+} ThTracePause;
+
+typedef struct {
+    const char *name;    /* The routine's name for it. */
+    const char *section; /* What is passed, if that is part of a variable; otherwise empty. */
+    const char *value;   /* Cut short for a long array, and empty for an `out`. */
+} ThTraceArgument;
+
+/* A call that a worker held back, with its arguments at hand, because the run was paused. */
+typedef struct {
+    ThTime start, end;
+    int task, lane;
+    bool at_breakpoint;
+    GArray *arguments; /* Of ThTraceArgument. */
+} ThTraceHalt;
+
+typedef struct {
+    const char *name;
+    ThArray *array;   /* NULL if it was too large to be put in the trace. */
+    const char *path; /* Where the run saved it, or empty. */
+} ThTraceOutput;
+
+typedef enum {
+    TH_TRACE_GROWING,
+    TH_TRACE_SUCCEEDED,
+    TH_TRACE_FAILED,
+    TH_TRACE_INTERRUPTED,
+    TH_TRACE_CUT_SHORT, /* It has no end, and nothing is writing it. */
+} ThTraceState;
+
+typedef struct {
+    ThTraceState state;
+    /* The rest is empty until this is set. The program, the hosts, the lanes and the steps are then whole. */
+    bool has_started;
+    const char *program_path, *program_name;
+    GBytes *program, *pool; /* Their files. */
+    bool serial;
+    int64_t started_at; /* Microseconds since 1970. */
+
+    ThTime end;     /* The latest time that it tells of. */
+    ThTime elapsed; /* When the last step finished, before outputs were collected; until then, `end`. */
+    int n_slots;
+    int64_t n_calls; /* That have ended well. */
+    int64_t bytes_between_hosts;
+
+    /* Each of the type that it is named for. */
+    GArray *hosts, *lanes, *steps, *blocks, *frames, *tasks, *edges, *transfers, *links, *lines, *pauses,
+        *halts, *outputs;
+} ThTrace;
+
+/* Reads nothing yet. The file may be empty so far. */
+ThTrace *th_trace_open(const char *path, GError **error);
+ThTrace *th_trace_ref(ThTrace *trace);
+void th_trace_unref(ThTrace *trace);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ThTrace, th_trace_unref)
+
+/* Takes in about `most_bytes` more of the file, at some 50 MB a second. Returns how many it took: 0 when
+ * there are no more for now, and -1 if the file is no trace or is damaged; what was read before stays. */
+gssize th_trace_read(ThTrace *trace, gsize most_bytes, GError **error);
+/* Opens a file, and reads all that is in it. Fails unless its run has started. */
+ThTrace *th_trace_load(const char *path, GError **error);
+
+#define TH_TRACE_ACCESSOR(Type, name, array)                                                                 \
+    static inline Type *th_trace_##name(const ThTrace *trace, int number)                                    \
+    {                                                                                                        \
+        return &g_array_index(trace->array, Type, number);                                                   \
+    }
+TH_TRACE_ACCESSOR(ThTraceHost, host, hosts)
+TH_TRACE_ACCESSOR(ThTraceLane, lane, lanes)
+TH_TRACE_ACCESSOR(ThTraceStep, step, steps)
+TH_TRACE_ACCESSOR(ThTraceBlock, block, blocks)
+TH_TRACE_ACCESSOR(ThTraceFrame, frame, frames)
+TH_TRACE_ACCESSOR(ThTraceTask, task, tasks)
+TH_TRACE_ACCESSOR(ThTraceEdge, edge, edges)
+TH_TRACE_ACCESSOR(ThTraceTransfer, transfer, transfers)
+TH_TRACE_ACCESSOR(ThTraceLink, link, links)
+TH_TRACE_ACCESSOR(ThTraceLine, line, lines)
+TH_TRACE_ACCESSOR(ThTracePause, pause, pauses)
+TH_TRACE_ACCESSOR(ThTraceHalt, halt, halts)
+TH_TRACE_ACCESSOR(ThTraceOutput, output, outputs)
+
+/* Returns TH_NONE if no step has the id. */
+int th_trace_find_step(const ThTrace *trace, const char *id);
+/* Whether `step` is `outer`, or is within it at any depth. False for TH_NONE. */
+bool th_trace_step_is_within(const ThTrace *trace, int step, int outer);
+
+/* "i = 2, j = 0", or an empty string. */
+char *th_trace_format_indices(const ThTrace *trace, int frame);
+/* "update (i = 2, j = 0)" */
+char *th_trace_describe_task(const ThTrace *trace, int task);
+/* The calls that a task depends on, directly or through what is not a call, each once. Of ThTraceEdge. */
+GArray *th_trace_list_sources(const ThTrace *trace, int task);
+
+/* To three figures: "1.25 ms", "3.40 s", "1:02:03". */
+char *th_format_time(ThTime time);

@@ -1,0 +1,11 @@
+/* The views of a run that are about its hosts. Each keeps a reference to the watch, and follows it. */
+#pragma once
+
+#include "watch/watch.h"
+
+/* A lane for each slot, over utilisation and bandwidth, all on one axis of time. */
+GtkWidget *th_space_time_new(ThWatch *watch);
+/* The hosts and the links between them. */
+GtkWidget *th_network_view_new(ThWatch *watch);
+/* What each host has sent to each other. */
+GtkWidget *th_traffic_matrix_new(ThWatch *watch);
