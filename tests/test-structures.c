@@ -97,7 +97,7 @@ static void test_variable(void)
     GSList *sparse = NULL;
     ThSpan box[3], point[3];
 
-    th_variable_fill(variable, variable->whole, &(ThCell){{0}}, &sparse);
+    th_variable_fill(variable, variable->whole, &(ThCell){{0}}, 0, &sparse);
     for (int round = 0; round < 3000; round++) {
         random_box(random, box, 3, round % 2 ? SIDE : 6);
         ThPiece *piece =

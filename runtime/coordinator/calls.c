@@ -29,10 +29,12 @@ static ThOutcome pass_element(Call *call, int arg, const ThSection *section)
         return outcome;
 
     ThLocation location = th_variable_locate(place.variable, place.box);
-    if (location.value)
+    if (location.value) {
         memcpy(&call->task->operands[arg].cell, location.value, th_type_size(section->variable->type));
-    else
+        th_scope_note_read(call->scope, location.maker, section->variable->type, true);
+    } else {
         pass_piece(call->task, arg, location.piece, place.box);
+    }
     return TH_KNOWN;
 }
 
@@ -159,6 +161,18 @@ static void write_operand(Call *call, int i)
     th_section_write(call->scope->run, &call->task->origin, call->variables[i], operand->output);
 }
 
+static void submit(Call *call)
+{
+    ThStepRun *at = call->scope->at;
+    ThMark mark = th_task_submit(call->task, &at->after);
+
+    /* An ordinary call has waited for all before it, and so can stand for them. */
+    if (!call->routine->pure)
+        at->causes.finished = mark;
+    else if (mark != 0)
+        th_lineage_join_causes(call->scope->run->ledger.lineage, &at->causes, (ThCauses){.finished = mark});
+}
+
 /* A result of another type than its target goes by the rules for storing, once it is there. */
 static void submit_with_conversion(Call *call)
 {
@@ -172,7 +186,7 @@ static void submit_with_conversion(Call *call)
     g_assert(variable);
     operand->type = call->routine->result;
     th_task_set_output(call->task, operand, leaf.piece);
-    th_task_submit(call->task, &scope->at->after);
+    submit(call);
 
     scope->run->unfolder.tape->len = 0;
     g_array_append_val(scope->run->unfolder.tape, leaf);
@@ -204,6 +218,7 @@ ThOutcome th_unfold_call(ThScope *scope)
         return outcome;
     }
 
+    call.task->origin.causes = scope->at->causes;
     read_operands(&call);
     for (int i = 0; i < routine->n_args; i++)
         write_operand(&call, i);
@@ -213,6 +228,6 @@ ThOutcome th_unfold_call(ThScope *scope)
     }
     if (step->target)
         write_operand(&call, routine->n_args);
-    th_task_submit(call.task, &scope->at->after);
+    submit(&call);
     return TH_KNOWN;
 }

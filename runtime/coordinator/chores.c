@@ -64,6 +64,8 @@ void th_task_do_here(ThTask *task)
         th_task_fail(task, failure);
         return;
     }
+    if (task->run->tracer)
+        th_tracer_ended(task, false);
     th_task_sent(task);
     th_task_done(task);
 }

@@ -18,6 +18,7 @@ struct ThStepRun {
     ThJoin predecessors;
     /* At first, all before the step has finished; in the end, the step has too. */
     ThEvent *after;
+    ThCauses causes; /* Likewise. */
     ThBlock *block;
     ThDependent parked;
     GSList *reductions; /* Begun before the step parked, and not to be begun again. */
@@ -32,6 +33,8 @@ struct ThFrame {
     int n_variables_made, n_steps_left;
     int64_t local_bytes;
     ThJoin end;
+    ThCauses end_causes;
+    ThMark mark;
     GQueue accesses;
     int64_t *indices; /* By depth. */
     ThVariable **variables;
@@ -47,6 +50,8 @@ struct ThBlock {
     bool stalled;
     GQueue frames;
     ThJoin end;
+    ThCauses end_causes;
+    ThMark mark;
 
     /* Stands for all its frames that are gone, in races. */
     ThFrame past;
@@ -59,6 +64,7 @@ struct ThBlock {
     struct {
         int64_t n_items;
         ThEvent *end;
+        ThCauses causes;
     } stages[];
 };
 

@@ -15,8 +15,12 @@ static ThOutcome fill(ThScope *scope, ThVariable *variable, const ThSpan *box, c
     ThPiece *later =
         outcome == TH_LATER ? th_scope_defer(scope, expr, type, box, variable->rank, true) : NULL;
     ThOrigin origin = th_scope_origin(scope);
+    if (later)
+        th_scope_note_read(scope, later->maker, type, true);
+    ThMark maker = scope->run->tracer ? th_tracer_assignment(scope->run, &origin) : 0;
+
     if (!later)
-        th_section_fill(scope->run, &origin, variable, box, &cell);
+        th_section_fill(scope->run, &origin, variable, box, &cell, maker);
     else if (th_box_volume(box, variable->rank) > 0)
         th_section_write(scope->run, &origin, variable, later);
     g_clear_pointer(&later, th_piece_release);
@@ -73,6 +77,8 @@ ThOutcome th_unfold_copy(ThScope *scope)
 
     ThOrigin origin = th_scope_origin(scope);
     th_section_copy(scope->run, &origin, &to, &from);
+    if (scope->run->tracer)
+        th_tracer_assignment(scope->run, &origin);
     return TH_KNOWN;
 }
 

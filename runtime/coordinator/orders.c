@@ -1,21 +1,14 @@
 /* Writing a task as a job for its host, and ordering the transfers that bring its operands there. */
 #include "coordinator/run-private.h"
 
+#include "protocol/clock.h"
+
 void th_orders_flush(ThRun *run, size_t least_bytes)
 {
     for (int host = 0; host < run->options->n_hosts; host++) {
         if (run->ledger.orders[host].length * sizeof(int64_t) > least_bytes)
             th_link_flush(run->options->link, host, &run->ledger.orders[host]);
     }
-}
-
-static bool has_local_calls(const ThPlan *plan)
-{
-    for (int i = 0; i < plan->n_routines; i++) {
-        if (plan->routines[i].local && plan->routines[i].called)
-            return true;
-    }
-    return false;
 }
 
 void th_order_setup(ThRun *run, int host)
@@ -26,8 +19,10 @@ void th_order_setup(ThRun *run, int host)
     th_put_record(orders, TH_ORDER_SETUP);
     th_put(orders, host);
     th_put(orders, options->hosts[host].slots);
-    th_put(orders, host == 0 && !options->serial && has_local_calls(options->plan));
+    th_put(orders, th_run_count_workers(run, host) > options->hosts[host].slots);
     th_put(orders, options->serial);
+    th_put(orders, options->trace != NULL);
+    th_put(orders, options->is_controlled ? options->plan->steps->len : 0);
     th_put_string(orders, options->hosts[host].name);
     th_put_string(orders, options->library ? options->library : "");
     th_put_string(orders, options->directory);
@@ -36,22 +31,17 @@ void th_order_setup(ThRun *run, int host)
         th_put(orders, options->hosts[peer].address);
 }
 
-static int64_t part_bytes(const ThPart *part)
-{
-    return th_box_volume(part->box, th_piece_rank(part->piece)) * (int64_t)th_type_size(part->piece->type);
-}
-
 static bool travels_inline(const ThPart *part)
 {
     return th_piece_is_known(part->piece) &&
-           (part->piece->flags & TH_PIECE_UNIFORM || part_bytes(part) <= TH_INLINE_PART_BYTES);
+           (part->piece->flags & TH_PIECE_UNIFORM || th_part_bytes(part) <= TH_INLINE_PART_BYTES);
 }
 
 int64_t th_part_missing_bytes(const ThPart *part, int host)
 {
     if (part->piece->host == host || travels_inline(part) || th_piece_find_copy(part->piece, part->box, host))
         return 0;
-    return part_bytes(part);
+    return th_part_bytes(part);
 }
 
 /* Describes a box of a piece so that row-major order is the piece's own. */
@@ -71,14 +61,24 @@ static int64_t view_in_storage_order(const ThPiece *piece, const ThSpan *box, Th
     return offset;
 }
 
-static void upload(ThRun *run, const ThPiece *piece, const ThPiece *copy)
+/* Returns the tag for the transfer's receipts, or 0 if it needs none. */
+static int64_t count_transfer(const ThTask *task, const ThPart *part)
 {
+    if (part->piece->origin == task->host)
+        return 0;
+    task->run->statistics.bytes_between_hosts += th_part_bytes(part);
+    return task->run->tracer ? th_tracer_transfer(task, part) : 0;
+}
+
+static void upload(ThRun *run, const ThPiece *piece, const ThPiece *copy, int64_t tag)
+{
+    ThReceipt receipt = {tag, TH_COORDINATOR, th_nanoseconds()};
     ThView view;
     size_t offset = (size_t)view_in_storage_order(piece, copy->box, &view) * th_type_size(piece->type);
 
     for (int64_t sent = 0; sent < th_view_count(&view);) {
         sent = th_put_data(&run->ledger.orders[copy->host], copy->id, piece->type,
-                           (const char *)piece->storage + offset, &view, sent);
+                           (const char *)piece->storage + offset, &view, sent, receipt);
         th_orders_flush(run, TH_CHUNK_BYTES);
     }
 }
@@ -86,18 +86,20 @@ static void upload(ThRun *run, const ThPiece *piece, const ThPiece *copy)
 void th_order_upload(ThRun *run, ThPiece *piece, int host)
 {
     piece->host = piece->origin = host;
-    upload(run, piece, piece);
+    upload(run, piece, piece, 0);
 }
 
-static void put_job_head(ThWriter *orders, int ticket, int64_t priority, ThLane lane)
+static void put_job_head(ThWriter *orders, int ticket, int64_t priority, ThLane lane, int step)
 {
     th_put_record(orders, TH_ORDER_JOB);
     th_put(orders, ticket);
     th_put(orders, priority);
     th_put(orders, lane);
+    th_put(orders, step);
 }
 
-static void order_transfer(ThRun *run, const ThPiece *piece, const ThPiece *copy, int64_t priority)
+static void order_transfer(ThRun *run, const ThPiece *piece, const ThPiece *copy, int64_t priority,
+                           int64_t tag)
 {
     ThWriter *orders = &run->ledger.orders[copy->host];
     ThView view;
@@ -108,13 +110,14 @@ static void order_transfer(ThRun *run, const ThPiece *piece, const ThPiece *copy
     th_put(orders, th_piece_bytes(copy));
 
     orders = &run->ledger.orders[piece->host];
-    put_job_head(orders, -1, priority, TH_LANE_AGENT);
+    put_job_head(orders, -1, priority, TH_LANE_AGENT, 0);
     th_put(orders, 1);
     th_put(orders, piece->id);
     th_put(orders, 0);
     size_t length_at = orders->length;
     th_put(orders, 0);
     th_put(orders, copy->host);
+    th_put(orders, tag);
     th_put(orders, copy->id);
     th_put(orders, piece->type);
     th_put(orders, offset);
@@ -134,11 +137,9 @@ static const ThPiece *bring(const ThTask *task, const ThPart *part)
     copy = th_piece_add_copy(piece, part->box, 0);
     copy->host = task->host;
     if (piece->host == TH_NO_HOST)
-        upload(run, piece, copy);
+        upload(run, piece, copy, count_transfer(task, part));
     else
-        order_transfer(run, piece, copy, task->by_age.key);
-    if (piece->origin != task->host)
-        run->statistics.bytes_between_hosts += part_bytes(part);
+        order_transfer(run, piece, copy, task->by_age.key, count_transfer(task, part));
     return copy;
 }
 
@@ -172,9 +173,11 @@ static void put_inline_part(const ThTask *task, const ThOperand *operand, const 
         th_put_bytes(recipe, from, size);
         return;
     }
-    th_view_copy(th_put_blob(recipe, (size_t)part_bytes(part)), sent.strides, from, &view, size);
-    if (piece->origin != task->host)
-        task->run->statistics.bytes_between_hosts += part_bytes(part);
+    th_view_copy(th_put_blob(recipe, (size_t)th_part_bytes(part)), sent.strides, from, &view, size);
+    int64_t tag = count_transfer(task, part);
+    if (tag != 0)
+        th_put_receipt(&task->run->ledger.orders[task->host], TH_ORDER_RECEIPT,
+                       &(ThReceipt){tag, TH_COORDINATOR, th_nanoseconds(), true});
 }
 
 static void put_part(const ThTask *task, const ThOperand *operand, const ThPart *part, int64_t offset)
@@ -240,7 +243,8 @@ void th_order_job(ThTask *task, ThLane lane)
     for (int i = 0; i < task->n_operands; i++)
         put_operand(task, &task->operands[i], task->operands[i].output ? n_outputs++ : -1);
 
-    put_job_head(orders, task->ticket, task->by_age.key, lane);
+    put_job_head(orders, task->ticket, task->by_age.key, lane,
+                 task->run->control ? task->origin.step->number : 0);
     th_put(orders, (int64_t)inputs->length);
     for (size_t i = 0; i < inputs->length; i++)
         th_put(orders, inputs->words[i]);

@@ -7,6 +7,8 @@ struct ThPage {
     uint64_t present[PAGE_ELEMENTS / 64];
     int length, n_present, n_awaited;
     ThPiece **awaited;
+    ThMark *makers;     /* NULL while all are 0. */
+    ThMark joint_maker; /* Of the whole page, if that has been worked out. */
     ThCell cells[];
 };
 
@@ -54,6 +56,16 @@ static ThPiece *awaited_at(const ThPage *page, int cell)
     return page->awaited ? page->awaited[cell] : NULL;
 }
 
+static void set_maker(ThPage *page, int cell, ThMark maker)
+{
+    if (!page->makers && maker == 0)
+        return;
+    if (!page->makers)
+        page->makers = g_new0(ThMark, page->length);
+    page->makers[cell] = maker;
+    page->joint_maker = 0;
+}
+
 static void stop_awaiting(ThPage *page, int cell)
 {
     ThPiece *piece = awaited_at(page, cell);
@@ -74,6 +86,7 @@ static void clear_page(void *data)
 
     for (int cell = 0; page->awaited; cell++)
         stop_awaiting(page, cell);
+    g_free(page->makers);
 }
 
 void th_pages_clear(ThPages *pages)
@@ -89,7 +102,7 @@ ThPage *th_pages_find(ThPages *pages, const ThSpan *point)
     return pages->recent = th_box_tree_next(&pages->tree, NULL, point);
 }
 
-ThPage *th_pages_add(ThPages *pages, const ThSpan *tile, const void *background)
+ThPage *th_pages_add(ThPages *pages, const ThSpan *tile, const ThPiece *background)
 {
     int rank = pages->tree.rank;
     size_t size = th_type_size(pages->type);
@@ -99,9 +112,12 @@ ThPage *th_pages_add(ThPages *pages, const ThSpan *tile, const void *background)
 
     page->length = length;
     if (background) {
-        th_view_copy(page->cells, (const int64_t[]){1}, background, &(ThView){1, {length}, {0}}, size);
+        th_view_copy(page->cells, (const int64_t[]){1}, background->storage, &(ThView){1, {length}, {0}},
+                     size);
         memset(page->present, 0xff, sizeof page->present);
         page->n_present = length;
+        for (int cell = 0; background->maker != 0 && cell < length; cell++)
+            set_maker(page, cell, background->maker);
     }
     return pages->recent = page;
 }
@@ -115,6 +131,7 @@ bool th_pages_locate(ThPages *pages, const ThSpan *point, ThLocation *location)
     int cell = cell_of(pages, page, point);
     location->piece = awaited_at(page, cell);
     location->value = location->piece ? NULL : value_at(pages, page, cell);
+    location->maker = page->makers ? page->makers[cell] : 0;
     return is_present(page, cell);
 }
 
@@ -124,6 +141,7 @@ void th_pages_set(ThPages *pages, ThPage *page, const ThSpan *point, ThLocation 
     ThPiece *piece = source.piece;
 
     set_present(page, cell, true);
+    set_maker(page, cell, source.value ? source.maker : 0);
     if (source.value) {
         memcpy(value_at(pages, page, cell), source.value, th_type_size(pages->type));
         stop_awaiting(page, cell);
@@ -162,6 +180,23 @@ void th_pages_erase(ThPages *pages, const ThSpan *box)
     }
 }
 
+static ThMark join_makers(ThPages *pages, ThPage *page, const ThSpan *box)
+{
+    ThLineage *lineage = pages->ledger->lineage;
+    bool is_whole = th_box_volume(box, pages->tree.rank) == page->length;
+    ThSpan point[TH_MAX_RANK];
+
+    if (is_whole && page->joint_maker != 0)
+        return page->joint_maker;
+    TH_FOR_POINTS (point, box, pages->tree.rank)
+        th_lineage_depend(lineage, page->makers[cell_of(pages, page, point)],
+                          (int64_t)th_type_size(pages->type));
+    ThMark joint = th_lineage_close_junction(lineage);
+    if (is_whole)
+        page->joint_maker = joint;
+    return joint;
+}
+
 static void add_snapshot(ThPages *pages, ThPage *page, const ThSpan *box, ThParts *parts, ThScratch *scratch)
 {
     int rank = pages->tree.rank;
@@ -172,6 +207,8 @@ static void add_snapshot(ThPages *pages, ThPage *page, const ThSpan *box, ThPart
     memcpy(source.strides, pages->strides, (size_t)rank * sizeof(int64_t));
     th_view_copy(th_piece_learn(piece), dense.strides, value_at(pages, page, cell_of(pages, page, box)),
                  &source, th_type_size(pages->type));
+    if (page->makers && pages->ledger->lineage)
+        piece->maker = join_makers(pages, page, box);
     th_parts_add(parts, scratch, piece, box);
     th_piece_release(piece);
 }
@@ -231,6 +268,7 @@ void th_pages_fold(ThPages *pages, ThPiece *piece)
     TH_FOR_POINTS (point, piece->box, rank) {
         ThPage *page = th_pages_find(pages, point);
         if (page && awaited_at(page, cell_of(pages, page, point)) == piece)
-            th_pages_set(pages, page, point, (ThLocation){.value = th_piece_element(piece, point)});
+            th_pages_set(pages, page, point,
+                         (ThLocation){th_piece_element(piece, point), .maker = piece->maker});
     }
 }

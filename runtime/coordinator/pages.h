@@ -20,6 +20,7 @@ struct ThPages {
 typedef struct {
     const void *value;
     ThPiece *piece;
+    ThMark maker; /* Of the value. */
 } ThLocation;
 
 void th_pages_init(ThPages *pages, ThLedger *ledger, ThType type, const ThSpan *whole, int rank);
@@ -27,8 +28,8 @@ void th_pages_clear(ThPages *pages);
 
 /* Returns NULL if the point's page does not exist. */
 ThPage *th_pages_find(ThPages *pages, const ThSpan *point);
-/* `tile` is a tile of `tiling`. The page starts full of `background`, or empty if that is NULL. */
-ThPage *th_pages_add(ThPages *pages, const ThSpan *tile, const void *background);
+/* `tile` is a tile of `tiling`. The page starts full of a known uniform piece, or empty for NULL. */
+ThPage *th_pages_add(ThPages *pages, const ThSpan *tile, const ThPiece *background);
 
 /* Returns false if the pages do not hold the element. */
 bool th_pages_locate(ThPages *pages, const ThSpan *point, ThLocation *location);

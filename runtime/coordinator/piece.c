@@ -152,6 +152,11 @@ ThPiece *th_piece_add_copy(ThPiece *piece, const ThSpan *box, unsigned flags)
     return copy->piece;
 }
 
+int64_t th_part_bytes(const ThPart *part)
+{
+    return th_box_volume(part->box, th_piece_rank(part->piece)) * (int64_t)th_type_size(part->piece->type);
+}
+
 void th_parts_add(ThParts *parts, ThScratch *scratch, ThPiece *piece, const ThSpan *box)
 {
     int rank = th_piece_rank(piece);

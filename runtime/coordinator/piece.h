@@ -6,6 +6,7 @@
 #pragma once
 
 #include "coordinator/box-tree.h"
+#include "coordinator/lineage.h"
 #include "coordinator/scratch.h"
 #include "protocol/wire.h"
 
@@ -21,6 +22,7 @@ typedef struct ThPages ThPages;
 typedef struct {
     ThWriter *orders; /* By host. */
     int64_t last_id;
+    ThLineage *lineage; /* NULL unless tasks are being traced. */
     /* Large pieces that no variable holds any more, but that tasks still need. */
     int64_t orphan_bytes;
     int n_orphans;
@@ -45,6 +47,8 @@ typedef struct {
     int host;   /* Whose store holds it, or will. */
     int origin; /* Where it was made. */
     ThTask *producer;
+    ThMark maker;
+    const char *name; /* Its variable's, or NULL. */
     void *storage;
     int64_t n_mapped; /* How many of its elements are still its variable's current ones. */
     ThPages *awaited_by;
@@ -114,6 +118,8 @@ void th_piece_unmap(ThPiece *piece, int64_t count);
 ThPiece *th_piece_find_copy(const ThPiece *piece, const ThSpan *box, int host);
 /* Returns a new piece with the layout of the original, which keeps the claim on it. */
 ThPiece *th_piece_add_copy(ThPiece *piece, const ThSpan *box, unsigned flags);
+
+int64_t th_part_bytes(const ThPart *part);
 
 /* The part claims the piece. */
 void th_parts_add(ThParts *parts, ThScratch *scratch, ThPiece *piece, const ThSpan *box);

@@ -7,6 +7,7 @@ ThPlan *th_plan_new(const char *path)
     ThPlan *plan = g_new0(ThPlan, 1);
 
     plan->allocations = g_ptr_array_new_with_free_func(g_free);
+    plan->steps = g_ptr_array_new();
     plan->path = th_plan_strdup(plan, path);
     return plan;
 }
@@ -14,6 +15,7 @@ ThPlan *th_plan_new(const char *path)
 void th_plan_free(ThPlan *plan)
 {
     g_ptr_array_unref(plan->allocations);
+    g_ptr_array_unref(plan->steps);
     g_free(plan);
 }
 

@@ -136,6 +136,7 @@ struct ThStep {
     ThStepKind kind;
     const char *id;
     int line;
+    int number; /* From 1, a block before its steps; 0 for an entry. */
 
     ThBody *owner;
     int position;
@@ -187,11 +188,13 @@ typedef struct {
     int n_args;
     ThRoutine *routines;
     int n_routines;
+    bool has_local_calls, has_ordinary_calls; /* An ordinary routine is one that is not pure. */
     ThSource *sources;
     int n_sources;
     ThLibrary *libraries;
     int n_libraries;
     ThBody *graph;
+    GPtrArray *steps; /* In order of number. */
     GPtrArray *allocations;
 } ThPlan;
 

@@ -22,7 +22,11 @@ static ThTask *sent_task(ThRun *run, int host, int64_t ticket, ThReader *message
 static void take_done(ThRun *run, int host, ThReader *message)
 {
     ThTask *task = sent_task(run, host, th_get(message), message);
-    double seconds = (double)th_get_within(message, 0, INT64_MAX) * 1e-9;
+    int worker = th_get_below(message, th_run_count_workers(run, host));
+    int64_t start = th_get_time(message);
+    int64_t duration = th_get_time(message);
+    int64_t fed = th_get_time(message);
+    double seconds = (double)duration * 1e-9;
 
     for (int i = 0; task && i < task->n_operands; i++) {
         ThPiece *output = task->operands[i].output;
@@ -32,6 +36,8 @@ static void take_done(ThRun *run, int host, ThReader *message)
     if (!task || message->bad)
         return;
 
+    if (run->tracer)
+        th_tracer_done(task, worker, start, duration, fed);
     run->statistics.hosts[host].busy_seconds += seconds;
     run->statistics.hosts[host].calls += task->kind == TH_TASK_CALL;
     run->statistics.calls += task->kind == TH_TASK_CALL;
@@ -94,38 +100,98 @@ static void take_failure(ThRun *run, int host, ThReader *message)
     }
 }
 
-static void take_print(ThRun *run, ThReader *message)
+static void take_print(ThRun *run, int host, ThReader *message)
 {
     int descriptor = (int)th_get_within(message, STDOUT_FILENO, STDERR_FILENO + 1);
+    int64_t ticket = th_get(message);
+    const ThTask *task = ticket == -1 ? NULL : sent_task(run, host, ticket, message);
+    int64_t time = th_get_time(message);
     size_t bytes;
     const char *lines = th_get_blob(message, &bytes);
 
-    if (!message->bad)
-        run->options->print(descriptor, lines, bytes, run->options->data);
+    if (message->bad)
+        return;
+    run->options->print(descriptor, lines, bytes, run->options->data);
+    if (run->tracer)
+        th_tracer_print(run, descriptor == STDOUT_FILENO ? TH_VOICE_OUTPUT : TH_VOICE_ERRORS, host, task,
+                        time, lines, bytes);
+}
+
+static void take_ready(ThRun *run, int host, ThReader *message)
+{
+    char **architecture = &run->statistics.hosts[host].architecture;
+
+    g_free(*architecture);
+    *architecture = g_utf8_make_valid(th_get_string(message), -1);
+    run->host_states[host] = TH_HOST_READY;
+    if (run->tracer) {
+        TH_TRACE(run->tracer->writer, TH_RECORD_HOST_READY, host, th_tracer_now(run));
+        th_trace_put_string(run->tracer->writer, *architecture);
+    }
+}
+
+static void take_start(ThRun *run, int host, ThReader *message)
+{
+    const ThTask *task = sent_task(run, host, th_get(message), message);
+    int worker = th_get_below(message, th_run_count_workers(run, host));
+    int64_t start = th_get_time(message);
+
+    if (task && !message->bad)
+        th_tracer_started(task, worker, start);
+}
+
+static void take_halt(ThRun *run, int host, ThReader *message)
+{
+    ThTask *task = sent_task(run, host, th_get(message), message);
+
+    if (task && task->kind == TH_TASK_CALL && run->control)
+        th_control_take_halt(run->control, task, message);
+    else
+        message->bad = true;
+}
+
+static void take_receipt(ThRun *run, int host, ThReader *message)
+{
+    ThReceipt receipt;
+
+    th_get_receipt(message, &receipt);
+    int64_t time = th_get_time(message);
+    if (!message->bad && !th_tracer_receipt(run, host, &receipt, time))
+        message->bad = true;
+}
+
+static void take_memory(ThRun *run, int host, ThReader *message)
+{
+    int64_t time = th_tracer_time(run, host, th_get_time(message));
+    int64_t bytes = th_get_within(message, 0, INT64_MAX);
+
+    TH_TRACE(run->tracer->writer, TH_RECORD_MEMORY, host, time, bytes);
+}
+
+static void take_stop(ThRun *run, int host, ThReader *message)
+{
+    run->host_states[host] = TH_HOST_STOPPED;
 }
 
 void th_take_reports(ThRun *run, int host, ThReader *message)
 {
+    static const struct {
+        void (*take)(ThRun *run, int host, ThReader *message);
+        bool needs_trace;
+    } reports[] = {
+        [TH_REPORT_READY] = {take_ready},           [TH_REPORT_DONE] = {take_done},
+        [TH_REPORT_FAILED] = {take_failure},        [TH_REPORT_PRINT] = {take_print},
+        [TH_REPORT_STARTED] = {take_start, true},   [TH_REPORT_HALTED] = {take_halt, true},
+        [TH_REPORT_RECEIPT] = {take_receipt, true}, [TH_REPORT_MEMORY] = {take_memory, true},
+        [TH_REPORT_STOPPED] = {take_stop},
+    };
+
     while (th_reader_has_more(message)) {
-        switch ((ThReport)th_get_below(message, TH_REPORT_STOPPED + 1)) {
-        case TH_REPORT_READY:
-            g_free(run->statistics.hosts[host].architecture);
-            run->statistics.hosts[host].architecture = g_utf8_make_valid(th_get_string(message), -1);
-            run->host_states[host] = TH_HOST_READY;
-            break;
-        case TH_REPORT_DONE:
-            take_done(run, host, message);
-            break;
-        case TH_REPORT_FAILED:
-            take_failure(run, host, message);
-            break;
-        case TH_REPORT_PRINT:
-            take_print(run, message);
-            break;
-        case TH_REPORT_STOPPED:
-            run->host_states[host] = TH_HOST_STOPPED;
-            break;
-        }
+        int kind = th_get_below(message, G_N_ELEMENTS(reports));
+        if (reports[kind].needs_trace && !run->tracer)
+            message->bad = true;
+        if (!message->bad)
+            reports[kind].take(run, host, message);
     }
     if (message->bad)
         th_run_fail(run, _("host '%s' sent a malformed message"), name_of(run, host));

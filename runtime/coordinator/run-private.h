@@ -4,12 +4,15 @@
  *   task.c      tracks what each task waits for
  *   dispatch.c  gives tasks to hosts, by the policy in placement.c
  *   orders.c    encodes them, with the transfers that they need
- *   reports.c   takes in what the agents answer */
+ *   reports.c   takes in what the agents answer
+ *   tracer.c    tells the trace, with lineage.c; control.c lets the user pause and step */
 #pragma once
 
+#include "coordinator/control.h"
 #include "coordinator/placement.h"
 #include "coordinator/run.h"
 #include "coordinator/task.h"
+#include "coordinator/tracer.h"
 #include "coordinator/variable.h"
 
 /* Known elements up to this size travel inside the job; more become a piece that later jobs can share. */
@@ -59,6 +62,8 @@ struct ThRun {
     int64_t last_age;
     ThUnfolder unfolder;
     ThDispatcher dispatcher;
+    ThTracer *tracer; /* NULL unless it is asked for, like the next. */
+    ThControl *control;
 
     GPtrArray *failures; /* Of steps; each becomes the run's error once its predecessors have finished. */
     GError *error;
@@ -67,6 +72,8 @@ struct ThRun {
 /* run.c. Takes over the message. */
 void th_run_fail_step(ThRun *run, const ThOrigin *origin, char *message);
 void th_run_fail(ThRun *run, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* One for each slot, and any for local routines. */
+int th_run_count_workers(const ThRun *run, int host);
 
 /* unfold.c */
 void th_unfolder_start(ThRun *run);

@@ -4,8 +4,12 @@
 #include "protocol/clock.h"
 
 #include <glib/gi18n.h>
+#include <unistd.h>
 
 #define TICK_MILLISECONDS 100
+/* For those who watch the trace, or give commands. */
+#define TRACED_TICK_MILLISECONDS 20
+#define FIRST_PINGS 4
 #define MESSAGES_PER_TURN 32
 /* After a failure, how long idle workers get to flush their files. */
 #define GRACE_NANOSECONDS INT64_C(2000000000)
@@ -62,6 +66,12 @@ void th_run_fail(ThRun *run, const char *format, ...)
     set_error(run, run->start > 0 ? TH_ERROR_FAILED : TH_ERROR_REFUSED, message);
 }
 
+int th_run_count_workers(const ThRun *run, int host)
+{
+    const ThRunOptions *options = run->options;
+    return options->hosts[host].slots + (host == 0 && !options->serial && options->plan->has_local_calls);
+}
+
 static void lose_host(ThRun *run, int host)
 {
     if (host < 0)
@@ -69,8 +79,11 @@ static void lose_host(ThRun *run, int host)
     else
         th_run_fail(run, _("host '%s' was lost"), run->options->hosts[host].name);
     for (int i = 0; i < run->options->n_hosts; i++) {
-        if (host < 0 || i == host)
-            run->host_states[i] = TH_HOST_STOPPED;
+        if (host >= 0 && i != host)
+            continue;
+        if (run->tracer && run->host_states[i] != TH_HOST_STOPPED)
+            th_tracer_lose_host(run, i);
+        run->host_states[i] = TH_HOST_STOPPED;
     }
 }
 
@@ -80,6 +93,10 @@ static void tick(ThRun *run)
 
     if (*run->options->interrupted)
         set_error(run, TH_ERROR_INTERRUPTED, _("interrupted"));
+    if (run->control && !run->ended)
+        th_control_listen(run->control);
+    if (run->tracer)
+        th_tracer_tick(run, now);
     if (run->start == 0 || run->ended || !run->options->progress ||
         now - run->last_progress < TICK_MILLISECONDS * INT64_C(1000000))
         return;
@@ -106,8 +123,9 @@ static void hear_hosts(ThRun *run, bool wait)
 
     if (wait && n_messages == 0) {
         struct pollfd descriptors[TH_MAX_LINK_DESCRIPTORS];
+        int patience = run->tracer ? TRACED_TICK_MILLISECONDS : TICK_MILLISECONDS;
         poll(descriptors, (nfds_t)link->descriptors(link, descriptors),
-             status == TH_LINK_LOST ? 1 : TICK_MILLISECONDS);
+             status == TH_LINK_LOST ? 1 : patience);
     }
     tick(run);
 }
@@ -130,6 +148,21 @@ static void start_hosts(ThRun *run)
         hear_hosts(run, true);
 }
 
+static void start_trace(ThRun *run)
+{
+    for (int i = 0; i < FIRST_PINGS && !run->error; i++) {
+        th_tracer_ping(run);
+        while (!run->error && run->tracer->n_pings > 0)
+            hear_hosts(run, true);
+    }
+    TH_TRACE(run->tracer->writer, TH_RECORD_START, g_get_real_time());
+    run->ledger.lineage = th_lineage_new(run->tracer->writer, run->options->plan->has_ordinary_calls);
+    if (run->options->is_controlled && !run->error) {
+        run->control = th_control_new(run, STDIN_FILENO);
+        th_control_listen(run->control);
+    }
+}
+
 static void execute(ThRun *run)
 {
     th_unfolder_start(run);
@@ -146,7 +179,12 @@ static void execute(ThRun *run)
         hear_hosts(run, !unfolded && !run->error);
     }
     run->ended = true;
-    run->statistics.seconds = (double)(th_nanoseconds() - run->start) / 1e9;
+    int64_t elapsed = th_nanoseconds() - run->start;
+    run->statistics.seconds = (double)elapsed / 1e9;
+    /* Collecting the outputs is no part of the program. */
+    g_clear_pointer(&run->ledger.lineage, th_lineage_free);
+    if (run->tracer)
+        TH_TRACE(run->tracer->writer, TH_RECORD_FINISHED, elapsed);
 }
 
 static void drain(ThRun *run, int n_tasks)
@@ -196,6 +234,7 @@ static void stop_hosts(ThRun *run)
 {
     int64_t deadline = th_nanoseconds() + GRACE_NANOSECONDS;
 
+    run->ended = true;
     for (int host = 0; host < run->options->n_hosts; host++) {
         run->ledger.orders[host].length = 0;
         if (run->host_states[host] == TH_HOST_READY)
@@ -222,6 +261,8 @@ static void init_run(ThRun *run, const ThRunOptions *options)
         run->n_slots += options->hosts[host].slots;
     th_events_init(&run->events);
     th_dispatcher_init(run);
+    if (options->trace)
+        run->tracer = th_tracer_new(run);
 }
 
 static void clear_run(ThRun *run)
@@ -235,6 +276,9 @@ static void clear_run(ThRun *run)
     g_ptr_array_unref(run->tasks);
     g_ptr_array_unref(run->failures);
     th_dispatcher_clear(run);
+    g_clear_pointer(&run->control, th_control_free);
+    g_clear_pointer(&run->ledger.lineage, th_lineage_free);
+    g_clear_pointer(&run->tracer, th_tracer_free);
     th_events_clear(&run->events);
     for (int host = 0; host < run->options->n_hosts; host++)
         th_writer_clear(&run->ledger.orders[host]);
@@ -249,6 +293,8 @@ ThRunResult *th_run(const ThRunOptions *options, GError **error)
 
     init_run(&run, options);
     start_hosts(&run);
+    if (run.tracer)
+        start_trace(&run);
     if (!run.error)
         execute(&run);
     if (!run.error)

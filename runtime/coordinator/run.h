@@ -4,6 +4,7 @@
 #include "coordinator/array.h"
 #include "coordinator/error.h"
 #include "coordinator/plan.h"
+#include "coordinator/trace-writer.h"
 #include "protocol/link.h"
 
 #include <signal.h>
@@ -44,6 +45,11 @@ typedef struct {
     const ThHostSpec *hosts;
     int n_hosts;
     bool serial;
+
+    /* NULL for no trace. Its outputs and its end are left to the caller. */
+    ThTraceWriter *trace;
+    const char *program_text, *pool_text;
+    bool is_controlled; /* By commands on the standard input. This needs a trace. */
 
     const volatile sig_atomic_t *interrupted;
     void (*print)(int descriptor, const char *lines, size_t bytes, void *data);

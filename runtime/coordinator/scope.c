@@ -73,14 +73,26 @@ ThOutcome th_scope_resolve(ThScope *scope, const ThSection *section, ThPlace *pl
     return scope->evaluator.error ? TH_FAILED : TH_KNOWN;
 }
 
-static void read_piece(ThPiece *piece, const ThSpan *point, ThLeaf *leaf)
+void th_scope_note_read(ThScope *scope, ThMark maker, ThType type, bool is_operand)
+{
+    ThLineage *lineage = scope->run->ledger.lineage;
+
+    if (lineage && is_operand)
+        th_lineage_note_read(lineage, maker, (int64_t)th_type_size(type));
+    else if (lineage)
+        th_lineage_join_causes(lineage, &scope->at->causes, (ThCauses){.decided = maker});
+}
+
+static void read_piece(ThScope *scope, ThPiece *piece, const ThSpan *point, ThLeaf *leaf)
 {
     ThView view;
 
-    if (th_piece_is_known(piece))
+    if (th_piece_is_known(piece)) {
         leaf->value = th_value_load(piece->type, th_piece_element(piece, point));
-    else
+        th_scope_note_read(scope, piece->maker, piece->type, scope->taping);
+    } else {
         *leaf = (ThLeaf){.piece = piece, .offset = th_piece_view(piece, point, &view)};
+    }
 }
 
 static ThOutcome read_element(ThScope *scope, const ThExpr *expr, ThLeaf *leaf)
@@ -93,9 +105,10 @@ static ThOutcome read_element(ThScope *scope, const ThExpr *expr, ThLeaf *leaf)
     ThLocation location = th_variable_locate(place.variable, place.box);
     if (location.value) {
         leaf->value = th_value_load(expr->section->variable->type, location.value);
+        th_scope_note_read(scope, location.maker, expr->section->variable->type, scope->taping);
     } else {
         ThOrigin origin = th_scope_origin(scope);
-        read_piece(th_section_fetch(scope->run, &origin, location.piece, place.box), place.box, leaf);
+        read_piece(scope, th_section_fetch(scope->run, &origin, location.piece, place.box), place.box, leaf);
     }
     return TH_KNOWN;
 }
@@ -105,7 +118,7 @@ static ThOutcome read_reduction(ThScope *scope, const ThExpr *expr, ThLeaf *leaf
     for (const GSList *item = scope->at->reductions; item; item = item->next) {
         const Reduction *begun = item->data;
         if (begun->expr == expr) {
-            read_piece(begun->total, NULL, leaf);
+            read_piece(scope, begun->total, NULL, leaf);
             return TH_KNOWN;
         }
     }
@@ -125,7 +138,7 @@ static ThOutcome read_reduction(ThScope *scope, const ThExpr *expr, ThLeaf *leaf
     Reduction *reduction = g_new(Reduction, 1);
     *reduction = (Reduction){expr, th_section_reduce(scope->run, &origin, &place, expr->reduction)};
     scope->at->reductions = g_slist_prepend(scope->at->reductions, reduction);
-    read_piece(reduction->total, NULL, leaf);
+    read_piece(scope, reduction->total, NULL, leaf);
     return TH_KNOWN;
 }
 
@@ -155,6 +168,8 @@ static ThOutcome read_leaf(ThEvaluator *evaluator, const ThExpr *expr, ThValue *
 
 ThScope th_scope_enter(ThRun *run, ThStepRun *at)
 {
+    if (run->ledger.lineage)
+        th_lineage_forget_reads(run->ledger.lineage);
     return (ThScope){
         .evaluator = {.read = read_leaf, .parameters = run->options->parameters},
         .run = run,

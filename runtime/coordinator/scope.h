@@ -20,8 +20,12 @@ void th_scope_reset(ThStepRun *at);
 
 static inline ThOrigin th_scope_origin(const ThScope *scope)
 {
-    return (ThOrigin){scope->step, scope->at->frame->indices, scope->at->after};
+    const ThStepRun *at = scope->at;
+    return (ThOrigin){scope->step, at->frame->indices, at->after, at->frame->mark, at->causes};
 }
+
+/* For the lineage: the step has read a value, to compute with or else to find its way. */
+void th_scope_note_read(ThScope *scope, ThMark maker, ThType type, bool is_operand);
 
 /* Evaluates the subscripts, and checks the bounds and for races. Never gives TH_LATER. */
 ThOutcome th_scope_resolve(ThScope *scope, const ThSection *section, ThPlace *place);

@@ -52,9 +52,12 @@ static void extract(ThRun *run, const ThOrigin *origin, ThPiece *piece, const Th
 ThPiece *th_section_new_piece(ThVariable *variable, const ThSpan *box, bool column_major)
 {
     bool small = th_box_volume(box, variable->rank) <= TH_SMALL_VOLUME;
+    ThPiece *piece =
+        th_piece_new(variable->pages.ledger, variable->pages.type, box, variable->rank,
+                     (column_major ? TH_PIECE_COLUMN_MAJOR : 0) | (small ? TH_PIECE_REPORTED : 0));
 
-    return th_piece_new(variable->pages.ledger, variable->pages.type, box, variable->rank,
-                        (column_major ? TH_PIECE_COLUMN_MAJOR : 0) | (small ? TH_PIECE_REPORTED : 0));
+    piece->name = variable->declaration->name;
+    return piece;
 }
 
 static bool needs_assembling(const ThOperand *operand)
@@ -122,11 +125,11 @@ void th_section_write(ThRun *run, const ThOrigin *origin, ThVariable *variable, 
 }
 
 void th_section_fill(ThRun *run, const ThOrigin *origin, ThVariable *variable, const ThSpan *box,
-                     const void *element)
+                     const void *element, ThMark maker)
 {
     GSList *sparse = NULL;
 
-    th_variable_fill(variable, box, element, &sparse);
+    th_variable_fill(variable, box, element, maker, &sparse);
     if (sparse)
         compact(run, origin, variable, sparse);
 }
@@ -149,6 +152,7 @@ static void translate(ThSpan *result, const ThSpan *box, const ThPlace *to, cons
 /* Each part is copied where it lies, so that an array that is spread over hosts stays spread. */
 void th_section_copy(ThRun *run, const ThOrigin *origin, const ThPlace *to, const ThPlace *from)
 {
+    ThLineage *lineage = run->ledger.lineage;
     ThScratch scratch;
     ThParts parts = {0};
     ThSpan box[TH_MAX_RANK];
@@ -158,8 +162,10 @@ void th_section_copy(ThRun *run, const ThOrigin *origin, const ThPlace *to, cons
     for (const ThPart *part = parts.first; part; part = part->next) {
         ThPiece *piece = part->piece;
         translate(box, part->box, to, from);
+        if (lineage)
+            th_lineage_note_read(lineage, piece->maker, th_part_bytes(part));
         if (piece->flags & TH_PIECE_UNIFORM && th_piece_is_known(piece)) {
-            th_section_fill(run, origin, to->variable, box, piece->storage);
+            th_section_fill(run, origin, to->variable, box, piece->storage, piece->maker);
             continue;
         }
         ThPiece *copy = th_section_new_piece(to->variable, box, piece->flags & TH_PIECE_COLUMN_MAJOR);

@@ -14,7 +14,7 @@ ThPiece *th_section_new_piece(ThVariable *variable, const ThSpan *box, bool colu
 
 void th_section_write(ThRun *run, const ThOrigin *origin, ThVariable *variable, ThPiece *piece);
 void th_section_fill(ThRun *run, const ThOrigin *origin, ThVariable *variable, const ThSpan *box,
-                     const void *element);
+                     const void *element, ThMark maker);
 
 /* A section as a step names it: `slices` has a bit for each dimension that it keeps. */
 typedef struct {
@@ -23,7 +23,7 @@ typedef struct {
     ThSpan box[TH_MAX_RANK];
 } ThPlace;
 
-/* The places have the same shape, and may overlap. */
+/* The places have the same shape, and may overlap. What is copied counts as read, in the lineage. */
 void th_section_copy(ThRun *run, const ThOrigin *origin, const ThPlace *to, const ThPlace *from);
 
 /* Returns a claim on the result, which the coordinator knows or will know. */

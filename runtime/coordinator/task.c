@@ -34,7 +34,8 @@ ThTask *th_task_new(ThRun *run, ThTaskKind kind, const ThOrigin *origin, int n_o
     task->kind = kind;
     task->holds_claims = true;
     task->ticket = ticket;
-    task->origin = (ThOrigin){.step = origin->step, .after = th_event_ref(origin->after)};
+    task->origin = *origin;
+    th_event_ref(origin->after);
     if (origin->indices)
         task->origin.indices =
             memcpy(th_scratch_alloc(&task->scratch, index_bytes), origin->indices, index_bytes);
@@ -181,7 +182,7 @@ static int64_t bulk_of(const ThPart *part)
     return PART_BYTES + (bytes <= TH_INLINE_PART_BYTES ? bytes : 0);
 }
 
-void th_task_submit(ThTask *task, ThEvent **after)
+ThMark th_task_submit(ThTask *task, ThEvent **after)
 {
     ThRun *run = task->run;
 
@@ -191,6 +192,8 @@ void th_task_submit(ThTask *task, ThEvent **after)
     if (after)
         th_event_replace(&run->events, after, th_event_ref(task->retired));
     run->n_tasks_here += task->here;
+    if (run->ledger.lineage)
+        th_tracer_task(task);
 
     for (ThOperand *operand = task->operands; operand < task->operands + task->n_operands; operand++) {
         for (ThPart *part = operand->box ? operand->parts.first : NULL; part; part = part->next) {
@@ -208,10 +211,12 @@ void th_task_submit(ThTask *task, ThEvent **after)
         th_event_watch(&run->events, task->origin.after, on_predecessors_finished, task);
     }
 
+    ThMark mark = task->mark;
     if (task->here && task->n_unmade == 0)
         th_task_do_here(task);
     else
         reconsider(task);
+    return mark;
 }
 
 /* Dependents are listed newest first, but should be told oldest first. */
@@ -275,5 +280,7 @@ void th_task_done(ThTask *task)
 void th_task_fail(ThTask *task, char *message)
 {
     task->state = TH_TASK_FAILED;
+    if (task->run->tracer)
+        th_tracer_ended(task, true);
     th_run_fail_step(task->run, &task->origin, message);
 }

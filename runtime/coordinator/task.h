@@ -62,6 +62,8 @@ typedef struct {
     const ThStep *step;
     const int64_t *indices;
     ThEvent *after; /* All that is ordered before the step has finished. */
+    ThMark frame;
+    ThCauses causes;
 } ThOrigin;
 
 struct ThTask {
@@ -74,6 +76,7 @@ struct ThTask {
     bool shapes_unchecked;
     bool holds_claims;
     int ticket;
+    ThMark mark;
 
     ThOrigin origin;
     ThEvent *retired;
@@ -102,8 +105,8 @@ ThOperand *th_task_set_section(ThTask *task, int operand, ThType type, const ThS
 void th_task_set_output(ThTask *task, ThOperand *operand, ThPiece *piece);
 
 /* Hands a draft over to the run. If `after` is given, it is replaced by the task's retirement. A task that
- * is done here and has nothing to wait for is done, and freed, at once. */
-void th_task_submit(ThTask *task, ThEvent **after);
+ * is done here and has nothing to wait for is done, and freed, at once. Returns its mark. */
+ThMark th_task_submit(ThTask *task, ThEvent **after);
 
 void th_task_sent(ThTask *task);
 /* Any reported outputs have been learned. */

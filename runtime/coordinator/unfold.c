@@ -23,9 +23,19 @@ static void schedule(ThRun *run, ThStepRun *at)
     g_queue_push_head_link(&run->unfolder.agenda, &at->link);
 }
 
-static void release_step(ThRun *run, ThStepRun *at, ThEvent *after)
+static void join_causes(ThRun *run, ThCauses *causes, ThCauses more)
 {
-    th_join_add(&run->events, &at->predecessors, after);
+    if (run->ledger.lineage)
+        th_lineage_join_causes(run->ledger.lineage, causes, more);
+}
+
+/* `before` is a predecessor that has been unfolded, or the block that the step is first in; or NULL. */
+static void release_step(ThRun *run, ThStepRun *at, const ThStepRun *before)
+{
+    if (before) {
+        th_join_add(&run->events, &at->predecessors, before->after);
+        join_causes(run, &at->causes, before->causes);
+    }
     if (--at->n_waiting > 0)
         return;
     at->after = th_join_seal(&run->events, &at->predecessors);
@@ -112,6 +122,8 @@ static ThFrame *start_frame(ThRun *run, ThBlock *block)
     frame->block = block;
     frame->ordinal = block->n_started;
     frame->indices[block->body->depth] = block->index;
+    if (run->ledger.lineage)
+        frame->mark = th_lineage_frame(run->ledger.lineage, block->mark, block->index);
     g_queue_push_tail_link(&block->frames, &frame->link);
     return frame;
 }
@@ -127,12 +139,14 @@ static void enter_frame(ThRun *run, ThFrame *frame)
         requeue(run, block);
 
     for (int i = 0; is_pipe(block) && i < block->body->n_steps; i++) {
-        if (block->stages[i].n_items < frame->ordinal)
+        if (block->stages[i].n_items < frame->ordinal) {
             frame->steps[i].n_waiting++;
-        else
+        } else {
             th_join_add(&run->events, &frame->steps[i].predecessors, block->stages[i].end);
+            frame->steps[i].causes = block->stages[i].causes;
+        }
     }
-    release_step(run, &frame->steps[0], block->at->after);
+    release_step(run, &frame->steps[0], block->at);
 }
 
 static void finish_block(ThRun *run, ThBlock *block)
@@ -140,6 +154,7 @@ static void finish_block(ThRun *run, ThBlock *block)
     ThStepRun *at = block->at;
 
     th_races_leave_block(block);
+    join_causes(run, &at->causes, block->end_causes);
     if (block->end.event)
         th_event_replace(&run->events, &at->after, th_join_seal(&run->events, &block->end));
     for (int i = 0; is_pipe(block) && i < block->body->n_steps; i++)
@@ -159,6 +174,10 @@ static void finish_frame(ThRun *run, ThFrame *frame)
         return;
     }
 
+    if (runs_at_once(block))
+        join_causes(run, &block->end_causes, frame->end_causes);
+    else
+        block->at->causes = frame->end_causes;
     th_races_leave_frame(frame);
     g_queue_unlink(&block->frames, &frame->link);
     free_frame(run, frame);
@@ -186,14 +205,17 @@ static void finish_step(ThRun *run, ThStepRun *at)
 
     if (is_pipe(frame->block)) {
         frame->block->stages[step->position].n_items++;
+        frame->block->stages[step->position].causes = at->causes;
         th_event_replace(&run->events, &frame->block->stages[step->position].end, th_event_ref(at->after));
         if (frame->link.next)
-            release_step(run, &((ThFrame *)frame->link.next->data)->steps[step->position], at->after);
+            release_step(run, &((ThFrame *)frame->link.next->data)->steps[step->position], at);
     }
     for (int i = step->n_successors - 1; i >= 0; i--)
-        release_step(run, &frame->steps[step->successors[i]], at->after);
-    if (step->n_successors == 0)
+        release_step(run, &frame->steps[step->successors[i]], at);
+    if (step->n_successors == 0) {
         th_join_add(&run->events, &frame->end, at->after);
+        join_causes(run, &frame->end_causes, at->causes);
+    }
 
     th_event_replace(&run->events, &at->after, NULL);
     th_scope_reset(at);
@@ -239,6 +261,11 @@ static ThOutcome open_block(ThScope *scope)
         head.body = step->bodies[1];
     else if (!truth)
         head.n_left = 0;
+    if (scope->run->ledger.lineage) {
+        bool is_open_ended = (step->kind == TH_STEP_LOOP && step->test) || head.n_left > INT64_MAX;
+        head.mark = th_lineage_block(scope->run->ledger.lineage, step->number, scope->at->frame->mark,
+                                     is_open_ended ? -1 : (int64_t)head.n_left);
+    }
 
     size_t n_stages = step->kind == TH_STEP_PIPE ? (size_t)head.body->n_steps : 0;
     ThBlock *block = scope->at->block = g_malloc0(sizeof(ThBlock) + n_stages * sizeof head.stages[0]);
@@ -303,6 +330,8 @@ static void unfold_step(ThRun *run, ThStepRun *at)
 
     if (outcome == TH_FAILED) {
         ThOrigin origin = th_scope_origin(&scope);
+        if (run->tracer)
+            th_tracer_failed_step(run, &origin);
         th_run_fail_step(run, &origin, scope.evaluator.error);
     } else if (outcome != TH_KNOWN) {
         ThTask *producer = scope.awaited->producer;
@@ -373,7 +402,7 @@ static ThVariable *make_arg(ThRun *run, const ThDeclaration *arg, const ThArray 
 
     ThVariable *variable = th_variable_new(&run->ledger, arg, extents);
     if (!input || th_view_count(&input->view) == 0) {
-        th_section_fill(run, &origin, variable, variable->whole, &(ThCell){{0}});
+        th_section_fill(run, &origin, variable, variable->whole, &(ThCell){{0}}, 0);
         return variable;
     }
 

@@ -57,7 +57,8 @@ void th_variable_free(ThVariable *variable)
 
 static ThLocation locate_in(ThPiece *piece, const ThSpan *point)
 {
-    return (ThLocation){th_piece_is_known(piece) ? th_piece_element(piece, point) : NULL, piece};
+    return (ThLocation){th_piece_is_known(piece) ? th_piece_element(piece, point) : NULL, piece,
+                        piece->maker};
 }
 
 ThLocation th_variable_locate(ThVariable *variable, const ThSpan *point)
@@ -80,6 +81,8 @@ void th_variable_read(ThVariable *variable, const ThSpan *box, ThParts *parts, T
             th_parts_add(parts, scratch, mapping->piece, common);
         }
     }
+    for (ThPart *part = on_top.first; part; part = part->next)
+        part->piece->name = variable->declaration->name;
     th_parts_append(parts, on_top);
 }
 
@@ -95,7 +98,7 @@ static ThPage *page_for(ThVariable *variable, const ThSpan *point)
     const ThMapping *beneath = th_box_tree_next(&variable->pieces, NULL, tile);
     bool is_fill = beneath && beneath->piece->flags & TH_PIECE_UNIFORM && th_piece_is_known(beneath->piece) &&
                    th_box_contains(beneath->node.box, tile, variable->rank);
-    return th_pages_add(&variable->pages, tile, is_fill ? beneath->piece->storage : NULL);
+    return th_pages_add(&variable->pages, tile, is_fill ? beneath->piece : NULL);
 }
 
 static void add_mapping(ThVariable *variable, const ThSpan *box, ThPiece *piece)
@@ -146,6 +149,7 @@ void th_variable_write(ThVariable *variable, ThPiece *piece, GSList **sparse)
     const ThSpan *box = piece->box;
     ThSpan point[TH_MAX_RANK];
 
+    piece->name = variable->declaration->name;
     forget_reads(variable, box);
     if (th_box_volume(box, variable->rank) <= TH_SMALL_VOLUME) {
         TH_FOR_POINTS (point, box, variable->rank)
@@ -159,16 +163,18 @@ void th_variable_write(ThVariable *variable, ThPiece *piece, GSList **sparse)
     add_mapping(variable, box, piece);
 }
 
-void th_variable_fill(ThVariable *variable, const ThSpan *box, const void *element, GSList **sparse)
+void th_variable_fill(ThVariable *variable, const ThSpan *box, const void *element, ThMark maker,
+                      GSList **sparse)
 {
     int64_t volume = th_box_volume(box, variable->rank);
 
     if (volume == 1) {
         forget_reads(variable, box);
-        th_pages_set(&variable->pages, page_for(variable, box), box, (ThLocation){.value = element});
+        th_pages_set(&variable->pages, page_for(variable, box), box, (ThLocation){element, .maker = maker});
     } else if (volume > 1) {
         ThPiece *piece =
             th_piece_new_uniform(variable->pages.ledger, variable->pages.type, box, variable->rank, element);
+        piece->maker = maker;
         th_variable_write(variable, piece, sparse);
         th_piece_release(piece);
     }

@@ -40,7 +40,8 @@ void th_variable_read(ThVariable *variable, const ThSpan *box, ThParts *parts, T
 /* Both add to `sparse`, with a claim, each large piece of which little is left afterwards. A piece of a
  * small box must be known or reported. */
 void th_variable_write(ThVariable *variable, ThPiece *piece, GSList **sparse);
-void th_variable_fill(ThVariable *variable, const ThSpan *box, const void *element, GSList **sparse);
+void th_variable_fill(ThVariable *variable, const ThSpan *box, const void *element, ThMark maker,
+                      GSList **sparse);
 
 /* Puts a copy of just what the mapping holds in its place, and may remove it. The old piece's claim and count
  * are left to the caller. */

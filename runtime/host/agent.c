@@ -1,5 +1,7 @@
 #include "host/agent.h"
 
+#include "protocol/clock.h"
+
 #include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -10,6 +12,8 @@
 /* Each wake takes a core from a worker. While they have plenty queued, no news from them is pressing. */
 #define DOZE_MILLISECONDS 1
 #define LONG_DOZE_MILLISECONDS 20
+/* In a traced run, how often it looks for calls that have started. */
+#define WATCH_MILLISECONDS 25
 #define PLENTY_PER_SLOT 4
 #define MESSAGES_PER_TURN 16
 
@@ -41,6 +45,22 @@ static bool meet_peers(ThAgent *agent, ThReader *setup)
     return true;
 }
 
+static bool make_board(ThAgent *agent, bool traced)
+{
+    ThBoard *board = agent->board = th_board_new();
+    size_t bytes = (size_t)(agent->n_halting_steps + 1) * sizeof *board->halts_at;
+
+    if (!board)
+        return false;
+    board->traced = traced;
+    if (agent->n_halting_steps == 0)
+        return true;
+    board->halts_at = th_shared_alloc(board->arena, bytes);
+    for (int step = 0; board->halts_at && step <= agent->n_halting_steps; step++)
+        board->halts_at[step] = false;
+    return board->halts_at != NULL;
+}
+
 static bool set_up(ThAgent *agent, ThReader *setup)
 {
     bool is_setup = th_get(setup) == TH_ORDER_SETUP;
@@ -48,6 +68,8 @@ static bool set_up(ThAgent *agent, ThReader *setup)
     agent->slots = th_get_below(setup, TH_MAX_SLOTS + 1);
     bool has_local_worker = th_get(setup) != 0;
     bool is_serial = th_get(setup) != 0;
+    bool is_traced = th_get(setup) != 0;
+    agent->n_halting_steps = th_get_below(setup, INT32_MAX);
     const char *name = th_get_string(setup);
     const char *library = th_get_string(setup);
     const char *directory = th_get_string(setup);
@@ -55,7 +77,7 @@ static bool set_up(ThAgent *agent, ThReader *setup)
     if (!is_setup || setup->bad)
         return th_agent_fail(agent, TH_CAUSE_PROTOCOL, 0, "");
     setenv("THENCE_HOST", name, true);
-    if (chdir(directory) != 0 || !meet_peers(agent, setup) || !(agent->board = th_board_new()))
+    if (chdir(directory) != 0 || !meet_peers(agent, setup) || !make_board(agent, is_traced))
         return fail_with_errno(agent);
 
     /* In a serial run all that is queued comes after the call that failed, and must not start. */
@@ -78,17 +100,22 @@ static bool await_message(ThLink *link, ThReader *message)
     return status == TH_LINK_MESSAGE;
 }
 
-static void report_job(ThAgent *agent, const ThJob *job)
+static void report_job(ThAgent *agent, ThJob *job)
 {
     ThWriter *reports = &agent->reports;
 
     if (job->cause != TH_CAUSE_NONE) {
+        if (agent->board->traced)
+            th_report_start(reports, job);
         th_report_failure(reports, job->ticket, job->cause, job->number, "");
         return;
     }
     th_put_record(reports, TH_REPORT_DONE);
     th_put(reports, job->ticket);
+    th_put(reports, job->worker);
+    th_put(reports, job->start);
     th_put(reports, job->number);
+    th_put(reports, job->fed);
     for (const ThJobOutput *output = job->outputs; output < job->outputs + job->n_outputs; output++) {
         if (!output->reported)
             continue;
@@ -98,21 +125,38 @@ static void report_job(ThAgent *agent, const ThJob *job)
     }
 }
 
+/* Needs the board's lock. */
+static void look_around(ThAgent *agent)
+{
+    int64_t memory = th_store_used(agent->board->store);
+
+    th_crew_announce(agent->crew, &agent->news);
+    if (memory == agent->memory)
+        return;
+    agent->memory = memory;
+    th_put_record(&agent->news, TH_REPORT_MEMORY);
+    th_put(&agent->news, th_nanoseconds());
+    th_put(&agent->news, memory);
+}
+
 /* Returns whether there were any. */
 static bool report_jobs(ThAgent *agent)
 {
     th_board_lock(agent->board);
     agent->board->agent_state = TH_AGENT_AWAKE;
     ThJob *done = th_board_collect_done(agent->board);
+    if (agent->board->traced)
+        look_around(agent);
     th_board_unlock(agent->board);
 
-    /* What a call printed goes out before the news that it has finished. */
+    /* What a call printed goes out before the news that it has finished, and that before the next one's
+     * start. */
     th_crew_tend(agent->crew);
+    for (ThJob *job = done; job; job = job->next_done)
+        report_job(agent, job);
+    th_put_records(&agent->reports, &agent->news);
     if (!done)
         return false;
-
-    for (const ThJob *job = done; job; job = job->next_done)
-        report_job(agent, job);
     th_link_flush(agent->link, TH_COORDINATOR_PEER, &agent->reports);
 
     th_board_lock(agent->board);
@@ -135,11 +179,12 @@ static void rest(ThAgent *agent, ThAgentState state)
 
     th_board_lock(agent->board);
     agent->board->agent_state = state;
+    bool is_watching = agent->board->traced && agent->board->n_open > 0;
     th_board_unlock(agent->board);
 
     bool has_plenty = agent->board->queues[TH_LANE_SHARED].n_jobs >= PLENTY_PER_SLOT * agent->slots;
     int doze = has_plenty ? LONG_DOZE_MILLISECONDS : DOZE_MILLISECONDS;
-    poll(descriptors, (nfds_t)count, state == TH_AGENT_DOZING ? doze : -1);
+    poll(descriptors, (nfds_t)count, state == TH_AGENT_DOZING ? doze : is_watching ? WATCH_MILLISECONDS : -1);
     eventfd_t alarms;
     if (descriptors[0].revents)
         eventfd_read(agent->board->agent_alarm, &alarms);
@@ -213,6 +258,7 @@ int th_agent_main(ThLink *link)
         th_crew_free(agent.crew);
     th_piece_table_clear(&agent.pieces);
     th_writer_clear(&agent.reports);
+    th_writer_clear(&agent.news);
     th_writer_clear(&agent.outbox);
     link->close(link);
     return agent.broken ? EXIT_FAILURE : EXIT_SUCCESS;

@@ -17,6 +17,7 @@ typedef struct {
     int64_t offset;
     ThView view;
     int64_t sent;
+    ThReceipt receipt;
 } ThTransfer;
 
 typedef struct {
@@ -25,7 +26,10 @@ typedef struct {
     ThCrew *crew;
     ThPieceTable pieces;
     int host, n_hosts, slots;
+    int n_halting_steps; /* All of the program's if the run is under control, and otherwise 0. */
+    int64_t memory;      /* As last reported. */
     ThWriter reports;
+    ThWriter news; /* Reports that must wait for those of the jobs that are done. */
     ThWriter outbox;
     ThTransfer transfer;
     bool broken;

@@ -24,6 +24,7 @@ typedef struct {
     bool forgotten; /* The coordinator is done with it, but it has yet to arrive. */
     int64_t bytes;
     int64_t received;
+    int64_t arrival; /* When the last of it came from another host, or 0. */
     ThBlock *block;
     ThJobInput *waiters;
     ThCell cells[];
@@ -46,10 +47,16 @@ struct ThJob {
     size_t size;
     int64_t ticket;
     ThLane lane;
+    int step;
     int n_inputs, n_outputs, n_missing;
     ThJobInput *inputs;
     ThJobOutput *outputs;
     ThReader recipe;
+
+    int worker;
+    _Atomic int64_t start; /* 0 until its routine is called. */
+    int64_t fed;           /* The latest arrival among its inputs. */
+    bool is_announced;
 
     ThCause cause;
     int64_t number; /* Nanoseconds taken or, with a cause, its number. */
@@ -73,6 +80,8 @@ typedef struct {
     int n_done, n_open;
     bool urgent;
     atomic_bool stopping;
+    bool traced;
+    atomic_bool *halts_at; /* By step. NULL unless the run is under control. */
     ThAgentState agent_state;
     int agent_alarm;
     ThSharedArena *arena;

@@ -1,6 +1,7 @@
 #include "host/crew.h"
 
 #include "host/worker.h"
+#include "protocol/clock.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -19,6 +20,7 @@ typedef struct {
     int pipe;
     char *held; /* The start of a line. */
     size_t n_held;
+    int64_t ticket; /* Of the call that printed last, if that is known; otherwise -1. */
 } Stream;
 
 typedef struct {
@@ -44,6 +46,19 @@ void th_report_failure(ThWriter *reports, int64_t ticket, ThCause cause, int64_t
     th_put(reports, cause);
     th_put(reports, number);
     th_put_string(reports, text);
+}
+
+void th_report_start(ThWriter *reports, ThJob *job)
+{
+    int64_t start = job->start;
+
+    if (start == 0 || job->is_announced)
+        return;
+    job->is_announced = true;
+    th_put_record(reports, TH_REPORT_STARTED);
+    th_put(reports, job->ticket);
+    th_put(reports, job->worker);
+    th_put(reports, start);
 }
 
 ThCrew *th_crew_new(ThBoard *board, ThWriter *reports, const char *library, bool replace)
@@ -132,13 +147,14 @@ bool th_crew_hire(ThCrew *crew, ThLane lane)
 {
     th_board_lock(crew->board);
     ThWorkerState *state = th_shared_alloc(crew->board->arena, sizeof *state);
+    ThGate *gate = crew->board->halts_at ? th_gate_new(crew->board) : NULL;
     th_board_unlock(crew->board);
-    if (!state) {
+    if (!state || (crew->board->halts_at && !gate)) {
         errno = ENOMEM;
         return false;
     }
 
-    *state = (ThWorkerState){.lane = lane};
+    *state = (ThWorkerState){.number = crew->n_workers, .lane = lane, .gate = gate};
     Worker *worker = &crew->workers[crew->n_workers++];
     *worker = (Worker){.state = state, .streams = {{.pipe = -1}, {.pipe = -1}}};
     return start(crew, worker);
@@ -173,6 +189,26 @@ bool th_crew_is_gone(const ThCrew *crew)
     return true;
 }
 
+void th_crew_announce(ThCrew *crew, ThWriter *reports)
+{
+    for (int i = 0; i < crew->n_workers; i++) {
+        const ThWorkerState *state = crew->workers[i].state;
+        if (state->job && state->gate)
+            th_gate_report(state->gate, state->job, reports);
+        if (state->job)
+            th_report_start(reports, state->job);
+    }
+}
+
+void th_crew_release(ThCrew *crew, int64_t ticket)
+{
+    for (int i = 0; i < crew->n_workers; i++) {
+        const ThWorkerState *state = crew->workers[i].state;
+        if (state->job && state->job->ticket == ticket && state->gate)
+            sem_post(&state->gate->released);
+    }
+}
+
 int th_crew_descriptors(const ThCrew *crew, struct pollfd *descriptors)
 {
     int count = 0;
@@ -189,6 +225,8 @@ static void report_text(ThCrew *crew, Stream *stream, int which, size_t bytes)
 {
     th_put_record(crew->reports, TH_REPORT_PRINT);
     th_put(crew->reports, STDOUT_FILENO + which);
+    th_put(crew->reports, stream->ticket);
+    th_put(crew->reports, th_nanoseconds());
     th_put_bytes(crew->reports, stream->held, bytes);
     stream->n_held -= bytes;
     memmove(stream->held, stream->held + bytes, stream->n_held);
@@ -204,7 +242,18 @@ static void close_stream(ThCrew *crew, Stream *stream, int which)
     stream->pipe = -1;
 }
 
-/* One read takes all that a pipe can hold. */
+/* One read takes all that a pipe can hold. With the lock held, the worker cannot go on to another job. */
+static ssize_t read_stream(ThBoard *board, const Worker *worker, Stream *stream)
+{
+    if (board->traced)
+        th_board_lock(board);
+    ssize_t got = read(stream->pipe, stream->held + stream->n_held, PIPE_BYTES);
+    stream->ticket = board->traced && worker->state->job ? worker->state->job->ticket : -1;
+    if (board->traced)
+        th_board_unlock(board);
+    return got;
+}
+
 static void relay(ThCrew *crew, Worker *worker, int which, bool last)
 {
     Stream *stream = &worker->streams[which];
@@ -212,7 +261,7 @@ static void relay(ThCrew *crew, Worker *worker, int which, bool last)
     if (stream->pipe < 0)
         return;
     stream->held = th_reallocate(stream->held, stream->n_held + PIPE_BYTES + 1);
-    ssize_t got = read(stream->pipe, stream->held + stream->n_held, PIPE_BYTES);
+    ssize_t got = read_stream(crew->board, worker, stream);
     if (got > 0) {
         const char *end = memrchr(stream->held + stream->n_held, '\n', (size_t)got);
         stream->n_held += (size_t)got;

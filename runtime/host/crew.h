@@ -25,4 +25,10 @@ int th_crew_descriptors(const ThCrew *crew, struct pollfd *descriptors);
 /* Reports all that has been printed so far, and any deaths. Never waits. */
 void th_crew_tend(ThCrew *crew);
 
+/* Both need the board's lock. The first reports the calls that have started or halted since it last did. */
+void th_crew_announce(ThCrew *crew, ThWriter *reports);
+void th_crew_release(ThCrew *crew, int64_t ticket);
+
+/* Does nothing for a job that has not started, or has been announced. */
+void th_report_start(ThWriter *reports, ThJob *job);
 void th_report_failure(ThWriter *reports, int64_t ticket, ThCause cause, int64_t number, const char *text);

@@ -30,6 +30,7 @@ typedef struct {
 
 struct ThExecutor {
     ThBoard *board;
+    ThGate *gate;
     const ThStub *stubs;
     int n_stubs;
 
@@ -41,11 +42,12 @@ struct ThExecutor {
     Operand operands[MAX_OPERANDS];
 };
 
-ThExecutor *th_executor_new(ThBoard *board, const ThStub *stubs)
+ThExecutor *th_executor_new(ThBoard *board, ThGate *gate, const ThStub *stubs)
 {
     ThExecutor *executor = memset(th_reallocate(NULL, sizeof *executor), 0, sizeof *executor);
 
     executor->board = board;
+    executor->gate = gate;
     executor->stubs = stubs;
     while (stubs[executor->n_stubs])
         executor->n_stubs++;
@@ -113,6 +115,8 @@ static bool read_part(ThExecutor *executor, const Operand *operand, Part *part)
     part->piece = input < 0 ? NULL : executor->job->inputs[input].piece;
     if (part->piece) {
         source_bytes = part->piece->bytes;
+        if (part->piece->arrival > executor->job->fed)
+            executor->job->fed = part->piece->arrival;
         part->from = or_out_of_memory(executor, th_board_pin(executor->board, part->piece), source_bytes);
     } else {
         part->from = read_inline_elements(executor, operand->type, &source_bytes);
@@ -211,6 +215,7 @@ static void *prepare_operand(ThExecutor *executor, Operand *operand, int64_t *ex
     if (is_section)
         return prepare_section(executor, operand, extents);
 
+    operand->view.rank = 0;
     if (operand->type == TH_STRING) {
         const char *text = th_get_string(recipe);
         extents[0] = (int64_t)strlen(text);
@@ -233,6 +238,17 @@ static void reduce(ThExecutor *executor, int n_operands)
         fail(executor, TH_CAUSE_OVERFLOW, 0);
 }
 
+static void halt(ThExecutor *executor, int n_operands)
+{
+    for (int i = 0; i < n_operands; i++) {
+        const Operand *operand = &executor->operands[i];
+        ThView text = {1, {executor->extents[i][0]}, {1}};
+        th_gate_show(executor->gate, i, operand->type, executor->pointers[i],
+                     operand->type == TH_STRING ? &text : &operand->view);
+    }
+    th_gate_halt(executor->gate, executor->board, executor->job, n_operands);
+}
+
 void th_executor_run(ThExecutor *executor, ThJob *job)
 {
     int64_t start = th_nanoseconds();
@@ -248,6 +264,12 @@ void th_executor_run(ThExecutor *executor, ThJob *job)
         if (!executor->pointers[i])
             return;
     }
+
+    if (executor->gate && operation >= 0 && th_gate_is_shut(executor->board, job)) {
+        halt(executor, n_operands);
+        start = th_nanoseconds();
+    }
+    atomic_store_explicit(&job->start, start, memory_order_relaxed);
 
     if (executor->recipe.bad)
         fail(executor, TH_CAUSE_PROTOCOL, 0);

@@ -1,13 +1,13 @@
 /* Carrying out one job in a worker: assembling its operands, and calling the routine on them. */
 #pragma once
 
-#include "host/board.h"
+#include "host/gate.h"
 
 typedef struct ThExecutor ThExecutor;
 
-/* A worker's private buffers, kept from job to job. `stubs` ends with NULL. */
-ThExecutor *th_executor_new(ThBoard *board, const ThStub *stubs);
+/* A worker's private buffers, kept from job to job. `gate` may be NULL; `stubs` ends with it. */
+ThExecutor *th_executor_new(ThBoard *board, ThGate *gate, const ThStub *stubs);
 void th_executor_free(ThExecutor *executor);
 
-/* Sets the job's cause and number. */
+/* Sets the job's times, cause and number. */
 void th_executor_run(ThExecutor *executor, ThJob *job);

@@ -1,6 +1,8 @@
 /* Turning the coordinator's orders into pieces and jobs on the board. */
 #include "host/agent.h"
 
+#include "protocol/clock.h"
+
 /* Taking the lock for each job would bounce it between cores; keeping it would starve the workers. */
 #define JOBS_PER_LOCK 16
 
@@ -42,6 +44,7 @@ static bool add_job(ThAgent *agent, ThReader *message)
     int64_t ticket = th_get(message);
     int64_t priority = th_get(message);
     ThLane lane = (ThLane)th_get_below(message, TH_N_LANES);
+    int step = th_get_below(message, agent->n_halting_steps + 1);
     size_t n_inputs, n_outputs, recipe_bytes;
     ThReader inputs = skip_list(message, 1, &n_inputs);
     ThReader outputs = skip_list(message, 3, &n_outputs);
@@ -57,6 +60,7 @@ static bool add_job(ThAgent *agent, ThReader *message)
     job->ticket = ticket;
     job->by_priority.key = priority;
     job->lane = lane;
+    job->step = step;
     for (size_t i = 0; i < n_inputs; i++) {
         if (!(job->inputs[i].piece = th_piece_table_find(&agent->pieces, th_get(&inputs))))
             return malformed(agent);
@@ -90,16 +94,46 @@ static bool forget(ThAgent *agent, int64_t id)
     return true;
 }
 
+static void pass_on_receipt(ThAgent *agent, ThReader *message)
+{
+    ThReceipt receipt;
+
+    th_get_receipt(message, &receipt);
+    th_put_receipt(&agent->reports, TH_REPORT_RECEIPT, &receipt);
+    th_put(&agent->reports, th_nanoseconds());
+}
+
+static void halt_at(ThAgent *agent, ThReader *message)
+{
+    int step = th_get_below(message, agent->n_halting_steps + 1);
+    bool halts = th_get(message) != 0;
+
+    if (agent->board->halts_at)
+        agent->board->halts_at[step] = halts;
+}
+
 /* Called, and returns, with the lock held. It is never let go between a job and the TH_ORDER_FORGETs that
  * follow it, since those are what allow the job to work in place. */
 static bool obey_one(ThAgent *agent, ThOrder order, ThReader *message, int *n_jobs)
 {
-    if (order == TH_ORDER_EXPECT)
+    switch (order) {
+    case TH_ORDER_EXPECT:
         return expect(agent, message);
-    if (order == TH_ORDER_FORGET)
+    case TH_ORDER_FORGET:
         return forget(agent, th_get(message));
-    if (order == TH_ORDER_JOB && ++*n_jobs % JOBS_PER_LOCK != 0)
-        return add_job(agent, message);
+    case TH_ORDER_RECEIPT:
+        pass_on_receipt(agent, message);
+        return true;
+    case TH_ORDER_HALT_AT:
+        halt_at(agent, message);
+        return true;
+    case TH_ORDER_RELEASE:
+        th_crew_release(agent->crew, th_get(message));
+        return true;
+    default:
+        if (order == TH_ORDER_JOB && ++*n_jobs % JOBS_PER_LOCK != 0)
+            return add_job(agent, message);
+    }
 
     th_board_unlock(agent->board);
     bool obeyed = order != TH_ORDER_DATA || th_agent_receive_chunk(agent, message);
@@ -116,7 +150,7 @@ void th_agent_obey(ThAgent *agent, int peer, ThReader *message)
     th_board_lock(agent->board);
     while (th_reader_has_more(message)) {
         ThOrder order = (ThOrder)th_get_within(message, TH_ORDER_JOB, TH_ORDER_STOP + 1);
-        if (peer != TH_COORDINATOR_PEER && order != TH_ORDER_DATA)
+        if (peer != TH_COORDINATOR_PEER && order != TH_ORDER_DATA && order != TH_ORDER_RECEIPT)
             message->bad = true;
         if (message->bad || (agent->broken && order != TH_ORDER_STOP) ||
             !obey_one(agent, order, message, &n_jobs))

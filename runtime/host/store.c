@@ -149,6 +149,11 @@ void th_store_free(ThStore *store, ThBlock *block)
     store->free_lists[block->class] = block;
 }
 
+int64_t th_store_used(const ThStore *store)
+{
+    return store->used;
+}
+
 static void unmap_unpinned(void)
 {
     for (size_t i = 0; i < n_mappings; i++) {

@@ -19,6 +19,7 @@ int th_store_descriptor(const ThStore *store);
 /* Callers hold the board's lock. Returns NULL when the host has not that much memory. */
 ThBlock *th_store_alloc(ThStore *store, int64_t bytes);
 void th_store_free(ThStore *store, ThBlock *block);
+int64_t th_store_used(const ThStore *store);
 
 /* The block's address in this process, or NULL if it will not fit. It holds until th_store_unpin(). */
 void *th_store_pin(const ThStore *store, const ThBlock *block);

@@ -1,6 +1,8 @@
 /* Moving pieces from agent to agent. */
 #include "host/agent.h"
 
+#include "protocol/clock.h"
+
 static bool start_transfer(ThAgent *agent)
 {
     ThTransfer *transfer = &agent->transfer;
@@ -13,6 +15,7 @@ static bool start_transfer(ThAgent *agent)
 
     ThReader recipe = job->recipe;
     transfer->host = th_get_below(&recipe, agent->n_hosts);
+    transfer->receipt = (ThReceipt){th_get(&recipe), agent->host, th_nanoseconds()};
     transfer->id = th_get(&recipe);
     transfer->type = (ThType)th_get_below(&recipe, TH_N_TYPES);
     transfer->offset = th_get(&recipe);
@@ -41,8 +44,8 @@ bool th_agent_send_chunk(ThAgent *agent)
         return th_agent_fail(agent, TH_CAUSE_MEMORY, piece->bytes, "");
 
     elements += (size_t)transfer->offset * th_type_size(transfer->type);
-    transfer->sent =
-        th_put_data(&agent->outbox, transfer->id, transfer->type, elements, &transfer->view, transfer->sent);
+    transfer->sent = th_put_data(&agent->outbox, transfer->id, transfer->type, elements, &transfer->view,
+                                 transfer->sent, transfer->receipt);
     /* The peers are the coordinator and then the other hosts, in order. */
     th_link_flush(agent->link, transfer->host + (transfer->host < agent->host), &agent->outbox);
 
@@ -109,6 +112,7 @@ bool th_agent_receive_chunk(ThAgent *agent, ThReader *message)
     if (piece->received < total)
         return true;
 
+    piece->arrival = th_nanoseconds();
     th_board_lock(agent->board);
     th_board_piece_made(agent->board, piece);
     if (piece->forgotten) {

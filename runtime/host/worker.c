@@ -5,10 +5,12 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdio_ext.h>
 #include <stdlib.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 /* About the time that a result takes to reach the coordinator and the next job to come back. */
@@ -82,23 +84,38 @@ static ThJob *await_job(ThBoard *board, ThLane lane)
     return job;
 }
 
+/* Until the agent has read what a call printed, the call is not over; that is how it knows who printed it. */
+static void await_reading(const int pipes[2])
+{
+    for (int i = 0; i < 2; i++) {
+        int unread;
+        while (ioctl(pipes[i], FIONREAD, &unread) == 0 && unread > 0)
+            sched_yield();
+    }
+}
+
 void th_worker_main(ThBoard *board, ThWorkerState *state, const char *library)
 {
     limit_threads();
     setenv("GFORTRAN_UNBUFFERED_PRECONNECTED", "y", true);
     setvbuf(stdout, NULL, _IOLBF, 0);
 
-    ThExecutor *executor = th_executor_new(board, load(state, library));
+    /* Copies, since a routine may point the originals elsewhere. */
+    const int pipes[] = {fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0), fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0)};
+    ThExecutor *executor = th_executor_new(board, state->gate, load(state, library));
     state->loaded = true;
     th_board_wake_agent(board);
 
     th_board_lock(board);
     while ((state->job = await_job(board, state->lane))) {
+        state->job->worker = state->number;
         th_board_unlock(board);
         th_executor_run(executor, state->job);
         /* The agent keeps the start of a line, even if this process dies before its end. */
         if (__fpending(stdout) > 0)
             fflush(stdout);
+        if (board->traced)
+            await_reading(pipes);
         th_board_lock(board);
         th_board_finish(board, state->job);
         state->job = NULL;

@@ -1,11 +1,13 @@
 /* A worker: a process that loads the program's library and takes jobs from the board until told to stop. */
 #pragma once
 
-#include "host/board.h"
+#include "host/gate.h"
 
 /* A worker's state, in shared memory, where the agent can still read it after a crash. */
 typedef struct {
+    int number;
     ThLane lane;
+    ThGate *gate; /* NULL unless the run is under control. */
     ThJob *job;
     atomic_bool loaded;
     char load_error[1000];

@@ -14,18 +14,30 @@
 /* Arrays travel in messages of this size, so that other traffic gets a turn. */
 #define TH_CHUNK_BYTES ((int64_t)256 * 1024)
 
+/* Of each operand of a halted call, this much is shown at most. */
+#define TH_PREVIEW_BYTES 256
+/* Steps are numbered from 1. */
+#define TH_EVERY_STEP 0
+
 /* To an agent. */
 typedef enum {
-    /* host, slots, has local worker, is serial, <name>, <library>, <directory>, peer address… */
+    /* host, slots, has local worker, is serial, is traced, steps that may halt, <name>, <library>,
+     * <directory>, peer address… */
     TH_ORDER_SETUP,
-    /* ticket, priority, lane, input…, (output, bytes, is reported)…, <recipe> */
+    /* ticket, priority, lane, step, input…, (output, bytes, is reported)…, <recipe> */
     TH_ORDER_JOB,
     /* piece, bytes: TH_ORDER_DATA will fill it */
     TH_ORDER_EXPECT,
-    /* piece, type, bytes, offset, <elements>; the one order that agents also give each other */
+    /* piece, type, bytes, offset, <elements>. Agents give each other this order and the next. */
     TH_ORDER_DATA,
+    /* A ThReceipt, to be passed on to the coordinator. */
+    TH_ORDER_RECEIPT,
     /* piece: no later order names it */
     TH_ORDER_FORGET,
+    /* step, whether its calls are to halt */
+    TH_ORDER_HALT_AT,
+    /* ticket of a halted call */
+    TH_ORDER_RELEASE,
     TH_ORDER_STOP,
 } ThOrder;
 
@@ -33,7 +45,7 @@ typedef enum {
 typedef enum {
     TH_LANE_SHARED, /* any worker with a slot */
     TH_LANE_LOCAL,  /* the one worker for local routines */
-    TH_LANE_AGENT,  /* the agent: a transfer, whose recipe is host, new piece, type, offset, view */
+    TH_LANE_AGENT,  /* the agent: a transfer, whose recipe is host, tag, new piece, type, offset, view */
     TH_N_LANES,
 } ThLane;
 
@@ -53,16 +65,25 @@ typedef enum {
     TH_OPERAND_SECTION,
 } ThOperandForm;
 
-/* From an agent. */
+/* From an agent. Times are by its own clock. */
 typedef enum {
     /* <architecture> */
     TH_REPORT_READY,
-    /* ticket, nanoseconds, and <elements> for each output that is reported */
+    /* ticket, worker, start, nanoseconds, when its last input arrived or 0, and <elements> for each output
+       that is reported */
     TH_REPORT_DONE,
     /* ticket, or -1 for the host as a whole; cause, number, <text> */
     TH_REPORT_FAILED,
-    /* descriptor, <whole lines> */
+    /* descriptor, ticket or -1, time, <whole lines> */
     TH_REPORT_PRINT,
+    /* The next four come only in a traced run. ticket, worker, start: it is still running, or has failed */
+    TH_REPORT_STARTED,
+    /* ticket, worker, is at a breakpoint; and for each operand: its elements, how many are shown, <those> */
+    TH_REPORT_HALTED,
+    /* A ThReceipt, and the time that it came */
+    TH_REPORT_RECEIPT,
+    /* time, bytes in the store */
+    TH_REPORT_MEMORY,
     TH_REPORT_STOPPED,
 } ThReport;
 
@@ -96,14 +117,49 @@ static inline void th_get_view(ThReader *reader, ThView *view)
     }
 }
 
-/* Writes one TH_ORDER_DATA, with the view's elements from `first` on. Returns the first one left over. */
+/* In a traced run this goes with the first and the last message of a transfer, or alone to ask the time. */
+typedef struct {
+    int64_t tag; /* The transfer's, or 0. */
+    int sender;  /* A host, or -1 for the coordinator. */
+    int64_t departure;
+    bool is_last;
+} ThReceipt;
+
+static inline void th_put_receipt(ThWriter *writer, int kind, const ThReceipt *receipt)
+{
+    th_put_record(writer, kind);
+    th_put(writer, receipt->tag);
+    th_put(writer, receipt->sender);
+    th_put(writer, receipt->departure);
+    th_put(writer, receipt->is_last);
+}
+
+/* No clock reads this much, and sums of a few such times cannot overflow. */
+static inline int64_t th_get_time(ThReader *reader)
+{
+    return th_get_within(reader, 0, INT64_MAX / 8);
+}
+
+static inline void th_get_receipt(ThReader *reader, ThReceipt *receipt)
+{
+    receipt->tag = th_get_within(reader, 0, INT64_MAX);
+    receipt->sender = (int)th_get_within(reader, -1, TH_MAX_HOSTS);
+    receipt->departure = th_get_time(reader);
+    receipt->is_last = th_get(reader) != 0;
+}
+
+/* Writes one TH_ORDER_DATA, with the view's elements from `first` on, after any receipt that is due. Returns
+ * the first element left over. */
 static inline int64_t th_put_data(ThWriter *writer, int64_t piece, ThType type, const void *from,
-                                  const ThView *view, int64_t first)
+                                  const ThView *view, int64_t first, ThReceipt receipt)
 {
     int64_t size = (int64_t)th_type_size(type);
     int64_t total = th_view_count(view);
     int64_t count = total - first < TH_CHUNK_BYTES / size ? total - first : TH_CHUNK_BYTES / size;
 
+    receipt.is_last = first + count == total;
+    if (receipt.tag != 0 && (first == 0 || receipt.is_last))
+        th_put_receipt(writer, TH_ORDER_RECEIPT, &receipt);
     th_put_record(writer, TH_ORDER_DATA);
     th_put(writer, piece);
     th_put(writer, type);

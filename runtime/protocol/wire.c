@@ -37,6 +37,14 @@ void th_put_record(ThWriter *writer, int kind)
     th_put(writer, kind);
 }
 
+void th_put_records(ThWriter *writer, ThWriter *from)
+{
+    /* The first word is the byte-order mark. */
+    for (size_t i = writer->length > 0; i < from->length; i++)
+        th_put(writer, from->words[i]);
+    from->length = 0;
+}
+
 void *th_put_blob(ThWriter *writer, size_t bytes)
 {
     size_t words = th_words_for(bytes);

@@ -42,6 +42,9 @@ static inline void th_put(ThWriter *writer, int64_t word)
 /* Starts a record, and the message too if this is its first. */
 void th_put_record(ThWriter *writer, int kind);
 
+/* Moves all the records of one message to the end of another. */
+void th_put_records(ThWriter *writer, ThWriter *from);
+
 /* Returns room for the blob's bytes, valid until the next write. */
 void *th_put_blob(ThWriter *writer, size_t bytes);
 void th_put_bytes(ThWriter *writer, const void *data, size_t bytes);

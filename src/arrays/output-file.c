@@ -63,9 +63,20 @@ void th_output_file_free(ThOutputFile *output)
     g_free(output);
 }
 
-bool th_output_file_equal(const ThOutputFile *a, const ThOutputFile *b)
+const char *th_output_file_path(const ThOutputFile *output)
 {
-    return g_str_equal(a->path, b->path);
+    return output->path;
+}
+
+bool th_is_same_file(const char *a, const char *b)
+{
+    GStatBuf first, second;
+
+    if (g_stat(a, &first) == 0 && g_stat(b, &second) == 0)
+        return first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+    g_autofree char *resolved_a = resolve(a);
+    g_autofree char *resolved_b = resolve(b);
+    return resolved_a && g_strcmp0(resolved_a, resolved_b) == 0;
 }
 
 /* A pipe or a device cannot be replaced, only written to. */

@@ -109,7 +109,8 @@ static bool bind_output(ThBindings *bindings, const ThDeclaration *arg, const ch
 
     ThOutputFile *output = bindings->outputs[arg->slot] = th_output_file_new(path, arg->rank, error);
     for (int i = 0; output && i < bindings->plan->n_args; i++) {
-        if (i != arg->slot && bindings->outputs[i] && th_output_file_equal(bindings->outputs[i], output))
+        if (i != arg->slot && bindings->outputs[i] &&
+            g_str_equal(th_output_file_path(bindings->outputs[i]), th_output_file_path(output)))
             return th_refuse_usage(error, _("'%s' and '%s' would both be written to %s"),
                                    bindings->plan->args[i].name, arg->name, path);
     }

@@ -12,7 +12,7 @@ static bool build(const ThCommand *command, char ***arguments, GError **error)
         _("Each routine's declaration is held against its definition. The result goes to the\n"
           "user's cache directory. 'thence run' builds by itself when it has to."),
         error);
-    g_autoptr(ThPlan) plan = path ? th_command_load(path, error) : NULL;
+    g_autoptr(ThPlan) plan = path ? th_command_load(path, NULL, error) : NULL;
     g_autoptr(ThBuiltLibrary) library = NULL;
     g_autoptr(GString) remarks = g_string_new(NULL);
     bool built = plan && th_build(plan, &library, remarks, error);

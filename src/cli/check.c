@@ -9,7 +9,7 @@ static bool check(const ThCommand *command, char ***arguments, GError **error)
                          _("Nothing is compiled and nothing is run. A sound program gives no output.\n"
                            "The exit status is 0 if there are at most warnings, and 2 if there are errors."),
                          error);
-    g_autoptr(ThPlan) plan = path ? th_command_load(path, error) : NULL;
+    g_autoptr(ThPlan) plan = path ? th_command_load(path, NULL, error) : NULL;
 
     return plan != NULL;
 }

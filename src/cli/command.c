@@ -18,7 +18,8 @@ bool th_refuse_usage(GError **error, const char *format, ...)
 const char *th_command_parse(const ThCommand *command, char ***arguments, const GOptionEntry *options,
                              const char *details, GError **error)
 {
-    g_autoptr(GOptionContext) context = g_option_context_new(_("PROGRAM"));
+    g_autoptr(GOptionContext) context =
+        g_option_context_new(command->takes_trace ? _("TRACE") : _("PROGRAM"));
     g_autofree char *name = g_strconcat("thence ", command->name, NULL);
     g_autoptr(GError) cause = NULL;
 
@@ -34,7 +35,10 @@ const char *th_command_parse(const ThCommand *command, char ***arguments, const 
 
     char **rest = *arguments + 1 + (g_strcmp0((*arguments)[1], "--") == 0);
     if (!rest[0])
-        th_refuse_usage(error, _("no program is given; see '%s --help'"), name);
+        th_refuse_usage(error,
+                        command->takes_trace ? _("no trace is given; see '%s --help'")
+                                             : _("no program is given; see '%s --help'"),
+                        name);
     else if (rest[1])
         th_refuse_usage(error, _("'%s' is one argument too many; see '%s --help'"), rest[1], name);
     else
@@ -42,7 +46,7 @@ const char *th_command_parse(const ThCommand *command, char ***arguments, const 
     return NULL;
 }
 
-ThPlan *th_command_load(const char *path, GError **error)
+ThPlan *th_command_load(const char *path, char **text, GError **error)
 {
     g_autoptr(ThDocument) document = th_document_load(path, error);
     if (!document)
@@ -54,5 +58,7 @@ ThPlan *th_command_load(const char *path, GError **error)
         g_autofree char *warnings = th_diagnostics_to_string(diagnostics);
         fprintf(stderr, "%s\n", warnings);
     }
+    if (plan && text)
+        *text = th_document_to_string(document);
     return plan;
 }

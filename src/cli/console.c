@@ -1,6 +1,7 @@
 #include "cli/console.h"
 
-#include "cli/json.h"
+#include "json.h"
+#include "trace/trace.h"
 
 #include <glib/gi18n.h>
 #include <unistd.h>
@@ -10,9 +11,9 @@
 #define PROGRESS_AFTER_SECONDS 0.3
 #define BAR_WIDTH 20
 
-ThConsole th_console_new(bool json)
+ThConsole th_console_new(bool json, bool quiet)
 {
-    return (ThConsole){.json = json, .is_terminal = isatty(STDERR_FILENO)};
+    return (ThConsole){.json = json, .quiet = quiet, .is_terminal = isatty(STDERR_FILENO)};
 }
 
 void th_console_clear_progress(ThConsole *console)
@@ -26,19 +27,11 @@ void th_console_print(int descriptor, const char *lines, size_t bytes, void *con
 {
     FILE *file = descriptor == STDERR_FILENO || ((ThConsole *)console)->json ? stderr : stdout;
 
+    if (((ThConsole *)console)->quiet)
+        return;
     th_console_clear_progress(console);
     fwrite(lines, 1, bytes, file);
     fflush(file);
-}
-
-static char *format_duration(double seconds)
-{
-    if (seconds < 1)
-        return g_strdup_printf(_("%.1f ms"), seconds * 1e3);
-    if (seconds < 120)
-        return g_strdup_printf(_("%.1f s"), seconds);
-    return g_strdup_printf("%d:%02d:%02d", (int)(seconds / 3600), (int)(seconds / 60) % 60,
-                           (int)seconds % 60);
 }
 
 static char *format_calls(int64_t calls)
@@ -53,7 +46,7 @@ void th_console_progress(const ThStatistics *statistics, void *data)
     if (!console->is_terminal || statistics->seconds < PROGRESS_AFTER_SECONDS ||
         g_strcmp0(g_getenv("TERM"), "dumb") == 0)
         return;
-    g_autofree char *duration = format_duration(statistics->seconds);
+    g_autofree char *duration = th_format_time((ThTime)(statistics->seconds * 1e9));
     g_autofree char *calls = format_calls(statistics->calls);
     g_autofree char *line =
         g_strdup_printf(_("%s: %s done, %d under way"), duration, calls, statistics->n_running);
@@ -76,7 +69,7 @@ static void print_host_use(const ThHostSpec *host, const ThHostStatistics *use, 
 
 static void print_summary(const ThHostSpec *hosts, const ThStatistics *statistics)
 {
-    g_autofree char *duration = format_duration(statistics->seconds);
+    g_autofree char *duration = th_format_time((ThTime)(statistics->seconds * 1e9));
     g_autofree char *calls = format_calls(statistics->calls);
     g_autofree char *bytes = g_format_size((guint64)statistics->bytes_between_hosts);
     int name_width = 0;
@@ -105,7 +98,7 @@ static void print_outputs(const ThConsole *console, const ThBindings *bindings, 
 
     for (int i = 0; i < bindings->plan->n_args; i++) {
         const ThArray *array = result->outputs->pdata[i];
-        if (!array || bindings->outputs[i])
+        if (!array || bindings->outputs[i] || console->quiet)
             continue;
         printf(console->json ? "%s\"%s\": " : "%s%s = ", separator, bindings->plan->args[i].name);
         th_write_nested(stdout, array, console->json ? th_json_value : print_value);

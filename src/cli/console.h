@@ -6,11 +6,12 @@
 
 typedef struct {
     bool json;
+    bool quiet;       /* Routines' prints and the outputs are left out. */
     bool is_terminal; /* Only there are progress and a summary shown. */
     bool progress_shown;
 } ThConsole;
 
-ThConsole th_console_new(bool json);
+ThConsole th_console_new(bool json, bool quiet);
 
 /* For ThRunOptions, with the console as their data. */
 void th_console_print(int descriptor, const char *lines, size_t bytes, void *console);

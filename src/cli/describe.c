@@ -1,5 +1,5 @@
 #include "cli/command.h"
-#include "cli/json.h"
+#include "json.h"
 #include "language/check.h"
 #include "language/literal.h"
 
@@ -105,7 +105,7 @@ static bool describe(const ThCommand *command, char ***arguments, GError **error
         G_OPTION_ENTRY_NULL,
     };
     const char *path = th_command_parse(command, arguments, options, NULL, error);
-    g_autoptr(ThPlan) plan = path ? th_command_load(path, error) : NULL;
+    g_autoptr(ThPlan) plan = path ? th_command_load(path, NULL, error) : NULL;
 
     if (plan)
         (json ? print_json : print_text)(plan);

@@ -1,5 +1,5 @@
 #include "cli/command.h"
-#include "cli/json.h"
+#include "json.h"
 #include "model/diagnostics.h"
 
 #include <errno.h>
@@ -9,11 +9,12 @@
 #include <unistd.h>
 
 static const ThCommand *const commands[] = {&th_run_command,      &th_check_command, &th_build_command,
-                                            &th_describe_command, &th_edit_command,  &th_draw_command};
+                                            &th_describe_command, &th_edit_command,  &th_draw_command,
+                                            &th_trace_command};
 
 static void print_help(FILE *file)
 {
-    fputs(_("Usage: thence COMMAND PROGRAM [OPTION...]\n"
+    fputs(_("Usage: thence COMMAND FILE [OPTION...]\n"
             "\n"
             "Thence runs a graph of C and Fortran subroutines in parallel, on a pool of PVM hosts.\n"
             "\n"

@@ -1,5 +1,6 @@
 #include "cli/command.h"
 #include "cli/console.h"
+#include "cli/recording.h"
 #include "compiler/build.h"
 #include "pool/machine.h"
 #include "pool/pool.h"
@@ -11,9 +12,9 @@
 
 typedef struct {
     char **values, **inputs, **outputs;
-    char *pool;
+    char *pool, *trace;
     int hosts, slots;
-    gboolean serial, json;
+    gboolean serial, json, quiet, control;
 } Options;
 
 static volatile sig_atomic_t interrupted, has_hosts, wants_json;
@@ -24,6 +25,7 @@ static void clear_options(Options *options)
     g_strfreev(options->inputs);
     g_strfreev(options->outputs);
     g_free(options->pool);
+    g_free(options->trace);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, clear_options)
@@ -75,6 +77,12 @@ static const char *parse_options(const ThCommand *command, char ***arguments, Op
         {"slots", 0, 0, G_OPTION_ARG_INT, &options->slots, N_("Run up to N calls at once on each host"), "N"},
         {"json", 0, 0, G_OPTION_ARG_NONE, &options->json, N_("Print one JSON object, and nothing else"),
          NULL},
+        {"quiet", 0, 0, G_OPTION_ARG_NONE, &options->quiet,
+         N_("Show neither the outputs nor what routines print"), NULL},
+        {"trace", 0, 0, G_OPTION_ARG_FILENAME, &options->trace, N_("Record the run, to watch or analyse"),
+         N_("FILE")},
+        {"control", 0, 0, G_OPTION_ARG_NONE, &options->control,
+         N_("Start paused, and obey commands on the standard input"), NULL},
         G_OPTION_ENTRY_NULL,
     };
 
@@ -101,6 +109,8 @@ static ThPool *choose_pool(const Options *options, GError **error)
         th_refuse_usage(error, _("%s takes a number from 1 to %d"), "--hosts", TH_MAX_HOSTS);
     else if (options->slots != UNSET && (slots < 1 || slots > TH_MAX_SLOTS))
         th_refuse_usage(error, _("%s takes a number from 1 to %d"), "--slots", TH_MAX_SLOTS);
+    else if (options->control && !options->trace)
+        th_refuse_usage(error, _("--control needs --trace, where it shows the halted calls"));
     else if (options->pool)
         return th_pool_load(options->pool, slots, error);
     else
@@ -108,13 +118,10 @@ static ThPool *choose_pool(const Options *options, GError **error)
     return NULL;
 }
 
-static ThRunResult *run_on_hosts(const ThBindings *bindings, const ThBuiltLibrary *library, GArray *hosts,
-                                 bool serial, ThConsole *console, GError **error)
+static ThRunResult *run_on_hosts(ThRunOptions *options, GArray *hosts, GError **error)
 {
-    g_autofree char *directory = g_get_current_dir();
-
     has_hosts = true;
-    g_autoptr(ThMachine) machine = serial
+    g_autoptr(ThMachine) machine = options->serial
                                        ? th_machine_start_serial(error)
                                        : th_machine_start((ThHostSpec *)hosts->data, (int)hosts->len, error);
     if (!machine) {
@@ -122,23 +129,11 @@ static ThRunResult *run_on_hosts(const ThBindings *bindings, const ThBuiltLibrar
         return NULL;
     }
 
-    ThRunOptions options = {
-        .plan = bindings->plan,
-        .library = library ? library->path : NULL,
-        .directory = directory,
-        .parameters = bindings->parameters,
-        .inputs = bindings->inputs,
-        .link = th_machine_link(machine),
-        .hosts = (ThHostSpec *)hosts->data,
-        .n_hosts = (int)hosts->len,
-        .serial = serial,
-        .interrupted = &interrupted,
-        .print = th_console_print,
-        .progress = th_console_progress,
-        .data = console,
-    };
-    ThRunResult *result = th_run(&options, error);
-    th_console_clear_progress(console);
+    options->link = th_machine_link(machine);
+    options->hosts = (ThHostSpec *)hosts->data;
+    options->n_hosts = (int)hosts->len;
+    ThRunResult *result = th_run(options, error);
+    th_console_clear_progress(options->data);
     return result;
 }
 
@@ -146,10 +141,11 @@ static bool run(const ThCommand *command, char ***arguments, GError **error)
 {
     g_auto(Options) options = {.hosts = UNSET, .slots = UNSET};
     const char *path = parse_options(command, arguments, &options, error);
+    g_autofree char *program_text = NULL;
 
     catch_signals(options.json);
     g_autoptr(ThPool) pool = path ? choose_pool(&options, error) : NULL;
-    g_autoptr(ThPlan) plan = pool ? th_command_load(path, error) : NULL;
+    g_autoptr(ThPlan) plan = pool ? th_command_load(path, options.trace ? &program_text : NULL, error) : NULL;
     g_autoptr(GArray) hosts = plan ? th_pool_specify(pool, plan, error) : NULL;
     g_autoptr(ThBindings) bindings =
         hosts ? th_bind(plan, options.values, options.inputs, options.outputs, error) : NULL;
@@ -159,12 +155,37 @@ static bool run(const ThCommand *command, char ***arguments, GError **error)
         return false;
     fputs(remarks->str, stderr);
 
-    ThConsole console = th_console_new(options.json);
-    g_autoptr(ThRunResult) result = run_on_hosts(bindings, library, hosts, options.serial, &console, error);
-    if (!result || !th_bindings_write(bindings, (ThArray **)result->outputs->pdata, error))
+    ThTraceWriter *trace =
+        options.trace ? th_recording_start(options.trace, bindings, options.pool, error) : NULL;
+    if (options.trace && !trace)
         return false;
-    th_console_report(&console, bindings, (ThHostSpec *)hosts->data, result);
-    return true;
+    g_autofree char *directory = g_get_current_dir();
+    g_autofree char *pool_text = th_pool_to_string(pool);
+    ThConsole console = th_console_new(options.json, options.quiet);
+    ThRunOptions run_options = {
+        .plan = plan,
+        .library = library ? library->path : NULL,
+        .directory = directory,
+        .parameters = bindings->parameters,
+        .inputs = bindings->inputs,
+        .serial = options.serial,
+        .trace = trace,
+        .program_text = program_text,
+        .pool_text = pool_text,
+        .is_controlled = options.control,
+        .interrupted = &interrupted,
+        .print = th_console_print,
+        .progress = th_console_progress,
+        .data = &console,
+    };
+    g_autoptr(ThRunResult) result = run_on_hosts(&run_options, hosts, error);
+    bool succeeded = result && th_bindings_write(bindings, (ThArray **)result->outputs->pdata, error);
+
+    if (trace)
+        th_recording_finish(trace, bindings, result, *error);
+    if (succeeded)
+        th_console_report(&console, bindings, (ThHostSpec *)hosts->data, result);
+    return succeeded;
 }
 
 const ThCommand th_run_command = {"run", N_("Build a program if need be, and run it"), run};

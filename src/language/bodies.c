@@ -154,6 +154,8 @@ static ThBody *check_body(ThChecker *checker, const ThElement *parent, ThStep *b
     for (int i = 1; i < body->n_steps; i++) {
         const ThElement *element = elements->pdata[i];
         checker->step = body->steps[i];
+        g_ptr_array_add(checker->plan->steps, body->steps[i]);
+        body->steps[i]->number = (int)checker->plan->steps->len;
         g_array_set_size(checker->mentions, 0);
         (element->tag == TH_TAG_NODE ? th_check_node : check_block)(checker, element, body->steps[i]);
         if (element->tag == TH_TAG_NODE && ordered)
@@ -174,4 +176,8 @@ void th_check_graph(ThChecker *checker, const ThElement *graph)
     plan->graph = check_body(checker, graph, NULL);
     for (int i = 0; i < plan->n_args; i++)
         plan->args[i].making = th_making_of(checker, &plan->args[i], plan->graph);
+    for (const ThRoutine *routine = plan->routines; routine < plan->routines + plan->n_routines; routine++) {
+        plan->has_local_calls |= routine->called && routine->local;
+        plan->has_ordinary_calls |= routine->called && !routine->pure;
+    }
 }

@@ -3,6 +3,7 @@
 #include "model/vocabulary.h"
 
 #include <glib/gi18n.h>
+#include <math.h>
 #include <sched.h>
 
 static void free_host(void *data)
@@ -139,6 +140,35 @@ ThPool *th_pool_load(const char *path, int slots, GError **error)
     for (guint i = 0; slots > 0 && i < pool->hosts->len; i++)
         ((ThPoolHost *)pool->hosts->pdata[i])->slots = slots;
     return th_diagnostics_propagate(diagnostics, error) ? g_steal_pointer(&pool) : NULL;
+}
+
+static void append_costs(GString *text, const ThPoolHost *host)
+{
+    GHashTableIter costs;
+    void *routine, *cost;
+
+    for (g_hash_table_iter_init(&costs, host->costs); g_hash_table_iter_next(&costs, &routine, &cost);) {
+        char number[G_ASCII_DTOSTR_BUF_SIZE];
+        g_autofree char *element = g_markup_printf_escaped(
+            "  <cost routine=\"%s\" host=\"%s\" value=\"%s\"/>\n", (char *)routine, host->name,
+            isinf(*(double *)cost) ? "never" : g_ascii_dtostr(number, sizeof number, *(double *)cost));
+        g_string_append(text, element);
+    }
+}
+
+char *th_pool_to_string(const ThPool *pool)
+{
+    GString *text = g_string_new("<pool version=\"1\">\n");
+
+    for (guint i = 0; i < pool->hosts->len; i++) {
+        const ThPoolHost *host = pool->hosts->pdata[i];
+        g_autofree char *element = g_markup_printf_escaped(
+            "  <host name=\"%s\" virtual=\"true\" slots=\"%d\"/>\n", host->name, host->slots);
+        g_string_append(text, element);
+    }
+    for (guint i = 0; i < pool->hosts->len; i++)
+        append_costs(text, pool->hosts->pdata[i]);
+    return g_string_free(g_string_append(text, "</pool>\n"), FALSE);
 }
 
 static void clear_spec(void *spec)

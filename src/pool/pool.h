@@ -22,5 +22,8 @@ ThPool *th_pool_load(const char *path, int slots, GError **error);
 void th_pool_free(ThPool *pool);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ThPool, th_pool_free)
 
+/* As a pool file. */
+char *th_pool_to_string(const ThPool *pool);
+
 /* A ThHostSpec for each host, with no address yet. Fails if the plan calls a routine that no host may run. */
 GArray *th_pool_specify(const ThPool *pool, const ThPlan *plan, GError **error);

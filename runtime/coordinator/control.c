@@ -1,0 +1,185 @@
+#include "coordinator/run-private.h"
+
+#include <glib/gi18n.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#define LONGEST_COMMAND 4096
+
+struct ThControl {
+    ThRun *run;
+    int descriptor;
+    GString *heard; /* The start of a command. */
+    bool paused;
+    int n_steps_owed;
+    GQueue halted; /* Of tickets, oldest first. */
+};
+
+static void order_all(const ThControl *control, ThOrder order, int64_t step, bool on)
+{
+    for (int host = 0; host < control->run->options->n_hosts; host++) {
+        ThWriter *orders = &control->run->ledger.orders[host];
+        th_put_record(orders, order);
+        th_put(orders, step);
+        th_put(orders, on);
+    }
+}
+
+static void release(const ThControl *control, const ThTask *task)
+{
+    ThRun *run = control->run;
+
+    th_put_record(&run->ledger.orders[task->host], TH_ORDER_RELEASE);
+    th_put(&run->ledger.orders[task->host], task->ticket);
+    TH_TRACE(run->tracer->writer, TH_RECORD_RELEASE, task->mark - 1, th_tracer_now(run));
+}
+
+static void release_due(ThControl *control)
+{
+    while (control->halted.head && (!control->paused || control->n_steps_owed > 0)) {
+        const ThTask *task = control->run->tasks->pdata[GPOINTER_TO_INT(g_queue_pop_head(&control->halted))];
+        /* Its worker may have been killed meanwhile. */
+        if (task->state != TH_TASK_SENT)
+            continue;
+        release(control, task);
+        control->n_steps_owed -= control->paused;
+    }
+}
+
+static void set_paused(ThControl *control, bool paused)
+{
+    if (paused == control->paused)
+        return;
+    control->paused = paused;
+    control->n_steps_owed = 0;
+    order_all(control, TH_ORDER_HALT_AT, TH_EVERY_STEP, paused);
+    TH_TRACE(control->run->tracer->writer, TH_RECORD_PAUSE, th_tracer_now(control->run), paused);
+}
+
+ThControl *th_control_new(ThRun *run, int descriptor)
+{
+    ThControl *control = g_new(ThControl, 1);
+
+    *control = (ThControl){.run = run, .descriptor = descriptor, .heard = g_string_new(NULL)};
+    set_paused(control, true);
+    return control;
+}
+
+void th_control_free(ThControl *control)
+{
+    g_string_free(control->heard, TRUE);
+    g_queue_clear(&control->halted);
+    g_free(control);
+}
+
+static void set_breakpoint(const ThControl *control, const char *id, bool on)
+{
+    const GPtrArray *steps = control->run->options->plan->steps;
+
+    for (guint i = 0; i < steps->len; i++) {
+        const ThStep *step = steps->pdata[i];
+        if (step->kind == TH_STEP_CALL && g_str_equal(step->id, id)) {
+            order_all(control, TH_ORDER_HALT_AT, step->number, on);
+            return;
+        }
+    }
+    fprintf(stderr, _("thence: warning: no node '%s' calls a routine\n"), id);
+}
+
+static void obey(ThControl *control, const char *command)
+{
+    if (g_str_equal(command, "step")) {
+        control->n_steps_owed += control->paused;
+        set_paused(control, true);
+    } else if (g_str_equal(command, "pause") || g_str_equal(command, "continue")) {
+        set_paused(control, command[0] == 'p');
+    } else if (g_str_has_prefix(command, "break ") || g_str_has_prefix(command, "unbreak ")) {
+        const char *id = strchr(command, ' ');
+        set_breakpoint(control, id + strspn(id, " "), command[0] == 'b');
+    } else if (command[0] != '\0') {
+        fprintf(stderr, _("thence: warning: '%s' is not pause, step, continue, break ID or unbreak ID\n"),
+                command);
+    }
+    release_due(control);
+}
+
+void th_control_listen(ThControl *control)
+{
+    char text[LONGEST_COMMAND];
+
+    if (control->descriptor < 0 || poll(&(struct pollfd){control->descriptor, POLLIN}, 1, 0) <= 0)
+        return;
+    ssize_t got = read(control->descriptor, text, sizeof text);
+    for (ssize_t i = 0; i < got; i++) {
+        if (text[i] == '\n') {
+            obey(control, g_strstrip(control->heard->str));
+            g_string_truncate(control->heard, 0);
+        } else if (control->heard->len < LONGEST_COMMAND) {
+            g_string_append_c(control->heard, text[i]);
+        }
+    }
+    if (got <= 0) {
+        control->descriptor = -1;
+        obey(control, "continue");
+    }
+    th_orders_flush(control->run, 0);
+}
+
+/* The elements come in row-major order, and are shown flat. */
+static char *read_value(const ThOperand *operand, ThReader *message)
+{
+    GString *text = g_string_new(NULL);
+    size_t size = th_type_size(operand->type);
+    int64_t total = th_get(message);
+    int count = th_get_below(message, (int)(TH_PREVIEW_BYTES / size) + 1);
+    ThCell elements[TH_PREVIEW_BYTES / sizeof(ThCell)] = {0};
+    bool is_array = operand->box && operand->slices != 0;
+
+    th_get_elements(message, operand->type, elements, (size_t)count * size);
+    if (operand->type == TH_STRING) {
+        g_string_printf(text, "\"%.*s%s\"", count, (char *)elements, count < total ? "…" : "");
+        return g_string_free(text, FALSE);
+    }
+    g_string_append(text, is_array ? "[" : "");
+    for (int i = 0; i < count; i++) {
+        g_string_append(text, i > 0 ? ", " : "");
+        th_append_value(text, th_value_load(operand->type, (char *)elements + (size_t)i * size));
+    }
+    g_string_append(text, count < total ? ", …]" : is_array ? "]" : "");
+    return g_string_free(text, FALSE);
+}
+
+static char *describe_section(const ThExpr *argument, const ThOperand *operand)
+{
+    if (argument->op != TH_OP_SECTION)
+        return NULL;
+    const ThDeclaration *variable = argument->section->variable;
+    if (!operand->box || operand->rank != variable->rank)
+        return variable->rank == 0 ? g_strdup(variable->name) : NULL;
+    return th_format_section(variable->name, operand->box, operand->rank, operand->slices);
+}
+
+void th_control_take_halt(ThControl *control, ThTask *task, ThReader *message)
+{
+    ThRun *run = control->run;
+    ThTraceWriter *writer = run->tracer->writer;
+    const ThStep *step = task->origin.step;
+    int worker = th_get_below(message, th_run_count_workers(run, task->host));
+    bool at_breakpoint = th_get(message) != 0;
+
+    if (at_breakpoint)
+        set_paused(control, true);
+    TH_TRACE(writer, TH_RECORD_HALT, task->mark - 1, th_tracer_lane(run, task->host, worker),
+             th_tracer_now(run), at_breakpoint, step->routine->n_args);
+    for (int i = 0; i < task->n_operands; i++) {
+        g_autofree char *value = read_value(&task->operands[i], message);
+        if (i == step->routine->n_args)
+            break;
+        g_autofree char *section = describe_section(step->arguments[i], &task->operands[i]);
+        th_trace_put_string(writer, step->routine->args[i].name);
+        th_trace_put_string(writer, section);
+        th_trace_put_string(writer, step->routine->args[i].intent == TH_INTENT_OUT ? NULL : value);
+    }
+    g_queue_push_tail(&control->halted, GINT_TO_POINTER(task->ticket));
+    release_due(control);
+}

@@ -1,0 +1,16 @@
+/* Pausing a run, stepping it and stopping it at breakpoints, by lines of text from a descriptor. Calls are
+ * halted by their workers, at the last moment, so a run under control is scheduled as any other. */
+#pragma once
+
+#include "coordinator/task.h"
+
+typedef struct ThControl ThControl;
+
+/* The run is paused until it is told otherwise. It must have a tracer. */
+ThControl *th_control_new(ThRun *run, int descriptor);
+void th_control_free(ThControl *control);
+
+/* Obeys the commands that have come. Never waits. */
+void th_control_listen(ThControl *control);
+/* Takes in the rest of a TH_REPORT_HALTED. */
+void th_control_take_halt(ThControl *control, ThTask *task, ThReader *message);

@@ -1,0 +1,525 @@
+/* Each record is read whole and checked before any of it is added, so a damaged trace is sound up to there.
+ */
+#include "trace/trace-private.h"
+
+#include "coordinator/error.h"
+#include "protocol/messages.h"
+
+#include <glib/gi18n.h>
+
+/* Nine years, and a petabyte. */
+#define LATEST_TIME ((int64_t)1 << 58)
+#define MOST_BYTES ((int64_t)1 << 50)
+
+static int read_number(ThFields *fields, const GArray *array)
+{
+    return (int)th_field(fields, 0, array->len);
+}
+
+static int read_optional(ThFields *fields, const GArray *array)
+{
+    return (int)th_field(fields, TH_NONE, array->len);
+}
+
+static ThTime note_time(ThTraceStore *store, const ThFields *fields, ThTime time)
+{
+    if (!fields->bad)
+        store->public.end = MAX(store->public.end, time);
+    return time;
+}
+
+static ThTime read_time(ThTraceStore *store, ThFields *fields)
+{
+    return note_time(store, fields, th_field(fields, 0, LATEST_TIME));
+}
+
+static bool read_flag(ThFields *fields)
+{
+    return th_field(fields, 0, 2) != 0;
+}
+
+static const char *keep_text(ThTraceStore *store, const char *text, size_t bytes)
+{
+    g_autofree char *valid = g_utf8_make_valid(text, (gssize)bytes);
+    return g_string_chunk_insert(store->strings, valid);
+}
+
+static const char *read_text(ThTraceStore *store, ThFields *fields)
+{
+    size_t bytes;
+    const char *text = th_field_bytes(fields, &bytes);
+
+    return keep_text(store, text, bytes);
+}
+
+static const char *read_path(ThTraceStore *store, ThFields *fields)
+{
+    size_t bytes;
+    const char *path = th_field_bytes(fields, &bytes);
+
+    return g_string_chunk_insert_len(store->strings, path, (gssize)bytes);
+}
+
+static GBytes *read_file(ThFields *fields)
+{
+    size_t bytes;
+    const char *contents = th_field_bytes(fields, &bytes);
+
+    return g_bytes_new(contents, bytes);
+}
+
+ThMoment *th_add_moment(GArray **moments, ThTime time, int number, int64_t amount)
+{
+    if (!*moments)
+        *moments = g_array_new(FALSE, FALSE, sizeof(ThMoment));
+
+    ThMoment last =
+        (*moments)->len > 0 ? g_array_index(*moments, ThMoment, (*moments)->len - 1) : (ThMoment){0};
+    ThMoment moment = {MAX(time, last.time), last.total + amount, number};
+    g_array_append_val(*moments, moment);
+    return &g_array_index(*moments, ThMoment, (*moments)->len - 1);
+}
+
+static void take_program(ThTraceStore *store, ThFields *fields)
+{
+    ThTrace *trace = &store->public;
+
+    if (trace->program) {
+        fields->bad = true;
+        return;
+    }
+    trace->serial = read_flag(fields);
+    trace->program_path = read_path(store, fields);
+    trace->program_name = read_text(store, fields);
+    trace->program = read_file(fields);
+    trace->pool = read_file(fields);
+}
+
+static void take_host(ThTraceStore *store, ThFields *fields)
+{
+    ThTrace *trace = &store->public;
+    ThTraceHost host = {.architecture = "", .first_lane = (int)trace->lanes->len};
+
+    host.slots = (int)th_field(fields, 1, TH_MAX_SLOTS + 1);
+    host.n_lanes = (int)th_field(fields, host.slots, host.slots + 2);
+    host.name = read_text(store, fields);
+    if ((fields->bad |= trace->hosts->len == TH_MAX_HOSTS))
+        return;
+    for (int slot = 0; slot < host.n_lanes; slot++) {
+        g_array_append_vals(trace->lanes, &(ThTraceLane){(int)trace->hosts->len, slot, slot >= host.slots},
+                            1);
+        g_array_append_vals(store->lane_indexes, &(ThLaneIndex){.running = TH_NONE}, 1);
+    }
+    g_array_append_val(trace->hosts, host);
+    g_array_append_vals(store->host_indexes, &(ThHostIndex){.lost = TH_NEVER}, 1);
+    trace->n_slots += host.slots;
+}
+
+static void take_step(ThTraceStore *store, ThFields *fields)
+{
+    ThTrace *trace = &store->public;
+    ThTraceStep step = {.kind = (ThStepKind)th_field(fields, TH_STEP_CALL, TH_STEP_IF + 1)};
+    int depth = 0;
+
+    step.parent = read_optional(fields, trace->steps);
+    step.id = read_text(store, fields);
+    step.routine = read_text(store, fields);
+    step.index = read_text(store, fields);
+    for (int outer = step.parent; outer != TH_NONE; outer = th_trace_step(trace, outer)->parent)
+        depth++;
+    if ((fields->bad |= depth > TH_MAX_BLOCK_DEPTH))
+        return;
+
+    step.rank = store->n_of_kind[step.kind]++;
+    g_hash_table_insert(store->step_numbers, (void *)step.id, GUINT_TO_POINTER(trace->steps->len));
+    g_array_append_val(trace->steps, step);
+    g_array_append_vals(store->step_indexes, &(ThStepIndex){.first_block = TH_NONE}, 1);
+    for (int outer = (int)trace->steps->len - 1; outer != TH_NONE;
+         outer = th_trace_step(trace, outer)->parent) {
+        th_step_index(store, outer)->end = (int)trace->steps->len;
+        th_step_index(store, outer)->has_calls |= step.kind == TH_STEP_CALL;
+    }
+}
+
+static void add_line(ThTraceStore *store, ThTraceLine line)
+{
+    GArray *lines = store->public.lines;
+
+    if (lines->len > 0)
+        line.time = MAX(line.time, th_trace_line(&store->public, (int)lines->len - 1)->time);
+    g_array_append_val(lines, line);
+}
+
+static void take_host_ready(ThTraceStore *store, ThFields *fields)
+{
+    int host = read_number(fields, store->public.hosts);
+    read_time(store, fields);
+    const char *architecture = read_text(store, fields);
+
+    if (!fields->bad)
+        th_trace_host(&store->public, host)->architecture = architecture;
+}
+
+static void take_host_lost(ThTraceStore *store, ThFields *fields)
+{
+    int host = read_number(fields, store->public.hosts);
+    ThTime time = read_time(store, fields);
+
+    if (fields->bad)
+        return;
+    g_array_index(store->host_indexes, ThHostIndex, host).lost = time;
+    add_line(store, (ThTraceLine){time, _("The host was lost."), TH_VOICE_EVENT, host, TH_NONE});
+}
+
+static void take_start(ThTraceStore *store, ThFields *fields)
+{
+    store->public.started_at = th_field(fields, 0, LATEST_TIME);
+    fields->bad |= !store->public.program || store->public.hosts->len == 0;
+    store->public.has_started = !fields->bad;
+}
+
+static void take_now(ThTraceStore *store, ThFields *fields)
+{
+    read_time(store, fields);
+}
+
+/* A frame must be one of the block that the step is in. */
+static bool is_misplaced(const ThTrace *trace, int step, int frame)
+{
+    int block_step =
+        frame == TH_NONE ? TH_NONE : th_trace_block(trace, th_trace_frame(trace, frame)->block)->step;
+    return step != TH_NONE && th_trace_step(trace, step)->parent != block_step;
+}
+
+static void take_block(ThTraceStore *store, ThFields *fields)
+{
+    ThTrace *trace = &store->public;
+    ThTraceBlock block = {.step = read_number(fields, trace->steps)};
+
+    block.frame = read_optional(fields, trace->frames);
+    block.n_planned = th_field(fields, TH_NONE, INT64_MAX);
+    if (fields->bad || (fields->bad = is_misplaced(trace, block.step, block.frame)))
+        return;
+
+    ThStepIndex *index = th_step_index(store, block.step);
+    if (index->first_block == TH_NONE)
+        index->first_block = (int)trace->blocks->len;
+    block.frames = g_array_new(FALSE, FALSE, sizeof(int));
+    g_array_append_val(trace->blocks, block);
+}
+
+static void take_frame(ThTraceStore *store, ThFields *fields)
+{
+    ThTrace *trace = &store->public;
+    ThTraceFrame frame = {.start = TH_NEVER, .end = TH_NEVER, .host = TH_NONE};
+    int number = (int)trace->frames->len;
+
+    frame.block = read_number(fields, trace->blocks);
+    frame.index = th_field(fields, INT64_MIN, INT64_MAX);
+    if (fields->bad)
+        return;
+    g_array_append_val(th_trace_block(trace, frame.block)->frames, number);
+    g_array_append_val(trace->frames, frame);
+    g_array_append_vals(store->frame_ends, &(ThTime){0}, 1);
+}
+
+static void take_task(ThTraceStore *store, ThFields *fields)
+{
+    ThTrace *trace = &store->public;
+    int number = (int)trace->tasks->len;
+    ThTraceTask task = {.ready = TH_NEVER, .start = TH_NEVER, .end = TH_NEVER, .lane = TH_NONE};
+
+    task.kind = (uint8_t)th_field(fields, 0, TH_N_TRACE_KINDS);
+    task.step = task.kind == TH_TRACE_CALL || task.kind == TH_TRACE_ASSIGNMENT
+                    ? read_number(fields, trace->steps)
+                    : read_optional(fields, trace->steps);
+    task.frame = read_optional(fields, trace->frames);
+    task.known = read_time(store, fields);
+    task.first_edge = (int)trace->edges->len;
+    task.n_edges = (int)th_field(fields, 0, INT32_MAX - task.first_edge);
+    for (int i = 0; i < task.n_edges && !fields->bad; i++) {
+        ThTraceEdge edge = {.from = number - (int)th_field(fields, 1, number + 1), .to = number};
+        edge.bytes = th_field(fields, 0, MOST_BYTES);
+        g_array_append_val(trace->edges, edge);
+    }
+    if (fields->bad || (fields->bad = is_misplaced(trace, task.step, task.frame))) {
+        g_array_set_size(trace->edges, (guint)task.first_edge);
+        return;
+    }
+    g_array_append_val(trace->tasks, task);
+    th_progress_add(store);
+}
+
+/* Only a call or a chore is started or ended by a record, and only once. */
+static int read_open_task(ThTraceStore *store, ThFields *fields)
+{
+    int number = read_number(fields, store->public.tasks);
+    const ThTraceTask *task = fields->bad ? NULL : th_trace_task(&store->public, number);
+
+    fields->bad |= task && (task->kind > TH_TRACE_CHORE || task->end != TH_NEVER);
+    return number;
+}
+
+static void take_started(ThTraceStore *store, ThFields *fields)
+{
+    int task = read_open_task(store, fields);
+    int lane = read_number(fields, store->public.lanes);
+    ThTime time = read_time(store, fields);
+
+    if (!fields->bad)
+        th_progress_start(store, task, lane, time);
+}
+
+static void take_ended(ThTraceStore *store, ThFields *fields)
+{
+    int task = read_open_task(store, fields);
+    int lane = read_optional(fields, store->public.lanes);
+    ThTime start = read_time(store, fields);
+    ThTime duration = th_field(fields, 0, LATEST_TIME - start);
+    ThTime fed = th_field(fields, 0, LATEST_TIME);
+    bool failed = read_flag(fields);
+
+    if (fields->bad || (fields->bad = lane == TH_NONE && !failed &&
+                                      th_trace_task(&store->public, task)->kind == TH_TRACE_CALL))
+        return;
+    th_progress_start(store, task, lane, start);
+    ThTraceTask *record = th_trace_task(&store->public, task);
+    record->fed = MIN(fed, record->start);
+    th_progress_end(store, task, note_time(store, fields, MAX(start + duration, record->start)), failed);
+}
+
+static void take_transfer(ThTraceStore *store, ThFields *fields)
+{
+    ThTrace *trace = &store->public;
+    ThTraceTransfer transfer = {TH_NEVER, TH_NEVER, .from = read_number(fields, trace->hosts)};
+    ThSpan box[TH_MAX_RANK];
+    size_t length;
+
+    transfer.to = read_number(fields, trace->hosts);
+    transfer.bytes = th_field(fields, 0, MIN(MOST_BYTES, INT64_MAX - trace->bytes_between_hosts));
+    transfer.maker = read_optional(fields, trace->tasks);
+    transfer.task = read_optional(fields, trace->tasks);
+    const char *name = th_field_bytes(fields, &length);
+    int rank = (int)th_field(fields, 0, TH_MAX_RANK + 1);
+    for (int d = 0; d < rank; d++) {
+        box[d].lo = th_field(fields, 0, INT64_MAX);
+        box[d].hi = th_field(fields, box[d].lo, INT64_MAX);
+    }
+    if ((fields->bad |= transfer.from == transfer.to))
+        return;
+
+    g_autofree char *variable = length > 0 ? g_utf8_make_valid(name, (gssize)length) : g_strdup(_("a value"));
+    g_autofree char *section = th_format_section(variable, box, length > 0 ? rank : 0, 0);
+    transfer.variable = g_string_chunk_insert_const(store->strings, variable);
+    transfer.section = g_string_chunk_insert(store->strings, section);
+    g_array_append_val(trace->transfers, transfer);
+    trace->bytes_between_hosts += transfer.bytes;
+}
+
+static ThLinkIndex *link_for(ThTraceStore *store, const ThTraceTransfer *transfer)
+{
+    void *pair = GINT_TO_POINTER(transfer->from * TH_MAX_HOSTS + transfer->to);
+    guint place = GPOINTER_TO_UINT(g_hash_table_lookup(store->link_places, pair));
+
+    if (place == 0) {
+        g_array_append_vals(store->public.links, &(ThTraceLink){transfer->from, transfer->to}, 1);
+        g_array_append_vals(store->link_indexes,
+                            &(ThLinkIndex){g_array_new(FALSE, FALSE, sizeof(ThMoment)),
+                                           g_array_new(FALSE, FALSE, sizeof(int))},
+                            1);
+        place = store->link_indexes->len;
+        g_hash_table_insert(store->link_places, pair, GUINT_TO_POINTER(place));
+    }
+    return &g_array_index(store->link_indexes, ThLinkIndex, place - 1);
+}
+
+static void take_moved(ThTraceStore *store, ThFields *fields)
+{
+    int number = read_number(fields, store->public.transfers);
+    ThTime departure = read_time(store, fields);
+    ThTime arrival = note_time(store, fields, th_field(fields, TH_NONE, LATEST_TIME));
+    ThTraceTransfer *transfer = fields->bad ? NULL : th_trace_transfer(&store->public, number);
+
+    if (!transfer ||
+        (fields->bad = transfer->arrival != TH_NEVER || (arrival != TH_NONE && arrival < departure)))
+        return;
+    ThLinkIndex *link = link_for(store, transfer);
+    for (guint i = 0; i < link->travelling->len; i++) {
+        if (g_array_index(link->travelling, int, i) == number)
+            g_array_remove_index(link->travelling, i);
+    }
+    transfer->departure = departure;
+    if (arrival == TH_NONE)
+        g_array_append_val(link->travelling, number);
+    else
+        transfer->arrival = th_add_moment(&link->arrived, arrival, number, transfer->bytes)->time;
+}
+
+static void take_memory(ThTraceStore *store, ThFields *fields)
+{
+    int host = read_number(fields, store->public.hosts);
+    ThTime time = th_field(fields, 0, LATEST_TIME);
+    int64_t bytes = th_field(fields, 0, MOST_BYTES);
+
+    if (fields->bad)
+        return;
+    ThHostIndex *index = &g_array_index(store->host_indexes, ThHostIndex, host);
+    th_add_moment(&index->memory, time, 0, 0)->total = bytes;
+    index->peak_memory = MAX(index->peak_memory, bytes);
+}
+
+static void take_lines(ThTraceStore *store, ThFields *fields, ThTraceLine line)
+{
+    size_t bytes;
+
+    for (const char *text = th_field_bytes(fields, &bytes), *end = text + bytes;
+         text < end && !fields->bad;) {
+        const char *newline = memchr(text, '\n', (size_t)(end - text));
+        size_t length = (size_t)((newline ? newline : end) - text);
+        line.text = keep_text(store, text, length);
+        add_line(store, line);
+        text += length + (newline != NULL);
+    }
+}
+
+static void take_print(ThTraceStore *store, ThFields *fields)
+{
+    ThTraceLine line = {.time = read_time(store, fields)};
+
+    line.voice = (ThTraceVoice)th_field(fields, 0, TH_N_VOICES);
+    line.host = read_optional(fields, store->public.hosts);
+    line.task = read_optional(fields, store->public.tasks);
+    take_lines(store, fields, line);
+}
+
+static void take_pause(ThTraceStore *store, ThFields *fields)
+{
+    GArray *pauses = store->public.pauses;
+    ThTracePause *last = pauses->len > 0 ? th_trace_pause(&store->public, (int)pauses->len - 1) : NULL;
+    ThTime time = read_time(store, fields);
+    bool paused = read_flag(fields);
+    bool was_paused = last && last->end == TH_NEVER;
+
+    if ((fields->bad |= paused == was_paused || (last && time < (was_paused ? last->start : last->end))))
+        return;
+    if (paused)
+        g_array_append_vals(pauses, &(ThTracePause){time, TH_NEVER}, 1);
+    else if (last && last->start < time)
+        last->end = time;
+    else
+        g_array_set_size(pauses, pauses->len - 1);
+}
+
+static void take_halt(ThTraceStore *store, ThFields *fields)
+{
+    ThTraceHalt halt = {.end = TH_NEVER, .task = read_open_task(store, fields)};
+    g_autoptr(GArray) arguments = g_array_new(FALSE, FALSE, sizeof(ThTraceArgument));
+
+    halt.lane = read_number(fields, store->public.lanes);
+    halt.start = read_time(store, fields);
+    halt.at_breakpoint = read_flag(fields);
+    for (int64_t n_left = th_field(fields, 0, TH_MAX_ARGUMENTS + 1); n_left > 0; n_left--) {
+        ThTraceArgument argument = {.name = read_text(store, fields)};
+        argument.section = read_text(store, fields);
+        argument.value = read_text(store, fields);
+        g_array_append_val(arguments, argument);
+    }
+    if (fields->bad)
+        return;
+    halt.arguments = g_steal_pointer(&arguments);
+    g_array_append_val(store->public.halts, halt);
+}
+
+static void take_release(ThTraceStore *store, ThFields *fields)
+{
+    int task = read_number(fields, store->public.tasks);
+    ThTime time = read_time(store, fields);
+
+    for (int i = (int)store->public.halts->len - 1; i >= 0 && !fields->bad; i--) {
+        if (th_trace_halt(&store->public, i)->task == task) {
+            th_trace_halt(&store->public, i)->end = time;
+            return;
+        }
+    }
+}
+
+static void take_finished(ThTraceStore *store, ThFields *fields)
+{
+    store->public.elapsed = read_time(store, fields);
+    store->has_finished = !fields->bad;
+}
+
+static void take_output(ThTraceStore *store, ThFields *fields)
+{
+    ThType type = (ThType)th_field(fields, 0, TH_STRING);
+    bool is_swapped = read_flag(fields) != (G_BYTE_ORDER == G_BIG_ENDIAN);
+    int rank = (int)th_field(fields, 0, TH_MAX_RANK + 1);
+    int64_t extents[TH_MAX_RANK];
+    size_t bytes;
+
+    for (int d = 0; d < rank; d++)
+        extents[d] = th_field(fields, 0, INT64_MAX);
+    ThTraceOutput output = {.name = read_text(store, fields)};
+    output.path = read_path(store, fields);
+    const char *elements = th_field_bytes(fields, &bytes);
+    bool is_present = th_array_bytes(type, rank, extents) == (int64_t)bytes;
+    if ((fields->bad |= !is_present && bytes > 0))
+        return;
+
+    output.array = is_present ? th_array_new(type, rank, extents, false, NULL) : NULL;
+    if (output.array && bytes > 0)
+        memcpy(output.array->data, elements, bytes);
+    if (output.array && is_swapped)
+        th_swap_bytes(type, output.array->data, bytes);
+    g_array_append_val(store->public.outputs, output);
+}
+
+static void take_end(ThTraceStore *store, ThFields *fields)
+{
+    int64_t status = th_field(fields, 0, 256);
+
+    take_lines(store, fields, (ThTraceLine){store->public.end, NULL, TH_VOICE_FAILURE, TH_NONE, TH_NONE});
+    if (!fields->bad)
+        store->public.state = status == 0                      ? TH_TRACE_SUCCEEDED
+                              : status == TH_ERROR_INTERRUPTED ? TH_TRACE_INTERRUPTED
+                                                               : TH_TRACE_FAILED;
+}
+
+void th_take_record(ThTraceStore *store, int64_t kind, ThFields *fields)
+{
+    typedef enum { ANY_TIME, BEFORE_START, AFTER_START } Place;
+    static const struct {
+        void (*take)(ThTraceStore *store, ThFields *fields);
+        Place place;
+    } records[TH_N_RECORDS] = {
+        [TH_RECORD_PROGRAM] = {take_program, BEFORE_START},
+        [TH_RECORD_HOST] = {take_host, BEFORE_START},
+        [TH_RECORD_STEP] = {take_step, BEFORE_START},
+        [TH_RECORD_HOST_READY] = {take_host_ready},
+        [TH_RECORD_START] = {take_start, BEFORE_START},
+        [TH_RECORD_NOW] = {take_now},
+        [TH_RECORD_BLOCK] = {take_block, AFTER_START},
+        [TH_RECORD_FRAME] = {take_frame, AFTER_START},
+        [TH_RECORD_TASK] = {take_task, AFTER_START},
+        [TH_RECORD_STARTED] = {take_started, AFTER_START},
+        [TH_RECORD_ENDED] = {take_ended, AFTER_START},
+        [TH_RECORD_TRANSFER] = {take_transfer, AFTER_START},
+        [TH_RECORD_MOVED] = {take_moved, AFTER_START},
+        [TH_RECORD_MEMORY] = {take_memory},
+        [TH_RECORD_PRINT] = {take_print},
+        [TH_RECORD_HOST_LOST] = {take_host_lost},
+        [TH_RECORD_PAUSE] = {take_pause, AFTER_START},
+        [TH_RECORD_HALT] = {take_halt, AFTER_START},
+        [TH_RECORD_RELEASE] = {take_release, AFTER_START},
+        [TH_RECORD_FINISHED] = {take_finished, AFTER_START},
+        [TH_RECORD_OUTPUT] = {take_output, AFTER_START},
+        [TH_RECORD_END] = {take_end},
+    };
+
+    if (kind >= TH_N_RECORDS)
+        return;
+    if (records[kind].place == (store->public.has_started ? BEFORE_START : AFTER_START))
+        fields->bad = true;
+    else
+        records[kind].take(store, fields);
+}

@@ -1,0 +1,106 @@
+/* A trace's indexes, and the parts that fill them:
+ *
+ *   reader.c    takes the file apart into records
+ *   records.c   checks each against what came before, and adds it
+ *   progress.c  follows tasks from known to ended */
+#pragma once
+
+#include "trace/series.h"
+
+/* Something that happened at a time, with a running total where there is one. */
+typedef struct {
+    ThTime time;
+    int64_t total;
+    int number;
+} ThMoment;
+
+typedef enum {
+    TH_STAGE_KNOWN,
+    TH_STAGE_READY,
+    TH_STAGE_STARTED,
+    TH_STAGE_DONE,
+    TH_STAGE_FAILED,
+    TH_N_STAGES
+} ThStage;
+
+typedef struct {
+    ThSeries stages[TH_N_STAGES];
+    int end; /* The first step after it that is not within it. */
+    bool has_calls;
+    int first_block; /* Or TH_NONE. */
+    GArray *blocks;  /* Of ThMoment: each run of it, as it starts. */
+} ThStepIndex;
+
+typedef struct {
+    GArray *ended; /* Of ThMoment: its tasks, with the time worked. */
+    int running;
+} ThLaneIndex;
+
+typedef struct {
+    GArray *arrived;    /* Of ThMoment: its transfers, with the bytes carried. */
+    GArray *travelling; /* Of int. */
+} ThLinkIndex;
+
+typedef struct {
+    GArray *memory; /* Of ThMoment. */
+    int64_t peak_memory;
+    ThTime lost;
+} ThHostIndex;
+
+/* The edges that wait for a task to end are a list, through `next_waiters`. */
+typedef struct {
+    int n_awaited;
+    int first_waiter;
+} ThTaskIndex;
+
+typedef struct {
+    ThTrace public;
+    char *path;
+    int descriptor;
+    GByteArray *unread; /* The start of a record. */
+    int64_t offset;     /* Of that, in the file. */
+    bool has_finished;
+
+    GStringChunk *strings;
+    GArray *step_indexes, *lane_indexes, *link_indexes, *host_indexes, *task_indexes;
+    GArray *next_waiters;     /* Of int, by edge. */
+    GArray *frame_ends;       /* Of ThTime, by frame: the latest end in it so far. */
+    GHashTable *step_numbers; /* By id. */
+    GHashTable *turns;        /* From a loop's block to a GArray of ThMoment. */
+    GHashTable *link_places;  /* From a pair of hosts to its link, plus one. */
+    GArray *freed;            /* Of int: tasks whose last dependency has just ended. */
+    int n_of_kind[TH_STEP_IF + 1];
+} ThTraceStore;
+
+static inline const ThTraceStore *th_store_of(const ThTrace *trace)
+{
+    return (const ThTraceStore *)trace;
+}
+
+static inline ThStepIndex *th_step_index(const ThTraceStore *store, int step)
+{
+    return &g_array_index(store->step_indexes, ThStepIndex, step);
+}
+
+/* A record's fields. As with messages, what is out of range sets `bad` and gives a harmless value. */
+typedef struct {
+    const uint8_t *next, *end;
+    bool bad;
+} ThFields;
+
+/* reader.c. The number must lie in [low, high). */
+int64_t th_field(ThFields *fields, int64_t low, int64_t high);
+const char *th_field_bytes(ThFields *fields, size_t *bytes);
+
+/* records.c. A kind that is not known is passed over. */
+void th_take_record(ThTraceStore *store, int64_t kind, ThFields *fields);
+/* Appends a moment to an array that is made if need be, no earlier than the last. `amount` adds to the total.
+ */
+ThMoment *th_add_moment(GArray **moments, ThTime time, int number, int64_t amount);
+
+/* progress.c. The first is for the last task, whose edges are in place. */
+void th_progress_add(ThTraceStore *store);
+void th_progress_start(ThTraceStore *store, int number, int lane, ThTime time);
+void th_progress_end(ThTraceStore *store, int number, ThTime time, bool failed);
+/* Nothing more will come: what is still running was cut off. */
+void th_progress_cut_off(ThTraceStore *store);

@@ -1,0 +1,6 @@
+#pragma once
+
+#include "trace/analysis.h"
+
+/* Names the bottleneck, from the analysis's figures. */
+void th_give_verdict(ThAnalysis *analysis, const ThTrace *trace);
