@@ -1,1 +1,18 @@
-chart_sources = files()
+chart_sources = files(
+  'chart.c',
+  'details.c',
+  'network-hosts.c',
+  'network-links.c',
+  'network-view.c',
+  'pen.c',
+  'series.c',
+  'space-time-arrows.c',
+  'space-time-controls.c',
+  'space-time-frame.c',
+  'space-time-lanes.c',
+  'space-time-plots.c',
+  'space-time-pointer.c',
+  'space-time.c',
+  'tasks.c',
+  'traffic-matrix.c',
+)

@@ -1,0 +1,66 @@
+/* What the charts have in common. Each is a still picture, which is kept while only the cursor and the
+ * pointer move, under the few marks that follow those. A class's functions are called only with a trace. */
+#pragma once
+
+#include "charts/details.h"
+#include "watch/watch.h"
+
+#define TH_TYPE_CHART (th_chart_get_type())
+#define TH_CHART(object) G_TYPE_CHECK_INSTANCE_CAST(object, TH_TYPE_CHART, ThChart)
+#define TH_CHART_CLASS(class) G_TYPE_CHECK_CLASS_CAST(class, TH_TYPE_CHART, ThChartClass)
+
+typedef struct {
+    GtkWidget parent_instance;
+    ThWatch *watch;
+    ThTexts *texts;
+    ThArea area;       /* All of it, in the pen's units. */
+    bool is_arranged;  /* For the trace as it now is. */
+    GdkTexture *still; /* NULL if it must be drawn again. */
+
+    ThSpot pointer;
+    bool is_hovered;
+    bool is_dragged;      /* The class sets this, to keep details out of the way. */
+    bool tells_selection; /* Keys have been used since the pointer moved. */
+} ThChart;
+
+typedef struct {
+    GtkWidgetClass parent_class;
+    /* Optional. It is called while unmapped too, so it only takes note. */
+    void (*changed)(ThChart *chart, ThWatchChange changes);
+    /* The pen is for measuring. */
+    void (*arrange)(ThChart *chart, const ThPen *pen);
+    void (*draw_still)(ThChart *chart, const ThPen *pen);
+    void (*draw_moving)(ThChart *chart, GtkSnapshot *snapshot);
+    /* Returns NULL if nothing is there. */
+    ThDetails *(*describe)(ThChart *chart, ThSpot spot);
+    /* Likewise, and says where it is. */
+    ThDetails *(*describe_selection)(ThChart *chart, ThSpot *spot);
+    void (*click)(ThChart *chart, ThSpot spot);
+    /* Returns whether it had a use for the key. Unless a class has its own, the arrows select hosts. */
+    bool (*press_key)(ThChart *chart, guint key, GdkModifierType modifiers);
+} ThChartClass;
+
+GType th_chart_get_type(void);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ThChart, g_object_unref)
+
+GtkWidget *th_chart_new(GType type, ThWatch *watch, const char *name, const char *label);
+
+/* Has it arranged and drawn again. */
+void th_chart_invalidate(ThChart *chart);
+/* Arranges it now, if that is due. Returns false if there is no trace. */
+bool th_chart_prepare(ThChart *chart);
+
+/* Adds the controller, and connects the handler with the chart as its first argument. */
+void *th_chart_listen(ThChart *chart, void *controller, const char *signal, GCallback handler);
+/* From the widget's coordinates. */
+ThSpot th_chart_spot(const ThChart *chart, double x, double y);
+
+const ThColors *th_chart_colors(void);
+/* For the moving marks. The area is rasterised in every frame, so it should be no larger than they are. */
+ThPen th_chart_pen(ThChart *chart, GtkSnapshot *snapshot, ThArea area);
+void th_chart_tint(const ThChart *chart, GtkSnapshot *snapshot, ThArea area, GdkRGBA colour);
+
+/* Selects it or, if it is selected already or is TH_NONE, nothing. */
+void th_chart_toggle_host(ThChart *chart, int host);
+/* Whether the host is selected, or none is. */
+bool th_chart_host_matches(const ThChart *chart, int host);

@@ -1,0 +1,271 @@
+/* The hosts' cards. They shrink until all fit round the edge, and say less as they do. */
+#include "charts/network.h"
+
+#include "charts/tasks.h"
+
+#include <glib/gi18n.h>
+
+#define WIDEST_CARD 200
+#define NARROWEST_CARD 3
+/* The least heights for four rows, and for two. A smaller card is a chip that fills as its slots work. */
+#define FULL_HEIGHT 58
+#define BRIEF_HEIGHT 28
+
+typedef struct {
+    double width, height;
+    int top, right, bottom, left; /* How many cards there are on each side. */
+} Ring;
+
+typedef struct {
+    ThArea name, architecture, slots, memory, gauge; /* What there is no room for has no height. */
+} Rows;
+
+static double card_height(double width)
+{
+    return width >= 80 ? fmax(width * 0.5, FULL_HEIGHT + 4) : width >= 44 ? BRIEF_HEIGHT + 6 : width;
+}
+
+static bool try_ring(Ring *ring, ThArea room, int n, double width)
+{
+    double height = card_height(width), gap = CLAMP(width / 12, 1, 12);
+    int across = (int)((room.width + gap) / (width + gap));
+    int down = (int)((room.height - 2 * height - gap) / (height + gap));
+    int in_rows = n == 2 ? 0 : MIN(n, 2 * across), in_sides = n - in_rows;
+    bool fits_across = in_sides == 0 || room.width - 2 * width >= room.width * 0.34;
+
+    *ring = (Ring){width, height, (in_rows + 1) / 2, (in_sides + 1) / 2, in_rows / 2, in_sides / 2};
+    if (n == 1)
+        return width <= room.width && height + 3 * TH_LINE <= room.height;
+    if (n == 2)
+        return fits_across && height <= room.height;
+    return fits_across && ring->right <= MAX(down, 0) && room.height - 2 * height >= room.height * 0.4;
+}
+
+static void add_card(ThNetworkView *self, const Ring *ring, double x, double y, ThSpot facing)
+{
+    ThArea area = {x, y, ring->width, ring->height};
+    ThSpot centre = th_area_centre(area);
+    double length = hypot(facing.x, facing.y);
+    ThHostCard card = {
+        area,
+        {centre.x + facing.x * (ring->width / 2 + 1), centre.y + facing.y * (ring->height / 2 + 1)},
+        {facing.x / length, facing.y / length},
+        0.7 * (facing.x == 0   ? ring->width
+               : facing.y == 0 ? ring->height
+                               : 0),
+    };
+
+    g_array_append_val(self->cards, card);
+}
+
+/* `sense` is 1 for the top, which runs to the right, and -1 for the bottom. */
+static void add_row(ThNetworkView *self, const Ring *ring, ThArea room, int count, int sense)
+{
+    double y = sense > 0 ? room.y : room.y + room.height - ring->height;
+
+    for (int i = 0; i < count; i++) {
+        double along = count == 1 ? 0.5 : (sense > 0 ? i : count - 1 - i) / (count - 1.0);
+        /* A card with a column beside it has only its corner to the middle. */
+        int inward = along == 0 && ring->left > 0 ? 1 : along == 1 && ring->right > 0 ? -1 : 0;
+        add_card(self, ring, room.x + along * (room.width - ring->width), y, (ThSpot){inward, sense});
+    }
+}
+
+/* `sense` is 1 for the right, which runs down, and -1 for the left. */
+static void add_column(ThNetworkView *self, const Ring *ring, ThArea room, int count, int sense)
+{
+    double x = sense > 0 ? room.x + room.width - ring->width : room.x;
+
+    for (int i = 0; i < count; i++) {
+        double along = (sense > 0 ? i + 1 : count - i) / (count + 1.0);
+        add_card(self, ring, x, room.y + along * (room.height - ring->height), (ThSpot){-sense, 0});
+    }
+}
+
+void th_network_place_hosts(ThNetworkView *self, ThArea room)
+{
+    const ThTrace *trace = self->chart.watch->trace;
+    int n = (int)trace->hosts->len, width = WIDEST_CARD;
+    double excess = fmax(room.width - fmax(1.7 * room.height, 4 * WIDEST_CARD), 0);
+    Ring ring;
+
+    room = (ThArea){room.x + excess / 2, room.y, room.width - excess, room.height};
+    while (!try_ring(&ring, room, n, width) && width > NARROWEST_CARD)
+        width--;
+
+    g_array_set_size(self->cards, 0);
+    if (n == 1) {
+        add_card(self, &ring, room.x + (room.width - ring.width) / 2,
+                 room.y + (room.height - ring.height - 2 * TH_LINE) / 2, (ThSpot){0, 1});
+    } else if (n == 2) {
+        add_column(self, &ring, room, 1, -1);
+        add_column(self, &ring, room, 1, 1);
+    } else {
+        add_row(self, &ring, room, ring.top, 1);
+        add_column(self, &ring, room, ring.right, 1);
+        add_row(self, &ring, room, ring.bottom, -1);
+        add_column(self, &ring, room, ring.left, -1);
+    }
+
+    self->most_memory = 1;
+    for (int host = 0; host < n; host++)
+        self->most_memory = fmax(self->most_memory, (double)th_host_peak_memory(trace, host));
+}
+
+static ThArea card_area(const ThNetworkView *self, int host)
+{
+    return g_array_index(self->cards, ThHostCard, host).area;
+}
+
+int th_network_host_at(const ThNetworkView *self, ThSpot spot)
+{
+    for (int host = 0; host < (int)self->cards->len; host++)
+        if (th_area_contains(th_area_inset(card_area(self, host), -1), spot))
+            return host;
+    return TH_NONE;
+}
+
+static double card_radius(ThArea card)
+{
+    return fmin(card.height / 6, 9);
+}
+
+static bool is_chip(ThArea card)
+{
+    return card.height < BRIEF_HEIGHT || card.width == card.height;
+}
+
+static Rows lay_out_rows(ThArea card)
+{
+    bool is_full = card.height >= FULL_HEIGHT;
+    ThArea inner = th_area_inset(card, is_full ? card.height / 10 : 4);
+    double x = inner.x, width = inner.width, bottom = inner.y + inner.height;
+
+    if (!is_full)
+        return (Rows){.name = {x, inner.y - 2, width, TH_LINE},
+                      .slots = {x, bottom - 13, width, 8},
+                      .gauge = {x, bottom - 3, width, 3}};
+
+    double line = (inner.height - 2) / 4;
+    return (Rows){
+        .name = {x, inner.y - 1, width, line},
+        .architecture = {x, inner.y + line - 1, width, line},
+        .slots = {x, inner.y + 2 * line + 1, width, line - 3},
+        .memory = {x, bottom - line + 1, width, line},
+        .gauge = {x, bottom - line / 2 - 1, width - 50, 4},
+    };
+}
+
+static GdkRGBA trough_colour(const ThColors *colors)
+{
+    return th_mix(&colors->card, &colors->text, 0.1F);
+}
+
+static void draw_card(ThNetworkView *self, const ThPen *pen, int host)
+{
+    const ThTraceHost *record = th_trace_host(self->chart.watch->trace, host);
+    ThArea card = card_area(self, host);
+    Rows rows = lay_out_rows(card);
+    bool is_selected = self->chart.watch->focus.host == host;
+    GdkRGBA colour = th_host_colour(host);
+
+    if (is_selected)
+        th_pen_fill(pen, th_area_inset(card, -3), card_radius(card) + 3, th_faded(colour, 0.4));
+    th_pen_fill(pen, card, card_radius(card), pen->colors->card);
+    th_pen_outline(pen, card, card_radius(card), colour, card.height >= FULL_HEIGHT ? 2 : 1);
+    if (is_chip(card))
+        return;
+
+    bool is_bold =
+        rows.architecture.height > 0 && th_pen_measure(pen, TH_FONT_TITLE, record->name) <= rows.name.width;
+    th_pen_write(pen, is_bold ? TH_FONT_TITLE : TH_FONT_SMALL, record->name, rows.name, 0, pen->colors->text);
+    if (rows.architecture.height > 0)
+        th_pen_write(pen, TH_FONT_SMALL, record->architecture, rows.architecture, 0, pen->colors->dim);
+    th_pen_fill(pen, rows.gauge, 2, trough_colour(pen->colors));
+}
+
+void th_network_draw_cards(ThNetworkView *self, const ThPen *pen)
+{
+    for (int host = 0; host < (int)self->cards->len; host++)
+        draw_card(self, pen, host);
+}
+
+static void draw_slots(const ThWatch *watch, const ThPen *pen, const ThTraceHost *host, ThArea row)
+{
+    double gap = row.width / host->n_lanes >= 8 ? 2 : row.width / host->n_lanes >= 3;
+    double pitch = (row.width + gap) / host->n_lanes;
+
+    for (int i = 0; i < host->n_lanes; i++) {
+        ThArea pip = {row.x + i * pitch, row.y, pitch - gap, row.height};
+        int task = th_lane_task_at(watch->trace, host->first_lane + i, watch->cursor);
+        if (task == TH_NONE)
+            th_pen_fill(pen, pip, 3, trough_colour(pen->colors));
+        else
+            th_draw_task(pen, watch->trace, task, pip, th_watch_task_matches(watch, task));
+    }
+}
+
+static void draw_memory(ThNetworkView *self, const ThPen *pen, int host, Rows rows)
+{
+    double bytes = (double)th_host_memory(self->chart.watch->trace, host, self->chart.watch->cursor);
+
+    rows.gauge.width *= bytes / self->most_memory;
+    th_pen_fill(pen, rows.gauge, 2, th_host_colour(host));
+    if (rows.memory.height > 0) {
+        g_autofree char *amount = th_name_amount(bytes);
+        th_pen_write(pen, TH_FONT_SMALL, amount, rows.memory, 1, pen->colors->dim);
+    }
+}
+
+static void draw_chip(const ThWatch *watch, const ThPen *pen, int host, ThArea card)
+{
+    const ThTraceHost *record = th_trace_host(watch->trace, host);
+    g_autofree char *number = g_strdup_printf("%d", host + 1);
+    ThArea level = card;
+    int busy = 0;
+
+    for (int i = 0; i < record->n_lanes; i++)
+        busy += th_lane_task_at(watch->trace, record->first_lane + i, watch->cursor) != TH_NONE;
+    level.height *= fmin((double)busy / record->slots, 1);
+    level.y += card.height - level.height;
+    th_pen_fill(pen, level, card_radius(card), th_faded(th_host_colour(host), 0.6));
+    if (card.width >= th_pen_measure(pen, TH_FONT_SMALL, "00") + 2 &&
+        card.width >= th_pen_measure(pen, TH_FONT_SMALL, number))
+        th_pen_write(pen, TH_FONT_SMALL, number, card, 0.5, pen->colors->text);
+}
+
+static void draw_loss(const ThPen *pen, ThArea card)
+{
+    GdkRGBA error = pen->colors->error;
+
+    if (is_chip(card)) {
+        th_pen_fill(pen, card, card_radius(card), error);
+        return;
+    }
+    Rows rows = lay_out_rows(card);
+    ThArea notice = rows.slots;
+    notice.height = rows.gauge.y + rows.gauge.height + 1 - notice.y;
+    th_pen_outline(pen, card, card_radius(card), error, 2);
+    th_pen_fill(pen, notice, 2, error);
+    th_pen_write(pen, TH_FONT_SMALL, _("Lost"), notice, 0.5, pen->colors->background);
+}
+
+void th_network_draw_activity(ThNetworkView *self, const ThPen *pen)
+{
+    const ThWatch *watch = self->chart.watch;
+
+    for (int host = 0; host < (int)self->cards->len; host++) {
+        ThArea card = card_area(self, host);
+        if (th_host_is_lost(watch->trace, host, watch->cursor)) {
+            draw_loss(pen, card);
+        } else if (is_chip(card)) {
+            draw_chip(watch, pen, host, card);
+        } else {
+            Rows rows = lay_out_rows(card);
+            draw_slots(watch, pen, th_trace_host(watch->trace, host), rows.slots);
+            draw_memory(self, pen, host, rows);
+        }
+        if (!th_chart_host_matches(&self->chart, host))
+            th_pen_fill(pen, card, card_radius(card) - 1, th_faded(pen->colors->background, 0.5));
+    }
+}

@@ -1,0 +1,270 @@
+/* The links, each way by itself and in its sender's colour, and the transfers that travel on them. */
+#include "charts/network.h"
+
+#include "charts/series.h"
+
+#include <glib/gi18n.h>
+
+#define WINDOWS_IN_RUN 32
+#define MOST_WIRES 128
+#define MOST_PARCELS 48
+#define MOST_PARCELS_ON_WIRE 3
+#define MOST_LABELS 8
+#define REACH 6
+/* Most transfers would cross between two frames. While the cursor plays they take at least this many seconds
+ * to, and are hollow once they have in fact arrived. */
+#define LEAST_CROSSING 0.6
+
+typedef struct {
+    int link;
+    double rate, bytes;
+    ThSpot points[4];
+} Wire;
+
+typedef struct {
+    int transfer;
+    ThSpot spot;
+} Parcel;
+
+void th_network_init_links(ThNetworkView *self)
+{
+    self->wires = g_array_new(FALSE, FALSE, sizeof(Wire));
+    self->parcels = g_array_new(FALSE, FALSE, sizeof(Parcel));
+}
+
+void th_network_scale_links(ThNetworkView *self)
+{
+    const ThTrace *trace = self->chart.watch->trace;
+
+    g_array_set_size(self->wires, 0);
+    g_array_set_size(self->parcels, 0);
+    self->window = trace->end / WINDOWS_IN_RUN + 1;
+    self->highest_rate = 0;
+    for (int link = 0; link < (int)trace->links->len; link++) {
+        double rates[WINDOWS_IN_RUN] = {0};
+        th_series_add_link(&(ThSeries){0, (double)self->window, WINDOWS_IN_RUN, rates}, trace, link);
+        for (int i = 0; i < WINDOWS_IN_RUN; i++)
+            self->highest_rate = fmax(self->highest_rate, rates[i]);
+    }
+}
+
+static ThSpot moved(ThSpot spot, ThSpot direction, double distance)
+{
+    return (ThSpot){spot.x + direction.x * distance, spot.y + direction.y * distance};
+}
+
+static double distance_between(ThSpot a, ThSpot b)
+{
+    return hypot(a.x - b.x, a.y - b.y);
+}
+
+/* A card's links meet it in the order of their other ends round the ring, so they do not cross there. */
+static ThSpot find_socket(const ThNetworkView *self, int host, int other, bool receives)
+{
+    const ThHostCard *card = &g_array_index(self->cards, ThHostCard, host);
+    int n = (int)self->cards->len, place = 2 * ((other - host + n) % n - 1) + receives;
+
+    return moved(card->port, (ThSpot){card->facing.y, -card->facing.x},
+                 card->spread * (0.5 - (place + 0.5) / (2 * (n - 1))));
+}
+
+static void route_wire(const ThNetworkView *self, Wire *wire)
+{
+    const ThTraceLink *link = th_trace_link(self->chart.watch->trace, wire->link);
+    const ThHostCard *from = &g_array_index(self->cards, ThHostCard, link->from);
+    const ThHostCard *to = &g_array_index(self->cards, ThHostCard, link->to);
+    ThSpot start = find_socket(self, link->from, link->to, false);
+    ThSpot end = find_socket(self, link->to, link->from, true);
+    ThArea all = self->chart.area;
+    double depth = fmin(all.width - 2 * from->area.width, all.height - 2 * from->area.height);
+    double length = distance_between(start, end);
+    /* Far less than the length, for long links, so that they stay out of the cards across the way. */
+    double bend = fmax(depth, 1) * 0.6 * tanh((length + 20) / fmax(depth, 1) * 0.6);
+
+    wire->points[0] = start;
+    wire->points[1] = moved(start, from->facing, bend);
+    wire->points[2] = moved(end, to->facing, bend);
+    wire->points[3] = end;
+}
+
+static ThSpot spot_along(const Wire *wire, double t)
+{
+    double s = 1 - t, weights[] = {s * s * s, 3 * s * s * t, 3 * s * t * t, t * t * t};
+    ThSpot spot = {0, 0};
+
+    for (int i = 0; i < 4; i++)
+        spot = moved(spot, wire->points[i], weights[i]);
+    return spot;
+}
+
+static int compare_wires(const void *a, const void *b)
+{
+    const Wire *first = a, *second = b;
+    double excess = first->rate != second->rate ? second->rate - first->rate : second->bytes - first->bytes;
+
+    return (excess > 0) - (excess < 0);
+}
+
+static bool link_matches(const ThNetworkView *self, int link)
+{
+    const ThTraceLink *record = th_trace_link(self->chart.watch->trace, link);
+
+    return th_chart_host_matches(&self->chart, record->from) ||
+           th_chart_host_matches(&self->chart, record->to);
+}
+
+/* Keeps the busiest, and puts them first. Returns the rate of all. */
+static double choose_wires(ThNetworkView *self)
+{
+    const ThTrace *trace = self->chart.watch->trace;
+    ThTime now = self->chart.watch->cursor, before = MAX(now - self->window, 0);
+    double total = 0;
+
+    g_array_set_size(self->wires, 0);
+    for (int link = 0; link < (int)trace->links->len; link++) {
+        Wire wire = {link, 0, th_link_bytes(trace, link, now)};
+        wire.rate = (wire.bytes - th_link_bytes(trace, link, before)) * 1e9 / (double)self->window;
+        total += wire.rate;
+        if (trace->links->len <= MOST_WIRES || (wire.bytes > 0 && link_matches(self, link)))
+            g_array_append_val(self->wires, wire);
+    }
+    g_array_sort(self->wires, compare_wires);
+    g_array_set_size(self->wires, MIN(self->wires->len, MOST_WIRES));
+    return total;
+}
+
+static void draw_wire(const ThNetworkView *self, const ThPen *pen, const Wire *wire)
+{
+    const ThSpot *points = wire->points;
+    GdkRGBA colour = th_host_colour(th_trace_link(self->chart.watch->trace, wire->link)->from);
+    double widest = CLAMP(fmin(self->chart.area.height, 500) / 6 / (self->cards->len + 2), 3, 14);
+    double width = 1.5 + (widest - 1.5) * sqrt(fmin(wire->rate / fmax(self->highest_rate, 1), 1));
+    double head = wire->rate > 0 ? 5 + 1.3 * width : 0, reach = distance_between(points[2], points[3]);
+    double alpha = link_matches(self, wire->link) ? 1 : 0.2;
+    ThSpot back = {(points[2].x - points[3].x) / reach, (points[2].y - points[3].y) / reach};
+    ThSpot neck = moved(points[3], back, fmin(head * 0.85, reach));
+
+    cairo_move_to(pen->cr, points[0].x, points[0].y);
+    cairo_curve_to(pen->cr, points[1].x, points[1].y, points[2].x, points[2].y, neck.x, neck.y);
+    if (wire->rate > 0) {
+        th_pen_stroke(pen, th_faded(colour, 0.7 * alpha), width);
+        th_pen_arrowhead(pen, points[2], points[3], head, th_faded(colour, alpha));
+    } else {
+        th_pen_stroke(pen, th_faded(wire->bytes > 0 ? colour : pen->colors->wire, 0.3 * alpha), 1);
+    }
+}
+
+/* Each label is left out if it would cover another. */
+static void label_parcels(const ThNetworkView *self, const ThPen *pen)
+{
+    ThArea labels[MOST_LABELS];
+    int n_labels = 0;
+
+    for (guint i = 0; i < self->parcels->len && n_labels < MOST_LABELS; i++) {
+        const Parcel *parcel = &g_array_index(self->parcels, Parcel, i);
+        const ThTraceTransfer *transfer = th_trace_transfer(self->chart.watch->trace, parcel->transfer);
+        const char *name =
+            self->parcels->len <= 2 && *transfer->section ? transfer->section : transfer->variable;
+        double width = fmin(th_pen_measure(pen, TH_FONT_SMALL, name), 120) + 8;
+        ThArea label = {fmin(parcel->spot.x + 6, self->chart.area.width - width),
+                        parcel->spot.y - TH_LINE - 2, width, TH_LINE + 1};
+        bool is_clear = *name;
+
+        for (int j = 0; j < n_labels; j++)
+            is_clear &= fabs(labels[j].y - label.y) > label.height || labels[j].x > label.x + width ||
+                        label.x > labels[j].x + labels[j].width;
+        if (!is_clear)
+            continue;
+        labels[n_labels++] = label;
+        th_pen_fill(pen, label, 5, pen->colors->card);
+        th_pen_outline(pen, label, 5, pen->colors->line, 1);
+        th_pen_write(pen, TH_FONT_SMALL, name, th_area_inset(label, 4), 0.5, pen->colors->text);
+    }
+}
+
+static void draw_parcels(ThNetworkView *self, const ThPen *pen, const Wire *wire)
+{
+    const ThTrace *trace = self->chart.watch->trace;
+    ThTime now = self->chart.watch->cursor;
+    bool is_over = now == trace->end && trace->state != TH_TRACE_GROWING;
+    ThTime least = is_over ? 0 : llround(self->pace * LEAST_CROSSING);
+    int first = th_link_seek(trace, wire->link, now - least - 1);
+    int last = th_link_seek(trace, wire->link, now) + MOST_PARCELS_ON_WIRE;
+    int stride = th_stride_for(last - first, 2 * MOST_PARCELS_ON_WIRE);
+    double radius = self->cards->len > 8 ? 3 : 4.5;
+
+    for (int place = (first + stride - 1) / stride * stride; place < last; place += stride) {
+        int number = th_link_transfer(trace, wire->link, place);
+        if (number == TH_NONE || self->parcels->len == MOST_PARCELS)
+            return;
+        const ThTraceTransfer *transfer = th_trace_transfer(trace, number);
+        ThTime duration = transfer->arrival == TH_NEVER ? trace->end - transfer->departure + self->window
+                                                        : transfer->arrival - transfer->departure;
+        double progress = (double)(now - transfer->departure) / (double)MAX(MAX(duration, least), 1);
+        if (progress < 0 || progress > 1)
+            continue;
+
+        Parcel parcel = {number, spot_along(wire, progress)};
+        g_array_append_val(self->parcels, parcel);
+        th_pen_dot(pen, parcel.spot, radius + 1, pen->colors->background);
+        th_pen_dot(pen, parcel.spot, radius, th_host_colour(transfer->from));
+        if (transfer->arrival < now)
+            th_pen_dot(pen, parcel.spot, radius - 1.7, pen->colors->background);
+    }
+}
+
+double th_network_draw_links(ThNetworkView *self, const ThPen *pen)
+{
+    double total = choose_wires(self);
+
+    for (guint i = self->wires->len; i-- > 0;) {
+        route_wire(self, &g_array_index(self->wires, Wire, i));
+        draw_wire(self, pen, &g_array_index(self->wires, Wire, i));
+    }
+    g_array_set_size(self->parcels, 0);
+    for (guint i = 0; i < self->wires->len; i++)
+        if (link_matches(self, g_array_index(self->wires, Wire, i).link))
+            draw_parcels(self, pen, &g_array_index(self->wires, Wire, i));
+    label_parcels(self, pen);
+    return total;
+}
+
+static const Wire *wire_at(const ThNetworkView *self, ThSpot spot)
+{
+    const Wire *nearest = NULL;
+    double least = REACH;
+
+    for (guint i = 0; i < self->wires->len; i++) {
+        const Wire *wire = &g_array_index(self->wires, Wire, i);
+        int steps = (int)(distance_between(wire->points[0], wire->points[3]) / REACH) + 12;
+        for (int step = 0; step <= steps; step++) {
+            double distance = distance_between(spot, spot_along(wire, (double)step / steps));
+            if (distance < least) {
+                least = distance;
+                nearest = wire;
+            }
+        }
+    }
+    return nearest;
+}
+
+ThDetails *th_network_describe_traffic(const ThNetworkView *self, ThSpot spot)
+{
+    const ThWatch *watch = self->chart.watch;
+    const Wire *wire = wire_at(self, spot);
+
+    for (guint i = 0; i < self->parcels->len; i++) {
+        const Parcel *parcel = &g_array_index(self->parcels, Parcel, i);
+        if (distance_between(spot, parcel->spot) < REACH)
+            return th_details_of_transfer(watch->trace, parcel->transfer);
+    }
+    if (!wire)
+        return NULL;
+
+    ThDetails *details =
+        th_details_of_route(watch->trace, *th_trace_link(watch->trace, wire->link), watch->cursor);
+    g_autofree char *window = th_format_time(self->window);
+    g_autofree char *label = g_strdup_printf(_("Over the last %s"), window);
+    th_details_add(details, label, th_name_rate(wire->rate));
+    return details;
+}

@@ -1,0 +1,140 @@
+#include "charts/charts.h"
+#include "charts/network.h"
+
+#include <glib/gi18n.h>
+
+#define MARGIN 8
+#define CAPTION_HEIGHT 22
+/* The weight of the latest move in the cursor's pace. */
+#define SMOOTHING 0.1
+
+G_DEFINE_FINAL_TYPE(ThNetworkView, th_network_view, TH_TYPE_CHART)
+
+static void changed(ThChart *chart, ThWatchChange changes)
+{
+    ThNetworkView *self = TH_NETWORK_VIEW(chart);
+    gint64 now = g_get_monotonic_time();
+    double seconds = (double)(now - self->last_moved) / G_USEC_PER_SEC;
+
+    if (!(changes & TH_WATCH_CURSOR))
+        return;
+    if (changes & (TH_WATCH_SOUGHT | TH_WATCH_TRACE)) {
+        self->pace = 0;
+    } else if (seconds > 0 && seconds < 1) {
+        double pace = fabs((double)(chart->watch->cursor - self->last_cursor)) / fmax(seconds, 0.01);
+        self->pace += (pace - self->pace) * (self->pace > 0 ? SMOOTHING : 1);
+    }
+    self->last_cursor = chart->watch->cursor;
+    self->last_moved = now;
+}
+
+static ThArea caption_area(const ThChart *chart)
+{
+    return (ThArea){MARGIN, chart->area.height - CAPTION_HEIGHT, chart->area.width - 2 * MARGIN,
+                    CAPTION_HEIGHT};
+}
+
+static void arrange(ThChart *chart, const ThPen *pen)
+{
+    ThNetworkView *self = TH_NETWORK_VIEW(chart);
+    ThArea room = th_area_inset(chart->area, MARGIN);
+
+    room.height = caption_area(chart).y - room.y;
+    th_network_place_hosts(self, room);
+    th_network_scale_links(self);
+}
+
+static void draw_still(ThChart *chart, const ThPen *pen)
+{
+    ThNetworkView *self = TH_NETWORK_VIEW(chart);
+    ThArea card = g_array_index(self->cards, ThHostCard, 0).area;
+
+    th_network_draw_cards(self, pen);
+    if (self->cards->len == 1)
+        th_pen_say(pen, _("With one host, nothing crosses the network."),
+                   (ThArea){0, card.y + card.height, chart->area.width, 3 * TH_LINE});
+}
+
+static void draw_caption(ThChart *chart, const ThPen *pen, double rate)
+{
+    const ThTrace *trace = chart->watch->trace;
+    double bytes = 0;
+
+    for (int link = 0; link < (int)trace->links->len; link++)
+        bytes += th_link_bytes(trace, link, chart->watch->cursor);
+
+    g_autofree char *amount = th_name_amount(bytes), *speed = th_name_rate(rate);
+    g_autofree char *caption = bytes == 0  ? g_strdup(_("Nothing sent so far"))
+                               : rate == 0 ? g_strdup_printf(_("%s sent so far"), amount)
+                                           : g_strdup_printf(_("%s sent so far, now at %s"), amount, speed);
+    th_pen_write(pen, TH_FONT_SMALL, caption, caption_area(chart), 0, pen->colors->dim);
+}
+
+static void draw_moving(ThChart *chart, GtkSnapshot *snapshot)
+{
+    ThNetworkView *self = TH_NETWORK_VIEW(chart);
+    g_auto(ThPen) pen = th_chart_pen(chart, snapshot, chart->area);
+
+    th_network_draw_activity(self, &pen);
+    if (self->cards->len > 1)
+        draw_caption(chart, &pen, th_network_draw_links(self, &pen));
+}
+
+static ThDetails *describe(ThChart *chart, ThSpot spot)
+{
+    ThNetworkView *self = TH_NETWORK_VIEW(chart);
+    int host = th_network_host_at(self, spot);
+
+    return host == TH_NONE ? th_network_describe_traffic(self, spot)
+                           : th_details_of_host(chart->watch->trace, host, chart->watch->cursor);
+}
+
+static ThDetails *describe_selection(ThChart *chart, ThSpot *spot)
+{
+    int host = chart->watch->focus.host;
+
+    if (host == TH_NONE)
+        return NULL;
+    *spot = g_array_index(TH_NETWORK_VIEW(chart)->cards, ThHostCard, host).port;
+    return th_details_of_host(chart->watch->trace, host, chart->watch->cursor);
+}
+
+static void click(ThChart *chart, ThSpot spot)
+{
+    th_chart_toggle_host(chart, th_network_host_at(TH_NETWORK_VIEW(chart), spot));
+}
+
+static void th_network_view_finalize(GObject *object)
+{
+    ThNetworkView *self = TH_NETWORK_VIEW(object);
+
+    g_array_unref(self->cards);
+    g_array_unref(self->wires);
+    g_array_unref(self->parcels);
+    G_OBJECT_CLASS(th_network_view_parent_class)->finalize(object);
+}
+
+static void th_network_view_class_init(ThNetworkViewClass *class)
+{
+    ThChartClass *chart_class = TH_CHART_CLASS(class);
+
+    G_OBJECT_CLASS(class)->finalize = th_network_view_finalize;
+    chart_class->changed = changed;
+    chart_class->arrange = arrange;
+    chart_class->draw_still = draw_still;
+    chart_class->draw_moving = draw_moving;
+    chart_class->describe = describe;
+    chart_class->describe_selection = describe_selection;
+    chart_class->click = click;
+}
+
+static void th_network_view_init(ThNetworkView *self)
+{
+    self->cards = g_array_new(FALSE, FALSE, sizeof(ThHostCard));
+    th_network_init_links(self);
+}
+
+GtkWidget *th_network_view_new(ThWatch *watch)
+{
+    return th_chart_new(th_network_view_get_type(), watch, "network-view", _("Hosts and their links"));
+}

@@ -1,0 +1,40 @@
+/* The parts of the network view. Hosts stand round the edge, clockwise, and links cross the middle. */
+#pragma once
+
+#include "charts/chart.h"
+
+G_DECLARE_FINAL_TYPE(ThNetworkView, th_network_view, TH, NETWORK_VIEW, ThChart)
+
+typedef struct {
+    ThArea area;
+    ThSpot port, facing; /* Where its links meet it, and the direction in which they leave. */
+    double spread;       /* The length of edge that they share. */
+} ThHostCard;
+
+struct _ThNetworkView {
+    ThChart chart;
+    GArray *cards; /* Of ThHostCard, by host. */
+    double most_memory;
+
+    ThTime window; /* A rate is the mean over this long before the cursor. */
+    double highest_rate;
+    GArray *wires, *parcels; /* What the last frame showed. */
+
+    /* How the cursor moves: in the run's time for each second of ours, or 0 if the user put it there. */
+    double pace;
+    ThTime last_cursor;
+    gint64 last_moved;
+};
+
+/* network-hosts.c */
+void th_network_place_hosts(ThNetworkView *self, ThArea room);
+void th_network_draw_cards(ThNetworkView *self, const ThPen *pen);
+void th_network_draw_activity(ThNetworkView *self, const ThPen *pen);
+int th_network_host_at(const ThNetworkView *self, ThSpot spot);
+
+/* network-links.c */
+void th_network_init_links(ThNetworkView *self);
+void th_network_scale_links(ThNetworkView *self);
+/* Returns the rate of them all, in bytes a second. */
+double th_network_draw_links(ThNetworkView *self, const ThPen *pen);
+ThDetails *th_network_describe_traffic(const ThNetworkView *self, ThSpot spot);

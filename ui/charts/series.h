@@ -1,0 +1,22 @@
+/* What a lane or a link did in each of a row of equal spans of time. The cost follows the number of spans in
+ * which it did anything. */
+#pragma once
+
+#include "trace/trace.h"
+
+typedef struct {
+    double start, step; /* In nanoseconds. */
+    int length;
+    double *values; /* The functions add to these. */
+} ThSeries;
+
+/* The share of each span for which it worked. */
+void th_series_add_lane(const ThSeries *series, const ThTrace *trace, int lane);
+/* In bytes a second. */
+void th_series_add_link(const ThSeries *series, const ThTrace *trace, int link);
+
+/* Taking one in this many of `count` things leaves at most `most`. It is a power of two, so the same things
+ * stay chosen while the count drifts. */
+int th_stride_for(int64_t count, int most);
+/* To 1, 2 or 5 times a power of ten. */
+int64_t th_round_up(double value);

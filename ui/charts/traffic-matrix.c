@@ -1,0 +1,258 @@
+/* Senders down the side, receivers along the top, and the bytes so far as a heat map. */
+#include "charts/chart.h"
+#include "charts/charts.h"
+
+#include <glib/gi18n.h>
+
+#define MARGIN 8
+#define SWATCH 4 /* The strip of a host's colour. */
+#define WIDEST_CELL 150
+#define TALLEST_CELL 80
+#define FOOT_HEIGHT 22
+
+G_DECLARE_FINAL_TYPE(ThTrafficMatrix, th_traffic_matrix, TH, TRAFFIC_MATRIX, ThChart)
+
+struct _ThTrafficMatrix {
+    ThChart chart;
+    int n_hosts;
+    ThArea grid;
+    ThSpot cell;
+    double name_width;
+    double most; /* On any link by the end, so that a colour means the same all through a replay. */
+};
+
+G_DEFINE_FINAL_TYPE(ThTrafficMatrix, th_traffic_matrix, TH_TYPE_CHART)
+
+static void arrange(ThChart *chart, const ThPen *pen)
+{
+    ThTrafficMatrix *self = TH_TRAFFIC_MATRIX(chart);
+    const ThTrace *trace = chart->watch->trace;
+    int n = self->n_hosts = (int)trace->hosts->len;
+
+    self->most = 0;
+    for (int link = 0; link < (int)trace->links->len; link++)
+        self->most = fmax(self->most, th_link_bytes(trace, link, trace->end));
+    self->name_width = th_pen_measure(pen, TH_FONT_SMALL, _("From"));
+    for (int host = 0; host < n; host++)
+        self->name_width =
+            fmax(self->name_width, th_pen_measure(pen, TH_FONT_SMALL, th_trace_host(trace, host)->name));
+    self->name_width = fmin(self->name_width, chart->area.width / 4);
+
+    ThSpot heads = {self->name_width + 3 * SWATCH, 2 * TH_LINE + 2 * SWATCH};
+    ThSpot room = {chart->area.width - 2 * MARGIN - heads.x,
+                   chart->area.height - MARGIN - heads.y - FOOT_HEIGHT};
+    self->cell.y = CLAMP(room.y / n, 0.1, TALLEST_CELL);
+    self->cell.x = CLAMP(room.x / n, 0.1, WIDEST_CELL);
+    self->grid = (ThArea){MARGIN + heads.x + (room.x - n * self->cell.x) / 2,
+                          MARGIN / 2.0 + heads.y + (room.y - n * self->cell.y) / 2, n * self->cell.x,
+                          n * self->cell.y};
+}
+
+static ThArea cell_area(const ThTrafficMatrix *self, int from, int to)
+{
+    ThArea area = {self->grid.x + to * self->cell.x, self->grid.y + from * self->cell.y, self->cell.x,
+                   self->cell.y};
+    double least = fmin(area.width, area.height);
+
+    return th_area_inset(area, least >= 16 ? 1 : least >= 6 ? 0.5 : 0);
+}
+
+static double cell_radius(const ThTrafficMatrix *self)
+{
+    return self->cell.y >= 16 ? 4 : 0;
+}
+
+/* By the root, so that light traffic still shows beside heavy. */
+static GdkRGBA heat_colour(const ThColors *colors, double share)
+{
+    return th_mix(&colors->background, &colors->blocks[TH_TAG_FAN - TH_TAG_NODE],
+                  (float)(0.14 + 0.86 * sqrt(share)));
+}
+
+static void draw_heads(ThTrafficMatrix *self, const ThPen *pen)
+{
+    const ThTrace *trace = self->chart.watch->trace;
+    int row_stride = (int)ceil((TH_LINE - 2) / self->cell.y);
+    int column_stride = (int)ceil((self->name_width + 2) / self->cell.x);
+    ThArea grid = self->grid;
+    double left = grid.x - 3 * SWATCH - self->name_width, top = grid.y - 2 * SWATCH - TH_LINE;
+
+    th_pen_write(pen, TH_FONT_SMALL, _("From"), (ThArea){left, top, self->name_width, TH_LINE}, 1,
+                 pen->colors->dim);
+    th_pen_write(pen, TH_FONT_SMALL, _("To"), (ThArea){grid.x, top - TH_LINE, grid.width, TH_LINE}, 0.5,
+                 pen->colors->dim);
+    for (int host = 0; host < self->n_hosts; host++) {
+        ThArea cell = cell_area(self, host, host);
+        ThSpot centre = th_area_centre(cell);
+        const char *name = th_trace_host(trace, host)->name;
+        double alpha = th_chart_host_matches(&self->chart, host) ? 1 : 0.4;
+        GdkRGBA colour = th_faded(th_host_colour(host), alpha);
+        GdkRGBA ink = th_faded(
+            th_host_is_lost(trace, host, trace->end) ? pen->colors->error : pen->colors->text, alpha);
+        ThArea head = {centre.x - self->name_width / 2, top, self->name_width, TH_LINE};
+
+        th_pen_fill(pen, (ThArea){grid.x - SWATCH - 2, cell.y, SWATCH, cell.height}, 2, colour);
+        th_pen_fill(pen, (ThArea){cell.x, grid.y - SWATCH - 2, cell.width, SWATCH}, 2, colour);
+        if (host % row_stride == 0)
+            th_pen_write(pen, TH_FONT_SMALL, name,
+                         (ThArea){left, centre.y - TH_LINE / 2, self->name_width, TH_LINE}, 1, ink);
+        if (host % column_stride == column_stride / 2 && head.x + head.width < self->chart.area.width)
+            th_pen_write(pen, TH_FONT_SMALL, name, head, 0.5, ink);
+    }
+}
+
+static ThArea foot_area(const ThTrafficMatrix *self)
+{
+    return (ThArea){self->grid.x, self->grid.y + self->grid.height + 2, self->grid.width, FOOT_HEIGHT};
+}
+
+static void draw_scale(ThTrafficMatrix *self, const ThPen *pen)
+{
+    g_autofree char *most = th_name_amount(self->most);
+    ThArea foot = foot_area(self);
+    int shades = 16, shade_width = 3;
+    double x = foot.x + foot.width - th_pen_measure(pen, TH_FONT_SMALL, most) - 4 - shades * shade_width;
+
+    th_pen_write(pen, TH_FONT_SMALL, "0", (ThArea){x - 14, foot.y, 10, foot.height}, 1, pen->colors->dim);
+    for (int i = 0; i < shades; i++)
+        th_pen_fill(pen, (ThArea){x + i * shade_width, foot.y + foot.height / 2 - 4, shade_width, 8}, 0,
+                    heat_colour(pen->colors, i / (shades - 1.0)));
+    th_pen_write(pen, TH_FONT_SMALL, most, foot, 1, pen->colors->dim);
+}
+
+static void draw_still(ThChart *chart, const ThPen *pen)
+{
+    ThTrafficMatrix *self = TH_TRAFFIC_MATRIX(chart);
+    GdkRGBA empty = th_mix(&pen->colors->background, &pen->colors->text, 0.05F);
+
+    if (self->n_hosts == 1) {
+        th_pen_say(pen, _("With one host, nothing crosses the network."), chart->area);
+        return;
+    }
+    for (int from = 0; from < self->n_hosts; from++)
+        for (int to = 0; to < self->n_hosts; to++)
+            if (from != to)
+                th_pen_fill(pen, cell_area(self, from, to), cell_radius(self), empty);
+    draw_heads(self, pen);
+    if (self->most > 0)
+        draw_scale(self, pen);
+}
+
+/* "12k", for where "12.3 kB" does not fit. */
+static char *abbreviate(double bytes)
+{
+    static const char *const prefixes[] = {"", "k", "M", "G", "T"};
+    guint rank = 0;
+
+    for (; bytes >= 999.5 && rank + 1 < G_N_ELEMENTS(prefixes); rank++)
+        bytes /= 1000;
+    return g_strdup_printf("%.*f%s", rank > 0 && bytes < 9.95, bytes, prefixes[rank]);
+}
+
+static void draw_cell(ThTrafficMatrix *self, const ThPen *pen, const ThTraceLink *link, double bytes)
+{
+    ThArea area = cell_area(self, link->from, link->to);
+    bool matches =
+        th_chart_host_matches(&self->chart, link->from) || th_chart_host_matches(&self->chart, link->to);
+    double share = fmin(bytes / self->most, 1);
+    GdkRGBA ink = share > 0.4 && matches ? pen->colors->background : pen->colors->text;
+
+    th_pen_fill(pen, area, cell_radius(self), th_faded(heat_colour(pen->colors, share), matches ? 1 : 0.2));
+    if (area.height >= TH_LINE - 2 && area.width >= 31) {
+        g_autofree char *figure = area.width >= 56 ? th_name_amount(bytes) : abbreviate(bytes);
+        th_pen_write(pen, TH_FONT_SMALL, figure, area, 0.5, th_faded(ink, matches ? 1 : 0.5));
+    }
+}
+
+/* Over a heading, the other of the two is TH_NONE. */
+static ThTraceLink cell_at(const ThTrafficMatrix *self, ThSpot spot)
+{
+    ThArea grid = self->grid;
+    double left = self->name_width + 3 * SWATCH, top = TH_LINE + 2 * SWATCH;
+
+    if (self->n_hosts == 1 ||
+        !th_area_contains((ThArea){grid.x - left, grid.y - top, grid.width + left, grid.height + top}, spot))
+        return (ThTraceLink){TH_NONE, TH_NONE};
+    return (ThTraceLink){CLAMP((int)floor((spot.y - grid.y) / self->cell.y), TH_NONE, self->n_hosts - 1),
+                         CLAMP((int)floor((spot.x - grid.x) / self->cell.x), TH_NONE, self->n_hosts - 1)};
+}
+
+static void draw_moving(ThChart *chart, GtkSnapshot *snapshot)
+{
+    ThTrafficMatrix *self = TH_TRAFFIC_MATRIX(chart);
+    const ThTrace *trace = chart->watch->trace;
+    ThTraceLink hovered = cell_at(self, chart->pointer);
+    double total = 0;
+
+    if (self->n_hosts == 1)
+        return;
+    g_auto(ThPen) pen = th_chart_pen(chart, snapshot, chart->area);
+    for (int link = 0; link < (int)trace->links->len; link++) {
+        double bytes = th_link_bytes(trace, link, chart->watch->cursor);
+        if (bytes > 0)
+            draw_cell(self, &pen, th_trace_link(trace, link), bytes);
+        total += bytes;
+    }
+    if (chart->is_hovered && hovered.from != TH_NONE && hovered.to != TH_NONE && hovered.from != hovered.to)
+        th_pen_outline(&pen, cell_area(self, hovered.from, hovered.to), cell_radius(self), pen.colors->text,
+                       1);
+
+    g_autofree char *amount = th_name_amount(total);
+    g_autofree char *caption = g_strdup_printf(_("%s so far"), amount);
+    ThArea foot = foot_area(self);
+    foot.width -= self->most > 0 ? 120 : 0;
+    if (foot.width > 40)
+        th_pen_write(&pen, TH_FONT_SMALL, caption, foot, 0, pen.colors->dim);
+}
+
+static ThDetails *describe(ThChart *chart, ThSpot spot)
+{
+    const ThWatch *watch = chart->watch;
+    ThTraceLink cell = cell_at(TH_TRAFFIC_MATRIX(chart), spot);
+    int host = MAX(cell.from, cell.to);
+
+    if (host == TH_NONE)
+        return NULL;
+    if (cell.from == TH_NONE || cell.to == TH_NONE || cell.from == cell.to)
+        return th_details_of_host(watch->trace, host, watch->cursor);
+    return th_details_of_route(watch->trace, cell, watch->cursor);
+}
+
+static ThDetails *describe_selection(ThChart *chart, ThSpot *spot)
+{
+    const ThWatch *watch = chart->watch;
+    int host = watch->focus.host;
+
+    if (host == TH_NONE)
+        return NULL;
+    *spot = th_area_centre(cell_area(TH_TRAFFIC_MATRIX(chart), host, host));
+    return th_details_of_host(watch->trace, host, watch->cursor);
+}
+
+static void click(ThChart *chart, ThSpot spot)
+{
+    ThTraceLink cell = cell_at(TH_TRAFFIC_MATRIX(chart), spot);
+
+    th_chart_toggle_host(chart, cell.from == TH_NONE ? cell.to : cell.from);
+}
+
+static void th_traffic_matrix_class_init(ThTrafficMatrixClass *class)
+{
+    ThChartClass *chart_class = TH_CHART_CLASS(class);
+
+    chart_class->arrange = arrange;
+    chart_class->draw_still = draw_still;
+    chart_class->draw_moving = draw_moving;
+    chart_class->describe = describe;
+    chart_class->describe_selection = describe_selection;
+    chart_class->click = click;
+}
+
+static void th_traffic_matrix_init(ThTrafficMatrix *self)
+{
+}
+
+GtkWidget *th_traffic_matrix_new(ThWatch *watch)
+{
+    return th_chart_new(th_traffic_matrix_get_type(), watch, "traffic-matrix", _("Traffic between hosts"));
+}
