@@ -1,0 +1,16 @@
+canvas_sources = files(
+  'arrange.c',
+  'canvas-actions.c',
+  'canvas-edits.c',
+  'canvas-pointer.c',
+  'canvas.c',
+  'export.c',
+  'minimap.c',
+  'painter.c',
+  'palette.c',
+  'quick-add.c',
+  'scene-search.c',
+  'scene.c',
+  'strokes.c',
+  'texts.c',
+)
