@@ -56,32 +56,63 @@ char *th_unused_path(const char *path)
     return candidate;
 }
 
-/* The other version becomes a step in the history, so that neither is lost. */
-static void on_file_changed(ThProject *self, GFile *file, GFile *other, GFileMonitorEvent event)
+static void replace_text(char **place, const char *text)
 {
-    g_autoptr(ThDocument) fresh = event == G_FILE_MONITOR_EVENT_CHANGES_DONE_HINT
-                                      ? load(self->program->path, TH_TAG_PROGRAM, NULL)
-                                      : NULL;
-    g_autofree char *text = fresh ? th_document_to_string(fresh) : NULL;
+    char *copy = g_strdup(text);
 
-    if (!text || g_str_equal(text, self->saved_program_text))
-        return;
-    g_free(self->saved_program_text);
-    self->saved_program_text = g_steal_pointer(&text);
-    th_edit_assign(self->history, self->program->root, fresh->root);
+    g_free(*place);
+    *place = copy;
+}
+
+/* The other version becomes a step in the history, so that neither is lost. */
+static void adopt(ThProject *self, ThDocument *document, char **saved_text, ThDocument *other)
+{
+    g_free(*saved_text);
+    *saved_text = th_document_to_string(other);
+    replace_text(&document->after, other->after);
+    document->crlf = other->crlf;
+    th_edit_assign(self->history, document->root, other->root);
     th_project_commit(self, 0);
-    th_project_notice(self, _("Reloaded after a change on disk. Undo brings your version back."));
+}
+
+static void on_file_changed(GFileMonitor *monitor, GFile *file, GFile *other, GFileMonitorEvent event,
+                            ThProject *self)
+{
+    if (event != G_FILE_MONITOR_EVENT_CHANGES_DONE_HINT)
+        return;
+
+    ThDocument *document = monitor == self->pool_monitor ? self->pool : self->program;
+    char **saved_text = document == self->pool ? &self->saved_pool_text : &self->saved_program_text;
+    g_autoptr(ThDocument) fresh = load(document->path, document->root->tag, NULL);
+    g_autofree char *text = fresh ? th_document_to_string(fresh) : NULL;
+    g_autofree char *name = g_filename_display_basename(document->path);
+
+    if (!fresh) {
+        th_project_notice(
+            self, _("“%s” changed on disk, but cannot be read. This is the last version that could."), name);
+    } else if (!g_str_equal(text, *saved_text)) {
+        adopt(self, document, saved_text, fresh);
+        th_project_notice(self, _("“%s” changed on disk and was reloaded. Undo brings your version back."),
+                          name);
+    }
+}
+
+static void watch_file(ThProject *self, GFileMonitor **monitor, const char *path)
+{
+    g_autoptr(GFile) file = g_file_new_for_path(path);
+
+    if (*monitor)
+        g_file_monitor_cancel(*monitor);
+    g_clear_object(monitor);
+    *monitor = g_file_monitor_file(file, G_FILE_MONITOR_NONE, NULL, NULL);
+    if (*monitor)
+        g_signal_connect_object(*monitor, "changed", G_CALLBACK(on_file_changed), self, 0);
 }
 
 static void watch(ThProject *self)
 {
-    g_autoptr(GFile) file = g_file_new_for_path(self->program->path);
-
-    g_clear_object(&self->monitor);
-    self->monitor = g_file_monitor_file(file, G_FILE_MONITOR_NONE, NULL, NULL);
-    if (self->monitor)
-        g_signal_connect_object(self->monitor, "changed", G_CALLBACK(on_file_changed), self,
-                                G_CONNECT_SWAPPED);
+    watch_file(self, &self->program_monitor, self->program->path);
+    watch_file(self, &self->pool_monitor, self->pool->path);
 }
 
 ThProject *th_project_open_on(ThDesk *desk, const char *path, bool is_draft, GError **error)
@@ -92,7 +123,9 @@ ThProject *th_project_open_on(ThDesk *desk, const char *path, bool is_draft, GEr
 
     if (!(self->program = load(absolute, TH_TAG_PROGRAM, error)))
         return NULL;
-    if (!(self->pool = load(pool_path, TH_TAG_POOL, NULL))) {
+    if (g_file_test(pool_path, G_FILE_TEST_EXISTS))
+        self->pool = load(pool_path, TH_TAG_POOL, &self->pool_error);
+    if (!self->pool) {
         g_autofree char *unused = th_unused_path(pool_path);
         self->pool = th_document_parse(unused, FIRST_POOL, strlen(FIRST_POOL), NULL);
     }
@@ -140,14 +173,6 @@ ThProject *th_project_open(const char *path, bool as_draft, GError **error)
     return self;
 }
 
-static void replace_text(char **place, const char *text)
-{
-    char *copy = g_strdup(text);
-
-    g_free(*place);
-    *place = copy;
-}
-
 bool th_project_open_pool(ThProject *self, const char *path, GError **error)
 {
     g_autoptr(ThDocument) pool = load(path, TH_TAG_POOL, error);
@@ -155,12 +180,9 @@ bool th_project_open_pool(ThProject *self, const char *path, GError **error)
     if (!pool || (!g_str_equal(self->pool_text, self->saved_pool_text) && !th_project_save_pool(self, error)))
         return false;
     replace_text(&self->pool->path, path);
-    replace_text(&self->pool->after, pool->after);
-    self->pool->crlf = pool->crlf;
-    g_free(self->saved_pool_text);
-    self->saved_pool_text = th_document_to_string(pool);
-    th_edit_assign(self->history, self->pool->root, pool->root);
-    th_project_commit(self, 0);
+    g_clear_error(&self->pool_error);
+    watch(self);
+    adopt(self, self->pool, &self->saved_pool_text, pool);
     return true;
 }
 
@@ -247,6 +269,7 @@ bool th_project_save_as(ThProject *self, const char *path, GError **error)
 {
     g_autofree char *directory = g_path_get_dirname(path);
     g_autofree char *pool_path = with_extension(path, ".pool");
+    g_autofree char *own_pool_path = with_extension(self->program->path, ".pool");
 
     /* Written first as it stands, so that nothing moves if the place cannot be written to. */
     if (!save_sources(self, error) || !write_file(path, self->program_text, error) ||
@@ -254,13 +277,14 @@ bool th_project_save_as(ThProject *self, const char *path, GError **error)
         return false;
     replace_text(&self->program->path, path);
     replace_text(&self->saved_program_text, self->program_text);
-    if (g_str_has_prefix(self->pool->path, self->desk->path)) {
+    if (g_str_equal(self->pool->path, own_pool_path) && !g_str_equal(pool_path, own_pool_path)) {
         if (g_file_test(self->pool->path, G_FILE_TEST_EXISTS))
             replace_text(&self->saved_pool_text, "");
         g_free(self->pool->path);
         self->pool->path = th_unused_path(pool_path);
     }
     g_hash_table_remove_all(self->sources);
+    g_ptr_array_set_size(self->remarks, 0);
     self->is_draft = self->draft_has_work = false;
     th_history_commit(self->history, 0);
     th_project_refresh(self);

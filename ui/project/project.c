@@ -20,14 +20,24 @@ static bool drop_removed_from_selection(ThProject *self)
     return self->selection->len < count;
 }
 
+static void drop_remarks_on_program(ThProject *self)
+{
+    for (guint i = self->remarks->len; i > 0; i--) {
+        if (g_str_equal(((ThRemark *)self->remarks->pdata[i - 1])->path, self->program->path))
+            g_ptr_array_remove_index(self->remarks, i - 1);
+    }
+}
+
 void th_project_refresh(ThProject *self)
 {
     bool selection_changed = drop_removed_from_selection(self);
+    g_autofree char *former_text = self->program_text;
 
-    g_free(self->program_text);
     g_free(self->pool_text);
     self->program_text = th_document_to_string(self->program);
     self->pool_text = th_document_to_string(self->pool);
+    if (g_strcmp0(former_text, self->program_text) != 0)
+        drop_remarks_on_program(self);
 
     g_clear_pointer(&self->diagnostics, th_diagnostics_free);
     self->diagnostics = th_diagnostics_new(self->program->path);
@@ -114,12 +124,19 @@ bool th_project_is_modified(ThProject *self)
            g_hash_table_find(self->sources, is_modified_buffer, NULL);
 }
 
+const char *th_project_saved_path(ThProject *self)
+{
+    return self->is_draft ? NULL : self->program->path;
+}
+
 static void th_project_finalize(GObject *object)
 {
     ThProject *self = TH_PROJECT(object);
 
     g_clear_handle_id(&self->recovery_timeout, g_source_remove);
-    g_clear_object(&self->monitor);
+    g_clear_object(&self->program_monitor);
+    g_clear_object(&self->pool_monitor);
+    g_clear_error(&self->pool_error);
     g_clear_pointer(&self->desk, th_desk_clear_away);
     g_clear_pointer(&self->diagnostics, th_diagnostics_free);
     th_history_free(self->history);

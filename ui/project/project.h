@@ -33,13 +33,14 @@ struct _ThProject {
     GHashTable *selected;
     GHashTable *sources; /* From an absolute path to a ThSourceBuffer, for those that have been opened. */
     GHashTable *inputs;  /* From an arg to the text for its next run. */
-    GPtrArray *remarks;  /* Of ThRemark, from the last run. */
+    GPtrArray *remarks;  /* Of ThRemark, from the last run. Those on the program go when it changes. */
 
     ThDesk *desk;
     bool is_draft; /* Its files are on the desk. */
     bool draft_has_work;
     char *program_text, *saved_program_text, *pool_text, *saved_pool_text;
-    GFileMonitor *monitor;
+    GError *pool_error; /* Why the file with the program's name is not its pool. */
+    GFileMonitor *program_monitor, *pool_monitor;
     guint recovery_timeout;
 };
 
@@ -59,6 +60,8 @@ void th_project_toggle(ThProject *self, ThElement *element);
 ThElement *th_project_sole_selection(ThProject *self);
 
 bool th_project_is_modified(ThProject *self);
+/* NULL for a draft. */
+const char *th_project_saved_path(ThProject *self);
 
 /* project-files.c. With `as_draft`, it opens a copy; with no path, an empty program. */
 ThProject *th_project_open(const char *path, bool as_draft, GError **error);

@@ -62,8 +62,15 @@ void th_source_buffer_keep_own(ThSourceBuffer *self)
 
 bool th_source_buffer_reload(ThSourceBuffer *self, GError **error)
 {
+    GtkTextBuffer *buffer = GTK_TEXT_BUFFER(self);
+    GtkTextIter cursor;
+
+    gtk_text_buffer_get_iter_at_mark(buffer, &cursor, gtk_text_buffer_get_insert(buffer));
+    int line = gtk_text_iter_get_line(&cursor);
     if (!transfer(self, false, error))
         return false;
+    gtk_text_buffer_get_iter_at_line(buffer, &cursor, line);
+    gtk_text_buffer_place_cursor(buffer, &cursor);
     th_source_buffer_keep_own(self);
     return true;
 }
