@@ -13,6 +13,10 @@ struct _ThCodeView {
     GtkLabel *title;
     GtkInfoBar *conflict;
     GtkTextView *view;
+    GtkSearchBar *find_bar;
+    GtkWidget *find_entry;
+    GtkSourceSearchSettings *wanted;
+    GtkSourceSearchContext *search;
 };
 
 G_DEFINE_FINAL_TYPE(ThCodeView, th_code_view, GTK_TYPE_BOX)
@@ -29,10 +33,18 @@ static void set_buffer(ThCodeView *self, ThSourceBuffer *buffer)
 
     g_set_object(&self->buffer, buffer);
     g_signal_group_set_target(self->signals, buffer);
+    g_clear_object(&self->search);
+    self->search = buffer ? gtk_source_search_context_new(GTK_SOURCE_BUFFER(buffer), self->wanted) : NULL;
     gtk_text_view_set_buffer(self->view, GTK_TEXT_BUFFER(buffer));
     gtk_label_set_text(self->title, name);
     gtk_stack_set_visible_child_name(self->stack, buffer ? "code" : "empty");
     show_conflict(self);
+}
+
+static void show_cursor(ThCodeView *self)
+{
+    gtk_text_view_scroll_to_mark(self->view, gtk_text_buffer_get_insert(GTK_TEXT_BUFFER(self->buffer)), 0.2,
+                                 FALSE, 0, 0);
 }
 
 void th_code_view_show(ThCodeView *self, ThSourceBuffer *buffer, int line)
@@ -46,8 +58,7 @@ void th_code_view_show(ThCodeView *self, ThSourceBuffer *buffer, int line)
             gtk_text_iter_forward_char(&place);
         gtk_text_buffer_place_cursor(GTK_TEXT_BUFFER(buffer), &place);
     }
-    gtk_text_view_scroll_to_mark(self->view, gtk_text_buffer_get_insert(GTK_TEXT_BUFFER(buffer)), 0.2, FALSE,
-                                 0, 0);
+    show_cursor(self);
     gtk_widget_grab_focus(GTK_WIDGET(self->view));
 }
 
@@ -60,9 +71,81 @@ static void show_some_source(ThCodeView *self)
 
     if (is_current || !gtk_widget_get_mapped(GTK_WIDGET(self)))
         return;
-    const ThElement *first = th_element_child(self->project->program->root, TH_TAG_SOURCE);
-    g_autofree char *path = first ? th_project_source_path(self->project, first) : NULL;
-    set_buffer(self, path ? th_project_source(self->project, path, NULL) : NULL);
+    ThSourceBuffer *buffer = NULL;
+    TH_FOR_CHILDREN (source, self->project->program->root) {
+        g_autofree char *path =
+            !buffer && source->tag == TH_TAG_SOURCE ? th_project_source_path(self->project, source) : NULL;
+        if (path)
+            buffer = th_project_source(self->project, path, NULL);
+    }
+    set_buffer(self, buffer);
+}
+
+/* With a direction of 0, the selection itself may be the match. */
+static void find(ThCodeView *self, int direction)
+{
+    GtkTextBuffer *buffer = GTK_TEXT_BUFFER(self->buffer);
+    const char *text = gtk_editable_get_text(GTK_EDITABLE(self->find_entry));
+    GtkTextIter from, to, start, end;
+
+    if (!buffer)
+        return;
+    gtk_source_search_settings_set_search_text(self->wanted, text);
+    gtk_text_buffer_get_selection_bounds(buffer, &from, &to);
+    bool found = (direction < 0 ? gtk_source_search_context_backward : gtk_source_search_context_forward)(
+        self->search, direction > 0 ? &to : &from, &start, &end, NULL);
+    th_set_css_class(self->find_entry, "error", text[0] && !found);
+    if (found) {
+        gtk_text_buffer_select_range(buffer, &start, &end);
+        show_cursor(self);
+    }
+}
+
+static void find_here(ThCodeView *self)
+{
+    find(self, 0);
+}
+
+static void find_next(ThCodeView *self)
+{
+    find(self, 1);
+}
+
+static void find_previous(ThCodeView *self)
+{
+    find(self, -1);
+}
+
+static void focus_text(ThCodeView *self)
+{
+    gtk_widget_grab_focus(GTK_WIDGET(self->view));
+}
+
+static gboolean begin_finding(GtkWidget *widget, GVariant *arguments, void *data)
+{
+    ThCodeView *self = TH_CODE_VIEW(widget);
+
+    if (!self->buffer)
+        return FALSE;
+    gtk_search_bar_set_search_mode(self->find_bar, TRUE);
+    gtk_editable_select_region(GTK_EDITABLE(self->find_entry), 0, -1);
+    return gtk_widget_grab_focus(self->find_entry);
+}
+
+/* Once the text has nothing left to undo, the key must not go on to undo the graph, unseen. */
+static gboolean swallow(GtkWidget *widget, GVariant *arguments, void *data)
+{
+    return TRUE;
+}
+
+/* The focus comes to the text first, and not to the buttons above it. */
+static gboolean th_code_view_focus(GtkWidget *widget, GtkDirectionType direction)
+{
+    ThCodeView *self = TH_CODE_VIEW(widget);
+
+    if (self->buffer && !gtk_widget_get_focus_child(widget))
+        return gtk_widget_grab_focus(GTK_WIDGET(self->view));
+    return GTK_WIDGET_CLASS(th_code_view_parent_class)->focus(widget, direction);
 }
 
 static void on_conflict_response(ThCodeView *self, int response)
@@ -95,6 +178,8 @@ static void th_code_view_dispose(GObject *object)
     ThCodeView *self = TH_CODE_VIEW(object);
 
     g_clear_object(&self->signals);
+    g_clear_object(&self->search);
+    g_clear_object(&self->wanted);
     g_clear_object(&self->buffer);
     g_clear_object(&self->project);
     G_OBJECT_CLASS(th_code_view_parent_class)->dispose(object);
@@ -105,19 +190,30 @@ static void th_code_view_class_init(ThCodeViewClass *class)
     GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
 
     G_OBJECT_CLASS(class)->dispose = th_code_view_dispose;
+    widget_class->focus = th_code_view_focus;
     g_type_ensure(GTK_SOURCE_TYPE_VIEW);
     gtk_widget_class_set_template_from_resource(widget_class, "/org/thence/Editor/panels/code-view.ui");
     gtk_widget_class_bind_template_child(widget_class, ThCodeView, stack);
     gtk_widget_class_bind_template_child(widget_class, ThCodeView, title);
     gtk_widget_class_bind_template_child(widget_class, ThCodeView, conflict);
     gtk_widget_class_bind_template_child(widget_class, ThCodeView, view);
+    gtk_widget_class_bind_template_child(widget_class, ThCodeView, find_bar);
+    gtk_widget_class_bind_template_child(widget_class, ThCodeView, find_entry);
     gtk_widget_class_bind_template_callback(widget_class, on_conflict_response);
+    gtk_widget_class_bind_template_callback(widget_class, find_here);
+    gtk_widget_class_bind_template_callback(widget_class, find_next);
+    gtk_widget_class_bind_template_callback(widget_class, find_previous);
+    gtk_widget_class_bind_template_callback(widget_class, focus_text);
     gtk_widget_class_install_action(widget_class, "code.new", "b", new_source);
 }
 
 static void th_code_view_init(ThCodeView *self)
 {
     gtk_widget_init_template(GTK_WIDGET(self));
+    gtk_search_bar_connect_entry(self->find_bar, GTK_EDITABLE(self->find_entry));
+    th_add_shortcut(GTK_WIDGET(self), "<Control>f", begin_finding);
+    th_add_shortcut(GTK_WIDGET(self), "<Control>z|<Control><Shift>z", swallow);
+    self->wanted = g_object_new(GTK_SOURCE_TYPE_SEARCH_SETTINGS, "wrap-around", TRUE, NULL);
     self->signals = g_signal_group_new(TH_TYPE_SOURCE_BUFFER);
     g_signal_group_connect_swapped(self->signals, "disk-changed", G_CALLBACK(show_conflict), self);
 }

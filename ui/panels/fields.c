@@ -62,6 +62,19 @@ static void renew_gesture(Field *field)
     field->gesture = th_new_gesture();
 }
 
+void th_leave_undo_to_window(GtkWidget *field)
+{
+    static const char *const keys[][2] = {{"<Control>z", "win.undo"}, {"<Control><Shift>z", "win.redo"}};
+    GtkEventController *controller = gtk_shortcut_controller_new();
+
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
+        gtk_shortcut_controller_add_shortcut(GTK_SHORTCUT_CONTROLLER(controller),
+                                             gtk_shortcut_new(gtk_shortcut_trigger_parse_string(keys[i][0]),
+                                                              gtk_named_action_new(keys[i][1])));
+    gtk_event_controller_set_propagation_phase(controller, GTK_PHASE_CAPTURE);
+    gtk_widget_add_controller(field, controller);
+}
+
 static Field *bind(Field start, const char *label)
 {
     Field *field = g_memdup2(&start, sizeof start);
@@ -70,6 +83,7 @@ static Field *bind(Field start, const char *label)
     g_object_set_data_full(G_OBJECT(field->widget), "field", field, g_free);
     gtk_widget_set_name(field->widget, field->attribute);
     th_set_accessible_label(field->widget, label);
+    th_leave_undo_to_window(field->widget);
     g_signal_connect_swapped(focus, "enter", G_CALLBACK(renew_gesture), field);
     gtk_widget_add_controller(field->widget, focus);
     g_signal_connect_object(field->project, "changed", G_CALLBACK(on_project_changed), field->widget,
@@ -114,6 +128,17 @@ static void return_to_canvas(GtkWidget *entry)
     gtk_widget_activate_action(entry, "win.focus-graph", NULL);
 }
 
+/* A name that has not taken effect is given up. */
+static gboolean on_escape(GtkWidget *entry, GVariant *arguments, void *data)
+{
+    const Field *field = g_object_get_data(G_OBJECT(entry), "field");
+
+    on_project_changed(entry);
+    if (field->element->tag != TH_TAG_HOST)
+        return_to_canvas(entry);
+    return TRUE;
+}
+
 /* Undo is the document's, so the entry keeps none of its own. */
 static Field *bind_entry(ThProject *project, ThElement *element, const char *attribute, const char *label,
                          const char *placeholder)
@@ -121,6 +146,7 @@ static Field *bind_entry(ThProject *project, ThElement *element, const char *att
     GtkWidget *entry = g_object_new(GTK_TYPE_ENTRY, "placeholder-text", placeholder, "enable-undo", FALSE,
                                     "hexpand", TRUE, "width-chars", 4, "max-width-chars", 4, NULL);
 
+    th_add_shortcut(entry, "Escape", on_escape);
     th_set_css_class(entry, "code", th_holds_expressions(attribute));
     return bind(
         (Field){project, element, attribute, entry, th_paragraph_new(NULL, "error caption"), show_text},

@@ -20,6 +20,8 @@ GtkWidget *th_description_field_new(ThProject *project, ThElement *element);
 
 /* A number for th_project_commit() that nothing else has. */
 guint th_new_gesture(void);
+/* An entry takes Ctrl+Z for itself, even if it keeps no history. */
+void th_leave_undo_to_window(GtkWidget *field);
 
 /* completion.c. Goes under the entry: the names that could finish the word at the cursor, of which Tab takes
  * the first, and the signature of the routine that is being called. */

@@ -1,5 +1,7 @@
 /* A form for whatever is selected, or for the program when nothing is. */
 #include "canvas/canvas.h"
+#include "editing/names.h"
+#include "editing/skeleton.h"
 #include "editing/steps.h"
 #include "language/check.h"
 #include "panels/fields.h"
@@ -34,12 +36,33 @@ static void add_choice(const Form *form, const char *attribute, const char *labe
     add(form, label, th_choice_field_new(form->project, form->element, attribute, label, choices, none));
 }
 
-static void add_command(const Form *form, const char *label, const char *action)
+static GtkWidget *add_command(const Form *form, const char *label, const char *action)
 {
     GtkWidget *button = gtk_button_new_with_mnemonic(label);
 
     gtk_actionable_set_detailed_action_name(GTK_ACTIONABLE(button), action);
     gtk_box_append(form->box, button);
+    return button;
+}
+
+/* Keeps a widget up to date with what is typed, which building the form anew would interrupt. */
+static void follow(const Form *form, GtkWidget *widget, void (*update)(GtkWidget *widget))
+{
+    g_object_set_data(G_OBJECT(widget), "element", form->element);
+    g_signal_connect_object(form->project, "changed", G_CALLBACK(update), widget, G_CONNECT_SWAPPED);
+    update(widget);
+}
+
+static void show_if_routine_is_called(GtkWidget *widget)
+{
+    const ThElement *node = g_object_get_data(G_OBJECT(widget), "element");
+    gtk_widget_set_visible(widget, node->parent && th_routine_of(node));
+}
+
+static void show_if_module_applies(GtkWidget *widget)
+{
+    const ThElement *routine = g_object_get_data(G_OBJECT(widget), "element");
+    gtk_widget_set_visible(widget, th_routine_is_fortran(routine) || th_element_get(routine, "module"));
 }
 
 static void add_heading(const Form *form, const char *title, GtkWidget *button)
@@ -129,7 +152,7 @@ static void fill_step(const Form *form)
     add_name(form, "id", _("Name"));
     if (tag == TH_TAG_NODE) {
         add_text(form, "call", _("Call"), "y[i] = f(x, i)");
-        add_command(form, _("Open _Routine"), "win.open-selection");
+        follow(form, add_command(form, _("Open _Routine"), "win.open-selection"), show_if_routine_is_called);
     }
     if (tag >= TH_TAG_FAN && tag <= TH_TAG_PIPE) {
         add_name(form, "index", _("Index"));
@@ -174,6 +197,7 @@ static void fill_routine(const Form *form)
     add_members(form, TH_TAG_ARG);
     add_text(form, "symbol", _("Name in the Source"), _("the same"));
     add_text(form, "module", _("Fortran Module"), _("none"));
+    follow(form, gtk_widget_get_last_child(GTK_WIDGET(form->box)), show_if_module_applies);
 }
 
 static const char *title_of(const ThElement *element)
@@ -185,9 +209,14 @@ static const char *title_of(const ThElement *element)
         [TH_TAG_VARIABLE] = N_("Variable"), [TH_TAG_ARC] = N_("Arc"),
         [TH_TAG_THEN] = N_("Then"),         [TH_TAG_ELSE] = N_("Else"),
     };
+    const char *intent = th_element_text_of(element, "intent");
 
     if (th_tag_is_step(element->tag))
         return th_step_title(element->tag);
+    if (element->tag == TH_TAG_ARG && element->parent->tag == TH_TAG_PROGRAM)
+        return g_str_equal(intent, "inout") ? _("Input and Output")
+               : g_str_equal(intent, "out") ? _("Output")
+                                            : _("Input");
     return titles[element->tag] ? _(titles[element->tag]) : element->name;
 }
 
@@ -251,6 +280,7 @@ static void summarise(ThProject *project, GString *summary)
     g_string_append_printf(summary, "%p %u", (void *)element, project->selection->len);
     if (!element || !element->parent)
         return;
+    g_string_append(summary, title_of(element));
     TH_FOR_CHILDREN (child, element) {
         if (child->tag == TH_TAG_ARG || child->tag == TH_TAG_VARIABLE || child->tag == TH_TAG_ELSE)
             g_string_append_printf(summary, " %p", (void *)child);

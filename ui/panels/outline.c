@@ -25,8 +25,11 @@ static ThElement *parent_of(ThProject *project, Section section)
 
 static bool belongs(const ThElement *element, Section section)
 {
-    bool is_output = g_str_has_suffix(th_element_text_of(element, "intent"), "out");
-    return element->tag == sections[section].tag && is_output == (section == OUTPUTS);
+    const char *intent = th_element_text_of(element, "intent");
+
+    /* An inout is both an input and an output. */
+    return element->tag == sections[section].tag &&
+           (section == OUTPUTS ? g_str_has_suffix(intent, "out") : !g_str_equal(intent, "out"));
 }
 
 static const char *name_of(const ThElement *element)
@@ -61,10 +64,10 @@ static void on_add(GtkWidget *button, void *data)
     ThProject *project = th_project_around(button);
 
     if (section == SOURCES) {
-        th_choose_file(
-            gtk_widget_get_ancestor(button, TH_TYPE_PANEL),
-            (ThFileRequest){_("Add Source"), _("C and Fortran"), "c f for ftn fpp f90 f95 f03 f08"},
-            on_source_chosen);
+        th_choose_file(gtk_widget_get_ancestor(button, TH_TYPE_PANEL),
+                       (ThFileRequest){_("Add Source"), _("C and Fortran"), "c f for ftn fpp f90 f95 f03 f08",
+                                       .beside = th_project_saved_path(project)},
+                       on_source_chosen);
         return;
     }
     ThElement *element = th_add_declaration(project, parent_of(project, section), sections[section].tag,

@@ -16,10 +16,81 @@ struct _ThPanel {
 
 G_DEFINE_FINAL_TYPE(ThPanel, th_panel, ADW_TYPE_BIN)
 
+/* An entry goes by its name, and a button by its tooltip. */
+static const char *identity_of(GtkWidget *widget)
+{
+    const char *tooltip = gtk_widget_get_tooltip_text(widget);
+    return tooltip ? tooltip : gtk_widget_get_name(widget);
+}
+
+static void collect(GtkWidget *top, const char *identity, GPtrArray *found)
+{
+    if (g_str_equal(identity_of(top), identity))
+        g_ptr_array_add(found, top);
+    for (GtkWidget *child = gtk_widget_get_first_child(top); child;
+         child = gtk_widget_get_next_sibling(child))
+        collect(child, identity, found);
+}
+
+/* The widget under `new` that stands for the one under `old`, or NULL. */
+static GtkWidget *counterpart(GtkWidget *widget, GtkWidget *old, GtkWidget *new)
+{
+    g_autoptr(GPtrArray) before = g_ptr_array_new();
+    g_autoptr(GPtrArray) after = g_ptr_array_new();
+    guint position;
+
+    collect(old, identity_of(widget), before);
+    collect(new, identity_of(widget), after);
+    return g_ptr_array_find(before, widget, &position) && position < after->len ? after->pdata[position]
+                                                                                : NULL;
+}
+
+static void keep_scrolling(GtkWidget *old, GtkWidget *new)
+{
+    if (GTK_IS_SCROLLED_WINDOW(old) && GTK_IS_SCROLLED_WINDOW(new)) {
+        double value =
+            gtk_adjustment_get_value(gtk_scrolled_window_get_vadjustment(GTK_SCROLLED_WINDOW(old)));
+        g_object_set(gtk_scrolled_window_get_vadjustment(GTK_SCROLLED_WINDOW(new)), "upper", value,
+                     "page-size", 0.0, NULL);
+        gtk_adjustment_set_value(gtk_scrolled_window_get_vadjustment(GTK_SCROLLED_WINDOW(new)), value);
+    }
+}
+
+/* Such a button is never given the focus, or one key too many would delete something else. */
+static bool deletes(GtkWidget *widget)
+{
+    return g_str_equal(gtk_widget_get_name(widget), "delete");
+}
+
+static void focus_first_harmless(ThPanel *self)
+{
+    GtkRoot *root = gtk_widget_get_root(GTK_WIDGET(self));
+
+    if (gtk_widget_child_focus(GTK_WIDGET(self), GTK_DIR_TAB_FORWARD) && deletes(gtk_root_get_focus(root)))
+        gtk_widget_child_focus(GTK_WIDGET(self), GTK_DIR_TAB_FORWARD);
+}
+
+static void rebuild(ThPanel *self)
+{
+    GtkRoot *root = gtk_widget_get_root(GTK_WIDGET(self));
+    GtkWidget *focus = root && gtk_widget_get_focus_child(GTK_WIDGET(self)) ? gtk_root_get_focus(root) : NULL;
+    GtkWidget *old = adw_bin_get_child(ADW_BIN(self));
+
+    if (focus)
+        gtk_root_set_focus(root, NULL);
+    GtkWidget *new = self->build(self->project);
+    GtkWidget *heir =
+        focus ? counterpart(GTK_IS_TEXT(focus) ? gtk_widget_get_parent(focus) : focus, old, new) : NULL;
+
+    keep_scrolling(old, new);
+    adw_bin_set_child(ADW_BIN(self), new);
+    if (focus && (!heir || deletes(heir) || !gtk_widget_grab_focus(heir)))
+        focus_first_harmless(self);
+}
+
 void th_panel_update(ThPanel *self)
 {
     g_autoptr(GString) summary = g_string_new(NULL);
-    bool had_focus = gtk_widget_get_focus_child(GTK_WIDGET(self));
 
     g_clear_handle_id(&self->idle, g_source_remove);
     self->summarise(self->project, summary);
@@ -27,12 +98,7 @@ void th_panel_update(ThPanel *self)
         return;
     g_free(self->summary);
     self->summary = g_strdup(summary->str);
-
-    if (had_focus && gtk_widget_get_root(GTK_WIDGET(self)))
-        gtk_root_set_focus(gtk_widget_get_root(GTK_WIDGET(self)), NULL);
-    adw_bin_set_child(ADW_BIN(self), self->build(self->project));
-    if (had_focus)
-        gtk_widget_child_focus(GTK_WIDGET(self), GTK_DIR_TAB_FORWARD);
+    rebuild(self);
 }
 
 static void update_when_idle(void *self)
@@ -110,7 +176,10 @@ static void delete_element(ThProject *project, ThElement *element)
 
 GtkWidget *th_delete_button_new(ThElement *element)
 {
-    return th_on_click(th_icon_button_new("user-trash-symbolic", _("Delete")), element, delete_element);
+    GtkWidget *button = th_icon_button_new("user-trash-symbolic", _("Delete"));
+
+    gtk_widget_set_name(button, "delete");
+    return th_on_click(button, element, delete_element);
 }
 
 ThElement *th_add_declaration(ThProject *project, ThElement *parent, ThTag tag, const char *stem)

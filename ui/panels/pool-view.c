@@ -89,6 +89,7 @@ static GtkWidget *new_cell(ThProject *project, ThElement *host, ThElement *routi
                                  : g_strdup_printf(_("Slots of %s"), th_element_text_of(host, "name"));
 
     th_set_accessible_label(entry, label);
+    th_leave_undo_to_window(entry);
     g_object_set_data_full(G_OBJECT(entry), "cell", cell, g_free);
     g_signal_connect(entry, "changed", G_CALLBACK(on_cell_changed), cell);
     g_signal_connect_object(project, "changed", G_CALLBACK(show_cell), entry, G_CONNECT_SWAPPED);
@@ -133,7 +134,19 @@ static void on_pool_chosen(GtkWidget *panel, const char *path)
 static void on_open(GtkWidget *button)
 {
     th_choose_file(gtk_widget_get_ancestor(button, TH_TYPE_PANEL),
-                   (ThFileRequest){_("Open Pool"), _("Pools"), "pool"}, on_pool_chosen);
+                   (ThFileRequest){_("Open Pool"), _("Pools"), "pool",
+                                   .beside = th_project_saved_path(th_project_around(button))},
+                   on_pool_chosen);
+}
+
+static GtkWidget *new_warning(const GError *error)
+{
+    g_autofree char *reason = g_utf8_make_valid(error->message, (gssize)strcspn(error->message, "\n"));
+    g_autofree char *text =
+        g_strdup_printf(_("This is a new pool, since the program’s own cannot be read.\n%s"), reason);
+
+    return th_row_of(gtk_image_new_from_icon_name("dialog-warning-symbolic"),
+                     th_paragraph_new(text, "warning"));
 }
 
 static GtkWidget *build(ThProject *project)
@@ -166,7 +179,11 @@ static GtkWidget *build(ThProject *project)
                                         "dim-label");
     GtkWidget *scroller = g_object_new(GTK_TYPE_SCROLLED_WINDOW, "child", th_padded(GTK_WIDGET(grid), 2),
                                        "vexpand", TRUE, NULL);
-    return th_padded(th_box_of(GTK_ORIENTATION_VERTICAL, 14, heading, about, scroller, NULL), 18);
+    GtkWidget *page = th_box_of(GTK_ORIENTATION_VERTICAL, 14, heading, about, scroller, NULL);
+
+    if (project->pool_error)
+        gtk_box_insert_child_after(GTK_BOX(page), new_warning(project->pool_error), heading);
+    return th_padded(page, 18);
 }
 
 static void summarise(ThProject *project, GString *summary)

@@ -70,10 +70,12 @@ static void add_diagnostic(GtkWidget *list, const ThDiagnostic *diagnostic)
     }
 }
 
-static void add_remark(GtkWidget *list, const ThRemark *remark)
+static void add_remark(GtkWidget *list, const ThProject *project, const ThRemark *remark)
 {
     g_autofree char *file = g_filename_display_basename(remark->path);
-    g_autofree char *place = g_strdup_printf("%s:%d", file, remark->line);
+    g_autofree char *place = g_str_equal(remark->path, project->program->path)
+                                 ? g_strdup(_("Last run"))
+                                 : g_strdup_printf("%s:%d", file, remark->line);
     GtkActionable *row =
         GTK_ACTIONABLE(gtk_widget_get_parent(add_row(list, remark->is_error, place, remark->message)));
 
@@ -94,7 +96,7 @@ static GtkWidget *build(ThProject *project)
     for (guint i = 0; i < MIN(items->len, MOST_ROWS); i++)
         add_diagnostic(list, items->pdata[i]);
     for (guint i = 0; i < MIN(project->remarks->len, MOST_ROWS); i++)
-        add_remark(list, project->remarks->pdata[i]);
+        add_remark(list, project, project->remarks->pdata[i]);
     th_set_accessible_label(list, _("Problems"));
     g_signal_connect(list, "row-activated", G_CALLBACK(on_row_activated), NULL);
     return th_scroller_new(list);

@@ -70,6 +70,16 @@ void th_set_css_class(GtkWidget *widget, const char *name, bool on)
     (on ? gtk_widget_add_css_class : gtk_widget_remove_css_class)(widget, name);
 }
 
+void th_add_shortcut(GtkWidget *widget, const char *keys, GtkShortcutFunc callback)
+{
+    GtkEventController *controller = gtk_shortcut_controller_new();
+
+    gtk_shortcut_controller_add_shortcut(GTK_SHORTCUT_CONTROLLER(controller),
+                                         gtk_shortcut_new(gtk_shortcut_trigger_parse_string(keys),
+                                                          gtk_callback_action_new(callback, NULL, NULL)));
+    gtk_widget_add_controller(widget, controller);
+}
+
 void th_remove_children(GtkWidget *box)
 {
     for (GtkWidget *child; (child = gtk_widget_get_first_child(box));) {
@@ -102,15 +112,29 @@ void th_show_error(GtkWidget *near, const char *heading, const GError *error)
 typedef struct {
     GtkWidget *owner;
     void (*chosen)(GtkWidget *owner, const char *path);
+    char *suffix;
 } Choice;
+
+/* The dialog has asked before replacing only the file as it was named, so no other may be replaced. */
+static char *with_suffix(const char *path, const char *suffix)
+{
+    g_autofree char *whole = g_strconcat(path, suffix, NULL);
+
+    return strchr(strrchr(path, '/'), '.') || g_file_test(whole, G_FILE_TEST_EXISTS)
+               ? g_strdup(path)
+               : g_steal_pointer(&whole);
+}
 
 static void on_response(GtkNativeDialog *dialog, int response, Choice *choice)
 {
     g_autoptr(GFile) file =
         response == GTK_RESPONSE_ACCEPT ? gtk_file_chooser_get_file(GTK_FILE_CHOOSER(dialog)) : NULL;
+    g_autofree char *path =
+        file && g_file_peek_path(file) ? with_suffix(g_file_peek_path(file), choice->suffix) : NULL;
 
-    if (file && g_file_peek_path(file) && gtk_widget_get_root(choice->owner))
-        choice->chosen(choice->owner, g_file_peek_path(file));
+    if (path && gtk_widget_get_root(choice->owner))
+        choice->chosen(choice->owner, path);
+    g_free(choice->suffix);
     g_object_unref(choice->owner);
     g_free(choice);
     g_object_unref(dialog);
@@ -124,15 +148,19 @@ void th_choose_file(GtkWidget *owner, ThFileRequest request,
         request.save_as ? GTK_FILE_CHOOSER_ACTION_SAVE : GTK_FILE_CHOOSER_ACTION_OPEN, NULL, NULL);
     g_autoptr(GtkFileFilter) filter = gtk_file_filter_new();
     g_auto(GStrv) suffixes = g_strsplit(request.suffixes, " ", -1);
+    g_autofree char *directory = request.beside ? g_path_get_dirname(request.beside) : g_get_current_dir();
+    g_autoptr(GFile) folder = g_file_new_for_path(directory);
+    Choice choice = {g_object_ref(owner), chosen,
+                     g_strdup(request.save_as ? strrchr(request.save_as, '.') : NULL)};
 
+    gtk_file_chooser_set_current_folder(GTK_FILE_CHOOSER(dialog), folder, NULL);
     gtk_file_filter_set_name(filter, request.filter_name);
     for (char **suffix = suffixes; *suffix; suffix++)
         gtk_file_filter_add_suffix(filter, *suffix);
     gtk_file_chooser_add_filter(GTK_FILE_CHOOSER(dialog), filter);
     if (request.save_as)
         gtk_file_chooser_set_current_name(GTK_FILE_CHOOSER(dialog), request.save_as);
-    g_signal_connect(dialog, "response", G_CALLBACK(on_response),
-                     g_memdup2(&(Choice){g_object_ref(owner), chosen}, sizeof(Choice)));
+    g_signal_connect(dialog, "response", G_CALLBACK(on_response), g_memdup2(&choice, sizeof choice));
     gtk_native_dialog_set_modal(GTK_NATIVE_DIALOG(dialog), TRUE);
     gtk_native_dialog_show(GTK_NATIVE_DIALOG(dialog));
 }

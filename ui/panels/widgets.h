@@ -19,6 +19,8 @@ GtkWidget *th_padded(GtkWidget *widget, int margin);
 
 void th_set_accessible_label(GtkWidget *widget, const char *label);
 void th_set_css_class(GtkWidget *widget, const char *name, bool on);
+/* `keys` are as for gtk_shortcut_trigger_parse_string(). They work while the focus is within the widget. */
+void th_add_shortcut(GtkWidget *widget, const char *keys, GtkShortcutFunc callback);
 void th_remove_children(GtkWidget *box);
 /* The first widget, from `top` down, with that name. */
 GtkWidget *th_find_widget(GtkWidget *top, const char *name);
@@ -29,8 +31,10 @@ typedef struct {
     const char *title;
     const char *filter_name, *suffixes; /* The suffixes are separated by spaces. */
     const char *save_as;                /* The name to offer, or NULL to open. */
+    const char *beside;                 /* A file in whose folder to start, or NULL for the current one. */
 } ThFileRequest;
 
-/* Calls back only if a file is chosen, and `owner` is still in a window. */
+/* Calls back only if a file is chosen, and `owner` is still in a window. A name to save as that has no
+ * suffix gets that of the name offered. */
 void th_choose_file(GtkWidget *owner, ThFileRequest request,
                     void (*chosen)(GtkWidget *owner, const char *path));
