@@ -3,7 +3,8 @@
   <gresource prefix="/org/thence/Editor">
     <file>canvas/menu.ui</file>
     <file>panels/code-view.ui</file>
-    <file>run/run-panel.ui</file>
+    <file>run/run-page.ui</file>
+    <file>run/transport.ui</file>
     <file>style.css</file>
     <file>welcome.ui</file>
     <file>window.ui</file>

@@ -33,8 +33,12 @@ void th_window_open(ThWindow *self, const char *path, bool as_draft)
 {
     ThWindow *other = path && !as_draft ? window_showing(self, path) : NULL;
     g_autoptr(GError) error = NULL;
-    g_autoptr(ThProject) project = other ? NULL : th_project_open(path, as_draft, &error);
 
+    if (path && th_file_is_trace(path)) {
+        th_window_show_trace(self, path);
+        return;
+    }
+    g_autoptr(ThProject) project = other ? NULL : th_project_open(path, as_draft, &error);
     if (project) {
         th_window_show_project(self, project);
         note_as_recent(project);
@@ -57,7 +61,8 @@ static void on_open_chosen(GtkWidget *self, const char *path)
 
 ACTION(open_program)
 {
-    th_choose_file(self, (ThFileRequest){_("Open Program"), _("Thence Programs"), "thence"}, on_open_chosen);
+    th_choose_file(self, (ThFileRequest){_("Open"), _("Programs and Traces"), "thence trace"},
+                   on_open_chosen);
 }
 
 ACTION(open_path)
@@ -156,12 +161,24 @@ gboolean th_window_confirm_close(GtkWindow *window)
     return TRUE;
 }
 
+static gboolean on_drop(ThWindow *self, const GValue *files)
+{
+    for (const GSList *item = g_value_get_boxed(files); item; item = item->next) {
+        if (g_file_peek_path(item->data))
+            th_window_open(self, g_file_peek_path(item->data), false);
+    }
+    return TRUE;
+}
+
 void th_window_add_file_actions(ThWindow *self)
 {
     static const GActionEntry entries[] = {
         {"new", new_program}, {"open", open_program}, {"open-path", open_path, "(ayb)"},
         {"save", save},       {"save-as", save_as},   {"export", export, "s"},
     };
+    GtkDropTarget *target = gtk_drop_target_new(GDK_TYPE_FILE_LIST, GDK_ACTION_COPY);
 
     g_action_map_add_action_entries(G_ACTION_MAP(self), entries, G_N_ELEMENTS(entries), self);
+    g_signal_connect_swapped(target, "drop", G_CALLBACK(on_drop), self);
+    gtk_widget_add_controller(GTK_WIDGET(self), GTK_EVENT_CONTROLLER(target));
 }

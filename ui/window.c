@@ -32,28 +32,6 @@ ACTION(redo)
     th_project_redo(workspace_of(self)->project);
 }
 
-ACTION(run)
-{
-    ThWorkspace *workspace = workspace_of(self);
-    g_autoptr(GError) error = NULL;
-
-    th_window_finish_editing(self);
-    if (workspace->project->diagnostics->n_errors > 0) {
-        th_workspace_show_bottom(workspace, "problems");
-        th_project_notice(workspace->project, _("The program cannot run until its errors are fixed"));
-    } else if (!th_project_save(workspace->project, &error)) {
-        th_show_error(self, _("Could Not Save"), error);
-    } else {
-        th_workspace_show_bottom(workspace, "run");
-        th_run_panel_start(workspace->run);
-    }
-}
-
-ACTION(stop)
-{
-    th_run_panel_stop(workspace_of(self)->run);
-}
-
 ACTION(open_selection)
 {
     th_window_finish_editing(self);
@@ -94,7 +72,7 @@ ACTION(show_page)
 
 ACTION(show_problems)
 {
-    th_workspace_show_bottom(workspace_of(self), "problems");
+    gtk_widget_set_visible(workspace_of(self)->bottom, TRUE);
     th_panel_update(TH_PANEL(workspace_of(self)->problems));
     gtk_widget_child_focus(workspace_of(self)->problems, GTK_DIR_TAB_FORWARD);
 }
@@ -104,21 +82,21 @@ ACTION(find)
     th_workspace_find(workspace_of(self));
 }
 
-static void enable(ThWindow *self, const char *name, bool enabled)
+void th_window_enable(ThWindow *self, const char *action, bool enabled)
 {
-    g_simple_action_set_enabled(G_SIMPLE_ACTION(g_action_map_lookup_action(G_ACTION_MAP(self), name)),
+    g_simple_action_set_enabled(G_SIMPLE_ACTION(g_action_map_lookup_action(G_ACTION_MAP(self), action)),
                                 enabled);
 }
 
-static char *place_of(const ThProject *project)
+static char *place_of(const char *path)
 {
-    g_autofree char *directory = g_path_get_dirname(project->program->path);
+    g_autofree char *directory = g_path_get_dirname(path);
     g_autofree char *home = g_strconcat(g_get_home_dir(), "/", NULL);
     g_autofree char *shown = g_str_has_prefix(directory, home)
                                  ? g_strconcat("~/", directory + strlen(home), NULL)
                                  : g_strdup(directory);
 
-    return project->is_draft ? g_strdup(_("Draft")) : g_filename_display_name(shown);
+    return g_filename_display_name(shown);
 }
 
 static void show_state(ThWindow *self)
@@ -127,19 +105,14 @@ static void show_state(ThWindow *self)
         return;
 
     ThProject *project = self->workspace->project;
-    bool running = th_run_panel_is_running(self->workspace->run);
     g_autofree char *name = g_filename_display_basename(project->program->path);
     g_autofree char *title = g_strconcat(th_project_is_modified(project) ? "• " : "", name, NULL);
-    g_autofree char *place = place_of(project);
+    g_autofree char *place = project->is_draft ? g_strdup(_("Draft")) : place_of(project->program->path);
 
     gtk_window_set_title(GTK_WINDOW(self), title);
     adw_window_title_set_subtitle(self->title, place);
-    enable(self, "undo", th_history_can_undo(project->history));
-    enable(self, "redo", th_history_can_redo(project->history));
-    enable(self, "run", !running);
-    enable(self, "stop", running);
-    gtk_widget_set_visible(self->run, !running);
-    gtk_widget_set_visible(self->stop, running);
+    th_window_enable(self, "undo", th_history_can_undo(project->history));
+    th_window_enable(self, "redo", th_history_can_redo(project->history));
 }
 
 static void on_notice(ThWindow *self, const char *text)
@@ -154,13 +127,16 @@ static void add_toggle(ThWindow *self, const char *name, GtkWidget *widget)
     g_action_map_add_action(G_ACTION_MAP(self), G_ACTION(action));
 }
 
+static ThWindow *vacant_window(ThWindow *self)
+{
+    return self->run_page ? th_window_new(gtk_window_get_application(GTK_WINDOW(self))) : self;
+}
+
 ThWindow *th_window_show_project(ThWindow *self, ThProject *project)
 {
     static const GActionEntry entries[] = {
         {"undo", undo},
         {"redo", redo},
-        {"run", run},
-        {"stop", stop},
         {"open-selection", open_selection},
         {"write-routine", write_routine},
         {"edit-selection", edit_selection},
@@ -171,15 +147,16 @@ ThWindow *th_window_show_project(ThWindow *self, ThProject *project)
         {"find", find},
     };
 
-    if (self->workspace)
-        self = th_window_new(gtk_window_get_application(GTK_WINDOW(self)));
+    self = vacant_window(self);
     ThWorkspace *workspace = self->workspace = th_workspace_new(project);
     g_action_map_add_action_entries(G_ACTION_MAP(self), entries, G_N_ELEMENTS(entries), self);
+    self->run_page = workspace->run;
+    th_window_add_run_actions(self);
     add_toggle(self, "outline", workspace->outline_box);
     add_toggle(self, "bottom", workspace->bottom);
-    enable(self, "save", true);
-    enable(self, "save-as", true);
-    enable(self, "export", true);
+    th_window_enable(self, "save", true);
+    th_window_enable(self, "save-as", true);
+    th_window_enable(self, "export", true);
     gtk_widget_insert_action_group(GTK_WIDGET(self), "graph", th_canvas_actions(workspace->canvas));
 
     adw_toast_overlay_set_child(self->toasts, GTK_WIDGET(workspace));
@@ -187,10 +164,26 @@ ThWindow *th_window_show_project(ThWindow *self, ThProject *project)
     gtk_widget_set_visible(self->tools, TRUE);
     g_signal_connect_object(project, "state-changed", G_CALLBACK(show_state), self, G_CONNECT_SWAPPED);
     g_signal_connect_object(project, "notice", G_CALLBACK(on_notice), self, G_CONNECT_SWAPPED);
-    g_signal_connect_object(workspace->run, "state-changed", G_CALLBACK(show_state), self, G_CONNECT_SWAPPED);
     show_state(self);
     gtk_window_present(GTK_WINDOW(self));
     th_workspace_show_graph(workspace);
+    return self;
+}
+
+ThWindow *th_window_show_trace(ThWindow *self, const char *path)
+{
+    g_autofree char *absolute = g_canonicalize_filename(path, NULL);
+    g_autofree char *name = g_filename_display_basename(absolute);
+    g_autofree char *place = place_of(absolute);
+
+    self = vacant_window(self);
+    self->run_page = TH_RUN_PAGE(th_run_page_new_for_trace(absolute));
+    th_window_add_run_actions(self);
+    adw_toast_overlay_set_child(self->toasts, GTK_WIDGET(self->run_page));
+    gtk_window_set_title(GTK_WINDOW(self), name);
+    adw_window_title_set_subtitle(self->title, place);
+    gtk_window_present(GTK_WINDOW(self));
+    gtk_widget_grab_focus(GTK_WIDGET(self->run_page));
     return self;
 }
 
@@ -199,6 +192,7 @@ static void th_window_dispose(GObject *object)
 {
     ThWindow *self = TH_WINDOW(object);
 
+    self->run_page = NULL;
     if (g_steal_pointer(&self->workspace)) {
         g_action_map_remove_action(G_ACTION_MAP(self), "outline");
         g_action_map_remove_action(G_ACTION_MAP(self), "bottom");
@@ -226,14 +220,18 @@ static void th_window_class_init(ThWindowClass *class)
         {GDK_KEY_r, GDK_CONTROL_MASK, "win.run"},
         {GDK_KEY_F5, 0, "win.run"},
         {GDK_KEY_F5, GDK_SHIFT_MASK, "win.stop"},
+        {GDK_KEY_p, GDK_CONTROL_MASK, "win.pause"},
+        {GDK_KEY_F7, 0, "win.step"},
+        {GDK_KEY_F11, 0, "win.present"},
         {GDK_KEY_f, GDK_CONTROL_MASK, "win.find"},
         {GDK_KEY_F2, 0, "win.edit-selection"},
-        {GDK_KEY_4, GDK_ALT_MASK, "win.show-problems"},
+        {GDK_KEY_5, GDK_ALT_MASK, "win.show-problems"},
         {GDK_KEY_F9, 0, "win.outline"},
         {GDK_KEY_j, GDK_CONTROL_MASK, "win.bottom"},
         {GDK_KEY_1, GDK_ALT_MASK, "win.focus-graph"},
         {GDK_KEY_2, GDK_ALT_MASK, "win.show-page", "code"},
         {GDK_KEY_3, GDK_ALT_MASK, "win.show-page", "pool"},
+        {GDK_KEY_4, GDK_ALT_MASK, "win.show-run"},
     };
     GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
 
@@ -242,6 +240,7 @@ static void th_window_class_init(ThWindowClass *class)
     gtk_widget_class_bind_template_child(widget_class, ThWindow, toasts);
     gtk_widget_class_bind_template_child(widget_class, ThWindow, title);
     gtk_widget_class_bind_template_child(widget_class, ThWindow, switcher);
+    gtk_widget_class_bind_template_child(widget_class, ThWindow, header);
     gtk_widget_class_bind_template_child(widget_class, ThWindow, tools);
     gtk_widget_class_bind_template_child(widget_class, ThWindow, stop);
     gtk_widget_class_bind_template_child(widget_class, ThWindow, run);
@@ -257,9 +256,9 @@ static void th_window_init(ThWindow *self)
 {
     gtk_widget_init_template(GTK_WIDGET(self));
     th_window_add_file_actions(self);
-    enable(self, "save", false);
-    enable(self, "save-as", false);
-    enable(self, "export", false);
+    th_window_enable(self, "save", false);
+    th_window_enable(self, "save-as", false);
+    th_window_enable(self, "export", false);
     adw_toast_overlay_set_child(self->toasts, th_welcome_new());
 }
 

@@ -12,10 +12,31 @@ void th_workspace_show_graph(ThWorkspace *self)
     gtk_widget_grab_focus(GTK_WIDGET(self->canvas));
 }
 
-void th_workspace_show_bottom(ThWorkspace *self, const char *page)
+void th_workspace_show_run(ThWorkspace *self)
 {
-    gtk_widget_set_visible(self->bottom, TRUE);
-    gtk_stack_set_visible_child_name(self->bottom_pages, page);
+    gtk_stack_set_visible_child_name(self->pages, "run");
+    gtk_widget_set_visible(self->bottom, FALSE);
+    if (!gtk_widget_get_focus_child(GTK_WIDGET(self->run)))
+        gtk_widget_grab_focus(GTK_WIDGET(self->run));
+}
+
+static void on_page_changed(ThWorkspace *self)
+{
+    bool was_on_run_page = self->is_on_run_page;
+
+    self->is_on_run_page = gtk_stack_get_visible_child(self->pages) == GTK_WIDGET(self->run);
+    if (self->is_on_run_page == was_on_run_page)
+        return;
+    gtk_widget_set_visible(GTK_WIDGET(self->inspector_box), was_on_run_page);
+    if (was_on_run_page) {
+        gtk_widget_set_visible(self->outline_box, self->had_outline);
+        gtk_widget_set_visible(self->bottom, self->had_bottom || gtk_widget_get_visible(self->bottom));
+        return;
+    }
+    self->had_outline = gtk_widget_get_visible(self->outline_box);
+    self->had_bottom = gtk_widget_get_visible(self->bottom);
+    gtk_widget_set_visible(self->outline_box, FALSE);
+    th_workspace_show_run(self);
 }
 
 static void show_code(ThWorkspace *self, ThSourceBuffer *buffer, int line, const GError *error)
@@ -34,6 +55,8 @@ void th_workspace_edit_selection(ThWorkspace *self)
     const ThElement *element = th_project_sole_selection(self->project);
     GtkWidget *field = NULL;
 
+    if (self->is_on_run_page)
+        th_workspace_show_graph(self);
     if (element && th_element_is_within(element, th_project_graph(self->project))) {
         gtk_stack_set_visible_child_name(self->pages, "graph");
         th_canvas_reveal(self->canvas, element);
@@ -162,14 +185,19 @@ static void count_problems(ThWorkspace *self)
     g_autofree char *title = count > 0 ? g_strdup_printf(_("Problems (%u)"), count) : g_strdup(_("Problems"));
 
     /* The panel keeps out of the way until there is something in it. */
-    if (count > 0 && !self->has_had_problems)
-        gtk_widget_set_visible(self->bottom, TRUE);
+    if (count > 0 && !self->has_had_problems) {
+        self->had_bottom = true;
+        if (!self->is_on_run_page)
+            gtk_widget_set_visible(self->bottom, TRUE);
+    }
     self->has_had_problems |= count > 0;
-    gtk_stack_page_set_title(gtk_stack_get_page(self->bottom_pages, self->problems), title);
+    gtk_label_set_text(self->problems_title, title);
 }
 
 static void th_workspace_dispose(GObject *object)
 {
+    if (TH_WORKSPACE(object)->project)
+        g_signal_handlers_disconnect_by_data(TH_WORKSPACE(object)->pages, object);
     G_OBJECT_CLASS(th_workspace_parent_class)->dispose(object);
     g_clear_object(&TH_WORKSPACE(object)->project);
 }
@@ -181,7 +209,7 @@ static void th_workspace_class_init(ThWorkspaceClass *class)
     G_OBJECT_CLASS(class)->dispose = th_workspace_dispose;
     gtk_widget_class_set_template_from_resource(widget_class, "/org/thence/Editor/workspace.ui");
     gtk_widget_class_bind_template_child(widget_class, ThWorkspace, pages);
-    gtk_widget_class_bind_template_child(widget_class, ThWorkspace, bottom_pages);
+    gtk_widget_class_bind_template_child(widget_class, ThWorkspace, problems_title);
     gtk_widget_class_bind_template_child(widget_class, ThWorkspace, outline_box);
     gtk_widget_class_bind_template_child(widget_class, ThWorkspace, bottom);
     gtk_widget_class_bind_template_child(widget_class, ThWorkspace, find_entry);
@@ -209,7 +237,7 @@ ThWorkspace *th_workspace_new(ThProject *project)
     self->project = g_object_ref(project);
     self->canvas = TH_CANVAS(th_canvas_new(project));
     self->code = TH_CODE_VIEW(th_code_view_new(project));
-    self->run = TH_RUN_PANEL(th_run_panel_new(project));
+    self->run = TH_RUN_PAGE(th_run_page_new(project));
     self->inspector = TH_PANEL(th_inspector_new(project));
     self->problems = th_problems_new(project);
 
@@ -220,8 +248,11 @@ ThWorkspace *th_workspace_new(ThProject *project)
     gtk_box_append(self->graph_page, GTK_WIDGET(self->canvas));
     gtk_stack_add_titled(self->pages, GTK_WIDGET(self->code), "code", _("Code"));
     gtk_stack_add_titled(self->pages, th_pool_view_new(project), "pool", _("Pool"));
-    gtk_stack_add_titled(self->bottom_pages, self->problems, "problems", "");
-    gtk_stack_add_titled(self->bottom_pages, GTK_WIDGET(self->run), "run", _("Run"));
+    gtk_stack_add_titled(self->pages, GTK_WIDGET(self->run), "run", _("Run"));
+    gtk_widget_set_vexpand(self->problems, TRUE);
+    gtk_box_append(GTK_BOX(self->bottom), self->problems);
+    g_signal_connect_object(self->pages, "notify::visible-child", G_CALLBACK(on_page_changed), self,
+                            G_CONNECT_SWAPPED);
     g_signal_connect_object(project, "state-changed", G_CALLBACK(count_problems), self, G_CONNECT_SWAPPED);
     count_problems(self);
     return self;

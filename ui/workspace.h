@@ -4,7 +4,7 @@
 #include "canvas/canvas.h"
 #include "panels/code-view.h"
 #include "panels/panel.h"
-#include "run/run-panel.h"
+#include "run/run-page.h"
 
 #define TH_TYPE_WORKSPACE (th_workspace_get_type())
 G_DECLARE_FINAL_TYPE(ThWorkspace, th_workspace, TH, WORKSPACE, AdwBin)
@@ -14,16 +14,18 @@ struct _ThWorkspace {
     ThProject *project;
     ThCanvas *canvas;
     ThCodeView *code;
-    ThRunPanel *run;
+    ThRunPage *run;
     ThPanel *inspector;
     GtkWidget *problems;
     bool has_had_problems;
+    /* The Run page takes all the room. These are the panels to bring back after it. */
+    bool is_on_run_page, had_outline, had_bottom;
 
-    GtkStack *pages, *bottom_pages;
+    GtkStack *pages;
     GtkWidget *outline_box, *bottom, *find_entry;
     GtkBox *inspector_box, *toolbar, *graph_page;
     GtkSearchBar *find_bar;
-    GtkLabel *find_count;
+    GtkLabel *find_count, *problems_title;
 };
 
 ThWorkspace *th_workspace_new(ThProject *project);
@@ -34,5 +36,5 @@ void th_workspace_open_selection(ThWorkspace *self, bool write_anyway);
 void th_workspace_edit_selection(ThWorkspace *self);
 void th_workspace_go_to(ThWorkspace *self, const char *path, int line);
 void th_workspace_show_graph(ThWorkspace *self);
-void th_workspace_show_bottom(ThWorkspace *self, const char *page);
+void th_workspace_show_run(ThWorkspace *self);
 void th_workspace_find(ThWorkspace *self);

@@ -1,12 +1,30 @@
+#include "run/inputs.h"
+
 #include "editing/skeleton.h"
 #include "panels/panel.h"
-#include "run/run-panel.h"
 
 #include <glib/gi18n.h>
 
 static bool is_input(const ThElement *element)
 {
     return element->tag == TH_TAG_ARG && !g_str_equal(th_element_text_of(element, "intent"), "out");
+}
+
+static const char *value_of(ThProject *project, const ThElement *arg)
+{
+    const char *value = is_input(arg) ? g_hash_table_lookup(project->inputs, arg) : NULL;
+    return value && value[0] ? value : NULL;
+}
+
+static GtkMenuButton *button_of(GtkWidget *entry)
+{
+    return GTK_MENU_BUTTON(gtk_widget_get_ancestor(entry, GTK_TYPE_MENU_BUTTON));
+}
+
+static void drop_down_at(GtkWidget *entry)
+{
+    gtk_menu_button_popup(button_of(entry));
+    gtk_widget_grab_focus(entry);
 }
 
 static void on_changed(GtkEditable *entry, ThElement *arg)
@@ -18,18 +36,21 @@ static void on_changed(GtkEditable *entry, ThElement *arg)
 static void on_file_chosen(GtkWidget *entry, const char *path)
 {
     gtk_editable_set_text(GTK_EDITABLE(entry), path);
+    drop_down_at(entry);
     gtk_editable_set_position(GTK_EDITABLE(entry), -1);
 }
 
 static void browse(GtkWidget *entry)
 {
+    gtk_menu_button_popdown(button_of(entry));
     th_choose_file(entry, (ThFileRequest){_("Choose an Array"), _("NumPy and CSV Files"), "npy csv"},
                    on_file_chosen);
 }
 
 static void on_activate(GtkWidget *entry)
 {
-    gtk_widget_activate_action(entry, "win.run", NULL);
+    gtk_menu_button_popdown(button_of(entry));
+    gtk_widget_activate_action(entry, "run.again", NULL);
 }
 
 static GtkWidget *new_field(ThProject *project, ThElement *arg)
@@ -40,11 +61,12 @@ static GtkWidget *new_field(ThProject *project, ThElement *arg)
     const char *placeholder = th_element_get(arg, "default") ? th_element_get(arg, "default")
                               : is_array                     ? _(".npy or .csv file")
                                                              : type;
-    GtkWidget *entry = g_object_new(GTK_TYPE_ENTRY, "text", value ? value : "", "placeholder-text",
-                                    placeholder, "tooltip-text", type, "hexpand", TRUE, "width-chars", 6,
-                                    "max-width-chars", 6, "name", "input", NULL);
+    GtkWidget *entry =
+        g_object_new(GTK_TYPE_ENTRY, "text", value ? value : "", "placeholder-text", placeholder,
+                     "tooltip-text", type, "hexpand", TRUE, "width-chars", 18, "name", "input", NULL);
 
     th_set_accessible_label(entry, th_element_text_of(arg, "name"));
+    g_object_set_data(G_OBJECT(entry), "arg", arg);
     g_signal_connect(entry, "changed", G_CALLBACK(on_changed), arg);
     g_signal_connect(entry, "activate", G_CALLBACK(on_activate), NULL);
     if (!is_array)
@@ -56,7 +78,7 @@ static GtkWidget *new_field(ThProject *project, ThElement *arg)
 
 static GtkWidget *build(ThProject *project)
 {
-    GtkGrid *grid = g_object_new(GTK_TYPE_GRID, "row-spacing", 4, "column-spacing", 12, NULL);
+    GtkGrid *grid = g_object_new(GTK_TYPE_GRID, "row-spacing", 6, "column-spacing", 12, NULL);
     int row = 0;
 
     TH_FOR_CHILDREN (arg, project->program->root) {
@@ -67,7 +89,11 @@ static GtkWidget *build(ThProject *project)
         gtk_grid_attach(grid, label, 0, row, 1, 1);
         gtk_grid_attach(grid, new_field(project, arg), 1, row++, 1, 1);
     }
-    return GTK_WIDGET(grid);
+    gtk_grid_attach(grid,
+                    th_label_new(row > 0 ? _("Press Enter to run") : _("The program has no inputs"),
+                                 row > 0 ? "dim-label caption" : "dim-label"),
+                    row > 0, row, 1, 1);
+    return th_padded(GTK_WIDGET(grid), 6);
 }
 
 static void summarise(ThProject *project, GString *summary)
@@ -80,16 +106,56 @@ static void summarise(ThProject *project, GString *summary)
     }
 }
 
-GtkWidget *th_inputs_new(ThProject *project)
+GtkWidget *th_inputs_button_new(ThProject *project)
 {
-    return th_panel_new(project, summarise, build);
+    GtkWidget *scroller = th_scroller_new(th_panel_new(project, summarise, build));
+
+    g_object_set(scroller, "propagate-natural-height", TRUE, "propagate-natural-width", TRUE,
+                 "max-content-height", 480, NULL);
+    return g_object_new(GTK_TYPE_MENU_BUTTON, "label", _("Inputs"), "focus-on-click", FALSE, "popover",
+                        g_object_new(GTK_TYPE_POPOVER, "child", scroller, NULL), NULL);
+}
+
+/* Such an input takes its value from the array's file. */
+static bool is_extent(const ThElement *scalar)
+{
+    TH_FOR_CHILDREN (arg, scalar->parent) {
+        g_auto(GStrv) extents = g_strsplit(is_input(arg) ? th_element_text_of(arg, "shape") : "", ",", -1);
+        for (char **extent = extents; *extent; extent++) {
+            if (g_str_equal(g_strstrip(*extent), th_element_text_of(scalar, "name")))
+                return true;
+        }
+    }
+    return false;
+}
+
+static GtkWidget *find_field(GtkWidget *top, const ThElement *arg)
+{
+    GtkWidget *found = g_object_get_data(G_OBJECT(top), "arg") == arg ? top : NULL;
+
+    for (GtkWidget *child = gtk_widget_get_first_child(top); child && !found;
+         child = gtk_widget_get_next_sibling(child))
+        found = find_field(child, arg);
+    return found;
+}
+
+bool th_inputs_ask_for_missing(GtkWidget *button, ThProject *project)
+{
+    TH_FOR_CHILDREN (arg, project->program->root) {
+        if (!is_input(arg) || value_of(project, arg) || th_element_get(arg, "default") || is_extent(arg))
+            continue;
+        th_panel_update(TH_PANEL(th_find_widget(button, "ThPanel")));
+        drop_down_at(find_field(button, arg));
+        return true;
+    }
+    return false;
 }
 
 void th_inputs_add_options(ThProject *project, GStrvBuilder *command)
 {
     TH_FOR_CHILDREN (arg, project->program->root) {
-        const char *value = is_input(arg) ? g_hash_table_lookup(project->inputs, arg) : NULL;
-        if (!value || !value[0])
+        const char *value = value_of(project, arg);
+        if (!value)
             continue;
         g_autofree char *binding = g_strconcat(th_element_text_of(arg, "name"), "=", value, NULL);
         g_strv_builder_add_many(command, th_element_get(arg, "shape") ? "--in" : "--set", binding, NULL);

@@ -1,0 +1,177 @@
+#include "run/child.h"
+
+#include "coordinator/error.h"
+#include "installation.h"
+#include "run/inputs.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+
+void th_child_stop(ThChild *self)
+{
+    if (self->process)
+        g_subprocess_send_signal(self->process, SIGINT);
+}
+
+void th_child_tell(ThChild *self, const char *command)
+{
+    g_autofree char *line = g_strconcat(command, "\n", NULL);
+
+    if (self->process)
+        send(self->control, line, strlen(line), MSG_NOSIGNAL | MSG_DONTWAIT);
+}
+
+static void tell_of_each(ThChild *self, const char *verb, GHashTable *ids, GHashTable *except)
+{
+    GHashTableIter iter;
+    void *id;
+
+    for (g_hash_table_iter_init(&iter, ids); g_hash_table_iter_next(&iter, &id, NULL);) {
+        g_autofree char *command = g_strconcat(verb, " ", id, NULL);
+        if (!g_hash_table_contains(except, id))
+            th_child_tell(self, command);
+    }
+}
+
+static void add_copy(void *id, void *value, void *set)
+{
+    g_hash_table_add(set, g_strdup(id));
+}
+
+void th_child_set_breakpoints(ThChild *self, GHashTable *ids)
+{
+    tell_of_each(self, "break", ids, self->breakpoints);
+    tell_of_each(self, "unbreak", self->breakpoints, ids);
+    g_hash_table_remove_all(self->breakpoints);
+    g_hash_table_foreach(ids, add_copy, self->breakpoints);
+}
+
+static void on_ended(GObject *source, GAsyncResult *result, void *data)
+{
+    g_autoptr(GBytes) bytes = NULL;
+    g_autoptr(GError) error = NULL;
+    ThChild *self = data;
+
+    g_subprocess_communicate_finish(G_SUBPROCESS(source), result, NULL, &bytes, &error);
+    if (g_error_matches(error, G_IO_ERROR, G_IO_ERROR_CANCELLED))
+        return;
+    g_autoptr(GSubprocess) process = g_steal_pointer(&self->process);
+    gsize length = bytes ? g_bytes_get_size(bytes) : 0;
+
+    self->messages = g_utf8_make_valid(length > 0 ? g_bytes_get_data(bytes, NULL) : "", (gssize)length);
+    if (error)
+        self->status = TH_ERROR_FAILED;
+    else if (g_subprocess_get_if_exited(process))
+        self->status = g_subprocess_get_exit_status(process);
+    else
+        self->status = g_subprocess_get_term_sig(process) == SIGINT ? TH_ERROR_INTERRUPTED : TH_ERROR_FAILED;
+    self->follower->expects_writer = false;
+    self->options.changed(self->options.data);
+}
+
+static bool add_place(const char *where, ThProject *project, GStrvBuilder *command, GError **error)
+{
+    if (g_str_equal(where, "pool")) {
+        if (!th_project_save_pool(project, error))
+            return false;
+        g_strv_builder_add_many(command, "--pool", project->pool->path, NULL);
+    } else if (g_str_equal(where, "serial")) {
+        g_strv_builder_add(command, "--serial");
+    } else if (!g_str_equal(where, "machine")) {
+        g_strv_builder_add_many(command, "--hosts", where, "--slots", "1", NULL);
+    }
+    return true;
+}
+
+/* An output that is too large for the trace is shown from its file. */
+static void add_outputs(const ThDesk *desk, ThProject *project, GStrvBuilder *command)
+{
+    TH_FOR_CHILDREN (arg, project->program->root) {
+        if (arg->tag != TH_TAG_ARG || !g_str_has_suffix(th_element_text_of(arg, "intent"), "out"))
+            continue;
+        const char *name = th_element_text_of(arg, "name");
+        g_autofree char *binding = g_strdup_printf("%s=%s/%s.npy", name, desk->path, name);
+        g_strv_builder_add_many(command, "--out", binding, NULL);
+    }
+}
+
+static void end_with_editor(void *data)
+{
+    prctl(PR_SET_PDEATHSIG, SIGTERM);
+}
+
+static GSubprocess *launch(ThChild *self, ThProject *project, const char *trace, GError **error)
+{
+    g_autofree char *thence = th_find_installed("thence", ".", error);
+    g_autofree char *directory =
+        project->is_draft ? g_get_current_dir() : g_path_get_dirname(project->program->path);
+    g_autoptr(GSubprocessLauncher) launcher =
+        g_subprocess_launcher_new(G_SUBPROCESS_FLAGS_STDOUT_SILENCE | G_SUBPROCESS_FLAGS_STDERR_PIPE);
+    g_autoptr(GStrvBuilder) command = g_strv_builder_new();
+    int ends[2];
+
+    if (!thence)
+        return NULL;
+    g_strv_builder_add_many(command, thence, "run", project->program->path, "--trace", trace, "--control",
+                            "--quiet", NULL);
+    if (!add_place(self->options.where, project, command, error))
+        return NULL;
+    th_inputs_add_options(project, command);
+    add_outputs(self->desk, project, command);
+
+    /* Unlike a pipe, a socket can be written to with no risk of SIGPIPE. */
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0) {
+        g_set_error_literal(error, G_IO_ERROR, (int)g_io_error_from_errno(errno), g_strerror(errno));
+        return NULL;
+    }
+    self->control = ends[0];
+    g_subprocess_launcher_take_stdin_fd(launcher, ends[1]);
+    g_subprocess_launcher_set_cwd(launcher, directory);
+    g_subprocess_launcher_set_child_setup(launcher, end_with_editor, NULL, NULL);
+
+    g_auto(GStrv) words = g_strv_builder_end(command);
+    return g_subprocess_launcher_spawnv(launcher, (const char *const *)words, error);
+}
+
+ThChild *th_child_start(ThProject *project, ThWatch *watch, ThChildOptions options)
+{
+    g_autoptr(GError) error = NULL;
+    ThChild *self = g_new(ThChild, 1);
+
+    *self = (ThChild){.options = options,
+                      .desk = th_desk_new(&error),
+                      .control = -1,
+                      .breakpoints = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                      .cancellable = g_cancellable_new()};
+    g_autofree char *trace = self->desk ? g_build_filename(self->desk->path, "run.trace", NULL) : NULL;
+    self->process = trace ? launch(self, project, trace, &error) : NULL;
+    if (!self->process) {
+        self->status = TH_ERROR_REFUSED;
+        self->messages = g_utf8_make_valid(error->message, -1);
+        return self;
+    }
+    self->follower = th_follower_new(watch, trace, options.changed, options.data);
+    self->follower->expects_writer = true;
+    th_child_set_breakpoints(self, watch->breakpoints);
+    if (!options.starts_paused)
+        th_child_tell(self, "continue");
+    g_subprocess_communicate_async(self->process, NULL, self->cancellable, on_ended, self);
+    return self;
+}
+
+void th_child_free(ThChild *self)
+{
+    th_child_stop(self);
+    g_cancellable_cancel(self->cancellable);
+    g_object_unref(self->cancellable);
+    g_clear_object(&self->process);
+    g_clear_pointer(&self->follower, th_follower_free);
+    g_clear_pointer(&self->desk, th_desk_clear_away);
+    if (self->control >= 0)
+        close(self->control);
+    g_hash_table_unref(self->breakpoints);
+    g_free(self->messages);
+    g_free(self);
+}

@@ -1,0 +1,40 @@
+/* A run of a project's program. It is a child `thence run`, so nothing that it does can block or harm the
+ * window. Its trace and its outputs lie on a desk of their own until it is freed. */
+#pragma once
+
+#include "project/project.h"
+#include "run/follower.h"
+
+typedef struct {
+    /* "machine", "pool", "serial", or a number of hosts with one slot each. */
+    const char *where;
+    bool starts_paused;
+    void (*changed)(void *data);
+    void *data;
+} ThChildOptions;
+
+typedef struct {
+    GSubprocess *process; /* NULL once it has ended. Then `status` and `messages` are set. */
+    int status;           /* 0, or a ThError. */
+    char *messages;       /* From the checker, the compilers and a failure. */
+    ThFollower *follower; /* NULL if it could not be started. */
+
+    ThChildOptions options;
+    ThDesk *desk;
+    int control;
+    GHashTable *breakpoints; /* Those that it has been told of. */
+    GCancellable *cancellable;
+} ThChild;
+
+/* The project must have been saved. */
+ThChild *th_child_start(ThProject *project, ThWatch *watch, ThChildOptions options);
+/* Stops it too. */
+void th_child_free(ThChild *self);
+
+void th_child_stop(ThChild *self);
+/* One of the commands of `thence run --control`. */
+void th_child_tell(ThChild *self, const char *command);
+void th_child_set_breakpoints(ThChild *self, GHashTable *ids);
+
+/* remarks.c. Takes the errors and warnings that name a file and a line as the project's remarks. */
+void th_collect_remarks(ThProject *project, const char *messages);

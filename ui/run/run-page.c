@@ -1,0 +1,303 @@
+#include "run/run-page.h"
+
+#include "coordinator/error.h"
+#include "panels/widgets.h"
+#include "run/inputs.h"
+#include "run/transport.h"
+
+#include <glib/gi18n.h>
+
+/* In nanoseconds. */
+#define TOO_SHORT_TO_WATCH 2000000000
+/* The same as in the style sheet. */
+#define PRESENTING_SCALE 1.4
+
+#define ACTION(name) static void name(GtkWidget *widget, const char *action, GVariant *parameter)
+
+G_DEFINE_FINAL_TYPE(ThRunPage, th_run_page, ADW_TYPE_BIN)
+
+static void on_child_exited(ThRunPage *self)
+{
+    self->has_seen_exit = true;
+    th_collect_remarks(self->project, self->child->messages);
+    g_signal_emit_by_name(self, "state-changed");
+    if (self->child->status == TH_ERROR_REFUSED && self->project->remarks->len > 0)
+        gtk_widget_activate_action(GTK_WIDGET(self), "win.show-problems", NULL);
+}
+
+static bool deserves_replay(ThRunPage *self, const ThTrace *trace)
+{
+    gboolean animates;
+
+    g_object_get(gtk_widget_get_settings(GTK_WIDGET(self)), "gtk-enable-animations", &animates, NULL);
+    return animates && self->child && trace->state == TH_TRACE_SUCCEEDED && trace->n_calls > 0 &&
+           trace->halts->len == 0 && trace->end < TOO_SHORT_TO_WATCH;
+}
+
+static void on_trace_ended(ThRunPage *self, const ThTrace *trace)
+{
+    /* Whoever is looking at these has run again to see them change. */
+    bool is_measuring =
+        th_panes_is_forward(self->panes, "analysis") || th_panes_is_forward(self->panes, "comparison");
+
+    self->has_seen_end = true;
+    if (trace->state == TH_TRACE_FAILED)
+        th_panes_bring_forward(self->panes, "console");
+    else if (trace->state == TH_TRACE_SUCCEEDED && !is_measuring)
+        th_panes_bring_forward(self->panes, "results");
+    if (self->player->motion == TH_MOTION_LIVE)
+        th_player_set_motion(self->player,
+                             deserves_replay(self, trace) ? TH_MOTION_FORWARDS : TH_MOTION_STILL);
+}
+
+static void on_run_changed(void *data)
+{
+    ThRunPage *self = data;
+    const ThTrace *trace = th_run_page_trace(self);
+
+    if (trace) {
+        g_clear_pointer(&self->earlier_child, th_child_free);
+        if (trace->halts->len > self->n_halts_seen && th_run_page_is_paused(self))
+            th_panes_bring_forward(self->panes, "arguments");
+        self->n_halts_seen = trace->halts->len;
+        if (th_run_page_follower(self)->is_finished && !self->has_seen_end)
+            on_trace_ended(self, trace);
+    }
+    th_run_page_show_state(self);
+    if (!self->child || self->child->process || self->has_seen_exit)
+        return;
+    on_child_exited(self);
+    if (self->runs_again)
+        gtk_widget_activate_action(GTK_WIDGET(self), "win.run", NULL);
+}
+
+void th_run_page_start(ThRunPage *self, bool paused)
+{
+    g_autoptr(GVariant) where = g_action_get_state(G_ACTION(self->where));
+
+    g_return_if_fail(!th_run_page_is_running(self));
+    self->runs_again = false;
+    if (th_inputs_ask_for_missing(self->inputs, self->project))
+        return;
+    if (th_run_page_trace(self))
+        self->earlier_child = g_steal_pointer(&self->child);
+    g_clear_pointer(&self->child, th_child_free);
+    self->has_seen_exit = self->has_seen_end = false;
+    self->n_halts_seen = 0;
+    th_player_set_motion(self->player, TH_MOTION_STILL);
+    th_collect_remarks(self->project, "");
+    self->child =
+        th_child_start(self->project, self->watch,
+                       (ThChildOptions){g_variant_get_string(where, NULL), paused, on_run_changed, self});
+    g_signal_emit_by_name(self, "state-changed");
+    on_run_changed(self);
+}
+
+void th_run_page_stop(ThRunPage *self)
+{
+    self->runs_again = false;
+    if (self->child)
+        th_child_stop(self->child);
+}
+
+static void command(ThRunPage *self, const char *when_paused)
+{
+    if (!th_run_page_is_running(self))
+        return;
+    th_child_tell(self->child, th_run_page_is_paused(self) ? when_paused : "pause");
+    th_player_set_motion(self->player, TH_MOTION_LIVE);
+}
+
+void th_run_page_pause_or_continue(ThRunPage *self)
+{
+    command(self, "continue");
+}
+
+void th_run_page_step(ThRunPage *self)
+{
+    command(self, "step");
+}
+
+static void run_again(ThRunPage *self)
+{
+    if (!th_run_page_is_running(self)) {
+        gtk_widget_activate_action(GTK_WIDGET(self), "win.run", NULL);
+    } else if (!self->runs_again) {
+        th_child_stop(self->child);
+        self->runs_again = true;
+    }
+}
+
+ACTION(again)
+{
+    run_again(TH_RUN_PAGE(widget));
+}
+
+static void choose_where(GSimpleAction *action, GVariant *where, void *self)
+{
+    g_simple_action_set_state(action, where);
+    if (TH_RUN_PAGE(self)->child)
+        run_again(self);
+}
+
+static void on_copied(GObject *file, GAsyncResult *result, void *data)
+{
+    g_autoptr(GtkWidget) page = data;
+    g_autoptr(GError) error = NULL;
+
+    if (!g_file_copy_finish(G_FILE(file), result, &error) && gtk_widget_get_root(page))
+        th_show_error(page, _("Could Not Save the Trace"), error);
+    g_application_release(g_application_get_default());
+}
+
+static void save_trace_as(GtkWidget *page, const char *path)
+{
+    g_autoptr(GFile) from = g_file_new_for_path(th_run_page_follower(TH_RUN_PAGE(page))->path);
+    g_autoptr(GFile) to = g_file_new_for_path(path);
+
+    g_application_hold(g_application_get_default());
+    g_file_copy_async(from, to, G_FILE_COPY_OVERWRITE, G_PRIORITY_DEFAULT, NULL, NULL, NULL, on_copied,
+                      g_object_ref(page));
+}
+
+ACTION(save_trace)
+{
+    g_autofree char *stem = g_filename_display_basename(TH_RUN_PAGE(widget)->project->program->path);
+    int length = (int)(strlen(stem) - (g_str_has_suffix(stem, ".thence") ? strlen(".thence") : 0));
+    g_autofree char *name = g_strdup_printf("%.*s.trace", length, stem);
+
+    th_choose_file(widget, (ThFileRequest){_("Save Trace"), _("Traces"), "trace", name}, save_trace_as);
+}
+
+ACTION(expand)
+{
+    th_panes_toggle_expanded(TH_RUN_PAGE(widget)->panes);
+}
+
+/* Undoes one thing at a time. */
+ACTION(back)
+{
+    ThRunPage *self = TH_RUN_PAGE(widget);
+
+    if (th_panes_is_expanded(self->panes))
+        th_panes_toggle_expanded(self->panes);
+    else if (self->is_presenting)
+        gtk_widget_activate_action(widget, "win.present", NULL);
+    else
+        th_watch_set_focus(self->watch, TH_NO_FOCUS);
+}
+
+void th_run_page_set_presenting(ThRunPage *self, bool presenting)
+{
+    self->is_presenting = presenting;
+    th_set_css_class(GTK_WIDGET(self), "presenting", presenting);
+    gtk_widget_set_visible(self->save, self->project && !presenting);
+    self->watch->text_scale = presenting ? PRESENTING_SCALE : 1;
+    th_watch_notify(self->watch, TH_WATCH_STYLE);
+}
+
+static void on_watch_changed(ThRunPage *self, guint changes)
+{
+    if (changes & TH_WATCH_BREAKPOINTS && self->child)
+        th_child_set_breakpoints(self->child, self->watch->breakpoints);
+}
+
+/* Something else may still hold the page, so leaving the window is what ends the run. */
+static void th_run_page_unroot(GtkWidget *widget)
+{
+    ThRunPage *self = TH_RUN_PAGE(widget);
+
+    g_clear_pointer(&self->child, th_child_free);
+    g_clear_pointer(&self->earlier_child, th_child_free);
+    g_clear_pointer(&self->file, th_follower_free);
+    th_player_set_motion(self->player, TH_MOTION_STILL);
+    GTK_WIDGET_CLASS(th_run_page_parent_class)->unroot(widget);
+}
+
+static void th_run_page_dispose(GObject *object)
+{
+    ThRunPage *self = TH_RUN_PAGE(object);
+
+    G_OBJECT_CLASS(th_run_page_parent_class)->dispose(object);
+    g_clear_object(&self->where);
+    g_clear_object(&self->player);
+    g_clear_object(&self->watch);
+    g_clear_object(&self->project);
+}
+
+static void th_run_page_class_init(ThRunPageClass *class)
+{
+    GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
+
+    G_OBJECT_CLASS(class)->dispose = th_run_page_dispose;
+    widget_class->unroot = th_run_page_unroot;
+    g_signal_new("state-changed", TH_TYPE_RUN_PAGE, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, 0);
+    gtk_widget_class_install_action(widget_class, "run.again", NULL, again);
+    gtk_widget_class_install_action(widget_class, "run.save-trace", NULL, save_trace);
+    gtk_widget_class_install_action(widget_class, "run.expand", NULL, expand);
+    gtk_widget_class_install_action(widget_class, "run.back", NULL, back);
+    gtk_widget_class_add_binding_action(widget_class, GDK_KEY_e, GDK_CONTROL_MASK, "run.expand", NULL);
+    gtk_widget_class_add_binding_action(widget_class, GDK_KEY_Escape, 0, "run.back", NULL);
+
+    gtk_widget_class_set_template_from_resource(widget_class, "/org/thence/Editor/run/run-page.ui");
+    gtk_widget_class_bind_template_child(widget_class, ThRunPage, body);
+    gtk_widget_class_bind_template_child(widget_class, ThRunPage, pause_or_continue);
+    gtk_widget_class_bind_template_child(widget_class, ThRunPage, run_or_stop);
+    gtk_widget_class_bind_template_child(widget_class, ThRunPage, setup);
+    gtk_widget_class_bind_template_child(widget_class, ThRunPage, bottom_bar);
+    gtk_widget_class_bind_template_child(widget_class, ThRunPage, controls);
+    gtk_widget_class_bind_template_child(widget_class, ThRunPage, watching);
+    gtk_widget_class_bind_template_child(widget_class, ThRunPage, save);
+    gtk_widget_class_bind_template_child(widget_class, ThRunPage, banner);
+    gtk_widget_class_bind_template_child(widget_class, ThRunPage, banner_text);
+    gtk_widget_class_bind_template_child(widget_class, ThRunPage, status);
+    gtk_widget_class_bind_template_child(widget_class, ThRunPage, trouble_title);
+    gtk_widget_class_bind_template_child(widget_class, ThRunPage, trouble_text);
+}
+
+static void th_run_page_init(ThRunPage *self)
+{
+    gtk_widget_init_template(GTK_WIDGET(self));
+    self->watch = th_watch_new();
+    self->player = th_player_new(self->watch, GTK_WIDGET(self));
+    g_signal_connect_object(self->watch, "changed", G_CALLBACK(on_watch_changed), self, G_CONNECT_SWAPPED);
+}
+
+static GtkWidget *add_views(ThRunPage *self)
+{
+    self->panes = TH_PANES(th_panes_new(self->watch));
+    gtk_widget_set_vexpand(GTK_WIDGET(self->panes), TRUE);
+    gtk_box_prepend(self->watching, GTK_WIDGET(self->panes));
+    gtk_box_prepend(self->bottom_bar, th_transport_new(self->player, GTK_WIDGET(self)));
+    th_run_page_show_state(self);
+    return GTK_WIDGET(self);
+}
+
+GtkWidget *th_run_page_new(ThProject *project)
+{
+    ThRunPage *self = g_object_new(TH_TYPE_RUN_PAGE, NULL);
+    g_autoptr(GSimpleActionGroup) actions = g_simple_action_group_new();
+
+    self->project = g_object_ref(project);
+    self->watch->can_break = true;
+    self->inputs = th_inputs_button_new(project);
+    gtk_box_append(self->setup, self->inputs);
+    self->where =
+        g_simple_action_new_stateful("where", G_VARIANT_TYPE_STRING, g_variant_new_string("machine"));
+    g_signal_connect(self->where, "activate", G_CALLBACK(choose_where), self);
+    g_action_map_add_action(G_ACTION_MAP(actions), G_ACTION(self->where));
+    gtk_widget_insert_action_group(GTK_WIDGET(self), "setup", G_ACTION_GROUP(actions));
+    return add_views(self);
+}
+
+GtkWidget *th_run_page_new_for_trace(const char *path)
+{
+    ThRunPage *self = g_object_new(TH_TYPE_RUN_PAGE, NULL);
+
+    self->file = th_follower_new(self->watch, path, on_run_changed, self);
+    gtk_widget_set_visible(GTK_WIDGET(self->setup), FALSE);
+    gtk_widget_set_visible(GTK_WIDGET(self->controls), FALSE);
+    gtk_widget_set_visible(self->save, FALSE);
+    gtk_label_set_text(self->trouble_title, _("Could Not Read the Trace"));
+    return add_views(self);
+}

@@ -1,0 +1,161 @@
+/* How the page's run stands, and the words for it. */
+#include "coordinator/error.h"
+#include "panels/widgets.h"
+#include "run/run-page.h"
+
+#include <glib/gi18n.h>
+
+/* A label takes long to lay out more, and a compiler's first messages are those that matter. */
+#define MOST_CHARACTERS 20000
+
+ThFollower *th_run_page_follower(const ThRunPage *self)
+{
+    return self->child ? self->child->follower : self->file;
+}
+
+const ThTrace *th_run_page_trace(const ThRunPage *self)
+{
+    const ThFollower *follower = th_run_page_follower(self);
+    return follower && th_follower_is_shown(follower) ? follower->trace : NULL;
+}
+
+bool th_run_page_is_running(const ThRunPage *self)
+{
+    return self->child && self->child->process;
+}
+
+bool th_run_page_is_paused(const ThRunPage *self)
+{
+    const ThTrace *trace = th_run_page_trace(self);
+    return trace && trace->state == TH_TRACE_GROWING && th_trace_is_paused(trace, trace->end);
+}
+
+static bool is_over(const ThRunPage *self)
+{
+    const ThFollower *follower = th_run_page_follower(self);
+    return !th_run_page_is_running(self) && (!follower || follower->is_finished);
+}
+
+static bool was_stopped(const ThRunPage *self)
+{
+    return self->child && self->child->status == TH_ERROR_INTERRUPTED;
+}
+
+static char *describe_pause(const ThTrace *trace)
+{
+    for (int i = (int)trace->halts->len - 1; i >= 0; i--) {
+        const ThTraceHalt *halt = th_trace_halt(trace, i);
+        if (halt->end != TH_NEVER || !halt->at_breakpoint)
+            continue;
+        g_autofree char *call = th_trace_describe_task(trace, halt->task);
+        return g_strdup_printf(_("Paused at a breakpoint: %s"), call);
+    }
+    return g_strdup(_("Paused"));
+}
+
+static char *describe_progress(const ThRunPage *self, const ThTrace *trace)
+{
+    const ThFollower *follower = th_run_page_follower(self);
+
+    if (th_follower_is_behind(follower))
+        return g_strdup_printf(th_run_page_is_running(self) ? _("Running; %d%% of the trace is read")
+                                                            : _("Reading the trace: %d%%"),
+                               (int)(100 * follower->n_read / follower->size));
+    if (th_run_page_is_paused(self))
+        return describe_pause(trace);
+    return g_strdup_printf(
+        ngettext("Running: %'jd call done", "Running: %'jd calls done", (unsigned long)trace->n_calls),
+        (intmax_t)trace->n_calls);
+}
+
+static char *describe_outcome(const ThRunPage *self, const ThTrace *trace)
+{
+    if (was_stopped(self) || trace->state == TH_TRACE_INTERRUPTED)
+        return g_strdup(_("Stopped"));
+    if (th_run_page_follower(self)->error)
+        return g_strdup(_("Damaged"));
+    if (trace->state == TH_TRACE_CUT_SHORT)
+        return g_strdup(_("Cut short"));
+    if (trace->state == TH_TRACE_FAILED || (self->child && self->child->status != 0))
+        return g_strdup(_("Failed"));
+
+    g_autofree char *time = th_format_time(self->watch->analysis->elapsed);
+    return g_strdup_printf(
+        ngettext("Done: %'jd call in %s", "Done: %'jd calls in %s", (unsigned long)trace->n_calls),
+        (intmax_t)trace->n_calls, time);
+}
+
+static char *describe(const ThRunPage *self)
+{
+    const ThTrace *trace = th_run_page_trace(self);
+
+    if (trace)
+        return is_over(self) ? describe_outcome(self, trace) : describe_progress(self, trace);
+    if (!self->child)
+        return g_strdup("");
+    return g_strdup(!is_over(self)      ? _("Starting…")
+                    : was_stopped(self) ? _("Stopped")
+                                        : _("Could not start"));
+}
+
+/* What is amiss that the views cannot tell, or NULL. */
+static char *describe_flaw(const ThRunPage *self)
+{
+    const ThTrace *trace = th_run_page_trace(self);
+
+    if (!trace || !is_over(self) || was_stopped(self))
+        return NULL;
+    const GError *error = th_run_page_follower(self)->error;
+    g_autofree char *end = th_format_time(trace->end);
+    if (error)
+        return g_strdup_printf(_("This trace is damaged, so only its first %s are shown.\n%s"), end,
+                               error->message);
+    if (trace->state == TH_TRACE_CUT_SHORT)
+        return g_strdup_printf(
+            _("This trace was cut short after %s: its run was killed, or the file is not whole."), end);
+    if (self->child && self->child->status != 0 && trace->state == TH_TRACE_SUCCEEDED)
+        return g_strchomp(g_strdup(self->child->messages));
+    return NULL;
+}
+
+static void set_text(GtkLabel *label, const char *text)
+{
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    g_autofree char *start = g_utf8_substring(valid, 0, MIN(g_utf8_strlen(valid, -1), MOST_CHARACTERS));
+
+    gtk_label_set_text(label, g_strchomp(start));
+}
+
+static void show_body(ThRunPage *self)
+{
+    const ThFollower *follower = th_run_page_follower(self);
+    const char *body = "trouble";
+
+    if (self->watch->trace && (th_run_page_trace(self) || !is_over(self) || was_stopped(self)))
+        body = "watching";
+    else if (!is_over(self))
+        body = "waiting";
+    else if (self->project && (!self->child || was_stopped(self)))
+        body = "empty";
+    else if (self->child)
+        set_text(self->trouble_text, self->child->messages);
+    else
+        set_text(self->trouble_text,
+                 follower->error ? follower->error->message : _("It was cut short before its run started."));
+    gtk_stack_set_visible_child_name(self->body, body);
+}
+
+void th_run_page_show_state(ThRunPage *self)
+{
+    g_autofree char *status = describe(self);
+    g_autofree char *flaw = describe_flaw(self);
+    bool is_running = th_run_page_is_running(self), is_paused = th_run_page_is_paused(self);
+
+    show_body(self);
+    gtk_inscription_set_text(self->status, status);
+    gtk_widget_set_visible(self->banner, flaw != NULL);
+    set_text(self->banner_text, flaw ? flaw : "");
+    gtk_stack_set_visible_child_name(self->pause_or_continue, is_paused ? "continue" : "pause");
+    gtk_stack_set_visible_child_name(self->run_or_stop, is_running ? "stop" : "run");
+    gtk_widget_action_set_enabled(GTK_WIDGET(self), "run.save-trace", th_run_page_trace(self) && !is_running);
+}

@@ -1,0 +1,110 @@
+/* Starting and steering a run, and presenting it. */
+#include "window.h"
+
+#include <glib/gi18n.h>
+
+#define ACTION(name) static void name(GSimpleAction *action, GVariant *parameter, void *self)
+
+static ThRunPage *page_of(ThWindow *self)
+{
+    return self->run_page;
+}
+
+static void start(ThWindow *self, bool paused)
+{
+    ThWorkspace *workspace = self->workspace;
+    g_autoptr(GError) error = NULL;
+
+    th_window_finish_editing(self);
+    if (workspace->project->diagnostics->n_errors > 0) {
+        gtk_widget_set_visible(workspace->bottom, TRUE);
+        th_project_notice(workspace->project, _("The program cannot run until its errors are fixed"));
+    } else if (!th_project_save(workspace->project, &error)) {
+        th_show_error(GTK_WIDGET(self), _("Could Not Save"), error);
+    } else {
+        th_workspace_show_run(workspace);
+        th_run_page_start(self->run_page, paused);
+    }
+}
+
+ACTION(run)
+{
+    start(self, false);
+}
+
+ACTION(stop)
+{
+    th_run_page_stop(page_of(self));
+}
+
+ACTION(pause_or_continue)
+{
+    th_run_page_pause_or_continue(page_of(self));
+}
+
+ACTION(step)
+{
+    if (th_run_page_is_running(page_of(self)))
+        th_run_page_step(page_of(self));
+    else
+        start(self, true);
+}
+
+ACTION(show_run)
+{
+    th_workspace_show_run(TH_WINDOW(self)->workspace);
+}
+
+static void present(GSimpleAction *action, GVariant *state, void *data)
+{
+    ThWindow *self = data;
+    bool presenting = g_variant_get_boolean(state);
+
+    if (presenting && self->workspace)
+        th_workspace_show_run(self->workspace);
+    g_simple_action_set_state(action, state);
+    th_run_page_set_presenting(self->run_page, presenting);
+    gtk_widget_set_visible(self->header, !presenting);
+    (presenting ? gtk_window_fullscreen : gtk_window_unfullscreen)(GTK_WINDOW(self));
+}
+
+static void stop_presenting(ThWindow *self)
+{
+    if (self->run_page && self->run_page->is_presenting)
+        g_action_group_change_action_state(G_ACTION_GROUP(self), "present", g_variant_new_boolean(FALSE));
+}
+
+static void on_fullscreen_changed(ThWindow *self)
+{
+    if (!gtk_window_is_fullscreen(GTK_WINDOW(self)))
+        stop_presenting(self);
+}
+
+static void show_state(ThWindow *self)
+{
+    bool running = th_run_page_is_running(self->run_page);
+
+    th_window_enable(self, "run", !running);
+    th_window_enable(self, "stop", running);
+    th_window_enable(self, "pause", running);
+    gtk_widget_set_visible(self->run, !running);
+    gtk_widget_set_visible(self->stop, running);
+}
+
+void th_window_add_run_actions(ThWindow *self)
+{
+    static const GActionEntry for_all[] = {{"present", NULL, NULL, "false", present}};
+    static const GActionEntry for_projects[] = {
+        {"run", run}, {"stop", stop}, {"pause", pause_or_continue}, {"step", step}, {"show-run", show_run},
+    };
+
+    g_action_map_add_action_entries(G_ACTION_MAP(self), for_all, G_N_ELEMENTS(for_all), self);
+    g_signal_connect(self, "notify::fullscreened", G_CALLBACK(on_fullscreen_changed), NULL);
+    if (!self->workspace)
+        return;
+    g_action_map_add_action_entries(G_ACTION_MAP(self), for_projects, G_N_ELEMENTS(for_projects), self);
+    g_signal_connect_object(self->run_page, "state-changed", G_CALLBACK(show_state), self, G_CONNECT_SWAPPED);
+    g_signal_connect_object(self->workspace->pages, "notify::visible-child", G_CALLBACK(stop_presenting),
+                            self, G_CONNECT_SWAPPED);
+    show_state(self);
+}
