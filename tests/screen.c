@@ -192,19 +192,36 @@ void click_widget(void *widget)
                                                       (float)gtk_widget_get_height(widget) / 2)));
 }
 
-GtkWidget *find_text(void *top, const char *text)
+static GtkWidget *find_matching(GtkWidget *top, gboolean (*matches)(const char *, const char *),
+                                const char *text)
 {
+    const char *tooltip = gtk_widget_get_tooltip_text(top);
     GtkWidget *found = NULL;
 
     if (!gtk_widget_get_mapped(top))
         return NULL;
-    if (g_strcmp0(gtk_widget_get_tooltip_text(top), text) == 0 ||
-        (GTK_IS_LABEL(top) && g_str_equal(gtk_label_get_text(top), text)))
+    if ((tooltip && matches(tooltip, text)) ||
+        (GTK_IS_LABEL(top) && matches(gtk_label_get_text(GTK_LABEL(top)), text)))
         return top;
     for (GtkWidget *child = gtk_widget_get_first_child(top); child && !found;
          child = gtk_widget_get_next_sibling(child))
-        found = find_text(child, text);
+        found = find_matching(child, matches, text);
     return found;
+}
+
+static gboolean is_same(const char *a, const char *b)
+{
+    return g_str_equal(a, b);
+}
+
+GtkWidget *find_text(void *top, const char *text)
+{
+    return find_matching(top, is_same, text);
+}
+
+GtkWidget *find_text_starting(void *top, const char *start)
+{
+    return find_matching(top, g_str_has_prefix, start);
 }
 
 void click_text(void *top, const char *text)
@@ -225,6 +242,54 @@ void drag(graphene_point_t from, graphene_point_t to)
 void drop(void)
 {
     xdotool("mouseup 1");
+}
+
+GtkWindow *await_dialog(void)
+{
+    GListModel *windows = gtk_window_get_toplevels();
+
+    for (gint64 deadline = g_get_monotonic_time() + (gint64)60 * G_USEC_PER_SEC;;
+         screen_wait_a_moment(deadline, "a dialog")) {
+        for (guint i = 0; i < g_list_model_get_n_items(windows); i++) {
+            g_autoptr(GtkWindow) other = g_list_model_get_item(windows, i);
+            if (!TH_IS_WINDOW(other) && gtk_widget_get_mapped(GTK_WIDGET(other))) {
+                screen_focus(other);
+                return other;
+            }
+        }
+    }
+}
+
+void choose_file(const char *name)
+{
+    g_autofree char *path = g_canonicalize_filename(name, NULL);
+
+    await_dialog();
+    press("ctrl+a");
+    type(path);
+    press("Return");
+}
+
+void await_status(ThWindow *window, const char *start)
+{
+    g_test_message("awaiting %s", start);
+    AWAIT(g_str_has_prefix(gtk_inscription_get_text(window->run_page->status), start));
+    screen_settle();
+}
+
+guint pixels_of(void *widget)
+{
+    Display *display = gdk_x11_display_get_xdisplay(gdk_display_get_default());
+
+    screen_settle();
+    graphene_point_t corner = widget_point(widget, GRAPHENE_POINT_INIT(0, 0));
+    XImage *image = XGetImage(display, DefaultRootWindow(display), (int)corner.x, (int)corner.y,
+                              (guint)gtk_widget_get_width(widget), (guint)gtk_widget_get_height(widget),
+                              AllPlanes, ZPixmap);
+    g_autoptr(GBytes) bytes = g_bytes_new(image->data, (gsize)image->bytes_per_line * (gsize)image->height);
+
+    XDestroyImage(image);
+    return g_bytes_hash(bytes);
 }
 
 void screenshot(const char *name)

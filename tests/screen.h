@@ -29,11 +29,21 @@ void click_at(graphene_point_t point);
 void click_widget(void *widget);
 /* The visible label with that text, or widget with that tooltip; or NULL. */
 GtkWidget *find_text(void *top, const char *text);
+GtkWidget *find_text_starting(void *top, const char *start);
 /* Waits for it to appear. */
 void click_text(void *top, const char *text);
 /* Leaves the button down. */
 void drag(graphene_point_t from, graphene_point_t to);
 void drop(void);
 
+/* Gives it the keyboard too. */
+GtkWindow *await_dialog(void);
+/* Answers a file chooser with a file of the current directory. */
+void choose_file(const char *name);
+/* Until the Run page's status starts so. */
+void await_status(ThWindow *window, const char *start);
+
+/* A digest of what the screen shows of the widget. */
+guint pixels_of(void *widget);
 /* With THENCE_TEST_SCREENSHOTS set to a directory, saves the screen there, for people to look at. */
 void screenshot(const char *name);

@@ -71,34 +71,23 @@ static void open_program(const char *declarations, const char *graph)
     window = screen_open("p.thence");
 }
 
-static const char *label_named(const char *name)
-{
-    GtkWidget *label = th_find_widget(GTK_WIDGET(window), name);
-    return label ? gtk_label_get_text(GTK_LABEL(label)) : "";
-}
-
 static void run_and_await(const char *status)
 {
     press("ctrl+r");
-    AWAIT(!th_run_panel_is_running(window->workspace->run));
-    screen_settle();
-    assert_matches(label_named("status"), status);
+    await_status(window, status);
 }
 
-static GtkWindow *await_dialog(void)
+static void await_output(const char *start)
 {
-    GListModel *windows = gtk_window_get_toplevels();
+    AWAIT(find_text_starting(th_find_widget(GTK_WIDGET(window), "results"), start));
+}
 
-    for (gint64 deadline = g_get_monotonic_time() + (gint64)60 * G_USEC_PER_SEC;;
-         screen_wait_a_moment(deadline, "a dialog")) {
-        for (guint i = 0; i < g_list_model_get_n_items(windows); i++) {
-            g_autoptr(GtkWindow) other = g_list_model_get_item(windows, i);
-            if (!TH_IS_WINDOW(other) && gtk_widget_get_mapped(GTK_WIDGET(other))) {
-                screen_focus(other);
-                return other;
-            }
-        }
-    }
+static void set_input(const char *value)
+{
+    click_text(window, "Inputs");
+    click_widget(th_find_widget(GTK_WIDGET(window), "input"));
+    type(value);
+    press("Return");
 }
 
 /* These are the steps of docs/tutorial.md. */
@@ -137,20 +126,13 @@ static void test_tutorial(void)
     type("4 / (1 + x * x) / n;");
     screenshot("code");
     run_and_await("Done: 10 calls");
-    AWAIT(g_str_has_prefix(label_named("output"), "3.1424"));
-    click_widget(th_find_widget(GTK_WIDGET(window), "input"));
-    type("1000\n");
-    AWAIT(g_str_has_prefix(label_named("output"), "3.1415927"));
-    press("alt+1");
+    await_output("3.1424");
+    set_input("1000");
+    await_output("3.1415927");
     screenshot("answer");
 
-    g_autofree char *directory = g_get_current_dir();
-    g_autofree char *path = g_strconcat(directory, "/pi.thence", NULL);
     press("ctrl+s");
-    await_dialog();
-    press("ctrl+a");
-    type(path);
-    press("Return");
+    choose_file("pi.thence");
     AWAIT(g_str_equal(gtk_window_get_title(GTK_WINDOW(window)), "pi.thence"));
     screen_close_all();
 
@@ -262,7 +244,7 @@ static void test_keyboard_and_view(void)
     press("Tab Return");
     g_assert_cmpstr(th_element_get(step("second"), "call"), ==, "x = number");
 
-    press("alt+4 Tab Return");
+    press("alt+5 Tab Return");
     assert_arcs("a>second");
     press("alt+1 ctrl+z ctrl+z");
     g_assert_cmpstr(th_element_get(step("second"), "call"), ==, "");
@@ -384,6 +366,7 @@ static void test_sources(void)
     g_autofree char *saved = test_read("s.f90");
     g_assert_cmpstr(saved, ==, "! \xe5ngstr\xf6m\r\ninteger function f()\r\n  f = (1)\r\nend\r\n");
 
+    press("alt+1");
     click_text(window->workspace->outline_box, "s.f90");
     test_write("s.f90", "integer function f()\nf = 2\nend\n");
     AWAIT(gtk_text_buffer_get_line_count(shown_source()) == 3);
@@ -394,7 +377,7 @@ static void test_sources(void)
     screenshot("conflict");
     click_text(window, "Reload");
     run_and_await("Done");
-    AWAIT(g_str_equal(label_named("output"), "3"));
+    await_output("3");
     screen_close_all();
 }
 
@@ -412,24 +395,19 @@ static void test_pool_and_stop(void)
     click_text(window, "Add Host");
     click_widget(th_find_widget(GTK_WIDGET(window), "cost"));
     type("never\t9");
-    press("ctrl+j");
-    click_text(window->workspace->bottom, "Run");
-    click_text(window, "Where to Run");
-    click_text(window, "On the pool");
-    screen_focus(window);
+    press("alt+4");
+    click_text(window->run_page, "Pool");
     run_and_await("Done");
-    AWAIT(g_str_equal(label_named("output"), "4"));
+    await_output("4");
     screenshot("pool");
     g_autofree char *pool = test_read("p.pool");
     assert_matches(pool, "<cost routine=\"f\" host=\"one\" value=\"never\"/>");
 
-    click_widget(th_find_widget(GTK_WIDGET(window), "input"));
-    type("1\n");
-    GtkTextBuffer *console =
-        gtk_text_view_get_buffer(GTK_TEXT_VIEW(th_find_widget(GTK_WIDGET(window), "console")));
-    AWAIT(gtk_text_buffer_get_line_count(console) > 1000);
+    click_text(window, "Console");
+    set_input("1");
+    AWAIT(window->run_page->watch->trace->lines->len > 1000);
     click_text(window, "Stop");
-    AWAIT(g_str_equal(label_named("status"), "Stopped"));
+    await_status(window, "Stopped");
     screen_close_all();
 }
 
