@@ -178,19 +178,12 @@ static void test_renaming_keeps_the_meaning(void)
     g_assert_cmpstr(renamed->output, ==, copying->output);
 }
 
-static void test_fixes(void)
+/* Takes the first fix that is offered, until the program is sound. */
+static void fix_all(Editing *editing)
 {
-    test_write_program("<arg name='total' type='float64' intent='out'/>",
-                       "<node id='reader' call='totl = sum(v) + x'/><node id='writer' call='x = "
-                       "1'/><variable name='x' type='int8'/>"
-                       "<fan id='f' index='i' range='0:count'><node id='a' call='v[i] = work(i, 0.5, "
-                       "v[:0])'/></fan><arc from='f' to='reader'/>");
-    g_auto(Editing) editing = open_file("p.thence", 0);
-    int n_fixed = 0;
-
-    for (;; n_fixed++) {
+    for (int n_fixed = 0;; n_fixed++) {
         g_autoptr(ThDiagnostics) diagnostics = th_diagnostics_new("p.thence");
-        g_autoptr(ThPlan) plan = th_check(editing.document, diagnostics);
+        g_autoptr(ThPlan) plan = th_check(editing->document, diagnostics);
         g_autofree char *label = NULL;
         int fix = -1;
         if (plan)
@@ -199,12 +192,37 @@ static void test_fixes(void)
             label = th_fix_label((ThFix)fix, diagnostics->items->pdata[0]);
         g_assert_nonnull(label);
         g_assert_cmpint(n_fixed, <, 10);
-        th_edit_fix(editing.history, (ThFix)fix, diagnostics->items->pdata[0]);
+        th_edit_fix(editing->history, (ThFix)fix, diagnostics->items->pdata[0]);
     }
+}
+
+static void test_fixes(void)
+{
+    test_write_program("<arg name='total' type='float64' intent='out'/>",
+                       "<node id='reader' call='totl = sum(v) + x'/><node id='writer' call='x = "
+                       "1'/><variable name='x' type='int8'/>"
+                       "<fan id='f' index='i' range='0:count'><node id='a' call='v[i] = work(i, 0.5, "
+                       "v[:0])'/></fan><arc from='f' to='reader'/>");
+    g_auto(Editing) editing = open_file("p.thence", 0);
+
+    fix_all(&editing);
     g_autofree char *text = th_document_to_string(editing.document);
     g_autofree char *hint = th_routine_hint(th_element_child(editing.document->root, TH_TAG_ROUTINE));
     assert_matches(text, "name=\"v\" type=\"float64\" shape=\"count\".*from=\"writer\" to=\"reader\"");
     g_assert_cmpstr(hint, ==, "work(i: int32, x: float64, v: float64[*]) → float64");
+}
+
+static void test_fixes_suit_the_routine(void)
+{
+    test_write_program("<routine name='f' returns='int64'><arg name='n' type='int32'/>"
+                       "<arg name='a' type='uint8' shape='n, 3' intent='out'/></routine>",
+                       "<node id='a' call='count = f(2 * 4, image)'/>");
+    g_auto(Editing) editing = open_file("p.thence", 0);
+
+    fix_all(&editing);
+    g_autofree char *text = th_document_to_string(editing.document);
+    assert_matches(text, "name=\"count\" type=\"int64\"/>");
+    assert_matches(text, "name=\"image\" type=\"uint8\" shape=\"2 \\* 4, 3\"");
 }
 
 static void test_skeletons_build(void)
@@ -246,6 +264,7 @@ int main(int argc, char **argv)
     }
     test_add("/editing/renaming-keeps-the-meaning", test_renaming_keeps_the_meaning);
     test_add("/editing/fixes", test_fixes);
+    test_add("/editing/fixes-suit-the-routine", test_fixes_suit_the_routine);
     test_add("/editing/skeletons-build", test_skeletons_build);
     return g_test_run();
 }

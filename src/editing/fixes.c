@@ -147,6 +147,63 @@ static ThElement *declare_routine(ThHistory *history, const ThElement *node, con
     return routine;
 }
 
+static const ThSyntax *argument_for(const ThElement *routine, const ThSyntax *call, const char *name)
+{
+    const ThSyntax *argument = call->first;
+
+    TH_FOR_CHILDREN (arg, routine) {
+        if (!argument || arg->tag != TH_TAG_ARG)
+            continue;
+        if (g_str_equal(th_element_text_of(arg, "name"), name))
+            return argument;
+        argument = argument->next;
+    }
+    return NULL;
+}
+
+/* An extent that is another arg becomes what the call passes for that. */
+static char *shape_to_pass(const ThElement *node, const ThSyntax *call, const ThElement *arg)
+{
+    const char *text = th_element_text_of(arg, "shape");
+    g_autoptr(ThParse) parse = th_parse(text, TH_GRAMMAR_SHAPE);
+    g_autoptr(GString) shape = g_string_new(NULL);
+
+    for (const ThSyntax *extent = parse->root ? parse->root->first : NULL; extent; extent = extent->next) {
+        const ThSyntax *passed =
+            extent->kind == TH_SYNTAX_NAME ? argument_for(arg->parent, call, extent->text) : NULL;
+        g_string_append(shape, shape->len > 0 ? ", " : "");
+        if (passed)
+            g_string_append_len(shape, th_element_text_of(node, "call") + passed->start,
+                                passed->end - passed->start);
+        else if (extent->kind == TH_SYNTAX_NUMBER)
+            g_string_append_len(shape, text + extent->start, extent->end - extent->start);
+        else
+            g_string_append(shape, "10");
+    }
+    return shape->len > 0 ? g_strdup(shape->str) : NULL;
+}
+
+/* The type that the node's routine wants of a name, or NULL. For a whole array, it also sets `shape`. */
+static const char *wanted_type(const ThElement *node, const ThSyntax *root, const ThSyntax *name,
+                               char **shape)
+{
+    const ThElement *routine = name ? th_routine_of(node) : NULL;
+
+    if (!routine || g_strcmp0(root->last->text, th_element_get(routine, "name")) != 0)
+        return NULL;
+    if (name == root->first)
+        return th_element_get(routine, "returns");
+    TH_FOR_CHILDREN (arg, routine) {
+        if (arg->tag != TH_TAG_ARG ||
+            argument_for(routine, root->last, th_element_text_of(arg, "name")) != name)
+            continue;
+        if (!*shape)
+            *shape = shape_to_pass(node, root->last, arg);
+        return th_element_get(arg, "type");
+    }
+    return NULL;
+}
+
 static ThElement *declare(ThHistory *history, ThFix fix, ThSite site)
 {
     g_autofree char *name = marked_text(site);
@@ -158,13 +215,17 @@ static ThElement *declare(ThHistory *history, ThFix fix, ThSite site)
         return syntax ? declare_routine(history, site.element, parse->root, syntax) : NULL;
 
     g_autofree char *shape = guess_shape(site.element, syntax);
+    const char *type = wanted_type(site.element, parse->root, syntax, &shape);
+    bool is_setting = fix == TH_FIX_DECLARE_INPUT && !shape;
+
+    if (!type)
+        type = is_setting ? "int32" : "float64";
     if (fix == TH_FIX_DECLARE_VARIABLE)
-        return th_edit_add(history, graph_around(site.element), TH_TAG_VARIABLE, "name", name, "type",
-                           "float64", "shape", shape, NULL);
-    if (fix == TH_FIX_DECLARE_INPUT && !shape)
-        return th_edit_add(history, root, TH_TAG_ARG, "name", name, "type", "int32", "default", "10", NULL);
-    return th_edit_add(history, root, TH_TAG_ARG, "name", name, "type", "float64", "shape", shape, "intent",
-                       fix == TH_FIX_DECLARE_OUTPUT ? "out" : NULL, NULL);
+        return th_edit_add(history, graph_around(site.element), TH_TAG_VARIABLE, "name", name, "type", type,
+                           "shape", shape, NULL);
+    return th_edit_add(history, root, TH_TAG_ARG, "name", name, "type", type, "shape", shape, "intent",
+                       fix == TH_FIX_DECLARE_OUTPUT ? "out" : NULL, "default", is_setting ? "10" : NULL,
+                       NULL);
 }
 
 /* The node that writes the variable goes first, unless both do. */
