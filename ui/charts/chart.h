@@ -46,21 +46,21 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ThChart, g_object_unref)
 GtkWidget *th_chart_new(GType type, ThWatch *watch, const char *name, const char *label);
 
 /* Has it arranged and drawn again. */
-void th_chart_invalidate(ThChart *chart);
+void th_chart_invalidate(ThChart *self);
 /* Arranges it now, if that is due. Returns false if there is no trace. */
-bool th_chart_prepare(ThChart *chart);
+bool th_chart_prepare(ThChart *self);
 
 /* Adds the controller, and connects the handler with the chart as its first argument. */
-void *th_chart_listen(ThChart *chart, void *controller, const char *signal, GCallback handler);
+void *th_chart_listen(ThChart *self, void *controller, const char *signal, GCallback handler);
 /* From the widget's coordinates. */
-ThSpot th_chart_spot(const ThChart *chart, double x, double y);
+ThSpot th_chart_spot(const ThChart *self, double x, double y);
 
 const ThColors *th_chart_colors(void);
 /* For the moving marks. The area is rasterised in every frame, so it should be no larger than they are. */
-ThPen th_chart_pen(ThChart *chart, GtkSnapshot *snapshot, ThArea area);
-void th_chart_tint(const ThChart *chart, GtkSnapshot *snapshot, ThArea area, GdkRGBA colour);
+ThPen th_chart_pen(ThChart *self, GtkSnapshot *snapshot, ThArea area);
+void th_chart_tint(const ThChart *self, GtkSnapshot *snapshot, ThArea area, GdkRGBA colour);
 
 /* Selects it or, if it is selected already or is TH_NONE, nothing. */
-void th_chart_toggle_host(ThChart *chart, int host);
+void th_chart_toggle_host(ThChart *self, int host);
 /* Whether the host is selected, or none is. */
-bool th_chart_host_matches(const ThChart *chart, int host);
+bool th_chart_host_matches(const ThChart *self, int host);

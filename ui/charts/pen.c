@@ -150,11 +150,11 @@ void th_pen_write(const ThPen *pen, ThFont font, const char *text, ThArea area, 
     g_autoptr(PangoLayout) shortened = NULL;
 
     if (th_text_width(layout) > area.width + 0.5 || pango_layout_get_line_count(layout) > 1) {
-        layout = shortened = pango_layout_copy(layout);
-        pango_layout_set_height(layout, 0);
-        pango_layout_set_width(layout, pango_units_from_double(fmax(area.width, 1)));
+        shortened = pango_layout_copy(layout);
+        pango_layout_set_height(shortened, 0);
+        pango_layout_set_width(shortened, pango_units_from_double(fmax(area.width, 1)));
     }
-    show(pen, layout, area, align, colour);
+    show(pen, shortened ? shortened : layout, area, align, colour);
 }
 
 void th_pen_say(const ThPen *pen, const char *text, ThArea area)
