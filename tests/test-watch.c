@@ -1,8 +1,6 @@
 /* Real runs, watched on the Run page. Their routines wait for files, so a test decides how far they get. */
 #include "screen.h"
 
-#define N_CALLS 16
-
 static ThWindow *window;
 static ThWatch *watch;
 
@@ -222,6 +220,12 @@ static void test_selection_and_panes(void)
     screen_close_all();
 }
 
+static bool is_whole_trace(const char *path)
+{
+    g_autoptr(ThTrace) trace = th_trace_load(path, NULL);
+    return trace && trace->state == TH_TRACE_SUCCEEDED && trace->n_calls == watch->trace->n_calls;
+}
+
 static void test_compare_and_save(void)
 {
     write_gated_program();
@@ -242,10 +246,7 @@ static void test_compare_and_save(void)
 
     click_text(window, "Save Trace");
     choose_file("saved.trace");
-    g_autoptr(ThTrace) saved = NULL;
-    AWAIT((g_clear_pointer(&saved, th_trace_unref), saved = th_trace_load("saved.trace", NULL)) &&
-          saved->state == TH_TRACE_SUCCEEDED);
-    g_assert_cmpint(saved->n_calls, ==, N_CALLS);
+    AWAIT(is_whole_trace("saved.trace"));
     screen_close_all();
 }
 
