@@ -42,8 +42,9 @@ void th_texts_free(ThTexts *texts)
 
 static PangoLayout *lay_out(ThTexts *texts, ThFont font, const char *text)
 {
-    static const char *const fonts[] = {"Cantarell, Sans Bold 14px", "Monospace 12px", "Cantarell, Sans 11px",
-                                        "Monospace 11px"};
+    static const char *const fonts[] = {"Cantarell, Sans Bold 14px", "Monospace 12px",
+                                        "Cantarell, Sans 11px",      "Monospace 11px",
+                                        "Cantarell, Sans 13px",      "Monospace 12px"};
     PangoFontDescription *description = pango_font_description_from_string(fonts[font]);
     g_autoptr(PangoAttrList) attributes = pango_attr_list_new();
     PangoLayout *layout = pango_layout_new(texts->context);
@@ -51,7 +52,8 @@ static PangoLayout *lay_out(ThTexts *texts, ThFont font, const char *text)
     pango_attr_list_insert(attributes, pango_attr_insert_hyphens_new(FALSE));
     pango_layout_set_attributes(layout, attributes);
     pango_layout_set_font_description(layout, description);
-    pango_layout_set_width(layout, WRAP_WIDTH * PANGO_SCALE);
+    pango_layout_set_width(layout, font == TH_FONT_LINE ? -1 : WRAP_WIDTH * PANGO_SCALE);
+    pango_layout_set_single_paragraph_mode(layout, font == TH_FONT_LINE);
     pango_layout_set_height(layout, -MOST_LINES);
     pango_layout_set_wrap(layout, PANGO_WRAP_WORD_CHAR);
     pango_layout_set_ellipsize(layout, PANGO_ELLIPSIZE_END);

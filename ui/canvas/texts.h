@@ -3,7 +3,14 @@
 
 #include <pango/pango.h>
 
-typedef enum { TH_FONT_TITLE, TH_FONT_CODE, TH_FONT_SMALL, TH_FONT_SMALL_CODE } ThFont;
+typedef enum {
+    TH_FONT_TITLE,
+    TH_FONT_CODE,
+    TH_FONT_SMALL,
+    TH_FONT_SMALL_CODE,
+    TH_FONT_TEXT,
+    TH_FONT_LINE, /* As code, but it never wraps. */
+} ThFont;
 
 typedef struct ThTexts ThTexts;
 

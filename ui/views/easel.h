@@ -1,0 +1,56 @@
+/* A widget that is painted. Its unit of length is the watch's text scale, so all that it shows grows alike.
+ */
+#pragma once
+
+#include "canvas/painter.h"
+#include "views/parts.h"
+
+typedef struct {
+    GtkWidget parent_instance;
+    ThWatch *watch;
+    ThTexts *texts; /* Swept at each frame. */
+    bool is_hovered;
+    graphene_point_t pointer;
+
+    GdkTexture *backdrop;
+    const ThColors *backdrop_colors;
+    float backdrop_scale;
+} ThEasel;
+
+/* Any may be NULL. */
+typedef struct {
+    GtkWidgetClass parent_class;
+    /* Kept as pixels until the size or the style changes, or th_easel_repaint() is called. */
+    void (*paint_backdrop)(ThEasel *easel, const ThPainter *painter);
+    void (*paint)(ThEasel *easel, const ThPainter *painter);
+    /* What to say beside the pointer, or NULL. */
+    char *(*describe)(ThEasel *easel, graphene_point_t point);
+} ThEaselClass;
+
+#define TH_TYPE_EASEL (th_easel_get_type())
+GType th_easel_get_type(void);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ThEasel, g_object_unref)
+
+/* Makes one of a derived type. */
+void *th_easel_new(GType type, ThWatch *watch, const char *name, const char *label);
+void th_easel_repaint(ThEasel *easel);
+
+graphene_size_t th_easel_size(ThEasel *easel);
+/* From the widget's coordinates. */
+graphene_point_t th_easel_point(ThEasel *easel, double x, double y);
+void th_easel_add_controller(ThEasel *easel, void *controller, const char *signal, GCallback handler);
+
+/* Ends `inner`, which has a snapshot of its own, and puts what it painted in `outer`, with its origin there.
+ */
+void th_paint_scaled(const ThPainter *outer, const ThPainter *inner, graphene_point_t origin, float scale);
+/* Likewise, but onto a new image of its whole area. */
+cairo_surface_t *th_paint_to_image(const ThPainter *painter, float scale);
+/* `align` is 0 for text that starts at x, and 1 for text that ends there; y is its middle. Returns its width.
+ */
+float th_paint_aligned(const ThPainter *painter, PangoLayout *layout, float x, float y, float align,
+                       const GdkRGBA *color);
+
+static inline GdkRGBA th_faded(const GdkRGBA *color, float alpha)
+{
+    return (GdkRGBA){color->red, color->green, color->blue, alpha};
+}
