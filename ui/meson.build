@@ -2,6 +2,7 @@ gnome = import('gnome')
 
 resources = gnome.compile_resources('resources', 'editor.gresource.xml', source_dir: ['.', '../data'])
 
+subdir('canvas')
 subdir('charts')
 subdir('views')
 
@@ -10,20 +11,6 @@ editor_library = static_library(
   'editor',
   files(
     'application.c',
-    'canvas/arrange.c',
-    'canvas/canvas-actions.c',
-    'canvas/canvas-edits.c',
-    'canvas/canvas-pointer.c',
-    'canvas/canvas.c',
-    'canvas/export.c',
-    'canvas/minimap.c',
-    'canvas/painter.c',
-    'canvas/palette.c',
-    'canvas/quick-add.c',
-    'canvas/scene-search.c',
-    'canvas/scene.c',
-    'canvas/strokes.c',
-    'canvas/texts.c',
     'panels/code-view.c',
     'panels/completion.c',
     'panels/fields.c',
@@ -55,6 +42,7 @@ editor_library = static_library(
     'window.c',
     'workspace.c',
   ),
+  canvas_sources,
   chart_sources,
   view_sources,
   resources,

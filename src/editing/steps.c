@@ -224,7 +224,7 @@ int th_edit_move_steps(ThHistory *history, GPtrArray *steps, ThElement *body)
     for (guint i = 0; i < loose->len; i++) {
         Loose ends = g_array_index(loose, Loose, i);
         ThArcVerdict verdict = th_judge_arc(&ends.from, &ends.to);
-        n_lost += verdict == TH_ARC_CYCLE;
+        n_lost += verdict == TH_ARC_CYCLE || verdict == TH_ARC_NESTED;
         if (verdict != TH_ARC_POSSIBLE)
             continue;
         th_edit_set(history, ends.arc, "from", th_element_text_of(ends.from, "id"));

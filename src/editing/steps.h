@@ -31,5 +31,5 @@ bool th_can_insert(const ThElement *step, const ThElement *arc);
 void th_edit_insert(ThHistory *history, ThElement *step, ThElement *arc);
 
 /* Arcs among the steps go with them, and others attach to the blocks around their ends where they can.
- * Returns how many arcs were lost because they would have closed a cycle. */
+ * Returns how many arcs were lost: they would have closed a cycle, or joined a block to a step within it. */
 int th_edit_move_steps(ThHistory *history, GPtrArray *steps, ThElement *body);

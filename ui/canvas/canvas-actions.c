@@ -1,11 +1,10 @@
-/* The canvas's commands, and their keys. */
+/* The canvas's commands. */
 #include "canvas/canvas-private.h"
 #include "editing/steps.h"
 
 #include <glib/gi18n.h>
 
 #define ZOOM_STEP 1.25F
-#define PAN_STEP 80
 
 #define ACTION(name) static void name(GSimpleAction *action, GVariant *parameter, void *self)
 
@@ -25,13 +24,18 @@ static ThTag tag_named(GVariant *name)
 
 ACTION(add)
 {
-    th_canvas_add_step(self, tag_named(parameter), NULL, NULL, NULL);
+    th_canvas_add_step(self, (ThNewStep){tag_named(parameter)});
     gtk_widget_activate_action(self, "win.edit-selection", NULL);
 }
 
 ACTION(quick_add)
 {
-    th_quick_add_open(TH_CANVAS(self)->quick_add, "");
+    th_quick_add_open(TH_CANVAS(self)->quick_add, "", NULL);
+}
+
+ACTION(open_selection)
+{
+    gtk_widget_activate_action(self, "win.open-selection", NULL);
 }
 
 ACTION(wrap)
@@ -133,30 +137,34 @@ ACTION(move_in)
         th_project_notice(project_of(self), _("Select the steps, and last the block that is to take them"));
         return;
     }
-    th_canvas_reveal(self, body->first_child ? body->first_child : body);
-    const ThScene *scene = th_canvas_scene(self);
-    const ThShape *frame = th_scene_shape_of(scene, body);
-    graphene_point_t corner = th_scene_shape_of(scene, steps->pdata[0])->rect.origin;
-    th_canvas_move_steps(self, steps, body,
-                         GRAPHENE_POINT_INIT(frame->origin.x - corner.x,
-                                             frame->rect.origin.y + frame->rect.size.height - corner.y),
-                         NULL);
+    th_canvas_hand_over(self, steps, body);
 }
 
+/* NULL for a step of the graph itself. */
+static ThElement *block_around(const ThElement *step)
+{
+    ThElement *block = step->parent;
+
+    while (block && !th_tag_is_step(block->tag))
+        block = block->parent;
+    return block;
+}
+
+/* Among steps that were placed by hand, they go to the right of the block. */
 ACTION(move_out)
 {
     g_autoptr(GPtrArray) steps = th_outermost_steps(project_of(self)->selection);
-    const ThShape *shape = steps->len > 0 ? th_scene_shape_of(th_canvas_scene(self), steps->pdata[0]) : NULL;
-    const ThShape *frame = shape ? shape->parent : NULL;
+    ThElement *block = block_around(steps->pdata[0]);
+    const graphene_rect_t *frame = &th_scene_shape_of(th_canvas_scene(self), block)->rect;
+    float left = th_scene_shape_of(th_canvas_scene(self), steps->pdata[0])->rect.origin.x;
 
-    if (frame && frame->parent && !th_tag_is_step(frame->element->tag))
-        frame = frame->parent;
-    if (frame && frame->parent)
-        th_canvas_move_steps(self, steps, frame->element->parent,
-                             GRAPHENE_POINT_INIT(frame->rect.origin.x + frame->rect.size.width +
-                                                     2 * TH_PADDING - shape->rect.origin.x,
-                                                 0),
-                             NULL);
+    if (th_element_get(block, "x"))
+        th_canvas_move_steps(
+            self, steps, block->parent,
+            GRAPHENE_POINT_INIT(frame->origin.x + frame->size.width + 2 * TH_PADDING - left, 0), NULL);
+    else
+        th_canvas_hand_over(self, steps, block->parent);
+    th_canvas_reveal(self, steps->pdata[0]);
 }
 
 ACTION(collapse)
@@ -207,109 +215,26 @@ ACTION(show_menu)
     gtk_popover_popup(GTK_POPOVER(TH_CANVAS(self)->menu));
 }
 
-/* The nearest step that way. Straying from the line counts double. */
-static const ThShape *neighbour(ThCanvas *self, const ThShape *from, graphene_point_t way)
+static void enable(ThCanvas *self, const char *name, bool enabled)
 {
-    g_autoptr(GList) shapes = g_hash_table_get_values(self->scene->shapes);
-    graphene_point_t start = th_shape_port(from, false);
-    const ThShape *best = NULL;
-    float least = INFINITY;
-
-    for (const GList *item = shapes; item; item = item->next) {
-        const ThShape *shape = item->data;
-        graphene_point_t end = th_shape_port(shape, false);
-        float along = (end.x - start.x) * way.x + (end.y - start.y) * way.y;
-        float cost = along + 2 * fabsf((end.x - start.x) * way.y + (end.y - start.y) * way.x);
-        if (shape->parent && (along > 0 || !from->parent) && cost < least) {
-            least = cost;
-            best = shape;
-        }
-    }
-    return best;
+    g_simple_action_set_enabled(
+        G_SIMPLE_ACTION(g_action_map_lookup_action(G_ACTION_MAP(self->actions), name)), enabled);
 }
 
-static void press_arrow(ThCanvas *self, graphene_point_t way, GdkModifierType state)
+void th_canvas_enable_actions(ThCanvas *self)
 {
-    ThProject *project = self->project;
-    g_autoptr(GPtrArray) steps = th_outermost_steps(project->selection);
+    static const char *const for_steps[] = {"cut", "copy", "duplicate", "wrap", "connect", "move-in"};
+    g_autoptr(GPtrArray) steps = th_outermost_steps(self->project->selection);
+    bool has_block = false;
 
-    if (state & GDK_ALT_MASK) {
-        th_canvas_pan(self, way.x * PAN_STEP, way.y * PAN_STEP);
-    } else if (state & GDK_CONTROL_MASK) {
-        if (steps->len > 0)
-            th_canvas_move_steps(self, steps, ((ThElement *)steps->pdata[0])->parent,
-                                 GRAPHENE_POINT_INIT(way.x * TH_GRID, way.y * TH_GRID), NULL);
-    } else {
-        const ThShape *from =
-            project->selection->len > 0
-                ? th_scene_shape_of(self->scene, project->selection->pdata[project->selection->len - 1])
-                : NULL;
-        const ThShape *next =
-            neighbour(self, from ? from : self->scene->root, from ? way : GRAPHENE_POINT_INIT(0, 1));
-        if (!next)
-            return;
-        (state & GDK_SHIFT_MASK ? th_project_toggle : th_project_select)(project, next->element);
-        th_canvas_reveal(self, next->element);
-    }
-}
-
-static gboolean on_key(ThCanvas *self, guint key, guint code, GdkModifierType state)
-{
-    gunichar character = gdk_keyval_to_unicode(key);
-
-    if (!gtk_widget_is_focus(GTK_WIDGET(self)))
-        return FALSE;
-    if (key >= GDK_KEY_Left && key <= GDK_KEY_Down) {
-        press_arrow(self,
-                    GRAPHENE_POINT_INIT((float)((key == GDK_KEY_Right) - (key == GDK_KEY_Left)),
-                                        (float)((key == GDK_KEY_Down) - (key == GDK_KEY_Up))),
-                    state);
-        return TRUE;
-    }
-    if (state & (GDK_CONTROL_MASK | GDK_ALT_MASK) || character >= 128 || !g_ascii_isalpha(character))
-        return FALSE;
-    th_quick_add_open(self->quick_add, (char[]){(char)character, '\0'});
-    return TRUE;
-}
-
-static void add_shortcuts(ThCanvas *self)
-{
-    static const char *const keys[][2] = {
-        {"Delete|BackSpace", "graph.delete"},
-        {"<Control>c", "graph.copy"},
-        {"<Control>x", "graph.cut"},
-        {"<Control>v", "graph.paste"},
-        {"<Control>d", "graph.duplicate"},
-        {"<Control>a", "graph.select-all"},
-        {"Escape", "graph.escape"},
-        {"<Control>l", "graph.connect"},
-        {"<Control>e", "graph.collapse"},
-        {"<Control>i", "graph.move-in"},
-        {"<Control>u", "graph.move-out"},
-        {"<Control><Shift>a", "graph.arrange"},
-        {"<Control>plus|<Control>equal", "graph.zoom(1)"},
-        {"<Control>minus", "graph.zoom(-1)"},
-        {"<Control>0", "graph.zoom(0)"},
-        {"Home", "graph.fit"},
-        {"Insert|space", "graph.quick-add"},
-        {"<Control>g", "graph.wrap('group')"},
-        {"<Control><Shift>f", "graph.wrap('fan')"},
-        {"<Control><Shift>l", "graph.wrap('loop')"},
-        {"Menu|<Shift>F10", "graph.menu"},
-        {"Return|KP_Enter", "win.open-selection"},
-    };
-    GtkEventController *controller = gtk_shortcut_controller_new();
-
-    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
-        g_autofree char *name = NULL;
-        g_autoptr(GVariant) target = NULL;
-        g_action_parse_detailed_name(keys[i][1], &name, &target, NULL);
-        GtkShortcut *shortcut =
-            gtk_shortcut_new(gtk_shortcut_trigger_parse_string(keys[i][0]), gtk_named_action_new(name));
-        gtk_shortcut_set_arguments(shortcut, target);
-        gtk_shortcut_controller_add_shortcut(GTK_SHORTCUT_CONTROLLER(controller), shortcut);
-    }
-    gtk_widget_add_controller(GTK_WIDGET(self), controller);
+    for (size_t i = 0; i < G_N_ELEMENTS(for_steps); i++)
+        enable(self, for_steps[i], steps->len > 0);
+    for (guint i = 0; i < steps->len; i++)
+        has_block |= ((ThElement *)steps->pdata[i])->tag != TH_TAG_NODE;
+    enable(self, "collapse", has_block);
+    enable(self, "move-out", steps->len > 0 && block_around(steps->pdata[0]));
+    enable(self, "open", th_project_sole_selection(self->project));
+    enable(self, "delete", self->project->selection->len > 0);
 }
 
 void th_canvas_init_actions(ThCanvas *self)
@@ -317,6 +242,7 @@ void th_canvas_init_actions(ThCanvas *self)
     static const GActionEntry entries[] = {
         {"add", add, "s"},
         {"quick-add", quick_add},
+        {"open", open_selection},
         {"wrap", wrap, "s"},
         {"delete", delete},
         {"copy", copy},
@@ -334,11 +260,7 @@ void th_canvas_init_actions(ThCanvas *self)
         {"fit", fit},
         {"menu", show_menu},
     };
-    GtkEventController *keys = gtk_event_controller_key_new();
 
     self->actions = g_simple_action_group_new();
     g_action_map_add_action_entries(G_ACTION_MAP(self->actions), entries, G_N_ELEMENTS(entries), self);
-    g_signal_connect_swapped(keys, "key-pressed", G_CALLBACK(on_key), self);
-    gtk_widget_add_controller(GTK_WIDGET(self), keys);
-    add_shortcuts(self);
 }

@@ -58,10 +58,10 @@ static void finish(ThCanvas *self, GPtrArray *steps)
         th_canvas_reveal(self, steps->pdata[0]);
 }
 
-ThElement *th_canvas_add_step(ThCanvas *self, ThTag tag, const char *id, const char *call,
-                              const graphene_point_t *point)
+void th_canvas_add_step(ThCanvas *self, ThNewStep new)
 {
     ThHistory *history = self->project->history;
+    const graphene_point_t *point = new.point;
     ThElement *body = point ? th_canvas_body_at(self, *point, NULL) : body_by_selection(self, true);
     graphene_point_t origin = shape_of(self, body)->origin;
     bool is_placed = point && shape_of(self, body)->children->len > 0;
@@ -70,17 +70,18 @@ ThElement *th_canvas_add_step(ThCanvas *self, ThTag tag, const char *id, const c
         th_scene_pin(self->scene, history, body);
         self->keeps_fitted = false;
     }
-    ThElement *step = th_edit_add_step(history, body, tag, id);
+    ThElement *step = th_edit_add_step(history, body, new.tag, new.id);
     if (is_placed)
         th_edit_set_position(history, step, snap(point->x - origin.x - 8 * TH_GRID),
                              snap(point->y - origin.y - 2 * TH_GRID));
-    if (call)
-        th_edit_set(history, step, "call", call);
+    if (new.call)
+        th_edit_set(history, step, "call", new.call);
+    if (new.after && th_element_is_within(new.after, th_project_graph(self->project)))
+        th_edit_connect(history, new.after, step);
 
     g_autoptr(GPtrArray) steps = g_ptr_array_new();
     g_ptr_array_add(steps, step);
     finish(self, steps);
-    return step;
 }
 
 static void move_into(ThCanvas *self, GPtrArray *steps, ThElement *body)
@@ -89,8 +90,8 @@ static void move_into(ThCanvas *self, GPtrArray *steps, ThElement *body)
 
     if (n_lost > 0)
         th_project_notice(self->project,
-                          ngettext("%d arc was removed, since it would have made a cycle",
-                                   "%d arcs were removed, since they would have made a cycle",
+                          ngettext("%d arc was removed, since it cannot lead there",
+                                   "%d arcs were removed, since they cannot lead there",
                                    (unsigned long)n_lost),
                           n_lost);
 }
@@ -123,23 +124,51 @@ static graphene_rect_t bounds_of(ThCanvas *self, GPtrArray *steps)
     return bounds;
 }
 
-void th_canvas_move_steps(ThCanvas *self, GPtrArray *steps, ThElement *body, graphene_point_t shift,
-                          ThElement *arc)
+static void shift_into(ThCanvas *self, GPtrArray *steps, ThElement *body, graphene_point_t shift)
 {
     const ThShape *frame = shape_of(self, body);
     graphene_point_t corner = bounds_of(self, steps).origin;
     /* The only steps of a frame go to its corner, or it would grow for nothing. */
     bool alone = frame->parent && frame->children->len == 0;
 
-    self->keeps_fitted = false;
-    pin_bodies(self, steps);
     th_scene_pin(self->scene, self->project->history, body);
     set_positions(self, steps, alone ? -corner.x : shift.x - frame->origin.x,
                   alone ? -corner.y : shift.y - frame->origin.y);
     move_into(self, steps, body);
+}
+
+static void shift_in_place(ThCanvas *self, GPtrArray *steps, graphene_point_t shift)
+{
+    for (guint i = 0; i < steps->len; i++) {
+        const ThShape *shape = shape_of(self, steps->pdata[i]);
+        th_edit_set_position(self->project->history, shape->element,
+                             shape->rect.origin.x + shift.x - shape->parent->origin.x,
+                             shape->rect.origin.y + shift.y - shape->parent->origin.y);
+    }
+}
+
+void th_canvas_move_steps(ThCanvas *self, GPtrArray *steps, ThElement *body, graphene_point_t shift,
+                          ThElement *arc)
+{
+    self->keeps_fitted = false;
+    pin_bodies(self, steps);
+    if (body)
+        shift_into(self, steps, body, shift);
+    else
+        shift_in_place(self, steps, shift);
     if (arc)
         th_edit_insert(self->project->history, steps->pdata[0], arc);
     th_project_commit(self->project, 0);
+}
+
+void th_canvas_hand_over(ThCanvas *self, GPtrArray *steps, ThElement *body)
+{
+    for (guint i = 0; i < steps->len; i++) {
+        th_edit_set(self->project->history, steps->pdata[i], "x", NULL);
+        th_edit_set(self->project->history, steps->pdata[i], "y", NULL);
+    }
+    move_into(self, steps, body);
+    finish(self, steps);
 }
 
 void th_canvas_wrap(ThCanvas *self, ThTag tag)

@@ -3,34 +3,22 @@
 #include "editing/steps.h"
 
 #define DRAG_THRESHOLD 4
-#define PORT_REACH 10
-#define WIRE_REACH 6
+#define EDGE 8
+#define MOST_OVERSHOOT 100
+#define OVERSHOOT_MICROSECONDS 80000
+#define LEAST_ARC 32
 #define INSERT_REACH 20
 #define SCROLL_STEP 48
 #define ZOOM_PER_STEP 1.15F
 
 void th_canvas_cancel_drag(ThCanvas *self)
 {
+    if (self->drag.scrolling)
+        gtk_widget_remove_tick_callback(GTK_WIDGET(self), self->drag.scrolling);
     g_clear_pointer(&self->drag.carried, g_hash_table_unref);
     g_clear_pointer(&self->drag.kept, g_ptr_array_unref);
     self->drag = (ThDrag){0};
     gtk_widget_queue_draw(GTK_WIDGET(self));
-}
-
-static bool is_on_header(const ThShape *shape, graphene_point_t point)
-{
-    return shape->parent && (shape->element->tag == TH_TAG_NODE || shape->collapsed ||
-                             point.y < shape->rect.origin.y + shape->header_height);
-}
-
-/* Steps lie over arcs, and arcs over the inside of a frame. NULL for the background. */
-static ThElement *element_at(ThCanvas *self, graphene_point_t point)
-{
-    const ThShape *shape = th_scene_shape_at(self->scene, point, NULL);
-    const ThWire *wire =
-        is_on_header(shape, point) ? NULL : th_scene_wire_at(self->scene, point, WIRE_REACH / self->zoom);
-
-    return wire ? wire->element : shape->parent ? shape->element : NULL;
 }
 
 static bool extends_selection(void *gesture)
@@ -41,14 +29,13 @@ static bool extends_selection(void *gesture)
 static void begin_on_scene(ThCanvas *self, bool extends)
 {
     ThDrag *drag = &self->drag;
-    const ThShape *port =
-        th_scene_port_at(self->scene, drag->start, MIN(PORT_REACH / self->zoom, 2 * PORT_REACH));
+    const ThShape *port = th_canvas_port_at(self, drag->start);
     const ThShape *shape = th_scene_shape_at(self->scene, drag->start, NULL);
 
-    drag->subject = port ? port->element : element_at(self, drag->start);
+    drag->subject = port ? port->element : th_canvas_element_at(self, drag->start);
     if (port) {
         drag->kind = TH_DRAG_CONNECT;
-    } else if (is_on_header(shape, drag->start) && th_tag_is_step(shape->element->tag)) {
+    } else if (th_shape_has_header_at(shape, drag->start) && th_tag_is_step(shape->element->tag)) {
         drag->kind = TH_DRAG_MOVE;
     } else {
         drag->kind = TH_DRAG_BAND;
@@ -141,6 +128,46 @@ static void stretch_band(ThCanvas *self)
     th_project_select_all(self->project, chosen);
 }
 
+static void follow_pointer(ThCanvas *self)
+{
+    ThDrag *drag = &self->drag;
+
+    drag->now = th_canvas_to_scene(self, self->pointer.x, self->pointer.y);
+    if (drag->kind == TH_DRAG_MOVE)
+        carry(self, !(drag->modifiers & GDK_ALT_MASK));
+    else if (drag->kind == TH_DRAG_CONNECT)
+        aim_arc(self);
+    else
+        stretch_band(self);
+    gtk_widget_queue_draw(GTK_WIDGET(self));
+}
+
+static float overshoot(float position, int length)
+{
+    return CLAMP(position - CLAMP(position, EDGE, (float)length - EDGE), -MOST_OVERSHOOT, MOST_OVERSHOOT);
+}
+
+/* A drag that reaches an edge moves the view, the faster the farther it goes. */
+static gboolean scroll_at_edge(GtkWidget *widget, GdkFrameClock *clock, void *data)
+{
+    ThCanvas *self = TH_CANVAS(widget);
+    ThDrag *drag = &self->drag;
+    float across = overshoot(self->pointer.x, gtk_widget_get_width(widget));
+    float down = overshoot(self->pointer.y, gtk_widget_get_height(widget));
+    gint64 now = gdk_frame_clock_get_frame_time(clock);
+    double share = drag->scrolled_at ? (double)(now - drag->scrolled_at) / OVERSHOOT_MICROSECONDS : 0;
+
+    if (across == 0 && down == 0) {
+        drag->scrolling = 0;
+        drag->scrolled_at = 0;
+        return G_SOURCE_REMOVE;
+    }
+    drag->scrolled_at = now;
+    th_canvas_pan(self, across * share, down * share);
+    follow_pointer(self);
+    return G_SOURCE_CONTINUE;
+}
+
 static void on_drag_update(ThCanvas *self, double across, double down, GtkGestureDrag *gesture)
 {
     ThDrag *drag = &self->drag;
@@ -152,21 +179,19 @@ static void on_drag_update(ThCanvas *self, double across, double down, GtkGestur
     if (drag->kind == TH_DRAG_MOVE && !drag->has_moved)
         pick_up(self, extends_selection(gesture));
     drag->has_moved = true;
-    drag->now = th_canvas_to_scene(self, x + across, y + down);
+    drag->modifiers = gtk_event_controller_get_current_event_state(GTK_EVENT_CONTROLLER(gesture));
+    self->pointer = GRAPHENE_POINT_INIT(x + across, y + down);
 
-    if (drag->kind == TH_DRAG_PAN)
+    if (drag->kind == TH_DRAG_PAN) {
         th_canvas_pan(self, drag->last_offset.x - across, drag->last_offset.y - down);
-    else if (drag->kind == TH_DRAG_MINIMAP)
-        th_minimap_go_to(self, GRAPHENE_POINT_INIT(x + across, y + down));
-    else if (drag->kind == TH_DRAG_MOVE)
-        carry(self,
-              !(gtk_event_controller_get_current_event_state(GTK_EVENT_CONTROLLER(gesture)) & GDK_ALT_MASK));
-    else if (drag->kind == TH_DRAG_CONNECT)
-        aim_arc(self);
-    else
-        stretch_band(self);
+    } else if (drag->kind == TH_DRAG_MINIMAP) {
+        th_minimap_go_to(self, self->pointer);
+    } else {
+        follow_pointer(self);
+        if (!drag->scrolling)
+            drag->scrolling = gtk_widget_add_tick_callback(GTK_WIDGET(self), scroll_at_edge, NULL, NULL);
+    }
     drag->last_offset = GRAPHENE_POINT_INIT(across, down);
-    gtk_widget_queue_draw(GTK_WIDGET(self));
 }
 
 static void put_down(ThCanvas *self)
@@ -174,10 +199,26 @@ static void put_down(ThCanvas *self)
     const ThDrag *drag = &self->drag;
     g_autoptr(GPtrArray) steps = th_outermost_steps(self->project->selection);
     ThElement *arc = drag->target && drag->target->tag == TH_TAG_ARC ? drag->target : NULL;
+    ThElement *body = th_canvas_body_at(self, drag->now, drag->carried);
 
+    /* Unless the step that is held changes its body, each of the others keeps its own too. */
     if (steps->len > 0)
-        th_canvas_move_steps(self, steps, th_canvas_body_at(self, drag->now, drag->carried), drag->shift,
-                             arc);
+        th_canvas_move_steps(self, steps, body == drag->subject->parent ? NULL : body, drag->shift, arc);
+}
+
+/* An arc that ends on no step asks for one. */
+static void end_arc(ThCanvas *self)
+{
+    const ThDrag *drag = &self->drag;
+
+    if (drag->target && !drag->refusal) {
+        th_edit_connect(self->project->history, drag->subject, drag->target);
+        th_project_commit(self->project, 0);
+    } else if (!drag->target && gtk_widget_contains(GTK_WIDGET(self), self->pointer.x, self->pointer.y) &&
+               th_scene_shape_at(self->scene, drag->now, NULL)->element != drag->subject &&
+               graphene_point_distance(&drag->start, &drag->now, NULL, NULL) * self->zoom > LEAST_ARC) {
+        th_quick_add_open(self->quick_add, "", drag->subject);
+    }
 }
 
 static void click(ThCanvas *self, bool extends)
@@ -202,9 +243,8 @@ static void on_drag_end(ThCanvas *self, double across, double down, GtkGestureDr
         click(self, extends_selection(gesture));
     } else if (drag->kind == TH_DRAG_MOVE) {
         put_down(self);
-    } else if (drag->kind == TH_DRAG_CONNECT && drag->target && !drag->refusal) {
-        th_edit_connect(self->project->history, drag->subject, drag->target);
-        th_project_commit(self->project, 0);
+    } else if (drag->kind == TH_DRAG_CONNECT) {
+        end_arc(self);
     }
     th_canvas_cancel_drag(self);
 }
@@ -217,10 +257,10 @@ static void on_released(ThCanvas *self, int count, double x, double y)
 
     if (count != 2 || self->drag.kind == TH_DRAG_MINIMAP)
         return;
-    if (!is_on_header(shape, point)) {
+    if (!th_shape_has_header_at(shape, point)) {
         th_project_select(self->project, NULL);
         th_canvas_cancel_drag(self);
-        th_quick_add_open(self->quick_add, "");
+        th_quick_add_open(self->quick_add, "", NULL);
     } else if (shape->element->tag == TH_TAG_NODE || !graphene_rect_contains_point(&expander, &point)) {
         gtk_widget_activate_action(GTK_WIDGET(self), "win.open-selection", NULL);
     }
@@ -228,27 +268,12 @@ static void on_released(ThCanvas *self, int count, double x, double y)
 
 static void on_secondary_press(ThCanvas *self, int count, double x, double y)
 {
-    ThElement *element = element_at(self, th_canvas_to_scene(self, x, y));
+    ThElement *element = th_canvas_element_at(self, th_canvas_to_scene(self, x, y));
 
     if (!g_hash_table_contains(self->project->selected, element))
         th_project_select(self->project, element);
     gtk_popover_set_pointing_to(GTK_POPOVER(self->menu), &(GdkRectangle){(int)x, (int)y, 1, 1});
     gtk_popover_popup(GTK_POPOVER(self->menu));
-}
-
-static void on_motion(ThCanvas *self, double x, double y)
-{
-    self->has_pointer = true;
-    self->pointer = GRAPHENE_POINT_INIT(x, y);
-    bool on_port = th_scene_port_at(self->scene, th_canvas_to_scene(self, x, y),
-                                    MIN(PORT_REACH / self->zoom, 2 * PORT_REACH));
-    if (on_port != (gtk_widget_get_cursor(GTK_WIDGET(self)) != NULL))
-        gtk_widget_set_cursor_from_name(GTK_WIDGET(self), on_port ? "crosshair" : NULL);
-}
-
-static void on_leave(ThCanvas *self)
-{
-    self->has_pointer = false;
 }
 
 static gboolean on_scroll(ThCanvas *self, double across, double down, GtkEventControllerScroll *controller)
@@ -282,8 +307,8 @@ static gboolean on_drop(ThCanvas *self, const GValue *value, double x, double y)
 {
     graphene_point_t point = th_canvas_to_scene(self, x, y);
 
-    th_canvas_add_step(self, (ThTag)CLAMP(g_value_get_int(value), TH_TAG_NODE, TH_TAG_IF), NULL, NULL,
-                       &point);
+    th_canvas_add_step(
+        self, (ThNewStep){(ThTag)CLAMP(g_value_get_int(value), TH_TAG_NODE, TH_TAG_IF), .point = &point});
     gtk_widget_activate_action(GTK_WIDGET(self), "win.edit-selection", NULL);
     return TRUE;
 }
@@ -307,8 +332,6 @@ void th_canvas_init_pointer(ThCanvas *self)
     gtk_gesture_single_set_button(
         attach(self, gtk_gesture_click_new(), "pressed", G_CALLBACK(on_secondary_press)),
         GDK_BUTTON_SECONDARY);
-    g_signal_connect_swapped(attach(self, gtk_event_controller_motion_new(), "motion", G_CALLBACK(on_motion)),
-                             "leave", G_CALLBACK(on_leave), self);
     g_signal_connect_swapped(attach(self, gtk_gesture_zoom_new(), "begin", G_CALLBACK(on_pinch_begin)),
                              "scale-changed", G_CALLBACK(on_pinch), self);
     attach(self, gtk_event_controller_scroll_new(GTK_EVENT_CONTROLLER_SCROLL_BOTH_AXES), "scroll",

@@ -24,6 +24,9 @@ typedef struct {
     GPtrArray *kept; /* The selection that a band adds to. */
     ThElement *target;
     const char *refusal;
+    GdkModifierType modifiers;
+    guint scrolling; /* The tick callback, while the pointer is at an edge. */
+    gint64 scrolled_at;
 } ThDrag;
 
 struct _ThCanvas {
@@ -36,6 +39,7 @@ struct _ThCanvas {
 
     graphene_point_t corner; /* The point of the scene at the widget's origin. */
     float zoom;
+    int height;        /* As last allocated. */
     bool keeps_fitted; /* Until the user moves the view. */
     GdkTexture *overview;
 
@@ -56,16 +60,31 @@ bool th_minimap_bounds(ThCanvas *self, graphene_rect_t *bounds);
 void th_minimap_paint(ThCanvas *self, const ThPainter *painter);
 void th_minimap_go_to(ThCanvas *self, graphene_point_t point);
 
+/* canvas-hover.c: what lies under the pointer. */
+void th_canvas_init_hover(ThCanvas *self);
+bool th_shape_has_header_at(const ThShape *shape, graphene_point_t point);
+const ThShape *th_canvas_port_at(ThCanvas *self, graphene_point_t point);
+/* NULL for the background. */
+ThElement *th_canvas_element_at(ThCanvas *self, graphene_point_t point);
+
 /* canvas-pointer.c */
 void th_canvas_init_pointer(ThCanvas *self);
 void th_canvas_cancel_drag(ThCanvas *self);
 
-/* canvas-edits.c. Each commits. Without a point, a new step goes by the selection. */
-ThElement *th_canvas_add_step(ThCanvas *self, ThTag tag, const char *id, const char *call,
-                              const graphene_point_t *point);
-/* Moves steps by `shift` and into `body`, and into `arc` too unless that is NULL. */
+typedef struct {
+    ThTag tag;
+    const char *id, *call;
+    const graphene_point_t *point; /* Without one, the step goes by the selection. */
+    ThElement *after;              /* A step from which an arc is to lead to it. */
+} ThNewStep;
+
+/* canvas-edits.c. Each commits. */
+void th_canvas_add_step(ThCanvas *self, ThNewStep new);
+/* Moves steps by `shift`, and into `body` and `arc` unless those are NULL. */
 void th_canvas_move_steps(ThCanvas *self, GPtrArray *steps, ThElement *body, graphene_point_t shift,
                           ThElement *arc);
+/* Leaves it to the body to place them. */
+void th_canvas_hand_over(ThCanvas *self, GPtrArray *steps, ThElement *body);
 void th_canvas_wrap(ThCanvas *self, ThTag tag);
 char *th_canvas_copy(ThCanvas *self);
 void th_canvas_paste(ThCanvas *self, const char *text, bool beside_selection);
@@ -74,7 +93,12 @@ ThElement *th_canvas_body_at(ThCanvas *self, graphene_point_t point, GHashTable 
 
 /* canvas-actions.c */
 void th_canvas_init_actions(ThCanvas *self);
+void th_canvas_enable_actions(ThCanvas *self);
+
+/* canvas-keys.c */
+void th_canvas_init_keys(ThCanvas *self);
 
 /* quick-add.c */
 GtkWidget *th_quick_add_new(ThCanvas *canvas);
-void th_quick_add_open(GtkWidget *quick_add, const char *text);
+/* The new step is to run after `after`, unless that is NULL. */
+void th_quick_add_open(GtkWidget *quick_add, const char *text, ThElement *after);

@@ -62,6 +62,22 @@ static float distance_to_show(float view, float view_length, float start, float 
     return start < view ? start - view : MIN(start - view, MAX(start + length - view - view_length, 0));
 }
 
+static void scroll_to(ThCanvas *self, graphene_rect_t rect)
+{
+    graphene_rect_t view = th_canvas_visible_area(self), minimap;
+
+    graphene_rect_inset(&rect, -MARGIN, -MARGIN);
+    th_canvas_pan(
+        self, self->zoom * distance_to_show(view.origin.x, view.size.width, rect.origin.x, rect.size.width),
+        0);
+    if (th_minimap_bounds(self, &minimap) &&
+        th_canvas_to_scene(self, minimap.origin.x, 0).x < rect.origin.x + rect.size.width - MARGIN)
+        view.size.height = minimap.origin.y / self->zoom;
+    th_canvas_pan(self, 0,
+                  self->zoom *
+                      distance_to_show(view.origin.y, view.size.height, rect.origin.y, rect.size.height));
+}
+
 void th_canvas_reveal(ThCanvas *self, const ThElement *element)
 {
     bool expanded = false;
@@ -73,13 +89,8 @@ void th_canvas_reveal(ThCanvas *self, const ThElement *element)
 
     const ThWire *wire = g_hash_table_lookup(self->scene->wires, element);
     const ThShape *shape = wire ? wire->to : th_scene_shape_of(self->scene, element);
-    if (!shape || !shape->parent || self->keeps_fitted)
-        return;
-    graphene_rect_t view = th_canvas_visible_area(self), rect = shape->rect;
-    graphene_rect_inset(&rect, -MARGIN, -MARGIN);
-    th_canvas_pan(
-        self, self->zoom * distance_to_show(view.origin.x, view.size.width, rect.origin.x, rect.size.width),
-        self->zoom * distance_to_show(view.origin.y, view.size.height, rect.origin.y, rect.size.height));
+    if (shape && shape->parent && !self->keeps_fitted)
+        scroll_to(self, shape->rect);
 }
 
 void th_canvas_rebuild(ThCanvas *self)
@@ -90,6 +101,7 @@ void th_canvas_rebuild(ThCanvas *self)
     self->scene = th_scene_new(self->studio, th_project_graph(self->project), self->project->diagnostics);
     if (self->keeps_fitted)
         th_canvas_fit(self);
+    th_canvas_enable_actions(self);
     gtk_widget_queue_draw(GTK_WIDGET(self));
 }
 
@@ -103,6 +115,7 @@ static void on_selection_changed(ThCanvas *self)
             : g_strdup(_("Graph"));
 
     gtk_accessible_update_property(GTK_ACCESSIBLE(self), GTK_ACCESSIBLE_PROPERTY_LABEL, label, -1);
+    th_canvas_enable_actions(self);
     gtk_widget_queue_draw(GTK_WIDGET(self));
 }
 
@@ -179,12 +192,26 @@ static void th_canvas_snapshot(GtkWidget *widget, GtkSnapshot *snapshot)
         th_paint_box(&screen, screen.area, 0, NULL, &screen.colors->accent, 1);
 }
 
+/* A panel that opens below must not hide the step that is being worked on. */
+static void keep_selection_in_view(ThCanvas *self)
+{
+    const ThShape *shape = g_hash_table_lookup(self->scene->shapes, th_project_sole_selection(self->project));
+    graphene_rect_t former_view = th_canvas_visible_area(self);
+
+    former_view.size.height = (float)self->height / self->zoom;
+    if (shape && graphene_rect_intersection(&former_view, &shape->rect, NULL))
+        scroll_to(self, shape->rect);
+}
+
 static void th_canvas_size_allocate(GtkWidget *widget, int width, int height, int baseline)
 {
     ThCanvas *self = TH_CANVAS(widget);
 
     if (self->keeps_fitted)
         th_canvas_fit(self);
+    else if (height < self->height)
+        keep_selection_in_view(self);
+    self->height = height;
     gtk_popover_present(GTK_POPOVER(self->menu));
     gtk_popover_present(GTK_POPOVER(self->quick_add));
 }
@@ -224,7 +251,9 @@ static void th_canvas_init(ThCanvas *self)
     gtk_widget_set_parent(self->menu, GTK_WIDGET(self));
     self->quick_add = th_quick_add_new(self);
     gtk_widget_set_parent(self->quick_add, GTK_WIDGET(self));
+    th_canvas_init_hover(self);
     th_canvas_init_pointer(self);
+    th_canvas_init_keys(self);
     th_canvas_init_actions(self);
 }
 

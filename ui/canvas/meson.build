@@ -2,6 +2,8 @@ canvas_sources = files(
   'arrange.c',
   'canvas-actions.c',
   'canvas-edits.c',
+  'canvas-hover.c',
+  'canvas-keys.c',
   'canvas-pointer.c',
   'canvas.c',
   'export.c',

@@ -31,32 +31,39 @@ static void draw_glyph(GtkDrawingArea *area, cairo_t *cr, int width, int height,
     th_draw_glyph(cr, tag);
 }
 
-static void on_drag_begin(GtkDragSource *source, GdkDrag *drag, GtkWidget *picture)
-{
-    g_autoptr(GdkPaintable) icon = gtk_widget_paintable_new(picture);
-    gtk_drag_source_set_icon(source, icon, 0, 0);
-}
-
-static GtkWidget *new_button(ThTag tag)
+static GtkWidget *new_picture(ThTag tag)
 {
     GtkWidget *glyph = g_object_new(GTK_TYPE_DRAWING_AREA, "content-width", TH_GLYPH_SIZE, "content-height",
                                     TH_GLYPH_SIZE, "valign", GTK_ALIGN_CENTER, NULL);
-    GtkWidget *box = gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 6);
-    GtkWidget *button = g_object_new(GTK_TYPE_BUTTON, "child", box, "has-frame", FALSE, "tooltip-text",
-                                     _(kinds[tag - TH_TAG_NODE][1]), "focus-on-click", FALSE, NULL);
-    g_autoptr(GdkContentProvider) content = gdk_content_provider_new_typed(G_TYPE_INT, tag);
-    GtkEventController *source =
-        g_object_new(GTK_TYPE_DRAG_SOURCE, "content", content, "propagation-phase", GTK_PHASE_CAPTURE, NULL);
 
     gtk_drawing_area_set_draw_func(GTK_DRAWING_AREA(glyph), draw_glyph, GINT_TO_POINTER(tag), NULL);
     g_signal_connect_object(adw_style_manager_get_default(), "notify::dark",
                             G_CALLBACK(gtk_widget_queue_draw), glyph, G_CONNECT_SWAPPED);
-    gtk_box_append(GTK_BOX(box), glyph);
-    gtk_box_append(GTK_BOX(box), gtk_label_new(th_step_title(tag)));
+    return th_row_of(glyph, gtk_label_new(th_step_title(tag)));
+}
+
+/* It has a background, since without a compositor that would be black. */
+static void on_drag_begin(GtkDragSource *source, GdkDrag *drag, void *tag)
+{
+    GtkWidget *icon = th_row_of(th_padded(new_picture((ThTag)GPOINTER_TO_INT(tag)), 6));
+
+    gtk_widget_add_css_class(icon, "view");
+    gtk_drag_icon_set_child(GTK_DRAG_ICON(gtk_drag_icon_get_for_drag(drag)), icon);
+}
+
+static GtkWidget *new_button(ThTag tag)
+{
+    GtkWidget *button =
+        g_object_new(GTK_TYPE_BUTTON, "child", new_picture(tag), "has-frame", FALSE, "tooltip-text",
+                     _(kinds[tag - TH_TAG_NODE][1]), "focus-on-click", FALSE, NULL);
+    g_autoptr(GdkContentProvider) content = gdk_content_provider_new_typed(G_TYPE_INT, tag);
+    GtkEventController *source =
+        g_object_new(GTK_TYPE_DRAG_SOURCE, "content", content, "propagation-phase", GTK_PHASE_CAPTURE, NULL);
+
     gtk_actionable_set_action_target(GTK_ACTIONABLE(button), "s", th_tag_name(tag));
     gtk_actionable_set_action_name(GTK_ACTIONABLE(button), "graph.add");
     th_set_accessible_label(button, _(kinds[tag - TH_TAG_NODE][1]));
-    g_signal_connect(source, "drag-begin", G_CALLBACK(on_drag_begin), box);
+    g_signal_connect(source, "drag-begin", G_CALLBACK(on_drag_begin), GINT_TO_POINTER(tag));
     gtk_widget_add_controller(button, source);
     return button;
 }

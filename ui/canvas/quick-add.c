@@ -19,6 +19,7 @@ typedef struct {
     GArray *offers;
     bool has_point;
     graphene_point_t point;
+    ThElement *after;
 } QuickAdd;
 
 static void clear_offer(void *offer)
@@ -94,8 +95,8 @@ static void take_offer(QuickAdd *self, GtkListBoxRow *row)
 
     gtk_popover_popdown(GTK_POPOVER(self->popover));
     gtk_widget_grab_focus(GTK_WIDGET(self->canvas));
-    th_canvas_add_step(self->canvas, chosen->tag, chosen->id, chosen->call,
-                       self->has_point ? &self->point : NULL);
+    th_canvas_add_step(self->canvas, (ThNewStep){chosen->tag, chosen->id, chosen->call,
+                                                 self->has_point ? &self->point : NULL, self->after});
     if (!is_complete)
         gtk_widget_activate_action(GTK_WIDGET(self->canvas), "win.edit-selection", NULL);
 }
@@ -152,7 +153,7 @@ GtkWidget *th_quick_add_new(ThCanvas *canvas)
     return self->popover;
 }
 
-void th_quick_add_open(GtkWidget *quick_add, const char *text)
+void th_quick_add_open(GtkWidget *quick_add, const char *text, ThElement *after)
 {
     QuickAdd *self = g_object_get_data(G_OBJECT(quick_add), "quick-add");
     ThCanvas *canvas = self->canvas;
@@ -160,8 +161,11 @@ void th_quick_add_open(GtkWidget *quick_add, const char *text)
         canvas->has_pointer
             ? canvas->pointer
             : GRAPHENE_POINT_INIT((float)gtk_widget_get_width(GTK_WIDGET(canvas)) / 2, TH_PADDING);
+    g_autoptr(GPtrArray) selected = th_outermost_steps(canvas->project->selection);
+    const ThElement *sole = th_project_sole_selection(canvas->project);
 
-    self->has_point = canvas->has_pointer && canvas->project->selection->len == 0;
+    self->after = after;
+    self->has_point = after || (canvas->has_pointer && selected->len == 0 && !(sole && th_is_body(sole)));
     self->point = th_canvas_to_scene(canvas, at.x, at.y);
     gtk_editable_set_text(GTK_EDITABLE(self->entry), text);
     update_offers(self);

@@ -178,7 +178,7 @@ GtkWidget *th_delete_button_new(ThElement *element)
 {
     GtkWidget *button = th_icon_button_new("user-trash-symbolic", _("Delete"));
 
-    gtk_widget_set_name(button, "delete");
+    g_object_set(button, "name", "delete", "focus-on-click", FALSE, NULL);
     return th_on_click(button, element, delete_element);
 }
 
