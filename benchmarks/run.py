@@ -5,6 +5,7 @@ import json
 import statistics
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ SERIAL = "--serial"
 ONE_HOST = "--hosts 1 --slots 2"
 TWO_HOSTS = "--hosts 2 --slots 1"
 SPEED_UP_TARGET = 1.8
+TRACE_COST_TARGET = 1.05
 
 
 class Result(NamedTuple):
@@ -59,6 +61,20 @@ def report_overhead(thence: Path, rounds: int) -> None:
         print(f"  {pool}  {seconds / calls * 1e6:.2f} µs")
 
 
+def report_trace_cost(thence: Path, rounds: int) -> bool:
+    calls = 20_000
+    steps = steps_per_millisecond(thence) // 10
+    ratios = []
+    print(f"{calls} calls of 100 µs, time with a trace over time without:")
+    with tempfile.NamedTemporaryFile(dir="/tmp") as trace:
+        for pool in ONE_HOST, TWO_HOSTS:
+            traced = f"{pool} --trace {trace.name}"
+            seconds = median_seconds(thence, [pool, traced], calls, steps, rounds)
+            ratios.append(seconds[traced] / seconds[pool])
+            print(f"  {pool}  {ratios[-1]:.3f}, {Path(trace.name).stat().st_size / calls:.0f} bytes a call")
+    return max(ratios) <= TRACE_COST_TARGET
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("thence", type=Path)
@@ -69,7 +85,10 @@ def main() -> int:
     report_overhead(arguments.thence, arguments.rounds)
     if not met:
         print(f"Two slots miss the target of {SPEED_UP_TARGET} times {SERIAL}.")
-    return 0 if met else 1
+    is_cheap = report_trace_cost(arguments.thence, arguments.rounds)
+    if not is_cheap:
+        print(f"A trace misses the target of {TRACE_COST_TARGET}.")
+    return 0 if met and is_cheap else 1
 
 
 if __name__ == "__main__":

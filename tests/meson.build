@@ -25,6 +25,7 @@ tests = {
   'random': files('random/generate.c', 'random/interpret.c', 'random/routines.c', 'random/write.c'),
   'scheduling': [],
   'structures': files('../runtime/host/piece-table.c'),
+  'trace': [],
 }
 
 editor_tests = {}

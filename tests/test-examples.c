@@ -87,6 +87,12 @@ static void test_pipeline(const void *pool)
     g_assert_cmpstr(run->errors, ==, "frame 0: 20 cycles\nframe 1: 25 cycles\nframe 2: 30 cycles\n");
 }
 
+static void test_amdahl(const void *pool)
+{
+    g_autoptr(Run) run = run_example("amdahl", "--set duration=10", pool);
+    g_assert_cmpfloat_with_epsilon(run_real(run, "outputs.limit"), 1 / (0.2 + 0.8 / 16), 1e-12);
+}
+
 /* The factor of the symmetric Pascal matrix is Pascal's triangle. */
 static void test_cholesky(const void *pool)
 {
@@ -130,11 +136,9 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         GTestDataFunc test;
-    } examples[] = {{"first", test_first},
-                    {"mandelbrot", test_mandelbrot},
-                    {"heat", test_heat},
-                    {"pipeline", test_pipeline},
-                    {"cholesky", test_cholesky}};
+    } examples[] = {{"first", test_first},   {"mandelbrot", test_mandelbrot},
+                    {"heat", test_heat},     {"pipeline", test_pipeline},
+                    {"amdahl", test_amdahl}, {"cholesky", test_cholesky}};
 
     test_init(&argc, &argv);
     for (size_t i = 0; i < G_N_ELEMENTS(examples); i++) {

@@ -54,6 +54,7 @@ static void add_examples(AdwPreferencesGroup *group)
         {"mandelbrot", N_("Mandelbrot"), N_("Tiles of uneven cost")},
         {"heat", N_("Heat"), N_("A loop until convergence, in Fortran")},
         {"pipeline", N_("Pipeline"), N_("Stages that overlap")},
+        {"amdahl", N_("Amdahl’s Law"), N_("Why more hosts stop helping")},
         {"cholesky", N_("Cholesky"), N_("Tiles straight onto LAPACK")},
     };
     g_autofree char *directory = th_find_installed("examples", BINDIR_TO_DATADIR, NULL);
