@@ -64,6 +64,7 @@ if has_editor
   examples = custom_target(output: 'examples', command: ['ln', '-sfn', meson.current_source_dir() / 'examples', '@OUTPUT@'])
   thence_editor = executable('thence-editor', 'ui/main.c', dependencies: editor, link_depends: examples, install: true)
   executable('bench-panning', 'benchmarks/panning.c', dependencies: editor)
+  executable('bench-scrubbing', 'benchmarks/scrubbing.c', dependencies: editor)
 endif
 
 install_data('data/thence.rng', install_dir: pkgdatadir)
