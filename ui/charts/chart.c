@@ -1,14 +1,12 @@
 #include "charts/chart.h"
 
-#include "panels/widgets.h"
-
 #include <glib/gi18n.h>
 
 #define LEAST_WIDTH 160
 #define LEAST_HEIGHT 120
 #define CLASS_OF(chart) G_TYPE_INSTANCE_GET_CLASS(chart, TH_TYPE_CHART, ThChartClass)
 
-G_DEFINE_ABSTRACT_TYPE(ThChart, th_chart, GTK_TYPE_WIDGET)
+G_DEFINE_ABSTRACT_TYPE(ThChart, th_chart, TH_TYPE_EASEL)
 
 const ThColors *th_chart_colors(void)
 {
@@ -17,7 +15,7 @@ const ThColors *th_chart_colors(void)
 
 static ThPen make_pen(ThChart *self, cairo_t *cr)
 {
-    return (ThPen){cr, th_chart_colors(), self->texts,
+    return (ThPen){cr, th_chart_colors(), self->easel.texts,
                    self->watch->text_scale * gtk_widget_get_scale_factor(GTK_WIDGET(self))};
 }
 
@@ -33,6 +31,11 @@ static graphene_rect_t to_widget(const ThChart *self, ThArea area)
 ThSpot th_chart_spot(const ThChart *self, double x, double y)
 {
     return (ThSpot){x / self->watch->text_scale, y / self->watch->text_scale};
+}
+
+ThSpot th_chart_pointer(const ThChart *self)
+{
+    return (ThSpot){self->easel.pointer.x, self->easel.pointer.y};
 }
 
 ThPen th_chart_pen(ThChart *self, GtkSnapshot *snapshot, ThArea area)
@@ -55,16 +58,15 @@ void th_chart_tint(const ThChart *self, GtkSnapshot *snapshot, ThArea area, GdkR
 void th_chart_invalidate(ThChart *self)
 {
     self->is_arranged = false;
-    g_clear_object(&self->still);
-    gtk_widget_queue_draw(GTK_WIDGET(self));
+    th_easel_repaint(&self->easel);
 }
 
 bool th_chart_prepare(ThChart *self)
 {
-    GtkWidget *widget = GTK_WIDGET(self);
-    ThSpot size = th_chart_spot(self, gtk_widget_get_width(widget), gtk_widget_get_height(widget));
+    graphene_size_t size = th_easel_size(&self->easel);
 
-    self->area = (ThArea){0, 0, size.x, size.y};
+    self->is_arranged &= size.width == self->area.width && size.height == self->area.height;
+    self->area = (ThArea){0, 0, size.width, size.height};
     if (self->watch->trace && !self->is_arranged) {
         ThPen pen = make_pen(self, NULL);
         CLASS_OF(self)->arrange(self, &pen);
@@ -73,37 +75,26 @@ bool th_chart_prepare(ThChart *self)
     return self->watch->trace;
 }
 
-static GdkTexture *draw_still(ThChart *self)
+static void paint_backdrop(ThEasel *easel, const ThPainter *painter)
 {
-    GtkWidget *widget = GTK_WIDGET(self);
-    int width = gtk_widget_get_width(widget) * gtk_widget_get_scale_factor(widget);
-    int height = gtk_widget_get_height(widget) * gtk_widget_get_scale_factor(widget);
-    cairo_surface_t *surface = cairo_image_surface_create(CAIRO_FORMAT_ARGB32, width, height);
-    gsize stride = (gsize)cairo_image_surface_get_stride(surface);
-    g_auto(ThPen) pen = make_pen(self, cairo_create(surface));
+    ThChart *self = TH_CHART(easel);
+    g_auto(ThPen) pen = make_pen(self, gtk_snapshot_append_cairo(painter->snapshot, &painter->area));
 
-    cairo_scale(pen.cr, pen.density, pen.density);
-    th_pen_fill(&pen, self->area, 0, pen.colors->background);
     if (self->watch->trace)
         CLASS_OF(self)->draw_still(self, &pen);
     else
         th_pen_say(&pen, _("Nothing has run yet."), self->area);
-    cairo_surface_flush(surface);
-
-    g_autoptr(GBytes) pixels =
-        g_bytes_new_with_free_func(cairo_image_surface_get_data(surface), stride * height,
-                                   (GDestroyNotify)cairo_surface_destroy, surface);
-    return gdk_memory_texture_new(width, height, GDK_MEMORY_DEFAULT, pixels, stride);
 }
 
 static void draw_details(ThChart *self, GtkSnapshot *snapshot)
 {
     g_autoptr(GPtrArray) details = NULL;
-    ThSpot spot = self->pointer;
+    ThSpot spot = th_chart_pointer(self);
 
+    self->tells_selection &= graphene_point_equal(&self->pointer_at_key, &self->easel.pointer);
     if (self->tells_selection && gtk_widget_has_focus(GTK_WIDGET(self)))
         details = CLASS_OF(self)->describe_selection(self, &spot);
-    else if (self->is_hovered && !self->is_dragged)
+    else if (self->easel.is_hovered && !self->is_dragged)
         details = CLASS_OF(self)->describe(self, spot);
     if (!details)
         return;
@@ -118,23 +109,15 @@ static void th_chart_snapshot(GtkWidget *widget, GtkSnapshot *snapshot)
 {
     ThChart *self = TH_CHART(widget);
     bool has_trace = th_chart_prepare(self);
-    graphene_rect_t bounds = to_widget(self, self->area);
 
-    if (bounds.size.width < 1 || bounds.size.height < 1)
-        return;
-    if (!self->still)
-        self->still = draw_still(self);
-    gtk_snapshot_append_texture(snapshot, self->still, &bounds);
-    if (has_trace)
-        CLASS_OF(self)->draw_moving(self, snapshot);
     GTK_WIDGET_CLASS(th_chart_parent_class)->snapshot(widget, snapshot);
-    if (has_trace)
-        draw_details(self, snapshot);
-    if (gtk_widget_has_visible_focus(widget)) {
-        g_auto(ThPen) pen = th_chart_pen(self, snapshot, self->area);
-        th_pen_outline(&pen, self->area, 0, th_faded(pen.colors->accent, 0.5), 2);
-    }
-    th_texts_sweep(self->texts);
+    if (!has_trace || self->area.width < 1 || self->area.height < 1)
+        return;
+    CLASS_OF(self)->draw_moving(self, snapshot);
+    for (GtkWidget *child = gtk_widget_get_first_child(widget); child;
+         child = gtk_widget_get_next_sibling(child))
+        gtk_widget_snapshot_child(widget, child, snapshot);
+    draw_details(self, snapshot);
 }
 
 static void on_changed(ThChart *self, guint changes)
@@ -187,41 +170,19 @@ static gboolean on_key(ThChart *self, guint key, guint code, GdkModifierType mod
     }
     if (!CLASS_OF(self)->press_key(self, key, modifiers & gtk_accelerator_get_default_mod_mask()))
         return FALSE;
-    self->tells_selection |= memcmp(&focus, &self->watch->focus, sizeof focus) != 0;
+    if (memcmp(&focus, &self->watch->focus, sizeof focus) != 0) {
+        self->tells_selection = true;
+        self->pointer_at_key = self->easel.pointer;
+    }
     return TRUE;
-}
-
-static void on_motion(ThChart *self, double x, double y)
-{
-    ThSpot spot = th_chart_spot(self, x, y);
-
-    /* GTK repeats the last motion whenever something is laid out. */
-    if (self->is_hovered && spot.x == self->pointer.x && spot.y == self->pointer.y)
-        return;
-    self->pointer = spot;
-    self->is_hovered = true;
-    self->tells_selection = false;
-    gtk_widget_queue_draw(GTK_WIDGET(self));
-}
-
-static void on_leave(ThChart *self)
-{
-    self->is_hovered = false;
-    gtk_widget_queue_draw(GTK_WIDGET(self));
 }
 
 static void on_released(ThChart *self, int count, double x, double y)
 {
     gtk_widget_grab_focus(GTK_WIDGET(self));
+    self->tells_selection = false;
     if (!self->is_dragged && th_chart_prepare(self))
         CLASS_OF(self)->click(self, th_chart_spot(self, x, y));
-}
-
-void *th_chart_listen(ThChart *self, void *controller, const char *signal, GCallback handler)
-{
-    g_signal_connect_swapped(controller, signal, handler, self);
-    gtk_widget_add_controller(GTK_WIDGET(self), controller);
-    return controller;
 }
 
 static void th_chart_measure(GtkWidget *widget, GtkOrientation orientation, int for_size, int *minimum,
@@ -231,58 +192,28 @@ static void th_chart_measure(GtkWidget *widget, GtkOrientation orientation, int 
     *natural = 2 * *minimum;
 }
 
-static void th_chart_size_allocate(GtkWidget *widget, int width, int height, int baseline)
-{
-    ThChart *self = TH_CHART(widget);
-    int scale = gtk_widget_get_scale_factor(widget);
-
-    if (!self->still || gdk_texture_get_width(self->still) != width * scale ||
-        gdk_texture_get_height(self->still) != height * scale)
-        th_chart_invalidate(self);
-}
-
-static void th_chart_finalize(GObject *object)
-{
-    ThChart *self = TH_CHART(object);
-
-    g_clear_object(&self->still);
-    g_object_unref(self->watch);
-    th_texts_free(self->texts);
-    G_OBJECT_CLASS(th_chart_parent_class)->finalize(object);
-}
-
 static void th_chart_class_init(ThChartClass *class)
 {
     GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
 
-    G_OBJECT_CLASS(class)->finalize = th_chart_finalize;
     widget_class->measure = th_chart_measure;
-    widget_class->size_allocate = th_chart_size_allocate;
     widget_class->snapshot = th_chart_snapshot;
+    class->parent_class.paint_backdrop = paint_backdrop;
     class->press_key = select_host_by_key;
 }
 
 static void th_chart_init(ThChart *self)
 {
-    self->texts = th_texts_new();
-    g_signal_connect_swapped(
-        th_chart_listen(self, gtk_event_controller_motion_new(), "motion", G_CALLBACK(on_motion)), "leave",
-        G_CALLBACK(on_leave), self);
-    th_chart_listen(self, gtk_gesture_click_new(), "released", G_CALLBACK(on_released));
-    th_chart_listen(self, gtk_event_controller_key_new(), "key-pressed", G_CALLBACK(on_key));
-    g_signal_connect(self, "notify::scale-factor", G_CALLBACK(th_chart_invalidate), NULL);
+    th_easel_add_controller(&self->easel, gtk_gesture_click_new(), "released", G_CALLBACK(on_released));
+    th_easel_add_controller(&self->easel, gtk_event_controller_key_new(), "key-pressed", G_CALLBACK(on_key));
     g_signal_connect(self, "state-flags-changed", G_CALLBACK(gtk_widget_queue_draw), NULL);
-    g_signal_connect_object(adw_style_manager_get_default(), "notify::dark", G_CALLBACK(th_chart_invalidate),
-                            self, G_CONNECT_SWAPPED);
 }
 
 GtkWidget *th_chart_new(GType type, ThWatch *watch, const char *name, const char *label)
 {
-    ThChart *self = g_object_new(type, "name", name, "focusable", TRUE, "hexpand", TRUE, "vexpand", TRUE,
-                                 "overflow", GTK_OVERFLOW_HIDDEN, NULL);
+    ThChart *self = th_easel_new(type, watch, name, label);
 
-    self->watch = g_object_ref(watch);
+    self->watch = watch;
     g_signal_connect_object(watch, "changed", G_CALLBACK(on_changed), self, G_CONNECT_SWAPPED);
-    th_set_accessible_label(GTK_WIDGET(self), label);
     return GTK_WIDGET(self);
 }

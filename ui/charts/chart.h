@@ -3,28 +3,24 @@
 #pragma once
 
 #include "charts/details.h"
-#include "watch/watch.h"
 
 #define TH_TYPE_CHART (th_chart_get_type())
 #define TH_CHART(object) G_TYPE_CHECK_INSTANCE_CAST(object, TH_TYPE_CHART, ThChart)
 #define TH_CHART_CLASS(class) G_TYPE_CHECK_CLASS_CAST(class, TH_TYPE_CHART, ThChartClass)
 
 typedef struct {
-    GtkWidget parent_instance;
-    ThWatch *watch;
-    ThTexts *texts;
-    ThArea area;       /* All of it, in the pen's units. */
-    bool is_arranged;  /* For the trace as it now is. */
-    GdkTexture *still; /* NULL if it must be drawn again. */
+    ThEasel easel;
+    ThWatch *watch;   /* The easel's. */
+    ThArea area;      /* All of it, in the pen's units. */
+    bool is_arranged; /* For the trace as it now is. */
 
-    ThSpot pointer;
-    bool is_hovered;
     bool is_dragged;      /* The class sets this, to keep details out of the way. */
-    bool tells_selection; /* Keys have been used since the pointer moved. */
+    bool tells_selection; /* A key made it, and the pointer has not moved since. */
+    graphene_point_t pointer_at_key;
 } ThChart;
 
 typedef struct {
-    GtkWidgetClass parent_class;
+    ThEaselClass parent_class;
     /* Optional. It is called while unmapped too, so it only takes note. */
     void (*changed)(ThChart *chart, ThWatchChange changes);
     /* The pen is for measuring. */
@@ -50,10 +46,9 @@ void th_chart_invalidate(ThChart *self);
 /* Arranges it now, if that is due. Returns false if there is no trace. */
 bool th_chart_prepare(ThChart *self);
 
-/* Adds the controller, and connects the handler with the chart as its first argument. */
-void *th_chart_listen(ThChart *self, void *controller, const char *signal, GCallback handler);
 /* From the widget's coordinates. */
 ThSpot th_chart_spot(const ThChart *self, double x, double y);
+ThSpot th_chart_pointer(const ThChart *self);
 
 const ThColors *th_chart_colors(void);
 /* For the moving marks. The area is rasterised in every frame, so it should be no larger than they are. */

@@ -5,7 +5,7 @@ chart_sources = files(
   'network-links.c',
   'network-view.c',
   'pen.c',
-  'series.c',
+  'rates.c',
   'space-time-arrows.c',
   'space-time-controls.c',
   'space-time-frame.c',

@@ -170,7 +170,7 @@ static void draw_card(ThNetworkView *self, const ThPen *pen, int host)
     GdkRGBA colour = th_host_colour(host);
 
     if (is_selected)
-        th_pen_fill(pen, th_area_inset(card, -3), card_radius(card) + 3, th_faded(colour, 0.4));
+        th_pen_fill(pen, th_area_inset(card, -3), card_radius(card) + 3, th_faded(&colour, 0.4F));
     th_pen_fill(pen, card, card_radius(card), pen->colors->card);
     th_pen_outline(pen, card, card_radius(card), colour, card.height >= FULL_HEIGHT ? 2 : 1);
     if (is_chip(card))
@@ -228,7 +228,7 @@ static void draw_chip(const ThWatch *watch, const ThPen *pen, int host, ThArea c
         busy += th_lane_task_at(watch->trace, record->first_lane + i, watch->cursor) != TH_NONE;
     level.height *= fmin((double)busy / record->slots, 1);
     level.y += card.height - level.height;
-    th_pen_fill(pen, level, card_radius(card), th_faded(th_host_colour(host), 0.6));
+    th_pen_fill(pen, level, card_radius(card), th_faded_host(host, 0.6F));
     if (card.width >= th_pen_measure(pen, TH_FONT_SMALL, "00") + 2 &&
         card.width >= th_pen_measure(pen, TH_FONT_SMALL, number))
         th_pen_write(pen, TH_FONT_SMALL, number, card, 0.5, pen->colors->text);
@@ -266,6 +266,6 @@ void th_network_draw_activity(ThNetworkView *self, const ThPen *pen)
             draw_memory(self, pen, host, rows);
         }
         if (!th_chart_host_matches(&self->chart, host))
-            th_pen_fill(pen, card, card_radius(card) - 1, th_faded(pen->colors->background, 0.5));
+            th_pen_fill(pen, card, card_radius(card) - 1, th_faded(&pen->colors->background, 0.5F));
     }
 }

@@ -1,7 +1,7 @@
 /* The links, each way by itself and in its sender's colour, and the transfers that travel on them. */
 #include "charts/network.h"
 
-#include "charts/series.h"
+#include "charts/rates.h"
 
 #include <glib/gi18n.h>
 
@@ -42,7 +42,7 @@ void th_network_scale_links(ThNetworkView *self)
     self->highest_rate = 0;
     for (int link = 0; link < (int)trace->links->len; link++) {
         double rates[WINDOWS_IN_RUN] = {0};
-        th_series_add_link(&(ThSeries){0, (double)self->window, WINDOWS_IN_RUN, rates}, trace, link);
+        th_rates_add_link(&(ThRates){0, (double)self->window, WINDOWS_IN_RUN, rates}, trace, link);
         for (int i = 0; i < WINDOWS_IN_RUN; i++)
             self->highest_rate = fmax(self->highest_rate, rates[i]);
     }
@@ -140,17 +140,17 @@ static void draw_wire(const ThNetworkView *self, const ThPen *pen, const Wire *w
     double widest = CLAMP(fmin(self->chart.area.height, 500) / 6 / (self->cards->len + 2), 3, 14);
     double width = 1.5 + (widest - 1.5) * sqrt(fmin(wire->rate / fmax(self->highest_rate, 1), 1));
     double head = wire->rate > 0 ? 5 + 1.3 * width : 0, reach = distance_between(points[2], points[3]);
-    double alpha = link_matches(self, wire->link) ? 1 : 0.2;
+    float alpha = link_matches(self, wire->link) ? 1 : 0.2F;
     ThSpot back = {(points[2].x - points[3].x) / reach, (points[2].y - points[3].y) / reach};
     ThSpot neck = moved(points[3], back, fmin(head * 0.85, reach));
 
     cairo_move_to(pen->cr, points[0].x, points[0].y);
     cairo_curve_to(pen->cr, points[1].x, points[1].y, points[2].x, points[2].y, neck.x, neck.y);
     if (wire->rate > 0) {
-        th_pen_stroke(pen, th_faded(colour, 0.7 * alpha), width);
-        th_pen_arrowhead(pen, points[2], points[3], head, th_faded(colour, alpha));
+        th_pen_stroke(pen, th_faded(&colour, 0.7F * alpha), width);
+        th_pen_arrowhead(pen, points[2], points[3], head, th_faded(&colour, alpha));
     } else {
-        th_pen_stroke(pen, th_faded(wire->bytes > 0 ? colour : pen->colors->wire, 0.3 * alpha), 1);
+        th_pen_stroke(pen, th_faded(wire->bytes > 0 ? &colour : &pen->colors->wire, 0.3F * alpha), 1);
     }
 }
 

@@ -21,12 +21,6 @@ ThSpot th_area_centre(ThArea area)
     return (ThSpot){area.x + area.width / 2, area.y + area.height / 2};
 }
 
-GdkRGBA th_faded(GdkRGBA colour, double alpha)
-{
-    colour.alpha *= (float)alpha;
-    return colour;
-}
-
 static double snap(const ThPen *pen, double position)
 {
     return round(position * pen->density) / pen->density;

@@ -1,8 +1,7 @@
 /* The marks that charts are made of. Their units are pixels at a text scale of 1. */
 #pragma once
 
-#include "canvas/painter.h"
-#include "canvas/texts.h"
+#include "views/easel.h"
 
 /* The height of a line of small text. */
 #define TH_LINE 14.0
@@ -26,7 +25,6 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ThPen, th_pen_clear)
 bool th_area_contains(ThArea area, ThSpot spot);
 ThArea th_area_inset(ThArea area, double amount);
 ThSpot th_area_centre(ThArea area);
-GdkRGBA th_faded(GdkRGBA colour, double alpha);
 
 /* Until cairo_restore(). */
 void th_pen_clip(const ThPen *pen, ThArea area);

@@ -1,7 +1,7 @@
 /* Transfers, from where their data was made to where it was first needed. */
 #include "charts/space-time.h"
 
-#include "charts/series.h"
+#include "charts/rates.h"
 
 /* More arrows than one to this much of the lanes would hide the bars. */
 #define AREA_FOR_EACH 700
@@ -100,13 +100,13 @@ void th_arrows_draw(ThSpaceTime *self, const ThPen *pen)
 {
     const ThWatch *watch = self->chart.watch;
     double crowding = self->arrows->len * AREA_FOR_EACH / (self->lanes.width * self->lanes.height);
-    double alpha = self->arrow_stride > 1 ? 0.4 : 0.85 - 0.4 * fmin(crowding, 1);
+    float alpha = self->arrow_stride > 1 ? 0.4F : (float)(0.85 - 0.4 * fmin(crowding, 1));
 
     for (guint i = 0; i < self->arrows->len; i++) {
         const ThArrow *arrow = &g_array_index(self->arrows, ThArrow, i);
         bool matches = transfer_matches(watch, th_trace_transfer(watch->trace, arrow->transfer));
-        th_arrow_draw(self, pen, arrow->tail, arrow->tip, th_faded(pen->colors->text, matches ? alpha : 0.1),
-                      1, true);
+        th_arrow_draw(self, pen, arrow->tail, arrow->tip,
+                      th_faded(&pen->colors->text, matches ? alpha : 0.1F), 1, true);
     }
 }
 

@@ -1,7 +1,7 @@
 /* All that is round the lanes: the legend, the ruler, the hosts' names, the scroll bars and the cursor. */
 #include "charts/space-time.h"
 
-#include "charts/series.h"
+#include "charts/rates.h"
 #include "charts/tasks.h"
 
 #include <glib/gi18n.h>
@@ -60,15 +60,16 @@ static void draw_legend(const ThSpaceTime *self, const ThPen *pen)
         ThArea swatch = {area.x, area.y + (area.height - SWATCH) / 2, SWATCH, SWATCH};
         bool matches = entry->step == TH_NONE || watch->focus.step == TH_NONE ||
                        th_trace_step_is_within(watch->trace, entry->step, watch->focus.step);
-        double alpha = matches ? 1 : 0.45;
+        GdkRGBA colour = th_step_colour(watch->trace, entry->step);
+        float alpha = matches ? 1 : 0.45F;
 
         if (entry->step == TH_NONE)
             th_pen_outline(pen, swatch, 3, th_critical_colour(pen->colors), 2);
         else
-            th_pen_fill(pen, swatch, 3, th_faded(th_step_colour(watch->trace, entry->step), alpha));
+            th_pen_fill(pen, swatch, 3, th_faded(&colour, alpha));
         th_pen_write(pen, TH_FONT_SMALL, name_entry(watch->trace, entry->step),
                      (ThArea){area.x + SWATCH + 4, area.y, area.width - SWATCH - 4, area.height}, 0,
-                     th_faded(pen->colors->text, alpha));
+                     th_faded(&pen->colors->text, alpha));
         rest.width = self->legend.x + self->legend.width - area.x - area.width - ENTRY_GAP;
     }
     if (self->arrow_stride > 1) {
@@ -95,7 +96,7 @@ static void draw_ruler(const ThSpaceTime *self, const ThPen *pen)
 {
     ThTime tick = choose_tick(self, pen), minor = tick / 5, last = llround(self->start + self->span);
     ThArea ruler = self->ruler;
-    GdkRGBA rule = th_faded(pen->colors->text, 0.08);
+    GdkRGBA rule = th_faded(&pen->colors->text, 0.08F);
 
     for (ThTime time = (ThTime)ceil(self->start / (double)minor) * minor; time <= last; time += minor) {
         double x = th_space_time_x(self, time), height = time % tick == 0 ? ruler.height - 4 : 3;
@@ -122,17 +123,17 @@ static void draw_hosts(const ThSpaceTime *self, const ThPen *pen)
         double top = fmax(band.y, lanes.y), bottom = fmin(band.y + band.height, lanes.y + lanes.height);
         if (top >= bottom)
             continue;
-        double alpha = th_chart_host_matches(&self->chart, host) ? 1 : 0.45;
+        float alpha = th_chart_host_matches(&self->chart, host) ? 1 : 0.45F;
         double middle = CLAMP((top + bottom) / 2, lanes.y + 6, lanes.y + lanes.height - 6);
         GdkRGBA ink = th_host_is_lost(trace, host, trace->end) ? pen->colors->error : pen->colors->text;
 
-        th_pen_fill(pen, band, 0, th_faded(pen->colors->text, 0.04));
+        th_pen_fill(pen, band, 0, th_faded(&pen->colors->text, 0.04F));
         th_pen_fill(pen, (ThArea){band.x - STRIPE - 2, band.y, STRIPE, band.height}, 2,
-                    th_faded(th_host_colour(host), alpha));
+                    th_faded_host(host, alpha));
         if (middle - written_to >= TH_LINE - 3) {
             th_pen_write(pen, TH_FONT_SMALL, th_trace_host(trace, host)->name,
                          (ThArea){4, middle - TH_LINE / 2, band.x - STRIPE - 10, TH_LINE}, 1,
-                         th_faded(ink, alpha));
+                         th_faded(&ink, alpha));
             written_to = middle;
         }
     }
@@ -150,7 +151,7 @@ static void shade(const ThPen *pen, ThArea area, GdkRGBA colour, const char *wor
 {
     ThArea label = th_area_inset(area, 4);
 
-    th_pen_fill(pen, area, 0, th_faded(colour, 0.16));
+    th_pen_fill(pen, area, 0, th_faded(&colour, 0.16F));
     if (area.height >= TH_LINE - 3 && th_pen_measure(pen, TH_FONT_SMALL, word) <= label.width)
         th_pen_write(pen, TH_FONT_SMALL, word, label, 0.5, colour);
 }
@@ -175,7 +176,7 @@ static void draw_loss(const ThSpaceTime *self, const ThPen *pen, int host)
 static void draw_scroll_bars(const ThSpaceTime *self, const ThPen *pen)
 {
     double whole = (double)self->chart.watch->trace->end, height = th_space_time_lanes_height(self);
-    GdkRGBA colour = th_faded(pen->colors->text, 0.35);
+    GdkRGBA colour = th_faded(&pen->colors->text, 0.35F);
     ThArea thumb;
 
     if (self->is_zoomed) {
@@ -222,7 +223,7 @@ void th_frame_draw_cursor(ThSpaceTime *self, GtkSnapshot *snapshot)
     const ThColors *colors = th_chart_colors();
 
     th_chart_tint(chart, snapshot, (ThArea){future, body.y, right - future, body.height},
-                  th_faded(colors->background, 0.55));
+                  th_faded(&colors->background, 0.55F));
     if (fabs(x - future) > 1)
         return;
     th_chart_tint(chart, snapshot, (ThArea){x - 1, body.y - 2, 2, body.height + 2}, colors->accent);

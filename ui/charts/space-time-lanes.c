@@ -1,7 +1,7 @@
 /* The tasks in their lanes. Those too thin for a bar are drawn by the pixel, however many share it. */
 #include "charts/space-time.h"
 
-#include "charts/series.h"
+#include "charts/rates.h"
 #include "charts/tasks.h"
 
 #define THINNEST_BAR 3

@@ -1,7 +1,7 @@
 /* Utilisation and bandwidth, under the lanes. Each is stacked by host: for bandwidth, the sender. */
 #include "charts/space-time.h"
 
-#include "charts/series.h"
+#include "charts/rates.h"
 
 #include <glib/gi18n.h>
 
@@ -11,10 +11,10 @@
 #define LEAST_SPANS 32
 #define MOST_HOSTS_TOLD 8
 
-static ThSeries series_of(const ThSpaceTime *self, const ThPlot *plot, int host)
+static ThRates rates_of(const ThSpaceTime *self, const ThPlot *plot, int host)
 {
-    return (ThSeries){self->start, self->span / plot->n_spans, plot->n_spans,
-                      plot->values + (size_t)host * plot->n_spans};
+    return (ThRates){self->start, self->span / plot->n_spans, plot->n_spans,
+                     plot->values + (size_t)host * plot->n_spans};
 }
 
 static double value_at(const ThPlot *plot, int host, int span)
@@ -55,16 +55,16 @@ void th_plots_arrange(ThSpaceTime *self)
 
     reset_plot(self, &self->utilisation, trace->lanes->len);
     for (int lane = 0; lane < (int)trace->lanes->len; lane++) {
-        ThSeries series = series_of(self, &self->utilisation, th_trace_lane(trace, lane)->host);
-        th_series_add_lane(&series, trace, lane);
+        ThRates rates = rates_of(self, &self->utilisation, th_trace_lane(trace, lane)->host);
+        th_rates_add_lane(&rates, trace, lane);
     }
     /* Local routines run beside the slots, and may take it over 100%. */
     self->utilisation.top = fmax(trace->n_slots, ceil(find_peak(self, &self->utilisation) - 0.01));
 
     reset_plot(self, &self->bandwidth, trace->links->len);
     for (int link = 0; link < (int)trace->links->len; link++) {
-        ThSeries series = series_of(self, &self->bandwidth, th_trace_link(trace, link)->from);
-        th_series_add_link(&series, trace, link);
+        ThRates rates = rates_of(self, &self->bandwidth, th_trace_link(trace, link)->from);
+        th_rates_add_link(&rates, trace, link);
     }
     double peak = find_peak(self, &self->bandwidth);
     self->bandwidth.top = peak > 0 ? (double)th_round_up(peak) : 0;
@@ -102,7 +102,7 @@ static void draw_plot(const ThSpaceTime *self, const ThPen *pen, const ThPlot *p
 
     if (area.height < 1)
         return;
-    th_pen_fill(pen, area, 0, th_faded(pen->colors->text, 0.04));
+    th_pen_fill(pen, area, 0, th_faded(&pen->colors->text, 0.04F));
     draw_stacks(self, pen, plot);
     if (plot->top > 0) {
         th_pen_fill(pen, (ThArea){area.x - 5, area.y, 5, 1}, 0, pen->colors->line);

@@ -34,13 +34,14 @@ void th_space_time_draw_pointer(ThSpaceTime *self, GtkSnapshot *snapshot)
         th_chart_tint(chart, snapshot,
                       (ThArea){fmin(self->drag.from.x, self->drag.to.x), body.y,
                                fabs(self->drag.to.x - self->drag.from.x), body.height},
-                      th_faded(colors->accent, 0.25));
-    if (!chart->is_hovered || chart->is_dragged || !th_area_contains(body, chart->pointer))
+                      th_faded(&colors->accent, 0.25F));
+    if (!chart->easel.is_hovered || chart->is_dragged || !th_area_contains(body, th_chart_pointer(chart)))
         return;
-    if (!th_area_contains(self->lanes, chart->pointer))
-        th_chart_tint(chart, snapshot, (ThArea){chart->pointer.x, body.y, 1, body.height}, colors->wire);
+    if (!th_area_contains(self->lanes, th_chart_pointer(chart)))
+        th_chart_tint(chart, snapshot, (ThArea){chart->easel.pointer.x, body.y, 1, body.height},
+                      colors->wire);
 
-    Target target = target_at(self, chart->pointer);
+    Target target = target_at(self, th_chart_pointer(chart));
     if (!target.arrow && target.task == TH_NONE)
         return;
     g_auto(ThPen) pen = th_chart_pen(chart, snapshot, self->lanes);

@@ -9,6 +9,13 @@ static int step_of(const ThTrace *trace, int task)
     return record->kind == TH_TRACE_CHORE ? TH_NONE : record->step;
 }
 
+GdkRGBA th_faded_host(int host, float alpha)
+{
+    GdkRGBA colour = th_host_colour(host);
+
+    return th_faded(&colour, alpha);
+}
+
 GdkRGBA th_task_colour(const ThTrace *trace, int task)
 {
     static const GdkRGBA failure = {0.96F, 0.38F, 0.32F, 1};
@@ -55,5 +62,5 @@ void th_draw_task(const ThPen *pen, const ThTrace *trace, int task, ThArea area,
             th_pen_outline(pen, area, radius, th_mix(&colour, &black, 0.22F), 1);
     }
     if (area.height >= TH_LINE - 3 && area.width >= 2 * TH_LINE)
-        write_label(pen, trace, task, area, stands_out ? th_faded(black, 0.85) : pen->colors->dim);
+        write_label(pen, trace, task, area, stands_out ? th_faded(&black, 0.85F) : pen->colors->dim);
 }

@@ -1,12 +1,12 @@
-/* How a task looks, in any chart. */
+/* How hosts and tasks look, in any chart. */
 #pragma once
 
 #include "charts/pen.h"
-#include "watch/watch.h"
 
 /* How much is left of the colour of what is out of focus. */
 #define TH_FAINT 0.28F
 
+GdkRGBA th_faded_host(int host, float alpha);
 GdkRGBA th_task_colour(const ThTrace *trace, int task);
 GdkRGBA th_critical_colour(const ThColors *colors);
 /* It is faint unless `stands_out`. Its name is written in it, with its indices, as far as they fit. */

@@ -1,6 +1,7 @@
 /* Senders down the side, receivers along the top, and the bytes so far as a heat map. */
 #include "charts/chart.h"
 #include "charts/charts.h"
+#include "charts/tasks.h"
 
 #include <glib/gi18n.h>
 
@@ -85,10 +86,10 @@ static void draw_heads(ThTrafficMatrix *self, const ThPen *pen)
         ThArea cell = cell_area(self, host, host);
         ThSpot centre = th_area_centre(cell);
         const char *name = th_trace_host(trace, host)->name;
-        double alpha = th_chart_host_matches(&self->chart, host) ? 1 : 0.4;
-        GdkRGBA colour = th_faded(th_host_colour(host), alpha);
+        float alpha = th_chart_host_matches(&self->chart, host) ? 1 : 0.4F;
+        GdkRGBA colour = th_faded_host(host, alpha);
         GdkRGBA ink = th_faded(
-            th_host_is_lost(trace, host, trace->end) ? pen->colors->error : pen->colors->text, alpha);
+            th_host_is_lost(trace, host, trace->end) ? &pen->colors->error : &pen->colors->text, alpha);
         ThArea head = {centre.x - self->name_width / 2, top, self->name_width, TH_LINE};
 
         th_pen_fill(pen, (ThArea){grid.x - SWATCH - 2, cell.y, SWATCH, cell.height}, 2, colour);
@@ -155,12 +156,13 @@ static void draw_cell(ThTrafficMatrix *self, const ThPen *pen, const ThTraceLink
     bool matches =
         th_chart_host_matches(&self->chart, link->from) || th_chart_host_matches(&self->chart, link->to);
     double share = fmin(bytes / self->most, 1);
+    GdkRGBA heat = heat_colour(pen->colors, share);
     GdkRGBA ink = share > 0.4 && matches ? pen->colors->background : pen->colors->text;
 
-    th_pen_fill(pen, area, cell_radius(self), th_faded(heat_colour(pen->colors, share), matches ? 1 : 0.2));
+    th_pen_fill(pen, area, cell_radius(self), th_faded(&heat, matches ? 1 : 0.2F));
     if (area.height >= TH_LINE - 2 && area.width >= 31) {
         g_autofree char *figure = area.width >= 56 ? th_name_amount(bytes) : abbreviate(bytes);
-        th_pen_write(pen, TH_FONT_SMALL, figure, area, 0.5, th_faded(ink, matches ? 1 : 0.5));
+        th_pen_write(pen, TH_FONT_SMALL, figure, area, 0.5, th_faded(&ink, matches ? 1 : 0.5F));
     }
 }
 
@@ -181,7 +183,7 @@ static void draw_moving(ThChart *chart, GtkSnapshot *snapshot)
 {
     ThTrafficMatrix *self = TH_TRAFFIC_MATRIX(chart);
     const ThTrace *trace = chart->watch->trace;
-    ThTraceLink hovered = cell_at(self, chart->pointer);
+    ThTraceLink hovered = cell_at(self, th_chart_pointer(chart));
     double total = 0;
 
     if (self->n_hosts == 1)
@@ -193,7 +195,8 @@ static void draw_moving(ThChart *chart, GtkSnapshot *snapshot)
             draw_cell(self, &pen, th_trace_link(trace, link), bytes);
         total += bytes;
     }
-    if (chart->is_hovered && hovered.from != TH_NONE && hovered.to != TH_NONE && hovered.from != hovered.to)
+    if (chart->easel.is_hovered && hovered.from != TH_NONE && hovered.to != TH_NONE &&
+        hovered.from != hovered.to)
         th_pen_outline(&pen, cell_area(self, hovered.from, hovered.to), cell_radius(self), pen.colors->text,
                        1);
 

@@ -8,12 +8,12 @@ typedef struct {
     double start, step; /* In nanoseconds. */
     int length;
     double *values; /* The functions add to these. */
-} ThSeries;
+} ThRates;
 
 /* The share of each span for which it worked. */
-void th_series_add_lane(const ThSeries *series, const ThTrace *trace, int lane);
+void th_rates_add_lane(const ThRates *rates, const ThTrace *trace, int lane);
 /* In bytes a second. */
-void th_series_add_link(const ThSeries *series, const ThTrace *trace, int link);
+void th_rates_add_link(const ThRates *rates, const ThTrace *trace, int link);
 
 /* Taking one in this many of `count` things leaves at most `most`. It is a power of two, so the same things
  * stay chosen while the count drifts. */

@@ -1,11 +1,11 @@
-#include "charts/series.h"
+#include "charts/rates.h"
 
 #include "trace/timeline.h"
 
 #include <math.h>
 
 typedef struct {
-    const ThSeries *series;
+    const ThRates *rates;
     const ThTrace *trace;
     int subject;
     double (*total)(const ThTrace *trace, int subject, ThTime time);
@@ -20,7 +20,7 @@ typedef struct {
 
 static Sample take_sample(const Sampler *sampler, int place)
 {
-    ThTime time = llround(sampler->series->start + place * sampler->series->step);
+    ThTime time = llround(sampler->rates->start + place * sampler->rates->step);
 
     return (Sample){place, time,
                     sampler->total(sampler->trace, sampler->subject, CLAMP(time, 0, sampler->trace->end))};
@@ -32,7 +32,7 @@ static void add_between(const Sampler *sampler, Sample first, Sample last)
     if (last.total <= first.total)
         return;
     if (last.place == first.place + 1) {
-        sampler->series->values[first.place] +=
+        sampler->rates->values[first.place] +=
             (last.total - first.total) * sampler->per / (double)(last.time - first.time);
         return;
     }
@@ -43,7 +43,7 @@ static void add_between(const Sampler *sampler, Sample first, Sample last)
 
 static void add(Sampler sampler)
 {
-    add_between(&sampler, take_sample(&sampler, 0), take_sample(&sampler, sampler.series->length));
+    add_between(&sampler, take_sample(&sampler, 0), take_sample(&sampler, sampler.rates->length));
 }
 
 static double time_worked(const ThTrace *trace, int lane, ThTime time)
@@ -51,14 +51,14 @@ static double time_worked(const ThTrace *trace, int lane, ThTime time)
     return (double)th_lane_busy(trace, lane, time);
 }
 
-void th_series_add_lane(const ThSeries *series, const ThTrace *trace, int lane)
+void th_rates_add_lane(const ThRates *rates, const ThTrace *trace, int lane)
 {
-    add((Sampler){series, trace, lane, time_worked, 1});
+    add((Sampler){rates, trace, lane, time_worked, 1});
 }
 
-void th_series_add_link(const ThSeries *series, const ThTrace *trace, int link)
+void th_rates_add_link(const ThRates *rates, const ThTrace *trace, int link)
 {
-    add((Sampler){series, trace, link, th_link_bytes, 1e9});
+    add((Sampler){rates, trace, link, th_link_bytes, 1e9});
 }
 
 int th_stride_for(int64_t count, int most)
