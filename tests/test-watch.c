@@ -241,7 +241,7 @@ static void test_compare_and_save(void)
     await_status(window, "Done");
     g_assert_cmpint(watch->earlier->n_slots, ==, 2);
     g_assert_cmpint(watch->analysis->n_slots, ==, 1);
-    await_text("comparison", "2 hosts");
+    await_text("comparison", "This run was");
     screenshot("run-compare");
 
     click_text(window, "Save Trace");
@@ -264,8 +264,13 @@ static void test_input_and_failure(void)
     type("-1\n");
     await_status(window, "Failed");
     g_assert_true(gtk_widget_get_mapped(named("console")));
+    await_text("banner", "p.thence:3: error: node 'a'");
     screenshot("run-failed");
+    click_text(window, "Go to the Error");
+    g_assert_true(gtk_widget_get_mapped(GTK_WIDGET(window->workspace->canvas)));
+    g_assert_cmpstr(th_element_get(th_project_sole_selection(window->workspace->project), "id"), ==, "a");
 
+    press("alt+4");
     click_text(window, "Inputs");
     press("ctrl+a");
     type("many\n");
@@ -335,9 +340,13 @@ static void test_flood(void)
     screenshot("run-flood");
     click_text(window, "Why Not Faster");
     g_assert_true(gtk_widget_get_mapped(named("analysis")));
+
+    ThFollower *follower = window->run_page->child->follower;
+    follower->most_bytes = follower->n_read;
+    await_text("banner", "This trace is too large");
     g_assert_true(th_run_page_is_running(window->run_page));
     click_text(window, "Stop");
-    AWAIT(!th_run_page_is_running(window->run_page));
+    await_status(window, "Stopped");
     g_assert_cmpint(window->run_page->child->status, ==, 130);
     screen_close_all();
 }

@@ -23,6 +23,11 @@ void th_child_tell(ThChild *self, const char *command)
         send(self->control, line, strlen(line), MSG_NOSIGNAL | MSG_DONTWAIT);
 }
 
+void th_child_let_go(ThChild *self)
+{
+    shutdown(self->control, SHUT_WR);
+}
+
 static void tell_of_each(ThChild *self, const char *verb, GHashTable *ids, GHashTable *except)
 {
     GHashTableIter iter;

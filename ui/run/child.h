@@ -34,6 +34,8 @@ void th_child_free(ThChild *self);
 void th_child_stop(ThChild *self);
 /* One of the commands of `thence run --control`. */
 void th_child_tell(ThChild *self, const char *command);
+/* It goes on to its end, and takes no more commands. */
+void th_child_let_go(ThChild *self);
 void th_child_set_breakpoints(ThChild *self, GHashTable *ids);
 
 /* remarks.c. Takes the errors and warnings that name a file and a line as the project's remarks. */

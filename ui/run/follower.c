@@ -1,9 +1,12 @@
 #include "run/follower.h"
 
 #include <glib/gstdio.h>
+#include <unistd.h>
 
 #define SLICE_BYTES ((gsize)64 * 1024)
 #define BEHIND_BYTES ((goffset)1024 * 1024)
+/* A trace takes up to eight times its file's size in memory, of which it may have a quarter. */
+#define MEMORY_PER_BYTE (8 * 4)
 
 /* Times are in microseconds. */
 #define INTERVAL 50000
@@ -32,7 +35,8 @@ static bool has_read_all(const ThFollower *self)
 {
     ThTraceState state = self->trace ? self->trace->state : TH_TRACE_CUT_SHORT;
 
-    return self->error || (state == TH_TRACE_CUT_SHORT ? !self->expects_writer : state != TH_TRACE_GROWING);
+    return self->error || self->is_too_large ||
+           (state == TH_TRACE_CUT_SHORT ? !self->expects_writer : state != TH_TRACE_GROWING);
 }
 
 static void analyse_in_thread(GTask *task, void *source, void *trace, GCancellable *cancellable)
@@ -74,8 +78,11 @@ static void look_at_file(ThFollower *self)
     GStatBuf status;
     bool exists = g_stat(self->path, &status) == 0;
 
-    if (exists && status.st_size != self->size) {
+    if (exists)
         self->size = status.st_size;
+    /* Even a paused run adds a little, to say that time passes. */
+    if (self->size - self->grown_to > (goffset)SLICE_BYTES) {
+        self->grown_to = self->size;
         self->grown_at = g_get_monotonic_time();
     }
     if (!self->trace && (exists || !self->expects_writer)) {
@@ -91,8 +98,9 @@ static bool read_for(ThFollower *self, gint64 duration)
 
     for (gssize taken; (taken = th_trace_read(self->trace, SLICE_BYTES, &self->error)) > 0;) {
         self->n_read += taken;
-        if (g_get_monotonic_time() >= until)
-            return true;
+        self->is_too_large = self->n_read >= self->most_bytes && self->trace->state == TH_TRACE_GROWING;
+        if (self->is_too_large || g_get_monotonic_time() >= until)
+            return !self->is_too_large;
     }
     return false;
 }
@@ -160,8 +168,13 @@ ThFollower *th_follower_new(ThWatch *watch, const char *path, void (*changed)(vo
 {
     ThFollower *self = g_new(ThFollower, 1);
 
-    *self = (ThFollower){g_object_ref(watch), g_strdup(path), .changed = changed, .data = data,
-                         .cancellable = g_cancellable_new()};
+    *self =
+        (ThFollower){g_object_ref(watch),
+                     g_strdup(path),
+                     .most_bytes = (goffset)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / MEMORY_PER_BYTE,
+                     .changed = changed,
+                     .data = data,
+                     .cancellable = g_cancellable_new()};
     take_time_worked(self);
     schedule(self, 0);
     return self;

@@ -13,12 +13,15 @@ typedef struct {
     /* While this is set, a file that is missing or has no writer is waited for. */
     bool expects_writer;
     goffset size, n_read;
+    /* Reading stops here, before the window runs out of memory. */
+    goffset most_bytes;
+    bool is_too_large;
 
     void (*changed)(void *data);
     void *data;
     GCancellable *cancellable;
     guint timer;
-    goffset first_size, n_analysed;
+    goffset first_size, grown_to, n_analysed;
     gint64 grown_at, analyse_at, analysing_since, processor_time;
 } ThFollower;
 

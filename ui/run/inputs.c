@@ -113,7 +113,7 @@ GtkWidget *th_inputs_button_new(ThProject *project)
     g_object_set(scroller, "propagate-natural-height", TRUE, "propagate-natural-width", TRUE,
                  "max-content-height", 480, NULL);
     return g_object_new(GTK_TYPE_MENU_BUTTON, "label", _("Inputs"), "focus-on-click", FALSE, "popover",
-                        g_object_new(GTK_TYPE_POPOVER, "child", scroller, NULL), NULL);
+                        g_object_new(GTK_TYPE_POPOVER, "child", scroller, "has-arrow", FALSE, NULL), NULL);
 }
 
 /* Such an input takes its value from the array's file. */

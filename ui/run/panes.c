@@ -68,11 +68,20 @@ bool th_panes_is_expanded(ThPanes *self)
     return self->expanded != NULL;
 }
 
+static bool has_focus(GtkWidget *pane)
+{
+    GtkWidget *focus = gtk_root_get_focus(gtk_widget_get_root(pane));
+    return focus && (focus == pane || gtk_widget_is_ancestor(focus, pane));
+}
+
 static void expand(ThPanes *self, GtkWidget *pane)
 {
     const char *label = pane ? _("Show All Panes") : _("Expand");
 
     self->expanded = pane;
+    /* Left in a pane that is hidden, the focus would leave the page, and its keys with it. */
+    if (pane && !has_focus(pane))
+        gtk_widget_grab_focus(pane);
     for (int i = 0; i < N_DIVIDERS; i++)
         gtk_widget_set_visible(self->dividers[i], !pane || gtk_widget_is_ancestor(pane, self->dividers[i]));
     for (int i = 0; i < N_PANES; i++) {
@@ -89,7 +98,7 @@ void th_panes_toggle_expanded(ThPanes *self)
     GtkWidget *pane = self->panes[GRAPH];
 
     for (int i = 0; i < N_PANES; i++) {
-        if (gtk_widget_get_state_flags(self->panes[i]) & GTK_STATE_FLAG_FOCUS_WITHIN)
+        if (has_focus(self->panes[i]))
             pane = self->panes[i];
     }
     expand(self, self->expanded ? NULL : pane);
@@ -127,7 +136,7 @@ static void th_panes_class_init(ThPanesClass *class)
 
 static GtkWidget *new_pane(ThPanes *self)
 {
-    GtkWidget *pane = g_object_new(GTK_TYPE_NOTEBOOK, "scrollable", TRUE, "show-border", FALSE, "css-classes",
+    GtkWidget *pane = g_object_new(GTK_TYPE_NOTEBOOK, "show-border", FALSE, "css-classes",
                                    (const char *[]){"pane", NULL}, NULL);
     GtkWidget *button = th_icon_button_new("view-fullscreen-symbolic", _("Expand"));
 
@@ -163,8 +172,9 @@ GtkWidget *th_panes_new(ThWatch *watch)
     for (size_t i = 0; i < G_N_ELEMENTS(views); i++) {
         self->tabs[i] = g_object_new(ADW_TYPE_BIN, "name", views[i].name, "child", views[i].create(watch),
                                      "overflow", GTK_OVERFLOW_HIDDEN, NULL);
-        gtk_notebook_append_page(GTK_NOTEBOOK(self->panes[views[i].pane]), self->tabs[i],
-                                 gtk_label_new(_(views[i].title)));
+        GtkNotebook *pane = GTK_NOTEBOOK(self->panes[views[i].pane]);
+        int place = gtk_notebook_append_page(pane, self->tabs[i], gtk_label_new(_(views[i].title)));
+        gtk_notebook_set_scrollable(pane, place > 0);
     }
     return GTK_WIDGET(self);
 }

@@ -41,6 +41,9 @@ static void on_trace_ended(ThRunPage *self, const ThTrace *trace)
         th_panes_is_forward(self->panes, "analysis") || th_panes_is_forward(self->panes, "comparison");
 
     self->has_seen_end = true;
+    /* A pause could no longer be seen, and so not be ended. */
+    if (self->child && self->child->follower->is_too_large)
+        th_child_let_go(self->child);
     if (trace->state == TH_TRACE_FAILED)
         th_panes_bring_forward(self->panes, "console");
     else if (trace->state == TH_TRACE_SUCCEEDED && !is_measuring)
@@ -130,6 +133,7 @@ static void run_again(ThRunPage *self)
 
 ACTION(again)
 {
+    gtk_widget_grab_focus(widget);
     run_again(TH_RUN_PAGE(widget));
 }
 
@@ -192,6 +196,7 @@ void th_run_page_set_presenting(ThRunPage *self, bool presenting)
     self->is_presenting = presenting;
     th_set_css_class(GTK_WIDGET(self), "presenting", presenting);
     gtk_widget_set_visible(self->save, self->project && !presenting);
+    gtk_widget_set_visible(GTK_WIDGET(self->run_or_stop), presenting);
     self->watch->text_scale = presenting ? PRESENTING_SCALE : 1;
     th_watch_notify(self->watch, TH_WATCH_STYLE);
 }
@@ -250,6 +255,7 @@ static void th_run_page_class_init(ThRunPageClass *class)
     gtk_widget_class_bind_template_child(widget_class, ThRunPage, save);
     gtk_widget_class_bind_template_child(widget_class, ThRunPage, banner);
     gtk_widget_class_bind_template_child(widget_class, ThRunPage, banner_text);
+    gtk_widget_class_bind_template_child(widget_class, ThRunPage, go_to_error);
     gtk_widget_class_bind_template_child(widget_class, ThRunPage, status);
     gtk_widget_class_bind_template_child(widget_class, ThRunPage, trouble_title);
     gtk_widget_class_bind_template_child(widget_class, ThRunPage, trouble_text);
@@ -281,6 +287,8 @@ GtkWidget *th_run_page_new(ThProject *project)
     self->project = g_object_ref(project);
     self->watch->can_break = true;
     self->inputs = th_inputs_button_new(project);
+    g_signal_connect_object(project, "state-changed", G_CALLBACK(th_run_page_show_state), self,
+                            G_CONNECT_SWAPPED);
     gtk_box_append(self->setup, self->inputs);
     self->where =
         g_simple_action_new_stateful("where", G_VARIANT_TYPE_STRING, g_variant_new_string("machine"));

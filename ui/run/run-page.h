@@ -29,7 +29,7 @@ struct _ThRunPage {
 
     GtkStack *body, *pause_or_continue, *run_or_stop;
     GtkBox *setup, *bottom_bar, *controls, *watching;
-    GtkWidget *save, *banner;
+    GtkWidget *save, *banner, *go_to_error;
     GtkInscription *status;
     GtkLabel *banner_text, *trouble_title, *trouble_text;
 };

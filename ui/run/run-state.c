@@ -57,6 +57,8 @@ static char *describe_progress(const ThRunPage *self, const ThTrace *trace)
 {
     const ThFollower *follower = th_run_page_follower(self);
 
+    if (follower->is_too_large)
+        return g_strdup(_("Running"));
     if (th_follower_is_behind(follower))
         return g_strdup_printf(th_run_page_is_running(self) ? _("Running; %d%% of the trace is read")
                                                             : _("Reading the trace: %d%%"),
@@ -72,6 +74,8 @@ static char *describe_outcome(const ThRunPage *self, const ThTrace *trace)
 {
     if (was_stopped(self) || trace->state == TH_TRACE_INTERRUPTED)
         return g_strdup(_("Stopped"));
+    if (th_run_page_follower(self)->is_too_large)
+        return g_strdup(!self->child ? _("Partly read") : self->child->status == 0 ? _("Done") : _("Failed"));
     if (th_run_page_follower(self)->error)
         return g_strdup(_("Damaged"));
     if (trace->state == TH_TRACE_CUT_SHORT)
@@ -98,21 +102,42 @@ static char *describe(const ThRunPage *self)
                                         : _("Could not start"));
 }
 
-/* What is amiss that the views cannot tell, or NULL. */
+static char *describe_failure(const ThTrace *trace)
+{
+    g_autofree char *directory = g_path_get_dirname(trace->program_path);
+    g_autofree char *prefix = g_strconcat(directory, "/", NULL);
+    GString *text = g_string_new(NULL);
+
+    for (int i = 0; i < (int)trace->lines->len; i++) {
+        const ThTraceLine *line = th_trace_line(trace, i);
+        if (line->voice == TH_VOICE_FAILURE)
+            g_string_append_printf(text, "%s\n",
+                                   line->text + (g_str_has_prefix(line->text, prefix) ? strlen(prefix) : 0));
+    }
+    return g_string_free(text, text->len == 0);
+}
+
+/* What is amiss, or NULL. */
 static char *describe_flaw(const ThRunPage *self)
 {
     const ThTrace *trace = th_run_page_trace(self);
 
-    if (!trace || !is_over(self) || was_stopped(self))
+    if (!trace)
         return NULL;
     const GError *error = th_run_page_follower(self)->error;
     g_autofree char *end = th_format_time(trace->end);
+    if (th_run_page_follower(self)->is_too_large)
+        return g_strdup_printf(_("This trace is too large for memory, so only its first %s are shown."), end);
+    if (!is_over(self) || was_stopped(self))
+        return NULL;
     if (error)
         return g_strdup_printf(_("This trace is damaged, so only its first %s are shown.\n%s"), end,
                                error->message);
     if (trace->state == TH_TRACE_CUT_SHORT)
         return g_strdup_printf(
             _("This trace was cut short after %s: its run was killed, or the file is not whole."), end);
+    if (trace->state == TH_TRACE_FAILED)
+        return describe_failure(trace);
     if (self->child && self->child->status != 0 && trace->state == TH_TRACE_SUCCEEDED)
         return g_strchomp(g_strdup(self->child->messages));
     return NULL;
@@ -142,19 +167,39 @@ static void show_body(ThRunPage *self)
     else
         set_text(self->trouble_text,
                  follower->error ? follower->error->message : _("It was cut short before its run started."));
+    if (g_str_equal(body, gtk_stack_get_visible_child_name(self->body)))
+        return;
+    /* The page's keys work only while the focus is within it. */
+    if (gtk_widget_get_mapped(GTK_WIDGET(self)) && gtk_widget_get_focus_child(GTK_WIDGET(self->body)))
+        gtk_widget_grab_focus(GTK_WIDGET(self));
     gtk_stack_set_visible_child_name(self->body, body);
+}
+
+static void show_banner(ThRunPage *self)
+{
+    g_autofree char *flaw = describe_flaw(self);
+    const ThRemark *error = NULL;
+
+    for (guint i = 0; flaw && self->project && i < self->project->remarks->len && !error; i++) {
+        const ThRemark *remark = self->project->remarks->pdata[i];
+        error = remark->is_error ? remark : NULL;
+    }
+    gtk_widget_set_visible(self->banner, flaw != NULL);
+    set_text(self->banner_text, flaw ? flaw : "");
+    gtk_widget_set_visible(self->go_to_error, error != NULL);
+    if (error)
+        g_object_set(self->go_to_error, "action-target", g_variant_new("(^ayi)", error->path, error->line),
+                     "action-name", "win.go-to", NULL);
 }
 
 void th_run_page_show_state(ThRunPage *self)
 {
     g_autofree char *status = describe(self);
-    g_autofree char *flaw = describe_flaw(self);
     bool is_running = th_run_page_is_running(self), is_paused = th_run_page_is_paused(self);
 
     show_body(self);
     gtk_inscription_set_text(self->status, status);
-    gtk_widget_set_visible(self->banner, flaw != NULL);
-    set_text(self->banner_text, flaw ? flaw : "");
+    show_banner(self);
     gtk_stack_set_visible_child_name(self->pause_or_continue, is_paused ? "continue" : "pause");
     gtk_stack_set_visible_child_name(self->run_or_stop, is_running ? "stop" : "run");
     gtk_widget_action_set_enabled(GTK_WIDGET(self), "run.save-trace", th_run_page_trace(self) && !is_running);

@@ -46,7 +46,7 @@ static void update(ThTransport *self)
     g_autofree char *now = th_format_time(watch->cursor);
     g_autofree char *whole = th_format_time(end);
     g_autofree char *time = g_strdup_printf(_("%s / %s"), now, whole);
-    g_autofree char *speed = format_speed(th_player_speed(player));
+    g_autofree char *speed = format_speed(player->motion == TH_MOTION_LIVE ? 1 : th_player_speed(player));
 
     self->is_updating = true;
     show_play_button(self->backwards, player->motion == TH_MOTION_BACKWARDS, "media-playback-start-symbolic",
