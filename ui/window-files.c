@@ -124,7 +124,9 @@ static void on_export_chosen(GtkWidget *self, const char *path)
 
 ACTION(export)
 {
-    g_autofree char *name = g_strconcat(_("graph"), ".", g_variant_get_string(parameter, NULL), NULL);
+    g_autofree char *name = th_name_like(TH_WINDOW(self)->workspace->project->program->path,
+                                         g_variant_get_string(parameter, NULL));
+
     th_choose_file(self, (ThFileRequest){_("Export Graph"), _("SVG, PDF and PNG"), "svg pdf png", name},
                    on_export_chosen);
 }

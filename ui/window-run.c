@@ -80,6 +80,16 @@ static void on_fullscreen_changed(ThWindow *self)
         stop_presenting(self);
 }
 
+/* A button that is disabled, or a row that is replaced, drops the focus, which the page needs for its keys.
+ */
+static void on_focus_changed(ThWindow *self)
+{
+    GtkWidget *page = GTK_WIDGET(self->run_page);
+
+    if (page && gtk_widget_get_mapped(page) && !gtk_window_get_focus(GTK_WINDOW(self)))
+        gtk_widget_grab_focus(page);
+}
+
 static void show_state(ThWindow *self)
 {
     bool running = th_run_page_is_running(self->run_page);
@@ -100,6 +110,7 @@ void th_window_add_run_actions(ThWindow *self)
 
     g_action_map_add_action_entries(G_ACTION_MAP(self), for_all, G_N_ELEMENTS(for_all), self);
     g_signal_connect(self, "notify::fullscreened", G_CALLBACK(on_fullscreen_changed), NULL);
+    g_signal_connect(self, "notify::focus-widget", G_CALLBACK(on_focus_changed), NULL);
     if (!self->workspace)
         return;
     g_action_map_add_action_entries(G_ACTION_MAP(self), for_projects, G_N_ELEMENTS(for_projects), self);

@@ -67,7 +67,8 @@ ACTION(show_page)
     GtkStack *pages = workspace_of(self)->pages;
 
     gtk_stack_set_visible_child_name(pages, g_variant_get_string(parameter, NULL));
-    gtk_widget_child_focus(gtk_stack_get_visible_child(pages), GTK_DIR_TAB_BACKWARD);
+    if (!gtk_widget_get_focus_child(gtk_stack_get_visible_child(pages)))
+        gtk_widget_child_focus(gtk_stack_get_visible_child(pages), GTK_DIR_TAB_FORWARD);
 }
 
 ACTION(show_problems)
@@ -111,6 +112,9 @@ static void show_state(ThWindow *self)
 
     gtk_window_set_title(GTK_WINDOW(self), title);
     adw_window_title_set_subtitle(self->title, place);
+    gtk_button_set_icon_name(self->problems, project->diagnostics->items->len + project->remarks->len > 0
+                                                 ? "dialog-warning-symbolic"
+                                                 : "emblem-ok-symbolic");
     th_window_enable(self, "undo", th_history_can_undo(project->history));
     th_window_enable(self, "redo", th_history_can_redo(project->history));
 }
@@ -242,6 +246,7 @@ static void th_window_class_init(ThWindowClass *class)
     gtk_widget_class_bind_template_child(widget_class, ThWindow, switcher);
     gtk_widget_class_bind_template_child(widget_class, ThWindow, header);
     gtk_widget_class_bind_template_child(widget_class, ThWindow, tools);
+    gtk_widget_class_bind_template_child(widget_class, ThWindow, problems);
     gtk_widget_class_bind_template_child(widget_class, ThWindow, stop);
     gtk_widget_class_bind_template_child(widget_class, ThWindow, run);
     gtk_widget_class_bind_template_callback(widget_class, th_window_confirm_close);

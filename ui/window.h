@@ -15,6 +15,7 @@ struct _ThWindow {
     AdwToastOverlay *toasts;
     AdwWindowTitle *title;
     GtkStackSwitcher *switcher;
+    GtkButton *problems;
     GtkWidget *header, *tools, *stop, *run;
 };
 

@@ -164,11 +164,17 @@ static void save_trace_as(GtkWidget *page, const char *path)
                       g_object_ref(page));
 }
 
+char *th_name_like(const char *program_path, const char *suffix)
+{
+    g_autofree char *name = g_filename_display_basename(program_path);
+    size_t length = strlen(name) - (g_str_has_suffix(name, ".thence") ? strlen(".thence") : 0);
+
+    return g_strdup_printf("%.*s.%s", (int)length, name, suffix);
+}
+
 ACTION(save_trace)
 {
-    g_autofree char *stem = g_filename_display_basename(TH_RUN_PAGE(widget)->project->program->path);
-    int length = (int)(strlen(stem) - (g_str_has_suffix(stem, ".thence") ? strlen(".thence") : 0));
-    g_autofree char *name = g_strdup_printf("%.*s.trace", length, stem);
+    g_autofree char *name = th_name_like(TH_RUN_PAGE(widget)->project->program->path, "trace");
 
     th_choose_file(widget, (ThFileRequest){_("Save Trace"), _("Traces"), "trace", name}, save_trace_as);
 }

@@ -48,6 +48,9 @@ bool th_run_page_is_running(const ThRunPage *self);
 /* In large type. The rest is for the window to do. */
 void th_run_page_set_presenting(ThRunPage *self, bool presenting);
 
+/* The name to offer for a file that is made from a program: "pi.svg" for "pi.thence". */
+char *th_name_like(const char *program_path, const char *suffix);
+
 /* run-state.c */
 /* That of the latest run, or NULL. */
 ThFollower *th_run_page_follower(const ThRunPage *self);

@@ -102,19 +102,26 @@ static char *describe(const ThRunPage *self)
                                         : _("Could not start"));
 }
 
+/* Names the files beside `path` without their directory, which for a draft is long and means nothing. */
+static char *shorten_paths(const char *text, const char *path)
+{
+    g_autofree char *directory = g_path_get_dirname(path);
+    g_autofree char *prefix = g_strconcat("\n", directory, "/", NULL);
+    GString *lines = g_string_new("\n");
+
+    g_string_replace(g_string_append(lines, text), prefix, "\n", 0);
+    return g_string_free(g_string_erase(lines, 0, 1), FALSE);
+}
+
 static char *describe_failure(const ThTrace *trace)
 {
-    g_autofree char *directory = g_path_get_dirname(trace->program_path);
-    g_autofree char *prefix = g_strconcat(directory, "/", NULL);
-    GString *text = g_string_new(NULL);
+    g_autoptr(GString) text = g_string_new(NULL);
 
     for (int i = 0; i < (int)trace->lines->len; i++) {
-        const ThTraceLine *line = th_trace_line(trace, i);
-        if (line->voice == TH_VOICE_FAILURE)
-            g_string_append_printf(text, "%s\n",
-                                   line->text + (g_str_has_prefix(line->text, prefix) ? strlen(prefix) : 0));
+        if (th_trace_line(trace, i)->voice == TH_VOICE_FAILURE)
+            g_string_append_printf(text, "%s\n", th_trace_line(trace, i)->text);
     }
-    return g_string_free(text, text->len == 0);
+    return text->len > 0 ? shorten_paths(text->str, trace->program_path) : NULL;
 }
 
 /* What is amiss, or NULL. */
@@ -124,15 +131,13 @@ static char *describe_flaw(const ThRunPage *self)
 
     if (!trace)
         return NULL;
-    const GError *error = th_run_page_follower(self)->error;
     g_autofree char *end = th_format_time(trace->end);
     if (th_run_page_follower(self)->is_too_large)
         return g_strdup_printf(_("This trace is too large for memory, so only its first %s are shown."), end);
     if (!is_over(self) || was_stopped(self))
         return NULL;
-    if (error)
-        return g_strdup_printf(_("This trace is damaged, so only its first %s are shown.\n%s"), end,
-                               error->message);
+    if (th_run_page_follower(self)->error)
+        return g_strdup_printf(_("This trace is damaged, so only its first %s are shown."), end);
     if (trace->state == TH_TRACE_CUT_SHORT)
         return g_strdup_printf(
             _("This trace was cut short after %s: its run was killed, or the file is not whole."), end);
@@ -151,9 +156,18 @@ static void set_text(GtkLabel *label, const char *text)
     gtk_label_set_text(label, g_strchomp(start));
 }
 
+static void show_trouble(ThRunPage *self)
+{
+    const ThFollower *file = self->file;
+    g_autofree char *text = self->child   ? shorten_paths(self->child->messages, self->project->program->path)
+                            : file->error ? shorten_paths(file->error->message, file->path)
+                                          : g_strdup(_("It was cut short before its run started."));
+
+    set_text(self->trouble_text, text);
+}
+
 static void show_body(ThRunPage *self)
 {
-    const ThFollower *follower = th_run_page_follower(self);
     const char *body = "trouble";
 
     if (self->watch->trace && (th_run_page_trace(self) || !is_over(self) || was_stopped(self)))
@@ -162,11 +176,8 @@ static void show_body(ThRunPage *self)
         body = "waiting";
     else if (self->project && (!self->child || was_stopped(self)))
         body = "empty";
-    else if (self->child)
-        set_text(self->trouble_text, self->child->messages);
     else
-        set_text(self->trouble_text,
-                 follower->error ? follower->error->message : _("It was cut short before its run started."));
+        show_trouble(self);
     if (g_str_equal(body, gtk_stack_get_visible_child_name(self->body)))
         return;
     /* The page's keys work only while the focus is within it. */
