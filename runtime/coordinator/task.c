@@ -35,7 +35,7 @@ ThTask *th_task_new(ThRun *run, ThTaskKind kind, const ThOrigin *origin, int n_o
     task->holds_claims = true;
     task->ticket = ticket;
     task->origin = *origin;
-    th_event_ref(origin->after);
+    task->origin.after = th_event_ref(origin->after);
     if (origin->indices)
         task->origin.indices =
             memcpy(th_scratch_alloc(&task->scratch, index_bytes), origin->indices, index_bytes);

@@ -459,11 +459,12 @@ static void take_output(ThTraceStore *store, ThFields *fields)
 
     for (int d = 0; d < rank; d++)
         extents[d] = th_field(fields, 0, INT64_MAX);
-    ThTraceOutput output = {.name = read_text(store, fields)};
+    ThTraceOutput output = {.name = read_text(store, fields), .type = type, .view.rank = rank};
+    memcpy(output.view.extents, extents, (size_t)rank * sizeof *extents);
     output.path = read_path(store, fields);
     const char *elements = th_field_bytes(fields, &bytes);
     bool is_present = th_array_bytes(type, rank, extents) == (int64_t)bytes;
-    if ((fields->bad |= !is_present && bytes > 0))
+    if ((fields->bad |= th_array_bytes(type, rank, extents) < 0 || (!is_present && bytes > 0)))
         return;
 
     output.array = is_present ? th_array_new(type, rank, extents, false, NULL) : NULL;

@@ -113,6 +113,8 @@ typedef struct {
 
 typedef struct {
     const char *name;
+    ThType type;
+    ThView view;      /* Its rank and extents. */
     ThArray *array;   /* NULL if it was too large to be put in the trace. */
     const char *path; /* Where the run saved it, or empty. */
 } ThTraceOutput;
