@@ -65,6 +65,7 @@ if has_editor
   thence_editor = executable('thence-editor', 'ui/main.c', dependencies: editor, link_depends: examples, install: true)
   executable('bench-panning', 'benchmarks/panning.c', dependencies: editor)
   executable('bench-scrubbing', 'benchmarks/scrubbing.c', dependencies: editor)
+  executable('bench-flooding', 'benchmarks/flooding.c', dependencies: editor)
 endif
 
 install_data('data/thence.rng', install_dir: pkgdatadir)

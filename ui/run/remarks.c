@@ -1,5 +1,12 @@
 #include "run/child.h"
 
+/* The editor counts lines as it would save them, which is with an XML declaration that the file may lack. */
+static int count_added_lines(const ThProject *project)
+{
+    g_autoptr(ThDocument) saved = th_document_load(project->program->path, NULL);
+    return saved ? project->program->root->line - saved->root->line : 0;
+}
+
 void th_collect_remarks(ThProject *project, const char *messages)
 {
     /* gfortran puts an excerpt between the place and the message. */
@@ -7,6 +14,7 @@ void th_collect_remarks(ThProject *project, const char *messages)
                                           "[^\\n]*\\n|\\.+\\n)*)(?:fatal )?(error|warning): ([^\\n]*)",
                                           G_REGEX_MULTILINE | G_REGEX_CASELESS, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
+    int added_lines = messages[0] ? count_added_lines(project) : 0;
 
     g_ptr_array_set_size(project->remarks, 0);
     for (g_regex_match(regex, messages, 0, &match); g_match_info_matches(match);
@@ -15,10 +23,12 @@ void th_collect_remarks(ThProject *project, const char *messages)
         ThRemark remark = {g_canonicalize_filename(fields[1], NULL),
                            (int)g_ascii_strtoll(fields[2], NULL, 10), g_ascii_tolower(fields[3][0]) == 'e',
                            g_strdup(fields[4])};
-        /* The checker's own warnings are in the list already. */
-        bool is_new = remark.is_error || !g_str_equal(remark.path, project->program->path);
+        bool is_in_program = g_str_equal(remark.path, project->program->path);
+        remark.line += is_in_program ? added_lines : 0;
         g_ptr_array_add(project->remarks, g_memdup2(&remark, sizeof remark));
-        g_ptr_array_set_size(project->remarks, (int)project->remarks->len - !is_new);
+        /* The checker's own warnings are in the list already. */
+        if (is_in_program && !remark.is_error)
+            g_ptr_array_remove_index(project->remarks, project->remarks->len - 1);
     }
     g_signal_emit_by_name(project, "state-changed");
 }
