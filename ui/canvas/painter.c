@@ -10,6 +10,11 @@ static bool is_selected(const ThPainter *painter, const ThElement *element)
     return painter->selected && g_hash_table_contains(painter->selected, element);
 }
 
+static bool is_stressed(const ThPainter *painter, const ThElement *element)
+{
+    return painter->stressed && g_hash_table_contains(painter->stressed, element);
+}
+
 graphene_rect_t th_shape_expander(const ThShape *shape)
 {
     return GRAPHENE_RECT_INIT(shape->rect.origin.x + shape->rect.size.width - 30, shape->rect.origin.y + 4,
@@ -26,13 +31,17 @@ static graphene_rect_t grown(graphene_rect_t rect, float amount)
     return *graphene_rect_inset(&rect, -amount, -amount);
 }
 
-/* An arrow up the left side, from the end of a turn to the start of the next. */
-static void paint_return(const ThPainter *painter, const ThShape *shape, const GdkRGBA *color)
+graphene_rect_t th_shape_return(const ThShape *shape)
 {
     float top = shape->header_height + 8;
-    float height = shape->rect.size.height - top - 10;
-    cairo_t *cr = th_begin_strokes(
-        painter, GRAPHENE_RECT_INIT(shape->rect.origin.x, shape->rect.origin.y + top, 24, height + 2), color);
+    return GRAPHENE_RECT_INIT(shape->rect.origin.x, shape->rect.origin.y + top, 24,
+                              shape->rect.size.height - top - 8);
+}
+
+static void paint_return(const ThPainter *painter, const ThShape *shape, const GdkRGBA *color)
+{
+    float height = th_shape_return(shape).size.height - 2;
+    cairo_t *cr = th_begin_strokes(painter, th_shape_return(shape), color);
 
     cairo_move_to(cr, 22, height);
     cairo_arc(cr, 14, height - 6, 6, G_PI_2, G_PI);
@@ -75,6 +84,8 @@ static void paint_block_signs(const ThPainter *painter, const ThShape *shape, co
 
     th_draw_glyph(cr, shape->element->tag);
     cairo_destroy(cr);
+    if (!painter->shows_ports && !shape->collapsed)
+        return;
 
     cr = th_begin_strokes(painter, th_shape_expander(shape), &painter->colors->dim);
     cairo_translate(cr, 12, 13);
@@ -142,6 +153,8 @@ static void paint_shape(const ThPainter *painter, const ThShape *shape)
                      shape->n_errors > 0 ? &colors->error : &colors->line, 1);
     else
         paint_frame(painter, shape);
+    if (is_stressed(painter, shape->element))
+        th_paint_box(painter, grown(shape->rect, 1), RADIUS + 1, NULL, &colors->text, 2.5F);
     if (is_target || is_selected(painter, shape->element))
         th_paint_box(painter, grown(shape->rect, is_target ? 4 : 1), RADIUS + (is_target ? 4 : 1), NULL,
                      is_target && painter->target_refuses ? &colors->error : &colors->accent,
@@ -168,15 +181,17 @@ static void paint_wire(const ThPainter *painter, const ThScene *scene, ThWire *w
     const ThColors *colors = painter->colors;
     ThCurve curve = th_curve_between(port_of(painter, wire->from, true), port_of(painter, wire->to, false));
     bool stands_out = is_selected(painter, wire->element) || painter->target == wire->element;
+    bool is_heavy = is_stressed(painter, wire->element);
     PangoLayout *label = painter->zoom >= LEGIBLE_ZOOM ? th_wire_label(scene, wire) : NULL;
 
     th_paint_curve(painter, &curve,
                    stands_out       ? &colors->accent
                    : wire->is_wrong ? &colors->error
+                   : is_heavy       ? &colors->text
                                     : &colors->wire,
-                   stands_out ? 3 : 1.5F, wire->is_wrong);
+                   stands_out || is_heavy ? 3 : 1.5F, wire->is_wrong);
     if (label)
-        th_paint_label(painter, label, th_curve_at(&curve, 0.45F), &colors->dim);
+        th_paint_label(painter, label, th_curve_at(&curve, TH_LABEL_PLACE), &colors->dim);
 }
 
 /* Paints what stays in place, or else what is being carried, over it. A body's arcs go under its steps. */

@@ -5,6 +5,9 @@
 
 #include <gtk/gtk.h>
 
+/* How far along its arc a label is. */
+#define TH_LABEL_PLACE 0.45F
+
 typedef struct {
     GdkRGBA background, card, text, dim, line, wire, accent, error, warning;
     GdkRGBA blocks[TH_TAG_IF - TH_TAG_NODE + 1];
@@ -26,12 +29,15 @@ typedef struct {
     bool shows_ports;
     GHashTable *carried; /* Steps that are being dragged, and by how much. */
     graphene_point_t shift;
+    GHashTable *stressed; /* Nodes and arcs to draw in heavy lines. */
 } ThPainter;
 
 void th_paint_scene(const ThPainter *painter, const ThScene *scene);
 
 /* Where a click collapses or expands a block. */
 graphene_rect_t th_shape_expander(const ThShape *shape);
+/* Where a loop's arrow runs up its left side, from the end of a turn to the start of the next. */
+graphene_rect_t th_shape_return(const ThShape *shape);
 
 /* strokes.c */
 void th_paint_box(const ThPainter *painter, graphene_rect_t rect, float radius, const GdkRGBA *fill,

@@ -82,8 +82,10 @@ static float write_header(ThScene *scene, ThShape *shape)
     const ThElement *element = shape->element;
     bool is_step = th_tag_is_step(element->tag);
     bool is_block = is_step && element->tag != TH_TAG_NODE;
-    g_autofree char *detail = detail_of(element);
-    g_autofree char *variables = shape->collapsed ? NULL : variables_of(element);
+    const ThStudio *studio = scene->studio;
+    g_autofree char *detail = studio->is_brief && !is_block ? NULL : detail_of(element);
+    g_autofree char *variables = studio->is_brief || shape->collapsed ? NULL : variables_of(element);
+    graphene_size_t room = studio->room_for ? studio->room_for(element) : GRAPHENE_SIZE_INIT(0, 0);
 
     shape->title = text_or_nothing(scene, is_step ? TH_FONT_TITLE : TH_FONT_SMALL,
                                    is_step ? th_element_text_of(element, "id") : element->name);
@@ -91,11 +93,12 @@ static float write_header(ThScene *scene, ThShape *shape)
     shape->detail = text_or_nothing(scene, TH_FONT_CODE, detail);
     shape->variables = text_or_nothing(scene, TH_FONT_SMALL_CODE, variables);
     shape->header_height = TH_HEADING_HEIGHT + th_text_height(shape->detail) +
-                           th_text_height(shape->variables) + (detail || variables ? 10 : 2);
+                           th_text_height(shape->variables) + (detail || variables ? 10 : 2) + room.height;
 
     /* A block also has its glyph and its arrow for collapsing. There is always room for a problem's mark. */
     float heading = th_text_width(shape->title) + th_text_width(shape->badge) + (is_block ? 84 : 40);
-    return MAX(heading, MAX(th_text_width(shape->detail), th_text_width(shape->variables))) + 24;
+    return MAX(MAX(heading, room.width), MAX(th_text_width(shape->detail), th_text_width(shape->variables))) +
+           24;
 }
 
 static void add_wires(ThScene *scene, ThShape *body)

@@ -48,6 +48,10 @@ typedef struct {
     ThTexts *texts;
     GHashTable *collapsed;    /* Of elements. */
     GHashTable *arrangements; /* See arrange.c. */
+
+    /* For drawings of a run. Optional: the room to keep free at the foot of a step's header. */
+    graphene_size_t (*room_for)(const ThElement *step);
+    bool is_brief; /* Calls and variables are left out. */
 } ThStudio;
 
 typedef struct {

@@ -1,6 +1,321 @@
+#include "views/live-graph.h"
+
 #include "views/parts.h"
+
+#include <glib/gi18n.h>
+
+#define MARGIN 14
+#define LEGEND_HEIGHT 28
+#define BUTTONS_WIDTH 80
+/* Calls and variables are shown if the graph then still fits at this zoom. */
+#define ROOMY_ZOOM 0.85
+#define MOST_FITTED_ZOOM 1.3
+
+G_DEFINE_FINAL_TYPE(ThLiveGraph, th_live_graph, TH_TYPE_LENS)
+
+static void forget_trace(ThLiveGraph *self)
+{
+    self->stage = NULL;
+    self->chosen_fan = TH_NONE;
+    g_clear_pointer(&self->brief, th_stage_free);
+    g_clear_pointer(&self->full, th_stage_free);
+    g_clear_pointer(&self->nesting, th_nesting_free);
+    g_clear_pointer(&self->critical_path, g_hash_table_unref);
+}
+
+static void changed(ThChart *chart, ThWatchChange changes)
+{
+    ThLiveGraph *self = TH_LIVE_GRAPH(chart);
+    const ThWatch *watch = chart->watch;
+
+    if (changes & TH_WATCH_TRACE) {
+        forget_trace(self);
+        th_lens_fit(&self->lens);
+    }
+    if (changes & TH_WATCH_ANALYSIS)
+        g_clear_pointer(&self->critical_path, g_hash_table_unref);
+    if (changes & TH_WATCH_FOCUS) {
+        self->reveals_focus = true;
+        self->chosen_fan = TH_NONE;
+        gtk_accessible_update_property(
+            GTK_ACCESSIBLE(self), GTK_ACCESSIBLE_PROPERTY_DESCRIPTION,
+            watch->focus.step == TH_NONE ? "" : th_trace_step(watch->trace, watch->focus.step)->id, -1);
+    }
+}
+
+static ThArea extent_of(const ThStage *stage)
+{
+    return th_area_inset(th_area_of(stage->scene->root->rect), -MARGIN);
+}
+
+static ThStage *choose_stage(ThLiveGraph *self, ThArea window)
+{
+    if (th_zoom_to_fit(window, extent_of(self->brief)) < ROOMY_ZOOM)
+        return self->brief;
+    if (!self->full)
+        self->full = th_stage_new(self->brief->trace, false);
+    return th_zoom_to_fit(window, extent_of(self->full)) < ROOMY_ZOOM ? self->brief : self->full;
+}
+
+static void arrange(ThChart *chart, const ThPen *pen)
+{
+    ThLiveGraph *self = TH_LIVE_GRAPH(chart);
+    ThArea window = {0, 0, chart->area.width, chart->area.height - LEGEND_HEIGHT};
+
+    if (!self->nesting) {
+        self->nesting = th_nesting_new();
+        self->brief = th_stage_new(chart->watch->trace, true);
+    }
+    if (!self->brief)
+        return;
+
+    ThStage *stage = self->lens.keeps_fitted || !self->stage ? choose_stage(self, window) : self->stage;
+    if (stage != self->stage)
+        g_clear_pointer(&self->critical_path, g_hash_table_unref);
+    self->stage = stage;
+
+    const ThShape *shape = self->reveals_focus ? th_stage_shape(stage, chart->watch->focus.step) : NULL;
+    if (shape)
+        th_lens_reveal(&self->lens, th_area_inset(th_area_of(shape->rect), -MARGIN));
+    self->reveals_focus = false;
+    th_lens_arrange(&self->lens, window, extent_of(stage), MOST_FITTED_ZOOM);
+}
+
+static graphene_rect_t visible_rect(ThLiveGraph *self)
+{
+    ThArea view = th_lens_view(&self->lens);
+    return GRAPHENE_RECT_INIT(view.x, view.y, view.width, view.height);
+}
+
+/* As many of the signs as fit. */
+static void draw_legend(const ThPen *pen, ThArea area)
+{
+    double x = area.x;
+
+    for (int state = 0; state <= TH_STATE_FAILED; state++) {
+        double width = th_pen_measure(pen, TH_FONT_SMALL, th_state_name(state));
+        if (x + TH_SIGN_SIZE + 2 + width > area.x + area.width)
+            return;
+        th_draw_sign(pen, state, (ThSpot){x + TH_SIGN_SIZE / 2.0, th_area_centre(area).y});
+        x += TH_SIGN_SIZE + 2;
+        th_pen_write(pen, TH_FONT_SMALL, th_state_name(state), (ThArea){x, area.y, width, area.height}, 0,
+                     pen->colors->dim);
+        x += width + 7;
+    }
+}
+
+static void draw_still(ThChart *chart, const ThPen *pen)
+{
+    ThLiveGraph *self = TH_LIVE_GRAPH(chart);
+    const ThWatch *watch = chart->watch;
+    if (!self->stage) {
+        th_pen_say(pen, _("The program in this trace cannot be read."), chart->area);
+        return;
+    }
+
+    g_autoptr(GHashTable) selected = g_hash_table_new(NULL, NULL);
+    const ThShape *shape = th_stage_shape(self->stage, watch->focus.step);
+    if (shape)
+        g_hash_table_add(selected, shape->element);
+    if (!self->critical_path && watch->marks_critical_path && watch->analysis)
+        self->critical_path = th_stage_critical_path(self->stage, watch->analysis);
+
+    ThPainter painter = {gtk_snapshot_new(),     pen->colors, visible_rect(self),
+                         (float)self->lens.zoom, selected,    .stressed = self->critical_path};
+    th_paint_scene(&painter, self->stage->scene);
+    g_autoptr(GskRenderNode) drawing = gtk_snapshot_free_to_node(painter.snapshot);
+    th_lens_enter(&self->lens, pen);
+    if (drawing)
+        gsk_render_node_draw(drawing, pen->cr);
+    cairo_restore(pen->cr);
+    draw_legend(pen,
+                (ThArea){8, self->lens.window.height, chart->area.width - 8 - BUTTONS_WIDTH, LEGEND_HEIGHT});
+}
+
+static void draw_moving(ThChart *chart, GtkSnapshot *snapshot)
+{
+    ThLiveGraph *self = TH_LIVE_GRAPH(chart);
+    if (!self->stage)
+        return;
+
+    g_autoptr(GPtrArray) shapes = g_ptr_array_new();
+    g_autoptr(GPtrArray) wires = g_ptr_array_new();
+    g_auto(ThPen) outer = th_chart_pen(chart, snapshot, self->lens.window);
+    ThPen pen = th_lens_enter(&self->lens, &outer);
+    graphene_rect_t visible = visible_rect(self);
+
+    th_scene_search(self->stage->scene, &visible, shapes, wires);
+    for (guint i = 0; i < shapes->len; i++)
+        th_live_draw_step(self, &pen, shapes->pdata[i]);
+    th_live_draw_flows(self, &pen, wires);
+    cairo_restore(pen.cr);
+}
+
+/* What is under the pointer. */
+typedef struct {
+    const ThShape *shape;
+    int step, frame;
+    ThCells cells;
+    bool is_breakpoint;
+} Target;
+
+static Target target_at(ThLiveGraph *self, ThSpot spot)
+{
+    Target target = {.step = TH_NONE, .frame = TH_NONE};
+    if (!self->stage || !th_area_contains(self->lens.window, spot))
+        return target;
+
+    ThSpot point = th_lens_to_subject(&self->lens, spot);
+    ThArea area;
+
+    /* The place for a breakpoint straddles its node's left side. */
+    target.shape =
+        th_scene_shape_at(self->stage->scene, GRAPHENE_POINT_INIT(point.x + TH_PADDING, point.y), NULL);
+    target.is_breakpoint =
+        th_live_breakpoint_area(self, target.shape, &area) && th_area_contains(area, point);
+    if (!target.is_breakpoint)
+        target.shape = th_scene_shape_at(self->stage->scene, GRAPHENE_POINT_INIT(point.x, point.y), NULL);
+    while (target.shape && th_stage_step(self->stage, target.shape) == TH_NONE)
+        target.shape = target.shape->parent;
+    target.step = th_stage_step(self->stage, target.shape);
+    if (th_live_cells(self, target.shape, &target.cells))
+        target.frame = th_cells_frame_at(&target.cells, point);
+    return target;
+}
+
+static ThDetails *describe(ThChart *chart, ThSpot spot)
+{
+    ThLiveGraph *self = TH_LIVE_GRAPH(chart);
+    Target target = target_at(self, spot);
+
+    if (target.frame != TH_NONE)
+        return th_details_of_instance(&target.cells, target.frame);
+    if (!target.shape ||
+        (target.shape->children->len > 0 &&
+         th_lens_to_subject(&self->lens, spot).y > target.shape->rect.origin.y + TH_HEADING_HEIGHT))
+        return NULL;
+    return th_details_of_step(chart->watch, target.step, target.shape->element);
+}
+
+static ThDetails *describe_selection(ThChart *chart, ThSpot *spot)
+{
+    ThLiveGraph *self = TH_LIVE_GRAPH(chart);
+    ThFocus focus = chart->watch->focus;
+    const ThShape *shape = self->stage ? th_stage_shape(self->stage, focus.step) : NULL;
+    if (!shape)
+        return NULL;
+
+    ThArea status = th_status_area(shape);
+    *spot = th_lens_to_chart(&self->lens, (ThSpot){status.x, status.y + status.height});
+    if (focus.task == TH_NONE)
+        return th_details_of_step(chart->watch, focus.step, shape->element);
+    g_autoptr(GArray) no_sources = g_array_new(FALSE, FALSE, sizeof(ThTraceEdge));
+    return th_details_of_task(chart->watch->trace, focus.task, no_sources);
+}
+
+static bool choose_instance(ThLiveGraph *self, const ThCells *cells, int frame)
+{
+    int task = frame == TH_NONE ? TH_NONE : th_frame_task(cells->watch, frame);
+
+    if (task == TH_NONE)
+        return false;
+    th_watch_focus_task(self->lens.chart.watch, task);
+    self->chosen_fan = cells->step;
+    return true;
+}
+
+static bool toggle_breakpoint(ThLiveGraph *self, int step)
+{
+    ThWatch *watch = self->lens.chart.watch;
+    ThArea area;
+
+    if (!th_live_breakpoint_area(self, th_stage_shape(self->stage, step), &area))
+        return false;
+    th_watch_toggle_breakpoint(watch, th_trace_step(watch->trace, step)->id);
+    return true;
+}
+
+static void click(ThChart *chart, ThSpot spot)
+{
+    ThLiveGraph *self = TH_LIVE_GRAPH(chart);
+    Target target = target_at(self, spot);
+    ThFocus focus = chart->watch->focus;
+    bool is_selected = focus.step == target.step && focus.task == TH_NONE;
+
+    if (target.is_breakpoint)
+        toggle_breakpoint(self, target.step);
+    else if (!choose_instance(self, &target.cells, target.frame))
+        th_watch_set_focus(chart->watch, (ThFocus){is_selected ? TH_NONE : target.step, TH_NONE, TH_NONE});
+}
+
+/* Through the instances of the selected fan, or of the nearest around the selection. */
+static void move_across(ThLiveGraph *self, bool forwards)
+{
+    ThFocus focus = self->lens.chart.watch->focus;
+    const ThShape *shape =
+        th_stage_shape(self->stage, self->chosen_fan != TH_NONE ? self->chosen_fan : focus.step);
+    ThCells cells;
+
+    while (shape && !th_live_cells(self, shape, &cells))
+        shape = shape->parent;
+    if (shape)
+        choose_instance(self, &cells,
+                        th_cells_frame_beside(&cells, th_cells_frame_of(&cells, focus.task), forwards));
+}
+
+static void move_down(ThWatch *watch, bool forwards)
+{
+    int n_steps = (int)watch->trace->steps->len, step = watch->focus.step;
+
+    if (n_steps > 0)
+        th_watch_set_focus(watch, (ThFocus){forwards ? (step + 1) % n_steps : (step > 0 ? step : n_steps) - 1,
+                                            TH_NONE, TH_NONE});
+}
+
+static bool press_key(ThChart *chart, guint key, GdkModifierType modifiers)
+{
+    ThLiveGraph *self = TH_LIVE_GRAPH(chart);
+
+    if (!self->stage)
+        return false;
+    if (!modifiers && key == GDK_KEY_F9)
+        return toggle_breakpoint(self, chart->watch->focus.step);
+    if (!modifiers && (key == GDK_KEY_Up || key == GDK_KEY_Down))
+        move_down(chart->watch, key == GDK_KEY_Down);
+    else if (!modifiers && (key == GDK_KEY_Left || key == GDK_KEY_Right))
+        move_across(self, key == GDK_KEY_Right);
+    else
+        return th_lens_press_key(chart, key, modifiers);
+    return true;
+}
+
+static void th_live_graph_finalize(GObject *object)
+{
+    forget_trace(TH_LIVE_GRAPH(object));
+    G_OBJECT_CLASS(th_live_graph_parent_class)->finalize(object);
+}
+
+static void th_live_graph_class_init(ThLiveGraphClass *class)
+{
+    ThChartClass *chart_class = TH_CHART_CLASS(class);
+
+    G_OBJECT_CLASS(class)->finalize = th_live_graph_finalize;
+    chart_class->changed = changed;
+    chart_class->arrange = arrange;
+    chart_class->draw_still = draw_still;
+    chart_class->draw_moving = draw_moving;
+    chart_class->describe = describe;
+    chart_class->describe_selection = describe_selection;
+    chart_class->click = click;
+    chart_class->press_key = press_key;
+}
+
+static void th_live_graph_init(ThLiveGraph *self)
+{
+    self->chosen_fan = TH_NONE;
+}
 
 GtkWidget *th_live_graph_new(ThWatch *watch)
 {
-    return th_notice_stack_new("live-graph", th_label_new(NULL, NULL));
+    return th_lens_with_buttons(TH_LENS(th_chart_new(TH_TYPE_LIVE_GRAPH, watch, "graph-chart", _("Graph"))));
 }

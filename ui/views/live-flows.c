@@ -1,0 +1,114 @@
+/* Dots run along the arcs that carry a running call's data, and a parcel stands for each transfer on its way
+ * between hosts. Both go by the cursor, so they stop with it and run backwards with it. */
+#include "views/live-graph.h"
+#include "views/parts.h"
+
+#define DOTS_PER_ARC 3
+#define MOST_PARCELS_PER_LINK 4
+#define PARCEL_SIZE 11
+/* In nanoseconds: the pace of what has not ended yet, and the slowest of any. */
+#define CROSSING_TIME 1e9
+
+static ThSpot spot_along(const ThWire *wire, double share)
+{
+    ThCurve curve = th_curve_between(th_shape_port(wire->from, true), th_shape_port(wire->to, false));
+    graphene_point_t point = th_curve_at(&curve, (float)share);
+
+    return (ThSpot){point.x, point.y};
+}
+
+/* From each shape in which a call is running to that call, plus one. */
+static GHashTable *find_busy_shapes(const ThStage *stage, const ThWatch *watch)
+{
+    GHashTable *busy = g_hash_table_new(NULL, NULL);
+
+    for (int lane = 0; lane < (int)watch->trace->lanes->len; lane++) {
+        int task = th_lane_task_at(watch->trace, lane, watch->cursor);
+        if (task == TH_NONE || th_trace_task(watch->trace, task)->kind != TH_TRACE_CALL)
+            continue;
+        for (ThShape *shape = th_stage_shape(stage, th_trace_task(watch->trace, task)->step);
+             shape && !g_hash_table_contains(busy, shape); shape = shape->parent)
+            g_hash_table_insert(busy, shape, GINT_TO_POINTER(task + 1));
+    }
+    return busy;
+}
+
+static void draw_dots(const ThPen *pen, const ThWatch *watch, const ThWire *wire, PangoLayout *label,
+                      int task)
+{
+    const ThTraceTask *call = th_trace_task(watch->trace, task);
+    double phase =
+        (double)(watch->cursor - call->start) / fmin((double)(call->end - call->start), CROSSING_TIME);
+    ThSpot middle = spot_along(wire, TH_LABEL_PLACE);
+
+    for (int i = 0; i < DOTS_PER_ARC; i++) {
+        ThSpot spot = spot_along(wire, fmod(phase + (double)i / DOTS_PER_ARC, 1));
+        if (fabs(spot.x - middle.x) > th_text_width(label) / 2 + 6 ||
+            fabs(spot.y - middle.y) > th_text_height(label) / 2 + 2)
+            th_pen_dot(pen, spot, 3.5, th_host_colour(th_task_host(watch->trace, task)));
+    }
+}
+
+/* Data that no arc carries comes from an earlier turn, by the way back of the loop around. */
+static bool locate_parcel(const ThStage *stage, const ThTraceTransfer *transfer, double share, ThSpot *spot)
+{
+    const ThShape *around;
+
+    if (transfer->maker == TH_NONE || transfer->task == TH_NONE)
+        return false;
+    const ThWire *wire = th_stage_wire_between(stage, th_trace_task(stage->trace, transfer->maker)->step,
+                                               th_trace_task(stage->trace, transfer->task)->step, &around);
+    if (wire) {
+        *spot = spot_along(wire, share);
+        return true;
+    }
+    while (around && around->element->tag != TH_TAG_LOOP)
+        around = around->parent;
+    if (around) {
+        ThArea way = th_area_of(th_shape_return(around));
+        *spot = (ThSpot){way.x + TH_GRID, way.y + (1 - share) * way.height};
+    }
+    return around;
+}
+
+static void draw_parcels(const ThPen *pen, const ThStage *stage, ThTime now, int link)
+{
+    const ThTrace *trace = stage->trace;
+    int first = th_link_seek(trace, link, now);
+
+    for (int place = first; place < first + MOST_PARCELS_PER_LINK; place++) {
+        int number = th_link_transfer(trace, link, place);
+        const ThTraceTransfer *transfer = number == TH_NONE ? NULL : th_trace_transfer(trace, number);
+        if (!transfer || transfer->departure > now)
+            continue;
+
+        double gone = (double)(now - transfer->departure);
+        double share = transfer->arrival == TH_NEVER
+                           ? gone / (gone + CROSSING_TIME)
+                           : gone / (double)(transfer->arrival - transfer->departure);
+        ThSpot spot;
+        if (locate_parcel(stage, transfer, share, &spot)) {
+            ThArea parcel = th_area_inset((ThArea){spot.x, spot.y}, -PARCEL_SIZE / 2.0);
+            th_pen_fill(pen, parcel, 2, th_host_colour(transfer->from));
+            th_pen_outline(pen, parcel, 2, pen->colors->text, 1);
+        }
+    }
+}
+
+void th_live_draw_flows(ThLiveGraph *self, const ThPen *pen, const GPtrArray *wires)
+{
+    const ThWatch *watch = self->lens.chart.watch;
+    if (th_watch_is_over(watch))
+        return;
+
+    g_autoptr(GHashTable) busy = find_busy_shapes(self->stage, watch);
+    for (guint i = 0; i < wires->len; i++) {
+        ThWire *wire = wires->pdata[i];
+        int task = GPOINTER_TO_INT(g_hash_table_lookup(busy, wire->to)) - 1;
+        PangoLayout *label = task == TH_NONE ? NULL : th_wire_label(self->stage->scene, wire);
+        if (label)
+            draw_dots(pen, watch, wire, label, task);
+    }
+    for (int link = 0; link < (int)watch->trace->links->len; link++)
+        draw_parcels(pen, self->stage, watch->cursor, link);
+}

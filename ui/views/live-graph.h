@@ -1,0 +1,40 @@
+/* The program's graph, showing how each step stands at the cursor. The scene is the chart's still picture.
+ *
+ *   live-graph.c    the widget, its fitting, and its keys and clicks
+ *   live-steps.c    what is drawn in steps
+ *   live-flows.c    what moves along arcs
+ *   live-details.c  what is told of a step or an instance */
+#pragma once
+
+#include "views/cells.h"
+#include "views/lens.h"
+#include "views/stage.h"
+
+#define TH_TYPE_LIVE_GRAPH (th_live_graph_get_type())
+G_DECLARE_FINAL_TYPE(ThLiveGraph, th_live_graph, TH, LIVE_GRAPH, ThLens)
+
+struct _ThLiveGraph {
+    ThLens lens;
+    ThStage *stage; /* One of the next two, or NULL if the program cannot be read. */
+    ThStage *brief, *full;
+    ThNesting *nesting;
+    GHashTable *critical_path; /* Of `stage`, or NULL if that is not known. */
+    int chosen_fan;            /* The step whose instances the keys go through, or TH_NONE. */
+    bool reveals_focus;
+};
+
+/* live-steps.c. The pen is in the scene's units. */
+void th_live_draw_step(ThLiveGraph *self, const ThPen *pen, const ThShape *shape);
+/* Returns false for a step that has none. */
+bool th_live_cells(ThLiveGraph *self, const ThShape *shape, ThCells *cells);
+/* Where a node's breakpoint is set. Returns false if it cannot have one. */
+bool th_live_breakpoint_area(ThLiveGraph *self, const ThShape *shape, ThArea *area);
+/* "Turn 3 of 8" */
+char *th_name_turn(const ThWatch *watch, int loop);
+
+/* live-flows.c */
+void th_live_draw_flows(ThLiveGraph *self, const ThPen *pen, const GPtrArray *wires);
+
+/* live-details.c */
+ThDetails *th_details_of_step(const ThWatch *watch, int step, const ThElement *element);
+ThDetails *th_details_of_instance(const ThCells *cells, int frame);

@@ -1,0 +1,143 @@
+#include "views/stage.h"
+
+#define STATUS_WIDTH 136
+#define INSET 12
+
+static graphene_size_t room_for(const ThElement *step)
+{
+    if (step->tag == TH_TAG_NODE)
+        return GRAPHENE_SIZE_INIT(STATUS_WIDTH, 24);
+    if (step->tag == TH_TAG_LOOP)
+        return GRAPHENE_SIZE_INIT(STATUS_WIDTH, 14);
+    if (step->tag == TH_TAG_FAN && step->parent->tag == TH_TAG_FAN)
+        return GRAPHENE_SIZE_INIT(STATUS_WIDTH, 66);
+    if (step->tag == TH_TAG_FAN || step->tag == TH_TAG_PIPE)
+        return GRAPHENE_SIZE_INIT(STATUS_WIDTH, 26);
+    return GRAPHENE_SIZE_INIT(0, 0);
+}
+
+ThArea th_area_of(graphene_rect_t rect)
+{
+    return (ThArea){rect.origin.x, rect.origin.y, rect.size.width, rect.size.height};
+}
+
+ThArea th_status_area(const ThShape *shape)
+{
+    ThArea whole = th_area_of(shape->rect);
+    double height = room_for(shape->element).height;
+    double bottom = shape->element->tag == TH_TAG_NODE ? whole.height - 4 : shape->header_height - 4;
+
+    return (ThArea){whole.x + INSET, whole.y + bottom - height, whole.width - 2 * INSET, height};
+}
+
+static guint hash_wire(const void *data)
+{
+    const ThWire *wire = data;
+    return g_direct_hash(wire->from) * 31 + g_direct_hash(wire->to);
+}
+
+static gboolean have_same_ends(const void *a, const void *b)
+{
+    const ThWire *first = a, *second = b;
+    return first->from == second->from && first->to == second->to;
+}
+
+static void add_shapes(ThStage *stage, const ThShape *body)
+{
+    for (guint i = 0; i < body->wires->len; i++)
+        g_hash_table_add(stage->wires, body->wires->pdata[i]);
+    for (guint i = 0; i < body->children->len; i++) {
+        ThShape *shape = body->children->pdata[i];
+        int step = th_trace_find_step(stage->trace, th_element_text_of(shape->element, "id"));
+        if (step != TH_NONE) {
+            stage->shapes->pdata[step] = shape;
+            g_hash_table_insert(stage->steps, shape, GINT_TO_POINTER(step + 1));
+        }
+        add_shapes(stage, shape);
+    }
+}
+
+ThStage *th_stage_new(const ThTrace *trace, bool is_brief)
+{
+    gsize length;
+    const char *text = g_bytes_get_data(trace->program, &length);
+    g_autoptr(GError) error = NULL;
+    g_autoptr(ThDocument) document = th_document_parse(trace->program_path, text ? text : "", length, &error);
+    ThElement *graph = document ? th_element_child(document->root, TH_TAG_GRAPH) : NULL;
+    if (!graph)
+        return NULL;
+
+    ThStage *stage = g_new(ThStage, 1);
+    *stage = (ThStage){
+        .trace = trace,
+        .document = g_steal_pointer(&document),
+        .studio = th_studio_new(),
+        .shapes = g_ptr_array_new(),
+        .steps = g_hash_table_new(NULL, NULL),
+        .wires = g_hash_table_new(hash_wire, have_same_ends),
+    };
+    stage->studio->room_for = room_for;
+    stage->studio->is_brief = is_brief;
+    stage->scene = th_scene_new(stage->studio, graph, NULL);
+    g_ptr_array_set_size(stage->shapes, (int)trace->steps->len);
+    add_shapes(stage, stage->scene->root);
+    return stage;
+}
+
+void th_stage_free(ThStage *stage)
+{
+    g_hash_table_unref(stage->wires);
+    g_hash_table_unref(stage->steps);
+    g_ptr_array_unref(stage->shapes);
+    th_scene_free(stage->scene);
+    th_studio_free(stage->studio);
+    th_document_free(stage->document);
+    g_free(stage);
+}
+
+ThShape *th_stage_shape(const ThStage *stage, int step)
+{
+    return step == TH_NONE ? NULL : stage->shapes->pdata[step];
+}
+
+int th_stage_step(const ThStage *stage, const ThShape *shape)
+{
+    return GPOINTER_TO_INT(g_hash_table_lookup(stage->steps, shape)) - 1;
+}
+
+ThWire *th_stage_wire_between(const ThStage *stage, int from, int to, const ThShape **around)
+{
+    ThWire ends = {.from = th_stage_shape(stage, from), .to = th_stage_shape(stage, to)};
+
+    *around = NULL;
+    if (!ends.from || !ends.to)
+        return NULL;
+    while (ends.from->parent != ends.to->parent) {
+        if (ends.from->depth > ends.to->depth)
+            ends.from = ends.from->parent;
+        else
+            ends.to = ends.to->parent;
+    }
+    *around = ends.from->parent;
+    return g_hash_table_lookup(stage->wires, &ends);
+}
+
+GHashTable *th_stage_critical_path(const ThStage *stage, const ThAnalysis *analysis)
+{
+    GHashTable *elements = g_hash_table_new(NULL, NULL);
+    int last_step = TH_NONE;
+
+    for (guint i = 0; i < analysis->critical_tasks->len; i++) {
+        int step = th_trace_task(stage->trace, g_array_index(analysis->critical_tasks, int, i))->step;
+        const ThShape *shape = step == last_step ? NULL : th_stage_shape(stage, step), *around;
+        if (!shape || shape->element->tag != TH_TAG_NODE)
+            continue;
+
+        const ThWire *wire = th_stage_wire_between(stage, last_step, step, &around);
+        if (wire)
+            g_hash_table_add(elements, wire->element);
+        g_hash_table_add(elements, shape->element);
+        last_step = step;
+    }
+    return elements;
+}
