@@ -22,6 +22,26 @@ char *th_name_rate(double bytes_per_second)
     return g_strdup_printf(_("%s/s"), amount);
 }
 
+static char *abbreviate(double number, const char *space, const char *unit)
+{
+    static const char *const prefixes[] = {"", "k", "M", "G", "T"};
+    guint rank = 0;
+
+    for (; number >= 999.5 && rank + 1 < G_N_ELEMENTS(prefixes); rank++)
+        number /= 1000;
+    return g_strdup_printf("%.*f%s%s%s", rank > 0 && number < 9.95, number, space, prefixes[rank], unit);
+}
+
+char *th_name_amount_briefly(double bytes)
+{
+    return abbreviate(bytes, "", "");
+}
+
+char *th_name_rate_briefly(double bytes_per_second)
+{
+    return abbreviate(bytes_per_second, " ", _("B/s"));
+}
+
 static char *name_route(const ThTrace *trace, int from, int to)
 {
     return g_strdup_printf("%s → %s", th_trace_host(trace, from)->name, th_trace_host(trace, to)->name);
@@ -160,8 +180,12 @@ ThDetails *th_details_of_task(const ThTrace *trace, int task, const GArray *sour
     ThDetails *details = th_details_new(th_trace_describe_task(trace, task));
     ThTime duration = MIN(record->end, trace->end) - record->start;
     double precision = (double)duration / 100;
+    g_autofree char *slot = name_slot(lane);
 
-    th_details_add(details, th_trace_host(trace, lane->host)->name, name_slot(lane));
+    th_details_add(details, _("Host"),
+                   g_strdup_printf("%s · %s", th_trace_host(trace, lane->host)->name, slot));
+    if (record->kind == TH_TRACE_CHORE)
+        th_details_add(details, _("Kind"), g_strdup(_("Thence's own work on data")));
     if (record->ready != TH_NEVER)
         th_details_add(details, _("Ready"), th_name_instant(record->ready, precision));
     th_details_add(details, _("Started"), th_name_instant(record->start, precision));
@@ -204,14 +228,15 @@ void th_details_draw(const ThDetails *details, const ThPen *pen, ThArea area)
 {
     const ThColors *colors = pen->colors;
     ThArea row = {area.x + PADDING, area.y + PADDING / 2.0, area.width - 2 * PADDING, TITLE_HEIGHT};
-    double indent = measure_column(details, pen, 1) + GAP;
+    double indent = fmin(measure_column(details, pen, 1), row.width / 2) + GAP;
 
     th_pen_fill(pen, area, PADDING, colors->card);
     th_pen_outline(pen, area, PADDING, colors->line, 1);
     th_pen_write(pen, TH_FONT_TITLE, details->pdata[0], row, 0, colors->text);
     for (guint i = 1; i < details->len && row.y + row.height + TH_LINE <= area.y + area.height; i += 2) {
         row = (ThArea){row.x, row.y + row.height, row.width, TH_LINE};
-        th_pen_write(pen, TH_FONT_SMALL, details->pdata[i], row, 0, colors->dim);
+        th_pen_write(pen, TH_FONT_SMALL, details->pdata[i], (ThArea){row.x, row.y, indent - GAP, TH_LINE}, 0,
+                     colors->dim);
         th_pen_write(pen, TH_FONT_SMALL, details->pdata[i + 1],
                      (ThArea){row.x + indent, row.y, row.width - indent, TH_LINE}, 0, colors->text);
     }

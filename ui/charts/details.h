@@ -23,6 +23,9 @@ void th_details_draw(const ThDetails *details, const ThPen *pen, ThArea area);
 
 char *th_name_amount(double bytes);
 char *th_name_rate(double bytes_per_second);
+/* "12k" and "12 kB/s", for where there is little room. */
+char *th_name_amount_briefly(double bytes);
+char *th_name_rate_briefly(double bytes_per_second);
 /* For a ruler that ends at `last`, all of whose labels have one unit and one length. */
 char *th_name_tick(ThTime time, ThTime tick, ThTime last);
 /* With as many figures as it takes to tell it from a time that is `precision` away. */

@@ -1,4 +1,5 @@
 chart_sources = files(
+  'axis.c',
   'chart.c',
   'details.c',
   'network-hosts.c',
@@ -12,6 +13,7 @@ chart_sources = files(
   'space-time-lanes.c',
   'space-time-plots.c',
   'space-time-pointer.c',
+  'space-time-ruler.c',
   'space-time.c',
   'tasks.c',
   'traffic-matrix.c',

@@ -7,9 +7,10 @@
 
 #define WIDEST_CARD 200
 #define NARROWEST_CARD 3
-/* The least heights for four rows, and for two. A smaller card is a chip that fills as its slots work. */
+/* The least heights for three rows, and for two. A smaller card is a chip that fills as its slots work. */
 #define FULL_HEIGHT 58
 #define BRIEF_HEIGHT 28
+#define AMOUNT_WIDTH 52
 
 typedef struct {
     double width, height;
@@ -22,7 +23,7 @@ typedef struct {
 
 static double card_height(double width)
 {
-    return width >= 80 ? fmax(width * 0.5, FULL_HEIGHT + 4) : width >= 44 ? BRIEF_HEIGHT + 6 : width;
+    return width >= 80 ? fmax(width * 0.42, FULL_HEIGHT + 4) : width >= 44 ? BRIEF_HEIGHT + 6 : width;
 }
 
 static bool try_ring(Ring *ring, ThArea room, int n, double width)
@@ -146,13 +147,13 @@ static Rows lay_out_rows(ThArea card)
                       .slots = {x, bottom - 13, width, 8},
                       .gauge = {x, bottom - 3, width, 3}};
 
-    double line = (inner.height - 2) / 4;
+    double line = inner.height / 3;
     return (Rows){
-        .name = {x, inner.y - 1, width, line},
-        .architecture = {x, inner.y + line - 1, width, line},
-        .slots = {x, inner.y + 2 * line + 1, width, line - 3},
-        .memory = {x, bottom - line + 1, width, line},
-        .gauge = {x, bottom - line / 2 - 1, width - 50, 4},
+        .name = {x, inner.y - 2, width, line},
+        .architecture = {x, inner.y - 1, width, line},
+        .slots = {x, inner.y + line, width, line + 1},
+        .memory = {x, bottom - line + 1, width, line - 2},
+        .gauge = {x, bottom - 1, width, 3},
     };
 }
 
@@ -178,9 +179,15 @@ static void draw_card(ThNetworkView *self, const ThPen *pen, int host)
 
     bool is_bold =
         rows.architecture.height > 0 && th_pen_measure(pen, TH_FONT_TITLE, record->name) <= rows.name.width;
-    th_pen_write(pen, is_bold ? TH_FONT_TITLE : TH_FONT_SMALL, record->name, rows.name, 0, pen->colors->text);
-    if (rows.architecture.height > 0)
-        th_pen_write(pen, TH_FONT_SMALL, record->architecture, rows.architecture, 0, pen->colors->dim);
+    ThFont font = is_bold ? TH_FONT_TITLE : TH_FONT_SMALL;
+    double spare = rows.name.width - th_pen_measure(pen, font, record->name) - 4;
+
+    th_pen_write(pen, font, record->name, rows.name, 0, pen->colors->text);
+    if (rows.architecture.height > 0 && th_pen_measure(pen, TH_FONT_SMALL, record->architecture) <= spare)
+        th_pen_write(pen, TH_FONT_SMALL, record->architecture, rows.architecture, 1, pen->colors->dim);
+    if (rows.memory.height > 0 &&
+        rows.memory.width >= th_pen_measure(pen, TH_FONT_SMALL, _("Memory")) + AMOUNT_WIDTH)
+        th_pen_write(pen, TH_FONT_SMALL, _("Memory"), rows.memory, 0, pen->colors->dim);
     th_pen_fill(pen, rows.gauge, 2, trough_colour(pen->colors));
 }
 
@@ -198,10 +205,14 @@ static void draw_slots(const ThWatch *watch, const ThPen *pen, const ThTraceHost
     for (int i = 0; i < host->n_lanes; i++) {
         ThArea pip = {row.x + i * pitch, row.y, pitch - gap, row.height};
         int task = th_lane_task_at(watch->trace, host->first_lane + i, watch->cursor);
-        if (task == TH_NONE)
-            th_pen_fill(pen, pip, 3, trough_colour(pen->colors));
-        else
+        if (task != TH_NONE) {
             th_draw_task(pen, watch->trace, task, pip, th_watch_task_matches(watch, task));
+            continue;
+        }
+        const char *word = i < host->slots ? _("idle") : _("local");
+        th_pen_fill(pen, pip, 3, trough_colour(pen->colors));
+        if (pip.height >= TH_LINE - 3 && th_pen_measure(pen, TH_FONT_SMALL, word) + 4 <= pip.width)
+            th_pen_write(pen, TH_FONT_SMALL, word, pip, 0.5, pen->colors->dim);
     }
 }
 
@@ -213,14 +224,14 @@ static void draw_memory(ThNetworkView *self, const ThPen *pen, int host, Rows ro
     th_pen_fill(pen, rows.gauge, 2, th_host_colour(host));
     if (rows.memory.height > 0) {
         g_autofree char *amount = th_name_amount(bytes);
-        th_pen_write(pen, TH_FONT_SMALL, amount, rows.memory, 1, pen->colors->dim);
+        th_pen_write(pen, TH_FONT_SMALL, amount, rows.memory, 1, pen->colors->text);
     }
 }
 
 static void draw_chip(const ThWatch *watch, const ThPen *pen, int host, ThArea card)
 {
     const ThTraceHost *record = th_trace_host(watch->trace, host);
-    g_autofree char *number = g_strdup_printf("%d", host + 1);
+    const char *name = th_short_host_name(watch->trace, host);
     ThArea level = card;
     int busy = 0;
 
@@ -230,8 +241,8 @@ static void draw_chip(const ThWatch *watch, const ThPen *pen, int host, ThArea c
     level.y += card.height - level.height;
     th_pen_fill(pen, level, card_radius(card), th_faded_host(host, 0.6F));
     if (card.width >= th_pen_measure(pen, TH_FONT_SMALL, "00") + 2 &&
-        card.width >= th_pen_measure(pen, TH_FONT_SMALL, number))
-        th_pen_write(pen, TH_FONT_SMALL, number, card, 0.5, pen->colors->text);
+        card.width >= th_pen_measure(pen, TH_FONT_SMALL, name))
+        th_pen_write(pen, TH_FONT_SMALL, name, card, 0.5, pen->colors->text);
 }
 
 static void draw_loss(const ThPen *pen, ThArea card)
@@ -239,7 +250,7 @@ static void draw_loss(const ThPen *pen, ThArea card)
     GdkRGBA error = pen->colors->error;
 
     if (is_chip(card)) {
-        th_pen_fill(pen, card, card_radius(card), error);
+        th_draw_failure(pen, th_area_centre(card), card.width / 2);
         return;
     }
     Rows rows = lay_out_rows(card);

@@ -18,6 +18,7 @@
 typedef struct {
     int link;
     double rate, bytes;
+    double load; /* From 0 to 1. */
     ThSpot points[4];
 } Wire;
 
@@ -32,17 +33,28 @@ void th_network_init_links(ThNetworkView *self)
     self->parcels = g_array_new(FALSE, FALSE, sizeof(Parcel));
 }
 
+bool th_network_sums_up(const ThNetworkView *self)
+{
+    const ThWatch *watch = self->chart.watch;
+
+    return watch->cursor == watch->trace->end && watch->trace->state != TH_TRACE_GROWING;
+}
+
 void th_network_scale_links(ThNetworkView *self)
 {
     const ThTrace *trace = self->chart.watch->trace;
+    ThTime edges[WINDOWS_IN_RUN + 1];
 
     g_array_set_size(self->wires, 0);
     g_array_set_size(self->parcels, 0);
     self->window = trace->end / WINDOWS_IN_RUN + 1;
-    self->highest_rate = 0;
+    for (int i = 0; i <= WINDOWS_IN_RUN; i++)
+        edges[i] = i * self->window;
+    self->highest_rate = self->most_bytes = 0;
     for (int link = 0; link < (int)trace->links->len; link++) {
         double rates[WINDOWS_IN_RUN] = {0};
-        th_rates_add_link(&(ThRates){0, (double)self->window, WINDOWS_IN_RUN, rates}, trace, link);
+        th_rates_add_link(&(ThRates){WINDOWS_IN_RUN, edges, rates}, trace, link);
+        self->most_bytes = fmax(self->most_bytes, th_link_bytes(trace, link, trace->end));
         for (int i = 0; i < WINDOWS_IN_RUN; i++)
             self->highest_rate = fmax(self->highest_rate, rates[i]);
     }
@@ -100,7 +112,7 @@ static ThSpot spot_along(const Wire *wire, double t)
 static int compare_wires(const void *a, const void *b)
 {
     const Wire *first = a, *second = b;
-    double excess = first->rate != second->rate ? second->rate - first->rate : second->bytes - first->bytes;
+    double excess = first->load != second->load ? second->load - first->load : second->bytes - first->bytes;
 
     return (excess > 0) - (excess < 0);
 }
@@ -124,6 +136,8 @@ static double choose_wires(ThNetworkView *self)
     for (int link = 0; link < (int)trace->links->len; link++) {
         Wire wire = {link, 0, th_link_bytes(trace, link, now)};
         wire.rate = (wire.bytes - th_link_bytes(trace, link, before)) * 1e9 / (double)self->window;
+        wire.load = th_network_sums_up(self) ? wire.bytes / fmax(self->most_bytes, 1)
+                                             : fmin(wire.rate / fmax(self->highest_rate, 1), 1);
         total += wire.rate;
         if (trace->links->len <= MOST_WIRES || (wire.bytes > 0 && link_matches(self, link)))
             g_array_append_val(self->wires, wire);
@@ -138,15 +152,15 @@ static void draw_wire(const ThNetworkView *self, const ThPen *pen, const Wire *w
     const ThSpot *points = wire->points;
     GdkRGBA colour = th_host_colour(th_trace_link(self->chart.watch->trace, wire->link)->from);
     double widest = CLAMP(fmin(self->chart.area.height, 500) / 6 / (self->cards->len + 2), 3, 14);
-    double width = 1.5 + (widest - 1.5) * sqrt(fmin(wire->rate / fmax(self->highest_rate, 1), 1));
-    double head = wire->rate > 0 ? 5 + 1.3 * width : 0, reach = distance_between(points[2], points[3]);
+    double width = 1.5 + (widest - 1.5) * sqrt(wire->load);
+    double head = wire->load > 0 ? 5 + 1.3 * width : 0, reach = distance_between(points[2], points[3]);
     float alpha = link_matches(self, wire->link) ? 1 : 0.2F;
     ThSpot back = {(points[2].x - points[3].x) / reach, (points[2].y - points[3].y) / reach};
     ThSpot neck = moved(points[3], back, fmin(head * 0.85, reach));
 
     cairo_move_to(pen->cr, points[0].x, points[0].y);
     cairo_curve_to(pen->cr, points[1].x, points[1].y, points[2].x, points[2].y, neck.x, neck.y);
-    if (wire->rate > 0) {
+    if (wire->load > 0) {
         th_pen_stroke(pen, th_faded(&colour, 0.7F * alpha), width);
         th_pen_arrowhead(pen, points[2], points[3], head, th_faded(&colour, alpha));
     } else {
@@ -154,7 +168,7 @@ static void draw_wire(const ThNetworkView *self, const ThPen *pen, const Wire *w
     }
 }
 
-/* Each label is left out if it would cover another. */
+/* Each label is left out if it would cover another, or a host. */
 static void label_parcels(const ThNetworkView *self, const ThPen *pen)
 {
     ThArea labels[MOST_LABELS];
@@ -166,13 +180,15 @@ static void label_parcels(const ThNetworkView *self, const ThPen *pen)
         const char *name =
             self->parcels->len <= 2 && *transfer->section ? transfer->section : transfer->variable;
         double width = fmin(th_pen_measure(pen, TH_FONT_SMALL, name), 120) + 8;
-        ThArea label = {fmin(parcel->spot.x + 6, self->chart.area.width - width),
-                        parcel->spot.y - TH_LINE - 2, width, TH_LINE + 1};
+        ThSpot spot = parcel->spot, middle = th_area_centre(self->chart.area);
+        ThArea label = {spot.x < middle.x ? spot.x + 6 : spot.x - 6 - width,
+                        spot.y < middle.y ? spot.y + 1 : spot.y - TH_LINE - 2, width, TH_LINE + 1};
         bool is_clear = *name;
 
         for (int j = 0; j < n_labels; j++)
-            is_clear &= fabs(labels[j].y - label.y) > label.height || labels[j].x > label.x + width ||
-                        label.x > labels[j].x + labels[j].width;
+            is_clear &= !th_areas_meet(label, labels[j]);
+        for (guint j = 0; j < self->cards->len; j++)
+            is_clear &= !th_areas_meet(label, g_array_index(self->cards, ThHostCard, j).area);
         if (!is_clear)
             continue;
         labels[n_labels++] = label;
@@ -186,8 +202,7 @@ static void draw_parcels(ThNetworkView *self, const ThPen *pen, const Wire *wire
 {
     const ThTrace *trace = self->chart.watch->trace;
     ThTime now = self->chart.watch->cursor;
-    bool is_over = now == trace->end && trace->state != TH_TRACE_GROWING;
-    ThTime least = is_over ? 0 : llround(self->pace * LEAST_CROSSING);
+    ThTime least = llround(self->pace * LEAST_CROSSING);
     int first = th_link_seek(trace, wire->link, now - least - 1);
     int last = th_link_seek(trace, wire->link, now) + MOST_PARCELS_ON_WIRE;
     int stride = th_stride_for(last - first, 2 * MOST_PARCELS_ON_WIRE);
@@ -222,7 +237,7 @@ double th_network_draw_links(ThNetworkView *self, const ThPen *pen)
         draw_wire(self, pen, &g_array_index(self->wires, Wire, i));
     }
     g_array_set_size(self->parcels, 0);
-    for (guint i = 0; i < self->wires->len; i++)
+    for (guint i = 0; i < self->wires->len && !th_network_sums_up(self); i++)
         if (link_matches(self, g_array_index(self->wires, Wire, i).link))
             draw_parcels(self, pen, &g_array_index(self->wires, Wire, i));
     label_parcels(self, pen);

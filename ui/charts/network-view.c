@@ -44,30 +44,50 @@ static void arrange(ThChart *chart, const ThPen *pen)
     th_network_scale_links(self);
 }
 
+/* Until there are links, dotted spokes show that the hosts could reach each other. */
+static void draw_idle_network(const ThNetworkView *self, const ThPen *pen)
+{
+    ThSpot hub = {self->chart.area.width / 2, (MARGIN + caption_area(&self->chart).y) / 2};
+
+    for (guint host = 0; host < self->cards->len && self->cards->len > 1; host++) {
+        ThSpot port = g_array_index(self->cards, ThHostCard, host).port;
+        cairo_move_to(pen->cr, port.x, port.y);
+        cairo_line_to(pen->cr, hub.x, hub.y);
+    }
+    cairo_set_dash(pen->cr, (double[]){2, 4}, 2, 0);
+    th_pen_stroke(pen, th_faded(&pen->colors->wire, 0.6F), 1);
+    cairo_set_dash(pen->cr, NULL, 0, 0);
+}
+
 static void draw_still(ThChart *chart, const ThPen *pen)
 {
     ThNetworkView *self = TH_NETWORK_VIEW(chart);
     ThArea card = g_array_index(self->cards, ThHostCard, 0).area;
 
+    if (chart->watch->trace->links->len == 0)
+        draw_idle_network(self, pen);
     th_network_draw_cards(self, pen);
     if (self->cards->len == 1)
         th_pen_say(pen, _("With one host, nothing crosses the network."),
                    (ThArea){0, card.y + card.height, chart->area.width, 3 * TH_LINE});
 }
 
-static void draw_caption(ThChart *chart, const ThPen *pen, double rate)
+static char *make_caption(const ThNetworkView *self, double rate)
 {
-    const ThTrace *trace = chart->watch->trace;
+    const ThWatch *watch = self->chart.watch;
     double bytes = 0;
 
-    for (int link = 0; link < (int)trace->links->len; link++)
-        bytes += th_link_bytes(trace, link, chart->watch->cursor);
+    for (int link = 0; link < (int)watch->trace->links->len; link++)
+        bytes += th_link_bytes(watch->trace, link, watch->cursor);
 
     g_autofree char *amount = th_name_amount(bytes), *speed = th_name_rate(rate);
-    g_autofree char *caption = bytes == 0  ? g_strdup(_("Nothing sent so far"))
-                               : rate == 0 ? g_strdup_printf(_("%s sent so far"), amount)
-                                           : g_strdup_printf(_("%s sent so far, now at %s"), amount, speed);
-    th_pen_write(pen, TH_FONT_SMALL, caption, caption_area(chart), 0, pen->colors->dim);
+    if (th_network_sums_up(self))
+        return bytes == 0 ? g_strdup(_("No arrays passed between hosts"))
+                          : g_strdup_printf(_("%s sent in all; widths show each link's share"), amount);
+    if (bytes == 0)
+        return g_strdup(_("Nothing sent so far"));
+    return rate == 0 ? g_strdup_printf(_("%s sent so far"), amount)
+                     : g_strdup_printf(_("%s sent so far, now at %s"), amount, speed);
 }
 
 static void draw_moving(ThChart *chart, GtkSnapshot *snapshot)
@@ -76,8 +96,10 @@ static void draw_moving(ThChart *chart, GtkSnapshot *snapshot)
     g_auto(ThPen) pen = th_chart_pen(chart, snapshot, chart->area);
 
     th_network_draw_activity(self, &pen);
-    if (self->cards->len > 1)
-        draw_caption(chart, &pen, th_network_draw_links(self, &pen));
+    if (self->cards->len > 1) {
+        g_autofree char *caption = make_caption(self, th_network_draw_links(self, &pen));
+        th_pen_write(&pen, TH_FONT_SMALL, caption, caption_area(chart), 0, pen.colors->dim);
+    }
 }
 
 static ThDetails *describe(ThChart *chart, ThSpot spot)

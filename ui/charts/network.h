@@ -16,9 +16,9 @@ struct _ThNetworkView {
     GArray *cards; /* Of ThHostCard, by host. */
     double most_memory;
 
-    ThTime window; /* A rate is the mean over this long before the cursor. */
-    double highest_rate;
-    GArray *wires, *parcels; /* What the last frame showed. */
+    ThTime window;                   /* A rate is the mean over this long before the cursor. */
+    double highest_rate, most_bytes; /* Of any one link. */
+    GArray *wires, *parcels;         /* What the last frame showed. */
 
     /* How the cursor moves: in the run's time for each second of ours, or 0 if the user put it there. */
     double pace;
@@ -34,6 +34,8 @@ int th_network_host_at(const ThNetworkView *self, ThSpot spot);
 
 /* network-links.c */
 void th_network_init_links(ThNetworkView *self);
+/* The cursor is at the end of a run that is over, so links show all that they carried. */
+bool th_network_sums_up(const ThNetworkView *self);
 void th_network_scale_links(ThNetworkView *self);
 /* Returns the rate of them all, in bytes a second. */
 double th_network_draw_links(ThNetworkView *self, const ThPen *pen);

@@ -11,6 +11,11 @@ bool th_area_contains(ThArea area, ThSpot spot)
            spot.y < area.y + area.height;
 }
 
+bool th_areas_meet(ThArea a, ThArea b)
+{
+    return a.x < b.x + b.width && b.x < a.x + a.width && a.y < b.y + b.height && b.y < a.y + a.height;
+}
+
 ThArea th_area_inset(ThArea area, double amount)
 {
     return (ThArea){area.x + amount, area.y + amount, area.width - 2 * amount, area.height - 2 * amount};
@@ -145,6 +150,7 @@ void th_pen_write(const ThPen *pen, ThFont font, const char *text, ThArea area, 
 
     if (th_text_width(layout) > area.width + 0.5 || pango_layout_get_line_count(layout) > 1) {
         shortened = pango_layout_copy(layout);
+        pango_layout_set_single_paragraph_mode(shortened, TRUE);
         pango_layout_set_height(shortened, 0);
         pango_layout_set_width(shortened, pango_units_from_double(fmax(area.width, 1)));
     }

@@ -23,6 +23,7 @@ void th_pen_clear(ThPen *pen);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ThPen, th_pen_clear)
 
 bool th_area_contains(ThArea area, ThSpot spot);
+bool th_areas_meet(ThArea a, ThArea b);
 ThArea th_area_inset(ThArea area, double amount);
 ThSpot th_area_centre(ThArea area);
 

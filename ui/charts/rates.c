@@ -20,7 +20,7 @@ typedef struct {
 
 static Sample take_sample(const Sampler *sampler, int place)
 {
-    ThTime time = llround(sampler->rates->start + place * sampler->rates->step);
+    ThTime time = sampler->rates->edges[place];
 
     return (Sample){place, time,
                     sampler->total(sampler->trace, sampler->subject, CLAMP(time, 0, sampler->trace->end))};

@@ -1,13 +1,13 @@
-/* What a lane or a link did in each of a row of equal spans of time. The cost follows the number of spans in
+/* What a lane or a link did in each of a row of spans of time. The cost follows the number of spans in
  * which it did anything. */
 #pragma once
 
 #include "trace/trace.h"
 
 typedef struct {
-    double start, step; /* In nanoseconds. */
     int length;
-    double *values; /* The functions add to these. */
+    const ThTime *edges; /* One more than the spans. */
+    double *values;      /* The functions add to these. */
 } ThRates;
 
 /* The share of each span for which it worked. */

@@ -32,13 +32,13 @@ static bool is_shown(const ThSpaceTime *self, int link)
 static void add_arrows(ThSpaceTime *self, int link)
 {
     const ThTrace *trace = self->chart.watch->trace;
-    int stride = self->arrow_stride, first = th_link_seek(trace, link, (ThTime)self->start);
+    int stride = self->arrow_stride, first = th_link_seek(trace, link, self->first);
     /* Each link has a phase of its own, so that those with few transfers have their chance. */
     int place = first + ((link - first) % stride + stride) % stride;
 
     for (int number; (number = th_link_transfer(trace, link, place)) != TH_NONE; place += stride) {
         const ThTraceTransfer *transfer = th_trace_transfer(trace, number);
-        if ((double)transfer->departure > self->start + self->span || self->arrows->len >= 2 * MOST_ARROWS)
+        if (transfer->departure > self->last || self->arrows->len >= 2 * MOST_ARROWS)
             break;
         ThArrow arrow = {number, find_end(self, transfer->from, transfer->maker, transfer->departure),
                          find_end(self, transfer->to, transfer->task, transfer->arrival)};
@@ -53,8 +53,7 @@ void th_arrows_arrange(ThSpaceTime *self)
 
     for (int link = 0; link < (int)trace->links->len; link++)
         if (is_shown(self, link))
-            count += th_link_seek(trace, link, (ThTime)(self->start + self->span)) -
-                     th_link_seek(trace, link, (ThTime)self->start);
+            count += th_link_seek(trace, link, self->last) - th_link_seek(trace, link, self->first);
     self->arrow_stride =
         th_stride_for(count, (int)fmin(self->lanes.width * self->lanes.height / AREA_FOR_EACH, MOST_ARROWS));
     g_array_set_size(self->arrows, 0);
@@ -102,6 +101,8 @@ void th_arrows_draw(ThSpaceTime *self, const ThPen *pen)
     double crowding = self->arrows->len * AREA_FOR_EACH / (self->lanes.width * self->lanes.height);
     float alpha = self->arrow_stride > 1 ? 0.4F : (float)(0.85 - 0.4 * fmin(crowding, 1));
 
+    /* The path's own lines are to stand out. */
+    alpha *= watch->marks_critical_path ? 0.6F : 1;
     for (guint i = 0; i < self->arrows->len; i++) {
         const ThArrow *arrow = &g_array_index(self->arrows, ThArrow, i);
         bool matches = transfer_matches(watch, th_trace_transfer(watch->trace, arrow->transfer));

@@ -67,7 +67,7 @@ static void on_drag_update(ThSpaceTime *self, double across, double down)
         th_space_time_scroll(self, self->drag.scroll - shift.y);
         break;
     case TH_GRIP_TIME_BAR:
-        th_space_time_show(self, self->drag.start + shift.x / lanes.width * (double)chart->watch->trace->end,
+        th_space_time_show(self, self->drag.start + shift.x / lanes.width * th_space_time_length(self),
                            self->span);
         break;
     case TH_GRIP_LANE_BAR:
@@ -82,10 +82,10 @@ static void on_drag_update(ThSpaceTime *self, double across, double down)
 static void on_drag_end(ThSpaceTime *self)
 {
     if (self->chart.is_dragged && self->drag.grip == TH_GRIP_RANGE) {
-        double from = (double)th_space_time_at(self, self->drag.from.x);
-        double to = (double)th_space_time_at(self, self->drag.to.x);
-        if (fabs(self->drag.to.x - self->drag.from.x) >= LEAST_DRAG)
-            th_space_time_show(self, fmin(from, to), fabs(to - from));
+        double left = fmin(self->drag.from.x, self->drag.to.x) - self->lanes.x;
+        double width = fabs(self->drag.to.x - self->drag.from.x), pixel = self->span / self->lanes.width;
+        if (width >= LEAST_DRAG)
+            th_space_time_show(self, self->start + left * pixel, width * pixel);
     }
     self->drag.grip = TH_GRIP_NONE;
     self->chart.is_dragged = false;
@@ -152,7 +152,8 @@ static void zoom_out(ThSpaceTime *self)
 
 static void fit(ThSpaceTime *self)
 {
-    th_space_time_show(self, 0, INFINITY);
+    if (th_chart_prepare(&self->chart))
+        th_space_time_show(self, 0, INFINITY);
 }
 
 /* The nearest task in the next lane, that way, to have any. */

@@ -1,7 +1,6 @@
-/* All that is round the lanes: the legend, the ruler, the hosts' names, the scroll bars and the cursor. */
+/* All that is round the lanes: the legend, the hosts' names, pauses, losses and the scroll bars. */
 #include "charts/space-time.h"
 
-#include "charts/rates.h"
 #include "charts/tasks.h"
 
 #include <glib/gi18n.h>
@@ -36,7 +35,7 @@ static bool add_entry(ThSpaceTime *self, const ThPen *pen, int step, double *x)
     return true;
 }
 
-void th_frame_arrange_legend(ThSpaceTime *self, const ThPen *pen)
+void th_frame_arrange(ThSpaceTime *self, const ThPen *pen)
 {
     const ThTrace *trace = self->chart.watch->trace;
     double x = self->legend.x;
@@ -79,36 +78,11 @@ static void draw_legend(const ThSpaceTime *self, const ThPen *pen)
     }
 }
 
-/* The finest that leaves room for the labels, which lengthen as it gets finer. */
-static ThTime choose_tick(const ThSpaceTime *self, const ThPen *pen)
+static void write_in_gutter(const ThSpaceTime *self, const ThPen *pen, const char *text, double y,
+                            GdkRGBA ink)
 {
-    ThTime last = llround(self->start + self->span);
-    double pixel = self->span / self->lanes.width;
-
-    for (ThTime tick = th_round_up(50 * pixel);; tick = th_round_up((double)tick + 1)) {
-        g_autofree char *label = th_name_tick(last / tick * tick, tick, last);
-        if ((double)tick / pixel >= th_pen_measure(pen, TH_FONT_SMALL, label) + 24)
-            return tick;
-    }
-}
-
-static void draw_ruler(const ThSpaceTime *self, const ThPen *pen)
-{
-    ThTime tick = choose_tick(self, pen), minor = tick / 5, last = llround(self->start + self->span);
-    ThArea ruler = self->ruler;
-    GdkRGBA rule = th_faded(&pen->colors->text, 0.08F);
-
-    for (ThTime time = (ThTime)ceil(self->start / (double)minor) * minor; time <= last; time += minor) {
-        double x = th_space_time_x(self, time), height = time % tick == 0 ? ruler.height - 4 : 3;
-        th_pen_fill(pen, (ThArea){x, ruler.y + ruler.height - height, 1, height}, 0, pen->colors->line);
-        if (time % tick != 0)
-            continue;
-        g_autofree char *label = th_name_tick(time, tick, last);
-        ThArea room = {x + 4, ruler.y + 1, self->chart.area.width - x - 4, TH_LINE};
-        th_pen_fill(pen, (ThArea){x, self->body.y, 1, self->body.height}, 0, rule);
-        if (th_pen_measure(pen, TH_FONT_SMALL, label) <= room.width)
-            th_pen_write(pen, TH_FONT_SMALL, label, room, 0, pen->colors->dim);
-    }
+    th_pen_write(pen, TH_FONT_SMALL, text, (ThArea){4, y - TH_LINE / 2, self->lanes.x - STRIPE - 10, TH_LINE},
+                 1, ink);
 }
 
 static void draw_hosts(const ThSpaceTime *self, const ThPen *pen)
@@ -119,21 +93,26 @@ static void draw_hosts(const ThSpaceTime *self, const ThPen *pen)
 
     th_pen_clip(pen, (ThArea){0, lanes.y, self->chart.area.width, lanes.height});
     for (int host = 0; host < (int)trace->hosts->len; host++) {
+        const ThTraceHost *record = th_trace_host(trace, host);
         ThArea band = th_space_time_host(self, host);
         double top = fmax(band.y, lanes.y), bottom = fmin(band.y + band.height, lanes.y + lanes.height);
         if (top >= bottom)
             continue;
         float alpha = th_chart_host_matches(&self->chart, host) ? 1 : 0.45F;
-        double middle = CLAMP((top + bottom) / 2, lanes.y + 6, lanes.y + lanes.height - 6);
         GdkRGBA ink = th_host_is_lost(trace, host, trace->end) ? pen->colors->error : pen->colors->text;
 
         th_pen_fill(pen, band, 0, th_faded(&pen->colors->text, 0.04F));
         th_pen_fill(pen, (ThArea){band.x - STRIPE - 2, band.y, STRIPE, band.height}, 2,
                     th_faded_host(host, alpha));
-        if (middle - written_to >= TH_LINE - 3) {
-            th_pen_write(pen, TH_FONT_SMALL, th_trace_host(trace, host)->name,
-                         (ThArea){4, middle - TH_LINE / 2, band.x - STRIPE - 10, TH_LINE}, 1,
-                         th_faded(&ink, alpha));
+        if (record->n_lanes > record->slots && self->lane_height >= TH_LINE - 2) {
+            double slots_end = band.y + record->slots * self->lane_height;
+            /* Translators: the lanes of routines that run on the user's own machine. */
+            write_in_gutter(self, pen, _("local"), (slots_end + band.y + band.height) / 2, pen->colors->dim);
+            bottom = fmin(bottom, slots_end);
+        }
+        double middle = CLAMP((top + bottom) / 2, lanes.y + 5, lanes.y + lanes.height - 5);
+        if (top < bottom && middle - written_to >= TH_LINE - 4) {
+            write_in_gutter(self, pen, record->name, middle, th_faded(&ink, alpha));
             written_to = middle;
         }
     }
@@ -143,17 +122,25 @@ static void draw_hosts(const ThSpaceTime *self, const ThPen *pen)
 void th_frame_draw_under(ThSpaceTime *self, const ThPen *pen)
 {
     draw_legend(self, pen);
-    draw_ruler(self, pen);
     draw_hosts(self, pen);
 }
 
-static void shade(const ThPen *pen, ThArea area, GdkRGBA colour, const char *word)
+static void draw_fold(const ThSpaceTime *self, const ThPen *pen, const ThFold *fold)
 {
-    ThArea label = th_area_inset(area, 4);
+    ThArea area = th_space_time_between(self, self->body, fold->start, fold->end);
+    g_autofree char *time = th_format_time(fold->end - fold->start);
+    g_autofree char *words = g_strdup_printf(_("Paused for %s"), time);
+    ThSpot centre = th_area_centre(area);
 
-    th_pen_fill(pen, area, 0, th_faded(&colour, 0.16F));
-    if (area.height >= TH_LINE - 3 && th_pen_measure(pen, TH_FONT_SMALL, word) <= label.width)
-        th_pen_write(pen, TH_FONT_SMALL, word, label, 0.5, colour);
+    th_pen_fill(pen, area, 0, th_faded(&pen->colors->dim, 0.12F));
+    if (area.width < TH_LINE - 3)
+        return;
+    cairo_save(pen->cr);
+    cairo_translate(pen->cr, round(centre.x), round(centre.y));
+    cairo_rotate(pen->cr, -G_PI_2);
+    th_pen_write(pen, TH_FONT_SMALL, words, (ThArea){-area.height / 2, -TH_LINE / 2, area.height, TH_LINE},
+                 0.5, pen->colors->text);
+    cairo_restore(pen->cr);
 }
 
 static void draw_loss(const ThSpaceTime *self, const ThPen *pen, int host)
@@ -169,13 +156,15 @@ static void draw_loss(const ThSpaceTime *self, const ThPen *pen, int host)
             early = middle + 1;
     }
     ThArea area = th_space_time_between(self, th_space_time_host(self, host), late, trace->end);
-    shade(pen, area, pen->colors->error, _("Lost"));
+    th_pen_fill(pen, area, 0, th_faded(&pen->colors->error, 0.16F));
+    if (area.height >= TH_LINE - 3 && th_pen_measure(pen, TH_FONT_SMALL, _("Lost")) + 8 <= area.width)
+        th_pen_write(pen, TH_FONT_SMALL, _("Lost"), area, 0.5, pen->colors->error);
     th_pen_fill(pen, (ThArea){area.x - 2, area.y, 3, area.height}, 0, pen->colors->error);
 }
 
 static void draw_scroll_bars(const ThSpaceTime *self, const ThPen *pen)
 {
-    double whole = (double)self->chart.watch->trace->end, height = th_space_time_lanes_height(self);
+    double whole = th_space_time_length(self), height = th_space_time_lanes_height(self);
     GdkRGBA colour = th_faded(&pen->colors->text, 0.35F);
     ThArea thumb;
 
@@ -199,12 +188,16 @@ void th_frame_draw_over(ThSpaceTime *self, const ThPen *pen)
 {
     const ThTrace *trace = self->chart.watch->trace;
 
+    if (trace->tasks->len == 0 && trace->state != TH_TRACE_GROWING)
+        th_pen_say(pen, _("The run made no calls."), self->lanes);
     th_pen_clip(pen, self->body);
     for (int i = 0; i < (int)trace->pauses->len; i++) {
         const ThTracePause *pause = th_trace_pause(trace, i);
-        shade(pen, th_space_time_between(self, self->body, pause->start, pause->end), pen->colors->dim,
-              _("Paused"));
+        th_pen_fill(pen, th_space_time_between(self, self->body, pause->start, pause->end), 0,
+                    th_faded(&pen->colors->dim, 0.1F));
     }
+    for (guint i = 0; i < self->axis.folds->len; i++)
+        draw_fold(self, pen, &g_array_index(self->axis.folds, ThFold, i));
     th_pen_clip(pen, self->lanes);
     for (int host = 0; host < (int)trace->hosts->len; host++)
         if (th_host_is_lost(trace, host, trace->end))
@@ -212,27 +205,4 @@ void th_frame_draw_over(ThSpaceTime *self, const ThPen *pen)
     cairo_restore(pen->cr);
     cairo_restore(pen->cr);
     draw_scroll_bars(self, pen);
-}
-
-void th_frame_draw_cursor(ThSpaceTime *self, GtkSnapshot *snapshot)
-{
-    ThChart *chart = &self->chart;
-    ThArea body = self->body, ruler = self->ruler;
-    double x = th_space_time_x(self, chart->watch->cursor), right = body.x + body.width;
-    double future = CLAMP(x, body.x, right);
-    const ThColors *colors = th_chart_colors();
-
-    th_chart_tint(chart, snapshot, (ThArea){future, body.y, right - future, body.height},
-                  th_faded(&colors->background, 0.55F));
-    if (fabs(x - future) > 1)
-        return;
-    th_chart_tint(chart, snapshot, (ThArea){x - 1, body.y - 2, 2, body.height + 2}, colors->accent);
-
-    g_auto(ThPen) pen = th_chart_pen(chart, snapshot, (ThArea){0, ruler.y, chart->area.width, ruler.height});
-    g_autofree char *time = th_name_instant(chart->watch->cursor, self->span / body.width);
-    double width = th_pen_measure(&pen, TH_FONT_SMALL, time) + 10;
-    ThArea flag = {fmin(x - width / 2, chart->area.width - width - 2), ruler.y + 1, width, ruler.height - 2};
-    th_pen_fill(&pen, (ThArea){flag.x - 3, flag.y, flag.width + 6, flag.height - 2}, 0, colors->background);
-    th_pen_fill(&pen, flag, 5, colors->accent);
-    th_pen_write(&pen, TH_FONT_SMALL, time, flag, 0.5, colors->background);
 }

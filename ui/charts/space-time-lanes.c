@@ -6,7 +6,9 @@
 
 #define THINNEST_BAR 3
 /* The least opacity of a pixel in which anything ran. */
-#define LEAST_INK 0.45
+#define LEAST_INK 0.35
+/* This far from its neighbours' starts, even the briefest task has a bar. */
+#define ELBOW_ROOM 6
 #define MOST_SOURCES 64
 
 static ThArea bar_row(const ThSpaceTime *self, int lane)
@@ -40,6 +42,18 @@ int th_lanes_task_near(const ThSpaceTime *self, int lane, double x, double reach
     return fmin(behind, ahead) > reach ? TH_NONE : ahead <= behind ? after : before;
 }
 
+static bool stands_alone(const ThSpaceTime *self, int lane, int place)
+{
+    const ThTrace *trace = self->chart.watch->trace;
+    const ThTraceTask *task = th_trace_task(trace, th_lane_task(trace, lane, place));
+    int before = th_lane_task(trace, lane, place - 1), after = th_lane_task(trace, lane, place + 1);
+    double x = th_space_time_x(self, task->start);
+
+    return (before == TH_NONE ||
+            x - th_space_time_x(self, th_trace_task(trace, before)->start) >= ELBOW_ROOM) &&
+           (after == TH_NONE || th_space_time_x(self, th_trace_task(trace, after)->start) - x >= ELBOW_ROOM);
+}
+
 /* Each turn deals with a bar or with a pixel. */
 static void draw_lane(const ThSpaceTime *self, const ThPen *pen, int lane)
 {
@@ -49,17 +63,17 @@ static void draw_lane(const ThSpaceTime *self, const ThPen *pen, int lane)
     double pixel = self->span / (self->lanes.width * pen->density);
     cairo_surface_t *pixels = cairo_image_surface_create(CAIRO_FORMAT_ARGB32, width, 1);
     guint32 *colours = (guint32 *)cairo_image_surface_get_data(pixels);
-    int place = th_lane_seek(trace, lane, (ThTime)self->start);
+    int place = th_lane_seek(trace, lane, self->first);
 
     for (int task; (task = th_lane_task(trace, lane, place)) != TH_NONE;) {
         const ThTraceTask *record = th_trace_task(trace, task);
-        double left = ((double)record->start - self->start) / pixel;
+        double left = (th_axis_place(&self->axis, record->start) - self->start) / pixel;
         double length = (double)(MIN(record->end, trace->end) - record->start) / pixel;
         bool matches = th_watch_task_matches(watch, task);
 
         if (left >= width)
             break;
-        if (length >= THINNEST_BAR * pen->density) {
+        if (length >= THINNEST_BAR * pen->density || stands_alone(self, lane, place)) {
             ThArea bar = th_lanes_bar(self, task);
             bar.width -= bar.height < 5 || bar.width < 5 ? 1 / pen->density : 0;
             th_draw_task(pen, trace, task, bar, matches);
@@ -69,8 +83,8 @@ static void draw_lane(const ThSpaceTime *self, const ThPen *pen, int lane)
         column = MAX(column + 1, (int)left);
         if (column >= width)
             break;
-        ThTime from = (ThTime)(self->start + column * pixel),
-               to = (ThTime)(self->start + (column + 1) * pixel);
+        ThTime from = th_axis_time(&self->axis, self->start + column * pixel);
+        ThTime to = th_axis_time(&self->axis, self->start + (column + 1) * pixel);
         double busy = (double)(th_lane_busy(trace, lane, to) - th_lane_busy(trace, lane, from)) / pixel;
         double ink = (LEAST_INK + (1 - LEAST_INK) * fmin(busy, 1)) * (matches ? 1 : TH_FAINT);
         colours[column] = th_pixel_of(th_task_colour(trace, task), ink);
@@ -88,18 +102,24 @@ static void draw_failure(const ThSpaceTime *self, const ThPen *pen, int lane)
     int count = th_lane_seek(trace, lane, trace->end);
     int task = count > 0 ? th_lane_task(trace, lane, count - 1) : TH_NONE;
 
-    if (task != TH_NONE && th_trace_task(trace, task)->failed)
-        th_draw_task(pen, trace, task, th_lanes_bar(self, task), true);
+    if (task == TH_NONE || !th_trace_task(trace, task)->failed)
+        return;
+    ThArea bar = th_lanes_bar(self, task);
+    double radius = CLAMP(bar.height / 2, 4, 6);
+    ThSpot end = {bar.x + bar.width, th_area_centre(bar).y};
+
+    if (th_space_time_sees(self, th_trace_task(trace, task)->end, th_trace_task(trace, task)->end)) {
+        end.x = fmin(end.x, self->lanes.x + self->lanes.width - radius);
+        th_draw_failure(pen, end, radius);
+    }
 }
 
 void th_lanes_draw(ThSpaceTime *self, const ThPen *pen)
 {
     int last = th_space_time_lane_at(self, self->lanes.y + self->lanes.height);
 
-    for (int lane = th_space_time_lane_at(self, self->lanes.y); lane <= last; lane++) {
+    for (int lane = th_space_time_lane_at(self, self->lanes.y); lane <= last; lane++)
         draw_lane(self, pen, lane);
-        draw_failure(self, pen, lane);
-    }
 }
 
 /* The place on the path of the first call to end after `time`. */
@@ -129,7 +149,7 @@ static void draw_critical_path(const ThSpaceTime *self, const ThPen *pen, const 
     const ThTrace *trace = self->chart.watch->trace;
     GdkRGBA colour = th_critical_colour(pen->colors);
     ThTime least_step = llround(THINNEST_BAR * self->span / self->lanes.width);
-    guint place = seek_on_path(trace, path, (ThTime)self->start);
+    guint place = seek_on_path(trace, path, self->first);
 
     for (guint before = MAX(place, 1) - 1; place < path->len;) {
         int task = g_array_index(path, int, place);
@@ -139,8 +159,8 @@ static void draw_critical_path(const ThSpaceTime *self, const ThPen *pen, const 
 
         if (before + 1 == place)
             th_arrow_draw(self, pen, spot_in_lane(self, previous->lane, previous->end),
-                          spot_in_lane(self, record->lane, record->start), colour, 1.5, false);
-        if ((double)record->start > self->start + self->span)
+                          spot_in_lane(self, record->lane, record->start), colour, 2, false);
+        if (record->start > self->last)
             break;
         if (bar.width >= 8 && bar.height >= 5)
             th_pen_outline(pen, bar, bar.height >= 10 ? 3 : 0, colour, bar.height >= 8 ? 2 : 1);
@@ -187,4 +207,6 @@ void th_lanes_draw_marks(ThSpaceTime *self, const ThPen *pen)
         draw_critical_path(self, pen, watch->analysis->critical_tasks);
     if (task != TH_NONE && th_trace_task(watch->trace, task)->lane != TH_NONE)
         draw_selection(self, pen, task);
+    for (int lane = 0; lane < (int)watch->trace->lanes->len; lane++)
+        draw_failure(self, pen, lane);
 }

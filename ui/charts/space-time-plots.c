@@ -11,10 +11,9 @@
 #define LEAST_SPANS 32
 #define MOST_HOSTS_TOLD 8
 
-static ThRates rates_of(const ThSpaceTime *self, const ThPlot *plot, int host)
+static ThRates rates_of(const ThPlot *plot, int host)
 {
-    return (ThRates){self->start, self->span / plot->n_spans, plot->n_spans,
-                     plot->values + (size_t)host * plot->n_spans};
+    return (ThRates){plot->n_spans, plot->edges, plot->values + (size_t)host * plot->n_spans};
 }
 
 static double value_at(const ThPlot *plot, int host, int span)
@@ -31,12 +30,21 @@ static double total_at(const ThSpaceTime *self, const ThPlot *plot, int span)
     return total;
 }
 
+void th_plot_clear(ThPlot *plot)
+{
+    g_clear_pointer(&plot->edges, g_free);
+    g_clear_pointer(&plot->values, g_free);
+}
+
 static void reset_plot(const ThSpaceTime *self, ThPlot *plot, guint n_subjects)
 {
     int most = (int)fmin(plot->area.width / SPAN_WIDTH, (double)MOST_SAMPLES / MAX(n_subjects, 1));
 
     plot->n_spans = MAX(most, LEAST_SPANS);
-    g_free(plot->values);
+    th_plot_clear(plot);
+    plot->edges = g_new(ThTime, plot->n_spans + 1);
+    for (int i = 0; i <= plot->n_spans; i++)
+        plot->edges[i] = th_axis_time(&self->axis, self->start + self->span * i / plot->n_spans);
     plot->values = g_new0(double, (size_t)plot->n_spans * self->chart.watch->trace->hosts->len);
 }
 
@@ -55,23 +63,22 @@ void th_plots_arrange(ThSpaceTime *self)
 
     reset_plot(self, &self->utilisation, trace->lanes->len);
     for (int lane = 0; lane < (int)trace->lanes->len; lane++) {
-        ThRates rates = rates_of(self, &self->utilisation, th_trace_lane(trace, lane)->host);
-        th_rates_add_lane(&rates, trace, lane);
+        ThRates rates = rates_of(&self->utilisation, th_trace_lane(trace, lane)->host);
+        /* Local routines run beside the slots. */
+        if (!th_trace_lane(trace, lane)->is_local)
+            th_rates_add_lane(&rates, trace, lane);
     }
-    /* Local routines run beside the slots, and may take it over 100%. */
-    self->utilisation.top = fmax(trace->n_slots, ceil(find_peak(self, &self->utilisation) - 0.01));
+    self->utilisation.top = trace->n_slots;
 
     reset_plot(self, &self->bandwidth, trace->links->len);
     for (int link = 0; link < (int)trace->links->len; link++) {
-        ThRates rates = rates_of(self, &self->bandwidth, th_trace_link(trace, link)->from);
+        ThRates rates = rates_of(&self->bandwidth, th_trace_link(trace, link)->from);
         th_rates_add_link(&rates, trace, link);
     }
-    double peak = find_peak(self, &self->bandwidth);
-    self->bandwidth.top = peak > 0 ? (double)th_round_up(peak) : 0;
+    self->bandwidth.top = find_peak(self, &self->bandwidth);
 }
 
-/* Straight into pixels, since filling a jagged path for each host is slow. Any value shows as one at least.
- */
+/* Straight into pixels, since filling a jagged path for each host is slow. Any value gets one. */
 static void draw_stacks(const ThSpaceTime *self, const ThPen *pen, const ThPlot *plot)
 {
     int height = (int)round(plot->area.height * pen->density);
@@ -95,25 +102,21 @@ static void draw_stacks(const ThSpaceTime *self, const ThPen *pen, const ThPlot 
 }
 
 static void draw_plot(const ThSpaceTime *self, const ThPen *pen, const ThPlot *plot, const char *title,
-                      const char *scale)
+                      const char *top)
 {
     ThArea area = plot->area;
-    ThArea label = {4, area.y - 2, area.x - 12, TH_LINE};
+    ThArea label = {0, th_area_centre(area).y - TH_LINE + 1, area.x - 8, TH_LINE};
+    /* Translators: the range of a plot, such as "0–100%". */
+    g_autofree char *range = g_strdup_printf(_("0–%s"), top);
 
     if (area.height < 1)
         return;
     th_pen_fill(pen, area, 0, th_faded(&pen->colors->text, 0.04F));
     draw_stacks(self, pen, plot);
-    if (plot->top > 0) {
-        th_pen_fill(pen, (ThArea){area.x - 5, area.y, 5, 1}, 0, pen->colors->line);
-        th_pen_write(pen, TH_FONT_SMALL, scale, label, 1, pen->colors->dim);
-    }
-    label.y = area.y + fmax((area.height - TH_LINE) / 2, TH_LINE - 3);
     th_pen_write(pen, TH_FONT_SMALL, title, label, 1, pen->colors->text);
-    label.y = area.y + area.height - TH_LINE + 2;
-    if (area.height > 3.5 * TH_LINE)
-        th_pen_write(pen, TH_FONT_SMALL, "0", label, 1, pen->colors->dim);
-    th_pen_fill(pen, (ThArea){area.x - 5, area.y + area.height, area.width + 5, 1}, 0, pen->colors->line);
+    label.y += TH_LINE - 2;
+    th_pen_write(pen, TH_FONT_SMALL, range, label, 1, pen->colors->dim);
+    th_pen_fill(pen, (ThArea){area.x, area.y + area.height, area.width, 1}, 0, pen->colors->line);
 }
 
 static char *name_share(double busy, int slots)
@@ -125,7 +128,7 @@ static char *name_share(double busy, int slots)
 void th_plots_draw(ThSpaceTime *self, const ThPen *pen)
 {
     g_autofree char *share = name_share(self->utilisation.top, self->chart.watch->trace->n_slots);
-    g_autofree char *rate = th_name_rate(self->bandwidth.top);
+    g_autofree char *rate = th_name_rate_briefly(self->bandwidth.top);
 
     draw_plot(self, pen, &self->utilisation, _("Utilisation"), share);
     draw_plot(self, pen, &self->bandwidth, _("Bandwidth"), rate);

@@ -9,6 +9,7 @@
 #define RULER_HEIGHT 18
 #define BAR_THICKNESS 8
 #define PLOT_GAP 6
+#define LEAST_GUTTER 62
 #define LEAST_LANE_HEIGHT 3
 #define MOST_LANE_HEIGHT 56
 #define LEAST_SPAN 1000
@@ -19,12 +20,12 @@ G_DEFINE_FINAL_TYPE(ThSpaceTime, th_space_time, TH_TYPE_CHART)
 
 double th_space_time_x(const ThSpaceTime *self, ThTime time)
 {
-    return self->lanes.x + ((double)time - self->start) / self->span * self->lanes.width;
+    return self->lanes.x + (th_axis_place(&self->axis, time) - self->start) / self->span * self->lanes.width;
 }
 
 ThTime th_space_time_at(const ThSpaceTime *self, double x)
 {
-    return llround(self->start + (x - self->lanes.x) / self->lanes.width * self->span);
+    return th_axis_time(&self->axis, self->start + (x - self->lanes.x) / self->lanes.width * self->span);
 }
 
 ThArea th_space_time_between(const ThSpaceTime *self, ThArea row, ThTime start, ThTime end)
@@ -75,18 +76,20 @@ double th_space_time_lanes_height(const ThSpaceTime *self)
     return trace->lanes->len * self->lane_height + (trace->hosts->len - 1) * self->host_gap;
 }
 
-static double whole_span(const ThSpaceTime *self)
+double th_space_time_length(const ThSpaceTime *self)
 {
-    return fmax(self->chart.watch->trace ? (double)self->chart.watch->trace->end : 0, LEAST_SPAN);
+    return fmax(th_axis_place(&self->axis, self->chart.watch->trace->end), LEAST_SPAN);
 }
 
 static void set_view(ThSpaceTime *self, double start, double span)
 {
-    double whole = whole_span(self);
+    double whole = th_space_time_length(self);
 
     self->span = CLAMP(span, LEAST_SPAN, whole);
     self->start = CLAMP(start, 0, whole - self->span);
     self->is_zoomed = self->span < whole * (1 - 1e-9);
+    self->first = th_axis_time(&self->axis, self->start);
+    self->last = th_axis_time(&self->axis, self->start + self->span);
 }
 
 static void update_tools(ThSpaceTime *self)
@@ -107,7 +110,7 @@ void th_space_time_show(ThSpaceTime *self, double start, double span)
 void th_space_time_zoom(ThSpaceTime *self, double factor, double x)
 {
     double along = CLAMP((x - self->lanes.x) / self->lanes.width, 0, 1);
-    double span = CLAMP(self->span / factor, LEAST_SPAN, whole_span(self));
+    double span = CLAMP(self->span / factor, LEAST_SPAN, th_space_time_length(self));
 
     th_space_time_show(self, self->start + along * (self->span - span), span);
 }
@@ -134,7 +137,7 @@ const GArray *th_space_time_sources(ThSpaceTime *self, ThSources *sources, int t
 
 bool th_space_time_sees(const ThSpaceTime *self, ThTime start, ThTime end)
 {
-    return (double)end >= floor(self->start) && (double)start <= ceil(self->start + self->span);
+    return end >= self->first && start <= self->last;
 }
 
 static void changed(ThChart *chart, ThWatchChange changes)
@@ -161,10 +164,10 @@ static void changed(ThChart *chart, ThWatchChange changes)
 /* It turns a page rather than slide, so the still picture lasts for many frames. */
 static void bring_into_view(ThSpaceTime *self, ThTime start, ThTime end)
 {
-    double lead = (double)start < self->start ? 1 - LEAD : LEAD;
+    double lead = start < self->first ? 1 - LEAD : LEAD;
 
     if (!th_space_time_sees(self, start, end))
-        set_view(self, (double)start - lead * self->span, self->span);
+        set_view(self, th_axis_place(&self->axis, start) - lead * self->span, self->span);
 }
 
 static void show_selection(ThSpaceTime *self)
@@ -184,12 +187,12 @@ static void show_selection(ThSpaceTime *self)
 static double measure_gutter(const ThSpaceTime *self, const ThPen *pen)
 {
     const ThTrace *trace = self->chart.watch->trace;
-    double width = fmax(th_pen_measure(pen, TH_FONT_SMALL, _("Utilisation")),
+    double width = fmax(fmax(th_pen_measure(pen, TH_FONT_SMALL, _("Utilisation")), LEAST_GUTTER),
                         th_pen_measure(pen, TH_FONT_SMALL, _("Bandwidth")));
 
     for (int host = 0; host < (int)trace->hosts->len; host++)
         width = fmax(width, th_pen_measure(pen, TH_FONT_SMALL, th_trace_host(trace, host)->name));
-    return round(fmin(width, self->chart.area.width / 5)) + 2 * MARGIN + 2;
+    return round(fmin(width, fmax(self->chart.area.width / 8, LEAST_GUTTER))) + 2 * MARGIN + 2;
 }
 
 /* The plots take a fair share of the height, and more if the lanes have no use for it. */
@@ -198,8 +201,10 @@ static void share_height(ThSpaceTime *self)
     const ThTrace *trace = self->chart.watch->trace;
     ThArea body = self->body;
     int n_lanes = (int)trace->lanes->len, n_hosts = (int)trace->hosts->len;
-    int n_plots = body.height < 110 ? 0 : n_hosts > 1 ? 2 : 1;
-    double room = body.height - n_plots * (CLAMP(body.height * 0.13, 2 * TH_LINE - 2, 100) + PLOT_GAP);
+    int n_plots = body.height < 110 ? 0 : trace->links->len > 0 ? 2 : 1;
+    double room =
+        body.height -
+        n_plots * (CLAMP(body.height * (n_plots > 1 ? 0.13 : 0.18), 2 * TH_LINE - 2, 100) + PLOT_GAP);
 
     self->host_gap = CLAMP(floor(room / n_hosts / 10), 1, 6);
     self->lane_height =
@@ -229,6 +234,7 @@ static void arrange(ThChart *chart, const ThPen *pen)
     self->time_bar = (ThArea){gutter, top + self->body.height, width, BAR_THICKNESS};
     self->lane_bar = (ThArea){gutter + width + 1, top, BAR_THICKNESS, self->lanes.height};
 
+    th_axis_fit(&self->axis, chart->watch->trace);
     set_view(self, self->start, self->is_zoomed ? self->span : INFINITY);
     if (self->shows_cursor)
         bring_into_view(self, chart->watch->cursor, chart->watch->cursor);
@@ -239,13 +245,15 @@ static void arrange(ThChart *chart, const ThPen *pen)
 
     th_arrows_arrange(self);
     th_plots_arrange(self);
-    th_frame_arrange_legend(self, pen);
+    th_ruler_arrange(self, pen);
+    th_frame_arrange(self, pen);
 }
 
 static void draw_still(ThChart *chart, const ThPen *pen)
 {
     ThSpaceTime *self = TH_SPACE_TIME(chart);
 
+    th_ruler_draw(self, pen);
     th_frame_draw_under(self, pen);
     th_pen_clip(pen, self->lanes);
     th_lanes_draw(self, pen);
@@ -258,7 +266,7 @@ static void draw_still(ThChart *chart, const ThPen *pen)
 
 static void draw_moving(ThChart *chart, GtkSnapshot *snapshot)
 {
-    th_frame_draw_cursor(TH_SPACE_TIME(chart), snapshot);
+    th_ruler_draw_cursor(TH_SPACE_TIME(chart), snapshot);
     th_space_time_draw_pointer(TH_SPACE_TIME(chart), snapshot);
 }
 
@@ -289,8 +297,9 @@ static void th_space_time_finalize(GObject *object)
     forget_sources(&self->hovered);
     g_array_unref(self->arrows);
     g_array_unref(self->entries);
-    g_free(self->utilisation.values);
-    g_free(self->bandwidth.values);
+    g_array_unref(self->axis.folds);
+    th_plot_clear(&self->utilisation);
+    th_plot_clear(&self->bandwidth);
     G_OBJECT_CLASS(th_space_time_parent_class)->finalize(object);
 }
 
@@ -313,6 +322,7 @@ static void th_space_time_class_init(ThSpaceTimeClass *class)
 
 static void th_space_time_init(ThSpaceTime *self)
 {
+    self->axis.folds = g_array_new(FALSE, FALSE, sizeof(ThFold));
     self->arrows = g_array_new(FALSE, FALSE, sizeof(ThArrow));
     self->entries = g_array_new(FALSE, FALSE, sizeof(ThLegendEntry));
     th_space_time_init_controls(self);

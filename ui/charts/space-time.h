@@ -1,6 +1,7 @@
 /* The parts of the space-time chart. */
 #pragma once
 
+#include "charts/axis.h"
 #include "charts/chart.h"
 
 G_DECLARE_FINAL_TYPE(ThSpaceTime, th_space_time, TH, SPACE_TIME, ThChart)
@@ -9,6 +10,7 @@ G_DECLARE_FINAL_TYPE(ThSpaceTime, th_space_time, TH, SPACE_TIME, ThChart)
 typedef struct {
     ThArea area; /* It has no height if there is no room for it. */
     int n_spans;
+    ThTime *edges;
     double *values; /* By host, and then by span. */
     double top;     /* The value at the top of the area. */
 } ThPlot;
@@ -42,8 +44,9 @@ struct _ThSpaceTime {
     ThChart chart;
     GtkWidget *tools, *zoom_in, *zoom_out, *fit;
 
-    /* What is in view: all of the trace unless it is zoomed. In nanoseconds. */
-    double start, span;
+    ThAxis axis;
+    double start, span; /* What is in view of the axis: all of it, unless it is zoomed. */
+    ThTime first, last; /* The times at the two ends of that. */
     bool is_zoomed;
     double scroll;                      /* How much of the lanes is above the top. */
     bool shows_cursor, shows_selection; /* The next arrangement is to bring them into view. */
@@ -51,6 +54,7 @@ struct _ThSpaceTime {
     ThArea legend, ruler, lanes, time_bar, lane_bar;
     ThArea body; /* The lanes and the plots. */
     double lane_height, host_gap;
+    ThTime tick; /* Between the ruler's labels. */
     ThPlot utilisation, bandwidth;
     GArray *arrows;   /* Of ThArrow. */
     int arrow_stride; /* One transfer in this many has an arrow. */
@@ -67,6 +71,8 @@ struct _ThSpaceTime {
 /* space-time.c */
 double th_space_time_x(const ThSpaceTime *self, ThTime time);
 ThTime th_space_time_at(const ThSpaceTime *self, double x);
+/* Of the axis. */
+double th_space_time_length(const ThSpaceTime *self);
 /* Whether any time between the two is in view. */
 bool th_space_time_sees(const ThSpaceTime *self, ThTime start, ThTime end);
 /* The part of `row` between two times, cut off just outside the view. */
@@ -83,10 +89,14 @@ void th_space_time_scroll(ThSpaceTime *self, double scroll);
 const GArray *th_space_time_sources(ThSpaceTime *self, ThSources *sources, int task);
 
 /* space-time-frame.c */
-void th_frame_arrange_legend(ThSpaceTime *self, const ThPen *pen);
+void th_frame_arrange(ThSpaceTime *self, const ThPen *pen);
 void th_frame_draw_under(ThSpaceTime *self, const ThPen *pen);
 void th_frame_draw_over(ThSpaceTime *self, const ThPen *pen);
-void th_frame_draw_cursor(ThSpaceTime *self, GtkSnapshot *snapshot);
+
+/* space-time-ruler.c */
+void th_ruler_arrange(ThSpaceTime *self, const ThPen *pen);
+void th_ruler_draw(const ThSpaceTime *self, const ThPen *pen);
+void th_ruler_draw_cursor(ThSpaceTime *self, GtkSnapshot *snapshot);
 
 /* space-time-lanes.c */
 void th_lanes_draw(ThSpaceTime *self, const ThPen *pen);
@@ -103,6 +113,7 @@ void th_arrow_draw(const ThSpaceTime *self, const ThPen *pen, ThSpot tail, ThSpo
 const ThArrow *th_arrow_at(const ThSpaceTime *self, ThSpot spot);
 
 /* space-time-plots.c */
+void th_plot_clear(ThPlot *plot);
 void th_plots_arrange(ThSpaceTime *self);
 void th_plots_draw(ThSpaceTime *self, const ThPen *pen);
 ThDetails *th_plots_describe(const ThSpaceTime *self, ThSpot spot);

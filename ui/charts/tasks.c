@@ -57,10 +57,37 @@ void th_draw_task(const ThPen *pen, const ThTrace *trace, int task, ThArea area,
     if (!stands_out) {
         th_pen_fill(pen, area, radius, th_mix(&pen->colors->background, &colour, TH_FAINT));
     } else {
-        th_pen_fill(pen, area, radius, colour);
+        GdkRGBA edge = th_mix(&colour, &black, 0.22F);
+        th_pen_fill(pen, area, radius, area.width < 3 ? edge : colour);
         if (least >= 5)
-            th_pen_outline(pen, area, radius, th_mix(&colour, &black, 0.22F), 1);
+            th_pen_outline(pen, area, radius, edge, 1);
     }
     if (area.height >= TH_LINE - 3 && area.width >= 2 * TH_LINE)
         write_label(pen, trace, task, area, stands_out ? th_faded(&black, 0.85F) : pen->colors->dim);
+}
+
+void th_draw_failure(const ThPen *pen, ThSpot centre, double radius)
+{
+    double arm = radius * 0.42;
+
+    th_pen_dot(pen, centre, radius + 1, pen->colors->background);
+    th_pen_dot(pen, centre, radius, pen->colors->error);
+    for (int sense = -1; sense <= 1; sense += 2) {
+        cairo_move_to(pen->cr, centre.x - arm, centre.y - sense * arm);
+        cairo_line_to(pen->cr, centre.x + arm, centre.y + sense * arm);
+    }
+    th_pen_stroke(pen, pen->colors->background, 1.5);
+}
+
+const char *th_short_host_name(const ThTrace *trace, int host)
+{
+    const char *first = th_trace_host(trace, 0)->name;
+    size_t shared = strcspn(first, "0123456789");
+
+    for (int other = 0; other < (int)trace->hosts->len; other++) {
+        const char *name = th_trace_host(trace, other)->name;
+        if (strncmp(name, first, shared) != 0 || !g_ascii_isdigit(name[shared]))
+            shared = 0;
+    }
+    return th_trace_host(trace, host)->name + shared;
 }

@@ -11,3 +11,8 @@ GdkRGBA th_task_colour(const ThTrace *trace, int task);
 GdkRGBA th_critical_colour(const ThColors *colors);
 /* It is faint unless `stands_out`. Its name is written in it, with its indices, as far as they fit. */
 void th_draw_task(const ThPen *pen, const ThTrace *trace, int task, ThArea area, bool stands_out);
+/* A cross on a disc. */
+void th_draw_failure(const ThPen *pen, ThSpot centre, double radius);
+
+/* Without the word before its number, if all the hosts have that: "12" for "host12". */
+const char *th_short_host_name(const ThTrace *trace, int host);

@@ -9,6 +9,7 @@
 #define SWATCH 4 /* The strip of a host's colour. */
 #define WIDEST_CELL 150
 #define TALLEST_CELL 80
+#define LEAST_HEAD 14
 #define FOOT_HEIGHT 22
 
 G_DECLARE_FINAL_TYPE(ThTrafficMatrix, th_traffic_matrix, TH, TRAFFIC_MATRIX, ThChart)
@@ -73,8 +74,10 @@ static GdkRGBA heat_colour(const ThColors *colors, double share)
 static void draw_heads(ThTrafficMatrix *self, const ThPen *pen)
 {
     const ThTrace *trace = self->chart.watch->trace;
-    int row_stride = (int)ceil((TH_LINE - 2) / self->cell.y);
-    int column_stride = (int)ceil((self->name_width + 2) / self->cell.x);
+    int row_stride = (int)ceil((TH_LINE - 3) / self->cell.y);
+    bool is_short = self->name_width + 4 > self->cell.x;
+    double head_width = is_short ? fmax(self->cell.x - 2, LEAST_HEAD) : self->name_width;
+    int column_stride = (int)ceil(head_width / self->cell.x);
     ThArea grid = self->grid;
     double left = grid.x - 3 * SWATCH - self->name_width, top = grid.y - 2 * SWATCH - TH_LINE;
 
@@ -90,15 +93,16 @@ static void draw_heads(ThTrafficMatrix *self, const ThPen *pen)
         GdkRGBA colour = th_faded_host(host, alpha);
         GdkRGBA ink = th_faded(
             th_host_is_lost(trace, host, trace->end) ? &pen->colors->error : &pen->colors->text, alpha);
-        ThArea head = {centre.x - self->name_width / 2, top, self->name_width, TH_LINE};
+        ThArea head = {centre.x - head_width / 2, top, head_width, TH_LINE};
 
         th_pen_fill(pen, (ThArea){grid.x - SWATCH - 2, cell.y, SWATCH, cell.height}, 2, colour);
         th_pen_fill(pen, (ThArea){cell.x, grid.y - SWATCH - 2, cell.width, SWATCH}, 2, colour);
         if (host % row_stride == 0)
             th_pen_write(pen, TH_FONT_SMALL, name,
                          (ThArea){left, centre.y - TH_LINE / 2, self->name_width, TH_LINE}, 1, ink);
-        if (host % column_stride == column_stride / 2 && head.x + head.width < self->chart.area.width)
-            th_pen_write(pen, TH_FONT_SMALL, name, head, 0.5, ink);
+        if (host % column_stride == 0)
+            th_pen_write(pen, TH_FONT_SMALL, is_short ? th_short_host_name(trace, host) : name, head, 0.5,
+                         ink);
     }
 }
 
@@ -139,17 +143,6 @@ static void draw_still(ThChart *chart, const ThPen *pen)
         draw_scale(self, pen);
 }
 
-/* "12k", for where "12.3 kB" does not fit. */
-static char *abbreviate(double bytes)
-{
-    static const char *const prefixes[] = {"", "k", "M", "G", "T"};
-    guint rank = 0;
-
-    for (; bytes >= 999.5 && rank + 1 < G_N_ELEMENTS(prefixes); rank++)
-        bytes /= 1000;
-    return g_strdup_printf("%.*f%s", rank > 0 && bytes < 9.95, bytes, prefixes[rank]);
-}
-
 static void draw_cell(ThTrafficMatrix *self, const ThPen *pen, const ThTraceLink *link, double bytes)
 {
     ThArea area = cell_area(self, link->from, link->to);
@@ -161,7 +154,7 @@ static void draw_cell(ThTrafficMatrix *self, const ThPen *pen, const ThTraceLink
 
     th_pen_fill(pen, area, cell_radius(self), th_faded(&heat, matches ? 1 : 0.2F));
     if (area.height >= TH_LINE - 2 && area.width >= 31) {
-        g_autofree char *figure = area.width >= 56 ? th_name_amount(bytes) : abbreviate(bytes);
+        g_autofree char *figure = area.width >= 56 ? th_name_amount(bytes) : th_name_amount_briefly(bytes);
         th_pen_write(pen, TH_FONT_SMALL, figure, area, 0.5, th_faded(&ink, matches ? 1 : 0.5F));
     }
 }
@@ -201,7 +194,8 @@ static void draw_moving(ThChart *chart, GtkSnapshot *snapshot)
                        1);
 
     g_autofree char *amount = th_name_amount(total);
-    g_autofree char *caption = g_strdup_printf(_("%s so far"), amount);
+    g_autofree char *caption =
+        total == 0 ? g_strdup(_("Nothing sent so far")) : g_strdup_printf(_("%s so far"), amount);
     ThArea foot = foot_area(self);
     foot.width -= self->most > 0 ? 120 : 0;
     if (foot.width > 40)
