@@ -1,14 +1,12 @@
 /* The time to open a trace, and of a frame while its cursor is scrubbed, for real runs of three sizes.
  * docs/performance.md has the method. */
-#include "charts/charts.h"
 #include "charts/space-time.h"
-#include "views/views.h"
 #include "window.h"
 
 #include <glib/gstdio.h>
 #include <time.h>
 
-#define OPENINGS 5
+#define READINGS 3
 #define FRAMES 120
 #define TARGET 2.0
 /* Of the cursor's positions, which jump about the run so that none is helped by the one before. */
@@ -18,8 +16,8 @@ typedef struct {
     int calls;
     char *path;
     double megabytes;
-    double opening;                     /* In milliseconds, */
-    double scrubbing, zooming, panning; /* as are these, for a frame. */
+    double reading, opening;            /* In milliseconds, without a window and with one. */
+    double scrubbing, zooming, panning; /* Likewise, for a frame. */
 } Run;
 
 typedef struct Timing {
@@ -43,7 +41,7 @@ static bool record(Run *run, const char *thence, const char *program, GError **e
 {
     g_autofree char *calls = g_strdup_printf("--set=calls=%d", run->calls);
     int file = g_file_open_tmp("scrubbing-XXXXXX.trace", &run->path, error), status;
-    const char *command[] = {thence,      "run",       program,   calls,     "--set=steps=1000",
+    const char *command[] = {thence,      "run",       program,   calls,     "--quiet",
                              "--hosts=4", "--slots=2", "--trace", run->path, NULL};
     GStatBuf facts;
 
@@ -56,20 +54,16 @@ static bool record(Run *run, const char *thence, const char *program, GError **e
     return true;
 }
 
-/* Leaves the trace and its analysis in the watch. */
-static bool time_opening(Run *run, ThWatch *watch, GError **error)
+static bool time_reading(Run *run, GError **error)
 {
-    run->opening = INFINITY;
-    for (int i = 0; i < OPENINGS; i++) {
-        th_watch_set_trace(watch, NULL);
+    run->reading = INFINITY;
+    for (int i = 0; i < READINGS; i++) {
         double start = milliseconds_used();
         g_autoptr(ThTrace) trace = th_trace_load(run->path, error);
         if (!trace)
             return false;
         g_autoptr(ThAnalysis) analysis = th_analyse(trace);
-        run->opening = fmin(run->opening, milliseconds_used() - start);
-        th_watch_set_trace(watch, trace);
-        th_watch_set_analysis(watch, analysis);
+        run->reading = fmin(run->reading, milliseconds_used() - start);
     }
     return true;
 }
@@ -125,46 +119,48 @@ static double time_frames(ThWatch *watch, GtkWidget *chart, void (*move)(const T
     return g_array_index(times, double, times->len / 2);
 }
 
-/* Every view that follows the cursor is showing at once. */
-static void time_views(Run *run, ThWatch *watch)
+/* Scrubbing is timed with each tab in front, and the slowest counts. */
+static void time_page(Run *run, GtkApplication *application)
 {
-    GtkGrid *grid = g_object_new(GTK_TYPE_GRID, "row-homogeneous", TRUE, "column-homogeneous", TRUE, NULL);
-    GtkWindow *window =
-        g_object_new(GTK_TYPE_WINDOW, "default-width", 1280, "default-height", 720, "child", grid, NULL);
-    GtkWidget *chart = th_space_time_new(watch);
+    static const char *const tabs[][2] = {
+        {"network", "results"}, {"traffic", "console"}, {"network", "analysis"}, {"traffic", "arguments"}};
+    ThWindow *window = th_window_new(application);
+    double start = milliseconds_used();
 
-    gtk_grid_attach(grid, th_live_graph_new(watch), 0, 0, 2, 1);
-    gtk_grid_attach(grid, th_network_view_new(watch), 2, 0, 1, 1);
-    gtk_grid_attach(grid, th_traffic_matrix_new(watch), 3, 0, 1, 1);
-    gtk_grid_attach(grid, chart, 0, 1, 2, 1);
-    gtk_grid_attach(grid, th_console_view_new(watch), 2, 1, 1, 1);
-    gtk_grid_attach(grid, th_halts_view_new(watch), 3, 1, 1, 1);
-    gtk_window_present(window);
-    while (gtk_widget_get_width(chart) == 0)
+    gtk_window_set_default_size(GTK_WINDOW(window), 1280, 720);
+    th_window_open(window, run->path, false);
+    gtk_window_present(GTK_WINDOW(window));
+    ThRunPage *page = window->run_page;
+    GtkWidget *chart = adw_bin_get_child(ADW_BIN(th_find_widget(GTK_WIDGET(page), "space-time")));
+    while (!page->file->is_finished || gtk_widget_get_width(chart) == 0)
         g_main_context_iteration(NULL, TRUE);
+    run->opening = milliseconds_used() - start;
 
-    run->scrubbing = time_frames(watch, chart, scrub);
-    run->zooming = time_frames(watch, chart, zoom);
-    run->panning = time_frames(watch, chart, pan);
-    gtk_window_destroy(window);
+    page->watch->marks_critical_path = true;
+    th_watch_notify(page->watch, TH_WATCH_ANALYSIS);
+    for (size_t i = 0; i < G_N_ELEMENTS(tabs); i++) {
+        th_panes_bring_forward(page->panes, tabs[i][0]);
+        th_panes_bring_forward(page->panes, tabs[i][1]);
+        run->scrubbing = fmax(run->scrubbing, time_frames(page->watch, chart, scrub));
+    }
+    run->zooming = time_frames(page->watch, chart, zoom);
+    run->panning = time_frames(page->watch, chart, pan);
+    gtk_window_destroy(GTK_WINDOW(window));
 }
 
-static bool measure(Run *run, const char *thence, const char *program, GError **error)
+static bool measure(Run *run, GtkApplication *application, char **paths, GError **error)
 {
-    g_autoptr(ThWatch) watch = th_watch_new();
-    bool is_open = record(run, thence, program, error) && time_opening(run, watch, error);
+    bool is_read = record(run, paths[0], paths[1], error) && time_reading(run, error);
 
+    if (is_read) {
+        time_page(run, application);
+        printf("  %7d %6.2f MB %6.1f ms %6.0f ms %7.1f ms %6.1f ms %6.1f ms\n", run->calls, run->megabytes,
+               run->reading, run->opening, run->scrubbing, run->zooming, run->panning);
+    }
     if (run->path)
         g_unlink(run->path);
     g_clear_pointer(&run->path, g_free);
-    if (!is_open)
-        return false;
-    watch->marks_critical_path = true;
-    time_views(run, watch);
-    printf("  %7" G_GINT64_FORMAT " %6.2f MB %7.1f ms %5.1f ms %7.2f ms %6.2f ms %6.2f ms\n",
-           watch->trace->n_calls, run->megabytes, run->opening, run->opening / run->megabytes, run->scrubbing,
-           run->zooming, run->panning);
-    return true;
+    return is_read;
 }
 
 static bool report_ratio(const char *name, double ratio)
@@ -175,23 +171,26 @@ static bool report_ratio(const char *name, double ratio)
 
 int main(int argc, char **argv)
 {
-    Run runs[] = {{10000}, {100000}, {1000000}}, *least = &runs[0], *most = &runs[G_N_ELEMENTS(runs) - 1];
+    Run runs[] = {{10000}, {100000}, {1000000}}, *least = &runs[0], *middle = &runs[1], *most = &runs[2];
     g_autoptr(GtkApplication) application = th_application_new();
     g_autoptr(GError) error = NULL;
 
     if (argc != 3) {
-        g_printerr("Usage: %s THENCE benchmarks/calls.thence\n", argv[0]);
+        g_printerr("Usage: %s THENCE benchmarks/relay.thence\n", argv[0]);
         return 2;
     }
     g_application_register(G_APPLICATION(application), NULL, NULL);
     puts("Opening a trace, and a frame of its views:\n"
-         "    calls      size    opening   per MB  scrubbing   zooming   panning");
+         "    calls      size   reading   opening  scrubbing   zooming   panning");
     for (Run *run = least; run <= most; run++)
-        if (!measure(run, argv[1], argv[2], &error)) {
+        if (!measure(run, application, argv + 1, &error)) {
             g_printerr("%s\n", error->message);
             return 2;
         }
-    bool is_linear = report_ratio("opening, per MB",
-                                  most->opening / most->megabytes / (least->opening / least->megabytes));
-    return !(report_ratio("scrubbing", most->scrubbing / least->scrubbing) && is_linear);
+    bool is_met = report_ratio("reading, per MB",
+                               most->reading / most->megabytes / (least->reading / least->megabytes));
+    is_met &= report_ratio("opening, per MB",
+                           most->opening / most->megabytes / (middle->opening / middle->megabytes));
+    is_met &= report_ratio("scrubbing", most->scrubbing / least->scrubbing);
+    return !is_met;
 }

@@ -90,9 +90,13 @@ static void route_wire(const ThNetworkView *self, Wire *wire)
     ThArea all = self->chart.area;
     double depth = fmin(all.width - 2 * from->area.width, all.height - 2 * from->area.height);
     double length = distance_between(start, end);
+    double length_back = distance_between(find_socket(self, link->to, link->from, false),
+                                          find_socket(self, link->from, link->to, true));
     /* Far less than the length, for long links, so that they stay out of the cards across the way. */
-    double bend = fmax(depth, 1) * 0.6 * tanh((length + 20) / fmax(depth, 1) * 0.6);
+    double bend = fmax(depth, 1) * 0.6 * tanh(((length + length_back) / 2 + 30) / fmax(depth, 1) * 0.6);
 
+    /* Of the two ways between neighbours, the longer goes round the shorter. */
+    bend = fmax(bend + (length - length_back) / 3, 1);
     wire->points[0] = start;
     wire->points[1] = moved(start, from->facing, bend);
     wire->points[2] = moved(end, to->facing, bend);

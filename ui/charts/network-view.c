@@ -49,7 +49,7 @@ static void draw_idle_network(const ThNetworkView *self, const ThPen *pen)
 {
     ThSpot hub = {self->chart.area.width / 2, (MARGIN + caption_area(&self->chart).y) / 2};
 
-    for (guint host = 0; host < self->cards->len && self->cards->len > 1; host++) {
+    for (guint host = 0; host < self->cards->len; host++) {
         ThSpot port = g_array_index(self->cards, ThHostCard, host).port;
         cairo_move_to(pen->cr, port.x, port.y);
         cairo_line_to(pen->cr, hub.x, hub.y);
@@ -57,6 +57,7 @@ static void draw_idle_network(const ThNetworkView *self, const ThPen *pen)
     cairo_set_dash(pen->cr, (double[]){2, 4}, 2, 0);
     th_pen_stroke(pen, th_faded(&pen->colors->wire, 0.6F), 1);
     cairo_set_dash(pen->cr, NULL, 0, 0);
+    th_pen_dot(pen, hub, 3, pen->colors->wire);
 }
 
 static void draw_still(ThChart *chart, const ThPen *pen)
@@ -64,7 +65,7 @@ static void draw_still(ThChart *chart, const ThPen *pen)
     ThNetworkView *self = TH_NETWORK_VIEW(chart);
     ThArea card = g_array_index(self->cards, ThHostCard, 0).area;
 
-    if (chart->watch->trace->links->len == 0)
+    if (self->cards->len > 1 && chart->watch->trace->links->len == 0)
         draw_idle_network(self, pen);
     th_network_draw_cards(self, pen);
     if (self->cards->len == 1)

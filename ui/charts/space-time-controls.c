@@ -44,6 +44,7 @@ static void on_drag_begin(ThSpaceTime *self, double x, double y, GtkGestureSingl
 {
     ThSpot spot = th_chart_spot(&self->chart, x, y);
 
+    gtk_widget_grab_focus(GTK_WIDGET(self));
     if (th_chart_prepare(&self->chart))
         take_hold(self, choose_grip(self, spot, gesture), spot);
 }
