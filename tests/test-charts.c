@@ -201,7 +201,7 @@ static void test_seeking(void)
     /* The view follows a cursor that leaves it. */
     press("plus plus");
     g_assert_cmpint(space_time->last, <, watch->trace->end / 2);
-    press("End");
+    press("ctrl+End");
     g_assert_cmpint(space_time->last, ==, watch->trace->end);
     screen_close_all();
 }

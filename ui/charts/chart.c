@@ -38,6 +38,11 @@ ThSpot th_chart_pointer(const ThChart *self)
     return (ThSpot){self->easel.pointer.x, self->easel.pointer.y};
 }
 
+bool th_chart_is_pointed_at(const ThChart *self)
+{
+    return self->easel.is_hovered && !self->is_dragged && !self->tells_selection;
+}
+
 ThPen th_chart_pen(ThChart *self, GtkSnapshot *snapshot, ThArea area)
 {
     graphene_rect_t bounds = to_widget(self, area);
@@ -91,10 +96,9 @@ static void draw_details(ThChart *self, GtkSnapshot *snapshot)
     g_autoptr(GPtrArray) details = NULL;
     ThSpot spot = th_chart_pointer(self);
 
-    self->tells_selection &= graphene_point_equal(&self->pointer_at_key, &self->easel.pointer);
-    if (self->tells_selection && gtk_widget_has_focus(GTK_WIDGET(self)))
+    if (self->tells_selection)
         details = CLASS_OF(self)->describe_selection(self, &spot);
-    else if (self->easel.is_hovered && !self->is_dragged)
+    else if (th_chart_is_pointed_at(self))
         details = CLASS_OF(self)->describe(self, spot);
     if (!details)
         return;
@@ -113,6 +117,8 @@ static void th_chart_snapshot(GtkWidget *widget, GtkSnapshot *snapshot)
     GTK_WIDGET_CLASS(th_chart_parent_class)->snapshot(widget, snapshot);
     if (!has_trace || self->area.width < 1 || self->area.height < 1)
         return;
+    self->tells_selection &=
+        gtk_widget_has_focus(widget) && graphene_point_equal(&self->pointer_at_key, &self->easel.pointer);
     CLASS_OF(self)->draw_moving(self, snapshot);
     for (GtkWidget *child = gtk_widget_get_first_child(widget); child;
          child = gtk_widget_get_next_sibling(child))

@@ -49,6 +49,8 @@ bool th_chart_prepare(ThChart *self);
 /* From the widget's coordinates. */
 ThSpot th_chart_spot(const ThChart *self, double x, double y);
 ThSpot th_chart_pointer(const ThChart *self);
+/* Whether what is under the pointer is to be marked and told of. */
+bool th_chart_is_pointed_at(const ThChart *self);
 
 const ThColors *th_chart_colors(void);
 /* For the moving marks. The area is rasterised in every frame, so it should be no larger than they are. */

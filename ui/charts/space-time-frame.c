@@ -71,11 +71,12 @@ static void draw_legend(const ThSpaceTime *self, const ThPen *pen)
                      th_faded(&pen->colors->text, alpha));
         rest.width = self->legend.x + self->legend.width - area.x - area.width - ENTRY_GAP;
     }
-    if (self->arrow_stride > 1) {
-        g_autofree char *note = g_strdup_printf(_("Arrows for 1 transfer in %d"), self->arrow_stride);
-        if (th_pen_measure(pen, TH_FONT_SMALL, note) <= rest.width)
-            th_pen_write(pen, TH_FONT_SMALL, note, self->legend, 1, pen->colors->dim);
-    }
+
+    g_autofree char *note = self->arrow_stride > 1
+                                ? g_strdup_printf(_("Arrows for 1 transfer in %d"), self->arrow_stride)
+                                : g_strdup(self->is_zoomed ? _("Shift+scroll to pan") : _("Scroll to zoom"));
+    if (th_pen_measure(pen, TH_FONT_SMALL, note) <= rest.width)
+        th_pen_write(pen, TH_FONT_SMALL, note, self->legend, 1, pen->colors->dim);
 }
 
 static void write_in_gutter(const ThSpaceTime *self, const ThPen *pen, const char *text, double y,

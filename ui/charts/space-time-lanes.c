@@ -73,7 +73,8 @@ static void draw_lane(const ThSpaceTime *self, const ThPen *pen, int lane)
 
         if (left >= width)
             break;
-        if (length >= THINNEST_BAR * pen->density || ((column < 0 || left - column >= ELBOW_ROOM - 1) && stands_alone(self, lane, place))) {
+        if (length >= THINNEST_BAR * pen->density ||
+            ((column < 0 || left - column >= ELBOW_ROOM - 1) && stands_alone(self, lane, place))) {
             ThArea bar = th_lanes_bar(self, task);
             bar.width -= bar.height < 5 || bar.width < 5 ? 1 / pen->density : 0;
             th_draw_task(pen, trace, task, bar, matches);

@@ -35,7 +35,7 @@ void th_space_time_draw_pointer(ThSpaceTime *self, GtkSnapshot *snapshot)
                       (ThArea){fmin(self->drag.from.x, self->drag.to.x), body.y,
                                fabs(self->drag.to.x - self->drag.from.x), body.height},
                       th_faded(&colors->accent, 0.25F));
-    if (!chart->easel.is_hovered || chart->is_dragged || !th_area_contains(body, th_chart_pointer(chart)))
+    if (!th_chart_is_pointed_at(chart) || !th_area_contains(body, th_chart_pointer(chart)))
         return;
     if (!th_area_contains(self->lanes, th_chart_pointer(chart)))
         th_chart_tint(chart, snapshot, (ThArea){chart->easel.pointer.x, body.y, 1, body.height},

@@ -188,7 +188,7 @@ static void draw_moving(ThChart *chart, GtkSnapshot *snapshot)
             draw_cell(self, &pen, th_trace_link(trace, link), bytes);
         total += bytes;
     }
-    if (chart->easel.is_hovered && hovered.from != TH_NONE && hovered.to != TH_NONE &&
+    if (th_chart_is_pointed_at(chart) && hovered.from != TH_NONE && hovered.to != TH_NONE &&
         hovered.from != hovered.to)
         th_pen_outline(&pen, cell_area(self, hovered.from, hovered.to), cell_radius(self), pen.colors->text,
                        1);
