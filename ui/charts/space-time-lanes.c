@@ -144,7 +144,15 @@ static ThSpot spot_in_lane(const ThSpaceTime *self, int lane, ThTime time)
                     th_area_centre(th_space_time_lane(self, lane)).y};
 }
 
-/* Where calls are thick it shows one in every few pixels, and nothing to join them. */
+/* The path runs along the foot of a lane, clear of its labels and arrows. */
+static ThSpot spot_at_foot(const ThSpaceTime *self, int lane, ThTime time)
+{
+    ThArea row = bar_row(self, lane);
+
+    return (ThSpot){spot_in_lane(self, lane, time).x, row.y + row.height - 1};
+}
+
+/* Where calls are thick it shows one in every few pixels, and joins only those that are far apart. */
 static void draw_critical_path(const ThSpaceTime *self, const ThPen *pen, const GArray *path)
 {
     const ThTrace *trace = self->chart.watch->trace;
@@ -152,23 +160,26 @@ static void draw_critical_path(const ThSpaceTime *self, const ThPen *pen, const 
     ThTime least_step = llround(THINNEST_BAR * self->span / self->lanes.width);
     guint place = seek_on_path(trace, path, self->first);
 
-    for (guint before = MAX(place, 1) - 1; place < path->len;) {
+    for (bool is_thick = false; place < path->len;) {
         int task = g_array_index(path, int, place);
         const ThTraceTask *record = th_trace_task(trace, task);
-        const ThTraceTask *previous = th_trace_task(trace, g_array_index(path, int, before));
+        const ThTraceTask *previous = th_trace_task(trace, g_array_index(path, int, MAX(place, 1) - 1));
+        ThSpot from = spot_at_foot(self, previous->lane, previous->end);
+        ThSpot to = spot_at_foot(self, record->lane, record->start);
         ThArea bar = th_lanes_bar(self, task);
 
-        if (before + 1 == place)
-            th_arrow_draw(self, pen, spot_in_lane(self, previous->lane, previous->end),
-                          spot_in_lane(self, record->lane, record->start), colour, 2, false);
+        if (place > 0 && (!is_thick || to.x - from.x >= ELBOW_ROOM))
+            th_arrow_draw(self, pen, from, to, colour, 2, false);
         if (record->start > self->last)
             break;
         if (bar.width >= 8 && bar.height >= 5)
             th_pen_outline(pen, bar, bar.height >= 10 ? 3 : 0, colour, bar.height >= 8 ? 2 : 1);
         else
-            th_pen_fill(pen, (ThArea){bar.x, bar.y + bar.height / 2 - 1.5, bar.width, 3}, 0, colour);
-        before = place;
-        place = MAX(place + 1, seek_on_path(trace, path, record->start + least_step));
+            th_pen_fill(pen, (ThArea){bar.x, to.y - 2, bar.width, 3}, 0, colour);
+
+        guint next = seek_on_path(trace, path, record->start + least_step);
+        is_thick = next > place + 1;
+        place = MAX(place + 1, next);
     }
 }
 

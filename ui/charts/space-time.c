@@ -11,7 +11,7 @@
 #define PLOT_GAP 6
 #define LEAST_GUTTER 62
 #define LEAST_LANE_HEIGHT 3
-#define MOST_LANE_HEIGHT 56
+#define MOST_LANE_HEIGHT 120
 #define LEAST_SPAN 1000
 /* How much of the view is left beyond something that is brought into it. */
 #define LEAD 0.05

@@ -108,7 +108,10 @@ static void draw_heads(ThTrafficMatrix *self, const ThPen *pen)
 
 static ThArea foot_area(const ThTrafficMatrix *self)
 {
-    return (ThArea){self->grid.x, self->grid.y + self->grid.height + 2, self->grid.width, FOOT_HEIGHT};
+    ThArea grid = self->grid;
+    double names = self->name_width + 3 * SWATCH;
+
+    return (ThArea){grid.x - names, grid.y + grid.height + 2, names + grid.width, FOOT_HEIGHT};
 }
 
 static void draw_scale(ThTrafficMatrix *self, const ThPen *pen)
@@ -120,8 +123,9 @@ static void draw_scale(ThTrafficMatrix *self, const ThPen *pen)
 
     th_pen_write(pen, TH_FONT_SMALL, "0", (ThArea){x - 14, foot.y, 10, foot.height}, 1, pen->colors->dim);
     for (int i = 0; i < shades; i++)
-        th_pen_fill(pen, (ThArea){x + i * shade_width, foot.y + foot.height / 2 - 4, shade_width, 8}, 0,
-                    heat_colour(pen->colors, i / (shades - 1.0)));
+        th_pen_fill(
+            pen, (ThArea){x + i * shade_width, foot.y + foot.height / 2 - 4, (shades - i) * shade_width, 8},
+            0, heat_colour(pen->colors, i / (shades - 1.0)));
     th_pen_write(pen, TH_FONT_SMALL, most, foot, 1, pen->colors->dim);
 }
 
@@ -143,14 +147,20 @@ static void draw_still(ThChart *chart, const ThPen *pen)
         draw_scale(self, pen);
 }
 
+static GdkRGBA ink_on(GdkRGBA paper)
+{
+    float level = 0.2126 * paper.red + 0.7152 * paper.green + 0.0722 * paper.blue > 0.48 ? 0 : 1;
+
+    return (GdkRGBA){level, level, level, 1};
+}
+
 static void draw_cell(ThTrafficMatrix *self, const ThPen *pen, const ThTraceLink *link, double bytes)
 {
     ThArea area = cell_area(self, link->from, link->to);
     bool matches =
         th_chart_host_matches(&self->chart, link->from) || th_chart_host_matches(&self->chart, link->to);
-    double share = fmin(bytes / self->most, 1);
-    GdkRGBA heat = heat_colour(pen->colors, share);
-    GdkRGBA ink = share > 0.4 && matches ? pen->colors->background : pen->colors->text;
+    GdkRGBA heat = heat_colour(pen->colors, fmin(bytes / self->most, 1));
+    GdkRGBA ink = matches ? ink_on(heat) : pen->colors->text;
 
     th_pen_fill(pen, area, cell_radius(self), th_faded(&heat, matches ? 1 : 0.2F));
     if (area.height >= TH_LINE - 2 && area.width >= 31) {
