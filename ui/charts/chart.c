@@ -119,7 +119,8 @@ static void th_chart_snapshot(GtkWidget *widget, GtkSnapshot *snapshot)
         return;
     self->tells_selection &=
         gtk_widget_has_focus(widget) && graphene_point_equal(&self->pointer_at_key, &self->easel.pointer);
-    CLASS_OF(self)->draw_moving(self, snapshot);
+    if (CLASS_OF(self)->draw_moving)
+        CLASS_OF(self)->draw_moving(self, snapshot);
     for (GtkWidget *child = gtk_widget_get_first_child(widget); child;
          child = gtk_widget_get_next_sibling(child))
         gtk_widget_snapshot_child(widget, child, snapshot);
@@ -187,7 +188,7 @@ static void on_released(ThChart *self, int count, double x, double y)
 {
     gtk_widget_grab_focus(GTK_WIDGET(self));
     self->tells_selection = false;
-    if (!self->is_dragged && th_chart_prepare(self))
+    if (CLASS_OF(self)->click && !self->is_dragged && th_chart_prepare(self))
         CLASS_OF(self)->click(self, th_chart_spot(self, x, y));
 }
 

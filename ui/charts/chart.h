@@ -26,11 +26,13 @@ typedef struct {
     /* The pen is for measuring. */
     void (*arrange)(ThChart *chart, const ThPen *pen);
     void (*draw_still)(ThChart *chart, const ThPen *pen);
+    /* Optional. */
     void (*draw_moving)(ThChart *chart, GtkSnapshot *snapshot);
     /* Returns NULL if nothing is there. */
     ThDetails *(*describe)(ThChart *chart, ThSpot spot);
     /* Likewise, and says where it is. */
     ThDetails *(*describe_selection)(ThChart *chart, ThSpot *spot);
+    /* Optional. */
     void (*click)(ThChart *chart, ThSpot spot);
     /* Returns whether it had a use for the key. Unless a class has its own, the arrows select hosts. */
     bool (*press_key)(ThChart *chart, guint key, GdkModifierType modifiers);

@@ -237,7 +237,7 @@ static void draw_chip(const ThWatch *watch, const ThPen *pen, int host, ThArea c
 
     for (int i = 0; i < record->n_lanes; i++)
         busy += th_lane_task_at(watch->trace, record->first_lane + i, watch->cursor) != TH_NONE;
-    level.height *= fmin((double)busy / record->slots, 1);
+    level.height *= fmin((double)busy / MAX(record->slots, 1), 1);
     level.y += card.height - level.height;
     th_pen_fill(pen, level, card_radius(card), th_faded_host(host, 0.6F));
     if (card.width >= th_pen_measure(pen, TH_FONT_SMALL, "00") + 2 &&

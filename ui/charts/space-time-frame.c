@@ -105,7 +105,7 @@ static void draw_hosts(const ThSpaceTime *self, const ThPen *pen)
         th_pen_fill(pen, band, 0, th_faded(&pen->colors->text, 0.04F));
         th_pen_fill(pen, (ThArea){band.x - STRIPE - 2, band.y, STRIPE, band.height}, 2,
                     th_faded_host(host, alpha));
-        if (record->n_lanes > record->slots && self->lane_height >= TH_LINE - 2) {
+        if (record->slots > 0 && record->n_lanes > record->slots && self->lane_height >= TH_LINE - 2) {
             double slots_end = band.y + record->slots * self->lane_height;
             /* Translators: the lanes of routines that run on the user's own machine. */
             write_in_gutter(self, pen, _("local"), (slots_end + band.y + band.height) / 2, pen->colors->dim);

@@ -68,7 +68,7 @@ void th_plots_arrange(ThSpaceTime *self)
         if (!th_trace_lane(trace, lane)->is_local)
             th_rates_add_lane(&rates, trace, lane);
     }
-    self->utilisation.top = trace->n_slots;
+    self->utilisation.top = MAX(trace->n_slots, 1);
 
     reset_plot(self, &self->bandwidth, trace->links->len);
     for (int link = 0; link < (int)trace->links->len; link++) {
