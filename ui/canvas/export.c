@@ -17,6 +17,25 @@ static cairo_status_t append_bytes(void *bytes, const unsigned char *data, unsig
     return CAIRO_STATUS_SUCCESS;
 }
 
+static bool finish_and_save(cairo_surface_t *surface, const GByteArray *bytes, const char *path, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+
+    cairo_surface_finish(surface);
+    if (cairo_surface_status(surface) != CAIRO_STATUS_SUCCESS)
+        return th_refuse(error, _("%s: error: %s"), path, cairo_status_to_string(cairo_surface_status(surface)));
+    return g_file_set_contents(path, (const char *)bytes->data, bytes->len, &cause) ||
+           th_refuse(error, _("%s: error: %s"), path, cause->message);
+}
+
+bool th_save_png(cairo_surface_t *image, const char *path, GError **error)
+{
+    g_autoptr(GByteArray) bytes = g_byte_array_new();
+
+    cairo_surface_write_to_png_stream(image, append_bytes, bytes);
+    return finish_and_save(image, bytes, path, error);
+}
+
 static void draw(const ThScene *scene, graphene_rect_t area, bool dark, cairo_surface_t *surface, float scale)
 {
     ThPainter painter = {gtk_snapshot_new(), th_colors(dark), area, 1};
@@ -35,7 +54,6 @@ bool th_export_scene(const ThScene *scene, const char *path, bool dark, GError *
 {
     g_autofree char *name = g_ascii_strdown(path, -1);
     g_autoptr(GByteArray) bytes = g_byte_array_new();
-    g_autoptr(GError) cause = NULL;
     graphene_rect_t area = scene->root->rect;
     bool is_png = g_str_has_suffix(name, ".png");
     cairo_surface_t *surface;
@@ -54,14 +72,7 @@ bool th_export_scene(const ThScene *scene, const char *path, bool dark, GError *
         return th_refuse(error, _("%s: error: a drawing's file must end in .svg, .pdf or .png"), path);
 
     draw(scene, area, dark, surface, scale);
-    if (is_png)
-        cairo_surface_write_to_png_stream(surface, append_bytes, bytes);
-    cairo_surface_finish(surface);
-    cairo_status_t status = cairo_surface_status(surface);
+    bool saved = is_png ? th_save_png(surface, path, error) : finish_and_save(surface, bytes, path, error);
     cairo_surface_destroy(surface);
-
-    if (status != CAIRO_STATUS_SUCCESS)
-        return th_refuse(error, _("%s: error: %s"), path, cairo_status_to_string(status));
-    return g_file_set_contents(path, (const char *)bytes->data, bytes->len, &cause) ||
-           th_refuse(error, _("%s: error: %s"), path, cause->message);
+    return saved;
 }

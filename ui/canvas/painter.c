@@ -76,6 +76,11 @@ static void paint_frame(const ThPainter *painter, const ThShape *shape)
         paint_return(painter, shape, &border);
 }
 
+static bool shows_expander(const ThPainter *painter, const ThShape *shape)
+{
+    return painter->shows_ports || shape->collapsed;
+}
+
 static void paint_block_signs(const ThPainter *painter, const ThShape *shape, const GdkRGBA *color)
 {
     graphene_point_t corner = shape->rect.origin;
@@ -84,7 +89,7 @@ static void paint_block_signs(const ThPainter *painter, const ThShape *shape, co
 
     th_draw_glyph(cr, shape->element->tag);
     cairo_destroy(cr);
-    if (!painter->shows_ports && !shape->collapsed)
+    if (!shows_expander(painter, shape))
         return;
 
     cr = th_begin_strokes(painter, th_shape_expander(shape), &painter->colors->dim);
@@ -126,8 +131,8 @@ static void paint_header(const ThPainter *painter, const ThShape *shape)
     bool is_block = is_step && shape->element->tag != TH_TAG_NODE;
     const GdkRGBA *color = th_color_of(colors, shape->element->tag);
     float left = shape->rect.origin.x + INSET, top = shape->rect.origin.y;
-    float right =
-        shape->rect.origin.x + shape->rect.size.width - (is_block ? 34 : INSET) - th_text_width(shape->badge);
+    float right = shape->rect.origin.x + shape->rect.size.width -
+                  (is_block && shows_expander(painter, shape) ? 34 : INSET) - th_text_width(shape->badge);
     float middle = top + TH_HEADING_HEIGHT / 2.0F + 2;
 
     if (is_block)

@@ -54,9 +54,9 @@ static PangoLayout *lay_out(ThTexts *texts, ThFont font, const char *text)
     pango_layout_set_font_description(layout, description);
     pango_layout_set_width(layout, font == TH_FONT_LINE ? -1 : WRAP_WIDTH * PANGO_SCALE);
     pango_layout_set_single_paragraph_mode(layout, font == TH_FONT_LINE);
-    pango_layout_set_height(layout, -MOST_LINES);
+    pango_layout_set_height(layout, font == TH_FONT_TITLE ? -1 : -MOST_LINES);
     pango_layout_set_wrap(layout, PANGO_WRAP_WORD_CHAR);
-    pango_layout_set_ellipsize(layout, PANGO_ELLIPSIZE_END);
+    pango_layout_set_ellipsize(layout, font == TH_FONT_TITLE ? PANGO_ELLIPSIZE_MIDDLE : PANGO_ELLIPSIZE_END);
     pango_layout_set_auto_dir(layout, FALSE);
     pango_layout_set_text(layout, text, -1);
     pango_font_description_free(description);

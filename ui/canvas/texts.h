@@ -4,7 +4,7 @@
 #include <pango/pango.h>
 
 typedef enum {
-    TH_FONT_TITLE,
+    TH_FONT_TITLE, /* It keeps to one line. */
     TH_FONT_CODE,
     TH_FONT_SMALL,
     TH_FONT_SMALL_CODE,

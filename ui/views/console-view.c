@@ -9,10 +9,11 @@
 #define LONGEST_SHOWN 1000
 
 #define MARGIN 8
+#define FAILURE_HEIGHT 150
 
 typedef struct {
     ThWatch *watch;
-    GtkWidget *stack, *nodes, *hosts;
+    GtkWidget *stack, *nodes, *hosts, *failure, *failure_pane;
     ThSheet *sheet;
     bool is_filled, is_updating; /* Of the drop-downs. */
 
@@ -20,6 +21,7 @@ typedef struct {
     GArray *rows;   /* The numbers of the lines that pass it, out of the first `n_sifted`. */
     guint n_sifted;
     int host_width, node_width, text_width;
+    guint n_past; /* How many of the rows are at or before the cursor. */
 } ConsoleView;
 
 static const ThTraceLine *line_of(ConsoleView *self, int64_t row)
@@ -76,8 +78,8 @@ static void paint_row(void *data, const ThPainter *painter, int64_t row, float m
         GRAPHENE_RECT_INIT(0, middle - TH_ROW_HEIGHT / 2.0F, painter->area.size.width, TH_ROW_HEIGHT);
     g_autofree char *time = th_format_time(line->time);
 
-    if (line->voice == TH_VOICE_FAILURE || (line->task != TH_NONE && line->task == watch->focus.task)) {
-        GdkRGBA wash = th_faded(line->voice == TH_VOICE_FAILURE ? &colors->error : &colors->accent, 0.1F);
+    if (line->task != TH_NONE && line->task == watch->focus.task) {
+GdkRGBA wash = th_faded(&colors->accent, 0.15F);
         gtk_snapshot_append_color(painter->snapshot, &wash, &rect);
     }
     rect.size.width = 3;
@@ -148,7 +150,7 @@ static void sift_new_lines(ConsoleView *self)
         return;
     for (; self->n_sifted < trace->lines->len; self->n_sifted++) {
         const ThTraceLine *line = th_trace_line(trace, (int)self->n_sifted);
-        if (!has_host(self, line->host) || !has_step(self, step_of(trace, line)))
+        if (line->voice == TH_VOICE_FAILURE || !has_host(self, line->host) || !has_step(self, step_of(trace, line)))
             continue;
         g_array_append_val(self->rows, self->n_sifted);
         self->host_width = MAX(self->host_width, width_of(th_host_name(trace, line->host), LONGEST_NAME));
@@ -160,11 +162,47 @@ static void sift_new_lines(ConsoleView *self)
                           (float)(indent(self) + self->text_width) * th_sheet_character_width(self->sheet));
 }
 
+/* Lines are nearly in order of time, which is near enough for scrolling. */
+static void follow_cursor(ConsoleView *self)
+{
+    const ThWatch *watch = self->watch;
+    guint low = 0, high = self->rows->len;
+
+    while (low < high) {
+        guint middle = low + (high - low) / 2;
+        if (line_of(self, middle)->time <= watch->cursor)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    /* At the end of a live run the sheet follows by itself, unless the user has scrolled back to read. */
+    if (low != self->n_past && (watch->trace->state != TH_TRACE_GROWING || low < self->rows->len))
+        th_sheet_reveal(self->sheet, (int64_t)MAX(low, 1) - 1);
+    self->n_past = low;
+}
+
+/* Why the run failed is never filtered or scrolled away, and is wrapped. It is the last that a trace says. */
+static bool show_failure(ConsoleView *self)
+{
+    const ThTrace *trace = self->watch->trace;
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    for (int i = trace ? (int)trace->lines->len - 1 : -1; i >= 0 && th_trace_line(trace, i)->voice == TH_VOICE_FAILURE; i--) {
+        const char *line = th_trace_line(trace, i)->text, *folder_end = strrchr(trace->program_path, '/');
+        if (folder_end && g_str_has_prefix(line, trace->program_path))
+            line += folder_end + 1 - trace->program_path;
+        g_string_prepend(g_string_prepend(text, text->len > 0 ? "\n" : ""), line);
+    }
+    th_label_printf(self->failure, "%s", text->str);
+    gtk_widget_set_visible(self->failure_pane, text->len > 0);
+    return text->len > 0;
+}
+
 static void set_filter(ConsoleView *self, int step, int host)
 {
     self->step = step;
     self->host = host;
-    self->n_sifted = 0;
+    self->n_sifted = self->n_past = 0;
     self->host_width = self->node_width = self->text_width = 0;
     g_array_set_size(self->rows, 0);
     th_sheet_set_size(self->sheet, 0, 0);
@@ -216,10 +254,14 @@ static void update(void *view, ThWatchChange changes)
     } else if (trace) {
         follow_focus(self);
         sift_new_lines(self);
+        follow_cursor(self);
         gtk_widget_queue_draw(GTK_WIDGET(self->sheet));
     }
 
-    bool has_lines = trace && trace->lines->len > 0;
+    bool has_failure = show_failure(self);
+    bool has_lines = trace && trace->lines->len > 0 && !(has_failure && th_trace_line(trace, 0)->voice == TH_VOICE_FAILURE);
+
+    gtk_widget_set_visible(self->stack, has_lines || !has_failure);
     gtk_widget_set_visible(gtk_widget_get_parent(self->nodes), has_lines);
     if (!has_lines)
         th_show_notice(self->stack, _("Nothing Printed"),
@@ -243,6 +285,15 @@ static void free_view(void *view)
     g_free(view);
 }
 
+static GtkWidget *new_failure_pane(ConsoleView *self)
+{
+    self->failure = th_padded(th_paragraph_new(NULL, "code error"), MARGIN);
+    g_object_set(self->failure, "name", "failure", "selectable", TRUE, "yalign", 0.0, NULL);
+    self->failure_pane = th_scroller_new(self->failure);
+    g_object_set(self->failure_pane, "vexpand", FALSE, "propagate-natural-height", TRUE, "max-content-height", FAILURE_HEIGHT, NULL);
+    return self->failure_pane;
+}
+
 GtkWidget *th_console_view_new(ThWatch *watch)
 {
     static const ThSheetModel model = {paint_row, row_text, describe, activate, .sticks_to_end = true};
@@ -260,7 +311,7 @@ GtkWidget *th_console_view_new(ThWatch *watch)
     g_signal_connect_swapped(copy, "clicked", G_CALLBACK(th_sheet_copy), self->sheet);
 
     GtkWidget *box = th_box_of(GTK_ORIENTATION_VERTICAL, 0,
-                               th_padded(th_row_of(self->nodes, self->hosts, copy), 4), self->stack, NULL);
+                               th_toolbar_of(th_row_of(self->nodes, self->hosts, copy)), self->stack, new_failure_pane(self), NULL);
     gtk_widget_set_name(box, "console-view");
     th_follow_watch(box, watch, update, self, free_view);
     return box;

@@ -1,5 +1,8 @@
 view_sources = files(
   'analysis-view.c',
+  'array-picture.c',
+  'array-plot.c',
+  'array-table.c',
   'bars.c',
   'cells.c',
   'comparison-view.c',
@@ -11,9 +14,12 @@ view_sources = files(
   'live-flows.c',
   'live-graph.c',
   'live-steps.c',
+  'output-view.c',
+  'output.c',
   'parts.c',
   'results-view.c',
   'sheet.c',
+  'slice.c',
   'stage.c',
   'states.c',
 )

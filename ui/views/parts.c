@@ -88,6 +88,12 @@ GtkWidget *th_page_of(GtkWidget *content)
                                         PAGE_WIDTH, "tightening-threshold", PAGE_WIDTH, NULL));
 }
 
+GtkWidget *th_toolbar_of(GtkWidget *box)
+{
+    gtk_widget_add_css_class(box, "run-bar");
+    return box;
+}
+
 static void set_up_choice(GtkListItemFactory *factory, GtkListItem *item)
 {
     GtkWidget *label = th_label_new(NULL, NULL);

@@ -20,6 +20,9 @@ void th_show_notice(GtkWidget *stack, const char *title, const char *description
 /* Scrolls, with margins, and keeps to a readable width. */
 GtkWidget *th_page_of(GtkWidget *content);
 
+/* Makes a box into a compact bar of controls. */
+GtkWidget *th_toolbar_of(GtkWidget *box);
+
 /* It stays narrow, however long its strings are. `chosen` takes `view`. */
 GtkWidget *th_drop_down_new(const char *name, const char *label, GCallback chosen, void *view);
 

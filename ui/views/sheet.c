@@ -13,6 +13,7 @@ struct _ThSheet {
     double width;
     int64_t anchor, current;       /* The ends of the selection, or TH_NONE. */
     GtkAdjustment *adjustments[2]; /* By orientation, in pixels. */
+    int64_t to_reveal; /* Once its size is known; or TH_NONE. */
     bool is_at_end;
     GtkWidget *menu;
 };
@@ -81,6 +82,14 @@ static void configure(GtkAdjustment *adjustment, double length, int page, bool t
                              upper, TH_ROW_HEIGHT, page * 0.9, page);
 }
 
+static void scroll_to(ThSheet *self, int64_t row)
+{
+    double scale = self->easel.watch->text_scale, top = (double)row * TH_ROW_HEIGHT;
+
+    gtk_adjustment_clamp_page(self->adjustments[GTK_ORIENTATION_VERTICAL], top * scale,
+                              (top + TH_ROW_HEIGHT + heading_height(self)) * scale);
+}
+
 static void th_sheet_size_allocate(GtkWidget *widget, int width, int height, int baseline)
 {
     ThSheet *self = TH_SHEET(widget);
@@ -90,6 +99,9 @@ static void th_sheet_size_allocate(GtkWidget *widget, int width, int height, int
     configure(self->adjustments[GTK_ORIENTATION_VERTICAL],
               ((double)self->n_rows * TH_ROW_HEIGHT + heading_height(self)) * scale, height,
               self->model->sticks_to_end && self->is_at_end);
+    if (self->to_reveal != TH_NONE)
+        scroll_to(self, self->to_reveal);
+    self->to_reveal = TH_NONE;
     gtk_popover_present(GTK_POPOVER(self->menu));
 }
 
@@ -103,14 +115,10 @@ static void on_scrolled(ThSheet *self, GtkAdjustment *adjustment)
 
 static void select_row(ThSheet *self, int64_t row, bool extends)
 {
-    double scale = self->easel.watch->text_scale;
-
     self->current = CLAMP(row, 0, self->n_rows - 1);
     if (!extends || self->anchor == TH_NONE)
         self->anchor = self->current;
-    double top = (double)self->current * TH_ROW_HEIGHT;
-    gtk_adjustment_clamp_page(self->adjustments[GTK_ORIENTATION_VERTICAL], top * scale,
-                              (top + TH_ROW_HEIGHT + heading_height(self)) * scale);
+    scroll_to(self, self->current);
 
     g_autofree char *text = th_sheet_row_text(self, self->current);
     gtk_accessible_update_property(GTK_ACCESSIBLE(self), GTK_ACCESSIBLE_PROPERTY_DESCRIPTION, text, -1);
@@ -275,7 +283,7 @@ void th_sheet_set_size(ThSheet *self, int64_t n_rows, double width)
     self->n_rows = n_rows;
     self->width = width;
     if (n_rows == 0) {
-        self->anchor = self->current = TH_NONE;
+        self->anchor = self->current = self->to_reveal = TH_NONE;
         gtk_adjustment_set_value(self->adjustments[GTK_ORIENTATION_HORIZONTAL], 0);
         gtk_adjustment_set_value(self->adjustments[GTK_ORIENTATION_VERTICAL], 0);
         self->is_at_end = true;
@@ -284,9 +292,10 @@ void th_sheet_set_size(ThSheet *self, int64_t n_rows, double width)
     gtk_widget_queue_draw(GTK_WIDGET(self));
 }
 
-int64_t th_sheet_n_rows(ThSheet *self)
+void th_sheet_reveal(ThSheet *self, int64_t row)
 {
-    return self->n_rows;
+    self->to_reveal = row;
+    gtk_widget_queue_allocate(GTK_WIDGET(self));
 }
 
 char *th_sheet_row_text(ThSheet *self, int64_t row)
