@@ -79,7 +79,7 @@ static void paint_row(void *data, const ThPainter *painter, int64_t row, float m
     g_autofree char *time = th_format_time(line->time);
 
     if (line->task != TH_NONE && line->task == watch->focus.task) {
-GdkRGBA wash = th_faded(&colors->accent, 0.15F);
+        GdkRGBA wash = th_faded(&colors->accent, 0.15F);
         gtk_snapshot_append_color(painter->snapshot, &wash, &rect);
     }
     rect.size.width = 3;
@@ -150,7 +150,8 @@ static void sift_new_lines(ConsoleView *self)
         return;
     for (; self->n_sifted < trace->lines->len; self->n_sifted++) {
         const ThTraceLine *line = th_trace_line(trace, (int)self->n_sifted);
-        if (line->voice == TH_VOICE_FAILURE || !has_host(self, line->host) || !has_step(self, step_of(trace, line)))
+        if (line->voice == TH_VOICE_FAILURE || !has_host(self, line->host) ||
+            !has_step(self, step_of(trace, line)))
             continue;
         g_array_append_val(self->rows, self->n_sifted);
         self->host_width = MAX(self->host_width, width_of(th_host_name(trace, line->host), LONGEST_NAME));
@@ -187,7 +188,8 @@ static bool show_failure(ConsoleView *self)
     const ThTrace *trace = self->watch->trace;
     g_autoptr(GString) text = g_string_new(NULL);
 
-    for (int i = trace ? (int)trace->lines->len - 1 : -1; i >= 0 && th_trace_line(trace, i)->voice == TH_VOICE_FAILURE; i--) {
+    for (int i = trace ? (int)trace->lines->len - 1 : -1;
+         i >= 0 && th_trace_line(trace, i)->voice == TH_VOICE_FAILURE; i--) {
         const char *line = th_trace_line(trace, i)->text, *folder_end = strrchr(trace->program_path, '/');
         if (folder_end && g_str_has_prefix(line, trace->program_path))
             line += folder_end + 1 - trace->program_path;
@@ -259,7 +261,8 @@ static void update(void *view, ThWatchChange changes)
     }
 
     bool has_failure = show_failure(self);
-    bool has_lines = trace && trace->lines->len > 0 && !(has_failure && th_trace_line(trace, 0)->voice == TH_VOICE_FAILURE);
+    bool has_lines = trace && trace->lines->len > 0 &&
+                     !(has_failure && th_trace_line(trace, 0)->voice == TH_VOICE_FAILURE);
 
     gtk_widget_set_visible(self->stack, has_lines || !has_failure);
     gtk_widget_set_visible(gtk_widget_get_parent(self->nodes), has_lines);
@@ -290,7 +293,8 @@ static GtkWidget *new_failure_pane(ConsoleView *self)
     self->failure = th_padded(th_paragraph_new(NULL, "code error"), MARGIN);
     g_object_set(self->failure, "name", "failure", "selectable", TRUE, "yalign", 0.0, NULL);
     self->failure_pane = th_scroller_new(self->failure);
-    g_object_set(self->failure_pane, "vexpand", FALSE, "propagate-natural-height", TRUE, "max-content-height", FAILURE_HEIGHT, NULL);
+    g_object_set(self->failure_pane, "vexpand", FALSE, "propagate-natural-height", TRUE, "max-content-height",
+                 FAILURE_HEIGHT, NULL);
     return self->failure_pane;
 }
 
@@ -310,8 +314,9 @@ GtkWidget *th_console_view_new(ThWatch *watch)
     g_object_set(copy, "hexpand", TRUE, "halign", GTK_ALIGN_END, NULL);
     g_signal_connect_swapped(copy, "clicked", G_CALLBACK(th_sheet_copy), self->sheet);
 
-    GtkWidget *box = th_box_of(GTK_ORIENTATION_VERTICAL, 0,
-                               th_toolbar_of(th_row_of(self->nodes, self->hosts, copy)), self->stack, new_failure_pane(self), NULL);
+    GtkWidget *box =
+        th_box_of(GTK_ORIENTATION_VERTICAL, 0, th_toolbar_of(th_row_of(self->nodes, self->hosts, copy)),
+                  self->stack, new_failure_pane(self), NULL);
     gtk_widget_set_name(box, "console-view");
     th_follow_watch(box, watch, update, self, free_view);
     return box;

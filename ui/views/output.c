@@ -15,7 +15,7 @@ typedef struct {
 ThOutput *th_output_new(ThTrace *trace, int number)
 {
     ThOutput output = {th_trace_ref(trace), *th_trace_output(trace, number)};
-return g_atomic_rc_box_dup(sizeof output, &output);
+    return g_atomic_rc_box_dup(sizeof output, &output);
 }
 
 ThOutput *th_output_ref(ThOutput *output)

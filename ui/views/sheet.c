@@ -13,7 +13,7 @@ struct _ThSheet {
     double width;
     int64_t anchor, current;       /* The ends of the selection, or TH_NONE. */
     GtkAdjustment *adjustments[2]; /* By orientation, in pixels. */
-    int64_t to_reveal; /* Once its size is known; or TH_NONE. */
+    int64_t to_reveal;             /* Once its size is known; or TH_NONE. */
     bool is_at_end;
     GtkWidget *menu;
 };
