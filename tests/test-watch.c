@@ -96,6 +96,8 @@ static void test_live(void)
     test_write("second", "");
     await_status(window, "Done: 16 calls");
     g_assert_cmpint(watch->trace->bytes_between_hosts, >, 0);
+    g_assert_true(gtk_widget_get_mapped(named("console")));
+    click_text(window, "Results");
     await_text("results", "56");
     screenshot("run-done");
     screen_close_all();
@@ -108,6 +110,15 @@ static const ThTraceHalt *await_breakpoint(void)
         if (th_trace_halt(watch->trace, i)->at_breakpoint)
             return th_trace_halt(watch->trace, i);
     }
+}
+
+static void toggle_breakpoint(const char *id)
+{
+    gtk_widget_child_focus(named("live-graph"), GTK_DIR_TAB_FORWARD);
+    for (guint i = 0;
+         i < watch->trace->steps->len && watch->focus.step != th_trace_find_step(watch->trace, id); i++)
+        press("Down");
+    press("F9 Escape");
 }
 
 static void test_pause_and_step(void)
@@ -128,13 +139,13 @@ static void test_pause_and_step(void)
     AWAIT(watch->trace->n_calls == 2);
 
     click_text(window, "Results");
-    th_watch_toggle_breakpoint(watch, "mix");
+    toggle_breakpoint("mix");
     click_text(window, "Continue");
     g_assert_cmpuint(await_breakpoint()->arguments->len, >=, 2);
     await_text("arguments", "rows[");
     screenshot("run-breakpoint");
 
-    th_watch_toggle_breakpoint(watch, "mix");
+    toggle_breakpoint("mix");
     press("ctrl+p");
     await_status(window, "Running");
     AWAIT(counts_of("mix").running > 0);

@@ -10,14 +10,16 @@
 
 /* Times are in microseconds. */
 #define INTERVAL 50000
+#define LONGEST_CALM_INTERVAL 150000
 #define LONGEST_INTERVAL 1000000
 #define READING_BESIDE_RUN 20000
 #define READING_ALONE 40000
 #define QUIET_AFTER 500000
 #define ANALYSIS_INTERVAL 1000000
 
-/* Beside a run that floods its trace, the window rests this many times as long as it works. */
-#define REST_RATIO 9
+/* Beside a run, the window rests this many times as long as it works; longer if the run floods its trace. */
+#define REST_RATIO 3
+#define FLOOD_REST_RATIO 9
 
 static void schedule(ThFollower *self, gint64 delay);
 
@@ -54,7 +56,7 @@ static void on_analysed(GObject *source, GAsyncResult *result, void *data)
     /* With no analysis it was cancelled, and the follower is gone. */
     if (!analysis || self->watch->trace != trace)
         return;
-    self->analyse_at = now + MAX(ANALYSIS_INTERVAL, (now - self->analysing_since) * 2 * REST_RATIO);
+    self->analyse_at = now + MAX(ANALYSIS_INTERVAL, (now - self->analysing_since) * 2 * FLOOD_REST_RATIO);
     self->is_finished = self->n_analysed < 0;
     th_watch_set_analysis(self->watch, analysis);
     if (!self->is_finished)
@@ -140,7 +142,7 @@ static gboolean take_turn(void *data)
     bool has_more = self->trace && read_for(self, may_hurry ? READING_ALONE : READING_BESIDE_RUN);
     bool is_over = !has_more && has_read_all(self);
     bool is_flood = self->n_read - before > (goffset)SLICE_BYTES;
-    gint64 rest = take_time_worked(self) * REST_RATIO;
+    gint64 rest = take_time_worked(self) * (is_flood ? FLOOD_REST_RATIO : REST_RATIO);
 
     show(self, self->n_read > before || is_over);
     bool is_due = !has_more && self->n_read > self->n_analysed && now >= self->analyse_at;
@@ -150,10 +152,8 @@ static gboolean take_turn(void *data)
         self->is_finished = true;
     else if (may_hurry && has_more)
         schedule(self, 0);
-    else if (is_flood)
-        schedule(self, CLAMP(rest, INTERVAL, LONGEST_INTERVAL));
     else
-        schedule(self, INTERVAL);
+        schedule(self, CLAMP(rest, INTERVAL, is_flood ? LONGEST_INTERVAL : LONGEST_CALM_INTERVAL));
     self->changed(self->data);
     return G_SOURCE_REMOVE;
 }

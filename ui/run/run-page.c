@@ -9,8 +9,10 @@
 
 /* In nanoseconds. */
 #define TOO_SHORT_TO_WATCH 2000000000
-/* The same as in the style sheet. */
+/* The scales are the same as in the style sheet. */
 #define PRESENTING_SCALE 1.4
+#define TALL_PRESENTING_SCALE 1.8
+#define TALL_SCREEN 1000
 
 #define ACTION(name) static void name(GtkWidget *widget, const char *action, GVariant *parameter)
 
@@ -34,20 +36,32 @@ static bool deserves_replay(ThRunPage *self, const ThTrace *trace)
            trace->halts->len == 0 && trace->end < TOO_SHORT_TO_WATCH;
 }
 
+static void offer_view(ThRunPage *self, const char *view)
+{
+    if (!th_panes_is_forward(self->panes, view))
+        self->offered_view = view;
+    th_panes_bring_forward(self->panes, view);
+}
+
+/* A tab that the user chose stays in front, since they have run again to see it change. */
+static void offer_outcome(ThRunPage *self, const ThTrace *trace)
+{
+    bool only_prints = trace->outputs->len == 0 && trace->lines->len > 0;
+
+    if (th_panes_is_forward(self->panes, self->offered_view) || th_panes_is_forward(self->panes, "results"))
+        offer_view(self, only_prints ? "console" : "results");
+}
+
 static void on_trace_ended(ThRunPage *self, const ThTrace *trace)
 {
-    /* Whoever is looking at these has run again to see them change. */
-    bool is_measuring =
-        th_panes_is_forward(self->panes, "analysis") || th_panes_is_forward(self->panes, "comparison");
-
     self->has_seen_end = true;
     /* A pause could no longer be seen, and so not be ended. */
     if (self->child && self->child->follower->is_too_large)
         th_child_let_go(self->child);
     if (trace->state == TH_TRACE_FAILED)
-        th_panes_bring_forward(self->panes, "console");
-    else if (trace->state == TH_TRACE_SUCCEEDED && !is_measuring)
-        th_panes_bring_forward(self->panes, "results");
+        offer_view(self, "console");
+    else if (trace->state == TH_TRACE_SUCCEEDED)
+        offer_outcome(self, trace);
     if (self->player->motion == TH_MOTION_LIVE)
         th_player_set_motion(self->player,
                              deserves_replay(self, trace) ? TH_MOTION_FORWARDS : TH_MOTION_STILL);
@@ -61,7 +75,7 @@ static void on_run_changed(void *data)
     if (trace) {
         g_clear_pointer(&self->earlier_child, th_child_free);
         if (trace->halts->len > self->n_halts_seen && th_run_page_is_paused(self))
-            th_panes_bring_forward(self->panes, "arguments");
+            offer_view(self, "arguments");
         self->n_halts_seen = trace->halts->len;
         if (th_run_page_follower(self)->is_finished && !self->has_seen_end)
             on_trace_ended(self, trace);
@@ -197,13 +211,27 @@ ACTION(back)
         th_watch_set_focus(self->watch, TH_NO_FOCUS);
 }
 
+static bool is_on_tall_screen(GtkWidget *widget)
+{
+    GdkMonitor *monitor = gdk_display_get_monitor_at_surface(
+        gtk_widget_get_display(widget), gtk_native_get_surface(gtk_widget_get_native(widget)));
+    GdkRectangle screen = {0};
+
+    if (monitor)
+        gdk_monitor_get_geometry(monitor, &screen);
+    return screen.height >= TALL_SCREEN;
+}
+
 void th_run_page_set_presenting(ThRunPage *self, bool presenting)
 {
+    bool is_tall = presenting && is_on_tall_screen(GTK_WIDGET(self));
+
     self->is_presenting = presenting;
     th_set_css_class(GTK_WIDGET(self), "presenting", presenting);
+    th_set_css_class(GTK_WIDGET(self), "tall", is_tall);
     gtk_widget_set_visible(self->save, self->project && !presenting);
     gtk_widget_set_visible(GTK_WIDGET(self->run_or_stop), presenting);
-    self->watch->text_scale = presenting ? PRESENTING_SCALE : 1;
+    self->watch->text_scale = is_tall ? TALL_PRESENTING_SCALE : presenting ? PRESENTING_SCALE : 1;
     th_watch_notify(self->watch, TH_WATCH_STYLE);
 }
 
@@ -253,6 +281,7 @@ static void th_run_page_class_init(ThRunPageClass *class)
     gtk_widget_class_set_template_from_resource(widget_class, "/org/thence/Editor/run/run-page.ui");
     gtk_widget_class_bind_template_child(widget_class, ThRunPage, body);
     gtk_widget_class_bind_template_child(widget_class, ThRunPage, pause_or_continue);
+    gtk_widget_class_bind_template_child(widget_class, ThRunPage, step);
     gtk_widget_class_bind_template_child(widget_class, ThRunPage, run_or_stop);
     gtk_widget_class_bind_template_child(widget_class, ThRunPage, setup);
     gtk_widget_class_bind_template_child(widget_class, ThRunPage, bottom_bar);
@@ -270,6 +299,7 @@ static void th_run_page_class_init(ThRunPageClass *class)
 static void th_run_page_init(ThRunPage *self)
 {
     gtk_widget_init_template(GTK_WIDGET(self));
+    self->offered_view = "results";
     self->watch = th_watch_new();
     self->player = th_player_new(self->watch, GTK_WIDGET(self));
     g_signal_connect_object(self->watch, "changed", G_CALLBACK(on_watch_changed), self, G_CONNECT_SWAPPED);
@@ -281,6 +311,8 @@ static GtkWidget *add_views(ThRunPage *self)
     gtk_widget_set_vexpand(GTK_WIDGET(self->panes), TRUE);
     gtk_box_prepend(self->watching, GTK_WIDGET(self->panes));
     gtk_box_prepend(self->bottom_bar, th_transport_new(self->player, GTK_WIDGET(self)));
+    g_signal_connect_object(self->player, "changed", G_CALLBACK(th_run_page_show_state), self,
+                            G_CONNECT_SWAPPED);
     th_run_page_show_state(self);
     return GTK_WIDGET(self);
 }

@@ -14,6 +14,7 @@ struct _ThRunPage {
     ThWatch *watch;
     ThPlayer *player;
     ThPanes *panes;
+    const char *offered_view; /* The last that the page itself brought forward. */
     bool is_presenting;
 
     ThFollower *file; /* On the page of a trace file, which has none of the next five. */
@@ -30,6 +31,7 @@ struct _ThRunPage {
     GtkStack *body, *pause_or_continue, *run_or_stop;
     GtkBox *setup, *bottom_bar, *controls, *watching;
     GtkWidget *save, *banner, *go_to_error;
+    GtkButton *step;
     GtkInscription *status;
     GtkLabel *banner_text, *trouble_title, *trouble_text;
 };

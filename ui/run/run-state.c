@@ -84,6 +84,12 @@ static char *describe_outcome(const ThRunPage *self, const ThTrace *trace)
         return g_strdup(_("Failed"));
 
     g_autofree char *time = th_format_time(self->watch->analysis->elapsed);
+    /* Or else the views, which show the run unfinished, would seem to contradict it. */
+    if (self->player->motion == TH_MOTION_FORWARDS)
+        return g_strdup_printf(ngettext("Done: %'jd call in %s, now replaying",
+                                        "Done: %'jd calls in %s, now replaying",
+                                        (unsigned long)trace->n_calls),
+                               (intmax_t)trace->n_calls, time);
     return g_strdup_printf(
         ngettext("Done: %'jd call in %s", "Done: %'jd calls in %s", (unsigned long)trace->n_calls),
         (intmax_t)trace->n_calls, time);
@@ -211,6 +217,8 @@ void th_run_page_show_state(ThRunPage *self)
     show_body(self);
     gtk_inscription_set_text(self->status, status);
     show_banner(self);
+    gtk_button_set_label(self->step, is_running ? _("Step") : _("Start Paused"));
+    gtk_widget_set_visible(GTK_WIDGET(self->pause_or_continue), is_running);
     gtk_stack_set_visible_child_name(self->pause_or_continue, is_paused ? "continue" : "pause");
     gtk_stack_set_visible_child_name(self->run_or_stop, is_running ? "stop" : "run");
     gtk_widget_action_set_enabled(GTK_WIDGET(self), "run.save-trace", th_run_page_trace(self) && !is_running);

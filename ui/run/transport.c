@@ -59,7 +59,7 @@ static void update(ThTransport *self)
     gtk_range_set_value(self->speed_scale, log10(th_player_speed(player)));
     gtk_check_button_set_active(self->automatic, player->chosen_speed == 0);
     gtk_toggle_button_set_active(self->live, player->motion == TH_MOTION_LIVE);
-    gtk_widget_set_sensitive(GTK_WIDGET(self->live), watch->trace && watch->trace->state == TH_TRACE_GROWING);
+    gtk_widget_set_visible(GTK_WIDGET(self->live), watch->trace && watch->trace->state == TH_TRACE_GROWING);
     self->is_updating = false;
 }
 
@@ -80,7 +80,7 @@ static void play_backwards(ThTransport *self)
 
 static void toggle_live(ThTransport *self)
 {
-    if (!self->is_updating && gtk_widget_get_sensitive(GTK_WIDGET(self->live)))
+    if (!self->is_updating && gtk_widget_get_visible(GTK_WIDGET(self->live)))
         toggle_motion(self, TH_MOTION_LIVE);
 }
 
