@@ -49,6 +49,18 @@ static void restore(ThProject *self, ThDocument *document, const char *text)
         th_edit_assign(self->history, document->root, recovered->root);
 }
 
+/* As an edit, since a buffer whose text is merely set counts as saved. */
+static void restore_source(GtkTextBuffer *buffer, const char *text)
+{
+    GtkTextIter start, end;
+
+    gtk_text_buffer_get_bounds(buffer, &start, &end);
+    gtk_text_buffer_begin_user_action(buffer);
+    gtk_text_buffer_delete(buffer, &start, &end);
+    gtk_text_buffer_insert(buffer, &start, text, -1);
+    gtk_text_buffer_end_user_action(buffer);
+}
+
 /* A file whose place has gone comes back on the desk, so that its text is not lost with it. */
 static char *put_on_desk(const ThDesk *desk, const char *path, const char *text)
 {
@@ -83,7 +95,7 @@ static ThProject *recover(ThDesk *desk, GVariant *state)
     while (g_variant_iter_next(sources, "(^&ay&s)", &source_path, &source_text)) {
         ThSourceBuffer *buffer = th_project_source(self, source_path, NULL);
         if (buffer)
-            gtk_text_buffer_set_text(GTK_TEXT_BUFFER(buffer), source_text, -1);
+            restore_source(GTK_TEXT_BUFFER(buffer), source_text);
         else
             g_free(put_on_desk(desk, source_path, source_text));
     }
