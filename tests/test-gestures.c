@@ -1,6 +1,8 @@
 /* The finer points of editing, with real events. Any warning or critical from GTK fails a test. */
 #include "screen.h"
 
+#include <sys/file.h>
+
 static ThWindow *window;
 static ThProject *project;
 static ThCanvas *canvas;
@@ -177,6 +179,64 @@ static void test_remarks_expire(void)
     screen_close_all();
 }
 
+static void test_arc_for_a_race(void)
+{
+    open_program("<arg name='total' type='float64' intent='out'/>",
+                 "<variable name='v' type='float64' shape='2'/><node id='sum' call='total = sum(v)'/>"
+                 "<fan id='f' index='i' range='0:2'><node id='part' call='v[i] = i'/></fan>");
+    g_assert_cmpuint(project->diagnostics->items->len, ==, 0);
+    press("F5");
+    AWAIT(project->remarks->len > 0);
+    press("alt+1");
+    click_text(window, "Add Arc");
+    assert_matches(project->program_text, "<arc from=\"f\" to=\"sum\"/>");
+    g_assert_true(focus() == GTK_WIDGET(canvas));
+    screen_close_all();
+}
+
+static void test_recovered_source_is_saved(void)
+{
+    test_write("s.c", "int x;\n");
+    open_program("<source file='s.c'/>", "");
+    click_text(window, "s.c");
+    type("long ");
+    AWAIT(project->recovery_timeout == 0);
+    /* All that a crash does to the desk. */
+    flock(project->desk->lock, LOCK_UN);
+
+    g_autoptr(GPtrArray) recovered = th_projects_recover();
+    g_assert_cmpuint(recovered->len, ==, 1);
+    g_assert_true(th_project_is_modified(recovered->pdata[0]));
+    g_assert_true(th_project_save(recovered->pdata[0], NULL));
+    g_autofree char *text = test_read("s.c");
+    g_assert_cmpstr(text, ==, "long int x;\n");
+    screen_close_all();
+}
+
+static void test_default_only_for_scalar_inputs(void)
+{
+    open_program("<arg name='given' type='int32'/><arg name='made' type='int32' intent='out'/>", "");
+    click_text(window, "made");
+    g_assert_null(find_text(window, "Default"));
+    click_text(window, "given");
+    g_assert_nonnull(find_text(window, "Default"));
+    click_widget(th_find_widget(GTK_WIDGET(window), "shape"));
+    type("3");
+    g_assert_null(find_text(window, "Default"));
+    screen_close_all();
+}
+
+static void test_focus_ring_follows_the_focus(void)
+{
+    open_program("", "<node id='a' call='x = 1'/>");
+    press("alt+1");
+    guint focused = pixels_of(canvas);
+    press("Tab");
+    g_assert_true(focus() != GTK_WIDGET(canvas));
+    g_assert_cmpuint(pixels_of(canvas), !=, focused);
+    screen_close_all();
+}
+
 int main(int argc, char **argv)
 {
     screen_init(&argc, &argv);
@@ -188,5 +248,9 @@ int main(int argc, char **argv)
     test_add("/gestures/keys-in-a-source", test_keys_in_a_source);
     test_add("/gestures/pool-file", test_pool_file);
     test_add("/gestures/remarks-expire", test_remarks_expire);
+    test_add("/gestures/arc-for-a-race", test_arc_for_a_race);
+    test_add("/gestures/recovered-source-is-saved", test_recovered_source_is_saved);
+    test_add("/gestures/default-only-for-scalar-inputs", test_default_only_for_scalar_inputs);
+    test_add("/gestures/focus-ring-follows-the-focus", test_focus_ring_follows_the_focus);
     return g_test_run();
 }

@@ -260,3 +260,45 @@ ThElement *th_edit_fix(ThHistory *history, ThFix fix, const ThDiagnostic *diagno
     }
     return element;
 }
+
+static bool writes_for(const ThElement *writer, const ThElement *user)
+{
+    g_autoptr(GHashTable) read = th_name_set_new();
+    g_autoptr(GHashTable) written = th_name_set_new();
+    g_autoptr(GHashTable) used = th_name_set_new();
+    GHashTableIter names;
+
+    th_collect_uses(writer, read, written);
+    th_collect_uses(user, used, used);
+    g_hash_table_iter_init(&names, written);
+    for (void *name; g_hash_table_iter_next(&names, &name, NULL);) {
+        if (g_hash_table_contains(used, name))
+            return true;
+    }
+    return false;
+}
+
+static bool are_unordered(ThElement *one, ThElement *other)
+{
+    return th_judge_arc(&one, &other) == TH_ARC_POSSIBLE && th_judge_arc(&other, &one) == TH_ARC_POSSIBLE;
+}
+
+bool th_find_missing_arc(const ThElement *graph, const char *message, ThElement **from, ThElement **to)
+{
+    g_autoptr(GPtrArray) named = g_ptr_array_new();
+
+    TH_FOR_SUBTREE (step, graph) {
+        g_autofree char *quoted = g_strdup_printf("'%s'", th_element_text_of(step, "id"));
+        if (th_tag_is_step(step->tag) && strstr(message, quoted))
+            g_ptr_array_add(named, step);
+    }
+    for (guint i = 0; i < named->len; i++) {
+        for (guint j = 0; j < named->len; j++) {
+            *from = named->pdata[i];
+            *to = named->pdata[j];
+            if (are_unordered(*from, *to) && writes_for(*from, *to))
+                return true;
+        }
+    }
+    return false;
+}

@@ -18,3 +18,6 @@ typedef enum {
 char *th_fix_label(ThFix fix, const ThDiagnostic *diagnostic);
 /* Returns the element that it added or changed. */
 ThElement *th_edit_fix(ThHistory *history, ThFix fix, const ThDiagnostic *diagnostic);
+
+/* Whether a run's error names two steps that race for want of an arc. The arc leads from a writer. */
+bool th_find_missing_arc(const ThElement *graph, const char *message, ThElement **from, ThElement **to);

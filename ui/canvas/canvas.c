@@ -251,6 +251,8 @@ static void th_canvas_init(ThCanvas *self)
     gtk_widget_set_parent(self->menu, GTK_WIDGET(self));
     self->quick_add = th_quick_add_new(self);
     gtk_widget_set_parent(self->quick_add, GTK_WIDGET(self));
+    /* For the focus ring. */
+    g_signal_connect(self, "state-flags-changed", G_CALLBACK(gtk_widget_queue_draw), NULL);
     th_canvas_init_hover(self);
     th_canvas_init_pointer(self);
     th_canvas_init_keys(self);

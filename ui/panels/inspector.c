@@ -65,6 +65,16 @@ static void show_if_module_applies(GtkWidget *widget)
     gtk_widget_set_visible(widget, th_routine_is_fortran(routine) || th_element_get(routine, "module"));
 }
 
+static void show_if_default_applies(GtkWidget *widget)
+{
+    const ThElement *arg = g_object_get_data(G_OBJECT(widget), "element");
+    bool is_scalar_input =
+        !th_element_get(arg, "shape") && !g_str_equal(th_element_text_of(arg, "intent"), "out");
+
+    gtk_widget_set_visible(widget, is_scalar_input || th_element_get(arg, "default") ||
+                                       gtk_widget_get_focus_child(widget));
+}
+
 static void add_heading(const Form *form, const char *title, GtkWidget *button)
 {
     gtk_box_append(form->box, th_row_of(th_line_new(title, "heading"), button));
@@ -156,7 +166,7 @@ static void fill_step(const Form *form)
     }
     if (tag >= TH_TAG_FAN && tag <= TH_TAG_PIPE) {
         add_name(form, "index", _("Index"));
-        add_text(form, "range", _("Range"), "0:n");
+        add_text(form, "range", _("Range"), tag == TH_TAG_LOOP ? _("no end") : "0:n");
     }
     if (tag == TH_TAG_LOOP)
         add_text(form, "while", _("While"), _("always"));
@@ -179,6 +189,7 @@ static void fill_value(const Form *form)
     }
     add_choice(form, "intent", _("Intent"), th_intent_names + 1, th_intent_names[0]);
     add_text(form, "default", _("Default"), _("none"));
+    follow(form, gtk_widget_get_last_child(GTK_WIDGET(form->box)), show_if_default_applies);
 }
 
 static void fill_routine(const Form *form)

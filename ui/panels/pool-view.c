@@ -175,7 +175,7 @@ static GtkWidget *build(ThProject *project)
                                           "at once as it has slots. A cost says how long a "
                                           "routine takes there, relative to the other hosts; “never” keeps "
                                           "it off the host. To use the pool, choose it "
-                                          "on the Run panel."),
+                                          "on the Run page."),
                                         "dim-label");
     GtkWidget *scroller = g_object_new(GTK_TYPE_SCROLLED_WINDOW, "child", th_padded(GTK_WIDGET(grid), 2),
                                        "vexpand", TRUE, NULL);

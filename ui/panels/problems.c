@@ -1,5 +1,6 @@
 /* What the checker finds as one types, and what the compilers said at the last run. */
 #include "editing/fixes.h"
+#include "editing/steps.h"
 #include "panels/panel.h"
 
 #include <glib/gi18n.h>
@@ -55,6 +56,14 @@ static GtkWidget *add_row(GtkWidget *list, bool is_error, const char *subject, c
     return box;
 }
 
+static GtkWidget *add_button(GtkWidget *box, const char *label)
+{
+    GtkWidget *button = g_object_new(GTK_TYPE_BUTTON, "label", label, "valign", GTK_ALIGN_CENTER, NULL);
+
+    gtk_box_append(GTK_BOX(box), button);
+    return button;
+}
+
 static void add_diagnostic(GtkWidget *list, const ThDiagnostic *diagnostic)
 {
     GtkWidget *box = add_row(list, diagnostic->severity == TH_SEVERITY_ERROR,
@@ -62,23 +71,43 @@ static void add_diagnostic(GtkWidget *list, const ThDiagnostic *diagnostic)
 
     for (int fix = 0; fix < TH_N_FIXES; fix++) {
         g_autofree char *label = th_fix_label((ThFix)fix, diagnostic);
-        if (!label)
-            continue;
-        GtkWidget *button = g_object_new(GTK_TYPE_BUTTON, "label", label, "valign", GTK_ALIGN_CENTER, NULL);
-        g_signal_connect(button, "clicked", G_CALLBACK(on_fix), GINT_TO_POINTER(fix));
-        gtk_box_append(GTK_BOX(box), button);
+        if (label)
+            g_signal_connect(add_button(box, label), "clicked", G_CALLBACK(on_fix), GINT_TO_POINTER(fix));
     }
 }
 
-static void add_remark(GtkWidget *list, const ThProject *project, const ThRemark *remark)
+static void on_add_arc(GtkWidget *button, ThElement *to)
 {
-    g_autofree char *file = g_filename_display_basename(remark->path);
-    g_autofree char *place = g_str_equal(remark->path, project->program->path)
-                                 ? g_strdup(_("Last run"))
-                                 : g_strdup_printf("%s:%d", file, remark->line);
-    GtkActionable *row =
-        GTK_ACTIONABLE(gtk_widget_get_parent(add_row(list, remark->is_error, place, remark->message)));
+    ThProject *project = th_project_around(button);
 
+    th_edit_connect(project->history, g_object_get_data(G_OBJECT(button), "from"), to);
+    th_project_commit(project, 0);
+    th_project_select(project, to);
+    gtk_widget_activate_action(button, "win.focus-graph", NULL);
+}
+
+static void offer_arc(GtkWidget *box, ThProject *project, const ThRemark *remark)
+{
+    ThElement *from, *to;
+
+    if (!th_find_missing_arc(th_project_graph(project), remark->message, &from, &to))
+        return;
+    GtkWidget *button = add_button(box, _("Add Arc"));
+    g_object_set_data(G_OBJECT(button), "from", from);
+    g_signal_connect(button, "clicked", G_CALLBACK(on_add_arc), to);
+}
+
+static void add_remark(GtkWidget *list, ThProject *project, const ThRemark *remark)
+{
+    bool is_on_program = g_str_equal(remark->path, project->program->path);
+    g_autofree char *file = g_filename_display_basename(remark->path);
+    g_autofree char *place =
+        is_on_program ? g_strdup(_("Last run")) : g_strdup_printf("%s:%d", file, remark->line);
+    GtkWidget *box = add_row(list, remark->is_error, place, remark->message);
+    GtkActionable *row = GTK_ACTIONABLE(gtk_widget_get_parent(box));
+
+    if (is_on_program)
+        offer_arc(box, project, remark);
     gtk_actionable_set_action_target(row, "(^ayi)", remark->path, remark->line);
     gtk_actionable_set_action_name(row, "win.go-to");
 }
