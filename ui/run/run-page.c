@@ -246,10 +246,10 @@ static void th_run_page_unroot(GtkWidget *widget)
 {
     ThRunPage *self = TH_RUN_PAGE(widget);
 
+    th_player_set_motion(self->player, TH_MOTION_STILL);
     g_clear_pointer(&self->child, th_child_free);
     g_clear_pointer(&self->earlier_child, th_child_free);
     g_clear_pointer(&self->file, th_follower_free);
-    th_player_set_motion(self->player, TH_MOTION_STILL);
     GTK_WIDGET_CLASS(th_run_page_parent_class)->unroot(widget);
 }
 
