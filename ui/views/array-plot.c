@@ -1,4 +1,4 @@
-/* A vector against its index. A number that is not finite breaks the line, and is marked with a cross. */
+/* A vector against its index. A number that is not finite breaks the line, and is marked: NaN with a cross, and an infinity with an arrow. */
 #include "charts/rates.h"
 #include "views/arrays.h"
 
@@ -123,7 +123,7 @@ static void draw_line(const ThSlice *slice, const ThPen *pen, ThArea frame)
                 th_pen_dot(pen, (ThSpot){x, y_of(slice, frame, low)}, 3, pen->colors->accent);
         }
         if (stray != 0)
-            th_pen_write(pen, TH_FONT_TITLE, "×",
+            th_pen_write(pen, TH_FONT_TITLE, isnan(stray) ? "×" : stray > 0 ? "↑" : "↓",
                          th_area_inset((ThArea){x, y_of(slice, frame, stray)}, -TH_LINE), 0.5,
                          pen->colors->error);
         last = (ThSpot){low <= high ? x : NAN, y_of(slice, frame, latest)};

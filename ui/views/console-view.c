@@ -8,14 +8,18 @@
 #define LONGEST_NAME 12
 #define LONGEST_SHOWN 1000
 
+/* Within a paragraph, since a label limits the lines of each. */
+#define LINE_BREAK "\u2028"
+
 #define MARGIN 8
-#define FAILURE_HEIGHT 150
+#define FAILURE_LINES 6
 
 typedef struct {
     ThWatch *watch;
-    GtkWidget *stack, *nodes, *hosts, *failure, *failure_pane;
+    GtkWidget *stack, *nodes, *hosts, *failure;
     ThSheet *sheet;
     bool is_filled, is_updating; /* Of the drop-downs. */
+ bool is_seeking; /* To a line, which should stay under the pointer. */
 
     int step, host; /* The filter. */
     GArray *rows;   /* The numbers of the lines that pass it, out of the first `n_sifted`. */
@@ -127,7 +131,7 @@ static void activate(void *data, int64_t row)
     ConsoleView *self = data;
     ThTraceLine line = *line_of(self, row);
 
-    th_watch_seek(self->watch, line.time);
+    self->is_seeking = true;th_watch_seek(self->watch, line.time);self->is_seeking = false;
     if (line.task != TH_NONE)
         th_watch_focus_task(self->watch, line.task);
 }
@@ -177,13 +181,13 @@ static void follow_cursor(ConsoleView *self)
             high = middle;
     }
     /* At the end of a live run the sheet follows by itself, unless the user has scrolled back to read. */
-    if (low != self->n_past && (watch->trace->state != TH_TRACE_GROWING || low < self->rows->len))
+    if (low != self->n_past && !self->is_seeking && (watch->trace->state != TH_TRACE_GROWING || low < self->rows->len))
         th_sheet_reveal(self->sheet, (int64_t)MAX(low, 1) - 1);
     self->n_past = low;
 }
 
 /* Why the run failed is never filtered or scrolled away, and is wrapped. It is the last that a trace says. */
-static bool show_failure(ConsoleView *self)
+static void show_failure(ConsoleView *self)
 {
     const ThTrace *trace = self->watch->trace;
     g_autoptr(GString) text = g_string_new(NULL);
@@ -193,11 +197,11 @@ static bool show_failure(ConsoleView *self)
         const char *line = th_trace_line(trace, i)->text, *folder_end = strrchr(trace->program_path, '/');
         if (folder_end && g_str_has_prefix(line, trace->program_path))
             line += folder_end + 1 - trace->program_path;
-        g_string_prepend(g_string_prepend(text, text->len > 0 ? "\n" : ""), line);
+        g_string_prepend(g_string_prepend(text, text->len > 0 ? LINE_BREAK : ""), line);
     }
     th_label_printf(self->failure, "%s", text->str);
-    gtk_widget_set_visible(self->failure_pane, text->len > 0);
-    return text->len > 0;
+    gtk_widget_set_tooltip_text(self->failure, gtk_label_get_text(GTK_LABEL(self->failure)));
+    gtk_widget_set_visible(self->failure, text->len > 0);
 }
 
 static void set_filter(ConsoleView *self, int step, int host)
@@ -260,7 +264,10 @@ static void update(void *view, ThWatchChange changes)
         gtk_widget_queue_draw(GTK_WIDGET(self->sheet));
     }
 
-    bool has_failure = show_failure(self);
+    if (changes & (TH_WATCH_TRACE | TH_WATCH_GROWN))
+        show_failure(self);
+
+    bool has_failure = gtk_widget_get_visible(self->failure);
     bool has_lines = trace && trace->lines->len > 0 &&
                      !(has_failure && th_trace_line(trace, 0)->voice == TH_VOICE_FAILURE);
 
@@ -288,14 +295,12 @@ static void free_view(void *view)
     g_free(view);
 }
 
-static GtkWidget *new_failure_pane(ConsoleView *self)
+static GtkWidget *new_failure(ConsoleView *self)
 {
     self->failure = th_padded(th_paragraph_new(NULL, "code error"), MARGIN);
-    g_object_set(self->failure, "name", "failure", "selectable", TRUE, "yalign", 0.0, NULL);
-    self->failure_pane = th_scroller_new(self->failure);
-    g_object_set(self->failure_pane, "vexpand", FALSE, "propagate-natural-height", TRUE, "max-content-height",
-                 FAILURE_HEIGHT, NULL);
-    return self->failure_pane;
+    g_object_set(self->failure, "name", "failure", "selectable", TRUE, "ellipsize", PANGO_ELLIPSIZE_END,
+                 "lines", FAILURE_LINES, NULL);
+    return self->failure;
 }
 
 GtkWidget *th_console_view_new(ThWatch *watch)
@@ -316,7 +321,7 @@ GtkWidget *th_console_view_new(ThWatch *watch)
 
     GtkWidget *box =
         th_box_of(GTK_ORIENTATION_VERTICAL, 0, th_toolbar_of(th_row_of(self->nodes, self->hosts, copy)),
-                  self->stack, new_failure_pane(self), NULL);
+                  self->stack, new_failure(self), NULL);
     gtk_widget_set_name(box, "console-view");
     th_follow_watch(box, watch, update, self, free_view);
     return box;

@@ -82,6 +82,17 @@ static void on_scale_toggled(ThOutputView *self)
     th_chart_invalidate(&self->picture->chart);
 }
 
+/* A complex number has spaces, to wrap at. */
+static char *name_scalar(ThValue value)
+{
+    if (value.kind != TH_VALUE_COMPLEX)
+        return th_name_exactly(value);
+
+    g_autofree char *real = th_name_exactly(th_real(value.real));
+    g_autofree char *imaginary = th_name_exactly(th_real(fabs(value.imaginary)));
+    return g_strdup_printf("%s %c\u00a0%sj", real, value.imaginary < 0 ? '-' : '+', imaginary);
+}
+
 static void show_array(ThOutputView *self)
 {
     const ThArray *array = array_of(self);
@@ -89,7 +100,7 @@ static void show_array(ThOutputView *self)
 
     self->slice = (ThSlice){0};
     if (array && array->view.rank == 0) {
-        g_autofree char *value = th_name_exactly(th_element_of(array, 0));
+        g_autofree char *value = name_scalar(th_element_of(array, 0));
         gtk_label_set_label(GTK_LABEL(self->scalar), value);
     } else if (array && !is_empty) {
         self->is_updating = true;
@@ -142,6 +153,7 @@ void th_output_view_show(GtkWidget *view, ThOutput *output)
     g_autofree char *title =
         g_markup_printf_escaped("<b>%s</b>  <span alpha='70%%'>%s</span>", output->record.name, layout);
     gtk_label_set_markup(GTK_LABEL(self->title), title);
+    gtk_widget_set_tooltip_markup(self->title, title);
     if (!output->record.array) {
         self->loading = g_cancellable_new();
         th_output_load(output, self->loading, on_loaded, self);
@@ -233,7 +245,7 @@ static GtkWidget *new_options(ThOutputView *self)
 
 static void th_output_view_init(ThOutputView *self)
 {
-    self->scalar = th_paragraph_new(NULL, "title-1 numeric");
+    self->scalar = th_paragraph_new(NULL, "title-2 numeric");
     g_object_set(th_padded(self->scalar, 12), "name", "scalar", "selectable", TRUE, "xalign", 0.5, "justify",
                  GTK_JUSTIFY_CENTER, NULL);
     self->pages = g_object_new(GTK_TYPE_STACK, "hhomogeneous", FALSE, "vhomogeneous", FALSE, NULL);

@@ -3,6 +3,7 @@
 #include <glib/gi18n.h>
 #include <math.h>
 
+#define ROWS_BELOW_REVEALED 2
 #define MOST_BYTES_COPIED ((gsize)64 << 20)
 
 struct _ThSheet {
@@ -100,7 +101,7 @@ static void th_sheet_size_allocate(GtkWidget *widget, int width, int height, int
               ((double)self->n_rows * TH_ROW_HEIGHT + heading_height(self)) * scale, height,
               self->model->sticks_to_end && self->is_at_end);
     if (self->to_reveal != TH_NONE)
-        scroll_to(self, self->to_reveal);
+ gtk_adjustment_set_value(self->adjustments[GTK_ORIENTATION_VERTICAL], (double)(self->to_reveal + 1 + ROWS_BELOW_REVEALED) * TH_ROW_HEIGHT * scale - height);
     self->to_reveal = TH_NONE;
     gtk_popover_present(GTK_POPOVER(self->menu));
 }

@@ -24,7 +24,7 @@ ThSheet *th_sheet_new(ThWatch *watch, const char *name, const char *label, const
                       void *data);
 /* No rows also clears the selection, and scrolls back. */
 void th_sheet_set_size(ThSheet *sheet, int64_t n_rows, double width);
-/* Scrolls as little as it takes. */
+/* Scrolls it to near the bottom of the view. */
 void th_sheet_reveal(ThSheet *sheet, int64_t row);
 char *th_sheet_row_text(ThSheet *sheet, int64_t row);
 /* The selected rows or, with none, all. */
