@@ -169,14 +169,6 @@ static void draw_still(ThChart *chart, const ThPen *pen)
              (ThArea){area.x + area.width + MARGIN, window.y, KEY_BAR_WIDTH, window.height - BUTTONS_HEIGHT});
 }
 
-static void draw_moving(ThChart *chart, GtkSnapshot *snapshot)
-{
-}
-
-static void click(ThChart *chart, ThSpot spot)
-{
-}
-
 static ThDetails *describe(ThChart *chart, ThSpot spot)
 {
     ThArrayPicture *self = TH_ARRAY_PICTURE(chart);
@@ -202,9 +194,7 @@ static void th_array_picture_class_init(ThArrayPictureClass *class)
 
     chart_class->arrange = arrange;
     chart_class->draw_still = draw_still;
-    chart_class->draw_moving = draw_moving;
     chart_class->describe = describe;
-    chart_class->click = click;
     chart_class->press_key = press_key;
 }
 

@@ -1,4 +1,5 @@
-/* A vector against its index. A number that is not finite breaks the line, and is marked: NaN with a cross, and an infinity with an arrow. */
+/* A vector against its index. A number that is not finite breaks the line, and is marked: NaN with a cross,
+ * and an infinity with an arrow. */
 #include "charts/rates.h"
 #include "views/arrays.h"
 
@@ -123,7 +124,10 @@ static void draw_line(const ThSlice *slice, const ThPen *pen, ThArea frame)
                 th_pen_dot(pen, (ThSpot){x, y_of(slice, frame, low)}, 3, pen->colors->accent);
         }
         if (stray != 0)
-            th_pen_write(pen, TH_FONT_TITLE, isnan(stray) ? "×" : stray > 0 ? "↑" : "↓",
+            th_pen_write(pen, TH_FONT_TITLE,
+                         isnan(stray) ? "×"
+                         : stray > 0  ? "↑"
+                                      : "↓",
                          th_area_inset((ThArea){x, y_of(slice, frame, stray)}, -TH_LINE), 0.5,
                          pen->colors->error);
         last = (ThSpot){low <= high ? x : NAN, y_of(slice, frame, latest)};
@@ -186,10 +190,6 @@ static void draw_moving(ThChart *chart, GtkSnapshot *snapshot)
     th_pen_outline(&pen, ring, ring.width, pen.colors->text, 2);
 }
 
-static void click(ThChart *chart, ThSpot spot)
-{
-}
-
 static ThDetails *describe(ThChart *chart, ThSpot spot)
 {
     ThArrayPlot *self = TH_ARRAY_PLOT(chart);
@@ -206,7 +206,6 @@ static void th_array_plot_class_init(ThArrayPlotClass *class)
     chart_class->draw_still = draw_still;
     chart_class->draw_moving = draw_moving;
     chart_class->describe = describe;
-    chart_class->click = click;
 }
 
 static void th_array_plot_init(ThArrayPlot *self)

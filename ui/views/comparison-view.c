@@ -6,7 +6,7 @@
 /* Times that differ by less than this factor count as the same. */
 #define SAME_TIME 1.03
 
-enum { HOSTS, SLOTS, CALLS, TIME, SPEEDUP, TRAFFIC, N_FIGURES };
+enum { POOL, CALLS, TIME, WORK, SPEEDUP, TRAFFIC, N_FIGURES };
 
 typedef struct {
     GtkWidget *figures[N_FIGURES], *bar, *shares[TH_N_USES];
@@ -21,11 +21,14 @@ typedef struct {
 static void show_column(const Column *column, const ThAnalysis *analysis)
 {
     g_autofree char *traffic = g_format_size((guint64)analysis->bytes_between_hosts);
+    g_autofree char *hosts =
+        g_strdup_printf(ngettext("%d host", "%d hosts", analysis->n_hosts), analysis->n_hosts);
 
-    th_label_printf(column->figures[HOSTS], "%d", analysis->n_hosts);
-    th_label_printf(column->figures[SLOTS], "%d", analysis->n_slots);
+    th_label_printf(column->figures[POOL], ngettext("%s, %d slot", "%s, %d slots", analysis->n_slots), hosts,
+                    analysis->n_slots);
     th_label_printf(column->figures[CALLS], "%'lld", (long long)analysis->calls);
     th_label_set_time(column->figures[TIME], analysis->elapsed);
+    th_label_set_time(column->figures[WORK], analysis->work);
     th_label_printf(column->figures[SPEEDUP], "%.2f×", analysis->speedup);
     th_label_printf(column->figures[TRAFFIC], "%s", traffic);
     th_bar_set_uses(column->bar, analysis);
@@ -94,7 +97,7 @@ static void add_column(GtkGrid *grid, int x, const char *title, Column *column)
 
 GtkWidget *th_comparison_view_new(ThWatch *watch)
 {
-    const char *titles[] = {_("Hosts"),    _("Slots"),   _("Calls"),      _("Time"),
+    const char *titles[] = {_("Pool"),     _("Calls"),   _("Time"),       _("Time in calls"),
                             _("Speed-up"), _("Traffic"), _("Slots’ time")};
     ComparisonView *self = g_new0(ComparisonView, 1);
     GtkGrid *grid =

@@ -19,7 +19,7 @@ typedef struct {
     GtkWidget *stack, *nodes, *hosts, *failure;
     ThSheet *sheet;
     bool is_filled, is_updating; /* Of the drop-downs. */
- bool is_seeking; /* To a line, which should stay under the pointer. */
+    bool is_seeking;             /* To a line, which should stay under the pointer. */
 
     int step, host; /* The filter. */
     GArray *rows;   /* The numbers of the lines that pass it, out of the first `n_sifted`. */
@@ -131,7 +131,9 @@ static void activate(void *data, int64_t row)
     ConsoleView *self = data;
     ThTraceLine line = *line_of(self, row);
 
-    self->is_seeking = true;th_watch_seek(self->watch, line.time);self->is_seeking = false;
+    self->is_seeking = true;
+    th_watch_seek(self->watch, line.time);
+    self->is_seeking = false;
     if (line.task != TH_NONE)
         th_watch_focus_task(self->watch, line.task);
 }
@@ -181,7 +183,8 @@ static void follow_cursor(ConsoleView *self)
             high = middle;
     }
     /* At the end of a live run the sheet follows by itself, unless the user has scrolled back to read. */
-    if (low != self->n_past && !self->is_seeking && (watch->trace->state != TH_TRACE_GROWING || low < self->rows->len))
+    if (low != self->n_past && !self->is_seeking &&
+        (watch->trace->state != TH_TRACE_GROWING || low < self->rows->len))
         th_sheet_reveal(self->sheet, (int64_t)MAX(low, 1) - 1);
     self->n_past = low;
 }

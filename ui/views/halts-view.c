@@ -3,6 +3,8 @@
 
 #include <glib/gi18n.h>
 
+#define VALUE_LINES 2
+
 typedef struct {
     ThWatch *watch;
     GtkWidget *stack, *list;
@@ -18,14 +20,16 @@ static GtkWidget *new_arguments(const ThTraceHalt *halt)
         GtkWidget *name = th_label_new(argument->name, "code dim-label");
         GtkWidget *value = th_paragraph_new(NULL, "code");
 
+        const char *section = g_str_equal(argument->section, argument->name) ? "" : argument->section;
+
         if (!*argument->value)
-            th_label_printf(value, *argument->section ? _("%s, yet to be written") : _("yet to be written"),
-                            argument->section);
+            th_label_printf(value, *section ? _("%s, yet to be written") : _("yet to be written"), section);
         else
-            th_label_printf(value, "%s%s%s", argument->section, *argument->section ? " = " : "",
-                            argument->value);
+            th_label_printf(value, "%s%s%s", section, *section ? " = " : "", argument->value);
         g_object_set(name, "yalign", 0.0, "ellipsize", PANGO_ELLIPSIZE_END, NULL);
-        g_object_set(value, "name", "argument", "selectable", TRUE, "focusable", FALSE, NULL);
+        g_object_set(value, "name", "argument", "selectable", TRUE, "focusable", FALSE, "ellipsize",
+                     PANGO_ELLIPSIZE_END, "lines", VALUE_LINES, "tooltip-text",
+                     gtk_label_get_text(GTK_LABEL(value)), NULL);
         gtk_grid_attach(grid, name, 0, i, 1, 1);
         gtk_grid_attach(grid, value, 1, i, 1, 1);
     }
@@ -55,17 +59,26 @@ static const ThTraceHalt *halt_of_row(HaltsView *self, int row)
     return th_trace_halt(self->watch->trace, g_array_index(self->shown, int, row));
 }
 
-/* Those at breakpoints come first. A pass is cheap, since it takes a person to let each halt go. */
+/* Those at breakpoints come first, and otherwise the program's order holds. */
+static int compare_halts(const void *a, const void *b, void *trace)
+{
+    const ThTraceHalt *first = th_trace_halt(trace, *(const int *)a),
+                      *second = th_trace_halt(trace, *(const int *)b);
+
+    return first->at_breakpoint != second->at_breakpoint ? second->at_breakpoint - first->at_breakpoint
+                                                         : first->task - second->task;
+}
+
+/* A pass is cheap, since it takes a person to let each halt go. */
 static GArray *list_halts(const ThWatch *watch)
 {
     GArray *halts = g_array_new(FALSE, FALSE, sizeof(int));
-    guint n_breaks = 0;
 
     for (int i = 0; watch->trace && i < (int)watch->trace->halts->len; i++) {
-        const ThTraceHalt *halt = th_trace_halt(watch->trace, i);
-        if (th_halt_holds(halt, watch->cursor))
-            g_array_insert_val(halts, halt->at_breakpoint ? n_breaks++ : halts->len, i);
+        if (th_halt_holds(th_trace_halt(watch->trace, i), watch->cursor))
+            g_array_append_val(halts, i);
     }
+    g_array_sort_with_data(halts, compare_halts, watch->trace);
     return halts;
 }
 
@@ -92,7 +105,7 @@ static void update(void *view, ThWatchChange changes)
     th_show_notice(
         self->stack, halts->len > 0 ? NULL : _("No Call Is Halted"),
         watch->can_break
-            ? _("To set a breakpoint, click the dot at the left of a node in the graph. The run then "
+            ? _("To set a breakpoint, click the ring at the left of a node in the graph. The run then "
                 "halts before that node’s calls, and their arguments are shown here.")
             : _("Where a run was paused or met a breakpoint, the arguments of its calls are shown here."));
 }

@@ -6,7 +6,9 @@
 
 #define MARGIN 14
 #define LEGEND_HEIGHT 28
-#define BUTTONS_WIDTH 80
+#define LEGEND_GAP 8
+#define LEAST_LEGEND_SCALE 0.7
+#define BUTTONS_WIDTH 76
 /* Calls and variables are shown if the graph then still fits at this zoom. */
 #define ROOMY_ZOOM 0.85
 #define MOST_FITTED_ZOOM 1.3
@@ -87,21 +89,30 @@ static graphene_rect_t visible_rect(ThLiveGraph *self)
     return GRAPHENE_RECT_INIT(view.x, view.y, view.width, view.height);
 }
 
-/* As many of the signs as fit. */
+/* It shrinks to fit. */
 static void draw_legend(const ThPen *pen, ThArea area)
 {
-    double x = area.x;
+    double widths[TH_STATE_FAILED + 1], total = 0, x = 0;
 
     for (int state = 0; state <= TH_STATE_FAILED; state++) {
-        double width = th_pen_measure(pen, TH_FONT_SMALL, th_state_name(state));
-        if (x + TH_SIGN_SIZE + 2 + width > area.x + area.width)
-            return;
-        th_draw_sign(pen, state, (ThSpot){x + TH_SIGN_SIZE / 2.0, th_area_centre(area).y});
-        x += TH_SIGN_SIZE + 2;
-        th_pen_write(pen, TH_FONT_SMALL, th_state_name(state), (ThArea){x, area.y, width, area.height}, 0,
-                     pen->colors->dim);
-        x += width + 7;
+        widths[state] = th_pen_measure(pen, TH_FONT_SMALL, th_state_name(state));
+        total += TH_SIGN_SIZE + widths[state] + LEGEND_GAP;
     }
+    double scale = fmin(area.width / total, 1);
+    if (scale * pen->density < LEAST_LEGEND_SCALE)
+        return;
+
+    cairo_save(pen->cr);
+    cairo_translate(pen->cr, area.x, th_area_centre(area).y);
+    cairo_scale(pen->cr, scale, scale);
+    for (int state = 0; state <= TH_STATE_FAILED; state++) {
+        th_draw_sign(pen, state, (ThSpot){x + TH_SIGN_SIZE / 2.0, 0});
+        th_pen_write(pen, TH_FONT_SMALL, th_state_name(state),
+                     (ThArea){x + TH_SIGN_SIZE + 2, -TH_LINE / 2, widths[state], TH_LINE}, 0,
+                     pen->colors->dim);
+        x += TH_SIGN_SIZE + widths[state] + LEGEND_GAP;
+    }
+    cairo_restore(pen->cr);
 }
 
 static void draw_still(ThChart *chart, const ThPen *pen)
@@ -128,8 +139,8 @@ static void draw_still(ThChart *chart, const ThPen *pen)
     if (drawing)
         gsk_render_node_draw(drawing, pen->cr);
     cairo_restore(pen->cr);
-    draw_legend(pen,
-                (ThArea){8, self->lens.window.height, chart->area.width - 8 - BUTTONS_WIDTH, LEGEND_HEIGHT});
+    draw_legend(pen, (ThArea){8, self->lens.window.height,
+                              chart->area.width - 8 - BUTTONS_WIDTH / watch->text_scale, LEGEND_HEIGHT});
 }
 
 static void draw_moving(ThChart *chart, GtkSnapshot *snapshot)
@@ -205,8 +216,8 @@ static ThDetails *describe_selection(ThChart *chart, ThSpot *spot)
     if (!shape)
         return NULL;
 
-    ThArea status = th_status_area(shape);
-    *spot = th_lens_to_chart(&self->lens, (ThSpot){status.x, status.y + status.height});
+    *spot = th_lens_to_chart(&self->lens, (ThSpot){shape->rect.origin.x + shape->rect.size.width,
+                                                   shape->rect.origin.y + shape->header_height});
     if (focus.task == TH_NONE)
         return th_details_of_step(chart->watch, focus.step, shape->element);
     g_autoptr(GArray) no_sources = g_array_new(FALSE, FALSE, sizeof(ThTraceEdge));

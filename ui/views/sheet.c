@@ -101,7 +101,9 @@ static void th_sheet_size_allocate(GtkWidget *widget, int width, int height, int
               ((double)self->n_rows * TH_ROW_HEIGHT + heading_height(self)) * scale, height,
               self->model->sticks_to_end && self->is_at_end);
     if (self->to_reveal != TH_NONE)
- gtk_adjustment_set_value(self->adjustments[GTK_ORIENTATION_VERTICAL], (double)(self->to_reveal + 1 + ROWS_BELOW_REVEALED) * TH_ROW_HEIGHT * scale - height);
+        gtk_adjustment_set_value(self->adjustments[GTK_ORIENTATION_VERTICAL],
+                                 (double)(self->to_reveal + 1 + ROWS_BELOW_REVEALED) * TH_ROW_HEIGHT * scale -
+                                     height);
     self->to_reveal = TH_NONE;
     gtk_popover_present(GTK_POPOVER(self->menu));
 }
