@@ -83,13 +83,16 @@ static float write_header(ThScene *scene, ThShape *shape)
     bool is_step = th_tag_is_step(element->tag);
     bool is_block = is_step && element->tag != TH_TAG_NODE;
     const ThStudio *studio = scene->studio;
-    g_autofree char *detail = studio->is_brief && !is_block ? NULL : detail_of(element);
-    g_autofree char *variables = studio->is_brief || shape->collapsed ? NULL : variables_of(element);
+    g_autofree char *detail =
+        studio->brevity > (is_block ? TH_BREVITY_RANGES : TH_BREVITY_NONE) ? NULL : detail_of(element);
+    g_autofree char *variables =
+        studio->brevity > TH_BREVITY_NONE || shape->collapsed ? NULL : variables_of(element);
     graphene_size_t room = studio->room_for ? studio->room_for(element) : GRAPHENE_SIZE_INIT(0, 0);
 
     shape->title = text_or_nothing(scene, is_step ? TH_FONT_TITLE : TH_FONT_SMALL,
                                    is_step ? th_element_text_of(element, "id") : element->name);
-    shape->badge = text_or_nothing(scene, TH_FONT_SMALL, badge_of(element));
+    shape->badge =
+        text_or_nothing(scene, TH_FONT_SMALL, studio->brevity == TH_BREVITY_NAMES ? NULL : badge_of(element));
     shape->detail = text_or_nothing(scene, TH_FONT_CODE, detail);
     shape->variables = text_or_nothing(scene, TH_FONT_SMALL_CODE, variables);
     shape->header_height = TH_HEADING_HEIGHT + th_text_height(shape->detail) +

@@ -43,6 +43,13 @@ typedef struct {
     PangoLayout *label;
 } ThWire;
 
+/* How much steps say. */
+typedef enum {
+    TH_BREVITY_NONE,
+    TH_BREVITY_RANGES, /* No calls and no variables. */
+    TH_BREVITY_NAMES,
+} ThBrevity;
+
 /* What outlasts one scene. */
 typedef struct {
     ThTexts *texts;
@@ -51,7 +58,7 @@ typedef struct {
 
     /* For drawings of a run. Optional: the room to keep free at the foot of a step's header. */
     graphene_size_t (*room_for)(const ThElement *step);
-    bool is_brief; /* Calls and variables are left out. */
+    ThBrevity brevity;
 } ThStudio;
 
 typedef struct {

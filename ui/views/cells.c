@@ -178,17 +178,46 @@ static ThArea area_of(const ThCells *cells, Cell cell)
                     side};
 }
 
+/* An instance that is running, or has failed, speaks for any others in its cell. It is the present or the
+ * last of some worker, so there are two places to look for each. */
+static int count_notable(const ThCells *cells)
+{
+    return cells->stride > 1 || cells->row_stride > 1 ? 2 * (int)cells->watch->trace->lanes->len : 0;
+}
+
+static int notable_frame(const ThCells *cells, int number)
+{
+    const ThWatch *watch = cells->watch;
+    int lane = number / 2, place = th_lane_seek(watch->trace, lane, watch->cursor) - number % 2;
+    int frame = th_cells_frame_of(cells, th_lane_task(watch->trace, lane, place));
+    ThState state = th_frame_state(watch, frame);
+
+    return state == TH_STATE_WAITING || state == TH_STATE_DONE ? TH_NONE : frame;
+}
+
+static int frame_shown(const ThCells *cells, Cell cell)
+{
+    int shown;
+
+    look_up(cells, cell, &shown);
+    for (int i = 0; i < count_notable(cells) && th_frame_state(cells->watch, shown) != TH_STATE_FAILED; i++) {
+        int frame = notable_frame(cells, i);
+        if (frame != TH_NONE && cell_of(cells, frame).row == cell.row &&
+            cell_of(cells, frame).column == cell.column)
+            shown = frame;
+    }
+    return shown;
+}
+
 int th_cells_frame_at(const ThCells *cells, ThSpot point)
 {
     ThArea used = {cells->area.x, cells->area.y, cells->n_columns * cells->pitch,
                    cells->n_rows * cells->pitch};
-    int frame = TH_NONE;
 
-    if (th_area_contains(used, point))
-        look_up(cells,
-                (Cell){(int)((point.y - used.y) / cells->pitch), (int)((point.x - used.x) / cells->pitch)},
-                &frame);
-    return frame;
+    if (!th_area_contains(used, point))
+        return TH_NONE;
+    return frame_shown(
+        cells, (Cell){(int)((point.y - used.y) / cells->pitch), (int)((point.x - used.x) / cells->pitch)});
 }
 
 int th_cells_frame_of(const ThCells *cells, int task)
@@ -236,11 +265,13 @@ ThState th_frame_state(const ThWatch *watch, int frame)
     return TH_STATE_RUNNING;
 }
 
+/* A call counts at both its ends, since one that failed may have no length. */
 static int call_within(const ThTrace *trace, int frame, ThTime time)
 {
     for (int lane = 0; lane < (int)trace->lanes->len; lane++) {
-        int task = th_lane_task_at(trace, lane, time);
-        if (task == TH_NONE || th_trace_task(trace, task)->kind != TH_TRACE_CALL)
+        int task = th_lane_task(trace, lane, th_lane_seek(trace, lane, time - 1));
+        if (task == TH_NONE || th_trace_task(trace, task)->start > time ||
+            th_trace_task(trace, task)->kind != TH_TRACE_CALL)
             continue;
         for (int outer = th_trace_task(trace, task)->frame; outer != TH_NONE;
              outer = outer_frame(trace, outer)) {
@@ -292,19 +323,12 @@ static void draw_cell(const ThCells *cells, const ThPen *pen, Cell cell, int fra
     }
 }
 
-/* What each worker is doing, or last did, must show even where its cell stands for many. */
-static void draw_latest(const ThCells *cells, const ThPen *pen)
+static void draw_notable(const ThCells *cells, const ThPen *pen)
 {
-    const ThTrace *trace = cells->watch->trace;
-
-    for (int lane = 0; lane < (int)trace->lanes->len; lane++) {
-        int place = th_lane_seek(trace, lane, cells->watch->cursor);
-        for (int back = 0; back < 2; back++) {
-            int frame = th_cells_frame_of(cells, th_lane_task(trace, lane, place - back));
-            ThState state = th_frame_state(cells->watch, frame);
-            if (state != TH_STATE_WAITING && state != TH_STATE_DONE)
-                draw_cell(cells, pen, cell_of(cells, frame), frame);
-        }
+    for (int i = 0; i < count_notable(cells); i++) {
+        int frame = notable_frame(cells, i);
+        if (frame != TH_NONE)
+            draw_cell(cells, pen, cell_of(cells, frame), frame_shown(cells, cell_of(cells, frame)));
     }
 }
 
@@ -317,8 +341,7 @@ void th_cells_draw(const ThCells *cells, const ThPen *pen)
              column++)
             draw_cell(cells, pen, (Cell){row, column}, frame);
     }
-    if (cells->stride > 1 || cells->row_stride > 1)
-        draw_latest(cells, pen);
+    draw_notable(cells, pen);
     frame = th_cells_frame_of(cells, cells->watch->focus.task);
     if (frame != TH_NONE)
         th_pen_outline(pen, th_area_inset(area_of(cells, cell_of(cells, frame)), -2), 3, pen->colors->text,

@@ -166,7 +166,7 @@ static void on_leave(ThEasel *self)
 static void on_changed(GtkWidget *widget, guint changes)
 {
     if (changes & TH_WATCH_STYLE) {
-        gtk_widget_queue_allocate(widget);
+        gtk_widget_queue_resize(widget);
         gtk_widget_queue_draw(widget);
     }
 }

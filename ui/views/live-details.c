@@ -16,12 +16,19 @@ static void add_times(ThDetails *details, const ThStepTime *time)
 
 ThDetails *th_details_of_step(const ThWatch *watch, int step, const ThElement *element)
 {
+    static const struct {
+        const char *name, *label;
+    } attributes[] = {
+        {"call", N_("Does")}, {"range", N_("Range")}, {"while", N_("While")}, {"test", N_("Test")}};
     const ThTraceStep *record = th_trace_step(watch->trace, step);
     ThDetails *details = th_details_new(g_strdup(record->id));
     ThTally tally = th_tally_of(watch, step);
 
-    if (element->tag == TH_TAG_NODE)
-        th_details_add(details, _("Does"), g_strdup(th_element_text_of(element, "call")));
+    for (size_t i = 0; i < G_N_ELEMENTS(attributes); i++) {
+        if (th_element_get(element, attributes[i].name))
+            th_details_add(details, _(attributes[i].label),
+                           g_strdup(th_element_get(element, attributes[i].name)));
+    }
     if (record->kind == TH_STEP_LOOP)
         th_details_add(details, _("Now"), th_name_turn(watch, step));
     for (int state = 0; state < TH_N_STATES; state++) {

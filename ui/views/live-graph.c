@@ -9,8 +9,9 @@
 #define LEGEND_GAP 8
 #define LEAST_LEGEND_SCALE 0.7
 #define BUTTONS_WIDTH 76
-/* Calls and variables are shown if the graph then still fits at this zoom. */
 #define ROOMY_ZOOM 0.85
+#define SLIGHT_SHRINKING 0.95
+#define HOPELESS_ZOOM 0.2
 #define MOST_FITTED_ZOOM 1.3
 
 G_DEFINE_FINAL_TYPE(ThLiveGraph, th_live_graph, TH_TYPE_LENS)
@@ -19,8 +20,8 @@ static void forget_trace(ThLiveGraph *self)
 {
     self->stage = NULL;
     self->chosen_fan = TH_NONE;
-    g_clear_pointer(&self->brief, th_stage_free);
-    g_clear_pointer(&self->full, th_stage_free);
+    for (size_t i = 0; i < G_N_ELEMENTS(self->stages); i++)
+        g_clear_pointer(&self->stages[i], th_stage_free);
     g_clear_pointer(&self->nesting, th_nesting_free);
     g_clear_pointer(&self->critical_path, g_hash_table_unref);
 }
@@ -50,13 +51,20 @@ static ThArea extent_of(const ThStage *stage)
     return th_area_inset(th_area_of(stage->scene->root->rect), -MARGIN);
 }
 
+/* The one that says most, unless that would make it hard to read. */
 static ThStage *choose_stage(ThLiveGraph *self, ThArea window)
 {
-    if (th_zoom_to_fit(window, extent_of(self->brief)) < ROOMY_ZOOM)
-        return self->brief;
-    if (!self->full)
-        self->full = th_stage_new(self->brief->trace, false);
-    return th_zoom_to_fit(window, extent_of(self->full)) < ROOMY_ZOOM ? self->brief : self->full;
+    int brevity = TH_BREVITY_NAMES;
+    double best = th_zoom_to_fit(window, extent_of(self->stages[brevity]));
+
+    for (; brevity > TH_BREVITY_NONE && best > HOPELESS_ZOOM; brevity--) {
+        ThStage **fuller = &self->stages[brevity - 1];
+        if (!*fuller)
+            *fuller = th_stage_new(self->lens.chart.watch->trace, brevity - 1);
+        if (th_zoom_to_fit(window, extent_of(*fuller)) < fmin(ROOMY_ZOOM, best * SLIGHT_SHRINKING))
+            break;
+    }
+    return self->stages[brevity];
 }
 
 static void arrange(ThChart *chart, const ThPen *pen)
@@ -66,9 +74,9 @@ static void arrange(ThChart *chart, const ThPen *pen)
 
     if (!self->nesting) {
         self->nesting = th_nesting_new();
-        self->brief = th_stage_new(chart->watch->trace, true);
+        self->stages[TH_BREVITY_NAMES] = th_stage_new(chart->watch->trace, TH_BREVITY_NAMES);
     }
-    if (!self->brief)
+    if (!self->stages[TH_BREVITY_NAMES])
         return;
 
     ThStage *stage = self->lens.keeps_fitted || !self->stage ? choose_stage(self, window) : self->stage;
@@ -131,8 +139,9 @@ static void draw_still(ThChart *chart, const ThPen *pen)
     if (!self->critical_path && watch->marks_critical_path && watch->analysis)
         self->critical_path = th_stage_critical_path(self->stage, watch->analysis);
 
-    ThPainter painter = {gtk_snapshot_new(),     pen->colors, visible_rect(self),
-                         (float)self->lens.zoom, selected,    .stressed = self->critical_path};
+    ThPainter painter = {gtk_snapshot_new(), pen->colors,
+                         visible_rect(self), (float)(self->lens.zoom * watch->text_scale),
+                         selected,           .stressed = self->critical_path};
     th_paint_scene(&painter, self->stage->scene);
     g_autoptr(GskRenderNode) drawing = gtk_snapshot_free_to_node(painter.snapshot);
     th_lens_enter(&self->lens, pen);

@@ -15,8 +15,8 @@ G_DECLARE_FINAL_TYPE(ThLiveGraph, th_live_graph, TH, LIVE_GRAPH, ThLens)
 
 struct _ThLiveGraph {
     ThLens lens;
-    ThStage *stage; /* One of the next two, or NULL if the program cannot be read. */
-    ThStage *brief, *full;
+    ThStage *stages[TH_BREVITY_NAMES + 1]; /* Each is made when it is first wanted. */
+    ThStage *stage;                        /* The one in view, or NULL if the program cannot be read. */
     ThNesting *nesting;
     GHashTable *critical_path; /* Of `stage`, or NULL if that is not known. */
     int chosen_fan;            /* The step whose instances the keys go through, or TH_NONE. */

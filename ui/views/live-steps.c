@@ -8,8 +8,9 @@
 #define BAR_HEIGHT 3
 #define GAP 3
 #define BREAKPOINT_RADIUS 6
-/* On the screen, in the chart's units. */
+/* In the chart's units, and in the scene's. */
 #define LEAST_CELL 3
+#define FINEST_CELL 2
 /* Below this zoom, a node shows one large sign in place of its counts. */
 #define LEGIBLE_ZOOM 0.45
 
@@ -75,13 +76,14 @@ static void write_state(const ThPen *pen, const ThTally *tally, ThState state, T
     th_pen_write(pen, TH_FONT_TEXT, text, line, 0, pen->colors->text);
 }
 
-static void draw_bar(const ThPen *pen, const ThTally *tally, ThArea bar)
+/* The whole bar is all the calls that the trace knows of, which in a replay includes those to come. */
+static void draw_bar(const ThPen *pen, const ThTally *tally, int64_t in_all, ThArea bar)
 {
     double length = bar.width;
 
     th_pen_fill(pen, bar, 0, th_faded(&pen->colors->wire, 0.25));
     for (size_t i = 0; listed[i] != TH_STATE_WAITING; i++) {
-        bar.width = length * (double)tally->of[listed[i]] / (double)tally->all;
+        bar.width = length * (double)tally->of[listed[i]] / (double)in_all;
         th_pen_fill(pen, bar, 0, th_state_colour(pen->colors, listed[i]));
         bar.x += bar.width;
     }
@@ -90,7 +92,7 @@ static void draw_bar(const ThPen *pen, const ThTally *tally, ThArea bar)
 static void draw_large_sign(const ThPen *pen, ThState state, ThArea status)
 {
     cairo_save(pen->cr);
-    cairo_translate(pen->cr, th_area_centre(status).x, th_area_centre(status).y - GAP);
+    cairo_translate(pen->cr, th_area_centre(status).x, th_area_centre(status).y - 2 * GAP);
     cairo_scale(pen->cr, status.height / TH_SIGN_SIZE, status.height / TH_SIGN_SIZE);
     th_draw_sign(pen, state, (ThSpot){0, 0});
     cairo_restore(pen->cr);
@@ -102,7 +104,7 @@ static void draw_node(ThLiveGraph *self, const ThPen *pen, const ThShape *shape,
     ThTally tally = th_tally_of(watch, step);
     ThState state = th_tally_state(&tally);
     ThArea status = th_status_area(shape), line = {status.x, status.y, status.width, LINE_HEIGHT};
-    bool is_legible = self->lens.zoom >= LEGIBLE_ZOOM;
+    bool is_legible = self->lens.zoom * watch->text_scale >= LEGIBLE_ZOOM;
 
     if (state == TH_N_STATES) {
         if (is_legible)
@@ -120,8 +122,12 @@ static void draw_node(ThLiveGraph *self, const ThPen *pen, const ThShape *shape,
         write_state(pen, &tally, state, line);
     else
         draw_counts(pen, &tally, line);
-    if (is_legible && tally.all > 1)
-        draw_bar(pen, &tally, (ThArea){status.x, status.y + LINE_HEIGHT + 2, status.width, BAR_HEIGHT});
+
+    ThStepCounts last = th_step_counts(watch->trace, step, watch->trace->end);
+    int64_t in_all = last.waiting + last.ready + last.running + last.done + last.failed;
+    if (in_all > 1)
+        draw_bar(pen, &tally, in_all,
+                 (ThArea){status.x, status.y + LINE_HEIGHT + 2, status.width, BAR_HEIGHT});
 }
 
 bool th_live_breakpoint_area(ThLiveGraph *self, const ThShape *shape, ThArea *area)
@@ -160,7 +166,7 @@ bool th_live_cells(ThLiveGraph *self, const ThShape *shape, ThCells *cells)
     if (step == TH_NONE || (shape->element->tag != TH_TAG_FAN && shape->element->tag != TH_TAG_PIPE))
         return false;
     *cells = th_cells_of(self->lens.chart.watch, self->nesting, step, th_status_area(shape),
-                         LEAST_CELL / self->lens.zoom);
+                         fmax(LEAST_CELL / self->lens.zoom, FINEST_CELL));
     return true;
 }
 

@@ -291,14 +291,14 @@ void th_sheet_set_size(ThSheet *self, int64_t n_rows, double width)
         gtk_adjustment_set_value(self->adjustments[GTK_ORIENTATION_VERTICAL], 0);
         self->is_at_end = true;
     }
-    gtk_widget_queue_allocate(GTK_WIDGET(self));
+    gtk_widget_queue_resize(GTK_WIDGET(self));
     gtk_widget_queue_draw(GTK_WIDGET(self));
 }
 
 void th_sheet_reveal(ThSheet *self, int64_t row)
 {
     self->to_reveal = row;
-    gtk_widget_queue_allocate(GTK_WIDGET(self));
+    gtk_widget_queue_resize(GTK_WIDGET(self));
 }
 
 char *th_sheet_row_text(ThSheet *self, int64_t row)

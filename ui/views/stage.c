@@ -8,11 +8,11 @@ static graphene_size_t room_for(const ThElement *step)
     if (step->tag == TH_TAG_NODE)
         return GRAPHENE_SIZE_INIT(STATUS_WIDTH, 24);
     if (step->tag == TH_TAG_LOOP)
-        return GRAPHENE_SIZE_INIT(STATUS_WIDTH, 14);
+        return GRAPHENE_SIZE_INIT(STATUS_WIDTH, 18);
     if (step->tag == TH_TAG_FAN && step->parent->tag == TH_TAG_FAN)
-        return GRAPHENE_SIZE_INIT(STATUS_WIDTH, 66);
+        return GRAPHENE_SIZE_INIT(STATUS_WIDTH, 64);
     if (step->tag == TH_TAG_FAN || step->tag == TH_TAG_PIPE)
-        return GRAPHENE_SIZE_INIT(STATUS_WIDTH, 26);
+        return GRAPHENE_SIZE_INIT(STATUS_WIDTH, 24);
     return GRAPHENE_SIZE_INIT(0, 0);
 }
 
@@ -25,7 +25,9 @@ ThArea th_status_area(const ThShape *shape)
 {
     ThArea whole = th_area_of(shape->rect);
     double height = room_for(shape->element).height;
-    double bottom = shape->element->tag == TH_TAG_NODE ? whole.height - 4 : shape->header_height - 4;
+    double bottom = shape->element->tag == TH_TAG_NODE
+                        ? whole.height - 4
+                        : shape->header_height - (shape->detail || shape->variables ? 4 : 0);
 
     return (ThArea){whole.x + INSET, whole.y + bottom - height, whole.width - 2 * INSET, height};
 }
@@ -57,7 +59,7 @@ static void add_shapes(ThStage *stage, const ThShape *body)
     }
 }
 
-ThStage *th_stage_new(const ThTrace *trace, bool is_brief)
+ThStage *th_stage_new(const ThTrace *trace, ThBrevity brevity)
 {
     gsize length;
     const char *text = g_bytes_get_data(trace->program, &length);
@@ -77,7 +79,7 @@ ThStage *th_stage_new(const ThTrace *trace, bool is_brief)
         .wires = g_hash_table_new(hash_wire, have_same_ends),
     };
     stage->studio->room_for = room_for;
-    stage->studio->is_brief = is_brief;
+    stage->studio->brevity = brevity;
     stage->scene = th_scene_new(stage->studio, graph, NULL);
     g_ptr_array_set_size(stage->shapes, (int)trace->steps->len);
     add_shapes(stage, stage->scene->root);
