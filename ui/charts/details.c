@@ -228,7 +228,8 @@ void th_details_draw(const ThDetails *details, const ThPen *pen, ThArea area)
 {
     const ThColors *colors = pen->colors;
     ThArea row = {area.x + PADDING, area.y + PADDING / 2.0, area.width - 2 * PADDING, TITLE_HEIGHT};
-    double indent = fmin(measure_column(details, pen, 1), row.width / 2) + GAP;
+    double room_for_labels = fmax(row.width / 2, row.width - GAP - measure_column(details, pen, 2));
+    double indent = fmin(measure_column(details, pen, 1), room_for_labels) + GAP;
 
     th_pen_fill(pen, area, PADDING, colors->card);
     th_pen_outline(pen, area, PADDING, colors->line, 1);

@@ -94,6 +94,7 @@ void th_network_place_hosts(ThNetworkView *self, ThArea room)
     while (!try_ring(&ring, room, n, width) && width > NARROWEST_CARD)
         width--;
 
+    self->middle = (ThSpot){room.width - 2 * ring.width, room.height - 2 * ring.height};
     g_array_set_size(self->cards, 0);
     if (n == 1) {
         add_card(self, &ring, room.x + (room.width - ring.width) / 2,

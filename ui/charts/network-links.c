@@ -11,6 +11,7 @@
 #define MOST_PARCELS_ON_WIRE 3
 #define MOST_LABELS 8
 #define REACH 6
+#define MOST_DETOUR 14
 /* Most transfers would cross between two frames. While the cursor plays they take at least this many seconds
  * to, and are hollow once they have in fact arrived. */
 #define LEAST_CROSSING 0.6
@@ -80,6 +81,16 @@ static ThSpot find_socket(const ThNetworkView *self, int host, int other, bool r
                  card->spread * (0.5 - (place + 0.5) / (2 * (n - 1))));
 }
 
+/* How far a link runs out from a card before it turns. For long links it is far less than their length, so
+ * that they stay out of the cards across the way. */
+static double bend_at(const ThNetworkView *self, const ThHostCard *card, double length)
+{
+    double across = self->middle.x, down = self->middle.y;
+    double depth = fmax(card->facing.x == 0 ? down : card->facing.y == 0 ? across : fmin(across, down), 1);
+
+    return depth * 0.45 * tanh((length + 30) / depth * 0.7);
+}
+
 static void route_wire(const ThNetworkView *self, Wire *wire)
 {
     const ThTraceLink *link = th_trace_link(self->chart.watch->trace, wire->link);
@@ -87,19 +98,14 @@ static void route_wire(const ThNetworkView *self, Wire *wire)
     const ThHostCard *to = &g_array_index(self->cards, ThHostCard, link->to);
     ThSpot start = find_socket(self, link->from, link->to, false);
     ThSpot end = find_socket(self, link->to, link->from, true);
-    ThArea all = self->chart.area;
-    double depth = fmin(all.width - 2 * from->area.width, all.height - 2 * from->area.height);
     double length = distance_between(start, end);
-    double length_back = distance_between(find_socket(self, link->to, link->from, false),
-                                          find_socket(self, link->from, link->to, true));
-    /* Far less than the length, for long links, so that they stay out of the cards across the way. */
-    double bend = fmax(depth, 1) * 0.6 * tanh(((length + length_back) / 2 + 30) / fmax(depth, 1) * 0.6);
-
+    double length_back = distance_between(find_socket(self, link->to, link->from, false), find_socket(self, link->from, link->to, true));
     /* Of the two ways between neighbours, the longer goes round the shorter. */
-    bend = fmax(bend + (length - length_back) / 3, 1);
+    double detour = fmin(fmax(length - length_back, 0) / 2, MOST_DETOUR);
+
     wire->points[0] = start;
-    wire->points[1] = moved(start, from->facing, bend);
-    wire->points[2] = moved(end, to->facing, bend);
+    wire->points[1] = moved(start, from->facing, bend_at(self, from, length) + detour);
+    wire->points[2] = moved(end, to->facing, bend_at(self, to, length) + detour);
     wire->points[3] = end;
 }
 
@@ -284,6 +290,7 @@ ThDetails *th_network_describe_traffic(const ThNetworkView *self, ThSpot spot)
         th_details_of_route(watch->trace, *th_trace_link(watch->trace, wire->link), watch->cursor);
     g_autofree char *window = th_format_time(self->window);
     g_autofree char *label = g_strdup_printf(_("Over the last %s"), window);
-    th_details_add(details, label, th_name_rate(wire->rate));
+    if (!th_network_sums_up(self))
+        th_details_add(details, label, th_name_rate(wire->rate));
     return details;
 }

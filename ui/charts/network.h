@@ -14,6 +14,7 @@ typedef struct {
 struct _ThNetworkView {
     ThChart chart;
     GArray *cards; /* Of ThHostCard, by host. */
+    ThSpot middle; /* The size of the space that they leave for links. */
     double most_memory;
 
     ThTime window;                   /* A rate is the mean over this long before the cursor. */
