@@ -1,5 +1,6 @@
 #include "charts/details.h"
 
+#include "charts/tasks.h"
 #include "trace/timeline.h"
 
 #include <glib/gi18n.h>
@@ -190,7 +191,10 @@ ThDetails *th_details_of_task(const ThTrace *trace, int task, const GArray *sour
         th_details_add(details, _("Ready"), th_name_instant(record->ready, precision));
     th_details_add(details, _("Started"), th_name_instant(record->start, precision));
     if (record->end != TH_NEVER)
-        th_details_add(details, record->failed ? _("Failed") : _("Ended"),
+        th_details_add(details,
+                       th_task_failed(trace, task) ? _("Failed")
+                       : record->failed            ? _("Stopped")
+                                                   : _("Ended"),
                        th_name_instant(record->end, precision));
     th_details_add(details, record->end == TH_NEVER ? _("Running for") : _("Took"), th_format_time(duration));
     add_sources(details, trace, sources);

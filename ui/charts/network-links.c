@@ -19,7 +19,7 @@
 typedef struct {
     int link;
     double rate, bytes;
-    double load; /* From 0 to 1. */
+    double load; /* From 0 to 1: its rate or, once the run is over, all that it carried. */
     ThSpot points[4];
 } Wire;
 
@@ -32,13 +32,6 @@ void th_network_init_links(ThNetworkView *self)
 {
     self->wires = g_array_new(FALSE, FALSE, sizeof(Wire));
     self->parcels = g_array_new(FALSE, FALSE, sizeof(Parcel));
-}
-
-bool th_network_sums_up(const ThNetworkView *self)
-{
-    const ThWatch *watch = self->chart.watch;
-
-    return watch->cursor == watch->trace->end && watch->trace->state != TH_TRACE_GROWING;
 }
 
 void th_network_scale_links(ThNetworkView *self)
@@ -99,7 +92,8 @@ static void route_wire(const ThNetworkView *self, Wire *wire)
     ThSpot start = find_socket(self, link->from, link->to, false);
     ThSpot end = find_socket(self, link->to, link->from, true);
     double length = distance_between(start, end);
-    double length_back = distance_between(find_socket(self, link->to, link->from, false), find_socket(self, link->from, link->to, true));
+    double length_back = distance_between(find_socket(self, link->to, link->from, false),
+                                          find_socket(self, link->from, link->to, true));
     /* Of the two ways between neighbours, the longer goes round the shorter. */
     double detour = fmin(fmax(length - length_back, 0) / 2, MOST_DETOUR);
 
@@ -146,8 +140,8 @@ static double choose_wires(ThNetworkView *self)
     for (int link = 0; link < (int)trace->links->len; link++) {
         Wire wire = {link, 0, th_link_bytes(trace, link, now)};
         wire.rate = (wire.bytes - th_link_bytes(trace, link, before)) * 1e9 / (double)self->window;
-        wire.load = th_network_sums_up(self) ? wire.bytes / fmax(self->most_bytes, 1)
-                                             : fmin(wire.rate / fmax(self->highest_rate, 1), 1);
+        wire.load = th_watch_is_over(self->chart.watch) ? wire.bytes / fmax(self->most_bytes, 1)
+                                                        : fmin(wire.rate / fmax(self->highest_rate, 1), 1);
         total += wire.rate;
         if (trace->links->len <= MOST_WIRES || (wire.bytes > 0 && link_matches(self, link)))
             g_array_append_val(self->wires, wire);
@@ -247,7 +241,7 @@ double th_network_draw_links(ThNetworkView *self, const ThPen *pen)
         draw_wire(self, pen, &g_array_index(self->wires, Wire, i));
     }
     g_array_set_size(self->parcels, 0);
-    for (guint i = 0; i < self->wires->len && !th_network_sums_up(self); i++)
+    for (guint i = 0; i < self->wires->len && !th_watch_is_over(self->chart.watch); i++)
         if (link_matches(self, g_array_index(self->wires, Wire, i).link))
             draw_parcels(self, pen, &g_array_index(self->wires, Wire, i));
     label_parcels(self, pen);
@@ -290,7 +284,7 @@ ThDetails *th_network_describe_traffic(const ThNetworkView *self, ThSpot spot)
         th_details_of_route(watch->trace, *th_trace_link(watch->trace, wire->link), watch->cursor);
     g_autofree char *window = th_format_time(self->window);
     g_autofree char *label = g_strdup_printf(_("Over the last %s"), window);
-    if (!th_network_sums_up(self))
+    if (!th_watch_is_over(self->chart.watch))
         th_details_add(details, label, th_name_rate(wire->rate));
     return details;
 }

@@ -82,7 +82,7 @@ static char *make_caption(const ThNetworkView *self, double rate)
         bytes += th_link_bytes(watch->trace, link, watch->cursor);
 
     g_autofree char *amount = th_name_amount(bytes), *speed = th_name_rate(rate);
-    if (th_network_sums_up(self))
+    if (th_watch_is_over(self->chart.watch))
         return bytes == 0 ? g_strdup(_("No arrays passed between hosts"))
                           : g_strdup_printf(_("%s sent in all; widths show each link's share"), amount);
     if (bytes == 0)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "charts/chart.h"
+#include "views/states.h"
 
 G_DECLARE_FINAL_TYPE(ThNetworkView, th_network_view, TH, NETWORK_VIEW, ThChart)
 
@@ -35,8 +36,6 @@ int th_network_host_at(const ThNetworkView *self, ThSpot spot);
 
 /* network-links.c */
 void th_network_init_links(ThNetworkView *self);
-/* The cursor is at the end of a run that is over, so links show all that they carried. */
-bool th_network_sums_up(const ThNetworkView *self);
 void th_network_scale_links(ThNetworkView *self);
 /* Returns the rate of them all, in bytes a second. */
 double th_network_draw_links(ThNetworkView *self, const ThPen *pen);

@@ -160,7 +160,8 @@ static void draw_loss(const ThSpaceTime *self, const ThPen *pen, int host)
     th_pen_fill(pen, area, 0, th_faded(&pen->colors->error, 0.16F));
     if (area.height >= TH_LINE - 3 && th_pen_measure(pen, TH_FONT_SMALL, _("Lost")) + 8 <= area.width)
         th_pen_write(pen, TH_FONT_SMALL, _("Lost"), area, 0.5, pen->colors->error);
-    th_pen_fill(pen, (ThArea){area.x - 2, area.y, 3, area.height}, 0, pen->colors->error);
+    if (th_space_time_sees(self, late, late))
+        th_draw_failure(pen, (ThSpot){area.x - 8, th_area_centre(area).y}, 6);
 }
 
 static void draw_scroll_bars(const ThSpaceTime *self, const ThPen *pen)

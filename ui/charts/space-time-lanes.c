@@ -103,7 +103,7 @@ static void draw_failure(const ThSpaceTime *self, const ThPen *pen, int lane)
     int count = th_lane_seek(trace, lane, trace->end);
     int task = count > 0 ? th_lane_task(trace, lane, count - 1) : TH_NONE;
 
-    if (task == TH_NONE || !th_trace_task(trace, task)->failed)
+    if (task == TH_NONE || !th_task_failed(trace, task))
         return;
     ThArea bar = th_lanes_bar(self, task);
     double radius = CLAMP(bar.height / 2, 4, 6);

@@ -16,11 +16,18 @@ GdkRGBA th_faded_host(int host, float alpha)
     return th_faded(&colour, alpha);
 }
 
+bool th_task_failed(const ThTrace *trace, int task)
+{
+    const ThTraceTask *record = th_trace_task(trace, task);
+
+    return record->failed && record->end < trace->end;
+}
+
 GdkRGBA th_task_colour(const ThTrace *trace, int task)
 {
     static const GdkRGBA failure = {0.96F, 0.38F, 0.32F, 1};
 
-    return th_trace_task(trace, task)->failed ? failure : th_step_colour(trace, step_of(trace, task));
+    return th_task_failed(trace, task) ? failure : th_step_colour(trace, step_of(trace, task));
 }
 
 GdkRGBA th_critical_colour(const ThColors *colors)

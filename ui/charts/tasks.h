@@ -7,6 +7,8 @@
 #define TH_FAINT 0.28F
 
 GdkRGBA th_faded_host(int host, float alpha);
+/* By itself, rather than being stopped by the end of the run. */
+bool th_task_failed(const ThTrace *trace, int task);
 GdkRGBA th_task_colour(const ThTrace *trace, int task);
 GdkRGBA th_critical_colour(const ThColors *colors);
 /* It is faint unless `stands_out`. Its name is written in it, with its indices, as far as they fit. */

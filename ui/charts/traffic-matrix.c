@@ -163,7 +163,7 @@ static void draw_cell(ThTrafficMatrix *self, const ThPen *pen, const ThTraceLink
     GdkRGBA ink = matches ? ink_on(heat) : pen->colors->text;
 
     th_pen_fill(pen, area, cell_radius(self), th_faded(&heat, matches ? 1 : 0.2F));
-    if (area.height >= TH_LINE - 2 && area.width >= 31) {
+    if (area.height >= TH_LINE - 2 && area.width >= 27) {
         g_autofree char *figure = area.width >= 56 ? th_name_amount(bytes) : th_name_amount_briefly(bytes);
         th_pen_write(pen, TH_FONT_SMALL, figure, area, 0.5, th_faded(&ink, matches ? 1 : 0.5F));
     }
