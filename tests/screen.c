@@ -54,9 +54,10 @@ void screen_init(int *argc, char ***argv)
 
     application = th_application_new();
     g_assert_true(g_application_register(G_APPLICATION(application), NULL, NULL));
-    /* A click at once after another at the same place must not depend on the machine's speed. */
+    /* What a click means must not depend on the machine's speed. A list forgets a press after the time. */
     g_object_set(gtk_settings_get_default(), "gtk-enable-animations", FALSE, "gtk-cursor-blink", FALSE,
-                 "gtk-double-click-time", 0, "gtk-font-name", "Cantarell 11", NULL);
+                 "gtk-double-click-time", 60000, "gtk-double-click-distance", 0, "gtk-font-name",
+                 "Cantarell 11", NULL);
 }
 
 static void on_painted(bool *painted)
@@ -184,6 +185,14 @@ graphene_point_t widget_point(void *widget, graphene_point_t point)
 void click_at(graphene_point_t point)
 {
     xdotool("mousemove %.0f %.0f click 1", point.x, point.y);
+}
+
+void double_click(graphene_point_t point)
+{
+    click_at(point);
+    g_object_set(gtk_settings_get_default(), "gtk-double-click-distance", 5, NULL);
+    click_at(point);
+    g_object_set(gtk_settings_get_default(), "gtk-double-click-distance", 0, NULL);
 }
 
 void click_widget(void *widget)

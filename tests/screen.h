@@ -26,6 +26,7 @@ void type(const char *text);
 /* Points are the screen's. */
 graphene_point_t widget_point(void *widget, graphene_point_t point);
 void click_at(graphene_point_t point);
+void double_click(graphene_point_t point);
 void click_widget(void *widget);
 /* The visible label with that text, or widget with that tooltip; or NULL. */
 GtkWidget *find_text(void *top, const char *text);

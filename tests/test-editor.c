@@ -45,14 +45,6 @@ static graphene_point_t on_canvas(float x, float y)
     return widget_point(window->workspace->canvas, GRAPHENE_POINT_INIT(x, y));
 }
 
-static void double_click(graphene_point_t point)
-{
-    g_object_set(gtk_settings_get_default(), "gtk-double-click-time", 60000, NULL);
-    click_at(point);
-    click_at(point);
-    g_object_set(gtk_settings_get_default(), "gtk-double-click-time", 0, NULL);
-}
-
 static void assert_arcs(const char *expected)
 {
     g_autoptr(GString) arcs = g_string_new(NULL);

@@ -49,6 +49,11 @@ void th_window_open(ThWindow *self, const char *path, bool as_draft)
         th_show_error(GTK_WIDGET(self), _("Could Not Open the Program"), error);
 }
 
+static const char *saved_path(const ThWindow *self)
+{
+    return self->workspace ? th_project_saved_path(self->workspace->project) : NULL;
+}
+
 ACTION(new_program)
 {
     th_window_open(self, NULL, true);
@@ -61,8 +66,9 @@ static void on_open_chosen(GtkWidget *self, const char *path)
 
 ACTION(open_program)
 {
-    th_choose_file(self, (ThFileRequest){_("Open"), _("Programs and Traces"), "thence trace"},
-                   on_open_chosen);
+    th_choose_file(
+        self, (ThFileRequest){_("Open"), _("Programs and Traces"), "thence trace", NULL, saved_path(self)},
+        on_open_chosen);
 }
 
 ACTION(open_path)
@@ -98,8 +104,10 @@ static void save_program(ThWindow *self, bool ask_where, bool then_close)
     th_window_finish_editing(self);
     self->closes_after_saving = then_close;
     if (ask_where || project->is_draft)
-        th_choose_file(GTK_WIDGET(self),
-                       (ThFileRequest){_("Save Program"), _("Thence Programs"), "thence", name}, save_now);
+        th_choose_file(
+            GTK_WIDGET(self),
+            (ThFileRequest){_("Save Program"), _("Thence Programs"), "thence", name, saved_path(self)},
+            save_now);
     else
         save_now(GTK_WIDGET(self), NULL);
 }
@@ -127,8 +135,10 @@ ACTION(export)
     g_autofree char *name = th_name_like(TH_WINDOW(self)->workspace->project->program->path,
                                          g_variant_get_string(parameter, NULL));
 
-    th_choose_file(self, (ThFileRequest){_("Export Graph"), _("SVG, PDF and PNG"), "svg pdf png", name},
-                   on_export_chosen);
+    th_choose_file(
+        self,
+        (ThFileRequest){_("Export Graph"), _("SVG, PDF and PNG"), "svg pdf png", name, saved_path(self)},
+        on_export_chosen);
 }
 
 static void on_close_response(ThWindow *self, const char *response, GtkWindow *dialog)

@@ -188,9 +188,12 @@ char *th_name_like(const char *program_path, const char *suffix)
 
 ACTION(save_trace)
 {
-    g_autofree char *name = th_name_like(TH_RUN_PAGE(widget)->project->program->path, "trace");
+    ThProject *project = TH_RUN_PAGE(widget)->project;
+    g_autofree char *name = th_name_like(project->program->path, "trace");
 
-    th_choose_file(widget, (ThFileRequest){_("Save Trace"), _("Traces"), "trace", name}, save_trace_as);
+    th_choose_file(
+        widget, (ThFileRequest){_("Save Trace"), _("Traces"), "trace", name, th_project_saved_path(project)},
+        save_trace_as);
 }
 
 ACTION(expand)
