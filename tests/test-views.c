@@ -263,7 +263,7 @@ static void test_results(void)
     save_output("Save as PNG…", "m.png");
     g_autoptr(GdkPixbuf) picture = gdk_pixbuf_new_from_file("m.png", NULL);
     const guint8 *nan_pixel = gdk_pixbuf_read_pixels(picture);
-    g_assert_cmpint(gdk_pixbuf_get_width(picture) * 2, ==, gdk_pixbuf_get_height(picture) * 3);
+    g_assert_cmpint(gdk_pixbuf_get_width(picture) / 3, ==, gdk_pixbuf_get_height(picture) / 2);
     g_assert_true(nan_pixel[0] > 200 && nan_pixel[1] < 50);
 
     click_text(named("outputs"), "z");

@@ -54,12 +54,12 @@ static void paint_row(void *data, const ThPainter *painter, int64_t row, float m
 }
 
 /* As a spreadsheet takes it. */
-static char *row_text(void *data, int64_t row)
+static char *row_text(void *data, int64_t row, gsize enough)
 {
     Table *self = data;
     GString *text = g_string_new(NULL);
 
-    for (int64_t column = 0; column < self->n_columns; column++)
+    for (int64_t column = 0; column < self->n_columns && text->len <= enough; column++)
         th_append_value(g_string_append(text, column > 0 ? "\t" : ""),
                         th_element_of(self->slice->array, row * self->n_columns + column));
     return g_string_free(text, FALSE);

@@ -105,7 +105,7 @@ static void paint_row(void *data, const ThPainter *painter, int64_t row, float m
                      middle, 0, &ink);
 }
 
-static char *row_text(void *data, int64_t row)
+static char *row_text(void *data, int64_t row, gsize enough)
 {
     return g_strdup(line_of(data, row)->text);
 }

@@ -31,20 +31,19 @@ void th_easel_repaint(ThEasel *self)
 }
 
 /* It is recorded by itself and then scaled, since GTK 4.8 misplaces cairo nodes under a scale. */
-void th_paint_scaled(const ThPainter *outer, const ThPainter *inner, graphene_point_t origin, float scale)
+static void paint_scaled(const ThPainter *outer, const ThPainter *inner, float scale)
 {
     g_autoptr(GskRenderNode) drawing = gtk_snapshot_free_to_node(inner->snapshot);
 
     if (!drawing)
         return;
     gtk_snapshot_save(outer->snapshot);
-    gtk_snapshot_translate(outer->snapshot, &origin);
     gtk_snapshot_scale(outer->snapshot, scale, scale);
     gtk_snapshot_append_node(outer->snapshot, drawing);
     gtk_snapshot_restore(outer->snapshot);
 }
 
-cairo_surface_t *th_paint_to_image(const ThPainter *painter, float scale)
+static cairo_surface_t *paint_to_image(const ThPainter *painter, float scale)
 {
     g_autoptr(GskRenderNode) drawing = gtk_snapshot_free_to_node(painter->snapshot);
     cairo_surface_t *image =
@@ -75,7 +74,7 @@ static void make_backdrop(ThEasel *self, ThPainter painter, float scale)
     painter.snapshot = gtk_snapshot_new();
     class_of(self)->paint_backdrop(self, &painter);
 
-    cairo_surface_t *image = th_paint_to_image(&painter, scale);
+    cairo_surface_t *image = paint_to_image(&painter, scale);
     int height = cairo_image_surface_get_height(image);
     gsize stride = (gsize)cairo_image_surface_get_stride(image);
     g_autoptr(GBytes) pixels =
@@ -131,7 +130,7 @@ static void th_easel_snapshot(GtkWidget *widget, GtkSnapshot *snapshot)
         class->paint(self, &painter);
     if (class->describe && self->is_hovered)
         paint_tip(self, &painter);
-    th_paint_scaled(&screen, &painter, GRAPHENE_POINT_INIT(0, 0), scale);
+    paint_scaled(&screen, &painter, scale);
     if (gtk_widget_has_visible_focus(widget))
         th_paint_box(&screen, screen.area, 0, NULL, &colors->accent, 1);
 }

@@ -40,11 +40,6 @@ graphene_size_t th_easel_size(ThEasel *easel);
 graphene_point_t th_easel_point(ThEasel *easel, double x, double y);
 void th_easel_add_controller(ThEasel *easel, void *controller, const char *signal, GCallback handler);
 
-/* Ends `inner`, which has a snapshot of its own, and puts what it painted in `outer`, with its origin there.
- */
-void th_paint_scaled(const ThPainter *outer, const ThPainter *inner, graphene_point_t origin, float scale);
-/* Likewise, but onto a new image of its whole area. */
-cairo_surface_t *th_paint_to_image(const ThPainter *painter, float scale);
 /* `align` is 0 for text that starts at x, and 1 for text that ends there; y is its middle. Returns its width.
  */
 float th_paint_aligned(const ThPainter *painter, PangoLayout *layout, float x, float y, float align,

@@ -148,18 +148,3 @@ const char *th_host_name(const ThTrace *trace, int host)
 {
     return host == TH_NONE ? "" : th_trace_host(trace, host)->name;
 }
-
-GtkWidget *th_menu_new(GtkWidget *parent, GMenu *model)
-{
-    GtkWidget *menu = gtk_popover_menu_new_from_model(G_MENU_MODEL(model));
-
-    g_object_set(menu, "has-arrow", FALSE, "halign", GTK_ALIGN_START, NULL);
-    gtk_widget_set_parent(menu, parent);
-    return menu;
-}
-
-void th_menu_pop_up(GtkWidget *menu, double x, double y)
-{
-    gtk_popover_set_pointing_to(GTK_POPOVER(menu), &(GdkRectangle){(int)x, (int)y, 1, 1});
-    gtk_popover_popup(GTK_POPOVER(menu));
-}

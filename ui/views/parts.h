@@ -37,7 +37,3 @@ static inline bool th_halt_holds(const ThTraceHalt *halt, ThTime time)
 {
     return halt->start <= time && time < halt->end;
 }
-
-/* A context menu, which its parent must present when it is allocated, and unparent in the end. */
-GtkWidget *th_menu_new(GtkWidget *parent, GMenu *model);
-void th_menu_pop_up(GtkWidget *menu, double x, double y);

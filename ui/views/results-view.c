@@ -38,7 +38,8 @@ static int choose_output(ResultsView *self)
         const ThTraceOutput *output = th_trace_output(trace, i);
         if (g_strcmp0(output->name, self->chosen_name) == 0)
             return i;
-        if (MIN(output->view.rank, 2) > th_trace_output(trace, best)->view.rank)
+        if (th_view_count(&output->view) > 0 &&
+            MIN(output->view.rank, 2) > th_trace_output(trace, best)->view.rank)
             best = i;
     }
     return best;

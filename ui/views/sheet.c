@@ -4,6 +4,7 @@
 #include <math.h>
 
 #define ROWS_BELOW_REVEALED 2
+#define MOST_BYTES_SPOKEN 1000
 #define MOST_BYTES_COPIED ((gsize)64 << 20)
 
 struct _ThSheet {
@@ -123,7 +124,7 @@ static void select_row(ThSheet *self, int64_t row, bool extends)
         self->anchor = self->current;
     scroll_to(self, self->current);
 
-    g_autofree char *text = th_sheet_row_text(self, self->current);
+    g_autofree char *text = self->model->row_text(self->data, self->current, MOST_BYTES_SPOKEN);
     gtk_accessible_update_property(GTK_ACCESSIBLE(self), GTK_ACCESSIBLE_PROPERTY_DESCRIPTION, text, -1);
     gtk_widget_queue_draw(GTK_WIDGET(self));
 }
@@ -140,8 +141,10 @@ static void on_pressed(ThSheet *self, int n_presses, double x, double y, GtkGest
         if (n_presses == 2 && self->model->activate)
             self->model->activate(self->data, row);
     }
-    if (wants_menu)
-        th_menu_pop_up(self->menu, x, y);
+    if (wants_menu) {
+        gtk_popover_set_pointing_to(GTK_POPOVER(self->menu), &(GdkRectangle){(int)x, (int)y, 1, 1});
+        gtk_popover_popup(GTK_POPOVER(self->menu));
+    }
 }
 
 static gboolean on_key(ThSheet *self, guint key, guint code, GdkModifierType state)
@@ -178,7 +181,7 @@ void th_sheet_copy(ThSheet *self)
     int64_t last = self->current == TH_NONE ? self->n_rows - 1 : MAX(self->anchor, self->current);
 
     for (int64_t row = MAX(MIN(self->anchor, self->current), 0); row <= last; row++) {
-        g_autofree char *line = th_sheet_row_text(self, row);
+        g_autofree char *line = self->model->row_text(self->data, row, MOST_BYTES_COPIED);
         g_string_append_c(g_string_append(text, line), '\n');
         if (text->len > MOST_BYTES_COPIED) {
             th_show_error(widget, _("Too Much to Copy"), &(GError){.message = _("Select fewer rows.")});
@@ -264,7 +267,9 @@ static void th_sheet_init(ThSheet *self)
 
     g_menu_append(menu, _("_Copy"), "sheet.copy");
     g_menu_append(menu, _("Select _All"), "sheet.select-all");
-    self->menu = th_menu_new(GTK_WIDGET(self), menu);
+    self->menu = gtk_popover_menu_new_from_model(G_MENU_MODEL(menu));
+    g_object_set(self->menu, "has-arrow", FALSE, "halign", GTK_ALIGN_START, NULL);
+    gtk_widget_set_parent(self->menu, GTK_WIDGET(self));
     th_easel_add_controller(&self->easel, g_object_new(GTK_TYPE_GESTURE_CLICK, "button", 0, NULL), "pressed",
                             G_CALLBACK(on_pressed));
     th_easel_add_controller(&self->easel, gtk_event_controller_key_new(), "key-pressed", G_CALLBACK(on_key));
@@ -299,11 +304,6 @@ void th_sheet_reveal(ThSheet *self, int64_t row)
 {
     self->to_reveal = row;
     gtk_widget_queue_resize(GTK_WIDGET(self));
-}
-
-char *th_sheet_row_text(ThSheet *self, int64_t row)
-{
-    return self->model->row_text(self->data, row);
 }
 
 PangoLayout *th_sheet_text(ThSheet *self, const char *text)

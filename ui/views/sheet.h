@@ -13,7 +13,8 @@ G_DECLARE_FINAL_TYPE(ThSheet, th_sheet, TH, SHEET, ThEasel)
 typedef struct {
     /* `middle` is the row's place, and `scrolled` how much of it is out of view on the left. */
     void (*paint_row)(void *data, const ThPainter *painter, int64_t row, float middle, double scrolled);
-    char *(*row_text)(void *data, int64_t row);
+    /* It may stop once it is longer than `enough`. */
+    char *(*row_text)(void *data, int64_t row, gsize enough);
     /* These two may be NULL. `x` is from the left of the view. */
     char *(*describe)(void *data, int64_t row, float x, double scrolled);
     void (*activate)(void *data, int64_t row);
@@ -26,7 +27,6 @@ ThSheet *th_sheet_new(ThWatch *watch, const char *name, const char *label, const
 void th_sheet_set_size(ThSheet *sheet, int64_t n_rows, double width);
 /* Scrolls it to near the bottom of the view. */
 void th_sheet_reveal(ThSheet *sheet, int64_t row);
-char *th_sheet_row_text(ThSheet *sheet, int64_t row);
 /* The selected rows or, with none, all. */
 void th_sheet_copy(ThSheet *sheet);
 
