@@ -13,6 +13,8 @@
 #define FINEST_CELL 2
 /* Below this zoom, a node shows one large sign in place of its counts. */
 #define LEGIBLE_ZOOM 0.45
+/* And below this, only its colour. */
+#define DISTANT_ZOOM 0.2
 
 /* In the order in which a node's bar fills. */
 static const ThState listed[] = {TH_STATE_FAILED, TH_STATE_DONE,  TH_STATE_STOPPED, TH_STATE_RUNNING,
@@ -63,17 +65,21 @@ static void draw_counts(const ThPen *pen, const ThTally *tally, ThArea line)
     cairo_restore(pen->cr);
 }
 
-/* Where all its calls stand alike, there is room to say so in words. */
-static void write_state(const ThPen *pen, const ThTally *tally, ThState state, ThArea line)
+/* In words, if all its calls stand alike and there is room. Returns whether it did. */
+static bool write_state(const ThPen *pen, const ThTally *tally, ThState state, ThArea line)
 {
     /* Translators: a state and a number of calls, such as "Done × 48". */
     g_autofree char *text =
         g_strdup_printf(tally->all > 1 ? _("%s × %'lld") : "%s", th_state_name(state), (long long)tally->all);
 
+    if (tally->of[state] < tally->all ||
+        TH_SIGN_SIZE + GAP + th_pen_measure(pen, TH_FONT_TEXT, text) > line.width)
+        return false;
     th_draw_sign(pen, state, (ThSpot){line.x + TH_SIGN_SIZE / 2.0, th_area_centre(line).y});
     line.x += TH_SIGN_SIZE + GAP;
     line.width -= TH_SIGN_SIZE + GAP;
     th_pen_write(pen, TH_FONT_TEXT, text, line, 0, pen->colors->text);
+    return true;
 }
 
 /* The whole bar is all the calls that the trace knows of, which in a replay includes those to come. */
@@ -98,6 +104,20 @@ static void draw_large_sign(const ThPen *pen, ThState state, ThArea status)
     cairo_restore(pen->cr);
 }
 
+static bool stands_out(ThState state)
+{
+    return state == TH_STATE_RUNNING || state == TH_STATE_FAILED || state == TH_STATE_HALTED;
+}
+
+/* It is faint until it starts, and larger while it wants attention. */
+static void draw_speck(const ThPen *pen, ThState state, ThArea area)
+{
+    GdkRGBA colour = th_state_colour(pen->colors, state);
+
+    th_pen_fill(pen, th_area_inset(area, stands_out(state) ? -2 / pen->density : 0), 0,
+                th_faded(&colour, state < TH_STATE_RUNNING ? 0.3F : 1));
+}
+
 static void draw_node(ThLiveGraph *self, const ThPen *pen, const ThShape *shape, int step)
 {
     const ThWatch *watch = self->lens.chart.watch;
@@ -112,15 +132,17 @@ static void draw_node(ThLiveGraph *self, const ThPen *pen, const ThShape *shape,
                          line, 0, pen->colors->dim);
         return;
     }
-    if (state == TH_STATE_RUNNING || state == TH_STATE_FAILED || state == TH_STATE_HALTED) {
+    if (self->lens.zoom * watch->text_scale < DISTANT_ZOOM) {
+        draw_speck(pen, state, th_area_of(shape->rect));
+        return;
+    }
+    if (stands_out(state)) {
         GdkRGBA colour = th_state_colour(pen->colors, state);
         th_pen_fill(pen, th_area_of(shape->rect), RADIUS, th_faded(&colour, 0.18F));
     }
     if (!is_legible)
         draw_large_sign(pen, state, status);
-    else if (tally.of[state] == tally.all)
-        write_state(pen, &tally, state, line);
-    else
+    else if (!write_state(pen, &tally, state, line))
         draw_counts(pen, &tally, line);
 
     ThStepCounts last = th_step_counts(watch->trace, step, watch->trace->end);
@@ -200,10 +222,10 @@ void th_live_draw_step(ThLiveGraph *self, const ThPen *pen, const ThShape *shape
     } else if (th_live_cells(self, shape, &cells)) {
         th_cells_draw(&cells, pen);
     }
-    if (th_live_breakpoint_area(self, shape, &area))
-        draw_breakpoint(
-            pen, th_area_centre(area),
-            g_hash_table_contains(chart->watch->breakpoints, th_element_text_of(shape->element, "id")),
-            chart->easel.is_hovered &&
-                th_area_contains(area, th_lens_to_subject(&self->lens, th_chart_pointer(chart))));
+    bool has_breakpoint =
+        g_hash_table_contains(chart->watch->breakpoints, th_element_text_of(shape->element, "id"));
+    if ((has_breakpoint || self->lens.zoom >= DISTANT_ZOOM) && th_live_breakpoint_area(self, shape, &area))
+        draw_breakpoint(pen, th_area_centre(area), has_breakpoint,
+                        chart->easel.is_hovered &&
+                            th_area_contains(area, th_lens_to_subject(&self->lens, th_chart_pointer(chart))));
 }

@@ -1,18 +1,22 @@
 #include "views/stage.h"
 
 #define STATUS_WIDTH 136
+#define STATUS_HEIGHT 24
+#define TURN_HEIGHT 18
+#define ROWS_HEIGHT 64
 #define INSET 12
 
+/* A step that the user has placed is not widened, lest it push its neighbours away. */
 static graphene_size_t room_for(const ThElement *step)
 {
-    if (step->tag == TH_TAG_NODE)
-        return GRAPHENE_SIZE_INIT(STATUS_WIDTH, 24);
+    float width = th_element_get(step, "x") ? 0 : STATUS_WIDTH;
+
     if (step->tag == TH_TAG_LOOP)
-        return GRAPHENE_SIZE_INIT(STATUS_WIDTH, 18);
+        return GRAPHENE_SIZE_INIT(width, TURN_HEIGHT);
     if (step->tag == TH_TAG_FAN && step->parent->tag == TH_TAG_FAN)
-        return GRAPHENE_SIZE_INIT(STATUS_WIDTH, 64);
-    if (step->tag == TH_TAG_FAN || step->tag == TH_TAG_PIPE)
-        return GRAPHENE_SIZE_INIT(STATUS_WIDTH, 24);
+        return GRAPHENE_SIZE_INIT(width, ROWS_HEIGHT);
+    if (step->tag == TH_TAG_NODE || step->tag == TH_TAG_FAN || step->tag == TH_TAG_PIPE)
+        return GRAPHENE_SIZE_INIT(width, STATUS_HEIGHT);
     return GRAPHENE_SIZE_INIT(0, 0);
 }
 
