@@ -237,6 +237,24 @@ static void test_focus_ring_follows_the_focus(void)
     screen_close_all();
 }
 
+static void test_pool_with_many_hosts(void)
+{
+    open_program("<routine name='f'/>", "");
+    click_text(window, "Pool");
+    click_widget(th_find_widget(GTK_WIDGET(window), "cost"));
+    type("0,5");
+    g_assert_nonnull(find_text_starting(window, "A cost is"));
+    for (int i = 0; i < 5; i++)
+        click_text(window, "Add Host");
+
+    GtkAdjustment *across =
+        gtk_scrolled_window_get_hadjustment(GTK_SCROLLED_WINDOW(th_find_widget(GTK_WIDGET(window), "hosts")));
+    AWAIT(gtk_adjustment_get_value(across) > 0);
+    g_assert_cmpfloat(gtk_adjustment_get_value(across) + gtk_adjustment_get_page_size(across), ==,
+                      gtk_adjustment_get_upper(across));
+    screen_close_all();
+}
+
 int main(int argc, char **argv)
 {
     screen_init(&argc, &argv);
@@ -252,5 +270,6 @@ int main(int argc, char **argv)
     test_add("/gestures/recovered-source-is-saved", test_recovered_source_is_saved);
     test_add("/gestures/default-only-for-scalar-inputs", test_default_only_for_scalar_inputs);
     test_add("/gestures/focus-ring-follows-the-focus", test_focus_ring_follows_the_focus);
+    test_add("/gestures/pool-with-many-hosts", test_pool_with_many_hosts);
     return g_test_run();
 }

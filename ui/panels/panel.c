@@ -47,13 +47,10 @@ static GtkWidget *counterpart(GtkWidget *widget, GtkWidget *old, GtkWidget *new)
 
 static void keep_scrolling(GtkWidget *old, GtkWidget *new)
 {
-    if (GTK_IS_SCROLLED_WINDOW(old) && GTK_IS_SCROLLED_WINDOW(new)) {
-        double value =
-            gtk_adjustment_get_value(gtk_scrolled_window_get_vadjustment(GTK_SCROLLED_WINDOW(old)));
-        g_object_set(gtk_scrolled_window_get_vadjustment(GTK_SCROLLED_WINDOW(new)), "upper", value,
-                     "page-size", 0.0, NULL);
-        gtk_adjustment_set_value(gtk_scrolled_window_get_vadjustment(GTK_SCROLLED_WINDOW(new)), value);
-    }
+    if (GTK_IS_SCROLLED_WINDOW(old) && GTK_IS_SCROLLED_WINDOW(new))
+        th_scroll_when_sized(
+            gtk_scrolled_window_get_vadjustment(GTK_SCROLLED_WINDOW(new)),
+            gtk_adjustment_get_value(gtk_scrolled_window_get_vadjustment(GTK_SCROLLED_WINDOW(old))));
 }
 
 /* Such a button is never given the focus, or one key too many would delete something else. */

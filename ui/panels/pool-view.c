@@ -8,6 +8,7 @@
 #include <math.h>
 
 #define FIRST_COST_ROW 3
+#define SCROLLBAR_ROOM 36
 
 typedef struct {
     ThProject *project;
@@ -37,6 +38,14 @@ static bool is_sound(const Cell *cell, const char *text)
     return !text[0] || g_str_equal(text, "never") || (!*end && isnormal(cost) && cost > 0);
 }
 
+static char *fault_of(const Cell *cell, const char *text)
+{
+    if (is_sound(cell, text))
+        return NULL;
+    return cell->routine ? g_strdup(_("A cost is a number above 0, such as 2.5, or “never”"))
+                         : g_strdup_printf(_("Slots are a whole number from 1 to %d"), TH_MAX_SLOTS);
+}
+
 static void show_cell(GtkWidget *entry)
 {
     Cell *cell = g_object_get_data(G_OBJECT(entry), "cell");
@@ -50,8 +59,13 @@ static void show_cell(GtkWidget *entry)
     if (!was_busy)
         gtk_editable_set_text(GTK_EDITABLE(entry), text);
     cell->is_busy = was_busy;
-    th_set_css_class(entry, "error", !is_sound(cell, text));
-    g_object_set(entry, "secondary-icon-name", is_sound(cell, text) ? NULL : "dialog-error-symbolic", NULL);
+
+    g_autofree char *fault = fault_of(cell, text);
+    th_set_css_class(entry, "error", fault);
+    g_object_set(entry, "secondary-icon-name", fault ? "dialog-error-symbolic" : NULL, "tooltip-text", fault,
+                 NULL);
+    gtk_accessible_update_property(GTK_ACCESSIBLE(entry), GTK_ACCESSIBLE_PROPERTY_DESCRIPTION,
+                                   fault ? fault : "", -1);
 }
 
 static void on_cell_changed(GtkEditable *entry, Cell *cell)
@@ -97,12 +111,18 @@ static GtkWidget *new_cell(ThProject *project, ThElement *host, ThElement *routi
     return entry;
 }
 
-static void add_host(ThProject *project, ThElement *pool)
+static void on_add_host(GtkWidget *button)
 {
-    ThElement *host = th_add_declaration(project, pool, TH_TAG_HOST, "host");
+    GtkWidget *panel = gtk_widget_get_ancestor(button, TH_TYPE_PANEL);
+    ThProject *project = th_project_around(button);
+    ThElement *host = th_add_declaration(project, project->pool->root, TH_TAG_HOST, "host");
 
     th_edit_set(project->history, host, "virtual", "true");
     th_edit_set(project->history, host, "slots", "1");
+    th_project_commit(project, 0);
+    th_panel_update(TH_PANEL(panel));
+    th_scroll_when_sized(
+        gtk_scrolled_window_get_hadjustment(GTK_SCROLLED_WINDOW(th_find_widget(panel, "hosts"))), G_MAXINT);
 }
 
 static void add_column(GtkGrid *grid, int column, ThProject *project, ThElement *host)
@@ -115,12 +135,54 @@ static void add_column(GtkGrid *grid, int column, ThProject *project, ThElement 
     gtk_grid_attach(grid, name, column, 0, 1, 1);
     gtk_grid_attach(grid, new_cell(project, host, NULL), column, 1, 1, 1);
     TH_FOR_CHILDREN (routine, project->program->root) {
-        if (routine->tag != TH_TAG_ROUTINE)
-            continue;
-        if (column == 1)
-            gtk_grid_attach(grid, th_label_new(th_element_get(routine, "name"), "code"), 0, row, 1, 1);
-        gtk_grid_attach(grid, new_cell(project, host, routine), column, row++, 1, 1);
+        if (routine->tag == TH_TAG_ROUTINE)
+            gtk_grid_attach(grid, new_cell(project, host, routine), column, row++, 1, 1);
     }
+}
+
+static GtkGrid *new_grid(void)
+{
+    return g_object_new(GTK_TYPE_GRID, "row-spacing", 6, "column-spacing", 12, "halign", GTK_ALIGN_START,
+                        "valign", GTK_ALIGN_START, NULL);
+}
+
+/* The label is as high as the cells beside it, though they are in another grid. */
+static void label_row(GtkGrid *labels, GtkGrid *cells, int row, GtkWidget *label)
+{
+    g_autoptr(GtkSizeGroup) group = gtk_size_group_new(GTK_SIZE_GROUP_VERTICAL);
+
+    gtk_grid_attach(labels, label, 0, row, 1, 1);
+    if (!gtk_grid_get_child_at(cells, 0, row))
+        gtk_grid_attach(cells, th_label_new(NULL, NULL), 0, row, 1, 1);
+    gtk_size_group_add_widget(group, label);
+    gtk_size_group_add_widget(group, gtk_grid_get_child_at(cells, 0, row));
+}
+
+/* The hosts scroll sideways, and the rows' labels stay. */
+static GtkWidget *new_table(ThProject *project)
+{
+    GtkGrid *labels = new_grid(), *cells = new_grid();
+    GtkWidget *costs = th_label_new(_("Relative costs"), "heading");
+    GtkWidget *hosts = th_scroller_new(th_padded(GTK_WIDGET(cells), 2));
+    int column = 0, row = FIRST_COST_ROW;
+
+    TH_FOR_CHILDREN (host, project->pool->root) {
+        if (host->tag == TH_TAG_HOST)
+            add_column(cells, column++, project, host);
+    }
+    gtk_widget_set_margin_top(costs, 12);
+    label_row(labels, cells, 0, th_label_new(_("Host"), "heading"));
+    label_row(labels, cells, 1, th_label_new(_("Slots"), "heading"));
+    label_row(labels, cells, 2, costs);
+    TH_FOR_CHILDREN (routine, project->program->root) {
+        if (routine->tag == TH_TAG_ROUTINE)
+            label_row(labels, cells, row++, th_label_new(th_element_get(routine, "name"), "code"));
+    }
+    gtk_widget_set_margin_bottom(GTK_WIDGET(cells), SCROLLBAR_ROOM);
+    g_object_set(hosts, "name", "hosts", "hscrollbar-policy", GTK_POLICY_AUTOMATIC, "vscrollbar-policy",
+                 GTK_POLICY_NEVER, "overlay-scrolling", FALSE, "hexpand", TRUE, "valign", GTK_ALIGN_START,
+                 NULL);
+    return th_scroller_new(th_row_of(th_padded(GTK_WIDGET(labels), 2), hosts));
 }
 
 static void on_pool_chosen(GtkWidget *panel, const char *path)
@@ -151,36 +213,19 @@ static GtkWidget *new_warning(const GError *error)
 
 static GtkWidget *build(ThProject *project)
 {
-    GtkGrid *grid =
-        g_object_new(GTK_TYPE_GRID, "row-spacing", 6, "column-spacing", 12, "halign", GTK_ALIGN_START, NULL);
+    GtkWidget *add = gtk_button_new_with_mnemonic(_("Add _Host"));
     GtkWidget *open = gtk_button_new_with_mnemonic(_("_Open Pool…"));
-    GtkWidget *costs = th_label_new(_("Relative costs"), "heading");
     g_autofree char *name = g_filename_display_basename(project->pool->path);
-    int column = 0;
+    GtkWidget *heading = th_row_of(th_line_new(name, "title-4"), add, open);
+    GtkWidget *about = th_paragraph_new(
+        _("Each host is a PVM host on this machine, and runs as many calls at once as it has slots. "
+          "A cost says how long a routine takes there, relative to the other hosts; “never” keeps it off "
+          "the host. To use the pool, choose it on the Run page."),
+        "dim-label");
+    GtkWidget *page = th_box_of(GTK_ORIENTATION_VERTICAL, 14, heading, about, new_table(project), NULL);
 
-    gtk_grid_attach(grid, th_label_new(_("Host"), "heading"), 0, 0, 1, 1);
-    gtk_grid_attach(grid, th_label_new(_("Slots"), "heading"), 0, 1, 1, 1);
-    gtk_widget_set_margin_top(costs, 12);
-    gtk_grid_attach(grid, costs, 0, 2, 1, 1);
-    TH_FOR_CHILDREN (host, project->pool->root) {
-        if (host->tag == TH_TAG_HOST)
-            add_column(grid, ++column, project, host);
-    }
-
+    g_signal_connect(add, "clicked", G_CALLBACK(on_add_host), NULL);
     g_signal_connect(open, "clicked", G_CALLBACK(on_open), NULL);
-    GtkWidget *heading = th_row_of(
-        th_line_new(name, "title-4"),
-        th_on_click(gtk_button_new_with_mnemonic(_("Add _Host")), project->pool->root, add_host), open);
-    GtkWidget *about = th_paragraph_new(_("Each host is a PVM host on this machine, and runs as many calls "
-                                          "at once as it has slots. A cost says how long a "
-                                          "routine takes there, relative to the other hosts; “never” keeps "
-                                          "it off the host. To use the pool, choose it "
-                                          "on the Run page."),
-                                        "dim-label");
-    GtkWidget *scroller = g_object_new(GTK_TYPE_SCROLLED_WINDOW, "child", th_padded(GTK_WIDGET(grid), 2),
-                                       "vexpand", TRUE, NULL);
-    GtkWidget *page = th_box_of(GTK_ORIENTATION_VERTICAL, 14, heading, about, scroller, NULL);
-
     if (project->pool_error)
         gtk_box_insert_child_after(GTK_BOX(page), new_warning(project->pool_error), heading);
     return th_padded(page, 18);

@@ -41,6 +41,11 @@ GtkWidget *th_scroller_new(GtkWidget *child)
                         "focusable", FALSE, "vexpand", TRUE, NULL);
 }
 
+void th_scroll_when_sized(GtkAdjustment *adjustment, double value)
+{
+    gtk_adjustment_configure(adjustment, value, 0, value, 0, 0, 0);
+}
+
 GtkWidget *th_box_of(GtkOrientation orientation, int spacing, ...)
 {
     GtkWidget *box = gtk_box_new(orientation, spacing);

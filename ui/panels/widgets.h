@@ -10,6 +10,8 @@ GtkWidget *th_line_new(const char *text, const char *classes);
 GtkWidget *th_paragraph_new(const char *text, const char *classes);
 GtkWidget *th_icon_button_new(const char *icon, const char *label);
 GtkWidget *th_scroller_new(GtkWidget *child);
+/* For a scroller that has no size yet. It will go as near to the value as it can. */
+void th_scroll_when_sized(GtkAdjustment *adjustment, double value);
 
 /* A box of the widgets, up to a NULL. */
 GtkWidget *th_box_of(GtkOrientation orientation, int spacing, ...) G_GNUC_NULL_TERMINATED;
