@@ -255,9 +255,52 @@ static void test_pool_with_many_hosts(void)
     screen_close_all();
 }
 
+static void test_recent_files(void)
+{
+    open_program("", "");
+    gtk_widget_activate_action(GTK_WIDGET(window), "win.export", "s", "svg");
+    choose_file("picture.svg");
+    AWAIT(g_file_test("picture.svg", G_FILE_TEST_EXISTS));
+    g_autofree char *path = g_canonicalize_filename("picture.svg", NULL);
+    g_autofree char *uri = g_filename_to_uri(path, NULL, NULL);
+    AWAIT(gtk_recent_manager_has_item(gtk_recent_manager_get_default(), uri));
+    screen_close_all();
+
+    window = screen_open(NULL);
+    g_assert_nonnull(find_text(window, "p.thence"));
+    g_assert_null(find_text(window, "picture.svg"));
+    screen_close_all();
+}
+
+static void test_pages_take_the_focus(void)
+{
+    test_write("s.c", "");
+    open_program("<source file='s.c'/>", "");
+    click_widget(th_find_widget(GTK_WIDGET(window), "name"));
+    click_text(window, "Code");
+    g_assert_true(GTK_SOURCE_IS_VIEW(focus()));
+    click_widget(th_find_widget(GTK_WIDGET(window), "name"));
+    click_text(window, "Graph");
+    g_assert_true(focus() == GTK_WIDGET(canvas));
+    screen_close_all();
+}
+
+static void test_zoom_keeps_the_selection(void)
+{
+    open_program("", "<node id='a' call='' x='0' y='0'/><node id='b' call='' x='480' y='0'/>");
+    click_at(near_port("a", 0, -16));
+    float across = near_port("a", 0, 0).x, apart = near_port("b", 0, 0).x - across;
+
+    press("ctrl+equal ctrl+equal");
+    g_assert_cmpfloat_with_epsilon(near_port("a", 0, 0).x, across, 1);
+    g_assert_cmpfloat(near_port("b", 0, 0).x - across, >, 1.5 * apart);
+    screen_close_all();
+}
+
 int main(int argc, char **argv)
 {
     screen_init(&argc, &argv);
+    g_set_application_name("Thence");
     test_add("/gestures/into-and-out-of-a-block", test_into_and_out_of_a_block);
     test_add("/gestures/arc-to-a-new-step", test_arc_to_a_new_step);
     test_add("/gestures/drag-past-the-edge", test_drag_past_the_edge);
@@ -271,5 +314,8 @@ int main(int argc, char **argv)
     test_add("/gestures/default-only-for-scalar-inputs", test_default_only_for_scalar_inputs);
     test_add("/gestures/focus-ring-follows-the-focus", test_focus_ring_follows_the_focus);
     test_add("/gestures/pool-with-many-hosts", test_pool_with_many_hosts);
+    test_add("/gestures/recent-files", test_recent_files);
+    test_add("/gestures/pages-take-the-focus", test_pages_take_the_focus);
+    test_add("/gestures/zoom-keeps-the-selection", test_zoom_keeps_the_selection);
     return g_test_run();
 }

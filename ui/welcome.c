@@ -1,4 +1,4 @@
-/* The page of a window with no project: recent programs, and the examples. */
+/* The page of a window with no project: recent programs and traces, and the examples. */
 #include "installation.h"
 #include "window.h"
 
@@ -27,6 +27,13 @@ static int compare_newest_first(const void *a, const void *b)
                                gtk_recent_info_get_modified((GtkRecentInfo *)a));
 }
 
+/* File dialogs also note exported pictures, sources and pools in our name. */
+static bool can_be_opened(const char *path)
+{
+    return (g_str_has_suffix(path, ".thence") || g_str_has_suffix(path, ".trace")) &&
+           g_file_test(path, G_FILE_TEST_IS_REGULAR);
+}
+
 static void add_recent(AdwPreferencesGroup *group)
 {
     GList *items =
@@ -35,8 +42,7 @@ static void add_recent(AdwPreferencesGroup *group)
 
     for (const GList *item = items; item && count < MOST_RECENT; item = item->next) {
         g_autofree char *path = g_filename_from_uri(gtk_recent_info_get_uri(item->data), NULL, NULL);
-        if (!path || !gtk_recent_info_has_application(item->data, "Thence") ||
-            !g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        if (!path || !gtk_recent_info_has_application(item->data, "Thence") || !can_be_opened(path))
             continue;
         g_autofree char *name = g_filename_display_basename(path);
         g_autofree char *directory = g_path_get_dirname(path);

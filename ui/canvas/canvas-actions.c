@@ -194,13 +194,24 @@ ACTION(arrange)
     th_canvas_fit(self);
 }
 
+/* The middle of the selected step if that is in view, and otherwise of the view. */
+static graphene_point_t zoom_centre(ThCanvas *self)
+{
+    const ThShape *shape = g_hash_table_lookup(self->scene->shapes, th_project_sole_selection(self->project));
+    graphene_rect_t view = th_canvas_visible_area(self), seen;
+    graphene_point_t centre;
+
+    graphene_rect_get_center(shape && graphene_rect_intersection(&view, &shape->rect, &seen) ? &seen : &view,
+                             &centre);
+    return th_canvas_to_widget(self, centre);
+}
+
 ACTION(zoom)
 {
     int steps = g_variant_get_int32(parameter);
-    graphene_point_t centre =
-        GRAPHENE_POINT_INIT((float)gtk_widget_get_width(self) / 2, (float)gtk_widget_get_height(self) / 2);
 
-    th_canvas_zoom_at(self, steps == 0 ? 1 : TH_CANVAS(self)->zoom * powf(ZOOM_STEP, (float)steps), centre);
+    th_canvas_zoom_at(self, steps == 0 ? 1 : TH_CANVAS(self)->zoom * powf(ZOOM_STEP, (float)steps),
+                      zoom_centre(self));
 }
 
 ACTION(fit)

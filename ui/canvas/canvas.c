@@ -253,6 +253,8 @@ static void th_canvas_init(ThCanvas *self)
     gtk_widget_set_parent(self->quick_add, GTK_WIDGET(self));
     /* For the focus ring. */
     g_signal_connect(self, "state-flags-changed", G_CALLBACK(gtk_widget_queue_draw), NULL);
+    /* Whoever turns to the graph can type at once. */
+    g_signal_connect(self, "map", G_CALLBACK(gtk_widget_grab_focus), NULL);
     th_canvas_init_hover(self);
     th_canvas_init_pointer(self);
     th_canvas_init_keys(self);

@@ -118,7 +118,8 @@ static void find_previous(ThCodeView *self)
 
 static void focus_text(ThCodeView *self)
 {
-    gtk_widget_grab_focus(GTK_WIDGET(self->view));
+    if (self->buffer)
+        gtk_widget_grab_focus(GTK_WIDGET(self->view));
 }
 
 static gboolean begin_finding(GtkWidget *widget, GVariant *arguments, void *data)
@@ -224,6 +225,7 @@ GtkWidget *th_code_view_new(ThProject *project)
 
     self->project = g_object_ref(project);
     g_signal_connect(self, "map", G_CALLBACK(show_some_source), NULL);
+    g_signal_connect(self, "map", G_CALLBACK(focus_text), NULL);
     g_signal_connect_object(project, "changed", G_CALLBACK(show_some_source), self, G_CONNECT_SWAPPED);
     return GTK_WIDGET(self);
 }
