@@ -276,10 +276,10 @@ static void test_pages_take_the_focus(void)
 {
     test_write("s.c", "");
     open_program("<source file='s.c'/>", "");
-    click_widget(th_find_widget(GTK_WIDGET(window), "name"));
+    click_widget(th_find_widget(GTK_WIDGET(window->workspace->inspector), "name"));
     click_text(window, "Code");
     g_assert_true(GTK_SOURCE_IS_VIEW(focus()));
-    click_widget(th_find_widget(GTK_WIDGET(window), "name"));
+    click_widget(th_find_widget(GTK_WIDGET(window->workspace->inspector), "name"));
     click_text(window, "Graph");
     g_assert_true(focus() == GTK_WIDGET(canvas));
     screen_close_all();
@@ -294,6 +294,17 @@ static void test_zoom_keeps_the_selection(void)
     press("ctrl+equal ctrl+equal");
     g_assert_cmpfloat_with_epsilon(near_port("a", 0, 0).x, across, 1);
     g_assert_cmpfloat(near_port("b", 0, 0).x - across, >, 1.5 * apart);
+    screen_close_all();
+}
+
+static void test_keys_after_a_submenu(void)
+{
+    open_program("", "<node id='a' call=''/>");
+    press("Down Menu");
+    click_text(window, "Wrap In");
+    press("Escape");
+    press("Delete");
+    g_assert_null(th_element_child(th_project_graph(project), TH_TAG_NODE));
     screen_close_all();
 }
 
@@ -317,5 +328,6 @@ int main(int argc, char **argv)
     test_add("/gestures/recent-files", test_recent_files);
     test_add("/gestures/pages-take-the-focus", test_pages_take_the_focus);
     test_add("/gestures/zoom-keeps-the-selection", test_zoom_keeps_the_selection);
+    test_add("/gestures/keys-after-a-submenu", test_keys_after_a_submenu);
     return g_test_run();
 }

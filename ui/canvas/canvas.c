@@ -1,5 +1,6 @@
 /* The widget, its view of the scene, and its painting. */
 #include "canvas/canvas-private.h"
+#include "panels/widgets.h"
 
 #include <adwaita.h>
 #include <glib/gi18n.h>
@@ -249,6 +250,7 @@ static void th_canvas_init(ThCanvas *self)
     self->menu = gtk_popover_menu_new_from_model(G_MENU_MODEL(gtk_builder_get_object(menus, "menu")));
     g_object_set(self->menu, "has-arrow", FALSE, "halign", GTK_ALIGN_START, NULL);
     gtk_widget_set_parent(self->menu, GTK_WIDGET(self));
+    th_return_focus_after(self->menu);
     self->quick_add = th_quick_add_new(self);
     gtk_widget_set_parent(self->quick_add, GTK_WIDGET(self));
     /* For the focus ring. */

@@ -85,6 +85,20 @@ void th_add_shortcut(GtkWidget *widget, const char *keys, GtkShortcutFunc callba
     gtk_widget_add_controller(widget, controller);
 }
 
+static void on_menu_unmapped(GtkWidget *menu)
+{
+    GtkRoot *root = gtk_widget_get_root(menu);
+    GtkWidget *focus = root ? gtk_root_get_focus(root) : NULL;
+
+    if (focus && gtk_widget_is_ancestor(focus, menu))
+        gtk_widget_grab_focus(gtk_widget_get_parent(menu));
+}
+
+void th_return_focus_after(GtkWidget *menu)
+{
+    g_signal_connect_after(menu, "unmap", G_CALLBACK(on_menu_unmapped), NULL);
+}
+
 void th_remove_children(GtkWidget *box)
 {
     for (GtkWidget *child; (child = gtk_widget_get_first_child(box));) {

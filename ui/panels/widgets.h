@@ -23,6 +23,8 @@ void th_set_accessible_label(GtkWidget *widget, const char *label);
 void th_set_css_class(GtkWidget *widget, const char *name, bool on);
 /* `keys` are as for gtk_shortcut_trigger_parse_string(). They work while the focus is within the widget. */
 void th_add_shortcut(GtkWidget *widget, const char *keys, GtkShortcutFunc callback);
+/* GTK 4.8 leaves the focus in a menu that closes from a submenu, and then no key works. */
+void th_return_focus_after(GtkWidget *menu);
 void th_remove_children(GtkWidget *box);
 /* The first widget, from `top` down, with that name. */
 GtkWidget *th_find_widget(GtkWidget *top, const char *name);
