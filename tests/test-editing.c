@@ -225,6 +225,16 @@ static void test_fixes_suit_the_routine(void)
     assert_matches(text, "name=\"image\" type=\"uint8\" shape=\"2 \\* 4, 3\"");
 }
 
+static void test_fixes_in_conditions(void)
+{
+    test_write_program("", "<loop id='l' while='change > 1'/><if id='i' test='done'><then/></if>");
+    g_auto(Editing) editing = open_file("p.thence", 0);
+
+    fix_all(&editing);
+    g_autofree char *text = th_document_to_string(editing.document);
+    assert_matches(text, "<variable name=\"change\".*<variable name=\"done\"");
+}
+
 static void test_skeletons_build(void)
 {
     static const char *const kinds[][2] = {
@@ -265,6 +275,7 @@ int main(int argc, char **argv)
     test_add("/editing/renaming-keeps-the-meaning", test_renaming_keeps_the_meaning);
     test_add("/editing/fixes", test_fixes);
     test_add("/editing/fixes-suit-the-routine", test_fixes_suit_the_routine);
+    test_add("/editing/fixes-in-conditions", test_fixes_in_conditions);
     test_add("/editing/skeletons-build", test_skeletons_build);
     return g_test_run();
 }

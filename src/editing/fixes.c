@@ -48,6 +48,7 @@ char *th_fix_label(ThFix fix, const ThDiagnostic *diagnostic)
     ThSite site = diagnostic->site;
     bool is_unknown = marks_unknown_name(site, fix == TH_FIX_DECLARE_ROUTINE);
     bool in_call = g_strcmp0(site.attribute, "call") == 0;
+    bool in_condition = g_strcmp0(site.attribute, "while") == 0 || g_strcmp0(site.attribute, "test") == 0;
 
     switch (fix) {
     case TH_FIX_SPELLING:
@@ -58,7 +59,7 @@ char *th_fix_label(ThFix fix, const ThDiagnostic *diagnostic)
     case TH_FIX_DECLARE_ROUTINE:
         return is_unknown && in_call ? g_strdup(_("Declare Routine")) : NULL;
     case TH_FIX_DECLARE_VARIABLE:
-        return is_unknown && in_call ? g_strdup(_("Declare Variable")) : NULL;
+        return is_unknown && (in_call || in_condition) ? g_strdup(_("Declare Variable")) : NULL;
     case TH_FIX_DECLARE_INPUT:
         return is_unknown && !(in_call && site.start == 0) ? g_strdup(_("Add Input")) : NULL;
     default:
