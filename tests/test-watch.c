@@ -91,7 +91,7 @@ static void test_live(void)
     AWAIT(watch->trace->end > end);
     g_assert_cmpint(watch->cursor, ==, held);
     click_text(window, "Live");
-    g_assert_cmpint(watch->cursor, ==, watch->trace->end);
+    AWAIT(watch->cursor > end);
 
     test_write("second", "");
     await_status(window, "Done: 16 calls");

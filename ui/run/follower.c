@@ -15,7 +15,7 @@
 #define READING_BESIDE_RUN 20000
 #define READING_ALONE 40000
 #define QUIET_AFTER 500000
-#define ANALYSIS_INTERVAL 1000000
+#define ANALYSIS_INTERVAL 400000
 
 /* Beside a run, the window rests this many times as long as it works; longer if the run floods its trace. */
 #define REST_RATIO 3
@@ -145,7 +145,8 @@ static gboolean take_turn(void *data)
     gint64 rest = take_time_worked(self) * (is_flood ? FLOOD_REST_RATIO : REST_RATIO);
 
     show(self, self->n_read > before || is_over);
-    bool is_due = !has_more && self->n_read > self->n_analysed && now >= self->analyse_at;
+    bool is_due =
+        !has_more && self->n_read > self->n_analysed && self->trace->n_calls > 0 && now >= self->analyse_at;
     if (th_follower_is_shown(self) && (is_over || is_due))
         analyse(self, is_over);
     else if (is_over)

@@ -7,6 +7,9 @@
 #define LONGEST_PLAY 60
 /* In microseconds. A window that was hidden or held up goes on from where it was. */
 #define LONGEST_FRAME 250000
+/* In nanoseconds. At the very end of a growing trace, short calls are yet to be reported and transfers have
+ * no rates, so the hosts would seem idle. */
+#define LIVE_DELAY 200000000
 
 G_DEFINE_FINAL_TYPE(ThPlayer, th_player, G_TYPE_OBJECT)
 
@@ -70,13 +73,23 @@ static void stop_ticking(ThPlayer *self)
     self->last_frame = 0;
 }
 
+static void keep_up(ThWatch *watch)
+{
+    const ThTrace *trace = watch->trace;
+    bool is_moving = trace->state == TH_TRACE_GROWING && !th_trace_is_paused(trace, trace->end);
+
+    th_watch_set_cursor(watch, MAX(watch->cursor, trace->end - (is_moving ? LIVE_DELAY : 0)));
+}
+
 void th_player_set_motion(ThPlayer *self, ThMotion motion)
 {
     ThWatch *watch = self->watch;
 
     stop_ticking(self);
     self->motion = watch->trace ? motion : TH_MOTION_STILL;
-    if (self->motion == TH_MOTION_LIVE || (self->motion == TH_MOTION_BACKWARDS && watch->cursor == 0))
+    if (self->motion == TH_MOTION_LIVE)
+        keep_up(watch);
+    else if (self->motion == TH_MOTION_BACKWARDS && watch->cursor == 0)
         th_watch_set_cursor(watch, watch->trace->end);
     else if (self->motion == TH_MOTION_FORWARDS && watch->cursor == watch->trace->end)
         th_watch_set_cursor(watch, 0);
@@ -92,7 +105,7 @@ static void on_watch_changed(ThPlayer *self, guint changes)
     else if (changes & TH_WATCH_SOUGHT)
         th_player_set_motion(self, TH_MOTION_STILL);
     else if (changes & TH_WATCH_GROWN && self->motion == TH_MOTION_LIVE)
-        th_watch_set_cursor(self->watch, self->watch->trace->end);
+        keep_up(self->watch);
 }
 
 static void th_player_dispose(GObject *object)
