@@ -221,6 +221,9 @@ static void test_selection_and_panes(void)
     press("Escape");
     g_assert_cmpint(gtk_widget_get_width(graph), ==, width);
 
+    click_text(window, "Main Menu");
+    click_text(window, "Style");
+    click_text(window, "Follow the System");
     press("F11");
     screenshot("run-presenting");
     g_assert_false(gtk_widget_get_mapped(window->header));
@@ -252,7 +255,8 @@ static void test_compare_and_save(void)
     await_status(window, "Done");
     g_assert_cmpint(watch->earlier->n_slots, ==, 2);
     g_assert_cmpint(watch->analysis->n_slots, ==, 1);
-    await_text("comparison", "This run was");
+    await_text("comparison", "2 hosts");
+    await_text("comparison", "1 host");
     screenshot("run-compare");
 
     click_text(window, "Save Trace");
@@ -351,6 +355,12 @@ static void test_flood(void)
     screenshot("run-flood");
     click_text(window, "Why Not Faster");
     g_assert_true(gtk_widget_get_mapped(named("analysis")));
+
+    /* It falls behind, and learns of the pause only by catching up. */
+    click_text(window, "Pause");
+    await_status(window, "Paused");
+    click_text(window, "Continue");
+    await_status(window, "Running");
 
     ThFollower *follower = window->run_page->child->follower;
     follower->most_bytes = follower->n_read;

@@ -247,6 +247,7 @@ static void th_window_class_init(ThWindowClass *class)
     gtk_widget_class_bind_template_child(widget_class, ThWindow, header);
     gtk_widget_class_bind_template_child(widget_class, ThWindow, tools);
     gtk_widget_class_bind_template_child(widget_class, ThWindow, problems);
+    gtk_widget_class_bind_template_child(widget_class, ThWindow, menu_button);
     gtk_widget_class_bind_template_child(widget_class, ThWindow, stop);
     gtk_widget_class_bind_template_child(widget_class, ThWindow, run);
     gtk_widget_class_bind_template_callback(widget_class, th_window_confirm_close);
@@ -260,6 +261,7 @@ static void th_window_class_init(ThWindowClass *class)
 static void th_window_init(ThWindow *self)
 {
     gtk_widget_init_template(GTK_WIDGET(self));
+    th_return_focus_after(GTK_WIDGET(gtk_menu_button_get_popover(self->menu_button)));
     th_window_add_file_actions(self);
     th_window_enable(self, "save", false);
     th_window_enable(self, "save-as", false);

@@ -16,6 +16,7 @@ struct _ThWindow {
     AdwWindowTitle *title;
     GtkStackSwitcher *switcher;
     GtkButton *problems;
+    GtkMenuButton *menu_button;
     GtkWidget *header, *tools, *stop, *run;
 };
 
