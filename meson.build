@@ -50,7 +50,19 @@ subdir('runtime')
 subdir('src')
 
 thence_host = executable('thence-host', host_sources, dependencies: protocol, install: true, install_dir: pkglibexecdir)
-thence = executable('thence', cli_sources, dependencies: core, install: true)
+# What a host that has no Thence builds that from. It is packed afresh whenever that is linked afresh.
+host_archive = custom_target(
+  output: 'thence-host.tar.gz',
+  command: [
+    'tar', '--create', '--gzip', '--sort=name', '--mtime=@0', '--owner=0', '--group=0', '--file', '@OUTPUT@',
+    '--directory', meson.current_source_dir() / 'runtime', 'host', 'protocol',
+  ],
+  depends: thence_host,
+  install: true,
+  install_dir: pkglibexecdir,
+)
+configure_file(input: 'src/hosts/thence-emulate', output: 'thence-emulate', copy: true, install_dir: pkglibexecdir)
+thence = executable('thence', cli_sources, dependencies: core, link_depends: host_archive, install: true)
 
 editor_dependencies = []
 has_editor = true

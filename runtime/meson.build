@@ -1,17 +1,19 @@
 runtime_include = include_directories('.')
 
+protocol_sources = files(
+  'protocol/heap.c',
+  'protocol/link-pvm.c',
+  'protocol/link-socket.c',
+  'protocol/reduce.c',
+  'protocol/strided.c',
+  'protocol/types.c',
+  'protocol/wire.c',
+)
+
 # The protocol and the host need only libc and libpvm3.
 protocol_library = static_library(
   'protocol',
-  files(
-    'protocol/heap.c',
-    'protocol/link-pvm.c',
-    'protocol/link-socket.c',
-    'protocol/reduce.c',
-    'protocol/strided.c',
-    'protocol/types.c',
-    'protocol/wire.c',
-  ),
+  protocol_sources,
   dependencies: pvm,
 )
 protocol = declare_dependency(
@@ -24,13 +26,16 @@ host_sources = files(
   'host/agent.c',
   'host/arena.c',
   'host/board.c',
+  'host/cores.c',
   'host/crew.c',
   'host/executor.c',
   'host/gate.c',
   'host/keeper.c',
+  'host/knock.c',
   'host/main.c',
   'host/orders.c',
   'host/piece-table.c',
+  'host/prober.c',
   'host/store.c',
   'host/transfers.c',
   'host/worker.c',
@@ -40,11 +45,13 @@ coordinator_library = static_library(
   'coordinator',
   files(
     'coordinator/array.c',
+    'coordinator/bids.c',
     'coordinator/box-tree.c',
     'coordinator/box.c',
     'coordinator/calls.c',
     'coordinator/chores.c',
     'coordinator/control.c',
+    'coordinator/costs.c',
     'coordinator/dispatch.c',
     'coordinator/error.c',
     'coordinator/evaluate.c',
@@ -57,6 +64,7 @@ coordinator_library = static_library(
     'coordinator/placement.c',
     'coordinator/plan.c',
     'coordinator/races.c',
+    'coordinator/ranking.c',
     'coordinator/reports.c',
     'coordinator/run.c',
     'coordinator/scope.c',

@@ -120,6 +120,8 @@ void th_control_listen(ThControl *control)
     }
     if (got <= 0) {
         control->descriptor = -1;
+        for (guint step = 1; step <= control->run->options->plan->steps->len; step++)
+            order_all(control, TH_ORDER_HALT_AT, step, false);
         obey(control, "continue");
     }
     th_orders_flush(control->run, 0);
@@ -167,7 +169,7 @@ void th_control_take_halt(ThControl *control, ThTask *task, ThReader *message)
     int worker = th_get_below(message, th_run_count_workers(run, task->host));
     bool at_breakpoint = th_get(message) != 0;
 
-    if (at_breakpoint)
+    if (at_breakpoint && control->descriptor >= 0)
         set_paused(control, true);
     TH_TRACE(writer, TH_RECORD_HALT, task->mark - 1, th_tracer_lane(run, task->host, worker),
              th_tracer_now(run), at_breakpoint, step->routine->n_args);

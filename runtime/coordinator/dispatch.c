@@ -1,13 +1,12 @@
-/* Tasks on their way to the hosts. With one host there is nothing to choose, and a task is sent as soon as
- * its producers have been; the host's own queue keeps the order. With more, placement.c chooses. */
+/* Tasks on their way to the hosts, where placement.c sends them. With one host there is nothing to choose but
+ * the order, so a short call is sent as soon as its producers have been. */
 #include "coordinator/run-private.h"
 
 #include "protocol/clock.h"
 
-/* A routine that has not been timed counts as long, so that the first calls are spread one to a slot. */
-#define UNKNOWN_SECONDS 10e-3
-#define LEARNING_RATE 0.25
 #define BATCH_BYTES ((size_t)32 * 1024)
+/* The held calls are ranked and placed afresh so seldom that it takes this share of the time. */
+#define REPLANNING_SHARE 0.02
 
 void th_dispatcher_init(ThRun *run)
 {
@@ -17,9 +16,9 @@ void th_dispatcher_init(ThRun *run)
     dispatcher->held = g_new0(ThHeap, n_hosts);
     dispatcher->loads = g_new0(ThHostLoad, n_hosts);
     dispatcher->bids = g_new0(ThBid, n_hosts);
-    dispatcher->routine_seconds = g_new0(double, run->options->plan->n_routines);
+    dispatcher->transfers_end = g_new0(double, n_hosts);
     for (int host = 0; host < n_hosts; host++)
-        dispatcher->loads[host].slots = run->options->hosts[host].slots;
+        dispatcher->loads[host].slots = MAX(run->options->hosts[host].slots, 1);
 }
 
 void th_dispatcher_clear(ThRun *run)
@@ -29,57 +28,19 @@ void th_dispatcher_clear(ThRun *run)
     g_free(dispatcher->held);
     g_free(dispatcher->loads);
     g_free(dispatcher->bids);
-    g_free(dispatcher->routine_seconds);
+    g_free(dispatcher->transfers_end);
     th_writer_clear(&dispatcher->recipe);
     th_writer_clear(&dispatcher->inputs);
 }
 
-static const ThRoutine *routine_of(const ThTask *task)
+static double time_in(const ThRun *run)
 {
-    return task->kind == TH_TASK_CALL ? task->origin.step->routine : NULL;
+    return (double)(th_nanoseconds() - run->start) * 1e-9;
 }
 
-/* Whether the task is one of those that the hosts' loads count, and that may go to any of them. */
-static bool is_balanced(const ThTask *task)
+static bool is_short(const ThTask *task)
 {
-    return task->run->options->n_hosts > 1 && routine_of(task) && !routine_of(task)->local;
-}
-
-static double base_seconds(const ThTask *task)
-{
-    double measured = task->run->dispatcher.routine_seconds[routine_of(task)->number];
-    return measured > 0 ? measured : UNKNOWN_SECONDS;
-}
-
-static double seconds_on(const ThTask *task, int host)
-{
-    const ThRoutine *routine = routine_of(task);
-    return routine ? base_seconds(task) * task->run->options->hosts[host].costs[routine->number] : 0;
-}
-
-static ThBid bid_of(const ThTask *task, int host)
-{
-    ThBid bid = {.seconds = seconds_on(task, host)};
-
-    for (const ThOperand *operand = task->operands; operand < task->operands + task->n_operands; operand++) {
-        for (const ThPart *part = operand->box ? operand->parts.first : NULL; part; part = part->next) {
-            const ThTask *producer = part->piece->producer;
-            bid.missing_bytes += th_part_missing_bytes(part, host);
-            if (producer)
-                bid.inputs_exist_in =
-                    MAX(bid.inputs_exist_in, producer->expected_finish - task->run->dispatcher.now);
-        }
-    }
-    return bid;
-}
-
-static const ThBid *take_bids(const ThTask *task)
-{
-    ThBid *bids = task->run->dispatcher.bids;
-
-    for (int host = 0; host < task->run->options->n_hosts; host++)
-        bids[host] = bid_of(task, host);
-    return bids;
+    return th_placement_is_short(task->cost->unit, task->run->options->n_hosts);
 }
 
 static void add_work(ThWork *work, const ThTask *task)
@@ -93,16 +54,34 @@ static void remove_work(ThWork *work, const ThTask *task)
     work->seconds = --work->count > 0 ? work->seconds - task->seconds : 0;
 }
 
+static void add_runnable(ThHostLoad *load, const ThTask *task)
+{
+    if (load->runnable.count == 0)
+        load->since = task->run->dispatcher.now;
+    add_work(&load->runnable, task);
+}
+
 static void hold(ThTask *task)
 {
+    const ThRunOptions *options = task->run->options;
     ThDispatcher *dispatcher = &task->run->dispatcher;
-    const ThBid *bids = take_bids(task);
+    const ThBid *bids = th_task_bids(task);
 
     task->state = TH_TASK_HELD;
-    task->host = th_placement_choose_ready(dispatcher->loads, bids, task->run->options->n_hosts);
+    task->host = th_placement_choose_ready(options->policy, dispatcher->loads, bids, options->n_hosts,
+                                           dispatcher->now);
     task->seconds = bids[task->host].seconds;
     add_work(&dispatcher->loads[task->host].held, task);
-    th_heap_push(&dispatcher->held[task->host], &task->by_age);
+    th_heap_push(&dispatcher->held[task->host], &task->by_priority);
+    dispatcher->holds_long_calls |= !is_short(task);
+}
+
+static ThTask *unhold(ThDispatcher *dispatcher, int host)
+{
+    ThTask *task = (ThTask *)th_heap_pop(&dispatcher->held[host]);
+
+    remove_work(&dispatcher->loads[host].held, task);
+    return task;
 }
 
 static void enqueue(ThTask *task, ThTaskState state, GQueue *queue)
@@ -116,52 +95,67 @@ void th_dispatch_reconsider(ThTask *task)
     ThDispatcher *dispatcher = &task->run->dispatcher;
     bool ready = task->n_unmade == 0;
 
+    if (task->state == TH_TASK_WAITING)
+        task->is_placed = task->cost && (task->run->options->n_hosts > 1 || !is_short(task));
+
     if (task->state == TH_TASK_REPORTED) {
         g_queue_push_tail_link(&dispatcher->due, &task->link);
-    } else if (!is_balanced(task)) {
+    } else if (!task->is_placed) {
         if (task->state == TH_TASK_WAITING && (ready || !task->here))
             enqueue(task, TH_TASK_DUE, &dispatcher->due);
     } else if (task->state == TH_TASK_SENT) {
         remove_work(&dispatcher->loads[task->host].ahead, task);
-        add_work(&dispatcher->loads[task->host].runnable, task);
+        add_runnable(&dispatcher->loads[task->host], task);
     } else if (ready) {
         if (task->state == TH_TASK_AHEAD)
             g_queue_unlink(&dispatcher->ahead, &task->link);
         hold(task);
-    } else if (th_placement_is_short(base_seconds(task))) {
+    } else if (is_short(task)) {
         enqueue(task, TH_TASK_AHEAD, &dispatcher->ahead);
     }
 }
 
+static void account(ThTask *task, const ThBid *bid)
+{
+    ThDispatcher *dispatcher = &task->run->dispatcher;
+    ThHostLoad *load = &dispatcher->loads[task->host];
+
+    task->expected_finish = dispatcher->now + th_placement_finish(load, bid, dispatcher->now);
+    if (bid->transfer_seconds > 0)
+        th_task_book_links(task, bid);
+    if (!task->is_placed)
+        return;
+    task->seconds = bid->seconds;
+    load->n_sent++;
+    if (task->n_unmade == 0)
+        add_runnable(load, task);
+    else
+        add_work(&load->ahead, task);
+}
+
 static void send_to(ThTask *task, int host, const ThBid *bid)
 {
-    ThRun *run = task->run;
-    ThHostLoad *load = &run->dispatcher.loads[host];
-    bool is_local = routine_of(task) && routine_of(task)->local && !run->options->serial;
+    const ThRunOptions *options = task->run->options;
+    bool is_local = task->kind == TH_TASK_CALL && task->origin.step->routine->local && !options->serial;
 
     task->host = host;
     if (bid)
-        task->expected_finish = run->dispatcher.now + th_placement_finish(load, bid);
-    if (bid && is_balanced(task)) {
-        task->seconds = bid->seconds;
-        add_work(task->n_unmade == 0 ? &load->runnable : &load->ahead, task);
-    }
-    run->statistics.n_running += task->kind == TH_TASK_CALL;
-
-    th_order_job(task, is_local ? TH_LANE_LOCAL : TH_LANE_SHARED);
+        account(task, bid);
+    task->run->statistics.n_running += task->kind == TH_TASK_CALL;
+    th_order_job(task, is_local || options->hosts[host].slots == 0 ? TH_LANE_LOCAL : TH_LANE_SHARED);
     th_task_sent(task);
-    th_orders_flush(run, BATCH_BYTES);
+    th_orders_flush(task->run, BATCH_BYTES);
 }
 
-/* A chore goes to wherever most of its data is. */
-static void send_unbalanced(ThTask *task)
+/* A chore goes to wherever most of its data is, and a call that needs no placing to the first host. */
+static void send_unplaced(ThTask *task)
 {
     int n_hosts = task->run->options->n_hosts;
-    const ThBid *bids = n_hosts > 1 && !routine_of(task) ? take_bids(task) : NULL;
+    const ThBid *bids = n_hosts > 1 && task->kind != TH_TASK_CALL ? th_task_bids(task) : NULL;
     int best = 0;
 
     for (int host = 1; bids && host < n_hosts; host++) {
-        if (bids[host].missing_bytes < bids[best].missing_bytes)
+        if (bids[host].transfer_seconds < bids[best].transfer_seconds)
             best = host;
     }
     send_to(task, best, bids ? &bids[best] : NULL);
@@ -176,16 +170,34 @@ static void send_due(ThDispatcher *dispatcher)
         else if (task->here)
             th_task_do_here(task);
         else
-            send_unbalanced(task);
+            send_unplaced(task);
     }
 }
 
-static void send_held(ThDispatcher *dispatcher, int holder, int taker, const ThBid *bid)
+static int compare_priorities(const void *a, const void *b)
 {
-    ThTask *task = (ThTask *)th_heap_pop(&dispatcher->held[holder]);
+    int64_t first = (*(ThTask *const *)a)->by_priority.key, second = (*(ThTask *const *)b)->by_priority.key;
+    return (first > second) - (first < second);
+}
 
-    remove_work(&dispatcher->loads[holder].held, task);
-    send_to(task, taker, bid);
+/* Estimates and the critical path change as the run goes on. The most pressing calls get the first choice. */
+static void replan(ThRun *run)
+{
+    ThDispatcher *dispatcher = &run->dispatcher;
+    g_autoptr(GPtrArray) tasks = g_ptr_array_new();
+    double start = time_in(run);
+
+    for (int host = 0; host < run->options->n_hosts; host++) {
+        while (dispatcher->held[host].least)
+            g_ptr_array_add(tasks, unhold(dispatcher, host));
+    }
+    if (tasks->len > 1)
+        th_rank_tasks(run);
+    g_ptr_array_sort(tasks, compare_priorities);
+    dispatcher->holds_long_calls = false;
+    for (guint i = 0; i < tasks->len; i++)
+        hold(tasks->pdata[i]);
+    dispatcher->next_replan = start + (time_in(run) - start) / REPLANNING_SHARE;
 }
 
 static void supply(ThDispatcher *dispatcher, int host)
@@ -193,8 +205,8 @@ static void supply(ThDispatcher *dispatcher, int host)
     const ThHostLoad *load = &dispatcher->loads[host];
 
     while (load->held.count > 0 && th_placement_has_room(load, load->held.count)) {
-        ThBid bid = bid_of((ThTask *)dispatcher->held[host].least, host);
-        send_held(dispatcher, host, host, &bid);
+        ThBid bid = th_task_bid((ThTask *)dispatcher->held[host].least, host);
+        send_to(unhold(dispatcher, host), host, &bid);
     }
 }
 
@@ -207,21 +219,22 @@ static void take_from_others(ThDispatcher *dispatcher, int taker, int n_hosts)
         while (loads[holder].held.count > 0 &&
                th_placement_has_room(&loads[taker], loads[holder].held.count - loads[holder].slots)) {
             const ThTask *task = (ThTask *)dispatcher->held[holder].least;
-            ThBid bid = bid_of(task, taker);
-            ThBid holder_bid = bid_of(task, holder);
-            if (!th_placement_should_take(&loads[taker], &bid, &loads[holder], &holder_bid))
+            ThBid bid = th_task_bid(task, taker);
+            ThBid holder_bid = th_task_bid(task, holder);
+            if (!th_placement_should_take(&loads[taker], &bid, &loads[holder], &holder_bid, dispatcher->now))
                 break;
-            send_held(dispatcher, holder, taker, &bid);
+            send_to(unhold(dispatcher, holder), taker, &bid);
         }
     }
 }
 
-static void send_ahead(ThDispatcher *dispatcher, int n_hosts)
+static void send_ahead(ThDispatcher *dispatcher, const ThRunOptions *options)
 {
     while (dispatcher->ahead.head) {
         ThTask *task = dispatcher->ahead.head->data;
-        const ThBid *bids = take_bids(task);
-        int host = th_placement_choose_ahead(dispatcher->loads, bids, n_hosts);
+        const ThBid *bids = th_task_bids(task);
+        int host = th_placement_choose_ahead(options->policy, dispatcher->loads, bids, options->n_hosts,
+                                             dispatcher->now);
         if (host < 0)
             return;
         ThBid bid = bids[host];
@@ -234,33 +247,37 @@ void th_dispatch(ThRun *run)
 {
     ThDispatcher *dispatcher = &run->dispatcher;
     int n_hosts = run->options->n_hosts;
+    bool adapts = run->options->policy->adapts;
 
-    dispatcher->now = (double)(th_nanoseconds() - run->start) * 1e-9;
+    dispatcher->now = time_in(run);
     do {
         send_due(dispatcher);
+        if (adapts && dispatcher->holds_long_calls && dispatcher->now >= dispatcher->next_replan)
+            replan(run);
         for (int host = 0; host < n_hosts; host++)
             supply(dispatcher, host);
-        for (int host = 0; host < n_hosts; host++)
+        for (int host = 0; adapts && host < n_hosts; host++)
             take_from_others(dispatcher, host, n_hosts);
-        send_ahead(dispatcher, n_hosts);
+        send_ahead(dispatcher, run->options);
     } while (dispatcher->due.head);
     th_orders_flush(run, 0);
 }
 
+void th_dispatch_hear(ThRun *run)
+{
+    run->dispatcher.now = time_in(run);
+}
+
 void th_dispatch_returned(ThTask *task, double seconds)
 {
-    ThRun *run = task->run;
-    ThHostLoad *load = &run->dispatcher.loads[task->host];
+    ThDispatcher *dispatcher = &task->run->dispatcher;
+    ThHostLoad *load = &dispatcher->loads[task->host];
 
-    run->statistics.n_running -= task->kind == TH_TASK_CALL;
-    if (!is_balanced(task))
+    task->run->statistics.n_running -= task->kind == TH_TASK_CALL;
+    if (task->cost && seconds >= 0)
+        th_cost_learn(task->cost, task->host, seconds, dispatcher->now);
+    if (!task->is_placed)
         return;
     remove_work(task->n_unmade == 0 ? &load->runnable : &load->ahead, task);
-    if (seconds < 0)
-        return;
-
-    int routine = routine_of(task)->number;
-    double *estimate = &run->dispatcher.routine_seconds[routine];
-    double measured = MAX(seconds, 1e-7) / run->options->hosts[task->host].costs[routine];
-    *estimate = *estimate > 0 ? *estimate + LEARNING_RATE * (measured - *estimate) : measured;
+    load->since = dispatcher->now;
 }

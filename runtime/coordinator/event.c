@@ -14,6 +14,8 @@ struct ThEvent {
     int n_awaited;
     Watcher *watchers;
     ThEvent *next_due;
+    unsigned pass; /* In which the next was found. */
+    float longest_wait;
 };
 
 typedef union Cell {
@@ -103,6 +105,23 @@ void th_event_signal(ThEvents *events, ThEvent *event)
         events->n_pending--;
         th_event_unref(events, event);
     }
+}
+
+double th_event_longest_wait(ThEvent *event, unsigned pass, double (*weigh)(GDestroyNotify, const void *))
+{
+    if (th_event_has_happened(event))
+        return 0;
+    if (event->pass != pass) {
+        double longest = 0;
+        for (const Watcher *watcher = event->watchers; watcher; watcher = watcher->next) {
+            double wait = watcher->callback ? weigh(watcher->callback, watcher->data)
+                                            : th_event_longest_wait(watcher->data, pass, weigh);
+            longest = MAX(longest, wait);
+        }
+        event->pass = pass;
+        event->longest_wait = (float)longest;
+    }
+    return event->longest_wait;
 }
 
 ThEvent *th_event_ref(ThEvent *event)

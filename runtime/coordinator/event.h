@@ -31,6 +31,9 @@ bool th_event_has_happened(const ThEvent *event);
 /* The event must not have happened. */
 void th_event_watch(ThEvents *events, ThEvent *event, GDestroyNotify callback, void *data);
 
+/* The most that `weigh` gives for any watcher of the event or of a later one. Answers are kept for a pass. */
+double th_event_longest_wait(ThEvent *event, unsigned pass, double (*weigh)(GDestroyNotify, const void *));
+
 ThEvent *th_event_ref(ThEvent *event);
 void th_event_unref(ThEvents *events, ThEvent *event);
 /* Unrefs `*place`, and stores the caller's reference to `event` there. */

@@ -20,12 +20,13 @@ void th_order_setup(ThRun *run, int host)
     th_put(orders, host);
     th_put(orders, options->hosts[host].slots);
     th_put(orders, th_run_count_workers(run, host) > options->hosts[host].slots);
+    th_put(orders, options->hosts[host].shares_cores);
     th_put(orders, options->serial);
     th_put(orders, options->trace != NULL);
     th_put(orders, options->is_controlled ? options->plan->steps->len : 0);
     th_put_string(orders, options->hosts[host].name);
-    th_put_string(orders, options->library ? options->library : "");
-    th_put_string(orders, options->directory);
+    th_put_string(orders, options->hosts[host].library ? options->hosts[host].library : "");
+    th_put_string(orders, options->hosts[host].directory);
     th_put(orders, options->n_hosts);
     for (int peer = 0; peer < options->n_hosts; peer++)
         th_put(orders, options->hosts[peer].address);
@@ -139,7 +140,7 @@ static const ThPiece *bring(const ThTask *task, const ThPart *part)
     if (piece->host == TH_NO_HOST)
         upload(run, piece, copy, count_transfer(task, part));
     else
-        order_transfer(run, piece, copy, task->by_age.key, count_transfer(task, part));
+        order_transfer(run, piece, copy, task->by_priority.key, count_transfer(task, part));
     return copy;
 }
 
@@ -243,7 +244,7 @@ void th_order_job(ThTask *task, ThLane lane)
     for (int i = 0; i < task->n_operands; i++)
         put_operand(task, &task->operands[i], task->operands[i].output ? n_outputs++ : -1);
 
-    put_job_head(orders, task->ticket, task->by_age.key, lane,
+    put_job_head(orders, task->ticket, task->by_priority.key, lane,
                  task->run->control ? task->origin.step->number : 0);
     th_put(orders, (int64_t)inputs->length);
     for (size_t i = 0; i < inputs->length; i++)

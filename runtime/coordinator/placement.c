@@ -1,7 +1,9 @@
-/* A ready call is held for the host that has its data, and is sent only when that host is about to need it;
- * until then a host that has run out may take it. A short call goes ahead instead, for good, to where it
- * would finish first. */
+/* A ready call is held for the host where it would finish first, and is sent only when that host is about to
+ * need it; until then a host that has run out may take it. A short call goes ahead instead, for good. */
 #include "coordinator/placement.h"
+
+#include <math.h>
+#include <stddef.h>
 
 /* Each slot is kept supplied for this long: enough to hide a round trip, too little to upset the balance. */
 #define HORIZON 2e-3
@@ -9,53 +11,87 @@
 /* With this many times more work to come, the supply may last as many times longer, in fewer messages. */
 #define PLENTY 8
 
-#define TRANSFER_LATENCY 40e-6
-#define TRANSFER_BYTES_PER_SECOND 0.5e9
+/* A held call can still be moved if its queue stays long, but data that has moved has cost its time. */
+#define TRANSFER_WEIGHT 10
+/* Among hosts that each have a slot free, the least loaded is a little better. */
+#define FREE_SLOT_WEIGHT 0.01
+/* Estimates are rough, and a chain that starts late cannot catch up. */
+#define CRITICAL_SHARE 0.5
 
-/* Held calls can still be moved, so queues count for little against data and costs, which cannot. */
-#define QUEUE_WEIGHT 0.1
-
-bool th_placement_is_short(double seconds)
+/* On one host, holding a call gains only a better order, and costs a chain of calls a round trip each. */
+bool th_placement_is_short(double seconds, int n_hosts)
 {
-    return seconds < HORIZON / 4;
+    return seconds < (n_hosts > 1 ? HORIZON / 4 : 2 * HORIZON);
 }
 
-static double transfer_seconds(const ThBid *bid)
+bool th_placement_is_critical(double chain_seconds, double work_seconds, int n_slots)
 {
-    return bid->missing_bytes > 0 ? TRANSFER_LATENCY + (double)bid->missing_bytes / TRANSFER_BYTES_PER_SECOND
-                                  : 0;
+    return chain_seconds * n_slots >= CRITICAL_SHARE * work_seconds;
 }
 
-static double backlog(const ThHostLoad *host)
+/* Calls that are overdue are expected to take as long again. Of short ones, only the news is late. */
+static double runnable_left(const ThHostLoad *host, double now)
 {
-    return (host->held.seconds + host->runnable.seconds + host->ahead.seconds) / host->slots;
+    int n_running = host->runnable.count < host->slots ? host->runnable.count : host->slots;
+
+    if (host->runnable.seconds <= HORIZON * host->runnable.count)
+        return host->runnable.seconds;
+    return fabs(host->runnable.seconds - (now - host->since) * n_running);
 }
 
-double th_placement_finish(const ThHostLoad *host, const ThBid *bid)
+static double backlog(const ThHostLoad *host, double now)
 {
-    double data_arrives = bid->inputs_exist_in + transfer_seconds(bid);
-    return (backlog(host) > data_arrives ? backlog(host) : data_arrives) + bid->seconds;
+    return (host->held.seconds + runnable_left(host, now) + host->ahead.seconds) / host->slots;
 }
 
-static double ready_score(const ThHostLoad *host, const ThBid *bid)
+static double wait_for_slot(const ThHostLoad *host, double now)
 {
-    return transfer_seconds(bid) + bid->seconds + QUEUE_WEIGHT * backlog(host);
+    bool has_free_slot = host->held.count + host->runnable.count + host->ahead.count < host->slots;
+    return backlog(host, now) * (has_free_slot ? FREE_SLOT_WEIGHT : 1);
+}
+
+double th_placement_finish(const ThHostLoad *host, const ThBid *bid, double now)
+{
+    double wait = wait_for_slot(host, now), data_arrives = bid->inputs_exist_in + bid->transfer_seconds;
+    return (wait > data_arrives ? wait : data_arrives) + bid->seconds;
+}
+
+static double ready_finish(const ThHostLoad *host, const ThBid *bid, double now)
+{
+    return wait_for_slot(host, now) + TRANSFER_WEIGHT * bid->transfer_seconds + bid->seconds;
 }
 
 /* A transfer takes the processors' time even when it delays nothing. */
-static double ahead_score(const ThHostLoad *host, const ThBid *bid)
+static double ahead_finish(const ThHostLoad *host, const ThBid *bid, double now)
 {
-    return th_placement_finish(host, bid) + transfer_seconds(bid);
+    return th_placement_finish(host, bid, now) + bid->transfer_seconds;
 }
 
-static int best_host(const ThHostLoad *hosts, const ThBid *bids, int n_hosts,
-                     double (*score)(const ThHostLoad *, const ThBid *))
+static double cost_of_load(const ThHostLoad *host, const ThBid *bid, double now)
+{
+    return bid->seconds * (host->held.count + host->runnable.count + host->ahead.count + 1) / host->slots;
+}
+
+static double turns_had(const ThHostLoad *host, const ThBid *bid, double now)
+{
+    return (double)(host->n_sent + host->held.count);
+}
+
+const ThPolicy th_policies[] = {
+    {"finish-time", true, ready_finish, ahead_finish},
+    {"cost-matrix", false, cost_of_load, cost_of_load},
+    {"round-robin", false, turns_had, turns_had},
+    {NULL},
+};
+
+static int best_host(double (*score)(const ThHostLoad *, const ThBid *, double), const ThHostLoad *hosts,
+                     const ThBid *bids, int n_hosts, double now)
 {
     int best = 0;
-    double least = score(&hosts[0], &bids[0]);
+    double least = INFINITY;
 
-    for (int host = 1; host < n_hosts; host++) {
-        double candidate = score(&hosts[host], &bids[host]);
+    for (int host = 0; host < n_hosts; host++) {
+        double candidate = isinf(bids[host].seconds) ? INFINITY : score(&hosts[host], &bids[host], now);
         if (candidate < least) {
             least = candidate;
             best = host;
@@ -64,14 +100,16 @@ static int best_host(const ThHostLoad *hosts, const ThBid *bids, int n_hosts,
     return best;
 }
 
-int th_placement_choose_ready(const ThHostLoad *hosts, const ThBid *bids, int n_hosts)
+int th_placement_choose_ready(const ThPolicy *policy, const ThHostLoad *hosts, const ThBid *bids, int n_hosts,
+                              double now)
 {
-    return best_host(hosts, bids, n_hosts, ready_score);
+    return best_host(policy->ready_score, hosts, bids, n_hosts, now);
 }
 
-int th_placement_choose_ahead(const ThHostLoad *hosts, const ThBid *bids, int n_hosts)
+int th_placement_choose_ahead(const ThPolicy *policy, const ThHostLoad *hosts, const ThBid *bids, int n_hosts,
+                              double now)
 {
-    int best = best_host(hosts, bids, n_hosts, ahead_score);
+    int best = best_host(policy->ahead_score, hosts, bids, n_hosts, now);
     return hosts[best].ahead.seconds < 2 * HORIZON * hosts[best].slots ? best : -1;
 }
 
@@ -90,11 +128,11 @@ bool th_placement_has_room(const ThHostLoad *host, int n_held)
 }
 
 bool th_placement_should_take(const ThHostLoad *taker, const ThBid *taker_bid, const ThHostLoad *holder,
-                              const ThBid *holder_bid)
+                              const ThBid *holder_bid, double now)
 {
-    double others = backlog(holder) - holder_bid->seconds / holder->slots;
-    double wait = taker->runnable.count < taker->slots ? 0 : backlog(taker);
+    double others = fmax(backlog(holder, now) - holder_bid->seconds / holder->slots, 0);
 
-    return wait + transfer_seconds(taker_bid) + taker_bid->seconds <
-           others + transfer_seconds(holder_bid) + holder_bid->seconds;
+    return isfinite(taker_bid->seconds) &&
+           wait_for_slot(taker, now) + taker_bid->transfer_seconds + taker_bid->seconds <
+               others + holder_bid->transfer_seconds + holder_bid->seconds;
 }

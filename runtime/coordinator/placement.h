@@ -1,5 +1,5 @@
-/* Placement decides which host runs a call, and when. It sees loads, costs and bytes, and nothing of PVM or
- * of the program, so it can be tested by itself. Times are in seconds. */
+/* Placement decides which host runs a call, and when. It sees loads and times, and nothing of PVM or of the
+ * program, so it can be tested by itself. Times are in seconds. */
 #pragma once
 
 #include <stdbool.h>
@@ -15,28 +15,46 @@ typedef struct {
     ThWork held;     /* Ready, and meant for the host, but not sent: another may still take it. */
     ThWork runnable; /* Sent, and its inputs exist. */
     ThWork ahead;    /* Sent before its inputs exist. */
+    double since;    /* When it last finished a call, or stopped being idle. */
+    int64_t n_sent;
 } ThHostLoad;
 
 /* What one call would mean for one host. */
 typedef struct {
     double seconds; /* Infinite if the host may not run it. */
-    int64_t missing_bytes;
+    double transfer_seconds;
     double inputs_exist_in;
 } ThBid;
 
+typedef struct {
+    const char *name;
+    /* It goes by timings and the critical path, and changes its mind until a call is sent. */
+    bool adapts;
+    /* A call goes to the host with the least. The second is for one that is sent before it is ready. */
+    double (*ready_score)(const ThHostLoad *host, const ThBid *bid, double now);
+    double (*ahead_score)(const ThHostLoad *host, const ThBid *bid, double now);
+} ThPolicy;
+
+/* The first is the usual one. One with no name ends the list. */
+extern const ThPolicy th_policies[];
+
 /* A call this short gains by being sent before its inputs exist. */
-bool th_placement_is_short(double seconds);
+bool th_placement_is_short(double seconds, int n_hosts);
+/* Whether a chain of calls this long would still be running once the slots had done the rest of the work. */
+bool th_placement_is_critical(double chain_seconds, double work_seconds, int n_slots);
 
 /* The host to hold a ready call for. */
-int th_placement_choose_ready(const ThHostLoad *hosts, const ThBid *bids, int n_hosts);
+int th_placement_choose_ready(const ThPolicy *policy, const ThHostLoad *hosts, const ThBid *bids, int n_hosts,
+                              double now);
 /* The host to send a call ahead to, or -1 if that host has enough for now. */
-int th_placement_choose_ahead(const ThHostLoad *hosts, const ThBid *bids, int n_hosts);
+int th_placement_choose_ahead(const ThPolicy *policy, const ThHostLoad *hosts, const ThBid *bids, int n_hosts,
+                              double now);
 
-/* When the call would finish there. */
-double th_placement_finish(const ThHostLoad *host, const ThBid *bid);
+/* In how long the call would finish there. */
+double th_placement_finish(const ThHostLoad *host, const ThBid *bid, double now);
 
 /* Whether to send the host another ready call. `n_held` is how many there are to be had. */
 bool th_placement_has_room(const ThHostLoad *host, int n_held);
 /* Whether a host that has run out should take a call that is held for another. */
 bool th_placement_should_take(const ThHostLoad *taker, const ThBid *taker_bid, const ThHostLoad *holder,
-                              const ThBid *holder_bid);
+                              const ThBid *holder_bid, double now);

@@ -105,6 +105,7 @@ struct ThExpr {
 };
 
 typedef enum { TH_LANGUAGE_C, TH_LANGUAGE_FORTRAN } ThLanguage;
+#define TH_N_LANGUAGES 2
 
 typedef struct {
     const char *name;
@@ -173,11 +174,13 @@ typedef struct {
     const char *path;
     int line;
     ThLanguage language;
+    const char *architectures; /* As written, or NULL for all. */
 } ThSource;
 
 typedef struct {
     const char *name;
     int line;
+    const char *architectures;
 } ThLibrary;
 
 typedef struct {

@@ -1,6 +1,8 @@
 /* What the agents report. */
 #include "coordinator/run-private.h"
 
+#include "protocol/clock.h"
+
 #include <glib/gi18n.h>
 #include <unistd.h>
 
@@ -119,14 +121,10 @@ static void take_print(ThRun *run, int host, ThReader *message)
 
 static void take_ready(ThRun *run, int host, ThReader *message)
 {
-    char **architecture = &run->statistics.hosts[host].architecture;
-
-    g_free(*architecture);
-    *architecture = g_utf8_make_valid(th_get_string(message), -1);
     run->host_states[host] = TH_HOST_READY;
     if (run->tracer) {
         TH_TRACE(run->tracer->writer, TH_RECORD_HOST_READY, host, th_tracer_now(run));
-        th_trace_put_string(run->tracer->writer, *architecture);
+        th_trace_put_string(run->tracer->writer, run->options->hosts[host].architecture);
     }
 }
 
@@ -168,6 +166,22 @@ static void take_memory(ThRun *run, int host, ThReader *message)
     TH_TRACE(run->tracer->writer, TH_RECORD_MEMORY, host, time, bytes);
 }
 
+static void take_share(ThRun *run, int host, ThReader *message)
+{
+    int slots = run->options->hosts[host].slots;
+    int share = (int)th_get_within(message, 1, slots + 1);
+
+    run->dispatcher.loads[host].slots = share;
+    if (!run->tracer)
+        return;
+    g_autofree char *text =
+        share < slots ? g_strdup_printf(_("Other runs are using its cores, so it uses %d of its %d slots."),
+                                        share, slots)
+                      : g_strdup(_("It uses all its slots again."));
+    th_tracer_print(run, TH_VOICE_EVENT, host, NULL, th_nanoseconds() + run->tracer->clock_offsets[host],
+                    text, strlen(text));
+}
+
 static void take_stop(ThRun *run, int host, ThReader *message)
 {
     run->host_states[host] = TH_HOST_STOPPED;
@@ -183,9 +197,10 @@ void th_take_reports(ThRun *run, int host, ThReader *message)
         [TH_REPORT_FAILED] = {take_failure},        [TH_REPORT_PRINT] = {take_print},
         [TH_REPORT_STARTED] = {take_start, true},   [TH_REPORT_HALTED] = {take_halt, true},
         [TH_REPORT_RECEIPT] = {take_receipt, true}, [TH_REPORT_MEMORY] = {take_memory, true},
-        [TH_REPORT_STOPPED] = {take_stop},
+        [TH_REPORT_SHARE] = {take_share},           [TH_REPORT_STOPPED] = {take_stop},
     };
 
+    th_dispatch_hear(run);
     while (th_reader_has_more(message)) {
         int kind = th_get_below(message, G_N_ELEMENTS(reports));
         if (reports[kind].needs_trace && !run->tracer)

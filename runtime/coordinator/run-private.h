@@ -2,14 +2,13 @@
  *
  *   unfold.c    walks the plan, with scope.c, nodes.c, sections.c and races.c, and makes tasks
  *   task.c      tracks what each task waits for
- *   dispatch.c  gives tasks to hosts, by the policy in placement.c
+ *   dispatch.c  gives tasks to hosts, by placement.c, from bids.c and ranking.c
  *   orders.c    encodes them, with the transfers that they need
  *   reports.c   takes in what the agents answer
  *   tracer.c    tells the trace, with lineage.c; control.c lets the user pause and step */
 #pragma once
 
 #include "coordinator/control.h"
-#include "coordinator/placement.h"
 #include "coordinator/run.h"
 #include "coordinator/task.h"
 #include "coordinator/tracer.h"
@@ -35,11 +34,13 @@ typedef struct {
 
 typedef struct {
     GQueue due, ahead;
-    ThHeap *held; /* By host, like the next two. */
+    ThHeap *held; /* By host, like the next three. */
     ThHostLoad *loads;
     ThBid *bids;
-    double *routine_seconds; /* Measured, at a relative cost of 1; 0 until then. */
-    double now;
+    double *transfers_end;
+    double now, next_replan;
+    bool holds_long_calls;
+    unsigned n_rankings;
     ThWriter recipe, inputs;
 } ThDispatcher;
 
@@ -90,8 +91,21 @@ void th_dispatcher_clear(ThRun *run);
 void th_dispatch_reconsider(ThTask *task);
 /* Sends all that should be sent now. */
 void th_dispatch(ThRun *run);
+/* A message has come, and with it may come any of the next. */
+void th_dispatch_hear(ThRun *run);
 /* The task has left its host, done or not. A negative time means not. */
 void th_dispatch_returned(ThTask *task, double seconds);
+
+/* bids.c */
+void th_task_classify(ThTask *task);
+ThBid th_task_bid(const ThTask *task, int host);
+/* For every host. They last until the next call. */
+const ThBid *th_task_bids(const ThTask *task);
+/* The task is about to be sent on that bid. */
+void th_task_book_links(const ThTask *task, const ThBid *bid);
+
+/* ranking.c. Sets the priority of every task; none may be in a heap. */
+void th_rank_tasks(ThRun *run);
 
 /* orders.c */
 void th_order_setup(ThRun *run, int host);

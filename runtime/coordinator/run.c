@@ -69,7 +69,9 @@ void th_run_fail(ThRun *run, const char *format, ...)
 int th_run_count_workers(const ThRun *run, int host)
 {
     const ThRunOptions *options = run->options;
-    return options->hosts[host].slots + (host == 0 && !options->serial && options->plan->has_local_calls);
+    int slots = options->hosts[host].slots;
+
+    return slots + (slots == 0 || (host == 0 && !options->serial && options->plan->has_local_calls));
 }
 
 static void lose_host(ThRun *run, int host)
@@ -312,8 +314,6 @@ ThRunResult *th_run(const ThRunOptions *options, GError **error)
 
 void th_run_result_free(ThRunResult *result)
 {
-    for (int host = 0; host < result->statistics.n_hosts; host++)
-        g_free(result->statistics.hosts[host].architecture);
     g_free(result->statistics.hosts);
     g_clear_pointer(&result->outputs, g_ptr_array_unref);
     g_free(result);

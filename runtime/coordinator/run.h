@@ -2,7 +2,9 @@
 #pragma once
 
 #include "coordinator/array.h"
+#include "coordinator/costs.h"
 #include "coordinator/error.h"
+#include "coordinator/placement.h"
 #include "coordinator/plan.h"
 #include "coordinator/trace-writer.h"
 #include "protocol/link.h"
@@ -10,14 +12,23 @@
 #include <signal.h>
 
 typedef struct {
-    const char *name;
-    int slots;
-    int address;   /* Its agent's, for the other agents. */
-    double *costs; /* Relative, by routine; infinite for never. */
+    const char *name, *architecture;
+    int slots; /* May be 0 for the first host, which then only keeps inputs and runs local routines. */
+    bool shares_cores;               /* It leaves slots idle while the user's other runs need the cores. */
+    int address;                     /* Its agent's, for the other agents. */
+    const char *library, *directory; /* On that host. The first is NULL if it is to run no routine. */
 } ThHostSpec;
 
 typedef struct {
-    char *architecture;
+    double latency, bandwidth; /* In seconds, and bytes a second. */
+} ThLinkSpeed;
+
+typedef struct {
+    ThLinkSpeed alone, contended;
+    bool is_measured;
+} ThLinkSpec;
+
+typedef struct {
     int64_t calls;
     double busy_seconds;
 } ThHostStatistics;
@@ -33,8 +44,6 @@ typedef struct {
 
 typedef struct {
     const ThPlan *plan;
-    const char *library; /* NULL if there are no routines. */
-    const char *directory;
 
     /* By arg. Scalar `in` args are parameters; the others that are read have an array. */
     const ThValue *parameters;
@@ -45,6 +54,10 @@ typedef struct {
     const ThHostSpec *hosts;
     int n_hosts;
     bool serial;
+
+    const ThPolicy *policy;
+    ThCosts *costs;          /* The run adds what it learns. */
+    const ThLinkSpec *links; /* By sender and then receiver. */
 
     /* NULL for no trace. Its outputs and its end are left to the caller. */
     ThTraceWriter *trace;

@@ -154,7 +154,7 @@ static void reconsider(ThTask *task)
     th_dispatch_reconsider(task);
 }
 
-static void on_predecessors_finished(void *data)
+void th_task_release(void *data)
 {
     ThTask *task = data;
 
@@ -186,7 +186,9 @@ ThMark th_task_submit(ThTask *task, ThEvent **after)
 {
     ThRun *run = task->run;
 
-    task->by_age.key = ++run->last_age;
+    task->by_priority.key = task->age = ++run->last_age;
+    if (task->kind == TH_TASK_CALL && !task->origin.step->routine->local && !run->options->serial)
+        th_task_classify(task);
     task->state = TH_TASK_WAITING;
     task->retired = th_event_new(&run->events, task->origin.after);
     if (after)
@@ -208,7 +210,7 @@ ThMark th_task_submit(ThTask *task, ThEvent **after)
         !th_event_has_happened(task->origin.after)) {
         task->n_unsent++;
         task->n_unmade++;
-        th_event_watch(&run->events, task->origin.after, on_predecessors_finished, task);
+        th_event_watch(&run->events, task->origin.after, th_task_release, task);
     }
 
     ThMark mark = task->mark;

@@ -3,6 +3,7 @@
  * all the steps ordered before its own have finished too. */
 #pragma once
 
+#include "coordinator/costs.h"
 #include "coordinator/evaluate.h"
 #include "coordinator/event.h"
 #include "coordinator/piece.h"
@@ -67,7 +68,7 @@ typedef struct {
 } ThOrigin;
 
 struct ThTask {
-    ThHeapNode by_age;
+    ThHeapNode by_priority; /* Its age, unless it is critical. */
     GList link;
     ThRun *run;
     ThTaskKind kind;
@@ -75,7 +76,9 @@ struct ThTask {
     bool here; /* The coordinator does it. */
     bool shapes_unchecked;
     bool holds_claims;
+    bool is_placed; /* Placement chooses its host or its turn, and the hosts' loads count it. */
     int ticket;
+    int64_t age;
     ThMark mark;
 
     ThOrigin origin;
@@ -90,7 +93,9 @@ struct ThTask {
     ThDependent *dependents;
 
     int host;
+    ThCostClass *cost; /* NULL unless it is a call that could go to any slot. */
     double seconds;
+    double chain_seconds; /* Of the longest known chain of calls that starts with it. */
     double expected_finish;
 
     ThScratch scratch;
@@ -108,6 +113,8 @@ void th_task_set_output(ThTask *task, ThOperand *operand, ThPiece *piece);
  * is done here and has nothing to wait for is done, and freed, at once. Returns its mark. */
 ThMark th_task_submit(ThTask *task, ThEvent **after);
 
+/* Watches the event that an ordinary call must wait for. */
+void th_task_release(void *data);
 void th_task_sent(ThTask *task);
 /* Any reported outputs have been learned. */
 void th_task_done(ThTask *task);

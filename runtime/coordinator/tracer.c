@@ -2,6 +2,8 @@
 
 #include "protocol/clock.h"
 
+#include <math.h>
+
 #define FLUSH_NANOSECONDS INT64_C(40000000)
 #define PING_NANOSECONDS INT64_C(1000000000)
 
@@ -11,6 +13,17 @@ static void write_step(ThTraceWriter *writer, const ThStep *step)
     th_trace_put_string(writer, step->id);
     th_trace_put_string(writer, step->routine ? step->routine->name : NULL);
     th_trace_put_string(writer, step->index);
+}
+
+static void write_links(ThTraceWriter *writer, const ThRunOptions *options)
+{
+    for (int pair = 0; pair < options->n_hosts * options->n_hosts; pair++) {
+        const ThLinkSpec *link = &options->links[pair];
+        if (link->is_measured)
+            TH_TRACE(writer, TH_RECORD_CAPACITY, pair / options->n_hosts, pair % options->n_hosts,
+                     llround(link->alone.latency * 1e9), llround(link->alone.bandwidth),
+                     llround(link->contended.latency * 1e9), llround(link->contended.bandwidth));
+    }
 }
 
 ThTracer *th_tracer_new(const ThRun *run)
@@ -36,7 +49,9 @@ ThTracer *th_tracer_new(const ThRun *run)
         n_lanes += th_run_count_workers(run, host);
         TH_TRACE(writer, TH_RECORD_HOST, options->hosts[host].slots, th_run_count_workers(run, host));
         th_trace_put_string(writer, options->hosts[host].name);
+        th_trace_put(writer, llround(options->costs->speeds[host] * 1000));
     }
+    write_links(writer, options);
     for (guint i = 0; i < options->plan->steps->len; i++)
         write_step(writer, options->plan->steps->pdata[i]);
     return tracer;

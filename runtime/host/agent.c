@@ -6,7 +6,6 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
-#include <sys/utsname.h>
 #include <unistd.h>
 
 /* Each wake takes a core from a worker. While they have plenty queued, no news from them is pressing. */
@@ -14,6 +13,8 @@
 #define LONG_DOZE_MILLISECONDS 20
 /* In a traced run, how often it looks for calls that have started. */
 #define WATCH_MILLISECONDS 25
+/* How often it counts the runs that it shares the cores with. */
+#define COUNT_MILLISECONDS 200
 #define PLENTY_PER_SLOT 4
 #define MESSAGES_PER_TURN 16
 
@@ -28,21 +29,6 @@ bool th_agent_fail(ThAgent *agent, ThCause cause, int64_t number, const char *te
 static bool fail_with_errno(ThAgent *agent)
 {
     return th_agent_fail(agent, TH_CAUSE_SYSTEM, 0, strerror(errno));
-}
-
-/* Each agent answers those before it and calls those after it. */
-static bool meet_peers(ThAgent *agent, ThReader *setup)
-{
-    agent->n_hosts = th_get_below(setup, TH_MAX_HOSTS + 1);
-    for (int host = 0; host < agent->n_hosts; host++) {
-        int tid = (int)th_get(setup);
-        if (host != agent->host &&
-            !(host < agent->host ? th_pvm_link_answer : th_pvm_link_call)(agent->link, tid)) {
-            errno = EHOSTUNREACH;
-            return false;
-        }
-    }
-    return true;
 }
 
 static bool make_board(ThAgent *agent, bool traced)
@@ -67,6 +53,7 @@ static bool set_up(ThAgent *agent, ThReader *setup)
     agent->host = th_get_below(setup, TH_MAX_HOSTS);
     agent->slots = th_get_below(setup, TH_MAX_SLOTS + 1);
     bool has_local_worker = th_get(setup) != 0;
+    bool shares_cores = th_get(setup) != 0;
     bool is_serial = th_get(setup) != 0;
     bool is_traced = th_get(setup) != 0;
     agent->n_halting_steps = th_get_below(setup, INT32_MAX);
@@ -77,7 +64,12 @@ static bool set_up(ThAgent *agent, ThReader *setup)
     if (!is_setup || setup->bad)
         return th_agent_fail(agent, TH_CAUSE_PROTOCOL, 0, "");
     setenv("THENCE_HOST", name, true);
-    if (chdir(directory) != 0 || !meet_peers(agent, setup) || !make_board(agent, is_traced))
+    if (shares_cores)
+        th_cores_claim(&agent->cores);
+    agent->share = shares_cores && agent->slots > 1 ? agent->slots : 0;
+    if ((agent->n_hosts = th_pvm_link_meet(agent->link, agent->host, setup)) == 0)
+        return th_agent_fail(agent, TH_CAUSE_SYSTEM, 0, strerror(EHOSTUNREACH));
+    if (chdir(directory) != 0 || !make_board(agent, is_traced))
         return fail_with_errno(agent);
 
     /* In a serial run all that is queued comes after the call that failed, and must not start. */
@@ -179,12 +171,13 @@ static void rest(ThAgent *agent, ThAgentState state)
 
     th_board_lock(agent->board);
     agent->board->agent_state = state;
-    bool is_watching = agent->board->traced && agent->board->n_open > 0;
+    bool has_jobs = agent->board->n_open > 0;
     th_board_unlock(agent->board);
 
     bool has_plenty = agent->board->queues[TH_LANE_SHARED].n_jobs >= PLENTY_PER_SLOT * agent->slots;
     int doze = has_plenty ? LONG_DOZE_MILLISECONDS : DOZE_MILLISECONDS;
-    poll(descriptors, (nfds_t)count, state == TH_AGENT_DOZING ? doze : is_watching ? WATCH_MILLISECONDS : -1);
+    int vigil = agent->board->traced ? WATCH_MILLISECONDS : agent->share > 0 ? COUNT_MILLISECONDS : -1;
+    poll(descriptors, (nfds_t)count, state == TH_AGENT_DOZING ? doze : has_jobs ? vigil : -1);
     eventfd_t alarms;
     if (descriptors[0].revents)
         eventfd_read(agent->board->agent_alarm, &alarms);
@@ -206,13 +199,22 @@ static ThLinkStatus take_orders(ThAgent *agent)
     return TH_LINK_MESSAGE;
 }
 
-static void report_ready(ThAgent *agent)
+static void share_cores(ThAgent *agent)
 {
-    struct utsname system;
+    if (agent->share == 0 || th_nanoseconds() < agent->next_count)
+        return;
+    int share = th_cores_share(&agent->cores);
 
-    uname(&system);
-    th_put_record(&agent->reports, TH_REPORT_READY);
-    th_put_string(&agent->reports, system.machine);
+    agent->next_count = th_nanoseconds() + COUNT_MILLISECONDS * INT64_C(1000000);
+    share = share < agent->slots ? share : agent->slots;
+    if (share == agent->share)
+        return;
+    agent->share = share;
+    th_board_lock(agent->board);
+    th_board_limit(agent->board, share);
+    th_board_unlock(agent->board);
+    th_put_record(&agent->reports, TH_REPORT_SHARE);
+    th_put(&agent->reports, share);
 }
 
 static void serve(ThAgent *agent)
@@ -221,10 +223,11 @@ static void serve(ThAgent *agent)
     bool stopped = false;
 
     for (;;) {
+        share_cores(agent);
         bool sending = th_agent_send_chunk(agent);
         bool reported = report_jobs(agent);
         if (!ready && (ready = th_crew_is_loaded(agent->crew)))
-            report_ready(agent);
+            th_put_record(&agent->reports, TH_REPORT_READY);
         if (!stopped && (stopped = agent->board->stopping && th_crew_is_gone(agent->crew)))
             th_put_record(&agent->reports, TH_REPORT_STOPPED);
         th_link_flush(agent->link, TH_COORDINATOR_PEER, &agent->reports);

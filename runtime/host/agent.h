@@ -2,11 +2,10 @@
  * It never runs a routine, so it always answers. */
 #pragma once
 
+#include "host/cores.h"
 #include "host/crew.h"
 #include "host/piece-table.h"
 #include "protocol/link.h"
-
-#define TH_COORDINATOR_PEER 0
 
 /* A piece on its way out, a chunk at a time. */
 typedef struct {
@@ -26,6 +25,9 @@ typedef struct {
     ThCrew *crew;
     ThPieceTable pieces;
     int host, n_hosts, slots;
+    ThCoreClaim cores;
+    int share; /* The slots that it uses, or 0 if that never changes. */
+    int64_t next_count;
     int n_halting_steps; /* All of the program's if the run is under control, and otherwise 0. */
     int64_t memory;      /* As last reported. */
     ThWriter reports;

@@ -25,11 +25,17 @@ ThBoard *th_board_new(void)
     pthread_mutexattr_init(&attributes);
     pthread_mutexattr_setpshared(&attributes, PTHREAD_PROCESS_SHARED);
     pthread_mutexattr_setrobust(&attributes, PTHREAD_MUTEX_ROBUST);
-    pthread_mutex_init(&board->lock, &attributes);
+    /* qemu-user has no robust futexes. */
+    if (pthread_mutex_init(&board->lock, &attributes) == ENOTSUP) {
+        pthread_mutexattr_setrobust(&attributes, PTHREAD_MUTEX_STALLED);
+        pthread_mutex_init(&board->lock, &attributes);
+    }
     pthread_mutexattr_destroy(&attributes);
 
-    for (int lane = 0; lane < TH_N_LANES; lane++)
+    for (int lane = 0; lane < TH_N_LANES; lane++) {
+        board->queues[lane].limit = TH_MAX_SLOTS;
         sem_init(&board->queues[lane].alarm, true, 0);
+    }
     return board;
 }
 
@@ -65,7 +71,7 @@ static bool agent_is_needed(const ThBoard *board)
 
 static int claim_sleepers(ThBoard *board, ThQueue *queue)
 {
-    int wanted = board->stopping ? queue->n_asleep : queue->n_jobs - queue->n_looking;
+    int wanted = board->stopping ? queue->n_asleep : queue->n_offered - queue->n_looking;
     int count = wanted < queue->n_asleep ? wanted : queue->n_asleep;
 
     if (count <= 0)
@@ -124,17 +130,26 @@ void th_board_release_piece(ThBoard *board, ThHostPiece *piece)
     th_shared_free(board->arena, piece, piece_record_size(piece->bytes));
 }
 
-/* Only the lock's holder writes the count; it is atomic for the idle workers that watch it. */
-static void count_jobs(ThQueue *queue, int change)
+/* Only the lock's holder writes the counts; they are atomic for those who watch them without it. */
+static void count_jobs(ThQueue *queue, int more_queued, int more_running)
 {
-    int count = atomic_load_explicit(&queue->n_jobs, memory_order_relaxed);
-    atomic_store_explicit(&queue->n_jobs, count + change, memory_order_relaxed);
+    int count = atomic_load_explicit(&queue->n_jobs, memory_order_relaxed) + more_queued;
+    int room = queue->limit - (queue->n_running += more_running);
+
+    atomic_store_explicit(&queue->n_jobs, count, memory_order_relaxed);
+    atomic_store_explicit(&queue->n_offered, count < room ? count : room, memory_order_relaxed);
+}
+
+void th_board_limit(ThBoard *board, int slots)
+{
+    board->queues[TH_LANE_SHARED].limit = slots;
+    count_jobs(&board->queues[TH_LANE_SHARED], 0, 0);
 }
 
 static void enqueue(ThBoard *board, ThJob *job)
 {
     th_heap_push(&board->queues[job->lane].jobs, &job->by_priority);
-    count_jobs(&board->queues[job->lane], 1);
+    count_jobs(&board->queues[job->lane], 1, 0);
 }
 
 void th_board_piece_made(ThBoard *board, ThHostPiece *piece)
@@ -190,11 +205,12 @@ void th_board_post(ThBoard *board, ThJob *job)
 
 ThJob *th_board_take(ThBoard *board, ThLane lane)
 {
-    ThJob *job = (ThJob *)th_heap_pop(&board->queues[lane].jobs);
+    ThQueue *queue = &board->queues[lane];
 
-    if (job)
-        count_jobs(&board->queues[lane], -1);
-    return job;
+    if (queue->n_offered <= 0)
+        return NULL;
+    count_jobs(queue, -1, 1);
+    return (ThJob *)th_heap_pop(&queue->jobs);
 }
 
 void th_board_finish(ThBoard *board, ThJob *job)
@@ -211,6 +227,7 @@ void th_board_finish(ThBoard *board, ThJob *job)
     }
 
     board->n_open--;
+    count_jobs(&board->queues[job->lane], 0, -1);
     if (job->lane == TH_LANE_AGENT) {
         th_board_free_job(board, job);
         return;

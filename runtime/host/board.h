@@ -65,6 +65,8 @@ struct ThJob {
 typedef struct {
     ThHeap jobs;
     atomic_int n_jobs;
+    atomic_int n_offered; /* Of those, as many as the limit allows. */
+    int n_running, limit;
     int n_looking; /* Workers that are awake and have no job. */
     int n_asleep;
     sem_t alarm;
@@ -108,6 +110,8 @@ void th_board_piece_made(ThBoard *board, ThHostPiece *piece);
 /* The caller fills in the inputs, the outputs and the job's own fields, and then posts it. */
 ThJob *th_board_new_job(ThBoard *board, size_t n_inputs, size_t n_outputs, ThReader recipe);
 void th_board_post(ThBoard *board, ThJob *job);
+/* No more than this many of the shared lane's jobs are to run at once. */
+void th_board_limit(ThBoard *board, int slots);
 ThJob *th_board_take(ThBoard *board, ThLane lane);
 void th_board_finish(ThBoard *board, ThJob *job);
 ThJob *th_board_collect_done(ThBoard *board);

@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
-#include <limits.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -19,6 +18,7 @@
 /* pvmd aborts, or quits silently, when the paths of its sockets grow much past 80 characters. */
 #define LONGEST_PARENT_DIRECTORY 48
 #define FIRST_INHERITED 3
+#define DEBIAN_PVM_ROOT "/usr/lib/pvm3"
 
 static bool make_directory(char *path, size_t size)
 {
@@ -33,13 +33,18 @@ static bool make_directory(char *path, size_t size)
     return mkdtemp(path) != NULL;
 }
 
-static bool offer_rsh(const char *directory)
+/* The daemon is a new PVM's, whatever the environment says of the user's own. */
+static void set_environment(const char *directory)
 {
-    char self[PATH_MAX];
-    char link[PATH_MAX];
+    static const char *const of_another_pvm[] = {"PVMSOCK",    "PVM_VMID",   "PVMEPID",
+                                                 "PVM_EXPORT", "PVM_DAEMON", "PVM_DPATH"};
 
-    snprintf(link, sizeof link, "%s/" TH_RSH_NAME, directory);
-    return realpath("/proc/self/exe", self) && symlink(self, link) == 0 && setenv("PVM_RSH", link, true) == 0;
+    for (size_t i = 0; i < sizeof of_another_pvm / sizeof *of_another_pvm; i++)
+        unsetenv(of_another_pvm[i]);
+    setenv("PVM_ROOT", DEBIAN_PVM_ROOT, access(DEBIAN_PVM_ROOT, F_OK) == 0);
+    setenv("PVM_TMP", directory, true);
+    if (geteuid() == 0)
+        setenv("PVM_ALLOW_ROOT", "1", true);
 }
 
 _Noreturn static void become(char **command, const char *directory)
@@ -53,7 +58,8 @@ _Noreturn static void become(char **command, const char *directory)
     int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
     dup2(nothing, STDIN_FILENO);
     dup2(STDOUT_FILENO, STDERR_FILENO);
-    setenv("PVM_TMP", directory, true);
+    setpgid(0, 0);
+    set_environment(directory);
     execvp(command[0], command);
     printf("%s: %s\n", command[0], strerror(errno));
     fflush(stdout);
@@ -93,10 +99,15 @@ static int kill_children(void)
     return count;
 }
 
-/* The orphans of each generation become our children, and are the next to go. */
-static void kill_descendants(void)
+/* Most are in the command's group. Of any that have left it, the orphans of each generation become our
+ * children, and are the next to go. */
+static void kill_descendants(pid_t group)
 {
-    for (int count; (count = kill_children()) > 0;) {
+    if (group > 0 && kill(-group, SIGKILL) == 0) {
+        while (waitpid(-group, NULL, 0) > 0)
+            continue;
+    }
+    for (int count; waitpid(-1, NULL, WNOHANG) >= 0 && (count = kill_children()) > 0;) {
         while (count > 0 && wait(NULL) > 0)
             count--;
     }
@@ -127,7 +138,7 @@ int th_keeper_main(char **command)
     printf("%s\n", directory);
     fflush(stdout);
 
-    pid_t child = offer_rsh(directory) ? fork() : -1;
+    pid_t child = fork();
     if (child == 0) {
         sigprocmask(SIG_SETMASK, &before, NULL);
         become(command, directory);
@@ -137,26 +148,13 @@ int th_keeper_main(char **command)
 
     /* The launcher must see these close when the command ends. */
     fclose(stdout);
+    fclose(stderr);
     close(FIRST_INHERITED);
 
     char ignored;
     while (read(STDIN_FILENO, &ignored, 1) > 0)
         continue;
-    kill_descendants();
+    kill_descendants(child);
     nftw(directory, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
     return EXIT_SUCCESS;
-}
-
-int th_rsh_main(const char *host, const char *command)
-{
-    char directory[PATH_MAX];
-    const char *parent = getenv("PVM_TMP");
-
-    snprintf(directory, sizeof directory, "%s/%s", parent ? parent : ".", host);
-    if (mkdir(directory, S_IRWXU) == 0 && setenv("PVM_TMP", directory, true) == 0) {
-        unsetenv("PVMSOCK");
-        execl("/bin/sh", "sh", "-c", command, (char *)NULL);
-    }
-    perror(directory);
-    return EXIT_FAILURE;
 }

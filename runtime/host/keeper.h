@@ -2,13 +2,8 @@
  *
  * It makes a private directory, starts a command with PVM_TMP set to it, and prints the directory's name.
  * What the command prints follows. Then it waits for the end of its standard input, which is a pipe from the
- * launcher. At that point it kills every process that descends from it, and removes the directory. */
+ * launcher, or from ssh. At that point it kills every process that descends from it, and removes the
+ * directory. */
 #pragma once
 
-/* The name under which pvmd runs this program to start a virtual host. */
-#define TH_RSH_NAME "thence-rsh"
-
 int th_keeper_main(char **command);
-
-/* Stands in for ssh: runs a slave daemon's command here, with a directory of its own. */
-int th_rsh_main(const char *host, const char *command);

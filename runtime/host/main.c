@@ -1,6 +1,8 @@
 /* thence-host: all that runs on a host of the pool. `thence run` starts it; users never do. */
 #include "host/agent.h"
 #include "host/keeper.h"
+#include "host/knock.h"
+#include "host/prober.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,12 +12,12 @@
 /* The descriptor on which a serial run's agent finds the coordinator. */
 #define SERIAL_SOCKET 3
 
-static int pvm_agent_main(void)
+static int serve_parent(int (*serve)(ThLink *link))
 {
     ThLink *link = th_pvm_link_new();
 
     if (link && th_pvm_link_answer(link, pvm_parent()))
-        return th_agent_main(link);
+        return serve(link);
     if (link)
         link->close(link);
     return EXIT_FAILURE;
@@ -25,12 +27,14 @@ int main(int argc, char **argv)
 {
     const char *role = argc > 1 ? argv[1] : "";
 
-    if (argc == 3 && strcmp(basename(argv[0]), TH_RSH_NAME) == 0)
-        return th_rsh_main(argv[1], argv[2]);
+    if (argc == 6 && strcmp(role, "knock") == 0)
+        return th_knock_main(argv + 2);
     if (argc > 2 && strcmp(role, "keeper") == 0)
         return th_keeper_main(argv + 2);
     if (strcmp(role, "agent") == 0)
-        return pvm_agent_main();
+        return serve_parent(th_agent_main);
+    if (strcmp(role, "prober") == 0)
+        return serve_parent(th_prober_main);
     if (strcmp(role, "serial-agent") == 0)
         return th_agent_main(th_socket_link_new(SERIAL_SOCKET));
 

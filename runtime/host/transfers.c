@@ -46,8 +46,7 @@ bool th_agent_send_chunk(ThAgent *agent)
     elements += (size_t)transfer->offset * th_type_size(transfer->type);
     transfer->sent = th_put_data(&agent->outbox, transfer->id, transfer->type, elements, &transfer->view,
                                  transfer->sent, transfer->receipt);
-    /* The peers are the coordinator and then the other hosts, in order. */
-    th_link_flush(agent->link, transfer->host + (transfer->host < agent->host), &agent->outbox);
+    th_link_flush(agent->link, th_peer_of(transfer->host, agent->host), &agent->outbox);
 
     if (transfer->sent == th_view_count(&transfer->view)) {
         th_board_lock(agent->board);
@@ -98,7 +97,7 @@ bool th_agent_receive_chunk(ThAgent *agent, ThReader *message)
     th_board_unlock(agent->board);
     if (!piece)
         return false;
-    if (offset != piece->received || (int64_t)bytes > total - offset)
+    if (offset != piece->received || (int64_t)bytes > total - offset || bytes % th_type_size(type) != 0)
         return th_agent_fail(agent, TH_CAUSE_PROTOCOL, 0, "");
 
     th_store_unpin();

@@ -49,7 +49,7 @@ static bool spin_for_job(const ThBoard *board, const ThQueue *queue)
 {
     int64_t deadline = th_nanoseconds() + SPIN_NANOSECONDS;
 
-    while (queue->n_jobs == 0 && !board->stopping) {
+    while (queue->n_offered <= 0 && !board->stopping) {
         if (th_nanoseconds() > deadline)
             return false;
         sched_yield();

@@ -144,3 +144,17 @@ bool th_pvm_link_answer(ThLink *link, int tid)
     struct timeval limit = {.tv_sec = ANSWER_SECONDS};
     return pvm_trecv(tid, TAG_GREETING, &limit) > 0 && add_peer((PvmLink *)link, tid);
 }
+
+/* Each answers those before it and calls those after it. */
+int th_pvm_link_meet(ThLink *link, int own_host, ThReader *message)
+{
+    int n_hosts = th_get_below(message, TH_MAX_HOSTS + 1);
+
+    for (int host = 0; host < n_hosts; host++) {
+        int tid = (int)th_get(message);
+        if (message->bad ||
+            (host != own_host && !(host < own_host ? th_pvm_link_answer : th_pvm_link_call)(link, tid)))
+            return 0;
+    }
+    return own_host < n_hosts ? n_hosts : 0;
+}

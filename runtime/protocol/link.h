@@ -40,3 +40,14 @@ ThLink *th_pvm_link_new(void);
  * answers: libpvm completes a route only while both are inside it. */
 bool th_pvm_link_call(ThLink *link, int tid);
 bool th_pvm_link_answer(ThLink *link, int tid);
+
+/* A host's peers are the coordinator and then the other hosts, in order. */
+#define TH_COORDINATOR_PEER 0
+
+static inline int th_peer_of(int other_host, int own_host)
+{
+    return other_host + (other_host < own_host);
+}
+
+/* Opens routes to the other hosts, whose count and tids are next in the message. Returns the count, or 0. */
+int th_pvm_link_meet(ThLink *link, int own_host, ThReader *message);

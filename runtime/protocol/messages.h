@@ -7,7 +7,9 @@
 #include "protocol/strided.h"
 #include "protocol/wire.h"
 
-#define TH_MAX_HOSTS 256
+#define TH_MAX_POOL_HOSTS 256
+/* The user's machine may be an extra one. */
+#define TH_MAX_HOSTS (TH_MAX_POOL_HOSTS + 1)
 #define TH_MAX_SLOTS 256
 #define TH_MAX_ARGUMENTS 256
 
@@ -21,8 +23,8 @@
 
 /* To an agent. */
 typedef enum {
-    /* host, slots, has local worker, is serial, is traced, steps that may halt, <name>, <library>,
-     * <directory>, peer address… */
+    /* host, slots, has local worker, shares its cores, is serial, is traced, steps that may halt, <name>,
+     * <library>, <directory>, peer address… */
     TH_ORDER_SETUP,
     /* ticket, priority, lane, step, input…, (output, bytes, is reported)…, <recipe> */
     TH_ORDER_JOB,
@@ -67,7 +69,6 @@ typedef enum {
 
 /* From an agent. Times are by its own clock. */
 typedef enum {
-    /* <architecture> */
     TH_REPORT_READY,
     /* ticket, worker, start, nanoseconds, when its last input arrived or 0, and <elements> for each output
        that is reported */
@@ -84,6 +85,8 @@ typedef enum {
     TH_REPORT_RECEIPT,
     /* time, bytes in the store */
     TH_REPORT_MEMORY,
+    /* the slots that it now uses, since other runs have started or ended */
+    TH_REPORT_SHARE,
     TH_REPORT_STOPPED,
 } ThReport;
 

@@ -28,6 +28,7 @@ typedef enum {
     TH_RECORD_FINISHED,
     TH_RECORD_OUTPUT,
     TH_RECORD_END,
+    TH_RECORD_CAPACITY,
     TH_N_RECORDS,
 } ThRecordKind;
 

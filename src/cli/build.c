@@ -1,21 +1,24 @@
 #include "cli/command.h"
-
-#include "compiler/build.h"
+#include "cli/pool-choice.h"
+#include "hosts/deployment.h"
 
 #include <glib/gi18n.h>
 #include <stdio.h>
 
 static bool build(const ThCommand *command, char ***arguments, GError **error)
 {
+    g_auto(ThPoolChoice) choice = TH_NO_POOL_CHOICE;
+    g_autofree GOptionEntry *options = th_pool_choice_options(&choice, NULL);
     const char *path = th_command_parse(
-        command, arguments, NULL,
+        command, arguments, options,
         _("Each routine's declaration is held against its definition. The result goes to the\n"
-          "user's cache directory. 'thence run' builds by itself when it has to."),
+          "user's cache directory, on each host. 'thence run' builds by itself when it has to."),
         error);
-    g_autoptr(ThPlan) plan = path ? th_command_load(path, NULL, error) : NULL;
-    g_autoptr(ThBuiltLibrary) library = NULL;
+    g_autoptr(ThPool) pool = path ? th_pool_choose(&choice, error) : NULL;
+    g_autoptr(ThPlan) plan = pool ? th_command_load(path, NULL, error) : NULL;
     g_autoptr(GString) remarks = g_string_new(NULL);
-    bool built = plan && th_build(plan, &library, remarks, error);
+    g_autoptr(ThDeployment) deployment = plan ? th_deploy(pool, plan, false, remarks, error) : NULL;
+    bool built = deployment && th_deployment_review(deployment, remarks, error);
 
     fputs(remarks->str, stderr);
     return built;

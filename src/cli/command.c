@@ -15,11 +15,41 @@ bool th_refuse_usage(GError **error, const char *format, ...)
     return th_refuse(error, _("%s: error: %s"), "thence", message);
 }
 
-const char *th_command_parse(const ThCommand *command, char ***arguments, const GOptionEntry *options,
-                             const char *details, GError **error)
+bool th_command_dispatch(const ThCommand *command, const ThCommand *actions, char ***arguments,
+                         GError **error)
+{
+    const char *word = (*arguments)[1] ? (*arguments)[1] : "";
+    g_autoptr(GString) words = g_string_new(NULL);
+
+    for (const ThCommand *action = actions; action->name; action++) {
+        const char *own_word = action->name + strlen(command->name) + 1;
+        if (g_str_equal(word, own_word)) {
+            g_auto(GStrv) rest = g_strdupv(*arguments + 1);
+            return action->run(action, &rest, error);
+        }
+        g_string_append_printf(words, "%s%s",
+                               action == actions ? ""
+                               : action[1].name  ? ", "
+                                                 : _(" or "),
+                               own_word);
+    }
+    if (!g_str_equal(word, "--help") && !g_str_equal(word, "-h"))
+        return th_refuse_usage(error, _("'thence %s' is followed by %s; see 'thence %s --help'"),
+                               command->name, words->str, command->name);
+
+    puts(_("Usage:"));
+    for (const ThCommand *action = actions; action->name; action++)
+        printf(_("  thence %s %s [OPTION...]\n      %s\n"), action->name, _(action->operand),
+               _(action->summary));
+    puts(_("\nEach has a --help of its own."));
+    return true;
+}
+
+char **th_command_parse_words(const ThCommand *command, char ***arguments, const GOptionEntry *options,
+                              const char *details, GError **error)
 {
     g_autoptr(GOptionContext) context =
-        g_option_context_new(command->takes_trace ? _("TRACE") : _("PROGRAM"));
+        g_option_context_new(command->operand ? _(command->operand) : _("PROGRAM"));
     g_autofree char *name = g_strconcat("thence ", command->name, NULL);
     g_autoptr(GError) cause = NULL;
 
@@ -28,20 +58,25 @@ const char *th_command_parse(const ThCommand *command, char ***arguments, const 
     g_option_context_set_description(context, details);
     if (options)
         g_option_context_add_main_entries(context, options, GETTEXT_PACKAGE);
-    if (!g_option_context_parse_strv(context, arguments, &cause)) {
-        th_refuse_usage(error, _("%s; see '%s --help'"), cause->message, name);
-        return NULL;
-    }
+    if (g_option_context_parse_strv(context, arguments, &cause))
+        return *arguments + 1 + (g_strcmp0((*arguments)[1], "--") == 0);
+    th_refuse_usage(error, _("%s; see '%s --help'"), cause->message, name);
+    return NULL;
+}
 
-    char **rest = *arguments + 1 + (g_strcmp0((*arguments)[1], "--") == 0);
-    if (!rest[0])
+const char *th_command_parse(const ThCommand *command, char ***arguments, const GOptionEntry *options,
+                             const char *details, GError **error)
+{
+    char **rest = th_command_parse_words(command, arguments, options, details, error);
+
+    if (rest && !rest[0])
         th_refuse_usage(error,
-                        command->takes_trace ? _("no trace is given; see '%s --help'")
-                                             : _("no program is given; see '%s --help'"),
-                        name);
-    else if (rest[1])
-        th_refuse_usage(error, _("'%s' is one argument too many; see '%s --help'"), rest[1], name);
-    else
+                        command->operand ? _("no trace is given; see '%s --help'")
+                                         : _("no program is given; see '%s --help'"),
+                        g_get_prgname());
+    else if (rest && rest[1])
+        th_refuse_usage(error, _("'%s' is one argument too many; see '%s --help'"), rest[1], g_get_prgname());
+    else if (rest)
         return rest[0];
     return NULL;
 }

@@ -9,15 +9,22 @@ typedef struct ThCommand ThCommand;
 struct ThCommand {
     const char *name;
     const char *summary; /* Untranslated. */
-    /* `arguments` start with the subcommand's name. */
+    /* `arguments` start with the subcommand's name. An error with no message has been told already. */
     bool (*run)(const ThCommand *command, char ***arguments, GError **error);
-    bool takes_trace; /* In place of a program. */
+    const char *operand; /* For the help, untranslated; NULL for a program. */
 };
 
 extern const ThCommand th_check_command, th_build_command, th_describe_command, th_run_command,
-    th_edit_command, th_draw_command, th_trace_command;
+    th_edit_command, th_draw_command, th_trace_command, th_pool_command;
 
-/* Takes out the options, and returns the one file that must be left. `details` closes the help. */
+/* For a command that is followed by one of several actions. One with no name ends the list. */
+bool th_command_dispatch(const ThCommand *command, const ThCommand *actions, char ***arguments,
+                         GError **error);
+
+/* Takes out the options, and returns the words that are left. `details` closes the help. */
+char **th_command_parse_words(const ThCommand *command, char ***arguments, const GOptionEntry *options,
+                              const char *details, GError **error);
+/* Likewise, for the one file that must be left. */
 const char *th_command_parse(const ThCommand *command, char ***arguments, const GOptionEntry *options,
                              const char *details, GError **error);
 

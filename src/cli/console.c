@@ -80,7 +80,7 @@ static void print_summary(const ThHostSpec *hosts, const ThStatistics *statistic
         fprintf(stderr, _("%s in %s\n"), calls, duration);
     for (int i = 0; i < statistics->n_hosts; i++)
         name_width = MAX(name_width, (int)g_utf8_strlen(hosts[i].name, -1));
-    for (int i = 0; i < statistics->n_hosts; i++)
+    for (int i = hosts[0].slots == 0; i < statistics->n_hosts; i++)
         print_host_use(&hosts[i], &statistics->hosts[i], statistics->seconds, name_width);
 }
 
@@ -115,11 +115,13 @@ static void print_json_statistics(const ThHostSpec *hosts, const ThStatistics *s
     th_json_value(stdout, th_real(statistics->seconds));
     printf(", \"calls\": %jd, \"bytes_between_hosts\": %jd, \"hosts\": [", (intmax_t)statistics->calls,
            (intmax_t)statistics->bytes_between_hosts);
-    for (int i = 0; i < statistics->n_hosts; i++) {
-        fputs(i > 0 ? ", {\"name\": " : "{\"name\": ", stdout);
+    /* An extra host for the user's machine is no part of the pool, unless it has run local routines. */
+    int first = hosts[0].slots == 0 && statistics->hosts[0].calls == 0;
+    for (int i = first; i < statistics->n_hosts; i++) {
+        fputs(i > first ? ", {\"name\": " : "{\"name\": ", stdout);
         th_json_string(stdout, hosts[i].name);
         fputs(", \"arch\": ", stdout);
-        th_json_string(stdout, statistics->hosts[i].architecture);
+        th_json_string(stdout, hosts[i].architecture);
         printf(", \"slots\": %d, \"calls\": %jd}", hosts[i].slots, (intmax_t)statistics->hosts[i].calls);
     }
     putchar(']');

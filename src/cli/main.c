@@ -6,11 +6,12 @@
 #include <fcntl.h>
 #include <glib/gi18n.h>
 #include <locale.h>
+#include <signal.h>
 #include <unistd.h>
 
 static const ThCommand *const commands[] = {&th_run_command,      &th_check_command, &th_build_command,
                                             &th_describe_command, &th_edit_command,  &th_draw_command,
-                                            &th_trace_command};
+                                            &th_trace_command,    &th_pool_command};
 
 static void print_help(FILE *file)
 {
@@ -69,6 +70,7 @@ int main(int argc, char **argv)
     g_autoptr(GError) error = NULL;
 
     fill_standard_descriptors();
+    signal(SIGCHLD, SIG_DFL);
     setlocale(LC_ALL, "");
     bindtextdomain(GETTEXT_PACKAGE, LOCALEDIR);
     bind_textdomain_codeset(GETTEXT_PACKAGE, "UTF-8");
@@ -79,6 +81,8 @@ int main(int argc, char **argv)
                     g_strerror(errno));
     if (!error)
         return EXIT_SUCCESS;
+    if (error->message[0] == '\0')
+        return error->code;
 
     fprintf(stderr, "%s\n", error->message);
     /* Looked for here, so that a script gets its object even when the options themselves are wrong. */

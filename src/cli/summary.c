@@ -1,6 +1,6 @@
 #include "cli/summary.h"
 
-#include "json.h"
+#include "cli/printing.h"
 #include "trace/timeline.h"
 
 #include <glib/gi18n.h>
@@ -53,20 +53,13 @@ static HostUse use_of(const ThTrace *trace, const ThTraceHost *host)
     return use;
 }
 
-/* printf() pads by bytes. A negative width pads on the right. */
-static void print_padded(const char *text, int width)
-{
-    int padding = MAX(ABS(width) - (int)g_utf8_strlen(text, -1), 0);
-    printf("%*s%s%*s", width > 0 ? padding : 0, "", text, width < 0 ? padding : 0, "");
-}
-
 static void print_time(const char *label, ThTime time, double whole)
 {
     g_autofree char *text = th_format_time(time);
 
     fputs("  ", stdout);
-    print_padded(label, -LABEL_WIDTH);
-    print_padded(text, 9);
+    th_print_padded(label, -LABEL_WIDTH);
+    th_print_padded(text, 9);
     if (whole > 0)
         printf(" %4.0f%%", 100 * (double)time / whole);
 }
@@ -140,21 +133,9 @@ void th_print_summary(const ThTrace *trace, const ThAnalysis *analysis)
     }
 }
 
-static void put_text(const char *before, const char *text)
-{
-    fputs(before, stdout);
-    th_json_string(stdout, text);
-}
-
-static void put_real(const char *key, double value)
-{
-    printf(", \"%s\": ", key);
-    th_json_value(stdout, th_real(value));
-}
-
 static void put_seconds(const char *key, ThTime time)
 {
-    put_real(key, (double)time / 1e9);
+    th_print_real(key, (double)time / 1e9);
 }
 
 static void put_hosts(const ThTrace *trace)
@@ -163,8 +144,8 @@ static void put_hosts(const ThTrace *trace)
     for (int number = 0; number < (int)trace->hosts->len; number++) {
         const ThTraceHost *host = th_trace_host(trace, number);
         HostUse use = use_of(trace, host);
-        put_text(number > 0 ? ", {\"name\": " : "{\"name\": ", host->name);
-        put_text(", \"arch\": ", host->architecture);
+        th_print_text(number > 0 ? ", {\"name\": " : "{\"name\": ", host->name);
+        th_print_text(", \"arch\": ", host->architecture);
         printf(", \"slots\": %d, \"calls\": %jd, \"peak_bytes\": %jd", host->slots, (intmax_t)use.calls,
                (intmax_t)th_host_peak_memory(trace, number));
         put_seconds("busy_seconds", use.busy);
@@ -180,7 +161,7 @@ static void put_nodes(const ThTrace *trace, const ThAnalysis *analysis)
     fputs(", \"nodes\": [", stdout);
     for (guint i = 0; i < nodes->len; i++) {
         int step = g_array_index(nodes, int, i);
-        put_text(i > 0 ? ", {\"id\": " : "{\"id\": ", th_trace_step(trace, step)->id);
+        th_print_text(i > 0 ? ", {\"id\": " : "{\"id\": ", th_trace_step(trace, step)->id);
         printf(", \"calls\": %jd", (intmax_t)step_time(analysis, step)->calls);
         put_seconds("seconds", step_time(analysis, step)->time);
         put_seconds("critical_path_seconds", step_time(analysis, step)->critical_time);
@@ -195,8 +176,8 @@ void th_print_summary_json(const ThTrace *trace, const ThAnalysis *analysis)
     static const char *const bottlenecks[] = {"none",      "slots",     "critical-path",
                                               "imbalance", "transfers", "overhead"};
 
-    put_text("{\"status\": \"ok\", \"program\": ", trace->program_name);
-    put_text(", \"run\": ", states[trace->state]);
+    th_print_text("{\"status\": \"ok\", \"program\": ", trace->program_name);
+    th_print_text(", \"run\": ", states[trace->state]);
     put_seconds("seconds", analysis->elapsed);
     printf(", \"calls\": %jd, \"transfers\": %u, \"bytes_between_hosts\": %jd, \"slots\": %d",
            (intmax_t)analysis->calls, trace->transfers->len, (intmax_t)analysis->bytes_between_hosts,
@@ -204,14 +185,14 @@ void th_print_summary_json(const ThTrace *trace, const ThAnalysis *analysis)
     put_seconds("work_seconds", analysis->work);
     put_seconds("critical_path_seconds", analysis->critical_path);
     printf(", \"critical_path_calls\": %u", analysis->critical_tasks->len);
-    put_real("speedup", analysis->speedup);
-    put_real("possible_speedup", analysis->possible_speedup);
-    put_real("parallelism", analysis->parallelism);
+    th_print_real("speedup", analysis->speedup);
+    th_print_real("possible_speedup", analysis->possible_speedup);
+    th_print_real("parallelism", analysis->parallelism);
     put_seconds("transfer_seconds", analysis->lost_to_transfers);
     put_seconds("waiting_seconds", analysis->lost_to_waiting);
     put_seconds("overhead_seconds", analysis->lost_to_overhead);
-    put_text(", \"bottleneck\": ", bottlenecks[analysis->bottleneck]);
-    put_text(", \"verdict\": ", analysis->verdict);
+    th_print_text(", \"bottleneck\": ", bottlenecks[analysis->bottleneck]);
+    th_print_text(", \"verdict\": ", analysis->verdict);
     put_nodes(trace, analysis);
     put_hosts(trace);
     puts("}");

@@ -62,31 +62,14 @@ static bool export(const ThCommand *command, char ***arguments, GError **error)
 }
 
 static const ThCommand actions[] = {
-    {"trace summary", N_("Say what a run did, and why it was not faster"), summarise, true},
-    {"trace export", N_("Write a trace for another tool"), export, true},
+    {"trace summary", N_("Say what a run did, and why it was not faster"), summarise, N_("TRACE")},
+    {"trace export", N_("Write a trace for another tool"), export, N_("TRACE")},
+    {NULL},
 };
 
 static bool dispatch(const ThCommand *command, char ***arguments, GError **error)
 {
-    const char *word = (*arguments)[1] ? (*arguments)[1] : "";
-    g_autofree char *name = g_strconcat("trace ", word, NULL);
-
-    for (const ThCommand *action = actions; action < actions + G_N_ELEMENTS(actions); action++) {
-        if (g_str_equal(name, action->name)) {
-            g_auto(GStrv) rest = g_strdupv(*arguments + 1);
-            return action->run(action, &rest, error);
-        }
-    }
-    if (!g_str_equal(word, "--help") && !g_str_equal(word, "-h"))
-        return th_refuse_usage(
-            error, _("'thence trace' is followed by summary or export; see 'thence trace --help'"));
-
-    puts(_("Usage:\n"
-           "  thence trace summary TRACE [--json]\n"
-           "  thence trace export TRACE --format perfetto|paje|csv [-o FILE]\n"
-           "\n"
-           "'thence run --trace TRACE' records a trace, and 'thence edit TRACE' shows it."));
-    return true;
+    return th_command_dispatch(command, actions, arguments, error);
 }
 
 const ThCommand th_trace_command = {"trace", N_("Summarise or export the trace of a run"), dispatch};

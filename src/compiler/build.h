@@ -2,8 +2,19 @@
 #pragma once
 
 #include "compiler/cache.h"
-#include "coordinator/plan.h"
+#include "compiler/toolchain.h"
 
-/* Builds only if something has changed. `library` is NULL for a program with nothing to build. What the
- * compilers say of a build that succeeds is appended to `remarks`. */
-bool th_build(const ThPlan *plan, ThBuiltLibrary **library, GString *remarks, GError **error);
+typedef struct {
+    ThBuiltFile *library; /* On this machine. NULL for a program with nothing to build. */
+    bool *omits;          /* By routine. */
+    char *remarks;        /* What the compilers said, and why routines are omitted. */
+    bool has_faults;      /* Some are omitted for a fault, and not because they have no source here. */
+} ThBuild;
+
+/* Builds only if something has changed. With `may_omit`, a routine that cannot be built is left out. */
+ThBuild *th_build(const ThPlan *plan, const ThToolchain *toolchain, bool may_omit, GError **error);
+void th_build_free(ThBuild *build);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ThBuild, th_build_free)
+
+/* host-program.c. Builds thence-host, for a host that has none. */
+ThBuiltFile *th_build_host_program(const ThToolchain *toolchain, GError **error);

@@ -123,25 +123,28 @@ static char *library_path(const ThCacheEntry *entry, const char *list, gsize len
     return g_strdup_printf("%s/%s.so", entry->directory, g_checksum_get_string(checksum));
 }
 
-static ThBuiltLibrary *hold(const char *path)
+static ThBuiltFile *hold(const char *path)
 {
     int lock = lock_file(path, O_RDONLY, LOCK_SH);
     if (lock < 0)
         return NULL;
 
-    ThBuiltLibrary *library = g_new(ThBuiltLibrary, 1);
-    *library = (ThBuiltLibrary){g_strdup(path), lock};
+    ThBuiltFile *library = g_new(ThBuiltFile, 1);
+    g_autofree char *notes_path = g_strconcat(path, ".notes", NULL);
+    *library = (ThBuiltFile){g_strdup(path), NULL, lock};
+    g_file_get_contents(notes_path, &library->notes, NULL, NULL);
     return library;
 }
 
-void th_built_library_free(ThBuiltLibrary *library)
+void th_built_file_free(ThBuiltFile *library)
 {
     close(library->lock);
+    g_free(library->notes);
     g_free(library->path);
     g_free(library);
 }
 
-ThBuiltLibrary *th_cache_find(ThCacheEntry *entry)
+ThBuiltFile *th_cache_find(ThCacheEntry *entry)
 {
     g_autofree char *list_path = g_build_filename(entry->directory, "dependencies", NULL);
     g_autofree char *list = NULL;
@@ -205,12 +208,13 @@ static bool changed_since(const char *path, gint64 time)
            status.st_ctim.tv_sec * G_USEC_PER_SEC + status.st_ctim.tv_nsec / 1000 > time;
 }
 
-ThBuiltLibrary *th_cache_store(ThCacheEntry *entry, const char *library, GHashTable *dependencies,
-                               GError **error)
+ThBuiltFile *th_cache_store(ThCacheEntry *entry, const char *library, GHashTable *dependencies,
+                            const char *notes, GError **error)
 {
     g_autoptr(GString) list = g_string_new(NULL);
-    g_autoptr(GList) paths = g_list_sort(g_hash_table_get_keys(dependencies), (GCompareFunc)strcmp);
-    bool is_stale = false;
+    g_autoptr(GList) paths =
+        dependencies ? g_list_sort(g_hash_table_get_keys(dependencies), (GCompareFunc)strcmp) : NULL;
+    bool is_stale = !dependencies;
 
     for (const GList *item = paths; item; item = item->next)
         g_string_append_len(list, item->data, (gssize)strlen(item->data) + 1);
@@ -226,8 +230,11 @@ ThBuiltLibrary *th_cache_store(ThCacheEntry *entry, const char *library, GHashTa
     }
 
     g_autofree char *list_path = g_build_filename(entry->directory, "dependencies", NULL);
-    ThBuiltLibrary *held = NULL;
-    if (!g_file_set_contents(list_path, list->str, (gssize)list->len, NULL) || g_rename(library, path) != 0 ||
+    g_autofree char *notes_path = g_strconcat(path, ".notes", NULL);
+    ThBuiltFile *held = NULL;
+    g_remove(notes_path);
+    if ((notes && dependencies && !g_file_set_contents(notes_path, notes, -1, NULL)) ||
+        !g_file_set_contents(list_path, list->str, (gssize)list->len, NULL) || g_rename(library, path) != 0 ||
         !(held = hold(path)))
         refuse_with_errno(error, entry->directory);
     return held;

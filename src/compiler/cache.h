@@ -13,21 +13,23 @@ typedef struct ThCacheEntry ThCacheEntry;
 /* While it is held, the file stays. */
 typedef struct {
     char *path;
+    char *notes; /* As they were stored, or NULL. */
     int lock;
-} ThBuiltLibrary;
+} ThBuiltFile;
 
 ThCacheEntry *th_cache_open(const char *recipe, GError **error);
 void th_cache_close(ThCacheEntry *entry);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ThCacheEntry, th_cache_close)
 
 /* NULL unless it is up to date. */
-ThBuiltLibrary *th_cache_find(ThCacheEntry *entry);
+ThBuiltFile *th_cache_find(ThCacheEntry *entry);
 
 /* An empty directory to build in, removed when the entry is closed. */
 const char *th_cache_begin(ThCacheEntry *entry, GError **error);
-/* Moves a new library into the entry. `dependencies` is a set of paths. */
-ThBuiltLibrary *th_cache_store(ThCacheEntry *entry, const char *library, GHashTable *dependencies,
-                               GError **error);
+/* Moves a new library into the entry. `dependencies` is a set of paths; without it, no other run will
+ * find the library. */
+ThBuiltFile *th_cache_store(ThCacheEntry *entry, const char *library, GHashTable *dependencies,
+                            const char *notes, GError **error);
 
-void th_built_library_free(ThBuiltLibrary *library);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(ThBuiltLibrary, th_built_library_free)
+void th_built_file_free(ThBuiltFile *library);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ThBuiltFile, th_built_file_free)

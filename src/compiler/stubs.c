@@ -120,14 +120,20 @@ static void append_stub(GString *code, const ThRoutine *routine)
     g_string_append(code, routine->local ? "    thence_flush_files_();\n}\n\n" : "}\n\n");
 }
 
-char *th_stubs_source(const ThPlan *plan)
+char *th_stubs_source(const ThPlan *plan, const bool *omits)
 {
     GString *code = g_string_new(NULL);
 
     g_string_append_printf(code, "typedef const __INT64_TYPE__ (*extents_t)[%d];\n\n", TH_MAX_RANK);
     g_string_append(code, flush_files);
-    for (int i = 0; i < plan->n_routines; i++)
-        append_stub(code, &plan->routines[i]);
+    for (int i = 0; i < plan->n_routines; i++) {
+        if (omits && omits[i])
+            g_string_append_printf(
+                code, "static void thence_stub_%d_(void **args, extents_t extents) { __builtin_trap(); }\n\n",
+                i);
+        else
+            append_stub(code, &plan->routines[i]);
+    }
 
     g_string_append(code, "void (*const " TH_STUBS_SYMBOL "[])(void **, extents_t) = {\n");
     for (int i = 0; i < plan->n_routines; i++)

@@ -1,6 +1,7 @@
 #include "language/checker.h"
 #include "language/lexer.h"
 #include "language/literal.h"
+#include "model/architecture.h"
 #include "model/vocabulary.h"
 #include "protocol/messages.h"
 
@@ -245,6 +246,24 @@ static void add_routine(ThChecker *checker, const ThElement *element)
                         routine->name);
 }
 
+static const char *check_architectures(ThChecker *checker, const ThElement *element)
+{
+    const char *list = th_element_get(element, "arch");
+    g_auto(GStrv) names = th_architectures_split(list ? list : "");
+
+    if (list && !names[0])
+        th_report_error(checker->diagnostics, th_site(element, "arch"),
+                        _("arch needs a name, such as x86_64"));
+    for (char **name = names; *name; name++) {
+        if (g_strv_contains(th_known_architectures, *name))
+            continue;
+        th_report_warning(checker->diagnostics, th_site(element, "arch"),
+                          _("'%s' is no architecture that Thence knows"), *name);
+        th_suggest(checker->diagnostics, *name, th_known_architectures);
+    }
+    return th_plan_strdup(checker->plan, list);
+}
+
 static void add_source(ThChecker *checker, const ThElement *element, const char *name, GHashTable *paths)
 {
     static const char *const fortran[] = {".f", ".for", ".ftn", ".fpp", ".f90", ".f95", ".f03", ".f08", NULL};
@@ -267,7 +286,7 @@ static void add_source(ThChecker *checker, const ThElement *element, const char 
 
     plan->sources[plan->n_sources++] =
         (ThSource){th_plan_strdup(plan, name), th_plan_strdup(plan, path), element->line,
-                   is_fortran ? TH_LANGUAGE_FORTRAN : TH_LANGUAGE_C};
+                   is_fortran ? TH_LANGUAGE_FORTRAN : TH_LANGUAGE_C, check_architectures(checker, element)};
 }
 
 static void add_library(ThChecker *checker, const ThElement *element, const char *name)
@@ -278,7 +297,8 @@ static void add_library(ThChecker *checker, const ThElement *element, const char
         th_report_error(checker->diagnostics, th_site(element, "name"),
                         _("'%s' is not a library's name: give it as for pkg-config, or as it follows -l"),
                         name);
-    plan->libraries[plan->n_libraries++] = (ThLibrary){th_plan_strdup(plan, name), element->line};
+    plan->libraries[plan->n_libraries++] =
+        (ThLibrary){th_plan_strdup(plan, name), element->line, check_architectures(checker, element)};
 }
 
 static void check_program(ThChecker *checker, const ThElement *program)

@@ -245,23 +245,31 @@ ThDocument *th_document_parse(const char *path, const char *bytes, gsize length,
     return g_steal_pointer(&document);
 }
 
-ThDocument *th_document_load(const char *path, GError **error)
+char *th_read_file(const char *path, gsize *length, GError **error)
 {
     /* Reading one byte past the limit tells, also of a pipe. Pages that are not read into cost nothing. */
     FILE *file = fopen(path, "rbe");
-    g_autofree char *bytes = file ? g_malloc(TH_MAX_FILE_BYTES + 1) : NULL;
-    gsize length = file ? fread(bytes, 1, TH_MAX_FILE_BYTES + 1, file) : 0;
-    int cause = !file || ferror(file) ? errno : 0;
+    g_autofree char *bytes = file ? g_malloc0(TH_MAX_FILE_BYTES + 1) : NULL;
 
+    *length = file ? fread(bytes, 1, TH_MAX_FILE_BYTES + 1, file) : 0;
+    int cause = !file || ferror(file) ? errno : 0;
     if (file)
         fclose(file);
     if (cause != 0)
         th_refuse(error, _("%s: error: %s"), path, g_strerror(cause));
-    else if (length > TH_MAX_FILE_BYTES)
+    else if (*length > TH_MAX_FILE_BYTES)
         th_refuse(error, _("%s: error: the file is larger than the limit of 64 MiB"), path);
     else
-        return th_document_parse(path, bytes, length, error);
+        return g_steal_pointer(&bytes);
     return NULL;
+}
+
+ThDocument *th_document_load(const char *path, GError **error)
+{
+    gsize length;
+    g_autofree char *bytes = th_read_file(path, &length, error);
+
+    return bytes ? th_document_parse(path, bytes, length, error) : NULL;
 }
 
 void th_document_free(ThDocument *document)

@@ -23,3 +23,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ThDocument, th_document_free)
 char *th_document_to_string(ThDocument *document);
 
 void th_append_escaped(GString *markup, const char *text, gsize length, bool in_attribute);
+
+/* The contents of a file that is within the limit, with a NUL after them. It may be a pipe. */
+char *th_read_file(const char *path, gsize *length, GError **error);

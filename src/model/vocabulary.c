@@ -11,7 +11,7 @@
 #define AT_LEAST_ONCE (BIT(GRAPH) | BIT(THEN) | BIT(HOST))
 
 typedef struct {
-    const char *attributes[9];
+    const char *attributes[14];
     int n_required; /* These come first. */
     unsigned children;
 } Rule;
@@ -20,8 +20,8 @@ static const Rule rules[TH_N_TAGS] = {
     [TH_TAG_PROGRAM] = {{"version", "name"},
                         1,
                         BIT(DESCRIPTION) | BIT(SOURCE) | BIT(LIBRARY) | BIT(ARG) | BIT(ROUTINE) | BIT(GRAPH)},
-    [TH_TAG_SOURCE] = {{"file"}, 1, 0},
-    [TH_TAG_LIBRARY] = {{"name"}, 1, 0},
+    [TH_TAG_SOURCE] = {{"file", "arch"}, 1, 0},
+    [TH_TAG_LIBRARY] = {{"name", "arch"}, 1, 0},
     [TH_TAG_ARG] = {{"name", "type", "shape", "intent", "default"}, 2, BIT(DESCRIPTION)},
     [TH_TAG_ROUTINE] = {{"name", "returns", "language", "module", "symbol", "pure", "local"},
                         1,
@@ -38,7 +38,10 @@ static const Rule rules[TH_N_TAGS] = {
     [TH_TAG_THEN] = {{NULL}, 0, BODY},
     [TH_TAG_ELSE] = {{NULL}, 0, BODY},
     [TH_TAG_POOL] = {{"version"}, 1, BIT(DESCRIPTION) | BIT(HOST) | BIT(COST)},
-    [TH_TAG_HOST] = {{"name", "virtual", "slots"}, 1, 0},
+    [TH_TAG_HOST] = {{"name", "virtual", "slots", "speed", "arch", "login", "address", "directory", "pvmd",
+                      "cc", "cflags", "fc", "fflags"},
+                     1,
+                     0},
     [TH_TAG_COST] = {{"routine", "host", "value"}, 3, 0},
 };
 

@@ -1,25 +1,35 @@
 #include "pool/pool.h"
 
-#include "model/vocabulary.h"
+#include "model/architecture.h"
 
-#include <glib/gi18n.h>
 #include <math.h>
-#include <sched.h>
 
-static void free_host(void *data)
+const char *const th_setting_names[TH_N_SETTINGS] = {"arch", "login",  "address", "directory", "pvmd",
+                                                     "cc",   "cflags", "fc",      "fflags"};
+
+ThPoolHost *th_pool_host_new(const char *name, ThHostKind kind)
 {
-    ThPoolHost *host = data;
+    ThPoolHost *host = g_new(ThPoolHost, 1);
 
+    *host = (ThPoolHost){g_strdup(name), kind,
+                         .costs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
+    return host;
+}
+
+void th_pool_host_free(ThPoolHost *host)
+{
+    for (int setting = 0; setting < TH_N_SETTINGS; setting++)
+        g_free(host->settings[setting]);
     g_hash_table_unref(host->costs);
     g_free(host->name);
     g_free(host);
 }
 
-static ThPool *new_pool(const char *path)
+ThPool *th_pool_new(const char *path)
 {
     ThPool *pool = g_new(ThPool, 1);
 
-    *pool = (ThPool){g_strdup(path), g_ptr_array_new_with_free_func(free_host)};
+    *pool = (ThPool){g_strdup(path), g_ptr_array_new_with_free_func((GDestroyNotify)th_pool_host_free)};
     return pool;
 }
 
@@ -30,116 +40,77 @@ void th_pool_free(ThPool *pool)
     g_free(pool);
 }
 
-static ThPoolHost *add_host(ThPool *pool, const char *name, int slots)
+ThPoolHost *th_pool_add(ThPool *pool, const char *name, ThHostKind kind)
 {
-    ThPoolHost *host = g_new(ThPoolHost, 1);
+    ThPoolHost *host = th_pool_host_new(name, kind);
 
-    *host =
-        (ThPoolHost){g_strdup(name), slots, g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
     g_ptr_array_add(pool->hosts, host);
     return host;
 }
 
-/* A batch system may have given us only some of the machine's cores. */
-static int share_of_cores(int n_hosts)
+ThPoolHost *th_pool_find(const ThPool *pool, const char *name)
 {
-    cpu_set_t allowed;
-    int cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed)
-                                                                    : (int)g_get_num_processors();
-
-    return CLAMP(cores / MAX(n_hosts, 1), 1, TH_MAX_SLOTS);
+    for (guint i = 0; i < pool->hosts->len; i++) {
+        if (g_strcmp0(((ThPoolHost *)pool->hosts->pdata[i])->name, name) == 0)
+            return pool->hosts->pdata[i];
+    }
+    return NULL;
 }
 
-ThPool *th_pool_new_virtual(int n_hosts, int slots)
+ThPool *th_pool_new_virtual(int n_hosts)
 {
-    ThPool *pool = new_pool(NULL);
+    ThPool *pool = th_pool_new(NULL);
 
     for (int i = 1; i <= n_hosts; i++) {
         g_autofree char *name = n_hosts == 1 ? g_strdup(g_get_host_name()) : g_strdup_printf("host%d", i);
-        add_host(pool, name, slots > 0 ? slots : share_of_cores(n_hosts));
+        th_pool_add(pool, name, TH_HOST_VIRTUAL);
     }
     return pool;
 }
 
-static int read_slots(const ThElement *element, int usual, ThDiagnostics *diagnostics)
+bool th_pool_host_is_emulated(const ThPoolHost *host)
 {
-    const char *text = th_element_get(element, "slots");
-    guint64 slots = (guint64)usual;
-
-    if (text && !g_ascii_string_to_unsigned(text, 10, 1, TH_MAX_SLOTS, &slots, NULL))
-        th_report_error(diagnostics, th_site(element, "slots"), _("slots is a whole number from 1 to %d"),
-                        TH_MAX_SLOTS);
-    return (int)slots;
+    return host->settings[TH_SETTING_ARCH] &&
+           !th_architecture_is_among(th_native_architecture(), host->settings[TH_SETTING_ARCH]);
 }
 
-static void read_host(ThPool *pool, const ThElement *element, int usual_slots, GHashTable *by_name,
-                      ThDiagnostics *diagnostics)
+char *th_pool_host_key(const ThPoolHost *host)
 {
-    static const char *const choices[] = {"false", "true", NULL};
-    const char *name = th_element_get(element, "name");
-    ThPoolHost *host = add_host(pool, name, read_slots(element, usual_slots, diagnostics));
+    const char *place = host->kind != TH_HOST_VIRTUAL ? "remote"
+                        : th_pool_host_is_emulated(host)
+                            ? th_architecture_name(host->settings[TH_SETTING_ARCH])
+                            : "virtual";
+    g_autofree char *key = g_strconcat(place, ":", host->name, NULL);
 
-    if (name && name[0] == '\0')
-        th_report_error(diagnostics, th_site(element, "name"), _("a host needs a name"));
-    else if (name && !g_hash_table_insert(by_name, host->name, host))
-        th_report_error(diagnostics, th_site(element, "name"), _("host '%s' is listed twice"), name);
-    if (th_check_choice(element, "virtual", choices, 0, diagnostics) == 0)
-        th_report_error(
-            diagnostics, th_site(element, NULL),
-            _("this Thence cannot reach hosts by ssh; with virtual=\"true\", a host is on this machine"));
-    if (pool->hosts->len == TH_MAX_HOSTS + 1)
-        th_report_error(diagnostics, th_site(element, NULL), _("a pool may have at most %d hosts"),
-                        TH_MAX_HOSTS);
+    return g_uri_escape_string(key, ":", FALSE);
 }
 
-static void read_cost(const ThElement *element, GHashTable *by_name, ThDiagnostics *diagnostics)
+bool th_names_this_machine(const char *name)
 {
-    const char *routine = th_element_get(element, "routine");
-    const char *name = th_element_get(element, "host");
-    const char *text = th_element_get(element, "value");
-    if (!routine || !name || !text)
+    const char *own = g_get_host_name();
+    size_t length = strcspn(name, "."), own_length = strcspn(own, ".");
+    bool is_either_short = name[length] == '\0' || own[own_length] == '\0';
+
+    return g_str_equal(name, "localhost") || g_ascii_strcasecmp(name, own) == 0 ||
+           (is_either_short && length == own_length && g_ascii_strncasecmp(name, own, length) == 0);
+}
+
+static void append_attribute(GString *text, const char *name, const char *value)
+{
+    if (!value)
         return;
-
-    ThPoolHost *host = g_hash_table_lookup(by_name, name);
-    char *end;
-    double cost = g_ascii_strtod(text, &end);
-    if (g_str_equal(text, "never"))
-        cost = INFINITY;
-    else if (*end != '\0' || !isnormal(cost) || cost < 0)
-        th_report_error(diagnostics, th_site(element, "value"), _("a cost is a number above 0, or 'never'"));
-
-    if (!host) {
-        th_report_error(diagnostics, th_site(element, "host"), _("the pool has no host '%s'"), name);
-        th_suggest_key(diagnostics, name, by_name);
-    } else if (!g_hash_table_insert(host->costs, g_strdup(routine), g_memdup2(&cost, sizeof cost))) {
-        th_report_error(diagnostics, th_site(element, NULL), _("the cost of '%s' on '%s' is given twice"),
-                        routine, name);
-    }
+    g_string_append_printf(text, " %s=\"", name);
+    th_append_escaped(text, value, strlen(value), true);
+    g_string_append_c(text, '"');
 }
 
-ThPool *th_pool_load(const char *path, int slots, GError **error)
+static void append_number(GString *text, const char *name, double value)
 {
-    g_autoptr(ThDocument) document = th_document_load(path, error);
-    if (!document)
-        return NULL;
+    char number[G_ASCII_DTOSTR_BUF_SIZE];
 
-    g_autoptr(ThPool) pool = new_pool(path);
-    g_autoptr(ThDiagnostics) diagnostics = th_diagnostics_new(path);
-    g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
-    if (th_check_vocabulary(document->root, TH_TAG_POOL, diagnostics)) {
-        int usual_slots = share_of_cores(th_element_count(document->root, TH_TAG_HOST));
-        TH_FOR_CHILDREN (element, document->root) {
-            if (element->tag == TH_TAG_HOST)
-                read_host(pool, element, usual_slots, by_name, diagnostics);
-        }
-        TH_FOR_CHILDREN (element, document->root) {
-            if (element->tag == TH_TAG_COST)
-                read_cost(element, by_name, diagnostics);
-        }
-    }
-    for (guint i = 0; slots > 0 && i < pool->hosts->len; i++)
-        ((ThPoolHost *)pool->hosts->pdata[i])->slots = slots;
-    return th_diagnostics_propagate(diagnostics, error) ? g_steal_pointer(&pool) : NULL;
+    if (value > 0)
+        append_attribute(text, name,
+                         isinf(value) ? "never" : g_ascii_formatd(number, sizeof number, "%.15g", value));
 }
 
 static void append_costs(GString *text, const ThPoolHost *host)
@@ -148,11 +119,10 @@ static void append_costs(GString *text, const ThPoolHost *host)
     void *routine, *cost;
 
     for (g_hash_table_iter_init(&costs, host->costs); g_hash_table_iter_next(&costs, &routine, &cost);) {
-        char number[G_ASCII_DTOSTR_BUF_SIZE];
-        g_autofree char *element = g_markup_printf_escaped(
-            "  <cost routine=\"%s\" host=\"%s\" value=\"%s\"/>\n", (char *)routine, host->name,
-            isinf(*(double *)cost) ? "never" : g_ascii_dtostr(number, sizeof number, *(double *)cost));
-        g_string_append(text, element);
+        append_attribute(g_string_append(text, "  <cost"), "routine", routine);
+        append_attribute(text, "host", host->name);
+        append_number(text, "value", *(double *)cost);
+        g_string_append(text, "/>\n");
     }
 }
 
@@ -162,53 +132,15 @@ char *th_pool_to_string(const ThPool *pool)
 
     for (guint i = 0; i < pool->hosts->len; i++) {
         const ThPoolHost *host = pool->hosts->pdata[i];
-        g_autofree char *element = g_markup_printf_escaped(
-            "  <host name=\"%s\" virtual=\"true\" slots=\"%d\"/>\n", host->name, host->slots);
-        g_string_append(text, element);
+        append_attribute(g_string_append(text, "  <host"), "name", host->name);
+        append_attribute(text, "virtual", host->kind == TH_HOST_VIRTUAL ? "true" : NULL);
+        append_number(text, "slots", host->slots);
+        append_number(text, "speed", host->speed);
+        for (int setting = 0; setting < TH_N_SETTINGS; setting++)
+            append_attribute(text, th_setting_names[setting], host->settings[setting]);
+        g_string_append(text, "/>\n");
     }
     for (guint i = 0; i < pool->hosts->len; i++)
         append_costs(text, pool->hosts->pdata[i]);
     return g_string_free(g_string_append(text, "</pool>\n"), FALSE);
-}
-
-static void clear_spec(void *spec)
-{
-    g_free(((ThHostSpec *)spec)->costs);
-}
-
-/* The scheduler learns a routine's time where it is cheapest, so that is where its cost is 1. */
-static bool specify_costs(const ThPool *pool, const ThRoutine *routine, ThHostSpec *specs)
-{
-    double least = INFINITY;
-
-    for (guint i = 0; i < pool->hosts->len; i++) {
-        const double *cost = g_hash_table_lookup(((ThPoolHost *)pool->hosts->pdata[i])->costs, routine->name);
-        specs[i].costs[routine->number] = cost ? *cost : 1;
-        least = MIN(least, specs[i].costs[routine->number]);
-    }
-    for (guint i = 0; i < pool->hosts->len && isfinite(least); i++)
-        specs[i].costs[routine->number] /= least;
-    return isfinite(least) || routine->local || !routine->called;
-}
-
-GArray *th_pool_specify(const ThPool *pool, const ThPlan *plan, GError **error)
-{
-    g_autoptr(GArray) specs = g_array_new(FALSE, FALSE, sizeof(ThHostSpec));
-
-    g_array_set_clear_func(specs, clear_spec);
-    for (guint i = 0; i < pool->hosts->len; i++) {
-        const ThPoolHost *host = pool->hosts->pdata[i];
-        ThHostSpec spec = {
-            .name = host->name, .slots = host->slots, .costs = g_new(double, plan->n_routines + 1)};
-        g_array_append_val(specs, spec);
-    }
-    for (const ThRoutine *routine = plan->routines; routine < plan->routines + plan->n_routines; routine++) {
-        if (!specify_costs(pool, routine, (ThHostSpec *)specs->data)) {
-            th_refuse(error,
-                      _("%s:%d: error: no host may run routine '%s': %s gives it the cost 'never' on each"),
-                      plan->path, routine->line, routine->name, pool->path);
-            return NULL;
-        }
-    }
-    return g_steal_pointer(&specs);
 }

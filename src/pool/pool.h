@@ -1,29 +1,72 @@
-/* The hosts that a run may use, and what routines cost on them. */
+/* The hosts that a run may use, as the user has described them. */
 #pragma once
 
 #include "coordinator/run.h"
 #include "model/document.h"
 
+typedef enum {
+    TH_HOST_VIRTUAL, /* On this machine. */
+    TH_HOST_SSH,
+    TH_HOST_JOINED, /* Another machine in a PVM that the user has started. */
+} ThHostKind;
+
+typedef enum {
+    TH_SETTING_ARCH, /* To be emulated, unless it is this machine's. */
+    TH_SETTING_LOGIN,
+    TH_SETTING_ADDRESS,
+    TH_SETTING_DIRECTORY,
+    TH_SETTING_PVMD,
+    TH_SETTING_CC,
+    TH_SETTING_CFLAGS,
+    TH_SETTING_FC,
+    TH_SETTING_FFLAGS,
+    TH_N_SETTINGS,
+} ThSetting;
+
+/* As attributes of a <host>. */
+extern const char *const th_setting_names[TH_N_SETTINGS];
+
 typedef struct {
     char *name;
-    int slots;
+    ThHostKind kind;
+    int line;     /* 0 if it is from no file. */
+    int slots;    /* 0 leaves it to the host's cores. */
+    double speed; /* 0 if none is given. */
+    char *settings[TH_N_SETTINGS];
     GHashTable *costs; /* From a routine's name to a double, infinite for never. */
 } ThPoolHost;
 
 typedef struct {
     char *path; /* NULL unless it came from a file. */
     GPtrArray *hosts;
+    bool is_joined;
 } ThPool;
 
-/* In both, `slots` is per host, and 0 leaves it to the file or else shares out this machine's cores. */
-ThPool *th_pool_new_virtual(int n_hosts, int slots);
-ThPool *th_pool_load(const char *path, int slots, GError **error);
-
+ThPool *th_pool_new(const char *path);
 void th_pool_free(ThPool *pool);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ThPool, th_pool_free)
+
+ThPoolHost *th_pool_host_new(const char *name, ThHostKind kind);
+void th_pool_host_free(ThPoolHost *host);
+ThPoolHost *th_pool_add(ThPool *pool, const char *name, ThHostKind kind);
+ThPoolHost *th_pool_find(const ThPool *pool, const char *name);
+
+bool th_pool_host_is_emulated(const ThPoolHost *host);
+/* What is measured of a host is kept under this. It has only characters that are safe in a key file. */
+char *th_pool_host_key(const ThPoolHost *host);
+/* Whether a hostfile or a batch system means this machine by the name. */
+bool th_names_this_machine(const char *name);
 
 /* As a pool file. */
 char *th_pool_to_string(const ThPool *pool);
 
-/* A ThHostSpec for each host, with no address yet. Fails if the plan calls a routine that no host may run. */
-GArray *th_pool_specify(const ThPool *pool, const ThPlan *plan, GError **error);
+ThPool *th_pool_new_virtual(int n_hosts);
+/* pool-file.c. The first takes a hostfile too. */
+ThPool *th_pool_load(const char *path, GError **error);
+ThPool *th_pool_from_document(const ThDocument *document, GError **error);
+/* hostfile.c */
+ThPool *th_pool_from_hostfile(const char *path, const char *text, GError **error);
+/* allocation.c. From the environment of a Slurm or PBS job. */
+ThPool *th_pool_from_allocation(GError **error);
+/* joined.c. Enrols this process in the user's PVM. */
+ThPool *th_pool_from_pvm(GError **error);

@@ -100,9 +100,10 @@ static void take_host(ThTraceStore *store, ThFields *fields)
     ThTrace *trace = &store->public;
     ThTraceHost host = {.architecture = "", .first_lane = (int)trace->lanes->len};
 
-    host.slots = (int)th_field(fields, 1, TH_MAX_SLOTS + 1);
-    host.n_lanes = (int)th_field(fields, host.slots, host.slots + 2);
+    host.slots = (int)th_field(fields, 0, TH_MAX_SLOTS + 1);
+    host.n_lanes = (int)th_field(fields, MAX(host.slots, 1), host.slots + 2);
     host.name = read_text(store, fields);
+    host.speed = (double)th_field(fields, 0, INT64_MAX) / 1000;
     if ((fields->bad |= trace->hosts->len == TH_MAX_HOSTS))
         return;
     for (int slot = 0; slot < host.n_lanes; slot++) {
@@ -113,6 +114,19 @@ static void take_host(ThTraceStore *store, ThFields *fields)
     g_array_append_val(trace->hosts, host);
     g_array_append_vals(store->host_indexes, &(ThHostIndex){.lost = TH_NEVER}, 1);
     trace->n_slots += host.slots;
+}
+
+static void take_capacity(ThTraceStore *store, ThFields *fields)
+{
+    int from = read_number(fields, store->public.hosts);
+    int to = read_number(fields, store->public.hosts);
+    ThTraceCapacity capacity = {.latency = th_field(fields, 0, LATEST_TIME)};
+
+    capacity.bandwidth = (double)th_field(fields, 1, MOST_BYTES);
+    capacity.contended_latency = th_field(fields, 0, LATEST_TIME);
+    capacity.contended_bandwidth = (double)th_field(fields, 1, MOST_BYTES);
+    if (!fields->bad)
+        g_hash_table_insert(store->capacities, th_host_pair(from, to), g_memdup2(&capacity, sizeof capacity));
 }
 
 static void take_step(ThTraceStore *store, ThFields *fields)
@@ -174,7 +188,7 @@ static void take_host_lost(ThTraceStore *store, ThFields *fields)
 static void take_start(ThTraceStore *store, ThFields *fields)
 {
     store->public.started_at = th_field(fields, 0, LATEST_TIME);
-    fields->bad |= !store->public.program || store->public.hosts->len == 0;
+    fields->bad |= !store->public.program || store->public.n_slots == 0;
     store->public.has_started = !fields->bad;
 }
 
@@ -318,7 +332,7 @@ static void take_transfer(ThTraceStore *store, ThFields *fields)
 
 static ThLinkIndex *link_for(ThTraceStore *store, const ThTraceTransfer *transfer)
 {
-    void *pair = GINT_TO_POINTER(transfer->from * TH_MAX_HOSTS + transfer->to);
+    void *pair = th_host_pair(transfer->from, transfer->to);
     guint place = GPOINTER_TO_UINT(g_hash_table_lookup(store->link_places, pair));
 
     if (place == 0) {
@@ -515,6 +529,7 @@ void th_take_record(ThTraceStore *store, int64_t kind, ThFields *fields)
         [TH_RECORD_FINISHED] = {take_finished, AFTER_START},
         [TH_RECORD_OUTPUT] = {take_output, AFTER_START},
         [TH_RECORD_END] = {take_end},
+        [TH_RECORD_CAPACITY] = {take_capacity, BEFORE_START},
     };
 
     if (kind >= TH_N_RECORDS)

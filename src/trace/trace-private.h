@@ -67,6 +67,7 @@ typedef struct {
     GArray *frame_ends;       /* Of ThTime, by frame: the latest end in it so far. */
     GHashTable *step_numbers; /* By id. */
     GHashTable *turns;        /* From a loop's block to a GArray of ThMoment. */
+    GHashTable *capacities;   /* From a pair of hosts. */
     GHashTable *link_places;  /* From a pair of hosts to its link, plus one. */
     GArray *freed;            /* Of int: tasks whose last dependency has just ended. */
     int n_of_kind[TH_STEP_IF + 1];
@@ -104,3 +105,8 @@ void th_progress_start(ThTraceStore *store, int number, int lane, ThTime time);
 void th_progress_end(ThTraceStore *store, int number, ThTime time, bool failed);
 /* Nothing more will come: what is still running was cut off. */
 void th_progress_cut_off(ThTraceStore *store);
+
+static inline void *th_host_pair(int from, int to)
+{
+    return GINT_TO_POINTER(from << 16 | to);
+}

@@ -97,6 +97,7 @@ ThTrace *th_trace_open(const char *path, GError **error)
         .strings = g_string_chunk_new(4096),
         .step_numbers = g_hash_table_new(g_str_hash, g_str_equal),
         .turns = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
+        .capacities = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .link_places = g_hash_table_new(NULL, NULL),
     };
     for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++) {
@@ -117,6 +118,7 @@ static void clear_store(void *data)
     g_bytes_unref(store->public.pool);
     g_hash_table_unref(store->step_numbers);
     g_hash_table_unref(store->turns);
+    g_hash_table_unref(store->capacities);
     g_hash_table_unref(store->link_places);
     g_string_chunk_free(store->strings);
     g_byte_array_unref(store->unread);
@@ -132,6 +134,11 @@ ThTrace *th_trace_ref(ThTrace *trace)
 void th_trace_unref(ThTrace *trace)
 {
     g_atomic_rc_box_release_full(trace, clear_store);
+}
+
+const ThTraceCapacity *th_trace_capacity(const ThTrace *trace, int from, int to)
+{
+    return g_hash_table_lookup(th_store_of(trace)->capacities, th_host_pair(from, to));
 }
 
 int th_trace_find_step(const ThTrace *trace, const char *id)

@@ -15,7 +15,8 @@ typedef int64_t ThTime;
 
 typedef struct {
     const char *name, *architecture;
-    int slots;
+    int slots;    /* May be 0: the user's machine may only keep the inputs and run local routines. */
+    double speed; /* Relative, as the pool or its map has it. */
     int first_lane, n_lanes; /* A lane for each slot, and then any for local routines. */
 } ThTraceHost;
 
@@ -84,6 +85,12 @@ typedef struct {
 typedef struct {
     int from, to;
 } ThTraceLink;
+
+/* What `thence pool probe` measured of a link: alone, and with all the hosts sending at once. */
+typedef struct {
+    ThTime latency, contended_latency;
+    double bandwidth, contended_bandwidth; /* Bytes a second. */
+} ThTraceCapacity;
 
 /* A line, without its end, in valid UTF-8. */
 typedef struct {
@@ -177,6 +184,9 @@ TH_TRACE_ACCESSOR(ThTraceLine, line, lines)
 TH_TRACE_ACCESSOR(ThTracePause, pause, pauses)
 TH_TRACE_ACCESSOR(ThTraceHalt, halt, halts)
 TH_TRACE_ACCESSOR(ThTraceOutput, output, outputs)
+
+/* NULL if the link was never measured. */
+const ThTraceCapacity *th_trace_capacity(const ThTrace *trace, int from, int to);
 
 /* Returns TH_NONE if no step has the id. */
 int th_trace_find_step(const ThTrace *trace, const char *id);

@@ -1,0 +1,73 @@
+/* What a task would cost on each host: its own time, and that of bringing its operands. */
+#include "coordinator/run-private.h"
+
+void th_task_classify(ThTask *task)
+{
+    guint64 bytes = 0;
+
+    for (const ThOperand *operand = task->operands; operand < task->operands + task->n_operands; operand++) {
+        if (operand->box)
+            bytes += (guint64)th_box_volume(operand->box, operand->rank) * th_type_size(operand->type);
+    }
+    task->cost = th_costs_class(task->run->options->costs, task->origin.step->routine->number, bytes);
+}
+
+/* What the coordinator holds leaves from the first host's machine. */
+static int source_of(const ThPart *part)
+{
+    return MAX(part->piece->host, 0);
+}
+
+/* A link is taken for contended while either of its ends is still busy with earlier transfers. */
+static const ThLinkSpeed *link_speed(const ThRun *run, int from, int to)
+{
+    const ThDispatcher *dispatcher = &run->dispatcher;
+    const ThLinkSpec *link = &run->options->links[from * run->options->n_hosts + to];
+    bool is_busy = MAX(dispatcher->transfers_end[from], dispatcher->transfers_end[to]) > dispatcher->now;
+
+    return is_busy ? &link->contended : &link->alone;
+}
+
+#define FOR_PARTS(part, task)                                                                                \
+    for (const ThOperand *operand = (task)->operands; operand < (task)->operands + (task)->n_operands;       \
+         operand++)                                                                                          \
+        for (const ThPart *part = operand->box ? operand->parts.first : NULL; part; part = part->next)
+
+ThBid th_task_bid(const ThTask *task, int host)
+{
+    double now = task->run->dispatcher.now, latency = 0;
+    ThBid bid = {.seconds = task->cost ? th_cost_estimate(task->cost, host, now) : 0};
+
+    FOR_PARTS (part, task) {
+        int64_t bytes = th_part_missing_bytes(part, host);
+        if (part->piece->producer)
+            bid.inputs_exist_in = MAX(bid.inputs_exist_in, part->piece->producer->expected_finish - now);
+        if (bytes == 0)
+            continue;
+        const ThLinkSpeed *speed = link_speed(task->run, source_of(part), host);
+        latency = MAX(latency, speed->latency);
+        bid.transfer_seconds += (double)bytes / speed->bandwidth;
+    }
+    bid.transfer_seconds += latency;
+    return bid;
+}
+
+const ThBid *th_task_bids(const ThTask *task)
+{
+    ThBid *bids = task->run->dispatcher.bids;
+
+    for (int host = 0; host < task->run->options->n_hosts; host++)
+        bids[host] = th_task_bid(task, host);
+    return bids;
+}
+
+void th_task_book_links(const ThTask *task, const ThBid *bid)
+{
+    ThDispatcher *dispatcher = &task->run->dispatcher;
+    double end = dispatcher->now + bid->inputs_exist_in + bid->transfer_seconds;
+
+    FOR_PARTS (part, task) {
+        if (th_part_missing_bytes(part, task->host) > 0)
+            dispatcher->transfers_end[source_of(part)] = dispatcher->transfers_end[task->host] = end;
+    }
+}

@@ -1,0 +1,59 @@
+#include "cli/pool-choice.h"
+
+#include "cli/command.h"
+
+#include <glib/gi18n.h>
+
+GOptionEntry *th_pool_choice_options(ThPoolChoice *choice, const GOptionEntry *own)
+{
+    const GOptionEntry entries[] = {
+        {"hosts", 0, 0, G_OPTION_ARG_INT, &choice->hosts, N_("Use N PVM hosts on this machine"), "N"},
+        {"pool", 0, 0, G_OPTION_ARG_FILENAME, &choice->file,
+         N_("Use the hosts of a pool file or a PVM hostfile"), N_("FILE")},
+        {"allocation", 0, 0, G_OPTION_ARG_NONE, &choice->allocation,
+         N_("Use the hosts of this Slurm or PBS job"), NULL},
+        {"join", 0, 0, G_OPTION_ARG_NONE, &choice->join,
+         N_("Use the PVM that you have started, and leave it running"), NULL},
+        {"slots", 0, 0, G_OPTION_ARG_INT, &choice->slots, N_("Run up to N calls at once on each host"), "N"},
+    };
+    GArray *all = g_array_new(TRUE, FALSE, sizeof(GOptionEntry));
+
+    for (; own && own->long_name; own++)
+        g_array_append_vals(all, own, 1);
+    return (GOptionEntry *)(void *)g_array_free(g_array_append_vals(all, entries, G_N_ELEMENTS(entries)),
+                                                FALSE);
+}
+
+static ThPool *find_hosts(const ThPoolChoice *choice, GError **error)
+{
+    if (choice->file)
+        return th_pool_load(choice->file, error);
+    if (choice->allocation)
+        return th_pool_from_allocation(error);
+    return choice->join ? th_pool_from_pvm(error) : th_pool_new_virtual(MAX(choice->hosts, 1));
+}
+
+ThPool *th_pool_choose(const ThPoolChoice *choice, GError **error)
+{
+    ThPool *pool = NULL;
+
+    if ((choice->hosts != TH_UNSET) + (choice->file != NULL) + choice->join + choice->allocation +
+            choice->serial >
+        1)
+        th_refuse_usage(error, _("give only one of --hosts, --pool, --allocation, --join and --serial"));
+    else if (choice->hosts != TH_UNSET && (choice->hosts < 1 || choice->hosts > TH_MAX_POOL_HOSTS))
+        th_refuse_usage(error, _("%s takes a number from 1 to %d"), "--hosts", TH_MAX_POOL_HOSTS);
+    else if (choice->slots != TH_UNSET && (choice->slots < 1 || choice->slots > TH_MAX_SLOTS))
+        th_refuse_usage(error, _("%s takes a number from 1 to %d"), "--slots", TH_MAX_SLOTS);
+    else
+        pool = find_hosts(choice, error);
+
+    for (guint i = 0; pool && (choice->serial || choice->slots != TH_UNSET) && i < pool->hosts->len; i++)
+        ((ThPoolHost *)pool->hosts->pdata[i])->slots = choice->serial ? 1 : choice->slots;
+    return pool;
+}
+
+void th_pool_choice_clear(ThPoolChoice *choice)
+{
+    g_free(choice->file);
+}

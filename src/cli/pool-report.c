@@ -1,0 +1,210 @@
+#include "cli/pool-report.h"
+
+#include "cli/printing.h"
+#include "pool/measurements.h"
+#include "trace/trace.h"
+
+#include <glib/gi18n.h>
+
+static bool is_sound(const ThStation *station)
+{
+    for (guint i = 0; i < station->findings->len; i++) {
+        if (((ThFinding *)station->findings->pdata[i])->weight > TH_FINDING_NOTE)
+            return false;
+    }
+    return true;
+}
+
+bool th_deployment_is_sound(const ThDeployment *deployment)
+{
+    for (guint i = 0; i < deployment->stations->len; i++) {
+        if (!is_sound(deployment->stations->pdata[i]))
+            return false;
+    }
+    return true;
+}
+
+/* The user did not list the extra host, and hears of it only if it is at fault. */
+static bool is_shown(const ThDeployment *deployment, const ThStation *station)
+{
+    return station->host != deployment->extra_host || !is_sound(station);
+}
+
+static void print_indented(const char *mark, const char *text)
+{
+    g_autoptr(GString) lines = g_string_new(text);
+
+    g_string_replace(lines, "\n", "\n      ", 0);
+    printf("  %s %s\n", mark, lines->str);
+}
+
+static void print_station(const ThStation *station)
+{
+    const char *verdict = is_sound(station)           ? _("works")
+                          : th_station_works(station) ? _("works in part")
+                                                      : _("cannot be used");
+
+    printf("%s: %s\n", station->host->name, verdict);
+    if (station->versions && station->toolchain.architecture) {
+        printf(station->emulator ? _("  %s, emulated") : "  %s", station->toolchain.architecture);
+        printf(ngettext(", %d core", ", %d cores", (unsigned long)station->cores), station->cores);
+        if (station->slots > 0)
+            printf(ngettext(", %d slot", ", %d slots", (unsigned long)station->slots), station->slots);
+        printf(station->address ? _(", at %s\n") : "\n", station->address);
+    }
+    for (int language = 0; language < TH_N_LANGUAGES; language++) {
+        if (station->compiler_versions[language])
+            printf("  %s\n", station->compiler_versions[language]);
+    }
+    for (guint i = 0; i < station->findings->len; i++) {
+        const ThFinding *finding = station->findings->pdata[i];
+        print_indented(finding->weight == TH_FINDING_NOTE ? _("note:") : _("problem:"), finding->message);
+        if (finding->remedy)
+            print_indented(_("to mend it:"), finding->remedy);
+    }
+}
+
+void th_print_check(const ThDeployment *deployment)
+{
+    for (guint i = 0; i < deployment->stations->len; i++) {
+        if (is_shown(deployment, deployment->stations->pdata[i]))
+            print_station(deployment->stations->pdata[i]);
+    }
+}
+
+static void put_station(const ThStation *station)
+{
+    static const char *const weights[] = {"note", "limit", "fault"};
+
+    th_print_text("{\"name\": ", station->host->name);
+    printf(", \"ok\": %s, \"usable\": %s, \"cores\": %d, \"slots\": %d", is_sound(station) ? "true" : "false",
+           th_station_works(station) ? "true" : "false", station->cores, station->slots);
+    th_print_text(", \"arch\": ", station->toolchain.architecture);
+    th_print_text(", \"address\": ", station->address);
+    th_print_text(", \"cc\": ", station->compiler_versions[TH_LANGUAGE_C]);
+    th_print_text(", \"fc\": ", station->compiler_versions[TH_LANGUAGE_FORTRAN]);
+    fputs(", \"findings\": [", stdout);
+    for (guint i = 0; i < station->findings->len; i++) {
+        const ThFinding *finding = station->findings->pdata[i];
+        th_print_text(i > 0 ? ", {\"kind\": " : "{\"kind\": ", finding->kind);
+        th_print_text(", \"weight\": ", weights[finding->weight]);
+        th_print_text(", \"message\": ", finding->message);
+        th_print_text(", \"remedy\": ", finding->remedy);
+        putchar('}');
+    }
+    fputs("]}", stdout);
+}
+
+void th_print_check_json(const ThDeployment *deployment)
+{
+    const char *separator = "";
+
+    if (th_deployment_is_sound(deployment))
+        fputs("{\"status\": \"ok\"", stdout);
+    else
+        th_print_text("{\"status\": \"error\", \"error\": ", _("some hosts have problems"));
+    fputs(", \"hosts\": [", stdout);
+    for (guint i = 0; i < deployment->stations->len; i++) {
+        if (!is_shown(deployment, deployment->stations->pdata[i]))
+            continue;
+        fputs(separator, stdout);
+        put_station(deployment->stations->pdata[i]);
+        separator = ", ";
+    }
+    puts("]}");
+}
+
+static const ThPoolHost *host_at(const GPtrArray *stations, guint place)
+{
+    return ((const ThStation *)stations->pdata[place])->host;
+}
+
+/* Relative to the first host's, alone. */
+static ThHostSpeed relative_speed(const GPtrArray *stations, guint place, GKeyFile *map)
+{
+    ThHostSpeed first = {1, 1}, speed = {1, 1};
+
+    th_map_get_speed(map, host_at(stations, 0), &first);
+    th_map_get_speed(map, host_at(stations, place), &speed);
+    return (ThHostSpeed){speed.alone / first.alone, speed.contended / first.alone};
+}
+
+static void print_link_speed(ThLinkSpeed speed)
+{
+    g_autofree char *latency = th_format_time((ThTime)(speed.latency * 1e9));
+    g_autofree char *bytes = g_format_size((guint64)speed.bandwidth);
+    g_autofree char *bandwidth = g_strdup_printf(_("%s/s"), bytes);
+
+    th_print_padded(latency, 10);
+    th_print_padded(bandwidth, 12);
+}
+
+static void print_heading(const char *first, int width, int column_width)
+{
+    th_print_padded(first, -width);
+    th_print_padded(_("Alone"), column_width);
+    th_print_padded(_("All at once"), column_width);
+    putchar('\n');
+}
+
+void th_print_map(const GPtrArray *stations, GKeyFile *map)
+{
+    int width = 0;
+    ThLinkSpec link;
+
+    for (guint i = 0; i < stations->len; i++)
+        width = MAX(width, (int)g_utf8_strlen(host_at(stations, i)->name, -1));
+    width = MAX(2 * width + 4, 24);
+    print_heading(_("Speed of a slot"), width, 22);
+    for (guint i = 0; i < stations->len; i++) {
+        th_print_padded(host_at(stations, i)->name, -width);
+        printf("%22.2f%22.2f\n", relative_speed(stations, i, map).alone,
+               relative_speed(stations, i, map).contended);
+    }
+    if (stations->len > 1 && putchar('\n'))
+        print_heading(_("Latency and bandwidth"), width, 22);
+    for (guint pair = 0; pair < stations->len * stations->len; pair++) {
+        const ThPoolHost *from = host_at(stations, pair / stations->len),
+                         *to = host_at(stations, pair % stations->len);
+        g_autofree char *ends = g_strdup_printf("%s -> %s", from->name, to->name);
+        if (!th_map_get_link(map, from, to, &link))
+            continue;
+        th_print_padded(ends, -width);
+        print_link_speed(link.alone);
+        print_link_speed(link.contended);
+        putchar('\n');
+    }
+}
+
+void th_print_map_json(const GPtrArray *stations, GKeyFile *map)
+{
+    const char *separator = "";
+    ThLinkSpec link;
+
+    fputs("{\"status\": \"ok\", \"hosts\": [", stdout);
+    for (guint i = 0; i < stations->len; i++) {
+        th_print_text(i > 0 ? ", {\"name\": " : "{\"name\": ", host_at(stations, i)->name);
+        th_print_text(", \"arch\": ", ((const ThStation *)stations->pdata[i])->toolchain.architecture);
+        printf(", \"slots\": %d", ((const ThStation *)stations->pdata[i])->slots);
+        th_print_real("speed", relative_speed(stations, i, map).alone);
+        th_print_real("contended_speed", relative_speed(stations, i, map).contended);
+        putchar('}');
+    }
+    fputs("], \"links\": [", stdout);
+    for (guint pair = 0; pair < stations->len * stations->len; pair++) {
+        const ThPoolHost *from = host_at(stations, pair / stations->len),
+                         *to = host_at(stations, pair % stations->len);
+        if (!th_map_get_link(map, from, to, &link))
+            continue;
+        fputs(separator, stdout);
+        th_print_text("{\"from\": ", from->name);
+        th_print_text(", \"to\": ", to->name);
+        th_print_real("latency", link.alone.latency);
+        th_print_real("bandwidth", link.alone.bandwidth);
+        th_print_real("contended_latency", link.contended.latency);
+        th_print_real("contended_bandwidth", link.contended.bandwidth);
+        putchar('}');
+        separator = ", ";
+    }
+    puts("]}");
+}

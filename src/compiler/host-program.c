@@ -1,0 +1,49 @@
+/* thence-host needs only libc and libpvm3, so any host can build it. Its sources are installed as an archive.
+ */
+#include "compiler/build.h"
+#include "compiler/workshop.h"
+#include "coordinator/error.h"
+#include "installation.h"
+
+static ThBuiltFile *build_afresh(const ThToolchain *toolchain, const char *archive, ThCacheEntry *entry,
+                                 GError **error)
+{
+    const char *directory = th_cache_begin(entry, error);
+    if (!directory)
+        return NULL;
+
+    g_autoptr(GString) log = g_string_new(NULL);
+    g_autoptr(ThWorkshop) workshop = th_workshop_new(toolchain, directory, log);
+    g_autofree char *imported = th_workshop_import(workshop, archive);
+    g_autoptr(GString) unpack = g_string_new("tar --no-same-owner -xzf");
+    g_autofree char *compiler = th_toolchain_command(toolchain, TH_LANGUAGE_C);
+    g_autofree char *compile =
+        g_strconcat(compiler,
+                    " -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I. -o thence-host"
+                    " host/*.c protocol/*.c -pthread -lpvm3 -ldl",
+                    NULL);
+
+    th_script_add(unpack, imported ? imported : "");
+    g_autofree char *program =
+        imported && th_workshop_run(workshop, unpack->str, log) && th_workshop_run(workshop, compile, log)
+            ? th_workshop_fetch(workshop, "thence-host")
+            : NULL;
+    if (!program) {
+        th_refuse(error, "%s", g_strchomp(log->str));
+        return NULL;
+    }
+    g_autoptr(GHashTable) dependencies = g_hash_table_new(g_str_hash, g_str_equal);
+    g_hash_table_add(dependencies, (char *)archive);
+    return th_cache_store(entry, program, dependencies, NULL, error);
+}
+
+ThBuiltFile *th_build_host_program(const ThToolchain *toolchain, GError **error)
+{
+    g_autofree char *archive = th_find_installed("thence-host.tar.gz", BINDIR_TO_LIBEXECDIR, error);
+    g_autoptr(GString) recipe = g_string_new(archive);
+
+    th_toolchain_describe(toolchain, recipe);
+    g_autoptr(ThCacheEntry) entry = archive ? th_cache_open(recipe->str, error) : NULL;
+    ThBuiltFile *program = entry ? th_cache_find(entry) : NULL;
+    return program || !entry ? program : build_afresh(toolchain, archive, entry, error);
+}

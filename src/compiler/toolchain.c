@@ -1,0 +1,59 @@
+#include "compiler/toolchain.h"
+
+#include "model/architecture.h"
+
+#include <glib/gstdio.h>
+
+ThToolchain th_native_toolchain(void)
+{
+    return (ThToolchain){th_native_architecture(),
+                         {[TH_LANGUAGE_C] = "gcc", [TH_LANGUAGE_FORTRAN] = "gfortran"}};
+}
+
+/* Contraction and x87 arithmetic would make results depend on the processor. */
+char *th_toolchain_command(const ThToolchain *toolchain, ThLanguage language)
+{
+    GString *script = g_string_new(NULL);
+
+    th_script_add_words(script, toolchain->compilers[language]);
+    g_string_append(script, " -O2 -ffp-contract=off");
+    if (g_str_equal(toolchain->architecture, "i386"))
+        g_string_append(script, " -msse2 -mfpmath=sse");
+    if (toolchain->sysroot) {
+        g_autofree char *root = g_shell_quote(toolchain->sysroot);
+        g_string_append_printf(script,
+                               " -idirafter %s/usr/include -L%s/libraries -Wl,-rpath-link,%s/libraries", root,
+                               root, root);
+    }
+    return g_string_free(script, FALSE);
+}
+
+static void describe_local_program(const char *command, GString *recipe)
+{
+    g_auto(GStrv) words = NULL;
+    g_autofree char *path =
+        g_shell_parse_argv(command, NULL, &words, NULL) ? g_find_program_in_path(words[0]) : NULL;
+    GStatBuf status;
+
+    if (path && g_stat(path, &status) == 0)
+        g_string_append_printf(recipe, "%s %jd %jd\n", path, (intmax_t)status.st_size,
+                               (intmax_t)status.st_mtime);
+}
+
+void th_toolchain_describe(const ThToolchain *toolchain, GString *recipe)
+{
+    static const char *const settings[] = {"CPATH", "C_INCLUDE_PATH", "LIBRARY_PATH", "PKG_CONFIG_PATH"};
+
+    g_string_append_printf(recipe, "Thence " PACKAGE_VERSION " for %s\n%s\n", toolchain->architecture,
+                           toolchain->identity ? toolchain->identity : "");
+    for (int language = 0; language < TH_N_LANGUAGES; language++) {
+        g_autofree char *command = th_toolchain_command(toolchain, (ThLanguage)language);
+        g_string_append_printf(recipe, "%s %s\n", command,
+                               toolchain->flags[language] ? toolchain->flags[language] : "");
+        if (!toolchain->shell)
+            describe_local_program(toolchain->compilers[language], recipe);
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(settings); i++)
+        g_string_append_printf(recipe, "%s=%s\n", settings[i],
+                               g_getenv(settings[i]) ? g_getenv(settings[i]) : "");
+}

@@ -1,0 +1,27 @@
+/* The compilers that build for some hosts, and where they run. */
+#pragma once
+
+#include "coordinator/plan.h"
+#include "remote/shell.h"
+
+/* It owns none of its parts. */
+typedef struct {
+    const char *architecture;
+    const char *compilers[TH_N_LANGUAGES]; /* Commands, which may have several words. */
+    const char *flags[TH_N_LANGUAGES];     /* The user's, or NULL. */
+    const char *sysroot;                   /* For an emulated host; otherwise NULL. */
+
+    /* For compilers on another machine; otherwise all NULL. */
+    ThShell *shell;
+    const char *cache;
+    const char *identity; /* Their versions, and those of the libraries. */
+} ThToolchain;
+
+/* This machine's, with gcc and gfortran. */
+ThToolchain th_native_toolchain(void);
+
+/* The compiler, with the flags that every build for the architecture needs. */
+char *th_toolchain_command(const ThToolchain *toolchain, ThLanguage language);
+
+/* For a cache's recipe. It changes if a compiler does. */
+void th_toolchain_describe(const ThToolchain *toolchain, GString *recipe);

@@ -1,0 +1,235 @@
+/* This process is the master's "hoster": asked to add hosts, the master asks us to run each slave's command,
+ * and we give it what the slaves print. So all start at once, over connections that are already open, and
+ * each failure has its own cause. */
+#include "hosts/daemons.h"
+
+#include <arpa/inet.h>
+#include <glib/gi18n.h>
+#include <stdio.h>
+
+#include <pvm3.h>
+#include <pvmproto.h>
+
+#define START_SECONDS 20
+#define LONGEST_FIELD 1024
+#define SLAVE_GREETING "ddpro<"
+
+/* libpvm's handlers take no data. */
+static struct {
+    GPtrArray *keepers;
+    const ThDeployment *deployment;
+} hoster;
+
+/* Returns the first line that starts so. What comes before it matters only if none does. */
+static char *await_line(ThChannel *channel, const char *start, gint64 deadline, GError **error)
+{
+    g_autoptr(GString) complaints = g_string_new(NULL);
+
+    for (char *next; (next = th_channel_read_line(channel, deadline));) {
+        g_autofree char *line = next;
+        if (g_str_has_prefix(line, start) && (start[0] != '/' || g_file_test(line, G_FILE_TEST_EXISTS)))
+            return g_steal_pointer(&line);
+        g_string_append_printf(complaints, "%s\n", line);
+    }
+    th_refuse(error, "%s", complaints->len > 0 ? g_strchomp(complaints->str) : _("pvmd does not answer"));
+    return NULL;
+}
+
+static ThChannel *open_keeper(GPtrArray *keepers, const ThDeployment *deployment, char *const *command,
+                              int socket, GError **error)
+{
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+
+    g_strv_builder_add_many(words, ((ThStation *)deployment->stations->pdata[0])->host_program, "keeper",
+                            NULL);
+    g_strv_builder_addv(words, (const char **)command);
+    g_auto(GStrv) whole = g_strv_builder_end(words);
+    ThChannel *channel = th_channel_open((const char *const *)whole, socket, true, error);
+    if (channel)
+        g_ptr_array_add(keepers, channel);
+    return channel;
+}
+
+char *th_start_keeper(GPtrArray *keepers, const ThDeployment *deployment, char *const *command, int socket,
+                      GError **error)
+{
+    ThChannel *channel = open_keeper(keepers, deployment, command, socket, error);
+    return channel ? await_line(channel, "/", th_deadline_in(START_SECONDS), error) : NULL;
+}
+
+bool th_start_master(GPtrArray *keepers, const ThDeployment *deployment, GError **error)
+{
+    const ThStation *station = deployment->stations->pdata[0];
+    if (!station->pvmd)
+        return th_refuse(
+            error, _("PVM is not installed: there is no pvmd. Install the package 'pvm', or use --serial."));
+
+    g_autofree char *option = g_strconcat("-n", deployment->master_address, NULL);
+    g_autofree char *directory =
+        th_start_keeper(keepers, deployment, (char *[]){(char *)station->pvmd, option, NULL}, -1, error);
+    g_autofree char *socket =
+        directory ? await_line(keepers->pdata[0], "/", th_deadline_in(START_SECONDS), error) : NULL;
+    if (!socket)
+        return false;
+
+    g_unsetenv("PVMSOCK");
+    g_unsetenv("PVM_VMID");
+    g_unsetenv("PVMEPID");
+    g_unsetenv("PVM_EXPORT");
+    g_setenv("PVM_ALLOW_ROOT", "1", TRUE);
+    g_setenv("PVM_TMP", directory, TRUE);
+    return true;
+}
+
+/* The master refuses two hosts with one address, but believes a slave that says it has another. So the names
+ * are all on loopback, and mere labels where a daemon must listen elsewhere. */
+char *th_daemon_name(const ThDeployment *deployment, guint place)
+{
+    if (deployment->pool->is_joined)
+        return g_strdup(((ThStation *)deployment->stations->pdata[place])->host->name);
+    return place == 0 ? g_strdup(deployment->master_address)
+                      : g_strdup_printf("127.0.%u.%u", place / 128, 2 + place % 128);
+}
+
+/* The master's command ends with the address that the slave is to bind. */
+static char **slave_command(const ThStation *station, const char *masters)
+{
+    g_auto(GStrv) words = g_strsplit(masters, " ", -1);
+    g_autoptr(GStrvBuilder) command = g_strv_builder_new();
+    const char *address = station->address ? station->address : hoster.deployment->master_address;
+    g_autofree char *binding = g_strdup_printf("%08x:0000", ntohl(inet_addr(address)));
+
+    th_station_add_program(station, command, station->pvmd);
+    g_strv_builder_add(command, "-f");
+    for (char **word = words + 1; words[0] && *word; word++)
+        g_strv_builder_add(command, word[1] || g_str_has_prefix(address, "127.") ? *word : binding);
+    return g_strv_builder_end(command);
+}
+
+/* The user's choice of threads holds on every host. */
+static ThChannel *become_keeper(const ThStation *station, char *const *command)
+{
+    static const char *const settings[] = {"OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS",
+                                           "BLIS_NUM_THREADS"};
+    ThChannel *channel = th_ssh_shell_channel(station->shell);
+    g_autoptr(GString) script = g_string_new("exec env");
+
+    for (size_t i = 0; i < G_N_ELEMENTS(settings); i++) {
+        g_autofree char *setting = g_strconcat(settings[i], "=", g_getenv(settings[i]), NULL);
+        if (g_getenv(settings[i]))
+            th_script_add(script, setting);
+    }
+    g_string_append(script, " sh -c 'exec \"$@\"' sh");
+    th_script_add(script, station->host_program);
+    th_script_add(script, "keeper");
+    for (; *command; command++)
+        th_script_add(script, *command);
+    th_channel_write(channel, g_string_append_c(script, '\n')->str);
+    return channel;
+}
+
+static void fail(ThStation *station, const char *cause)
+{
+    if (th_station_works(station))
+        th_station_find(station, TH_FINDING_FAULT, "no-start",
+                        g_strdup_printf(_("its pvmd does not start\n%s"), cause), NULL);
+}
+
+typedef struct {
+    int tid;
+    ThStation *station;
+    ThChannel *channel;
+} Slave;
+
+static Slave start_slave(void)
+{
+    enum { OPTIONS, NAME, COMMAND, WINDOWS_COMMAND, MACHINE_ID, N_FIELDS };
+    const GPtrArray *stations = hoster.deployment->stations;
+    char fields[N_FIELDS][LONGEST_FIELD] = {""};
+    g_autoptr(GError) error = NULL;
+    Slave slave = {0};
+
+    pvm_upkint(&slave.tid, 1, 1);
+    for (int field = 0; field < N_FIELDS; field++) {
+        int length = 0;
+        if (pvm_upkint(&length, 1, 1) == 0 && length > 0 && length < LONGEST_FIELD)
+            pvm_upkbyte(fields[field], length, 1);
+    }
+    for (guint place = 1; place < stations->len && !slave.station; place++) {
+        g_autofree char *name = th_daemon_name(hoster.deployment, place);
+        slave.station = g_str_equal(name, fields[NAME]) ? stations->pdata[place] : NULL;
+    }
+    if (!slave.station)
+        return slave;
+
+    g_auto(GStrv) command = slave_command(slave.station, fields[COMMAND]);
+    slave.channel = slave.station->shell
+                        ? become_keeper(slave.station, command)
+                        : open_keeper(hoster.keepers, hoster.deployment, command, -1, &error);
+    if (error)
+        fail(slave.station, error->message);
+    return slave;
+}
+
+static int start_slaves_on_request(int request)
+{
+    Slave slaves[TH_MAX_HOSTS];
+    int count = 0, bytes, tag, master;
+
+    pvm_bufinfo(request, &bytes, &tag, &master);
+    pvm_upkint(&count, 1, 1);
+    count = CLAMP(count, 0, TH_MAX_HOSTS);
+    for (int i = 0; i < count; i++)
+        slaves[i] = start_slave();
+
+    gint64 deadline = th_deadline_in(START_SECONDS);
+    int reply = pvm_initsend(PvmDataDefault);
+    /* The manual leaves this count out, but the master needs it. */
+    pvm_pkint(&count, 1, 1);
+    for (const Slave *slave = slaves; slave < slaves + count; slave++) {
+        g_autoptr(GError) error = NULL;
+        g_autofree char *greeting =
+            slave->channel ? await_line(slave->channel, SLAVE_GREETING, deadline, &error) : NULL;
+        if (error)
+            fail(slave->station, error->message);
+        pvm_packf("%d %s", slave->tid, greeting ? greeting : "PvmCantStart");
+    }
+
+    struct pvmminfo about_request, about_reply;
+    pvm_getminfo(request, &about_request);
+    pvm_getminfo(reply, &about_reply);
+    about_reply.wid = about_request.wid;
+    pvm_setminfo(reply, &about_reply);
+    pvm_send(master, SM_STHOSTACK);
+    return 0;
+}
+
+void th_start_slaves(GPtrArray *keepers, const ThDeployment *deployment)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    ThStation *stations[TH_MAX_HOSTS];
+    int results[TH_MAX_HOSTS] = {0};
+
+    for (guint place = 1; place < deployment->stations->len; place++) {
+        stations[names->len] = deployment->stations->pdata[place];
+        if (th_station_works(stations[names->len]))
+            g_ptr_array_add(names, th_daemon_name(deployment, place));
+    }
+    if (names->len == 0)
+        return;
+
+    hoster.keepers = keepers;
+    hoster.deployment = deployment;
+    pvm_setopt(PvmResvTids, 1);
+    int handler = pvm_addmhf(-1, SM_STHOST, -1, start_slaves_on_request);
+    pvm_reg_hoster();
+    int added = pvm_addhosts((char **)names->pdata, (int)names->len, results);
+    pvm_delmhf(handler);
+    pvm_setopt(PvmResvTids, 0);
+
+    for (guint i = 0; i < names->len; i++) {
+        g_autofree char *cause = g_strdup_printf(_("PVM gives error %d"), MIN(results[i], added));
+        if (results[i] < 0 || added < 0)
+            fail(stations[i], cause);
+    }
+}

@@ -1,0 +1,204 @@
+#include "hosts/deployment.h"
+
+#include "installation.h"
+
+#include <glib/gi18n.h>
+
+void th_in_parallel(GPtrArray *items, GFunc function, void *data)
+{
+    GThreadPool *threads =
+        items->len > 1 ? g_thread_pool_new(function, data, (int)items->len, TRUE, NULL) : NULL;
+
+    for (guint i = 0; i < items->len; i++) {
+        if (threads)
+            g_thread_pool_push(threads, items->pdata[i], NULL);
+        else
+            function(items->pdata[i], data);
+    }
+    if (threads)
+        g_thread_pool_free(threads, FALSE, TRUE);
+}
+
+GPtrArray *th_deployment_working(const ThDeployment *deployment)
+{
+    GPtrArray *working = g_ptr_array_new();
+
+    for (guint i = 0; i < deployment->stations->len; i++) {
+        if (th_station_works(deployment->stations->pdata[i]))
+            g_ptr_array_add(working, deployment->stations->pdata[i]);
+    }
+    return working;
+}
+
+static void add_stations(ThDeployment *deployment)
+{
+    const ThPool *pool = deployment->pool;
+    const ThPoolHost *first = pool->hosts->pdata[0];
+
+    if (first->kind != TH_HOST_VIRTUAL || th_pool_host_is_emulated(first)) {
+        g_autoptr(GString) name = g_string_new(g_get_host_name());
+        while (th_pool_find(pool, name->str))
+            g_string_append_c(name, '\'');
+        deployment->extra_host = th_pool_host_new(name->str, TH_HOST_VIRTUAL);
+        g_ptr_array_add(deployment->stations, th_station_new(deployment->extra_host));
+    }
+    for (guint i = 0; i < pool->hosts->len; i++)
+        g_ptr_array_add(deployment->stations, th_station_new(pool->hosts->pdata[i]));
+}
+
+static void survey_one(void *station, void *plan)
+{
+    th_station_survey(station, plan);
+}
+
+/* A survey takes some tens of milliseconds, which a run on this machine alone need not spend. */
+static void survey(ThDeployment *deployment, bool is_check)
+{
+    g_autoptr(GPtrArray) stations = th_deployment_working(deployment);
+    bool is_needed = is_check;
+
+    for (guint i = 0; i < stations->len; i++) {
+        const ThPoolHost *host = ((ThStation *)stations->pdata[i])->host;
+        is_needed |= host->kind != TH_HOST_VIRTUAL || host->settings[TH_SETTING_DIRECTORY] ||
+                     host->settings[TH_SETTING_PVMD];
+    }
+    if (is_needed)
+        th_in_parallel(stations, survey_one, (void *)deployment->plan);
+}
+
+/* Hosts on one machine share out its cores. */
+static void count_slots(ThDeployment *deployment)
+{
+    g_autoptr(GPtrArray) stations = th_deployment_working(deployment);
+
+    for (guint i = 0; i < stations->len; i++) {
+        ThStation *station = stations->pdata[i];
+        int n_sharing = 0;
+        for (guint j = 0; j < stations->len; j++) {
+            const ThStation *other = stations->pdata[j];
+            n_sharing +=
+                other->host != deployment->extra_host && g_strcmp0(other->machine, station->machine) == 0;
+        }
+        station->shares_cores = station->host != deployment->extra_host && station->host->slots == 0;
+        station->slots = station->shares_cores ? CLAMP(station->cores / MAX(n_sharing, 1), 1, TH_MAX_SLOTS)
+                                               : station->host->slots;
+    }
+}
+
+/* A file is named for its contents, so one that is there is the right one. */
+static const char *install(ThStation *station, const char *path)
+{
+    g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, NULL);
+    g_autoptr(GBytes) contents = file ? g_mapped_file_get_bytes(file) : g_bytes_new(NULL, 0);
+    g_autofree char *name = g_compute_checksum_for_bytes(G_CHECKSUM_SHA1, contents);
+    g_autofree char *there = g_strdup_printf("%s/thence-%s", station->toolchain.cache, name);
+    g_autofree char *quoted = g_shell_quote(there);
+    g_autofree char *script = g_strdup_printf("test -f %s && touch %s", quoted, quoted);
+    g_autoptr(GString) output = g_string_new(NULL);
+    int status = station->shell->run(station->shell, script, TH_SHELL_SECONDS, output);
+
+    if (status == TH_SHELL_LOST)
+        th_station_lose(station, output->str);
+    else if (status != 0 && !th_shell_put(station->shell, path, there, output))
+        th_station_find(station, TH_FINDING_FAULT, "no-directory",
+                        g_strdup_printf(_("nothing can be copied to it\n%s"), output->str),
+                        g_strdup_printf(_("See that %s has room there."), station->toolchain.cache));
+    return th_station_keep(station, there);
+}
+
+static void supply(void *data, void *unused)
+{
+    ThStation *station = data;
+
+    station->host_program = install(station, station->host_program);
+    if (station->library && th_station_works(station))
+        station->library = install(station, station->library);
+}
+
+static void supply_all(const ThDeployment *deployment)
+{
+    g_autoptr(GPtrArray) stations = th_deployment_working(deployment);
+
+    for (guint i = stations->len; i-- > 0;) {
+        if (!((ThStation *)stations->pdata[i])->shell)
+            g_ptr_array_remove_index(stations, i);
+    }
+    th_in_parallel(stations, supply, NULL);
+}
+
+ThDeployment *th_deploy(const ThPool *pool, const ThPlan *plan, bool is_check, GString *remarks,
+                        GError **error)
+{
+    g_autoptr(ThDeployment) deployment = g_new(ThDeployment, 1);
+
+    *deployment = (ThDeployment){pool, plan, g_ptr_array_new_with_free_func((GDestroyNotify)th_station_free)};
+    g_autofree char *host_program = th_find_installed("thence-host", BINDIR_TO_LIBEXECDIR, error);
+    if (!host_program)
+        return NULL;
+    /* A connection may close at any time. */
+    signal(SIGPIPE, SIG_IGN);
+    add_stations(deployment);
+    for (guint i = 0; i < deployment->stations->len; i++) {
+        ThStation *station = deployment->stations->pdata[i];
+        station->host_program = th_station_keep(station, host_program);
+    }
+    survey(deployment, is_check);
+    count_slots(deployment);
+    if (!th_deployment_build(deployment, is_check, remarks, error))
+        return NULL;
+    supply_all(deployment);
+    th_deployment_reach(deployment);
+    return g_steal_pointer(&deployment);
+}
+
+void th_deployment_free(ThDeployment *deployment)
+{
+    for (guint i = 0; i < deployment->stations->len; i++) {
+        const ThStation *station = deployment->stations->pdata[i];
+        if (station->shell && station->host->kind == TH_HOST_SSH)
+            th_channel_hang_up(th_ssh_shell_channel(station->shell));
+    }
+    g_ptr_array_unref(deployment->stations);
+    g_clear_pointer(&deployment->jobs, g_ptr_array_unref);
+    g_clear_pointer(&deployment->extra_host, th_pool_host_free);
+    g_free(deployment->master_address);
+    g_free(deployment);
+}
+
+static void append_finding(GString *text, const ThDeployment *deployment, const ThStation *station,
+                           ThFinding *finding, bool is_error)
+{
+    g_autofree char *place = station->host->line > 0
+                                 ? g_strdup_printf("%s:%d", deployment->pool->path, station->host->line)
+                                 : g_strdup("thence");
+    g_autofree char *whole = g_strjoin("\n", finding->message, finding->remedy, NULL);
+    g_autoptr(GString) indented = g_string_new(whole);
+    const char *format = finding->weight == TH_FINDING_LIMIT ? _("%s: warning: on host '%s', %s\n")
+                         : is_error                          ? _("%s: error: host '%s' cannot be used: %s\n")
+                                                             : _("%s: warning: host '%s' is left out: %s\n");
+
+    g_string_replace(indented, "\n", "\n  ", 0);
+    g_string_append_printf(text, format, place, station->host->name, indented->str);
+    finding->is_told = true;
+}
+
+bool th_deployment_review(ThDeployment *deployment, GString *warnings, GError **error)
+{
+    g_autoptr(GPtrArray) working = th_deployment_working(deployment);
+    bool can_run =
+        th_station_works(deployment->stations->pdata[0]) && working->len > (deployment->extra_host != NULL);
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    for (guint i = 0; i < deployment->stations->len; i++) {
+        const ThStation *station = deployment->stations->pdata[i];
+        for (guint j = 0; j < station->findings->len; j++) {
+            ThFinding *finding = station->findings->pdata[j];
+            if (finding->weight > TH_FINDING_NOTE && !finding->is_told)
+                append_finding(text, deployment, station, finding, !can_run);
+        }
+    }
+    if (!can_run)
+        return th_refuse(error, "%s", g_strchomp(text->str));
+    g_string_append(warnings, text->str);
+    return true;
+}

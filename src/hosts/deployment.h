@@ -1,0 +1,37 @@
+/* Getting a pool ready for a program: asking each host what it has, building once for each kind of host, and
+ * copying the builds to where they are needed. All of it goes on for all the hosts at once. */
+#pragma once
+
+#include "hosts/station.h"
+
+typedef struct {
+    const ThPool *pool;
+    const ThPlan *plan;
+    /* The first is on this machine and of its architecture. If the pool's first host is not, this is an extra
+     * one, with no slots. */
+    GPtrArray *stations;
+    ThPoolHost *extra_host;
+    GPtrArray *jobs;
+    char *master_address;
+} ThDeployment;
+
+/* `plan` may be NULL. A host that fails has findings; so this fails only if the program builds for none,
+ * unless `is_check`. What the compilers say is appended to `remarks`. */
+ThDeployment *th_deploy(const ThPool *pool, const ThPlan *plan, bool is_check, GString *remarks,
+                        GError **error);
+void th_deployment_free(ThDeployment *deployment);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ThDeployment, th_deployment_free)
+
+/* The stations that work so far. Free the array, but not them. */
+GPtrArray *th_deployment_working(const ThDeployment *deployment);
+
+/* Takes the findings that matter to a run, as warnings. Fails with them instead if no slot is left. */
+bool th_deployment_review(ThDeployment *deployment, GString *warnings, GError **error);
+
+/* Calls the function on each item, in threads if there are several. */
+void th_in_parallel(GPtrArray *items, GFunc function, void *data);
+
+/* builds.c */
+bool th_deployment_build(ThDeployment *deployment, bool is_check, GString *remarks, GError **error);
+/* reach.c. Chooses the master's address, and sees that PVM's datagrams pass between it and each host. */
+void th_deployment_reach(ThDeployment *deployment);

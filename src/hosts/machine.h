@@ -1,0 +1,20 @@
+/* A run's virtual machine: a PVM daemon and an agent on each host. Each daemon has a keeper, which ends it
+ * and all that it has started when this process stops the machine or dies. A PVM that is joined is left as it
+ * is. */
+#pragma once
+
+#include "hosts/deployment.h"
+
+typedef struct ThMachine ThMachine;
+
+/* Starts thence-host in the given role on each station that works. One where that fails gets a finding, and
+ * the others become the link's peers, in order. libpvm allows one such machine in the life of a process. */
+ThMachine *th_machine_start(ThDeployment *deployment, const char *role, GError **error);
+/* One agent on a socket, and no PVM. */
+ThMachine *th_machine_start_serial(const ThDeployment *deployment, GError **error);
+
+ThLink *th_machine_link(const ThMachine *machine);
+
+/* Returns once nothing of it is left on this machine. Freeing the deployment waits for the others. */
+void th_machine_stop(ThMachine *machine);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ThMachine, th_machine_stop)

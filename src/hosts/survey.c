@@ -1,0 +1,274 @@
+/* Asking a host what it has, in one script, and saying what that means. */
+#include "hosts/station.h"
+#include "model/architecture.h"
+
+#include <arpa/inet.h>
+#include <glib/gi18n.h>
+#include <netdb.h>
+
+#define LONGEST_QUOTE 1000
+
+/* Files that no run has touched for a month go, and so do the workshops of builds that were cut off. */
+static const char usual_questions[] =
+    "tell() { printf 'thence %s=%s\\n' \"$1\" \"$2\"; }\n"
+    "exec 2>/dev/null\n"
+    "tell connection \"$SSH_CONNECTION\"\n"
+    "tell machine \"$(cat /proc/sys/kernel/random/boot_id) $(readlink /proc/self/ns/net)\"\n"
+    "tell cores \"$(env -u OMP_NUM_THREADS -u OMP_THREAD_LIMIT nproc)\"\n"
+    "tell processor \"$(grep -m 1 '^model name' /proc/cpuinfo)\"\n"
+    "tell libc \"$(getconf GNU_LIBC_VERSION)\"\n";
+static const char cache_questions[] =
+    "umask 077\n"
+    "for cache in \"${XDG_CACHE_HOME:-$HOME/.cache}/thence/hosted\" \"${TMPDIR:-/tmp}/thence-hosted-$(id "
+    "-u)\"; do\n"
+    "  mkdir -p \"$cache\" && [ -w \"$cache\" ] && [ -O \"$cache\" ] && [ ! -L \"$cache\" ] || continue\n"
+    "  find \"$cache\" -mindepth 1 -maxdepth 1 \\( -mtime +30 -o -name 'workshop-*' -mtime +0 \\) -exec rm "
+    "-rf {} +\n"
+    "  tell cache \"$(cd \"$cache\" && pwd)\"\n"
+    "  break\n"
+    "done\n";
+
+static void ask_of_path(GString *script, const char *key, const char *command, const char *path,
+                        const char *rest)
+{
+    g_string_append_printf(script, "tell %s \"$(%s", key, command);
+    th_script_add_path(script, path);
+    g_string_append_printf(script, " %s)\"\n", rest);
+}
+
+static char *write_questions(const ThStation *station, const ThPlan *plan)
+{
+    const ThToolchain *toolchain = &station->toolchain;
+    char *const *settings = station->host->settings;
+    GString *script = g_string_new(usual_questions);
+    g_autofree char *here = g_get_current_dir();
+    g_autofree char *quoted_here = g_shell_quote(here);
+
+    th_script_add_words(g_string_append(script, "c() { command"), toolchain->compilers[TH_LANGUAGE_C]);
+    th_script_add_words(g_string_append(script, " \"$@\"; }\nfortran() { command"),
+                        toolchain->compilers[TH_LANGUAGE_FORTRAN]);
+    g_string_append(script, " \"$@\"; }\n");
+    g_string_append(script, "tell target \"$({ c -print-multiarch; c -dumpmachine; } | grep .)\"\n"
+                            "tell c \"$(c --version)\"\n"
+                            "tell fortran \"$(fortran --version)\"\n"
+                            "tell pvm \"$(echo '#include <pvm3.h>' | c -E - >/dev/null && echo yes)\"\n");
+    ask_of_path(script, "pvmd", "command -v", settings[TH_SETTING_PVMD] ? settings[TH_SETTING_PVMD] : "pvmd",
+                "");
+    if (settings[TH_SETTING_DIRECTORY])
+        ask_of_path(script, "directory", "cd", settings[TH_SETTING_DIRECTORY], ">/dev/null && pwd");
+    else
+        g_string_append_printf(script, "tell directory \"$(cd %s; pwd)\"\n", quoted_here);
+
+    g_string_append(script, "tell libraries \"");
+    for (int i = 0; plan && i < plan->n_libraries; i++)
+        g_string_append_printf(script, "$(pkg-config --modversion %s || c -print-file-name=lib%s.so) ",
+                               plan->libraries[i].name, plan->libraries[i].name);
+    g_string_append(script, "\"\n");
+    return g_string_free(g_string_append(script, station->shell ? cache_questions : ""), FALSE);
+}
+
+/* Its first line, or NULL if it is empty. A login script may have printed anything before. */
+static const char *answer(ThStation *station, const char *output, const char *key)
+{
+    g_autofree char *label = g_strconcat("thence ", key, "=", NULL);
+    const char *found = g_strrstr(output, label);
+    const char *start = found ? found + strlen(label) : "";
+    g_autofree char *line = g_strndup(start, strcspn(start, "\n"));
+
+    return line[0] ? th_station_keep(station, line) : NULL;
+}
+
+static const char *text_answer(ThStation *station, const char *output, const char *key)
+{
+    const char *bytes = answer(station, output, key);
+    g_autofree char *text = bytes ? g_utf8_make_valid(bytes, -1) : NULL;
+
+    return th_station_keep(station, text);
+}
+
+static char *resolve(const char *name)
+{
+    struct addrinfo *found;
+    char text[INET_ADDRSTRLEN];
+
+    if (getaddrinfo(name, NULL, &(struct addrinfo){.ai_family = AF_INET}, &found) != 0)
+        return NULL;
+    inet_ntop(AF_INET, &((struct sockaddr_in *)(void *)found->ai_addr)->sin_addr, text, sizeof text);
+    freeaddrinfo(found);
+    return g_strdup(text);
+}
+
+static bool is_loopback(const char *address)
+{
+    return address && (g_str_has_prefix(address, "127.") || g_str_equal(address, "::1"));
+}
+
+static const char *name_to_reach(const ThStation *station)
+{
+    const char *address = station->host->settings[TH_SETTING_ADDRESS];
+    const char *at = strrchr(station->host->name, '@');
+
+    return address ? address : at ? at + 1 : station->host->name;
+}
+
+static void find_loopback(ThStation *station, ThFindingWeight weight, const char *address)
+{
+    th_station_find(
+        station, weight, "loopback",
+        g_strdup_printf(_("its name resolves to the loopback address %s"), address),
+        g_strdup(
+            _("If it is this machine, give it virtual=\"true\". If not, give it the address=\"…\" at which "
+              "other machines reach it, or mend /etc/hosts: PVM cannot pass through a tunnel.")));
+}
+
+bool th_station_lose(ThStation *station, const char *output)
+{
+    static const struct {
+        const char *sign, *kind, *message, *remedy;
+    } causes[] = {
+        {"Host key verification failed", "host-key", N_("ssh does not trust its host key"),
+         N_("Run 'ssh %s' once, and check the key that it shows.")},
+        {"Permission denied", "no-key", N_("it accepts no key of yours"),
+         N_("Run 'ssh-copy-id %s', and put a key that has a passphrase in ssh-agent. Check the login too.")},
+        {"Could not resolve", "unreachable", N_("it is unreachable: its name is unknown"),
+         N_("Check the spelling of '%s', or give it an address=\"…\".")},
+        {"Connection refused", "unreachable", N_("it is unreachable: no ssh server answers"),
+         N_("Install and start 'openssh-server' on %s, or give its port in ~/.ssh/config.")},
+        {"", "unreachable", N_("it is unreachable: it does not answer"),
+         N_("See that it is up, and that 'ssh %s true' works.")},
+    };
+    const char *login = station->host->settings[TH_SETTING_LOGIN];
+    g_autofree char *destination =
+        g_strconcat(login ? login : "", login ? "@" : "", station->host->name, NULL);
+    g_autofree char *said = g_strstrip(g_strdup(output + MAX(strlen(output), LONGEST_QUOTE) - LONGEST_QUOTE));
+    size_t cause = 0;
+
+    while (!strstr(output, causes[cause].sign))
+        cause++;
+    if (station->host->kind == TH_HOST_JOINED)
+        return th_station_find(station, TH_FINDING_FAULT, "unreachable",
+                               g_strdup(_("its PVM daemon does not answer")),
+                               g_strdup(_("Delete it from the PVM, and add it again.")));
+    return th_station_find(station, TH_FINDING_FAULT, causes[cause].kind,
+                           g_strconcat(_(causes[cause].message), said[0] ? "\n" : "", said, NULL),
+                           g_strdup_printf(_(causes[cause].remedy), destination));
+}
+
+static bool is_this_machine(const char *machine)
+{
+    g_autofree char *boot = NULL;
+    g_autofree char *network = g_file_read_link("/proc/self/ns/net", NULL);
+
+    return machine && network && g_file_get_contents("/proc/sys/kernel/random/boot_id", &boot, NULL, NULL) &&
+           g_str_has_prefix(machine, g_strchomp(boot)) && g_str_has_suffix(machine, network);
+}
+
+/* The address at which ssh arrived is one that works, whatever the names say. */
+static void find_address(ThStation *station, const char *connection)
+{
+    g_auto(GStrv) ends = g_strsplit(connection ? connection : "", " ", -1);
+    const char *arrival = g_strv_length(ends) == 4 ? ends[2] : "";
+    g_autofree char *address =
+        is_loopback(arrival) || (g_hostname_is_ip_address(arrival) && !strchr(arrival, ':'))
+            ? g_strdup(arrival)
+            : resolve(name_to_reach(station));
+
+    if (is_loopback(address))
+        find_loopback(station, station->machine ? TH_FINDING_FAULT : TH_FINDING_NOTE, address);
+    else if (!address)
+        th_station_find(station, TH_FINDING_FAULT, "no-address",
+                        g_strdup(_("it has no IPv4 address, which PVM needs")),
+                        g_strdup(_("Give it an address=\"…\" in IPv4.")));
+    if (station->machine)
+        station->address = th_station_keep(station, address);
+}
+
+static void find_missing(ThStation *station, ThFindingWeight weight, const char *kind, const char *what,
+                         const char *package)
+{
+    th_station_find(station, weight, kind, g_strdup_printf(_("it has no %s"), what),
+                    g_strdup_printf(_("Run 'sudo apt install %s' there."), package));
+}
+
+static void take_tools(ThStation *station, const char *output)
+{
+    ThToolchain *toolchain = &station->toolchain;
+    g_autofree char *c = g_strdup_printf(_("C compiler (%s)"), toolchain->compilers[TH_LANGUAGE_C]);
+    g_autofree char *fortran =
+        g_strdup_printf(_("Fortran compiler (%s)"), toolchain->compilers[TH_LANGUAGE_FORTRAN]);
+    const char *pvmd = station->host->settings[TH_SETTING_PVMD];
+    g_autofree char *daemon = pvmd ? g_strdup_printf(_("pvmd at %s"), pvmd) : g_strdup("pvmd");
+    const char *target = text_answer(station, output, "target");
+    g_autofree char *processor = target ? g_strndup(target, strcspn(target, "-")) : NULL;
+
+    station->compiler_versions[TH_LANGUAGE_C] = target ? text_answer(station, output, "c") : NULL;
+    station->compiler_versions[TH_LANGUAGE_FORTRAN] = text_answer(station, output, "fortran");
+    if (station->shell && processor)
+        toolchain->architecture = th_architecture_name(processor);
+    if (!station->emulator && !(station->pvmd = answer(station, output, "pvmd")) &&
+        station->host->kind != TH_HOST_JOINED)
+        find_missing(station, TH_FINDING_FAULT, "no-pvmd", daemon, "pvm");
+    if (!target)
+        find_missing(station, station->shell ? TH_FINDING_FAULT : TH_FINDING_LIMIT, "no-compiler", c,
+                     "gcc libc6-dev");
+    else if (station->shell && !answer(station, output, "pvm"))
+        find_missing(station, TH_FINDING_FAULT, "no-pvm-dev", "pvm3.h", "pvm-dev");
+    if (!station->compiler_versions[TH_LANGUAGE_FORTRAN])
+        find_missing(station, TH_FINDING_NOTE, "no-fortran", fortran, "gfortran");
+}
+
+/* Hosts whose versions are the same can share a build, unless it is tuned to the processor that made it. */
+static void take_versions(ThStation *station, const char *output)
+{
+    static const char *const keys[] = {"target", "c", "fortran", "libc", "processor"};
+    g_autoptr(GString) versions = g_string_new(NULL);
+    bool is_tuned = false;
+
+    for (int setting = TH_SETTING_CC; setting <= TH_SETTING_FFLAGS; setting++)
+        is_tuned |= station->host->settings[setting] && strstr(station->host->settings[setting], "native");
+    for (size_t i = 0; i < G_N_ELEMENTS(keys) - !is_tuned; i++) {
+        const char *text = answer(station, output, keys[i]);
+        g_string_append_printf(versions, "%s\n", text ? text : "");
+    }
+    station->versions = th_station_keep(station, versions->str);
+    station->library_versions = answer(station, output, "libraries");
+}
+
+void th_station_survey(ThStation *station, const ThPlan *plan)
+{
+    ThShell *shell = station->shell ? station->shell : th_local_shell();
+    g_autofree char *questions = write_questions(station, plan);
+    g_autoptr(GString) said = g_string_new(NULL);
+
+    if (shell->run(shell, questions, TH_SHELL_SECONDS, said) == TH_SHELL_LOST) {
+        g_autofree char *address =
+            strstr(said->str, "Connection refused") ? resolve(name_to_reach(station)) : NULL;
+        th_station_lose(station, said->str);
+        if (is_loopback(address))
+            find_loopback(station, TH_FINDING_FAULT, address);
+        return;
+    }
+
+    const char *output = said->str;
+    const char *cores = answer(station, output, "cores");
+    const char *machine = answer(station, output, "machine");
+    station->cores = (int)CLAMP(g_ascii_strtoll(cores ? cores : "", NULL, 10), 1, G_MAXINT16);
+    if (station->shell && !is_this_machine(machine))
+        station->machine = machine && strlen(machine) > 1 ? machine : station->host->name;
+    if (station->host->kind == TH_HOST_SSH)
+        find_address(station, answer(station, output, "connection"));
+    take_tools(station, output);
+    take_versions(station, output);
+
+    if (!(station->directory = answer(station, output, "directory")))
+        th_station_find(
+            station, TH_FINDING_FAULT, "no-directory",
+            g_strdup_printf(_("it has no directory %s"), station->host->settings[TH_SETTING_DIRECTORY]
+                                                             ? station->host->settings[TH_SETTING_DIRECTORY]
+                                                             : "~"),
+            g_strdup(_("Make it there, or take it out of the pool.")));
+    if (station->shell && !(station->toolchain.cache = answer(station, output, "cache")))
+        th_station_find(station, TH_FINDING_FAULT, "no-directory",
+                        g_strdup(_("neither ~/.cache nor /tmp can be written there")),
+                        g_strdup(_("Free some space there, or mend the permissions.")));
+}
