@@ -21,6 +21,7 @@ tests = {
   'examples': [],
   'language': [],
   'model': [],
+  'placement': [],
   'processes': [],
   'random': files('random/generate.c', 'random/interpret.c', 'random/routines.c', 'random/write.c'),
   'scheduling': [],

@@ -1,6 +1,5 @@
 /* The runtime's data structures, each against the obvious way to do the same. */
 #include "coordinator/box-tree.h"
-#include "coordinator/placement.h"
 #include "coordinator/variable.h"
 #include "host/piece-table.h"
 #include "protocol/heap.h"
@@ -177,29 +176,6 @@ static void test_short_message(void)
     th_writer_clear(&writer);
 }
 
-static void test_placement(void)
-{
-    const ThHostLoad idle = {.slots = 1};
-    const ThHostLoad busy = {.slots = 1, .runnable = {1, 0.01}, .held = {1, 0.01}};
-    const ThBid here = {.seconds = 0.01}, far = {.seconds = 0.01, .missing_bytes = 100 << 20};
-    const ThBid slow = {.seconds = 0.1}, never = {.seconds = INFINITY};
-
-    g_assert_cmpint(th_placement_choose_ready((ThHostLoad[]){busy, idle}, (ThBid[]){here, here}, 2), ==, 1);
-    g_assert_cmpint(th_placement_choose_ready((ThHostLoad[]){idle, busy}, (ThBid[]){far, here}, 2), ==, 1);
-    g_assert_cmpint(th_placement_choose_ready((ThHostLoad[]){idle, busy}, (ThBid[]){slow, here}, 2), ==, 1);
-    g_assert_cmpint(th_placement_choose_ahead((ThHostLoad[]){idle, busy}, (ThBid[]){never, here}, 2), ==, 1);
-
-    g_assert_true(th_placement_should_take(&idle, &here, &busy, &here));
-    g_assert_false(th_placement_should_take(&idle, &far, &busy, &here));
-    g_assert_false(th_placement_should_take(&idle, &slow, &busy, &here));
-    g_assert_false(th_placement_should_take(&idle, &never, &busy, &here));
-
-    /* Long calls are not queued near the end of the work, but short ones are. */
-    g_assert_false(th_placement_has_room(&busy, 1));
-    g_assert_true(th_placement_has_room(&busy, 5));
-    g_assert_true(th_placement_has_room(&(ThHostLoad){.slots = 1, .runnable = {100, 1e-4}}, 1));
-}
-
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -210,6 +186,5 @@ int main(int argc, char **argv)
     g_test_add_func("/views/pack", test_pack);
     g_test_add_func("/wire/other-byte-order", test_other_byte_order);
     g_test_add_func("/wire/short-message", test_short_message);
-    g_test_add_func("/placement", test_placement);
     return g_test_run();
 }
