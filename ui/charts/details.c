@@ -23,6 +23,18 @@ char *th_name_rate(double bytes_per_second)
     return g_strdup_printf(_("%s/s"), amount);
 }
 
+char *th_name_share(double share)
+{
+    double percent = 100 * share;
+
+    return g_strdup_printf(_("%.*f%%"), percent > 0 && percent < 1 ? (int)ceil(-log10(percent)) : 0, percent);
+}
+
+char *th_name_speed(double speed)
+{
+    return g_strdup_printf(speed < 10 ? _("%.2g×") : _("%.0f×"), speed);
+}
+
 static char *abbreviate(double number, const char *space, const char *unit)
 {
     static const char *const prefixes[] = {"", "k", "M", "G", "T"};
@@ -87,6 +99,18 @@ static char *name_slot(const ThTraceLane *lane)
     return lane->is_local ? g_strdup(_("Local routines")) : g_strdup_printf(_("Slot %d"), lane->slot + 1);
 }
 
+static char *name_occupation(const ThTrace *trace, int lane, ThTime time)
+{
+    int task = th_lane_task_at(trace, lane, time), halted = th_halted_task_at(trace, lane, time);
+
+    if (task != TH_NONE)
+        return th_trace_describe_task(trace, task);
+    if (halted == TH_NONE)
+        return g_strdup(_("Idle"));
+    g_autofree char *call = th_trace_describe_task(trace, halted);
+    return g_strdup_printf(_("Halted before %s"), call);
+}
+
 ThDetails *th_details_of_host(const ThTrace *trace, int host, ThTime time)
 {
     const ThTraceHost *record = th_trace_host(trace, host);
@@ -104,24 +128,49 @@ ThDetails *th_details_of_host(const ThTrace *trace, int host, ThTime time)
     if (th_host_is_lost(trace, host, time))
         th_details_add(details, _("State"), g_strdup(_("Lost")));
     th_details_add(details, _("Architecture"), g_strdup(record->architecture));
+    if (record->slots == 0)
+        th_details_add(details, _("Slots"), g_strdup(_("None; it holds the inputs")));
+    else if (th_speeds_differ(trace))
+        th_details_add(details, _("Relative speed"), th_name_speed(record->speed));
     th_details_add(details, _("Memory"), g_strdup_printf(_("%s (at most %s)"), memory, peak));
     th_details_add(details, _("Sent"), th_name_amount(sent));
     th_details_add(details, _("Received"), th_name_amount(received));
     for (int lane = record->first_lane; lane < record->first_lane + record->n_lanes; lane++) {
         g_autofree char *slot = name_slot(th_trace_lane(trace, lane));
-        int task = th_lane_task_at(trace, lane, time);
-        th_details_add(details, slot,
-                       task == TH_NONE ? g_strdup(_("Idle")) : th_trace_describe_task(trace, task));
+        th_details_add(details, slot, name_occupation(trace, lane, time));
     }
     return details;
+}
+
+/* Takes both figures. */
+static char *name_measurement(char *alone, char *contended)
+{
+    char *text = g_strdup_printf(_("%s (%s if all send)"), alone, contended);
+
+    g_free(alone);
+    g_free(contended);
+    return text;
+}
+
+static void add_capacity(ThDetails *details, const ThTraceCapacity *capacity)
+{
+    th_details_add(details, _("Capacity"),
+                   name_measurement(th_name_rate_briefly(capacity->bandwidth),
+                                    th_name_rate_briefly(capacity->contended_bandwidth)));
+    th_details_add(
+        details, _("Latency"),
+        name_measurement(th_format_time(capacity->latency), th_format_time(capacity->contended_latency)));
 }
 
 ThDetails *th_details_of_route(const ThTrace *trace, ThTraceLink route, ThTime time)
 {
     ThDetails *details = th_details_new(name_route(trace, route.from, route.to));
+    const ThTraceCapacity *capacity = th_trace_capacity(trace, route.from, route.to);
     double so_far = 0, in_all = 0;
     int arrived = 0;
 
+    if (capacity)
+        add_capacity(details, capacity);
     for (int link = 0; link < (int)trace->links->len; link++)
         if (th_trace_link(trace, link)->from == route.from && th_trace_link(trace, link)->to == route.to) {
             so_far = th_link_bytes(trace, link, time);

@@ -23,6 +23,10 @@ void th_details_draw(const ThDetails *details, const ThPen *pen, ThArea area);
 
 char *th_name_amount(double bytes);
 char *th_name_rate(double bytes_per_second);
+/* "12%", or "0.03%" for what would round to nothing. */
+char *th_name_share(double share);
+/* "0.25×" */
+char *th_name_speed(double speed);
 /* "12k" and "12 kB/s", for where there is little room. */
 char *th_name_amount_briefly(double bytes);
 char *th_name_rate_briefly(double bytes_per_second);

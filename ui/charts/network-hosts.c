@@ -18,7 +18,7 @@ typedef struct {
 } Ring;
 
 typedef struct {
-    ThArea name, architecture, slots, memory, gauge; /* What there is no room for has no height. */
+    ThArea name, traits, slots, memory, gauge; /* What there is no room for has no height. */
 } Rows;
 
 static double card_height(double width)
@@ -109,6 +109,7 @@ void th_network_place_hosts(ThNetworkView *self, ThArea room)
         add_column(self, &ring, room, ring.left, -1);
     }
 
+    self->speeds_differ = th_speeds_differ(trace);
     self->most_memory = 1;
     for (int host = 0; host < n; host++)
         self->most_memory = fmax(self->most_memory, (double)th_host_peak_memory(trace, host));
@@ -145,13 +146,14 @@ static Rows lay_out_rows(ThArea card)
 
     if (!is_full)
         return (Rows){.name = {x, inner.y - 2, width, TH_LINE},
+                      .traits = {x, inner.y - 2, width, TH_LINE},
                       .slots = {x, bottom - 13, width, 8},
                       .gauge = {x, bottom - 3, width, 3}};
 
     double line = inner.height / 3;
     return (Rows){
         .name = {x, inner.y - 2, width, line},
-        .architecture = {x, inner.y - 1, width, line},
+        .traits = {x, inner.y - 1, width, line},
         .slots = {x, inner.y + line, width, line + 1},
         .memory = {x, bottom - line + 1, width, line - 2},
         .gauge = {x, bottom - 1, width, 3},
@@ -161,6 +163,21 @@ static Rows lay_out_rows(ThArea card)
 static GdkRGBA trough_colour(const ThColors *colors)
 {
     return th_mix(&colors->card, &colors->text, 0.1F);
+}
+
+/* As much of its architecture and speed as fits in `room`. */
+static void write_traits(const ThNetworkView *self, const ThPen *pen, const ThTraceHost *host, ThArea row,
+                         double room)
+{
+    g_autofree char *speed = self->speeds_differ && host->slots > 0 ? th_name_speed(host->speed) : NULL;
+    g_autofree char *both = speed ? g_strdup_printf("%s · %s", host->architecture, speed) : NULL;
+    const char *choices[] = {both, speed, host->architecture};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(choices); i++)
+        if (choices[i] && th_pen_measure(pen, TH_FONT_SMALL, choices[i]) <= room) {
+            th_pen_write(pen, TH_FONT_SMALL, choices[i], row, 1, pen->colors->dim);
+            return;
+        }
 }
 
 static void draw_card(ThNetworkView *self, const ThPen *pen, int host)
@@ -179,13 +196,12 @@ static void draw_card(ThNetworkView *self, const ThPen *pen, int host)
         return;
 
     bool is_bold =
-        rows.architecture.height > 0 && th_pen_measure(pen, TH_FONT_TITLE, record->name) <= rows.name.width;
+        card.height >= FULL_HEIGHT && th_pen_measure(pen, TH_FONT_TITLE, record->name) <= rows.name.width;
     ThFont font = is_bold ? TH_FONT_TITLE : TH_FONT_SMALL;
     double spare = rows.name.width - th_pen_measure(pen, font, record->name) - 4;
 
     th_pen_write(pen, font, record->name, rows.name, 0, pen->colors->text);
-    if (rows.architecture.height > 0 && th_pen_measure(pen, TH_FONT_SMALL, record->architecture) <= spare)
-        th_pen_write(pen, TH_FONT_SMALL, record->architecture, rows.architecture, 1, pen->colors->dim);
+    write_traits(self, pen, record, rows.traits, spare);
     if (rows.memory.height > 0 &&
         rows.memory.width >= th_pen_measure(pen, TH_FONT_SMALL, _("Memory")) + AMOUNT_WIDTH)
         th_pen_write(pen, TH_FONT_SMALL, _("Memory"), rows.memory, 0, pen->colors->dim);
@@ -198,6 +214,22 @@ void th_network_draw_cards(ThNetworkView *self, const ThPen *pen)
         draw_card(self, pen, host);
 }
 
+static void draw_vacant_slot(const ThWatch *watch, const ThPen *pen, int lane, ThArea pip)
+{
+    const ThTraceLane *record = th_trace_lane(watch->trace, lane);
+    bool is_halted = th_halted_task_at(watch->trace, lane, watch->cursor) != TH_NONE;
+    GdkRGBA halted = th_state_colour(pen->colors, TH_STATE_HALTED);
+    const char *word = is_halted                                               ? _("halted")
+                       : th_trace_host(watch->trace, record->host)->slots == 0 ? _("local only")
+                       : record->is_local                                      ? _("local")
+                                                                               : _("idle");
+
+    th_pen_fill(pen, pip, 3,
+                is_halted ? th_mix(&pen->colors->card, &halted, 0.35F) : trough_colour(pen->colors));
+    if (pip.height >= TH_LINE - 3 && th_pen_measure(pen, TH_FONT_SMALL, word) + 4 <= pip.width)
+        th_pen_write(pen, TH_FONT_SMALL, word, pip, 0.5, is_halted ? pen->colors->text : pen->colors->dim);
+}
+
 static void draw_slots(const ThWatch *watch, const ThPen *pen, const ThTraceHost *host, ThArea row)
 {
     double gap = row.width / host->n_lanes >= 8 ? 2 : row.width / host->n_lanes >= 3;
@@ -206,14 +238,10 @@ static void draw_slots(const ThWatch *watch, const ThPen *pen, const ThTraceHost
     for (int i = 0; i < host->n_lanes; i++) {
         ThArea pip = {row.x + i * pitch, row.y, pitch - gap, row.height};
         int task = th_lane_task_at(watch->trace, host->first_lane + i, watch->cursor);
-        if (task != TH_NONE) {
+        if (task != TH_NONE)
             th_draw_task(pen, watch->trace, task, pip, th_watch_task_matches(watch, task));
-            continue;
-        }
-        const char *word = i < host->slots ? _("idle") : _("local");
-        th_pen_fill(pen, pip, 3, trough_colour(pen->colors));
-        if (pip.height >= TH_LINE - 3 && th_pen_measure(pen, TH_FONT_SMALL, word) + 4 <= pip.width)
-            th_pen_write(pen, TH_FONT_SMALL, word, pip, 0.5, pen->colors->dim);
+        else
+            draw_vacant_slot(watch, pen, host->first_lane + i, pip);
     }
 }
 

@@ -1,4 +1,5 @@
-/* The links, each way by itself and in its sender's colour, and the transfers that travel on them. */
+/* The links, each way by itself and in its sender's colour, and the transfers that travel on them. A link
+ * that has been measured is a pipe, whose bore is its capacity and which its traffic fills. */
 #include "charts/network.h"
 
 #include "charts/rates.h"
@@ -7,6 +8,8 @@
 
 #define WINDOWS_IN_RUN 32
 #define MOST_WIRES 128
+/* With more hosts, the links that carry nothing would hide those that do. */
+#define MOST_HOSTS_FULLY_LINKED 5
 #define MOST_PARCELS 48
 #define MOST_PARCELS_ON_WIRE 3
 #define MOST_LABELS 8
@@ -17,9 +20,15 @@
 #define LEAST_CROSSING 0.6
 
 typedef struct {
-    int link;
-    double rate, bytes;
-    double load; /* From 0 to 1: its rate or, once the run is over, all that it carried. */
+    ThTraceLink ends;
+    int link;                   /* TH_NONE if it is never used. */
+    double peak_rate, capacity; /* The second is 0 if the pool has not been measured. */
+} Route;
+
+typedef struct {
+    Route route;
+    double rate, bytes; /* Once the run is over, the rate is the peak. */
+    double load;        /* Its width, from 0 to 1. */
     ThSpot points[4];
 } Wire;
 
@@ -30,8 +39,47 @@ typedef struct {
 
 void th_network_init_links(ThNetworkView *self)
 {
+    self->routes = g_array_new(FALSE, FALSE, sizeof(Route));
     self->wires = g_array_new(FALSE, FALSE, sizeof(Wire));
     self->parcels = g_array_new(FALSE, FALSE, sizeof(Parcel));
+}
+
+static bool has_route(const ThNetworkView *self, int from, int to)
+{
+    for (guint i = 0; i < self->routes->len; i++) {
+        ThTraceLink ends = g_array_index(self->routes, Route, i).ends;
+        if (ends.from == from && ends.to == to)
+            return true;
+    }
+    return false;
+}
+
+static void add_unused_routes(ThNetworkView *self)
+{
+    const ThTrace *trace = self->chart.watch->trace;
+    int n = (int)trace->hosts->len;
+
+    for (int from = 0; from < n && n <= MOST_HOSTS_FULLY_LINKED; from++)
+        for (int to = 0; to < n; to++)
+            if (from != to && th_trace_capacity(trace, from, to) && !has_route(self, from, to))
+                g_array_append_vals(self->routes, &(Route){{from, to}, TH_NONE}, 1);
+}
+
+/* Widths must share a scale, so one link that was not measured leaves all without pipes. */
+static void find_capacities(ThNetworkView *self)
+{
+    self->highest_capacity = 0;
+    for (guint i = 0; i < self->routes->len; i++) {
+        Route *route = &g_array_index(self->routes, Route, i);
+        const ThTraceCapacity *capacity =
+            th_trace_capacity(self->chart.watch->trace, route->ends.from, route->ends.to);
+        if (!capacity) {
+            self->highest_capacity = 0;
+            return;
+        }
+        route->capacity = capacity->bandwidth;
+        self->highest_capacity = fmax(self->highest_capacity, route->capacity);
+    }
 }
 
 void th_network_scale_links(ThNetworkView *self)
@@ -39,6 +87,7 @@ void th_network_scale_links(ThNetworkView *self)
     const ThTrace *trace = self->chart.watch->trace;
     ThTime edges[WINDOWS_IN_RUN + 1];
 
+    g_array_set_size(self->routes, 0);
     g_array_set_size(self->wires, 0);
     g_array_set_size(self->parcels, 0);
     self->window = trace->end / WINDOWS_IN_RUN + 1;
@@ -46,12 +95,17 @@ void th_network_scale_links(ThNetworkView *self)
         edges[i] = i * self->window;
     self->highest_rate = self->most_bytes = 0;
     for (int link = 0; link < (int)trace->links->len; link++) {
+        Route route = {*th_trace_link(trace, link), link};
         double rates[WINDOWS_IN_RUN] = {0};
         th_rates_add_link(&(ThRates){WINDOWS_IN_RUN, edges, rates}, trace, link);
         self->most_bytes = fmax(self->most_bytes, th_link_bytes(trace, link, trace->end));
         for (int i = 0; i < WINDOWS_IN_RUN; i++)
-            self->highest_rate = fmax(self->highest_rate, rates[i]);
+            route.peak_rate = fmax(route.peak_rate, rates[i]);
+        self->highest_rate = fmax(self->highest_rate, route.peak_rate);
+        g_array_append_val(self->routes, route);
     }
+    add_unused_routes(self);
+    find_capacities(self);
 }
 
 static ThSpot moved(ThSpot spot, ThSpot direction, double distance)
@@ -86,7 +140,7 @@ static double bend_at(const ThNetworkView *self, const ThHostCard *card, double 
 
 static void route_wire(const ThNetworkView *self, Wire *wire)
 {
-    const ThTraceLink *link = th_trace_link(self->chart.watch->trace, wire->link);
+    const ThTraceLink *link = &wire->route.ends;
     const ThHostCard *from = &g_array_index(self->cards, ThHostCard, link->from);
     const ThHostCard *to = &g_array_index(self->cards, ThHostCard, link->to);
     ThSpot start = find_socket(self, link->from, link->to, false);
@@ -121,54 +175,87 @@ static int compare_wires(const void *a, const void *b)
     return (excess > 0) - (excess < 0);
 }
 
-static bool link_matches(const ThNetworkView *self, int link)
+static bool wire_matches(const ThNetworkView *self, const Wire *wire)
 {
-    const ThTraceLink *record = th_trace_link(self->chart.watch->trace, link);
-
-    return th_chart_host_matches(&self->chart, record->from) ||
-           th_chart_host_matches(&self->chart, record->to);
+    return th_chart_host_matches(&self->chart, wire->route.ends.from) ||
+           th_chart_host_matches(&self->chart, wire->route.ends.to);
 }
 
-/* Keeps the busiest, and puts them first. Returns the rate of all. */
-static double choose_wires(ThNetworkView *self)
+static Wire measure_wire(const ThNetworkView *self, const Route *route)
 {
-    const ThTrace *trace = self->chart.watch->trace;
-    ThTime now = self->chart.watch->cursor, before = MAX(now - self->window, 0);
-    double total = 0;
+    const ThWatch *watch = self->chart.watch;
+    Wire wire = {*route};
+
+    if (route->link == TH_NONE)
+        return wire;
+    double earlier = th_link_bytes(watch->trace, route->link, MAX(watch->cursor - self->window, 0));
+    wire.bytes = th_link_bytes(watch->trace, route->link, watch->cursor);
+    wire.rate =
+        th_watch_is_over(watch) ? route->peak_rate : (wire.bytes - earlier) * 1e9 / (double)self->window;
+    if (self->highest_capacity > 0)
+        wire.load = fmin(wire.rate, route->capacity) / self->highest_capacity;
+    else if (th_watch_is_over(watch))
+        wire.load = wire.bytes / fmax(self->most_bytes, 1);
+    else
+        wire.load = fmin(wire.rate / fmax(self->highest_rate, 1), 1);
+    return wire;
+}
+
+/* Keeps the busiest, and puts them first. */
+static ThTraffic choose_wires(ThNetworkView *self)
+{
+    ThTraffic traffic = {0};
 
     g_array_set_size(self->wires, 0);
-    for (int link = 0; link < (int)trace->links->len; link++) {
-        Wire wire = {link, 0, th_link_bytes(trace, link, now)};
-        wire.rate = (wire.bytes - th_link_bytes(trace, link, before)) * 1e9 / (double)self->window;
-        wire.load = th_watch_is_over(self->chart.watch) ? wire.bytes / fmax(self->most_bytes, 1)
-                                                        : fmin(wire.rate / fmax(self->highest_rate, 1), 1);
-        total += wire.rate;
-        if (trace->links->len <= MOST_WIRES || (wire.bytes > 0 && link_matches(self, link)))
+    for (guint i = 0; i < self->routes->len; i++) {
+        Wire wire = measure_wire(self, &g_array_index(self->routes, Route, i));
+        traffic.rate += wire.rate;
+        if (wire.route.capacity > 0)
+            traffic.saturation = fmax(traffic.saturation, wire.rate / wire.route.capacity);
+        if (self->routes->len <= MOST_WIRES || (wire.bytes > 0 && wire_matches(self, &wire)))
             g_array_append_val(self->wires, wire);
     }
     g_array_sort(self->wires, compare_wires);
     g_array_set_size(self->wires, MIN(self->wires->len, MOST_WIRES));
-    return total;
+    return traffic;
+}
+
+static double width_for(const ThNetworkView *self, double load)
+{
+    double widest = CLAMP(fmin(self->chart.area.height, 500) / 6 / (self->cards->len + 2), 3, 14);
+
+    return 1.5 + (widest - 1.5) * sqrt(load);
+}
+
+static void draw_pipe(const ThNetworkView *self, const ThPen *pen, const Wire *wire)
+{
+    const ThSpot *points = wire->points;
+
+    cairo_move_to(pen->cr, points[0].x, points[0].y);
+    cairo_curve_to(pen->cr, points[1].x, points[1].y, points[2].x, points[2].y, points[3].x, points[3].y);
+    th_pen_stroke(pen, th_faded(&pen->colors->text, wire_matches(self, wire) ? 0.11F : 0.04F),
+                  width_for(self, wire->route.capacity / self->highest_capacity));
 }
 
 static void draw_wire(const ThNetworkView *self, const ThPen *pen, const Wire *wire)
 {
     const ThSpot *points = wire->points;
-    GdkRGBA colour = th_host_colour(th_trace_link(self->chart.watch->trace, wire->link)->from);
-    double widest = CLAMP(fmin(self->chart.area.height, 500) / 6 / (self->cards->len + 2), 3, 14);
-    double width = 1.5 + (widest - 1.5) * sqrt(wire->load);
+    GdkRGBA colour = th_host_colour(wire->route.ends.from);
+    double width = width_for(self, wire->load);
     double head = wire->load > 0 ? 5 + 1.3 * width : 0, reach = distance_between(points[2], points[3]);
-    float alpha = link_matches(self, wire->link) ? 1 : 0.2F;
+    float alpha = wire_matches(self, wire) ? 1 : 0.2F;
     ThSpot back = {(points[2].x - points[3].x) / reach, (points[2].y - points[3].y) / reach};
     ThSpot neck = moved(points[3], back, fmin(head * 0.85, reach));
 
+    if (self->highest_capacity > 0 && wire->load == 0)
+        return;
     cairo_move_to(pen->cr, points[0].x, points[0].y);
     cairo_curve_to(pen->cr, points[1].x, points[1].y, points[2].x, points[2].y, neck.x, neck.y);
     if (wire->load > 0) {
         th_pen_stroke(pen, th_faded(&colour, 0.7F * alpha), width);
         th_pen_arrowhead(pen, points[2], points[3], head, th_faded(&colour, alpha));
     } else {
-        th_pen_stroke(pen, th_faded(wire->bytes > 0 ? &colour : &pen->colors->wire, 0.3F * alpha), 1);
+        th_pen_stroke(pen, th_faded(wire->bytes > 0 ? &colour : &pen->colors->wire, 0.4F * alpha), 1);
     }
 }
 
@@ -207,13 +294,13 @@ static void draw_parcels(ThNetworkView *self, const ThPen *pen, const Wire *wire
     const ThTrace *trace = self->chart.watch->trace;
     ThTime now = self->chart.watch->cursor;
     ThTime least = llround(self->pace * LEAST_CROSSING);
-    int first = th_link_seek(trace, wire->link, now - least - 1);
-    int last = th_link_seek(trace, wire->link, now) + MOST_PARCELS_ON_WIRE;
+    int first = th_link_seek(trace, wire->route.link, now - least - 1);
+    int last = th_link_seek(trace, wire->route.link, now) + MOST_PARCELS_ON_WIRE;
     int stride = th_stride_for(last - first, 2 * MOST_PARCELS_ON_WIRE);
     double radius = self->cards->len > 8 ? 3 : 4.5;
 
     for (int place = (first + stride - 1) / stride * stride; place < last; place += stride) {
-        int number = th_link_transfer(trace, wire->link, place);
+        int number = th_link_transfer(trace, wire->route.link, place);
         if (number == TH_NONE || self->parcels->len == MOST_PARCELS)
             return;
         const ThTraceTransfer *transfer = th_trace_transfer(trace, number);
@@ -232,20 +319,25 @@ static void draw_parcels(ThNetworkView *self, const ThPen *pen, const Wire *wire
     }
 }
 
-double th_network_draw_links(ThNetworkView *self, const ThPen *pen)
+ThTraffic th_network_draw_links(ThNetworkView *self, const ThPen *pen)
 {
-    double total = choose_wires(self);
+    ThTraffic traffic = choose_wires(self);
 
-    for (guint i = self->wires->len; i-- > 0;) {
+    for (guint i = 0; i < self->wires->len; i++) {
         route_wire(self, &g_array_index(self->wires, Wire, i));
-        draw_wire(self, pen, &g_array_index(self->wires, Wire, i));
+        if (self->highest_capacity > 0)
+            draw_pipe(self, pen, &g_array_index(self->wires, Wire, i));
     }
+    for (guint i = self->wires->len; i-- > 0;)
+        draw_wire(self, pen, &g_array_index(self->wires, Wire, i));
     g_array_set_size(self->parcels, 0);
-    for (guint i = 0; i < self->wires->len && !th_watch_is_over(self->chart.watch); i++)
-        if (link_matches(self, g_array_index(self->wires, Wire, i).link))
-            draw_parcels(self, pen, &g_array_index(self->wires, Wire, i));
+    for (guint i = 0; i < self->wires->len && !th_watch_is_over(self->chart.watch); i++) {
+        const Wire *wire = &g_array_index(self->wires, Wire, i);
+        if (wire->route.link != TH_NONE && wire_matches(self, wire))
+            draw_parcels(self, pen, wire);
+    }
     label_parcels(self, pen);
-    return total;
+    return traffic;
 }
 
 static const Wire *wire_at(const ThNetworkView *self, ThSpot spot)
@@ -280,11 +372,12 @@ ThDetails *th_network_describe_traffic(const ThNetworkView *self, ThSpot spot)
     if (!wire)
         return NULL;
 
-    ThDetails *details =
-        th_details_of_route(watch->trace, *th_trace_link(watch->trace, wire->link), watch->cursor);
+    ThDetails *details = th_details_of_route(watch->trace, wire->route.ends, watch->cursor);
     g_autofree char *window = th_format_time(self->window);
-    g_autofree char *label = g_strdup_printf(_("Over the last %s"), window);
-    if (!th_watch_is_over(self->chart.watch))
-        th_details_add(details, label, th_name_rate(wire->rate));
+    g_autofree char *label =
+        g_strdup_printf(th_watch_is_over(watch) ? _("In its busiest %s") : _("Over the last %s"), window);
+    th_details_add(details, label, th_name_rate(wire->rate));
+    if (wire->route.capacity > 0)
+        th_details_add(details, _("Capacity used"), th_name_share(wire->rate / wire->route.capacity));
     return details;
 }

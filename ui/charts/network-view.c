@@ -65,7 +65,7 @@ static void draw_still(ThChart *chart, const ThPen *pen)
     ThNetworkView *self = TH_NETWORK_VIEW(chart);
     ThArea card = g_array_index(self->cards, ThHostCard, 0).area;
 
-    if (self->cards->len > 1 && chart->watch->trace->links->len == 0)
+    if (self->cards->len > 1 && self->routes->len == 0)
         draw_idle_network(self, pen);
     th_network_draw_cards(self, pen);
     if (self->cards->len == 1)
@@ -73,7 +73,7 @@ static void draw_still(ThChart *chart, const ThPen *pen)
                    (ThArea){0, card.y + card.height, chart->area.width, 3 * TH_LINE});
 }
 
-static char *make_caption(const ThNetworkView *self, double rate)
+static char *make_caption(const ThNetworkView *self, ThTraffic traffic)
 {
     const ThWatch *watch = self->chart.watch;
     double bytes = 0;
@@ -81,14 +81,31 @@ static char *make_caption(const ThNetworkView *self, double rate)
     for (int link = 0; link < (int)watch->trace->links->len; link++)
         bytes += th_link_bytes(watch->trace, link, watch->cursor);
 
-    g_autofree char *amount = th_name_amount(bytes), *speed = th_name_rate(rate);
-    if (th_watch_is_over(self->chart.watch))
-        return bytes == 0 ? g_strdup(_("No arrays passed between hosts"))
-                          : g_strdup_printf(_("%s sent in all; widths show each link's share"), amount);
+    g_autofree char *amount = th_name_amount(bytes), *speed = th_name_rate(traffic.rate);
+    g_autofree char *share = th_name_share(traffic.saturation);
+    bool is_over = th_watch_is_over(watch), has_pipes = self->highest_capacity > 0;
+
     if (bytes == 0)
-        return g_strdup(_("Nothing sent so far"));
-    return rate == 0 ? g_strdup_printf(_("%s sent so far"), amount)
+        return g_strdup(is_over ? _("No arrays passed between hosts") : _("Nothing sent so far"));
+    if (is_over)
+        return has_pipes ? g_strdup_printf(_("%s sent in all; the fullest link peaked at %s"), amount, share)
+                         : g_strdup_printf(_("%s sent in all; widths show each link's share"), amount);
+    if (traffic.rate == 0)
+        return g_strdup_printf(_("%s sent so far"), amount);
+    return has_pipes ? g_strdup_printf(_("%s so far, now at %s; fullest link at %s"), amount, speed, share)
                      : g_strdup_printf(_("%s sent so far, now at %s"), amount, speed);
+}
+
+static void draw_caption(const ThNetworkView *self, const ThPen *pen, ThTraffic traffic)
+{
+    g_autofree char *caption = make_caption(self, traffic);
+    const char *key = _("Grey shows capacity");
+    ThArea area = caption_area(&self->chart);
+    double spare = area.width - th_pen_measure(pen, TH_FONT_SMALL, caption) - 2 * MARGIN;
+
+    th_pen_write(pen, TH_FONT_SMALL, caption, area, 0, pen->colors->dim);
+    if (self->highest_capacity > 0 && th_pen_measure(pen, TH_FONT_SMALL, key) <= spare)
+        th_pen_write(pen, TH_FONT_SMALL, key, area, 1, pen->colors->dim);
 }
 
 static void draw_moving(ThChart *chart, GtkSnapshot *snapshot)
@@ -97,10 +114,8 @@ static void draw_moving(ThChart *chart, GtkSnapshot *snapshot)
     g_auto(ThPen) pen = th_chart_pen(chart, snapshot, chart->area);
 
     th_network_draw_activity(self, &pen);
-    if (self->cards->len > 1) {
-        g_autofree char *caption = make_caption(self, th_network_draw_links(self, &pen));
-        th_pen_write(&pen, TH_FONT_SMALL, caption, caption_area(chart), 0, pen.colors->dim);
-    }
+    if (self->cards->len > 1)
+        draw_caption(self, &pen, th_network_draw_links(self, &pen));
 }
 
 static ThDetails *describe(ThChart *chart, ThSpot spot)
@@ -132,6 +147,7 @@ static void th_network_view_finalize(GObject *object)
     ThNetworkView *self = TH_NETWORK_VIEW(object);
 
     g_array_unref(self->cards);
+    g_array_unref(self->routes);
     g_array_unref(self->wires);
     g_array_unref(self->parcels);
     G_OBJECT_CLASS(th_network_view_parent_class)->finalize(object);

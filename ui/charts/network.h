@@ -12,14 +12,22 @@ typedef struct {
     double spread;       /* The length of edge that they share. */
 } ThHostCard;
 
+typedef struct {
+    double rate;       /* Of all the links, in bytes a second. */
+    double saturation; /* The greatest share of its capacity that any uses. */
+} ThTraffic;
+
 struct _ThNetworkView {
     ThChart chart;
     GArray *cards; /* Of ThHostCard, by host. */
     ThSpot middle; /* The size of the space that they leave for links. */
     double most_memory;
+    bool speeds_differ;
 
     ThTime window;                   /* A rate is the mean over this long before the cursor. */
     double highest_rate, most_bytes; /* Of any one link. */
+    double highest_capacity;         /* Likewise, or 0 unless they have all been measured. */
+    GArray *routes;                  /* The links that may be drawn. */
     GArray *wires, *parcels;         /* What the last frame showed. */
 
     /* How the cursor moves: in the run's time for each second of ours, or 0 if the user put it there. */
@@ -37,6 +45,5 @@ int th_network_host_at(const ThNetworkView *self, ThSpot spot);
 /* network-links.c */
 void th_network_init_links(ThNetworkView *self);
 void th_network_scale_links(ThNetworkView *self);
-/* Returns the rate of them all, in bytes a second. */
-double th_network_draw_links(ThNetworkView *self, const ThPen *pen);
+ThTraffic th_network_draw_links(ThNetworkView *self, const ThPen *pen);
 ThDetails *th_network_describe_traffic(const ThNetworkView *self, ThSpot spot);

@@ -105,6 +105,11 @@ static void draw_hosts(const ThSpaceTime *self, const ThPen *pen)
         th_pen_fill(pen, band, 0, th_faded(&pen->colors->text, 0.04F));
         th_pen_fill(pen, (ThArea){band.x - STRIPE - 2, band.y, STRIPE, band.height}, 2,
                     th_faded_host(host, alpha));
+        if (record->slots == 0 && band.height >= TH_LINE - 2 &&
+            th_lane_task(trace, record->first_lane, 0) == TH_NONE)
+            th_pen_write(pen, TH_FONT_SMALL,
+                         _("No slots: this host holds the inputs and runs local routines"), band, 0.5,
+                         pen->colors->dim);
         if (record->slots > 0 && record->n_lanes > record->slots && self->lane_height >= TH_LINE - 2) {
             double slots_end = band.y + record->slots * self->lane_height;
             /* Translators: the lanes of routines that run on the user's own machine. */

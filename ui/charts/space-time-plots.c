@@ -155,7 +155,7 @@ ThDetails *th_plots_describe(const ThSpaceTime *self, ThSpot spot)
         const ThTraceHost *record = th_trace_host(trace, host);
         double value = value_at(plot, host, span);
         if (trace->hosts->len > MOST_HOSTS_TOLD ? host != self->chart.watch->focus.host
-                                                : is_rate && value == 0)
+                                                : value == 0 && (is_rate || record->slots == 0))
             continue;
         g_autofree char *label =
             is_rate ? g_strdup_printf(_("From %s"), record->name) : g_strdup(record->name);

@@ -1,5 +1,7 @@
 #include "charts/tasks.h"
 
+#include "views/parts.h"
+
 #define PADDING 3
 
 static int step_of(const ThTrace *trace, int task)
@@ -65,7 +67,7 @@ void th_draw_task(const ThPen *pen, const ThTrace *trace, int task, ThArea area,
         th_pen_fill(pen, area, radius, th_mix(&pen->colors->background, &colour, TH_FAINT));
     } else {
         GdkRGBA edge = th_mix(&colour, &black, 0.22F);
-        th_pen_fill(pen, area, radius, area.width < 3 ? edge : colour);
+        th_pen_fill(pen, area, radius, area.width < 3 || area.height < 5 ? edge : colour);
         if (least >= 5)
             th_pen_outline(pen, area, radius, edge, 1);
     }
@@ -84,6 +86,24 @@ void th_draw_failure(const ThPen *pen, ThSpot centre, double radius)
         cairo_line_to(pen->cr, centre.x + arm, centre.y + sense * arm);
     }
     th_pen_stroke(pen, pen->colors->background, 1.5);
+}
+
+int th_halted_task_at(const ThTrace *trace, int lane, ThTime time)
+{
+    for (int i = 0; i < (int)trace->halts->len; i++) {
+        const ThTraceHalt *halt = th_trace_halt(trace, i);
+        if (halt->lane == lane && th_halt_holds(halt, time))
+            return halt->task;
+    }
+    return TH_NONE;
+}
+
+bool th_speeds_differ(const ThTrace *trace)
+{
+    for (int host = 1; host < (int)trace->hosts->len; host++)
+        if (th_trace_host(trace, host)->speed != th_trace_host(trace, 0)->speed)
+            return true;
+    return false;
 }
 
 const char *th_short_host_name(const ThTrace *trace, int host)

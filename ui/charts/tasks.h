@@ -16,5 +16,10 @@ void th_draw_task(const ThPen *pen, const ThTrace *trace, int task, ThArea area,
 /* A cross on a disc. */
 void th_draw_failure(const ThPen *pen, ThSpot centre, double radius);
 
+/* The call that a lane holds back because the run is paused, or TH_NONE. */
+int th_halted_task_at(const ThTrace *trace, int lane, ThTime time);
+
+/* Whether any host is faster than another. */
+bool th_speeds_differ(const ThTrace *trace);
 /* Without the word before its number, if all the hosts have that: "12" for "host12". */
 const char *th_short_host_name(const ThTrace *trace, int host);

@@ -172,6 +172,9 @@ GtkWidget *th_panes_new(ThWatch *watch)
     for (size_t i = 0; i < G_N_ELEMENTS(views); i++) {
         self->tabs[i] = g_object_new(ADW_TYPE_BIN, "name", views[i].name, "child", views[i].create(watch),
                                      "overflow", GTK_OVERFLOW_HIDDEN, NULL);
+        /* A click on a tab would otherwise focus the view's first control, which would take Space. */
+        gtk_widget_set_focusable(self->tabs[i], views[i].pane == DETAILS);
+        th_set_accessible_label(self->tabs[i], _(views[i].title));
         GtkNotebook *pane = GTK_NOTEBOOK(self->panes[views[i].pane]);
         int place = gtk_notebook_append_page(pane, self->tabs[i], gtk_label_new(_(views[i].title)));
         gtk_notebook_set_scrollable(pane, place > 0);

@@ -43,14 +43,17 @@ static bool was_stopped(const ThRunPage *self)
 
 static char *describe_pause(const ThTrace *trace)
 {
-    for (int i = (int)trace->halts->len - 1; i >= 0; i--) {
+    int first = TH_NONE; /* In the program's order, as Arguments lists them. */
+
+    for (int i = 0; i < (int)trace->halts->len; i++) {
         const ThTraceHalt *halt = th_trace_halt(trace, i);
-        if (halt->end != TH_NEVER || !halt->at_breakpoint)
-            continue;
-        g_autofree char *call = th_trace_describe_task(trace, halt->task);
-        return g_strdup_printf(_("Paused at a breakpoint: %s"), call);
+        if (halt->end == TH_NEVER && halt->at_breakpoint && (first == TH_NONE || halt->task < first))
+            first = halt->task;
     }
-    return g_strdup(_("Paused"));
+    if (first == TH_NONE)
+        return g_strdup(_("Paused"));
+    g_autofree char *call = th_trace_describe_task(trace, first);
+    return g_strdup_printf(_("Paused at a breakpoint: %s"), call);
 }
 
 static char *describe_progress(const ThRunPage *self, const ThTrace *trace)

@@ -103,7 +103,13 @@ static void go_to_start(ThTransport *self)
 
 static void go_to_end(ThTransport *self)
 {
-    th_watch_seek(self->player->watch, TH_NEVER);
+    ThWatch *watch = self->player->watch;
+
+    /* The end of a run that goes on does not stay put. */
+    if (watch->trace->state == TH_TRACE_GROWING)
+        th_player_set_motion(self->player, TH_MOTION_LIVE);
+    else
+        th_watch_seek(watch, TH_NEVER);
 }
 
 static void on_scrubbed(ThTransport *self)

@@ -152,7 +152,10 @@ void th_output_view_show(GtkWidget *view, ThOutput *output)
     g_autofree char *layout = th_name_layout(&output->record);
     g_autofree char *title =
         g_markup_printf_escaped("<b>%s</b>  <span alpha='70%%'>%s</span>", output->record.name, layout);
-    gtk_label_set_markup(GTK_LABEL(self->title), title);
+    g_autofree char *name = g_markup_printf_escaped("<b>%s</b>", output->record.name);
+    /* The list of outputs gives an array's layout, and leaves little room to repeat it. */
+    bool is_listed = output->trace->outputs->len > 1 && output->record.view.rank > 0;
+    gtk_label_set_markup(GTK_LABEL(self->title), is_listed ? name : title);
     gtk_widget_set_tooltip_markup(self->title, title);
     if (!output->record.array) {
         self->loading = g_cancellable_new();

@@ -3,7 +3,7 @@
 
 #include <glib/gi18n.h>
 
-#define LIST_CHARACTERS 15
+#define LIST_CHARACTERS 18
 
 typedef struct {
     ThWatch *watch;
