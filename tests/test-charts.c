@@ -154,6 +154,32 @@ static void test_hovering(void)
     screen_close_all();
 }
 
+static void test_measured_pool(void)
+{
+    write_program();
+    /* The map is kept in the cache, which the other tests share. */
+    g_autoptr(Run) run =
+        run_shell("export XDG_CACHE_HOME=$PWD/cache; sed -i \"s/name='user'/& speed='0.25'/\" p.pool &&"
+                  "$THENCE pool probe p.pool && $THENCE run p.thence --pool p.pool --trace p.trace");
+    assert_status(run, 0, NULL);
+    open_trace();
+
+    ThNetworkView *view = TH_NETWORK_VIEW(chart_in("network"));
+    const ThHostCard *user = &g_array_index(view->cards, ThHostCard, USER);
+    g_autofree char *host = hover(view, th_area_centre(user->area));
+    assert_matches(host, "\\|Relative speed\\|0.25×\\|");
+
+    /* Two hosts' links run level, one to either side of their ports. */
+    g_autofree char *used = hover(view, (ThSpot){user->port.x - 3, user->port.y - user->spread / 4});
+    g_autofree char *capacity = th_name_rate_briefly(th_trace_capacity(watch->trace, MAKER, USER)->bandwidth);
+    g_assert_nonnull(strstr(used, capacity));
+    assert_matches(used, "→ user\\|Capacity\\|.*\\|Latency\\|.*\\|Capacity used\\|[0.]*[1-9]\\d*%$");
+    screenshot("charts-measured");
+    g_autofree char *unused = hover(view, (ThSpot){user->port.x - 3, user->port.y + user->spread / 4});
+    assert_matches(unused, "^user →.*\\|Capacity used\\|0%$");
+    screen_close_all();
+}
+
 static void test_zooming(void)
 {
     run_and_open();
@@ -232,6 +258,7 @@ int main(int argc, char **argv)
     screen_init(&argc, &argv);
     test_add("/charts/selecting", test_selecting);
     test_add("/charts/hovering", test_hovering);
+    test_add("/charts/measured-pool", test_measured_pool);
     test_add("/charts/zooming", test_zooming);
     test_add("/charts/seeking", test_seeking);
     test_add("/charts/pause-is-folded", test_pause_is_folded);

@@ -92,6 +92,8 @@ static void test_live(void)
     g_assert_cmpint(watch->cursor, ==, held);
     click_text(window, "Live");
     AWAIT(watch->cursor > end);
+    press("comma ctrl+End");
+    g_assert_cmpint(window->run_page->player->motion, ==, TH_MOTION_LIVE);
 
     test_write("second", "");
     await_status(window, "Done: 16 calls");
@@ -189,6 +191,7 @@ static void test_replay(void)
     double speed = th_player_speed(player);
     press("bracketright bracketright bracketright bracketright bracketright bracketleft");
     g_assert_cmpfloat_with_epsilon(th_player_speed(player) / speed, 16, 0.01);
+    click_text(window, "Why Not Faster");
     press("space");
     AWAIT(watch->cursor == trace->end && player->motion == TH_MOTION_STILL);
     g_assert_cmpuint(pixels_of(named("live-graph")), !=, at_start);

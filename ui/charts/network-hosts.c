@@ -33,13 +33,16 @@ static bool try_ring(Ring *ring, ThArea room, int n, double width)
     int down = (int)((room.height - 2 * height - gap) / (height + gap));
     int in_rows = n == 2 ? 0 : MIN(n, 2 * across), in_sides = n - in_rows;
     bool fits_across = in_sides == 0 || room.width - 2 * width >= room.width * 0.34;
+    /* The links give up more of the height to let a card keep its third row than to let it grow. */
+    double share_for_links = height == FULL_HEIGHT + 4 ? 0.25 : 0.4;
 
     *ring = (Ring){width, height, (in_rows + 1) / 2, (in_sides + 1) / 2, in_rows / 2, in_sides / 2};
     if (n == 1)
         return width <= room.width && height + 3 * TH_LINE <= room.height;
     if (n == 2)
         return fits_across && height <= room.height;
-    return fits_across && ring->right <= MAX(down, 0) && room.height - 2 * height >= room.height * 0.4;
+    return fits_across && ring->right <= MAX(down, 0) &&
+           room.height - 2 * height >= room.height * share_for_links;
 }
 
 static void add_card(ThNetworkView *self, const Ring *ring, double x, double y, ThSpot facing)
