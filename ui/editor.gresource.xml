@@ -3,6 +3,7 @@
   <gresource prefix="/org/thence/Editor">
     <file>canvas/menu.ui</file>
     <file>panels/code-view.ui</file>
+    <file>pool/pool-page.ui</file>
     <file>run/run-page.ui</file>
     <file>run/transport.ui</file>
     <file>style.css</file>

@@ -4,6 +4,7 @@ resources = gnome.compile_resources('resources', 'editor.gresource.xml', source_
 
 subdir('canvas')
 subdir('charts')
+subdir('pool')
 subdir('views')
 
 # Linked whole, so that the resources register themselves.
@@ -17,11 +18,12 @@ editor_library = static_library(
     'panels/inspector.c',
     'panels/outline.c',
     'panels/panel.c',
-    'panels/pool-view.c',
     'panels/problems.c',
     'panels/widgets.c',
     'project/desk.c',
     'project/project-files.c',
+    'project/project-launch.c',
+    'project/project-pool.c',
     'project/project-sources.c',
     'project/project.c',
     'project/recovery.c',
@@ -44,6 +46,7 @@ editor_library = static_library(
   ),
   canvas_sources,
   chart_sources,
+  pool_sources,
   view_sources,
   resources,
   dependencies: [core, editor_dependencies],

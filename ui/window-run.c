@@ -1,4 +1,4 @@
-/* Starting and steering a run, and presenting it. */
+/* Starting and steering a run, and presenting it; and trying the pool out. */
 #include "window.h"
 
 #include <glib/gi18n.h>
@@ -55,6 +55,23 @@ ACTION(show_run)
     th_workspace_show_run(TH_WINDOW(self)->workspace);
 }
 
+static void inquire(ThWindow *self, ThQuestion question)
+{
+    th_window_finish_editing(self);
+    gtk_stack_set_visible_child_name(self->workspace->pages, "pool");
+    th_pool_page_inquire(self->workspace->pool, question);
+}
+
+ACTION(check_pool)
+{
+    inquire(self, TH_QUESTION_CHECK);
+}
+
+ACTION(probe_pool)
+{
+    inquire(self, TH_QUESTION_PROBE);
+}
+
 static void present(GSimpleAction *action, GVariant *state, void *data)
 {
     ThWindow *self = data;
@@ -105,7 +122,13 @@ void th_window_add_run_actions(ThWindow *self)
 {
     static const GActionEntry for_all[] = {{"present", NULL, NULL, "false", present}};
     static const GActionEntry for_projects[] = {
-        {"run", run}, {"stop", stop}, {"pause", pause_or_continue}, {"step", step}, {"show-run", show_run},
+        {"run", run},
+        {"stop", stop},
+        {"pause", pause_or_continue},
+        {"step", step},
+        {"show-run", show_run},
+        {"check-pool", check_pool},
+        {"probe-pool", probe_pool},
     };
 
     g_action_map_add_action_entries(G_ACTION_MAP(self), for_all, G_N_ELEMENTS(for_all), self);

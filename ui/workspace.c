@@ -22,21 +22,29 @@ void th_workspace_show_run(ThWorkspace *self)
 
 static void on_page_changed(ThWorkspace *self)
 {
-    bool was_on_run_page = self->is_on_run_page;
+    const GtkWidget *page = gtk_stack_get_visible_child(self->pages);
+    bool was_wide = self->is_on_wide_page;
 
-    self->is_on_run_page = gtk_stack_get_visible_child(self->pages) == GTK_WIDGET(self->run);
-    if (self->is_on_run_page == was_on_run_page)
-        return;
-    gtk_widget_set_visible(GTK_WIDGET(self->inspector_box), was_on_run_page);
-    if (was_on_run_page) {
+    self->is_on_wide_page = page == GTK_WIDGET(self->run) || page == GTK_WIDGET(self->pool);
+    gtk_widget_set_visible(GTK_WIDGET(self->inspector_box), !self->is_on_wide_page);
+    if (was_wide && !self->is_on_wide_page) {
         gtk_widget_set_visible(self->outline_box, self->had_outline);
         gtk_widget_set_visible(self->bottom, self->had_bottom || gtk_widget_get_visible(self->bottom));
-        return;
+    } else if (!was_wide && self->is_on_wide_page) {
+        self->had_outline = gtk_widget_get_visible(self->outline_box);
+        self->had_bottom = gtk_widget_get_visible(self->bottom);
+        gtk_widget_set_visible(self->outline_box, FALSE);
+        gtk_widget_set_visible(self->bottom, FALSE);
     }
-    self->had_outline = gtk_widget_get_visible(self->outline_box);
-    self->had_bottom = gtk_widget_get_visible(self->bottom);
-    gtk_widget_set_visible(self->outline_box, FALSE);
-    th_workspace_show_run(self);
+    if (page == GTK_WIDGET(self->run))
+        th_workspace_show_run(self);
+}
+
+/* A run leaves the times of its routines behind. */
+static void on_run_state_changed(ThWorkspace *self)
+{
+    if (gtk_widget_get_mapped(GTK_WIDGET(self->pool)))
+        th_project_load_measurements(self->project);
 }
 
 static void show_code(ThWorkspace *self, ThSourceBuffer *buffer, int line, const GError *error)
@@ -55,7 +63,7 @@ void th_workspace_edit_selection(ThWorkspace *self)
     const ThElement *element = th_project_sole_selection(self->project);
     GtkWidget *field = NULL;
 
-    if (self->is_on_run_page)
+    if (self->is_on_wide_page)
         th_workspace_show_graph(self);
     if (element && th_element_is_within(element, th_project_graph(self->project))) {
         gtk_stack_set_visible_child_name(self->pages, "graph");
@@ -112,6 +120,11 @@ void th_workspace_go_to(ThWorkspace *self, const char *path, int line)
     g_autoptr(GError) error = NULL;
     ThElement *found = NULL;
 
+    if (g_str_equal(path, self->project->pool->path)) {
+        gtk_stack_set_visible_child_name(self->pages, "pool");
+        th_pool_page_go_to(self->pool, line);
+        return;
+    }
     if (!g_str_equal(path, self->project->program->path)) {
         ThSourceBuffer *buffer = th_project_source(self->project, path, &error);
         show_code(self, buffer, line, error);
@@ -187,7 +200,7 @@ static void count_problems(ThWorkspace *self)
     /* The panel keeps out of the way until there is something in it. */
     if (count > 0 && !self->has_had_problems) {
         self->had_bottom = true;
-        if (!self->is_on_run_page)
+        if (!self->is_on_wide_page)
             gtk_widget_set_visible(self->bottom, TRUE);
     }
     self->has_had_problems |= count > 0;
@@ -237,6 +250,7 @@ ThWorkspace *th_workspace_new(ThProject *project)
     self->project = g_object_ref(project);
     self->canvas = TH_CANVAS(th_canvas_new(project));
     self->code = TH_CODE_VIEW(th_code_view_new(project));
+    self->pool = TH_POOL_PAGE(th_pool_page_new(project));
     self->run = TH_RUN_PAGE(th_run_page_new(project));
     self->inspector = TH_PANEL(th_inspector_new(project));
     self->problems = th_problems_new(project);
@@ -247,13 +261,15 @@ ThWorkspace *th_workspace_new(ThProject *project)
     gtk_box_prepend(self->toolbar, th_palette_new());
     gtk_box_append(self->graph_page, GTK_WIDGET(self->canvas));
     gtk_stack_add_titled(self->pages, GTK_WIDGET(self->code), "code", _("Code"));
-    gtk_stack_add_titled(self->pages, th_pool_view_new(project), "pool", _("Pool"));
+    gtk_stack_add_titled(self->pages, GTK_WIDGET(self->pool), "pool", _("Pool"));
     gtk_stack_add_titled(self->pages, GTK_WIDGET(self->run), "run", _("Run"));
     gtk_widget_set_vexpand(self->problems, TRUE);
     gtk_box_append(GTK_BOX(self->bottom), self->problems);
     g_signal_connect_object(self->pages, "notify::visible-child", G_CALLBACK(on_page_changed), self,
                             G_CONNECT_SWAPPED);
     g_signal_connect_object(project, "state-changed", G_CALLBACK(count_problems), self, G_CONNECT_SWAPPED);
+    g_signal_connect_object(self->run, "state-changed", G_CALLBACK(on_run_state_changed), self,
+                            G_CONNECT_SWAPPED);
     count_problems(self);
     return self;
 }

@@ -4,6 +4,7 @@
 #include "canvas/canvas.h"
 #include "panels/code-view.h"
 #include "panels/panel.h"
+#include "pool/pool-page.h"
 #include "run/run-page.h"
 
 #define TH_TYPE_WORKSPACE (th_workspace_get_type())
@@ -14,12 +15,13 @@ struct _ThWorkspace {
     ThProject *project;
     ThCanvas *canvas;
     ThCodeView *code;
+    ThPoolPage *pool;
     ThRunPage *run;
     ThPanel *inspector;
     GtkWidget *problems;
     bool has_had_problems;
-    /* The Run page takes all the room. These are the panels to bring back after it. */
-    bool is_on_run_page, had_outline, had_bottom;
+    /* The Pool and Run pages take all the room. These are the panels to bring back after them. */
+    bool is_on_wide_page, had_outline, had_bottom;
 
     GtkStack *pages;
     GtkWidget *outline_box, *bottom, *find_entry;

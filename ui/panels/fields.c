@@ -33,7 +33,9 @@ static void show_problem(Field *field, const char *message)
 static void show_diagnostics(Field *field)
 {
     const GPtrArray *items = field->project->diagnostics->items;
-    const char *message = NULL;
+    g_autofree char *fault =
+        field->element->tag == TH_TAG_HOST ? th_host_fault(field->element, field->attribute) : NULL;
+    const char *message = fault;
 
     for (guint i = 0; i < items->len && !message; i++) {
         const ThDiagnostic *diagnostic = items->pdata[i];

@@ -211,6 +211,18 @@ static void fill_routine(const Form *form)
     follow(form, gtk_widget_get_last_child(GTK_WIDGET(form->box)), show_if_module_applies);
 }
 
+static void add_architectures(const Form *form)
+{
+    const char *hint =
+        form->element->tag == TH_TAG_SOURCE
+            ? _("Such as “s390x i386”. On those hosts, its routines replace those of the sources for all.")
+            : _("Such as “s390x i386”. It is linked only on those hosts.");
+
+    add(form, _("Architectures"),
+        th_column_of(th_text_field_new(form->project, form->element, "arch", _("Architectures"), _("all")),
+                     th_paragraph_new(hint, "dim-label caption")));
+}
+
 static const char *title_of(const ThElement *element)
 {
     static const char *const titles[TH_N_TAGS] = {
@@ -252,6 +264,8 @@ static void fill(const Form *form)
         add_text(form, "from", _("From"), NULL);
         add_text(form, "to", _("To"), NULL);
     }
+    if (tag == TH_TAG_SOURCE || tag == TH_TAG_LIBRARY)
+        add_architectures(form);
     if (th_is_body(form->element))
         add_members(form, TH_TAG_VARIABLE);
     if (tag != TH_TAG_UNKNOWN && tag != TH_TAG_SOURCE && tag != TH_TAG_LIBRARY && tag != TH_TAG_ARC &&

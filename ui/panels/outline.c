@@ -39,6 +39,8 @@ static const char *name_of(const ThElement *element)
 
 static char *detail_of(const ThElement *element)
 {
+    if (element->tag == TH_TAG_SOURCE || element->tag == TH_TAG_LIBRARY)
+        return g_strdup(th_element_text_of(element, "arch"));
     return element->tag == TH_TAG_ROUTINE ? g_strdup(th_routine_is_fortran(element) ? "Fortran" : "C")
                                           : th_declaration_type(element);
 }

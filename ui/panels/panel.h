@@ -24,7 +24,6 @@ GtkWidget *th_delete_button_new(ThElement *element);
 GtkWidget *th_inspector_new(ThProject *project);
 GtkWidget *th_outline_new(ThProject *project);
 GtkWidget *th_problems_new(ThProject *project);
-GtkWidget *th_pool_view_new(ThProject *project);
 
 /* Declares something under a name that is free. */
 ThElement *th_add_declaration(ThProject *project, ThElement *parent, ThTag tag, const char *stem);

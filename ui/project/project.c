@@ -2,6 +2,8 @@
 
 #include "language/check.h"
 
+#include <json-glib/json-glib.h>
+
 G_DEFINE_FINAL_TYPE(ThProject, th_project, G_TYPE_OBJECT)
 
 ThElement *th_project_graph(ThProject *self)
@@ -145,6 +147,9 @@ static void th_project_finalize(GObject *object)
     g_hash_table_unref(self->sources);
     g_hash_table_unref(self->selected);
     g_hash_table_unref(self->inputs);
+    g_hash_table_unref(self->verdicts);
+    g_clear_pointer(&self->map.file, g_key_file_unref);
+    g_clear_pointer(&self->timings.file, g_key_file_unref);
     g_ptr_array_unref(self->remarks);
     g_ptr_array_unref(self->selection);
     g_free(self->program_text);
@@ -176,6 +181,8 @@ static void th_project_init(ThProject *self)
 {
     self->inputs = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     self->remarks = g_ptr_array_new_with_free_func(free_remark);
+    self->verdicts =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)json_object_unref);
     self->history = th_history_new();
     self->selection = g_ptr_array_new();
     self->selected = g_hash_table_new(NULL, NULL);

@@ -10,6 +10,7 @@
 #include "editing/history.h"
 #include "model/diagnostics.h"
 #include "model/document.h"
+#include "pool/pool.h"
 #include "project/desk.h"
 #include "project/source-buffer.h"
 
@@ -20,6 +21,12 @@ typedef struct {
     bool is_error;
     char *message;
 } ThRemark;
+
+/* One of the files of pool/measurements.h. */
+typedef struct {
+    GKeyFile *file; /* NULL until it is wanted. */
+    guint edition;  /* Counts its changes. */
+} ThMeasured;
 
 #define TH_TYPE_PROJECT (th_project_get_type())
 G_DECLARE_FINAL_TYPE(ThProject, th_project, TH, PROJECT, GObject)
@@ -34,6 +41,10 @@ struct _ThProject {
     GHashTable *sources; /* From an absolute path to a ThSourceBuffer, for those that have been opened. */
     GHashTable *inputs;  /* From an arg to the text for its next run. */
     GPtrArray *remarks;  /* Of ThRemark, from the last run. Those on the program go when it changes. */
+
+    ThElement *chosen_host; /* It may have been taken out of the pool. */
+    GHashTable *verdicts;   /* See pool/verdict.h. */
+    ThMeasured map, timings;
 
     ThDesk *desk;
     bool is_draft; /* Its files are on the desk. */
@@ -74,6 +85,20 @@ bool th_project_save_as(ThProject *self, const char *path, GError **error);
 bool th_project_save_pool(ThProject *self, GError **error);
 /* A path like this one at which there is no file yet. */
 char *th_unused_path(const char *path);
+
+/* project-launch.c. Starts `thence` in the directory where the program runs. It ends with the editor. */
+GSubprocess *th_project_launch(ThProject *self, GSubprocessLauncher *launcher, GStrvBuilder *arguments,
+                               GError **error);
+
+/* project-pool.c */
+GPtrArray *th_project_hosts(ThProject *self);
+/* Only as much of a <host> as its measurements are kept under, so it may have faults. */
+ThPoolHost *th_host_identity(const ThElement *element);
+/* Why a run would refuse the attribute, or NULL. */
+char *th_host_fault(const ThElement *host, const char *attribute);
+/* A line for each host that `thence` has said it leaves out or uses only in part; or NULL. */
+char *th_project_host_warnings(ThProject *self, const char *messages);
+void th_project_load_measurements(ThProject *self);
 
 /* project-sources.c */
 char *th_project_source_path(ThProject *self, const ThElement *source);

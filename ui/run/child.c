@@ -1,13 +1,13 @@
 #include "run/child.h"
 
 #include "coordinator/error.h"
-#include "installation.h"
 #include "run/inputs.h"
 
 #include <errno.h>
 #include <signal.h>
-#include <sys/prctl.h>
 #include <sys/socket.h>
+
+#define READ_SIZE 65536
 
 void th_child_stop(ThChild *self)
 {
@@ -55,17 +55,15 @@ void th_child_set_breakpoints(ThChild *self, GHashTable *ids)
 
 static void on_ended(GObject *source, GAsyncResult *result, void *data)
 {
-    g_autoptr(GBytes) bytes = NULL;
     g_autoptr(GError) error = NULL;
     ThChild *self = data;
 
-    g_subprocess_communicate_finish(G_SUBPROCESS(source), result, NULL, &bytes, &error);
+    g_subprocess_wait_finish(G_SUBPROCESS(source), result, &error);
     if (g_error_matches(error, G_IO_ERROR, G_IO_ERROR_CANCELLED))
         return;
     g_autoptr(GSubprocess) process = g_steal_pointer(&self->process);
-    gsize length = bytes ? g_bytes_get_size(bytes) : 0;
 
-    self->messages = g_utf8_make_valid(length > 0 ? g_bytes_get_data(bytes, NULL) : "", (gssize)length);
+    self->messages = g_utf8_make_valid(self->heard->str, (gssize)self->heard->len);
     if (error)
         self->status = TH_ERROR_FAILED;
     else if (g_subprocess_get_if_exited(process))
@@ -74,6 +72,31 @@ static void on_ended(GObject *source, GAsyncResult *result, void *data)
         self->status = g_subprocess_get_term_sig(process) == SIGINT ? TH_ERROR_INTERRUPTED : TH_ERROR_FAILED;
     self->follower->expects_writer = false;
     self->options.changed(self->options.data);
+}
+
+static void listen_to(ThChild *self);
+
+static void on_heard(GObject *stream, GAsyncResult *result, void *data)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GBytes) bytes = g_input_stream_read_bytes_finish(G_INPUT_STREAM(stream), result, &error);
+    ThChild *self = data;
+
+    if (g_error_matches(error, G_IO_ERROR, G_IO_ERROR_CANCELLED))
+        return;
+    if (!bytes || g_bytes_get_size(bytes) == 0) {
+        g_subprocess_wait_async(self->process, self->cancellable, on_ended, self);
+        return;
+    }
+    g_string_append_len(self->heard, g_bytes_get_data(bytes, NULL), (gssize)g_bytes_get_size(bytes));
+    listen_to(self);
+    self->options.changed(self->options.data);
+}
+
+static void listen_to(ThChild *self)
+{
+    g_input_stream_read_bytes_async(g_subprocess_get_stderr_pipe(self->process), READ_SIZE,
+                                    G_PRIORITY_DEFAULT, self->cancellable, on_heard, self);
 }
 
 static bool add_place(const char *where, ThProject *project, GStrvBuilder *command, GError **error)
@@ -102,25 +125,17 @@ static void add_outputs(const ThDesk *desk, ThProject *project, GStrvBuilder *co
     }
 }
 
-static void end_with_editor(void *data)
-{
-    prctl(PR_SET_PDEATHSIG, SIGTERM);
-}
-
 static GSubprocess *launch(ThChild *self, ThProject *project, const char *trace, GError **error)
 {
-    g_autofree char *thence = th_find_installed("thence", ".", error);
-    g_autofree char *directory =
-        project->is_draft ? g_get_current_dir() : g_path_get_dirname(project->program->path);
     g_autoptr(GSubprocessLauncher) launcher =
         g_subprocess_launcher_new(G_SUBPROCESS_FLAGS_STDOUT_SILENCE | G_SUBPROCESS_FLAGS_STDERR_PIPE);
     g_autoptr(GStrvBuilder) command = g_strv_builder_new();
     int ends[2];
 
-    if (!thence)
-        return NULL;
-    g_strv_builder_add_many(command, thence, "run", project->program->path, "--trace", trace, "--control",
-                            "--quiet", NULL);
+    g_strv_builder_add_many(command, "run", project->program->path, "--trace", trace, "--control", "--quiet",
+                            NULL);
+    if (self->options.schedule)
+        g_strv_builder_add_many(command, "--schedule", self->options.schedule, NULL);
     if (!add_place(self->options.where, project, command, error))
         return NULL;
     th_inputs_add_options(project, command);
@@ -133,11 +148,7 @@ static GSubprocess *launch(ThChild *self, ThProject *project, const char *trace,
     }
     self->control = ends[0];
     g_subprocess_launcher_take_stdin_fd(launcher, ends[1]);
-    g_subprocess_launcher_set_cwd(launcher, directory);
-    g_subprocess_launcher_set_child_setup(launcher, end_with_editor, NULL, NULL);
-
-    g_auto(GStrv) words = g_strv_builder_end(command);
-    return g_subprocess_launcher_spawnv(launcher, (const char *const *)words, error);
+    return th_project_launch(project, launcher, command, error);
 }
 
 ThChild *th_child_start(ThProject *project, ThWatch *watch, ThChildOptions options)
@@ -147,6 +158,7 @@ ThChild *th_child_start(ThProject *project, ThWatch *watch, ThChildOptions optio
 
     *self = (ThChild){.options = options,
                       .desk = th_desk_new(&error),
+                      .heard = g_string_new(NULL),
                       .control = -1,
                       .breakpoints = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                       .cancellable = g_cancellable_new()};
@@ -162,7 +174,7 @@ ThChild *th_child_start(ThProject *project, ThWatch *watch, ThChildOptions optio
     th_child_set_breakpoints(self, watch->breakpoints);
     if (!options.starts_paused)
         th_child_tell(self, "continue");
-    g_subprocess_communicate_async(self->process, NULL, self->cancellable, on_ended, self);
+    listen_to(self);
     return self;
 }
 
@@ -177,6 +189,7 @@ void th_child_free(ThChild *self)
     if (self->control >= 0)
         close(self->control);
     g_hash_table_unref(self->breakpoints);
+    g_string_free(self->heard, TRUE);
     g_free(self->messages);
     g_free(self);
 }

@@ -8,6 +8,7 @@
 typedef struct {
     /* "machine", "pool", "serial", or a number of hosts with one slot each. */
     const char *where;
+    const char *schedule; /* As for --schedule, or NULL. */
     bool starts_paused;
     void (*changed)(void *data);
     void *data;
@@ -17,6 +18,7 @@ typedef struct {
     GSubprocess *process; /* NULL once it has ended. Then `status` and `messages` are set. */
     int status;           /* 0, or a ThError. */
     char *messages;       /* From the checker, the compilers and a failure. */
+    GString *heard;       /* The same as far as they have come, which may be within a character. */
     ThFollower *follower; /* NULL if it could not be started. */
 
     ThChildOptions options;

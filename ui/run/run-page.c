@@ -67,6 +67,17 @@ static void on_trace_ended(ThRunPage *self, const ThTrace *trace)
                              deserves_replay(self, trace) ? TH_MOTION_FORWARDS : TH_MOTION_STILL);
 }
 
+static void show_host_warnings(ThRunPage *self)
+{
+    g_autofree char *warnings = th_project_host_warnings(self->project, self->child->heard->str);
+
+    self->n_bytes_heard = self->child->heard->len;
+    if (warnings && g_str_equal(warnings, gtk_label_get_text(self->hosts_text)))
+        return; /* They may have been dismissed. */
+    gtk_widget_set_visible(self->hosts_banner, warnings != NULL);
+    gtk_label_set_text(self->hosts_text, warnings ? warnings : "");
+}
+
 static void on_run_changed(void *data)
 {
     ThRunPage *self = data;
@@ -80,12 +91,24 @@ static void on_run_changed(void *data)
         if (th_run_page_follower(self)->is_finished && !self->has_seen_end)
             on_trace_ended(self, trace);
     }
+    if (self->child && self->child->heard->len > self->n_bytes_heard)
+        show_host_warnings(self);
     th_run_page_show_state(self);
     if (!self->child || self->child->process || self->has_seen_exit)
         return;
     on_child_exited(self);
     if (self->runs_again)
         gtk_widget_activate_action(GTK_WIDGET(self), "win.run", NULL);
+}
+
+/* With one host there is nothing to choose. */
+static const char *chosen_schedule(ThRunPage *self)
+{
+    static const char *const in_order_of_list[] = {"finish-time", "cost-matrix", "round-robin"};
+
+    return gtk_widget_get_sensitive(GTK_WIDGET(self->schedule))
+               ? in_order_of_list[gtk_drop_down_get_selected(self->schedule)]
+               : NULL;
 }
 
 void th_run_page_start(ThRunPage *self, bool paused)
@@ -103,9 +126,10 @@ void th_run_page_start(ThRunPage *self, bool paused)
     self->n_halts_seen = 0;
     th_player_set_motion(self->player, TH_MOTION_STILL);
     th_collect_remarks(self->project, "");
-    self->child =
-        th_child_start(self->project, self->watch,
-                       (ThChildOptions){g_variant_get_string(where, NULL), paused, on_run_changed, self});
+    self->child = th_child_start(self->project, self->watch,
+                                 (ThChildOptions){g_variant_get_string(where, NULL), chosen_schedule(self),
+                                                  paused, on_run_changed, self});
+    show_host_warnings(self);
     g_signal_emit_by_name(self, "state-changed");
     on_run_changed(self);
 }
@@ -151,11 +175,20 @@ ACTION(again)
     run_again(TH_RUN_PAGE(widget));
 }
 
-static void choose_where(GSimpleAction *action, GVariant *where, void *self)
+static void on_setup_changed(ThRunPage *self)
 {
-    g_simple_action_set_state(action, where);
-    if (TH_RUN_PAGE(self)->child)
+    if (self->child)
         run_again(self);
+}
+
+static void choose_where(GSimpleAction *action, GVariant *where, ThRunPage *self)
+{
+    static const char *const single_hosts[] = {"machine", "1", "serial", NULL};
+
+    g_simple_action_set_state(action, where);
+    gtk_widget_set_sensitive(GTK_WIDGET(self->schedule),
+                             !g_strv_contains(single_hosts, g_variant_get_string(where, NULL)));
+    on_setup_changed(self);
 }
 
 static void on_copied(GObject *file, GAsyncResult *result, void *data)
@@ -194,6 +227,11 @@ ACTION(save_trace)
     th_choose_file(
         widget, (ThFileRequest){_("Save Trace"), _("Traces"), "trace", name, th_project_saved_path(project)},
         save_trace_as);
+}
+
+ACTION(dismiss)
+{
+    gtk_widget_set_visible(TH_RUN_PAGE(widget)->hosts_banner, FALSE);
 }
 
 ACTION(expand)
@@ -276,6 +314,7 @@ static void th_run_page_class_init(ThRunPageClass *class)
     g_signal_new("state-changed", TH_TYPE_RUN_PAGE, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, 0);
     gtk_widget_class_install_action(widget_class, "run.again", NULL, again);
     gtk_widget_class_install_action(widget_class, "run.save-trace", NULL, save_trace);
+    gtk_widget_class_install_action(widget_class, "run.dismiss", NULL, dismiss);
     gtk_widget_class_install_action(widget_class, "run.expand", NULL, expand);
     gtk_widget_class_install_action(widget_class, "run.back", NULL, back);
     gtk_widget_class_add_binding_action(widget_class, GDK_KEY_e, GDK_CONTROL_MASK, "run.expand", NULL);
@@ -293,6 +332,9 @@ static void th_run_page_class_init(ThRunPageClass *class)
     gtk_widget_class_bind_template_child(widget_class, ThRunPage, save);
     gtk_widget_class_bind_template_child(widget_class, ThRunPage, banner);
     gtk_widget_class_bind_template_child(widget_class, ThRunPage, banner_text);
+    gtk_widget_class_bind_template_child(widget_class, ThRunPage, hosts_banner);
+    gtk_widget_class_bind_template_child(widget_class, ThRunPage, hosts_text);
+    gtk_widget_class_bind_template_child(widget_class, ThRunPage, schedule);
     gtk_widget_class_bind_template_child(widget_class, ThRunPage, go_to_error);
     gtk_widget_class_bind_template_child(widget_class, ThRunPage, status);
     gtk_widget_class_bind_template_child(widget_class, ThRunPage, trouble_title);
@@ -334,6 +376,7 @@ GtkWidget *th_run_page_new(ThProject *project)
     self->where =
         g_simple_action_new_stateful("where", G_VARIANT_TYPE_STRING, g_variant_new_string("machine"));
     g_signal_connect(self->where, "activate", G_CALLBACK(choose_where), self);
+    g_signal_connect_swapped(self->schedule, "notify::selected", G_CALLBACK(on_setup_changed), self);
     g_action_map_add_action(G_ACTION_MAP(actions), G_ACTION(self->where));
     gtk_widget_insert_action_group(GTK_WIDGET(self), "setup", G_ACTION_GROUP(actions));
     return add_views(self);

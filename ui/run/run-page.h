@@ -26,14 +26,16 @@ struct _ThRunPage {
     /* What has been acted on, of the latest run. */
     bool has_seen_exit, has_seen_end;
     guint n_halts_seen;
+    gsize n_bytes_heard;
     bool runs_again;
 
     GtkStack *body, *pause_or_continue, *run_or_stop;
     GtkBox *setup, *bottom_bar, *controls, *watching;
-    GtkWidget *save, *banner, *go_to_error;
+    GtkWidget *save, *banner, *go_to_error, *hosts_banner;
+    GtkDropDown *schedule;
     GtkButton *step;
     GtkInscription *status;
-    GtkLabel *banner_text, *trouble_title, *trouble_text;
+    GtkLabel *banner_text, *hosts_text, *trouble_title, *trouble_text;
 };
 
 GtkWidget *th_run_page_new(ThProject *project);

@@ -1,0 +1,31 @@
+/* Starting `thence` on a project's behalf. */
+#include "installation.h"
+#include "project/project.h"
+
+#include <signal.h>
+#include <sys/prctl.h>
+
+static void end_with_editor(void *data)
+{
+    prctl(PR_SET_PDEATHSIG, SIGTERM);
+}
+
+GSubprocess *th_project_launch(ThProject *self, GSubprocessLauncher *launcher, GStrvBuilder *arguments,
+                               GError **error)
+{
+    g_autofree char *thence = th_find_installed("thence", ".", error);
+    g_autofree char *directory =
+        self->is_draft ? g_get_current_dir() : g_path_get_dirname(self->program->path);
+    g_autoptr(GStrvBuilder) command = g_strv_builder_new();
+    g_auto(GStrv) rest = g_strv_builder_end(arguments);
+
+    if (!thence)
+        return NULL;
+    g_strv_builder_add(command, thence);
+    g_strv_builder_addv(command, (const char **)rest);
+    g_subprocess_launcher_set_cwd(launcher, directory);
+    g_subprocess_launcher_set_child_setup(launcher, end_with_editor, NULL, NULL);
+
+    g_auto(GStrv) words = g_strv_builder_end(command);
+    return g_subprocess_launcher_spawnv(launcher, (const char *const *)words, error);
+}
