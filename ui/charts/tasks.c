@@ -3,6 +3,8 @@
 #include "views/parts.h"
 
 #define PADDING 3
+/* Like hosts are measured to differ by up to this share. */
+#define SPEED_NOISE 0.1
 
 static int step_of(const ThTrace *trace, int task)
 {
@@ -100,8 +102,10 @@ int th_halted_task_at(const ThTrace *trace, int lane, ThTime time)
 
 bool th_speeds_differ(const ThTrace *trace)
 {
+    double first = th_trace_host(trace, 0)->speed;
+
     for (int host = 1; host < (int)trace->hosts->len; host++)
-        if (th_trace_host(trace, host)->speed != th_trace_host(trace, 0)->speed)
+        if (fabs(th_trace_host(trace, host)->speed - first) > SPEED_NOISE * first)
             return true;
     return false;
 }

@@ -19,7 +19,7 @@ void th_draw_failure(const ThPen *pen, ThSpot centre, double radius);
 /* The call that a lane holds back because the run is paused, or TH_NONE. */
 int th_halted_task_at(const ThTrace *trace, int lane, ThTime time);
 
-/* Whether any host is faster than another. */
+/* Whether any host is notably faster or slower than the first. */
 bool th_speeds_differ(const ThTrace *trace);
 /* Without the word before its number, if all the hosts have that: "12" for "host12". */
 const char *th_short_host_name(const ThTrace *trace, int host);

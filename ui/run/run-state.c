@@ -168,7 +168,7 @@ static void set_text(GtkLabel *label, const char *text)
 static void show_trouble(ThRunPage *self)
 {
     const ThFollower *file = self->file;
-    g_autofree char *text = self->child   ? shorten_paths(self->child->messages, self->project->program->path)
+    g_autofree char *text = self->project ? shorten_paths(self->child->messages, self->project->program->path)
                             : file->error ? shorten_paths(file->error->message, file->path)
                                           : g_strdup(_("It was cut short before its run started."));
 
