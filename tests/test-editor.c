@@ -496,14 +496,14 @@ static void test_pool_measurements(void)
 {
     open_on_pool_page();
     click_text(window, "Probe");
-    AWAIT(find_text(window, "Bandwidth"));
+    AWAIT(find_text(window, "Bandwidth in MB/s"));
     screenshot("pool-probe");
     screen_close_all();
 
     window = screen_open("p.thence");
     click_text(window, "Pool");
     click_text(window, "Speeds");
-    g_assert_nonnull(find_text(window, "Latency"));
+    g_assert_nonnull(find_text(window, "Latency in µs"));
 
     press("alt+4");
     click_text(window->run_page, "Pool");

@@ -2,6 +2,8 @@
 
 #include <glib/gi18n.h>
 
+#define MOST_CHARACTERS 20000
+
 GtkWidget *th_label_new(const char *text, const char *classes)
 {
     g_auto(GStrv) names = g_strsplit(classes ? classes : "", " ", -1);
@@ -23,6 +25,14 @@ GtkWidget *th_paragraph_new(const char *text, const char *classes)
     g_object_set(label, "wrap", TRUE, "wrap-mode", PANGO_WRAP_WORD_CHAR, "hexpand", TRUE, "max-width-chars",
                  1, NULL);
     return label;
+}
+
+void th_label_set_start(GtkLabel *label, const char *text)
+{
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    g_autofree char *start = g_utf8_substring(valid, 0, MIN(g_utf8_strlen(valid, -1), MOST_CHARACTERS));
+
+    gtk_label_set_text(label, g_strchomp(start));
 }
 
 GtkWidget *th_icon_button_new(const char *icon, const char *label)

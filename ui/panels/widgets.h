@@ -8,6 +8,8 @@ GtkWidget *th_label_new(const char *text, const char *classes);
 /* One is cut short, and the other wraps. */
 GtkWidget *th_line_new(const char *text, const char *classes);
 GtkWidget *th_paragraph_new(const char *text, const char *classes);
+/* A label takes long to lay out much text, and a compiler's first messages are those that matter. */
+void th_label_set_start(GtkLabel *label, const char *text);
 GtkWidget *th_icon_button_new(const char *icon, const char *label);
 GtkWidget *th_scroller_new(GtkWidget *child);
 /* For a scroller that has no size yet. It will go as near to the value as it can. */

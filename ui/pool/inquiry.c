@@ -42,15 +42,16 @@ static char *keep_verdicts(ThInquiry *self, JsonArray *verdicts)
     return trouble;
 }
 
-/* Files beside the program go by their names alone. */
+/* Files beside the program go by their names alone, and excerpts from them are dropped. */
 static char *describe_failure(const ThInquiry *self, const char *messages)
 {
     g_autofree char *directory = g_path_get_dirname(self->project->program->path);
     g_autofree char *prefix = g_strconcat(directory, "/", NULL);
-    GString *text = g_string_new(messages[0] ? messages : _("It ended without an answer."));
+    g_autoptr(GString) text = g_string_new(messages[0] ? messages : _("It ended without an answer."));
+    g_autoptr(GRegex) excerpt = g_regex_new("\\n[ \\d]+\\| .*", 0, 0, NULL);
 
     g_string_replace(text, prefix, "", 0);
-    return g_strchomp(g_string_free(text, FALSE));
+    return g_strchomp(g_regex_replace_literal(excerpt, text->str, -1, 0, "", 0, NULL));
 }
 
 static char *take_answer(ThInquiry *self, const char *output, const char *messages)

@@ -2,7 +2,6 @@
 #include "pool/measurements.h"
 #include "pool/parts.h"
 #include "pool/table.h"
-#include "trace/trace.h"
 
 #include <glib/gi18n.h>
 #include <math.h>
@@ -10,6 +9,7 @@
 /* The style sheet has a tint for each doubling, up to this many. */
 #define DEEPEST_TINT 4
 #define BAR_WIDTH 220
+#define MOST_HOSTS_SIDE_BY_SIDE 6
 
 typedef struct {
     GKeyFile *file;
@@ -33,7 +33,7 @@ static const char *name_of(const Map *map, guint host)
 
 static GtkWidget *new_bar(double speed, double first, double greatest)
 {
-    g_autofree char *text = g_strdup_printf("%.2f", speed / first);
+    g_autofree char *text = g_strdup_printf("%.*f", speed / first < 0.1 ? 3 : 2, speed / first);
     GtkWidget *bar = g_object_new(GTK_TYPE_PROGRESS_BAR, "fraction", speed / greatest, "valign",
                                   GTK_ALIGN_CENTER, "width-request", BAR_WIDTH, NULL);
 
@@ -53,7 +53,7 @@ static GtkWidget *new_speeds(const Map *map)
     for (guint i = 0; i < map->hosts->len; i++) {
         g_autofree char *kind = th_describe_kind(map->elements->pdata[i]);
         int row = (int)i + 1;
-        gtk_grid_attach(grid, th_host_label_new(name_of(map, i), "heading"), 0, row, 1, 1);
+        gtk_grid_attach(grid, th_host_label_new(name_of(map, i), NULL), 0, row, 1, 1);
         gtk_grid_attach(grid, th_label_new(kind, "dim-label"), 1, row, 1, 1);
         gtk_grid_attach(grid, new_bar(speed_of(map, i).alone, first, greatest), 2, row, 1, 1);
         gtk_grid_attach(grid, new_bar(speed_of(map, i).contended, first, greatest), 3, row, 1, 1);
@@ -85,55 +85,48 @@ static double least_slowness(const Map *map, Figure figure)
     return least;
 }
 
+/* All of a table's figures have one unit, so that they compare at a glance. */
 static GtkWidget *new_figure(ThLinkSpeed speed, Figure figure, double least)
 {
-    g_autofree char *bytes = g_format_size((guint64)speed.bandwidth);
-    g_autofree char *text = figure == LATENCY ? th_format_time((ThTime)(MIN(speed.latency, 1e9) * 1e9))
-                                              : g_strdup_printf(_("%s/s"), bytes);
+    double value = figure == LATENCY ? speed.latency * 1e6 : speed.bandwidth / 1e6;
+    g_autofree char *text = g_strdup_printf("%'.*f", value < 1 ? 2 : value < 10 ? 1 : 0, value);
     g_autofree char *classes = g_strdup_printf(
-        "numeric tint-%d", (int)CLAMP(log2(slowness(speed, figure) / least), 0, DEEPEST_TINT));
+        "numeric figure tint-%d", (int)CLAMP(log2(slowness(speed, figure) / least), 0, DEEPEST_TINT));
     GtkWidget *label = th_label_new(text, classes);
 
     gtk_label_set_xalign(GTK_LABEL(label), 1);
     return label;
 }
 
-static GtkWidget *new_link(ThLinkSpec link, Figure figure, double least)
-{
-    GtkWidget *cell = th_box_of(GTK_ORIENTATION_VERTICAL, 0, new_figure(link.alone, figure, least),
-                                new_figure(link.contended, figure, least), NULL);
-
-    g_object_set(cell, "name", "link", "overflow", GTK_OVERFLOW_HIDDEN, NULL);
-    gtk_widget_add_css_class(cell, "pool-link");
-    return cell;
-}
-
-static GtkWidget *new_sender(const char *name)
-{
-    GtkWidget *label = th_host_label_new(name, "heading");
-    GtkWidget *lines = th_box_of(GTK_ORIENTATION_VERTICAL, 0, th_label_new(_("alone"), "dim-label"),
-                                 th_label_new(_("all at once"), "dim-label"), NULL);
-
-    gtk_widget_add_css_class(lines, "pool-link");
-    gtk_widget_set_hexpand(label, TRUE);
-    return th_row_of(label, lines);
-}
-
-static GtkWidget *new_links(const Map *map, Figure figure)
+static GtkWidget *new_matrix(const Map *map, Figure figure, bool is_contended)
 {
     ThTable table = th_table_new(map->elements, 1);
     double least = least_slowness(map, figure);
     ThLinkSpec link;
 
-    gtk_widget_set_hexpand(GTK_WIDGET(table.labels), FALSE);
     for (guint from = 0; from < map->hosts->len; from++) {
         for (guint to = 0; to < map->hosts->len; to++) {
             if (get_link(map, from, to, &link))
-                gtk_grid_attach(table.cells, new_link(link, figure, least), (int)to, (int)from + 1, 1, 1);
+                gtk_grid_attach(table.cells,
+                                new_figure(is_contended ? link.contended : link.alone, figure, least),
+                                (int)to, (int)from + 1, 1, 1);
+            else
+                gtk_grid_attach(table.cells, th_label_new(NULL, "figure"), (int)to, (int)from + 1, 1, 1);
         }
-        th_table_label_row(table, (int)from + 1, new_sender(name_of(map, from)));
+        th_table_label_row(table, (int)from + 1, th_host_label_new(name_of(map, from), NULL));
     }
-    return th_table_finish(table);
+    return th_column_of(th_label_new(is_contended ? _("All at once") : _("Alone"), "heading"),
+                        th_table_finish(table));
+}
+
+static GtkWidget *new_links(const Map *map, Figure figure)
+{
+    GtkWidget *pair = th_box_of(map->hosts->len > MOST_HOSTS_SIDE_BY_SIDE ? GTK_ORIENTATION_VERTICAL
+                                                                          : GTK_ORIENTATION_HORIZONTAL,
+                                12, new_matrix(map, figure, false), new_matrix(map, figure, true), NULL);
+
+    gtk_box_set_homogeneous(GTK_BOX(pair), TRUE);
+    return pair;
 }
 
 static void add_section(GtkWidget *page, const char *title, const char *about, GtkWidget *contents)
@@ -156,8 +149,8 @@ static GtkWidget *new_page(const Map *map, const char *unprobed)
     add_section(page, _("Speed"), about_speed, new_speeds(map));
     if (isfinite(least_slowness(map, LATENCY))) {
         const char *about = _("From the row’s host to the column’s. The slower, the deeper the colour.");
-        add_section(page, _("Bandwidth"), about, new_links(map, BANDWIDTH));
-        add_section(page, _("Latency"), about, new_links(map, LATENCY));
+        add_section(page, _("Bandwidth in MB/s"), about, new_links(map, BANDWIDTH));
+        add_section(page, _("Latency in µs"), about, new_links(map, LATENCY));
     }
     return th_scroller_new(th_padded(page, 18));
 }

@@ -5,9 +5,6 @@
 
 #include <glib/gi18n.h>
 
-/* A label takes long to lay out more, and a compiler's first messages are those that matter. */
-#define MOST_CHARACTERS 4000
-
 #define ACTION(name) static void name(GtkWidget *widget, const char *action, GVariant *parameter)
 
 struct _ThPoolPage {
@@ -68,11 +65,8 @@ ACTION(add_host)
 
 static void show_trouble(ThPoolPage *self, const char *trouble)
 {
-    g_autofree char *start =
-        trouble ? g_utf8_substring(trouble, 0, MIN(g_utf8_strlen(trouble, -1), MOST_CHARACTERS)) : NULL;
-
     gtk_widget_set_visible(self->trouble_banner, trouble != NULL);
-    gtk_label_set_text(self->trouble_text, start ? start : "");
+    th_label_set_start(self->trouble_text, trouble ? trouble : "");
 }
 
 static void end_inquiry(ThPoolPage *self)

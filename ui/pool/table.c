@@ -3,7 +3,7 @@
 #include "model/element.h"
 
 #define SCROLLBAR_ROOM 24
-#define LONGEST_NAME 16
+#define LONGEST_NAME 12
 
 GtkWidget *th_host_label_new(const char *name, const char *classes)
 {
@@ -26,7 +26,7 @@ ThTable th_table_new(const GPtrArray *hosts, float name_alignment)
     ThTable table = {new_grid(), new_grid()};
 
     for (guint i = 0; i < hosts->len; i++) {
-        GtkWidget *name = th_host_label_new(th_element_text_of(hosts->pdata[i], "name"), "heading inset");
+        GtkWidget *name = th_host_label_new(th_element_text_of(hosts->pdata[i], "name"), "inset");
         gtk_label_set_xalign(GTK_LABEL(name), name_alignment);
         gtk_grid_attach(table.cells, name, (int)i, 0, 1, 1);
     }

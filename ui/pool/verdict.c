@@ -91,8 +91,9 @@ char *th_verdict_summary(JsonObject *verdict)
 
 static void add_paragraph(GtkWidget *box, const char *text, const char *classes)
 {
-    GtkWidget *label = th_paragraph_new(text, classes);
+    GtkWidget *label = th_paragraph_new(NULL, classes);
 
+    th_label_set_start(GTK_LABEL(label), text);
     g_object_set(label, "selectable", TRUE, "focusable", FALSE, "visible", text[0] != '\0', NULL);
     gtk_box_append(GTK_BOX(box), label);
 }
