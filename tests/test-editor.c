@@ -444,7 +444,10 @@ static void test_pool_check(void)
     add_host("s390x: Big-Endian");
     type("big\t\t0");
     g_assert_nonnull(find_text_starting(window, "slots is a whole number"));
+    press("alt+c");
+    AWAIT(find_text_starting(window, "p.pool:5: error: slots"));
     press("ctrl+z");
+    g_assert_null(find_text_starting(window, "p.pool:5:"));
     g_assert_null(find_text_starting(window, "slots is a whole number"));
     click_text(window, "one");
     click_text(window, "Check");

@@ -11,6 +11,7 @@ struct _ThPoolPage {
     AdwBin parent;
     ThProject *project;
     ThInquiry *inquiry;
+    char *inquired_text; /* The pool as it was at the last inquiry. */
     ThPanel *list, *form;
 
     GtkStack *views, *inquiring;
@@ -69,6 +70,12 @@ static void show_trouble(ThPoolPage *self, const char *trouble)
     th_label_set_start(self->trouble_text, trouble ? trouble : "");
 }
 
+static void drop_outdated_trouble(ThPoolPage *self)
+{
+    if (g_strcmp0(self->inquired_text, self->project->pool_text) != 0)
+        show_trouble(self, NULL);
+}
+
 static void end_inquiry(ThPoolPage *self)
 {
     g_clear_pointer(&self->inquiry, th_inquiry_free);
@@ -110,6 +117,8 @@ void th_pool_page_inquire(ThPoolPage *self, ThQuestion question)
         th_show_error(GTK_WIDGET(self), _("Could Not Start"), error);
         return;
     }
+    g_free(self->inquired_text);
+    self->inquired_text = g_strdup(self->project->pool_text);
     gtk_label_set_text(self->progress, question == TH_QUESTION_CHECK ? _("Checking…") : _("Probing…"));
     gtk_stack_set_visible_child_name(self->inquiring, "busy");
     gtk_stack_set_visible_child_name(self->views, question == TH_QUESTION_CHECK ? "hosts" : "map");
@@ -176,6 +185,7 @@ static void th_pool_page_unroot(GtkWidget *widget)
 static void th_pool_page_dispose(GObject *object)
 {
     G_OBJECT_CLASS(th_pool_page_parent_class)->dispose(object);
+    g_clear_pointer(&TH_POOL_PAGE(object)->inquired_text, g_free);
     g_clear_object(&TH_POOL_PAGE(object)->project);
 }
 
@@ -223,6 +233,7 @@ GtkWidget *th_pool_page_new(ThProject *project)
     adw_bin_set_child(self->costs_bin, th_cost_grid_new(project));
     adw_bin_set_child(self->map_bin, th_map_view_new(project));
     g_signal_connect_object(project, "state-changed", G_CALLBACK(show_file), self, G_CONNECT_SWAPPED);
+    g_signal_connect_object(project, "changed", G_CALLBACK(drop_outdated_trouble), self, G_CONNECT_SWAPPED);
     show_file(self);
     return GTK_WIDGET(self);
 }
