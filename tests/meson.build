@@ -13,6 +13,7 @@ support = declare_dependency(
 # Each test program, with what it needs beside test-NAME.c.
 tests = {
   'acceptance': [],
+  'architectures': [],
   'arrays': [],
   'build': [],
   'check': [],
@@ -22,8 +23,10 @@ tests = {
   'language': [],
   'model': [],
   'placement': [],
+  'pools': [],
   'processes': [],
   'random': files('random/generate.c', 'random/interpret.c', 'random/routines.c', 'random/write.c'),
+  'remote': [],
   'scheduling': [],
   'structures': files('../runtime/host/piece-table.c'),
   'trace': [],

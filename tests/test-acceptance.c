@@ -1,5 +1,6 @@
 /* The cases of acceptance/cases.json. Each gives the words after `thence run` and what must come back. It
- * runs serially, on one host and on three, with identical outputs, unless it names its own pool. */
+ * runs serially, on one host and on three, with identical outputs, unless it names its own pool. A sound one
+ * that needs no library also runs on three architectures, which take the calls in turn. */
 #include "support.h"
 
 #include <glib/gstdio.h>
@@ -92,6 +93,15 @@ static char *run_case(JsonObject *wanted, const char *pool)
     return g_strndup(run->output, (gsize)(strstr(run->output, "\"seconds\"") - run->output));
 }
 
+static bool is_portable(JsonObject *wanted)
+{
+    if (json_object_has_member(wanted, "exit"))
+        return false;
+    g_autofree char *program =
+        test_read(json_array_get_string_element(json_object_get_array_member(wanted, "run"), 0));
+    return !strstr(program, "<library ");
+}
+
 static void test_case(const void *data)
 {
     JsonObject *wanted = (JsonObject *)data;
@@ -105,6 +115,10 @@ static void test_case(const void *data)
     g_autofree char *serial = run_case(wanted, test_pools[0]);
     for (const char *const *pool = test_pools + 1; *pool; pool++) {
         g_autofree char *outputs = run_case(wanted, *pool);
+        g_assert_cmpstr(outputs, ==, serial);
+    }
+    if (is_portable(wanted)) {
+        g_autofree char *outputs = run_case(wanted, "--pool ../mixed.pool --schedule round-robin");
         g_assert_cmpstr(outputs, ==, serial);
     }
 }

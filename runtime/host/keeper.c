@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -11,6 +12,7 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/signalfd.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -119,6 +121,23 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
     return 0;
 }
 
+/* Of the input or of the command. The command is not reaped, so that its group's id stays taken. */
+static void await_end(pid_t command)
+{
+    sigset_t child;
+    siginfo_t end = {0};
+    struct signalfd_siginfo ignored;
+
+    sigemptyset(&child);
+    sigaddset(&child, SIGCHLD);
+    struct pollfd sources[] = {{STDIN_FILENO, POLLIN}, {signalfd(-1, &child, SFD_CLOEXEC), POLLIN}};
+    while (waitid(P_PID, (id_t)command, &end, WEXITED | WNOHANG | WNOWAIT) == 0 && end.si_pid == 0) {
+        poll(sources, 2, -1);
+        if (read(sources[sources[0].revents ? 0 : 1].fd, &ignored, sizeof ignored) <= 0)
+            break;
+    }
+}
+
 int th_keeper_main(char **command)
 {
     char directory[LONGEST_PARENT_DIRECTORY + sizeof "/thence-XXXXXX"];
@@ -146,14 +165,10 @@ int th_keeper_main(char **command)
     if (child < 0)
         printf("%s\n", strerror(errno));
 
-    /* The launcher must see these close when the command ends. */
-    fclose(stdout);
-    fclose(stderr);
+    fflush(stdout);
     close(FIRST_INHERITED);
 
-    char ignored;
-    while (read(STDIN_FILENO, &ignored, 1) > 0)
-        continue;
+    await_end(child);
     kill_descendants(child);
     nftw(directory, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
     return EXIT_SUCCESS;

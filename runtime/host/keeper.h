@@ -1,9 +1,9 @@
 /* The keeper sees to it that a run leaves nothing behind, however its launcher ends.
  *
  * It makes a private directory, starts a command with PVM_TMP set to it, and prints the directory's name.
- * What the command prints follows. Then it waits for the end of its standard input, which is a pipe from the
- * launcher, or from ssh. At that point it kills every process that descends from it, and removes the
- * directory. */
+ * What the command prints follows. Then it waits for the end of the command or of its standard input, which
+ * is a pipe from the launcher, or from ssh. At that point it kills every process that descends from it, and
+ * removes the directory. */
 #pragma once
 
 int th_keeper_main(char **command);

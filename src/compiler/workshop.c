@@ -70,12 +70,9 @@ bool th_workshop_write(ThWorkshop *workshop, const char *name, const char *text)
 {
     g_autofree char *here = g_build_filename(workshop->here, name, NULL);
     g_autofree char *there = g_build_filename(workshop->there, name, NULL);
-    g_autoptr(GError) error = NULL;
 
-    if (g_file_set_contents_full(here, text, -1, G_FILE_SET_CONTENTS_NONE, 0600, &error))
-        return !workshop->shell || th_shell_put(workshop->shell, here, there, workshop->log);
-    g_string_append_printf(workshop->log, "%s\n", error->message);
-    return false;
+    return th_write_scratch_file(here, text, strlen(text), workshop->log) &&
+           (!workshop->shell || th_shell_put(workshop->shell, here, there, workshop->log));
 }
 
 char *th_workshop_fetch(ThWorkshop *workshop, const char *name)

@@ -92,6 +92,16 @@ static bool note_error(GString *errors, const GError *error)
     return false;
 }
 
+/* In the one mode in which it does not wait for the disk, GLib does not truncate. */
+bool th_write_scratch_file(const char *path, const void *contents, gsize length, GString *errors)
+{
+    g_autoptr(GError) error = NULL;
+
+    g_remove(path);
+    return g_file_set_contents_full(path, contents, (gssize)length, G_FILE_SET_CONTENTS_NONE, 0700, &error) ||
+           note_error(errors, error);
+}
+
 bool th_shell_put(ThShell *shell, const char *from, const char *to, GString *errors)
 {
     g_autofree char *name = g_shell_quote(to);
@@ -120,7 +130,6 @@ bool th_shell_get(ThShell *shell, const char *from, const char *to, GString *err
 {
     g_autoptr(GString) script = g_string_new("base64");
     g_autoptr(GString) text = g_string_new(NULL);
-    g_autoptr(GError) error = NULL;
     gsize length;
 
     th_script_add(script, from);
@@ -129,7 +138,5 @@ bool th_shell_get(ThShell *shell, const char *from, const char *to, GString *err
         return false;
     }
     g_autofree guchar *contents = g_base64_decode(text->str, &length);
-    return g_file_set_contents_full(to, (char *)contents, (gssize)length, G_FILE_SET_CONTENTS_NONE, 0700,
-                                    &error) ||
-           note_error(errors, error);
+    return th_write_scratch_file(to, contents, length, errors);
 }

@@ -26,6 +26,8 @@ ThShell *th_pvm_shell_new(const char *name);
 /* The last use of an ssh shell is to become a program, which then has the channel to itself. */
 ThChannel *th_ssh_shell_channel(ThShell *shell);
 
+/* On this machine. */
+bool th_write_scratch_file(const char *path, const void *contents, gsize length, GString *errors);
 /* These copy a file to the host and from it. What is put appears whole or not at all, and is executable. */
 bool th_shell_put(ThShell *shell, const char *from, const char *to, GString *errors);
 bool th_shell_get(ThShell *shell, const char *from, const char *to, GString *errors);

@@ -1,0 +1,213 @@
+/* Other machines: three hosts, each behind its own sshd, on a network that is made for these tests alone. */
+#include "support.h"
+
+#include <errno.h>
+#include <sched.h>
+
+#define N_HOSTS 3
+#define HEAT SOURCE_DIR "/examples/heat/heat.thence"
+#define WHERE_ROUTINE                                                                                        \
+    "<routine name='where' returns='int32'/><arg name='v' type='int32' shape='3' intent='out'/>"
+#define WHERE_GRAPH "<fan id='f' index='i' range='0:3'><node id='a' call='v[i] = where()'/></fan>"
+
+static GSubprocess *hosts[N_HOSTS];
+
+static void shell(const char *command)
+{
+    g_autoptr(Run) run = run_shell(command);
+    assert_status(run, 0, NULL);
+}
+
+static void start_host(int number, const char *keys)
+{
+    g_autoptr(GSubprocessLauncher) launcher = g_subprocess_launcher_new(G_SUBPROCESS_FLAGS_STDERR_PIPE);
+    g_autofree char *word = g_strdup_printf("%d", number);
+    g_autoptr(GError) error = NULL;
+
+    g_subprocess_launcher_unsetenv(launcher, "TMPDIR");
+    g_subprocess_launcher_unsetenv(launcher, "ASAN_OPTIONS");
+    hosts[number - 1] = g_subprocess_launcher_spawn(launcher, &error, SOURCE_DIR "/tests/remote-host", word,
+                                                    keys, BUILD_DIR, SOURCE_DIR, NULL);
+    g_assert_no_error(error);
+
+    g_autoptr(GDataInputStream) log =
+        g_data_input_stream_new(g_subprocess_get_stderr_pipe(hosts[number - 1]));
+    g_filter_input_stream_set_close_base_stream(G_FILTER_INPUT_STREAM(log), FALSE);
+    g_autofree char *line = g_data_input_stream_read_line(log, NULL, NULL, NULL);
+    assert_matches(line, "Server listening");
+}
+
+/* ssh finds its settings by the password file, so a script in front of it names ours. */
+static void set_up_ssh(const char *keys)
+{
+    g_autofree char *settings = g_strdup_printf(
+        "Host host1\nHostName 10.77.0.11\nHost host2 stranger\nHostName 10.77.0.12\n"
+        "Host host3\nHostName 10.77.0.13\nHost stranger\nHostKeyAlias stranger\n"
+        "Host *\nUser scientist\nIdentityFile %s/user\nIdentitiesOnly yes\nUserKnownHostsFile %s/known\n",
+        keys, keys);
+    g_autofree char *path = g_strconcat(keys, ":", g_getenv("PATH"), NULL);
+
+    test_write("settings", settings);
+    shell(
+        "ssh-keygen -qt ed25519 -N '' -f host && ssh-keygen -qt ed25519 -N '' -f user && "
+        "echo \"10.77.0.* $(cat host.pub)\" >known && "
+        "printf '#!/bin/sh\\nexec %s -F %s/settings \"$@\"\\n' $(command -v ssh) $PWD >ssh && chmod +x ssh");
+    g_setenv("PATH", path, TRUE);
+}
+
+static bool have_network(void)
+{
+    if (geteuid() != 0) {
+        g_test_skip("making a network needs root");
+        return false;
+    }
+    if (hosts[0])
+        return true;
+
+    g_autofree char *keys = g_get_current_dir();
+    shell("ip link set lo up && ip link add bridge type bridge && ip address add 10.77.0.1/24 dev bridge && "
+          "ip link set bridge up");
+    set_up_ssh(keys);
+    for (int number = 1; number <= N_HOSTS; number++)
+        start_host(number, keys);
+    return true;
+}
+
+static void assert_hosts_clean(void)
+{
+    shell("for host in host1 host2 host3; do ssh $host '"
+          "for try in $(seq 3000); do grep -qE \"pvmd|thence\" /proc/[0-9]*/comm || break; sleep 0.02; done; "
+          "! grep -sE \"pvmd|thence\" /proc/[0-9]*/comm && ! ls -A /tmp | grep .' >&2 || exit; done");
+}
+
+static void write_pool(const char *hosts_text)
+{
+    g_autofree char *text = g_strdup_printf("<pool version='1'>\n%s</pool>", hosts_text);
+    test_write("p.pool", text);
+}
+
+static void write_where(void)
+{
+    test_write("where.h", "#define OFFSET '0'\n");
+    test_write("where.c", "#include <unistd.h>\n#include \"where.h\"\n"
+                          "int where(void) { char n[99]; gethostname(n, 99); return n[4] - OFFSET; }");
+    test_write_program("<source file='where.c'/>" WHERE_ROUTINE, WHERE_GRAPH);
+}
+
+static void test_run(void)
+{
+    if (!have_network())
+        return;
+    shell("ssh host1 '! test -e " HEAT " && ! test -e " BUILD_DIR "/thence && ! test -e '$PWD");
+    write_pool("<host name='host1' slots='1'/><host name='host2' slots='1'/><host name='host3' slots='1'/>");
+    g_autoptr(Run) serial = run_thence("run " HEAT " --serial --out plate=serial.npy");
+    g_autoptr(Run) run =
+        run_thence("run " HEAT " --pool p.pool --schedule round-robin --out plate=plate.npy --json");
+    assert_status(serial, 0, "^$");
+    assert_status(run, 0, "^$");
+    shell("cmp serial.npy plate.npy");
+    g_assert_cmpint(run_integer(run, "bytes_between_hosts"), >, 0);
+    assert_matches(run->output,
+                   "\"hosts\": \\[(\\{\"name\": \"host\\d\"[^}]*\"calls\": [1-9]\\d*\\}(, )?){3}\\]");
+    assert_hosts_clean();
+}
+
+static void test_hostfile_and_allocation(void)
+{
+    if (!have_network())
+        return;
+    write_where();
+    test_write("hosts", "# The lab\r\n* lo=scientist\r\nhost1 wd=/tmp\r\n&idle\r\n"
+                        "second ip=10.77.0.12 dx=/usr/bin/pvmd\r\nhost3 sp=2000\r\n");
+    g_autoptr(Run) listed = run_thence("run p.thence --pool hosts --slots 1 --schedule round-robin");
+    assert_status(listed, 0, "^$");
+    g_assert_cmpstr(listed->output, ==, "v = [1, 2, 3]\n");
+
+    /* A changed header is noticed, although the build was made elsewhere. */
+    test_write("where.h", "#define OFFSET ('0' - 5)\n");
+    g_autoptr(Run) batch = run_shell("SLURM_JOB_NODELIST='host[2-3]' SLURM_JOB_CPUS_PER_NODE='1(x2)' "
+                                     "$THENCE run p.thence --allocation --schedule round-robin");
+    assert_status(batch, 0, "^$");
+    g_assert_cmpstr(batch->output, ==, "v = [7, 8, 7]\n");
+}
+
+static void test_check(void)
+{
+    static const char *const kinds[] = {"unreachable", "no-key",       "host-key",   "no-pvmd",
+                                        "no-compiler", "no-directory", "unreachable"};
+
+    if (!have_network())
+        return;
+    write_pool("<host name='absent' address='10.77.0.99'/><host name='host1' login='guest'/>"
+               "<host name='stranger'/><host name='host2' pvmd='/nowhere/pvmd'/>"
+               "<host name='host3' cc='no-such-cc'/><host name='10.77.0.13' directory='/nowhere'/>"
+               "<host name='127.0.1.1'/><host name='10.77.0.11'/>");
+    g_autoptr(Run) run = run_thence("pool check p.pool --json");
+    assert_status(run, 2, NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
+        g_autofree char *kind = g_strdup_printf("hosts.%zu.findings.0.kind", i);
+        g_autofree char *remedy = g_strdup_printf("hosts.%zu.findings.0.remedy", i);
+        g_assert_cmpstr(json_node_get_string(run_member(run, kind)), ==, kinds[i]);
+        g_assert_nonnull(json_node_get_string(run_member(run, remedy)));
+    }
+    g_assert_cmpstr(json_node_get_string(run_member(run, "hosts.6.findings.1.kind")), ==, "loopback");
+    g_assert_true(json_node_get_boolean(run_member(run, "hosts.7.ok")));
+}
+
+static void test_hosts_left_out(void)
+{
+    if (!have_network())
+        return;
+    write_where();
+    write_pool("<host name='host1' pvmd='/bin/false'/>\n<host name='host2'/>\n<host name='stranger'/>");
+    g_autoptr(Run) run = run_thence("run p.thence --pool p.pool");
+    assert_status(run, 0,
+                  "p.pool:4: warning: host 'stranger' is left out.*p.pool:2: warning: .*does not start");
+    g_assert_cmpstr(run->output, ==, "v = [2, 2, 2]\n");
+}
+
+static void test_missing_library(void)
+{
+    if (!have_network())
+        return;
+    shell("echo 'int rare(void) { return 7; }' | gcc -shared -fPIC -o librare.so -xc -");
+    write_where();
+    test_write_program("<source file='where.c'/><library name='rare'/><routine name='rare' returns='int32'/>"
+                       "<arg name='r' type='int32' intent='out'/>" WHERE_ROUTINE,
+                       "<node id='b' call='r = rare()'/>" WHERE_GRAPH);
+    write_pool("<host name='host2'/><host name='here' virtual='true'/>"
+               "<cost routine='where' host='here' value='never'/>");
+    g_autoptr(Run) run = run_shell("LIBRARY_PATH=$PWD $THENCE run p.thence --pool p.pool");
+    assert_status(run, 0, "on host 'host2', these routines cannot be built.*'rare'.*library 'rare'");
+    g_assert_cmpstr(run->output, ==, "r = 7\nv = [2, 2, 2]\n");
+}
+
+static void test_killed(void)
+{
+    if (!have_network())
+        return;
+    test_write("s.c",
+               "#include <stdio.h>\n#include <unistd.h>\nvoid stay(void) { puts(\"here\"); pause(); }");
+    test_write_program("<source file='s.c'/><routine name='stay'/>", "<node id='a' call='stay()'/>");
+    write_pool("<host name='host1'/><host name='host2'/>");
+    g_autoptr(Run) run = run_start("run p.thence --pool p.pool >out 2>&1");
+    shell("for try in $(seq 3000); do grep -q here out && exit; sleep 0.02; done; cat out >&2; false");
+    g_subprocess_force_exit(run->process);
+    run_finish(run);
+    assert_nothing_left(true);
+    assert_hosts_clean();
+}
+
+int main(int argc, char **argv)
+{
+    if (geteuid() == 0 && unshare(CLONE_NEWNET) != 0)
+        g_error("cannot make a network: %s", g_strerror(errno));
+    test_init(&argc, &argv);
+    test_add("/remote/run", test_run);
+    test_add("/remote/hostfile-and-allocation", test_hostfile_and_allocation);
+    test_add("/remote/check", test_check);
+    test_add("/remote/hosts-left-out", test_hosts_left_out);
+    test_add("/remote/missing-library", test_missing_library);
+    test_add("/remote/killed", test_killed);
+    return g_test_run();
+}
