@@ -75,9 +75,9 @@ if has_editor
   # Beside the editor is where it looks for them until it is installed.
   examples = custom_target(output: 'examples', command: ['ln', '-sfn', meson.current_source_dir() / 'examples', '@OUTPUT@'])
   thence_editor = executable('thence-editor', 'ui/main.c', dependencies: editor, link_depends: examples, install: true)
-  executable('bench-panning', 'benchmarks/panning.c', dependencies: editor)
-  executable('bench-scrubbing', 'benchmarks/scrubbing.c', dependencies: editor)
-  executable('bench-flooding', 'benchmarks/flooding.c', dependencies: editor)
+  executable('bench-panning', 'benchmarks/editor/panning.c', dependencies: editor)
+  executable('bench-scrubbing', 'benchmarks/editor/scrubbing.c', dependencies: editor)
+  executable('bench-flooding', 'benchmarks/editor/flooding.c', dependencies: editor)
 endif
 
 install_data('data/thence.rng', install_dir: pkgdatadir)

@@ -45,6 +45,18 @@ static void test_taking(void)
     g_assert_true(th_placement_should_take(&idle, &slow, &busy, &near, 1));
 }
 
+static void test_critical_chain(void)
+{
+    const ThHostLoad queued = {.slots = 1, .held = {20, 0.2}};
+    const ThHostLoad chained = {.slots = 1, .runnable = {1, 0.01}, .held = {1, 0.01}, .chains = {1, 0.5}};
+    const ThBid link = {.seconds = 0.01, .is_critical = true},
+                slow_link = {.seconds = 0.04, .is_critical = true};
+
+    g_assert_cmpint(choose(FINISH_TIME, idle, slow_link, queued, link), ==, 1);
+    g_assert_false(th_placement_has_room(&chained, 5));
+    g_assert_true(th_placement_should_take(&idle, &slow, &chained, &near, 0));
+}
+
 /* Long calls are not queued near the end of the work, but short ones are. */
 static void test_room(void)
 {
@@ -96,6 +108,15 @@ static void test_load_comes_and_goes(void)
     assert_ratio(class, 60, 1);
 }
 
+static void test_untried_host_gets_a_turn(void)
+{
+    g_autoptr(ThCosts) costs = th_costs_new(1, 3);
+    ThCostClass *class = th_costs_class(costs, 0, 8);
+
+    learn(class, 0.04, 0.02, 0);
+    g_assert_cmpfloat(th_cost_estimate(class, 2, 0), <, th_cost_estimate(class, 1, 0));
+}
+
 static void test_given_costs_stand(void)
 {
     g_autoptr(ThCosts) costs = th_costs_new(1, 2);
@@ -115,9 +136,11 @@ int main(int argc, char **argv)
     g_test_add_func("/placement/finish-time", test_finish_time);
     g_test_add_func("/placement/simple-policies", test_simple_policies);
     g_test_add_func("/placement/taking", test_taking);
+    g_test_add_func("/placement/critical-chain", test_critical_chain);
     g_test_add_func("/placement/room", test_room);
     g_test_add_func("/costs/learning", test_learning);
     g_test_add_func("/costs/load-comes-and-goes", test_load_comes_and_goes);
+    g_test_add_func("/costs/untried-host-gets-a-turn", test_untried_host_gets_a_turn);
     g_test_add_func("/costs/given-costs-stand", test_given_costs_stand);
     return g_test_run();
 }

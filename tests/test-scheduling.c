@@ -92,7 +92,8 @@ static const Overlap overlaps[] = {
 
 static void test_overlap(const void *data)
 {
-    static const char *const pools[] = {"--slots 6", "--hosts 3 --slots 2"};
+    /* Timings of calls that wait for each other would mislead the usual policy into leaving slots idle. */
+    static const char *const pools[] = {"--slots 6", "--hosts 3 --slots 2 --schedule cost-matrix"};
     const Overlap *overlap = data;
 
     for (size_t i = 0; i < G_N_ELEMENTS(pools); i++) {

@@ -6,10 +6,15 @@ void th_task_classify(ThTask *task)
     guint64 bytes = 0;
 
     for (const ThOperand *operand = task->operands; operand < task->operands + task->n_operands; operand++) {
-        if (operand->box)
+        if (operand->slices != 0)
             bytes += (guint64)th_box_volume(operand->box, operand->rank) * th_type_size(operand->type);
     }
     task->cost = th_costs_class(task->run->options->costs, task->origin.step->routine->number, bytes);
+}
+
+bool th_task_is_short(const ThTask *task)
+{
+    return th_placement_is_short(task->cost->unit, task->run->options->n_hosts);
 }
 
 /* What the coordinator holds leaves from the first host's machine. */
@@ -33,10 +38,21 @@ static const ThLinkSpeed *link_speed(const ThRun *run, int from, int to)
          operand++)                                                                                          \
         for (const ThPart *part = operand->box ? operand->parts.first : NULL; part; part = part->next)
 
+/* Short calls are sent ahead, so their chains need no more care. */
+static double sequel_of(const ThTask *task)
+{
+    if (!task->cost || !th_task_is_critical(task) || th_task_is_short(task))
+        return 0;
+    double sequel = task->chain_seconds - task->cost->unit;
+    return sequel > task->cost->unit / 2 ? sequel : 0;
+}
+
 ThBid th_task_bid(const ThTask *task, int host)
 {
     double now = task->run->dispatcher.now, latency = 0;
-    ThBid bid = {.seconds = task->cost ? th_cost_estimate(task->cost, host, now) : 0};
+    ThBid bid = {.seconds = task->cost ? th_cost_estimate(task->cost, host, now) : 0,
+                 .is_critical = th_task_is_critical(task),
+                 .sequel_seconds = sequel_of(task)};
 
     FOR_PARTS (part, task) {
         int64_t bytes = th_part_missing_bytes(part, host);

@@ -15,6 +15,8 @@
  * long that trying it again costs little. */
 #define LAPSE_CALLS 20
 #define LAPSE_SECONDS 1
+/* A host with no timings is taken to need this share of the time that the best one suggests. */
+#define HOPE 0.9
 
 ThCosts *th_costs_new(int n_routines, int n_hosts)
 {
@@ -113,15 +115,26 @@ static bool has_lapsed(const ThHostCost *cost, double now)
     return now - cost->last_timed > LAPSE_SECONDS + LAPSE_CALLS * cost->mean;
 }
 
+static double timed_estimate(const ThCostClass *class, const ThHostCost *cost)
+{
+    double expected = class->unit * cost->prior;
+    double trust = cost->weight / (cost->weight + class->spread / HOST_SPREAD);
+
+    return expected + trust * (cost->mean - expected);
+}
+
 double th_cost_estimate(const ThCostClass *class, int host, double now)
 {
     const ThHostCost *cost = &class->hosts[host];
     double expected = class->unit * cost->prior;
 
-    if (cost->is_fixed || cost->weight == 0 || has_lapsed(cost, now))
+    if (cost->is_fixed || class->weight == 0)
         return expected;
-    double trust = cost->weight / (cost->weight + class->spread / HOST_SPREAD);
-    return expected + trust * (cost->mean - expected);
+    if (cost->weight > 0 && !has_lapsed(cost, now))
+        return timed_estimate(class, cost);
+    /* A host that is never tried could never show that it is the fastest. */
+    const ThHostCost *best = &class->hosts[class->best_host];
+    return MIN(expected, HOPE * timed_estimate(class, best) / best->prior * cost->prior);
 }
 
 static void average(double *mean, double *weight, double sample, double memory)
@@ -143,6 +156,10 @@ void th_cost_learn(ThCostClass *class, int host, double seconds, double now)
     }
     average(&cost->mean, &cost->weight, seconds, HOST_MEMORY);
     cost->last_timed = now;
+
+    const ThHostCost *best = &class->hosts[class->best_host];
+    if (best->weight == 0 || cost->mean / cost->prior < best->mean / best->prior)
+        class->best_host = host;
 
     if (cost->is_fixed && !class->is_anchored)
         class->weight = 0;

@@ -38,27 +38,22 @@ static double time_in(const ThRun *run)
     return (double)(th_nanoseconds() - run->start) * 1e-9;
 }
 
-static bool is_short(const ThTask *task)
-{
-    return th_placement_is_short(task->cost->unit, task->run->options->n_hosts);
-}
-
-static void add_work(ThWork *work, const ThTask *task)
+static void add_work(ThWork *work, double seconds)
 {
     work->count++;
-    work->seconds += task->seconds;
+    work->seconds += seconds;
 }
 
-static void remove_work(ThWork *work, const ThTask *task)
+static void remove_work(ThWork *work, double seconds)
 {
-    work->seconds = --work->count > 0 ? work->seconds - task->seconds : 0;
+    work->seconds = --work->count > 0 ? work->seconds - seconds : 0;
 }
 
 static void add_runnable(ThHostLoad *load, const ThTask *task)
 {
     if (load->runnable.count == 0)
         load->since = task->run->dispatcher.now;
-    add_work(&load->runnable, task);
+    add_work(&load->runnable, task->seconds);
 }
 
 static void hold(ThTask *task)
@@ -71,16 +66,20 @@ static void hold(ThTask *task)
     task->host = th_placement_choose_ready(options->policy, dispatcher->loads, bids, options->n_hosts,
                                            dispatcher->now);
     task->seconds = bids[task->host].seconds;
-    add_work(&dispatcher->loads[task->host].held, task);
+    add_work(&dispatcher->loads[task->host].held, task->seconds);
+    if (th_task_is_critical(task))
+        add_work(&dispatcher->loads[task->host].critical, task->seconds);
     th_heap_push(&dispatcher->held[task->host], &task->by_priority);
-    dispatcher->holds_long_calls |= !is_short(task);
+    dispatcher->holds_long_calls |= !th_task_is_short(task);
 }
 
 static ThTask *unhold(ThDispatcher *dispatcher, int host)
 {
     ThTask *task = (ThTask *)th_heap_pop(&dispatcher->held[host]);
 
-    remove_work(&dispatcher->loads[host].held, task);
+    remove_work(&dispatcher->loads[host].held, task->seconds);
+    if (th_task_is_critical(task))
+        remove_work(&dispatcher->loads[host].critical, task->seconds);
     return task;
 }
 
@@ -96,7 +95,7 @@ void th_dispatch_reconsider(ThTask *task)
     bool ready = task->n_unmade == 0;
 
     if (task->state == TH_TASK_WAITING)
-        task->is_placed = task->cost && (task->run->options->n_hosts > 1 || !is_short(task));
+        task->is_placed = task->cost && (task->run->options->n_hosts > 1 || !th_task_is_short(task));
 
     if (task->state == TH_TASK_REPORTED) {
         g_queue_push_tail_link(&dispatcher->due, &task->link);
@@ -104,13 +103,13 @@ void th_dispatch_reconsider(ThTask *task)
         if (task->state == TH_TASK_WAITING && (ready || !task->here))
             enqueue(task, TH_TASK_DUE, &dispatcher->due);
     } else if (task->state == TH_TASK_SENT) {
-        remove_work(&dispatcher->loads[task->host].ahead, task);
+        remove_work(&dispatcher->loads[task->host].ahead, task->seconds);
         add_runnable(&dispatcher->loads[task->host], task);
     } else if (ready) {
         if (task->state == TH_TASK_AHEAD)
             g_queue_unlink(&dispatcher->ahead, &task->link);
         hold(task);
-    } else if (is_short(task)) {
+    } else if (th_task_is_short(task)) {
         enqueue(task, TH_TASK_AHEAD, &dispatcher->ahead);
     }
 }
@@ -126,11 +125,14 @@ static void account(ThTask *task, const ThBid *bid)
     if (!task->is_placed)
         return;
     task->seconds = bid->seconds;
+    task->sequel_seconds = bid->sequel_seconds;
+    if (task->sequel_seconds > 0)
+        add_work(&load->chains, task->sequel_seconds);
     load->n_sent++;
     if (task->n_unmade == 0)
         add_runnable(load, task);
     else
-        add_work(&load->ahead, task);
+        add_work(&load->ahead, task->seconds);
 }
 
 static void send_to(ThTask *task, int host, const ThBid *bid)
@@ -278,6 +280,8 @@ void th_dispatch_returned(ThTask *task, double seconds)
         th_cost_learn(task->cost, task->host, seconds, dispatcher->now);
     if (!task->is_placed)
         return;
-    remove_work(task->n_unmade == 0 ? &load->runnable : &load->ahead, task);
+    remove_work(task->n_unmade == 0 ? &load->runnable : &load->ahead, task->seconds);
+    if (task->sequel_seconds > 0)
+        remove_work(&load->chains, task->sequel_seconds);
     load->since = dispatcher->now;
 }

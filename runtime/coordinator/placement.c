@@ -39,26 +39,33 @@ static double runnable_left(const ThHostLoad *host, double now)
     return fabs(host->runnable.seconds - (now - host->since) * n_running);
 }
 
-static double backlog(const ThHostLoad *host, double now)
+static double backlog(const ThHostLoad *host, const ThBid *bid, double now)
 {
-    return (host->held.seconds + runnable_left(host, now) + host->ahead.seconds) / host->slots;
+    double unsent = bid->is_critical ? host->critical.seconds : host->held.seconds + host->chains.seconds;
+    /* A chain that moves to the host waits for the calls there once, but gains by its speed at every link. */
+    bool brings_chain = bid->sequel_seconds > 0 && host->chains.count == 0;
+    double weight = brings_chain ? bid->seconds / (bid->seconds + bid->sequel_seconds) : 1;
+
+    return (unsent + weight * runnable_left(host, now) + host->ahead.seconds) / host->slots;
 }
 
-static double wait_for_slot(const ThHostLoad *host, double now)
+static double wait_for_slot(const ThHostLoad *host, const ThBid *bid, double now)
 {
-    bool has_free_slot = host->held.count + host->runnable.count + host->ahead.count < host->slots;
-    return backlog(host, now) * (has_free_slot ? FREE_SLOT_WEIGHT : 1);
+    int n_held = bid->is_critical ? host->critical.count : host->held.count;
+    bool has_free_slot = n_held + host->runnable.count + host->ahead.count < host->slots;
+
+    return backlog(host, bid, now) * (has_free_slot ? FREE_SLOT_WEIGHT : 1);
 }
 
 double th_placement_finish(const ThHostLoad *host, const ThBid *bid, double now)
 {
-    double wait = wait_for_slot(host, now), data_arrives = bid->inputs_exist_in + bid->transfer_seconds;
+    double wait = wait_for_slot(host, bid, now), data_arrives = bid->inputs_exist_in + bid->transfer_seconds;
     return (wait > data_arrives ? wait : data_arrives) + bid->seconds;
 }
 
 static double ready_finish(const ThHostLoad *host, const ThBid *bid, double now)
 {
-    return wait_for_slot(host, now) + TRANSFER_WEIGHT * bid->transfer_seconds + bid->seconds;
+    return wait_for_slot(host, bid, now) + TRANSFER_WEIGHT * bid->transfer_seconds + bid->seconds;
 }
 
 /* A transfer takes the processors' time even when it delays nothing. */
@@ -120,8 +127,8 @@ bool th_placement_has_room(const ThHostLoad *host, int n_held)
     if (count < host->slots)
         return true;
     /* One more for each slot lets inputs arrive during the current calls, but not near the end of the work,
-     * where it could leave another host idle. */
-    if (count < 2 * host->slots && n_held > host->slots)
+     * where it could leave another host idle; nor where it would come between the calls of a chain. */
+    if (count + host->chains.count < 2 * host->slots && n_held > host->slots)
         return true;
     double horizon = n_held > PLENTY * count ? PLENTY * HORIZON : HORIZON;
     return host->runnable.seconds < horizon * host->slots && count < MOST_CALLS_PER_SLOT * host->slots;
@@ -130,9 +137,9 @@ bool th_placement_has_room(const ThHostLoad *host, int n_held)
 bool th_placement_should_take(const ThHostLoad *taker, const ThBid *taker_bid, const ThHostLoad *holder,
                               const ThBid *holder_bid, double now)
 {
-    double others = fmax(backlog(holder, now) - holder_bid->seconds / holder->slots, 0);
+    double others = fmax(backlog(holder, holder_bid, now) - holder_bid->seconds / holder->slots, 0);
 
     return isfinite(taker_bid->seconds) &&
-           wait_for_slot(taker, now) + taker_bid->transfer_seconds + taker_bid->seconds <
+           wait_for_slot(taker, taker_bid, now) + taker_bid->transfer_seconds + taker_bid->seconds <
                others + holder_bid->transfer_seconds + holder_bid->seconds;
 }

@@ -15,6 +15,8 @@ typedef struct {
     ThWork held;     /* Ready, and meant for the host, but not sent: another may still take it. */
     ThWork runnable; /* Sent, and its inputs exist. */
     ThWork ahead;    /* Sent before its inputs exist. */
+    ThWork critical; /* Of those held, the ones that go first. */
+    ThWork chains;   /* What is to follow those sent that head a critical chain. */
     double since;    /* When it last finished a call, or stopped being idle. */
     int64_t n_sent;
 } ThHostLoad;
@@ -24,6 +26,8 @@ typedef struct {
     double seconds; /* Infinite if the host may not run it. */
     double transfer_seconds;
     double inputs_exist_in;
+    bool is_critical;
+    double sequel_seconds; /* Of the critical chain that is to follow it, if any. */
 } ThBid;
 
 typedef struct {

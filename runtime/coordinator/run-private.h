@@ -98,6 +98,7 @@ void th_dispatch_returned(ThTask *task, double seconds);
 
 /* bids.c */
 void th_task_classify(ThTask *task);
+bool th_task_is_short(const ThTask *task);
 ThBid th_task_bid(const ThTask *task, int host);
 /* For every host. They last until the next call. */
 const ThBid *th_task_bids(const ThTask *task);

@@ -95,11 +95,17 @@ struct ThTask {
     int host;
     ThCostClass *cost; /* NULL unless it is a call that could go to any slot. */
     double seconds;
-    double chain_seconds; /* Of the longest known chain of calls that starts with it. */
+    double chain_seconds;  /* Of the longest known chain of calls that starts with it. */
+    double sequel_seconds; /* Of the rest of that chain, as its host's load counts it. */
     double expected_finish;
 
     ThScratch scratch;
 };
+
+static inline bool th_task_is_critical(const ThTask *task)
+{
+    return task->by_priority.key < 0;
+}
 
 /* The operands start as literals. */
 ThTask *th_task_new(ThRun *run, ThTaskKind kind, const ThOrigin *origin, int n_operands);

@@ -98,7 +98,7 @@ int main(int argc, char **argv)
     double headless[ROUNDS], watched[ROUNDS], stalls[ROUNDS];
 
     if (argc != 3) {
-        g_printerr("Usage: %s THENCE benchmarks/calls.thence\n", argv[0]);
+        g_printerr("Usage: %s THENCE benchmarks/programs/calls.thence\n", argv[0]);
         return 2;
     }
     g_application_register(G_APPLICATION(application), NULL, NULL);

@@ -176,7 +176,7 @@ int main(int argc, char **argv)
     g_autoptr(GError) error = NULL;
 
     if (argc != 3) {
-        g_printerr("Usage: %s THENCE benchmarks/relay.thence\n", argv[0]);
+        g_printerr("Usage: %s THENCE benchmarks/programs/relay.thence\n", argv[0]);
         return 2;
     }
     g_application_register(G_APPLICATION(application), NULL, NULL);

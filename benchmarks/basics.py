@@ -1,0 +1,26 @@
+"""Thence against itself: the speed-up of two slots, and what a trace costs."""
+from functools import partial
+
+from harness import ONE_HOST, TWO_HOSTS, Bench
+
+
+def steps_per_second(bench: Bench) -> float:
+    steps = 200_000_000
+    return steps / min(bench.thence("calls", "--serial", calls=1, steps=steps).seconds for _ in range(3))
+
+
+def speed_up(bench: Bench) -> None:
+    steps = round(steps_per_second(bench) * 1e-3)
+    seconds = bench.race({pool: partial(bench.thence, "calls", pool, calls=2000, steps=steps)
+                          for pool in ("--serial", ONE_HOST, TWO_HOSTS)})
+    for pool in ONE_HOST, TWO_HOSTS:
+        bench.judge(f"calls of 1 ms, {pool}, speed-up", seconds["--serial"] / seconds[pool], at_least=1.8)
+
+
+def trace_cost(bench: Bench) -> None:
+    steps = round(steps_per_second(bench) * 100e-6)
+    for pool in ONE_HOST, TWO_HOSTS:
+        traced = f"{pool} --trace {bench.scratch / 'trace'}"
+        seconds = bench.race({options: partial(bench.thence, "calls", options, calls=20_000, steps=steps)
+                              for options in (pool, traced)})
+        bench.judge(f"calls of 100 µs, {pool}, traced over plain", seconds[traced] / seconds[pool], at_most=1.05)

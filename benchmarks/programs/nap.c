@@ -1,0 +1,15 @@
+#include <time.h>
+
+/* A pool's cflags make a host slower. */
+#ifndef SLOWNESS
+#define SLOWNESS 1
+#endif
+
+/* It only sleeps, so two cores can stand for many hosts. */
+int nap(double seconds, int count)
+{
+    long long nanoseconds = (long long)(seconds * SLOWNESS * 1e9);
+
+    nanosleep(&(struct timespec){nanoseconds / 1000000000, nanoseconds % 1000000000}, NULL);
+    return count + 1;
+}
