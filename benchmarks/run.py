@@ -8,11 +8,24 @@ from collections.abc import Callable
 from pathlib import Path
 
 import basics
+import granularity
+import numerics
+import scale
 import scheduling
 import window
 from harness import Bench
 
 BENCHMARKS: dict[str, Callable[[Bench], None]] = {
+    "metg": granularity.one_host,
+    "metg-two-hosts": granularity.two_hosts,
+    "empty-calls": granularity.empty_calls,
+    "cholesky": numerics.cholesky,
+    "heat": numerics.heat,
+    "transfer": numerics.transfer,
+    "start-up": scale.start_up,
+    "many-calls": scale.many_calls,
+    "many-steps": scale.many_steps,
+    "idle": scale.idle,
     "speed-up": basics.speed_up,
     "trace-cost": basics.trace_cost,
     "uneven-hosts": scheduling.uneven_hosts,

@@ -1,0 +1,56 @@
+"""Programs with large arrays."""
+from functools import partial
+
+import rivals
+from harness import ONE_HOST, TWO_HOSTS, Bench, Result, require
+
+N = 4096
+TILES = [256, 512]
+SWEEPS = 60
+
+
+def show(seconds: dict[str, float]) -> None:
+    print(" ", ", ".join(f"{name} {time:.3f} s" for name, time in seconds.items()))
+
+
+def cholesky(bench: Bench) -> None:
+    by_tile = [bench.race({"one host": partial(bench.thence, "cholesky", ONE_HOST, n=N, b=tile),
+                           "two hosts": partial(bench.thence, "cholesky", TWO_HOSTS, n=N, b=tile),
+                           "StarPU": partial(rivals.run, bench, "cholesky", "starpu", N, tile),
+                           "OpenMP": partial(rivals.run, bench, "cholesky", "openmp", N, tile)}) for tile in TILES]
+    seconds = {name: min(times[name] for times in by_tile) for name in by_tile[0]}
+    show(seconds)
+    for pool, target in ("one host", 1.05), ("two hosts", 1.25):
+        bench.judge(f"Cholesky, {pool}, over the better peer",
+                    seconds[pool] / min(seconds["StarPU"], seconds["OpenMP"]), at_most=target)
+
+
+def heat(bench: Bench) -> None:
+    moved = []
+
+    def with_thence() -> Result:
+        report = bench.report("heat", TWO_HOSTS, n=N, sweeps=SWEEPS)
+        moved.append(report["bytes_between_hosts"])
+        return Result(report["seconds"], report["outputs"]["total"])
+
+    seconds = bench.race({"Thence": with_thence, "MPI": partial(rivals.run, bench, "heat", "mpi", N, SWEEPS)})
+    show(seconds)
+    bench.judge("heat, over MPI", seconds["Thence"] / seconds["MPI"], at_most=1.25)
+    bench.judge("heat, bytes moved over those of the halos", max(moved) / (SWEEPS * 2 * N * 8), at_most=1)
+
+
+def transfer(bench: Bench) -> None:
+    """From the end of the call that makes the array to the start of the one that reads it."""
+    rows = 2**30 // (8 * N)
+    pool = bench.pool({"a": "", "b": ""}, '<cost routine="make_band" host="b" value="never"/>'
+                                          '<cost routine="add_band" host="a" value="never"/>')
+
+    def with_thence() -> Result:
+        report, table = bench.traced("transfer", pool, rows=rows, n=N)
+        make, add = (row for row in table if row["kind"] == "call")
+        require(report["bytes_between_hosts"] == 2**30, f"{report['bytes_between_hosts']} bytes moved")
+        return Result(float(add["start"]) - float(make["end"]), report["outputs"]["total"])
+
+    seconds = bench.race({"Thence": with_thence, "TCP": partial(rivals.run, bench, "transfer", "tcp", rows, N)})
+    show(seconds)
+    bench.judge("1 GiB, rate over a bare socket's", seconds["TCP"] / seconds["Thence"], at_least=0.6)
