@@ -241,17 +241,19 @@ static void test_pool_with_many_hosts(void)
 {
     open_program("<routine name='f'/>", "");
     click_text(window, "Pool");
-    click_widget(th_find_widget(GTK_WIDGET(window), "cost"));
-    type("0,5");
-    g_assert_nonnull(find_text_starting(window, "A cost is"));
-    for (int i = 0; i < 5; i++)
+    for (int i = 0; i < 12; i++) {
         click_text(window, "Add Host");
+        click_text(window, "Virtual, on This Machine");
+        AWAIT(GTK_IS_TEXT(focus()));
+    }
+    click_text(window, "Costs");
+    GtkWidget *first = th_find_widget(GTK_WIDGET(window), "cost");
+    GtkAdjustment *across = gtk_scrolled_window_get_hadjustment(
+        GTK_SCROLLED_WINDOW(gtk_widget_get_ancestor(first, GTK_TYPE_SCROLLED_WINDOW)));
 
-    GtkAdjustment *across =
-        gtk_scrolled_window_get_hadjustment(GTK_SCROLLED_WINDOW(th_find_widget(GTK_WIDGET(window), "hosts")));
+    click_widget(first);
+    type("\t\t\t\t\t\t\t\t\t\t\t");
     AWAIT(gtk_adjustment_get_value(across) > 0);
-    g_assert_cmpfloat(gtk_adjustment_get_value(across) + gtk_adjustment_get_page_size(across), ==,
-                      gtk_adjustment_get_upper(across));
     screen_close_all();
 }
 

@@ -190,6 +190,18 @@ static void find_missing(ThStation *station, ThFindingWeight weight, const char 
                     g_strdup_printf(_("Run 'sudo apt install %s' there."), package));
 }
 
+/* No package gives a program that the pool has named. */
+static void find_no_program(ThStation *station, ThFindingWeight weight, const char *kind, const char *what,
+                            ThSetting setting, const char *package)
+{
+    if (!station->host->settings[setting])
+        find_missing(station, weight, kind, what, package);
+    else
+        th_station_find(station, weight, kind, g_strdup_printf(_("it has no %s"), what),
+                        g_strdup_printf(_("Correct the host's '%s' in the pool, or leave it out."),
+                                        th_setting_names[setting]));
+}
+
 static void take_tools(ThStation *station, const char *output)
 {
     ThToolchain *toolchain = &station->toolchain;
@@ -207,14 +219,14 @@ static void take_tools(ThStation *station, const char *output)
         toolchain->architecture = th_architecture_name(processor);
     if (!station->emulator && !(station->pvmd = answer(station, output, "pvmd")) &&
         station->host->kind != TH_HOST_JOINED)
-        find_missing(station, TH_FINDING_FAULT, "no-pvmd", daemon, "pvm");
+        find_no_program(station, TH_FINDING_FAULT, "no-pvmd", daemon, TH_SETTING_PVMD, "pvm");
     if (!target)
-        find_missing(station, station->shell ? TH_FINDING_FAULT : TH_FINDING_LIMIT, "no-compiler", c,
+        find_no_program(station, station->shell ? TH_FINDING_FAULT : TH_FINDING_LIMIT, "no-compiler", c, TH_SETTING_CC,
                      "gcc libc6-dev");
     else if (station->shell && !answer(station, output, "pvm"))
         find_missing(station, TH_FINDING_FAULT, "no-pvm-dev", "pvm3.h", "pvm-dev");
     if (!station->compiler_versions[TH_LANGUAGE_FORTRAN])
-        find_missing(station, TH_FINDING_NOTE, "no-fortran", fortran, "gfortran");
+        find_no_program(station, TH_FINDING_NOTE, "no-fortran", fortran, TH_SETTING_FC, "gfortran");
 }
 
 /* Hosts whose versions are the same can share a build, unless it is tuned to the processor that made it. */

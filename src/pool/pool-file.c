@@ -58,11 +58,11 @@ static void read_setting(ThPoolHost *host, ThSetting setting, const ThElement *e
     host->settings[setting] = g_steal_pointer(&stripped);
 }
 
-static void read_host(ThPool *pool, const ThElement *element, GHashTable *by_name, ThDiagnostics *diagnostics)
+ThPoolHost *th_pool_host_from_element(const ThElement *element, ThDiagnostics *diagnostics)
 {
     const char *name = th_element_get(element, "name");
-    ThPoolHost *host = th_pool_add(
-        pool, name, th_check_flag(element, "virtual", diagnostics) ? TH_HOST_VIRTUAL : TH_HOST_SSH);
+    ThPoolHost *host =
+        th_pool_host_new(name, th_check_flag(element, "virtual", diagnostics) ? TH_HOST_VIRTUAL : TH_HOST_SSH);
 
     host->line = element->line;
     read_numbers(host, element, diagnostics);
@@ -70,8 +70,16 @@ static void read_host(ThPool *pool, const ThElement *element, GHashTable *by_nam
         read_setting(host, (ThSetting)setting, element, diagnostics);
     if (name && name[0] == '\0')
         th_report_error(diagnostics, th_site(element, "name"), _("a host needs a name"));
-    else if (name && !g_hash_table_insert(by_name, host->name, host))
-        th_report_error(diagnostics, th_site(element, "name"), _("host '%s' is listed twice"), name);
+    return host;
+}
+
+static void read_host(ThPool *pool, const ThElement *element, GHashTable *by_name, ThDiagnostics *diagnostics)
+{
+    ThPoolHost *host = th_pool_host_from_element(element, diagnostics);
+
+    g_ptr_array_add(pool->hosts, host);
+    if (host->name && host->name[0] != '\0' && !g_hash_table_insert(by_name, host->name, host))
+        th_report_error(diagnostics, th_site(element, "name"), _("host '%s' is listed twice"), host->name);
     if (pool->hosts->len == TH_MAX_POOL_HOSTS + 1)
         th_report_error(diagnostics, th_site(element, NULL), _("a pool may have at most %d hosts"),
                         TH_MAX_POOL_HOSTS);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "coordinator/run.h"
+#include "model/diagnostics.h"
 #include "model/document.h"
 
 typedef enum {
@@ -64,6 +65,7 @@ ThPool *th_pool_new_virtual(int n_hosts);
 /* pool-file.c. The first takes a hostfile too. */
 ThPool *th_pool_load(const char *path, GError **error);
 ThPool *th_pool_from_document(const ThDocument *document, GError **error);
+ThPoolHost *th_pool_host_from_element(const ThElement *element, ThDiagnostics *diagnostics);
 /* hostfile.c */
 ThPool *th_pool_from_hostfile(const char *path, const char *text, GError **error);
 /* allocation.c. From the environment of a Slurm or PBS job. */

@@ -4,6 +4,8 @@
 
 /* Slots this busy, or a critical path this long against the run, leave little else to mend. */
 #define NEARLY_ALL 0.8
+/* Above a half, which is what one call too many for the slots gives. */
+#define MOST_OF_THE_RUN 0.67
 /* The runtime needs some microseconds for a call, and some tens of them where hosts must talk. */
 #define SHORT_CALL 200000
 
@@ -51,7 +53,7 @@ static ThBottleneck find_bottleneck(const ThAnalysis *analysis)
 
     /* Slots wait through the gaps in a chain too, and where the chain is short the gaps are the cause. */
     bool is_fine_grained = analysis->work / MAX(analysis->calls, 1) < SHORT_CALL;
-    if (greatest_loss == analysis->lost_to_waiting && path_share >= 0.5)
+    if (greatest_loss == analysis->lost_to_waiting && path_share >= MOST_OF_THE_RUN)
         return TH_BOTTLENECK_CRITICAL_PATH;
     if (analysis->lost_to_transfers > analysis->lost_to_overhead && analysis->parallelism < analysis->n_slots)
         return TH_BOTTLENECK_TRANSFERS;

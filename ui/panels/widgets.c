@@ -2,6 +2,7 @@
 
 #include <glib/gi18n.h>
 
+/* A label takes long to lay out more, and a compiler's first messages are those that matter. */
 #define MOST_CHARACTERS 20000
 
 GtkWidget *th_label_new(const char *text, const char *classes)

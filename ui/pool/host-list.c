@@ -33,19 +33,10 @@ void th_summarise_hosts(ThProject *project, GString *summary)
     }
 }
 
-static char *first_fault(const ThElement *host)
-{
-    char *fault = NULL;
-
-    for (guint i = 0; i < host->attributes->len && !fault; i++)
-        fault = th_host_fault(host, g_array_index(host->attributes, ThAttribute, i).name);
-    return fault;
-}
-
 static char *describe_standing(ThProject *project, const ThElement *host)
 {
     JsonObject *verdict = th_verdict_on(project, host);
-    char *text = first_fault(host);
+    char *text = th_host_fault(host, NULL);
 
     if (!text)
         text = verdict ? th_verdict_summary(verdict) : th_describe_kind(host);
@@ -64,7 +55,7 @@ static GtkWidget *new_row(ThProject *project, ThElement *element)
     const char *icon = host->kind != TH_HOST_VIRTUAL    ? "network-server-symbolic"
                        : th_pool_host_is_emulated(host) ? "application-x-firmware-symbolic"
                                                         : "computer-symbolic";
-    g_autofree char *fault = first_fault(element), *standing = describe_standing(project, element);
+    g_autofree char *fault = th_host_fault(element, NULL), *standing = describe_standing(project, element);
     JsonObject *verdict = th_verdict_on(project, element);
     GtkWidget *lines = th_box_of(GTK_ORIENTATION_VERTICAL, 0, th_line_new(host->name, NULL),
                                  th_line_new(standing, fault ? "error caption" : "dim-label caption"), NULL);

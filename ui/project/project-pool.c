@@ -23,26 +23,17 @@ ThPoolHost *th_host_identity(const ThElement *element)
     return host;
 }
 
-/* The attribute is tried in a pool of its own, so that any refusal is about it. */
 char *th_host_fault(const ThElement *host, const char *attribute)
 {
-    g_autoptr(ThElement) root = th_element_new("pool");
-    ThElement *trial = th_element_new("host");
-    g_autoptr(GError) error = NULL;
+    g_autoptr(ThDiagnostics) diagnostics = th_diagnostics_new("");
 
-    th_element_set(root, "version", "1");
-    th_element_insert(root, trial, NULL);
-    th_element_set(trial, "name", "host");
-    if (g_str_equal(th_element_text_of(host, "virtual"), "true"))
-        th_element_set(trial, "virtual", "true");
-    th_element_set(trial, attribute, th_element_get(host, attribute));
-
-    g_autoptr(ThPool) pool = th_pool_from_document(&(ThDocument){"", root}, &error);
-    if (pool)
-        return NULL;
-    g_auto(GStrv) parts = g_strsplit(error->message, ": ", 3);
-    const char *message = parts[g_strv_length(parts) - 1];
-    return g_strndup(message, strcspn(message, "\n"));
+    th_pool_host_free(th_pool_host_from_element(host, diagnostics));
+    for (guint i = 0; i < diagnostics->items->len; i++) {
+        const ThDiagnostic *diagnostic = diagnostics->items->pdata[i];
+        if (!attribute || g_strcmp0(diagnostic->site.attribute, attribute) == 0)
+            return g_strdup(diagnostic->message);
+    }
+    return NULL;
 }
 
 char *th_project_host_warnings(ThProject *self, const char *messages)

@@ -94,7 +94,7 @@ GSubprocess *th_project_launch(ThProject *self, GSubprocessLauncher *launcher, G
 GPtrArray *th_project_hosts(ThProject *self);
 /* Only as much of a <host> as its measurements are kept under, so it may have faults. */
 ThPoolHost *th_host_identity(const ThElement *element);
-/* Why a run would refuse the attribute, or NULL. */
+/* Why a run would refuse the attribute or, given NULL, any of them. NULL if it would not. */
 char *th_host_fault(const ThElement *host, const char *attribute);
 /* A line for each host that `thence` has said it leaves out or uses only in part; or NULL. */
 char *th_project_host_warnings(ThProject *self, const char *messages);

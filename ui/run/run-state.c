@@ -5,9 +5,6 @@
 
 #include <glib/gi18n.h>
 
-/* A label takes long to lay out more, and a compiler's first messages are those that matter. */
-#define MOST_CHARACTERS 20000
-
 ThFollower *th_run_page_follower(const ThRunPage *self)
 {
     return self->child ? self->child->follower : self->file;
@@ -157,14 +154,6 @@ static char *describe_flaw(const ThRunPage *self)
     return NULL;
 }
 
-static void set_text(GtkLabel *label, const char *text)
-{
-    g_autofree char *valid = g_utf8_make_valid(text, -1);
-    g_autofree char *start = g_utf8_substring(valid, 0, MIN(g_utf8_strlen(valid, -1), MOST_CHARACTERS));
-
-    gtk_label_set_text(label, g_strchomp(start));
-}
-
 static void show_trouble(ThRunPage *self)
 {
     const ThFollower *file = self->file;
@@ -172,7 +161,7 @@ static void show_trouble(ThRunPage *self)
                             : file->error ? shorten_paths(file->error->message, file->path)
                                           : g_strdup(_("It was cut short before its run started."));
 
-    set_text(self->trouble_text, text);
+    th_label_set_start(self->trouble_text, text);
 }
 
 static void show_body(ThRunPage *self)
@@ -205,7 +194,7 @@ static void show_banner(ThRunPage *self)
         error = remark->is_error ? remark : NULL;
     }
     gtk_widget_set_visible(self->banner, flaw != NULL);
-    set_text(self->banner_text, flaw ? flaw : "");
+    th_label_set_start(self->banner_text, flaw ? flaw : "");
     gtk_widget_set_visible(self->go_to_error, error != NULL);
     if (error)
         g_object_set(self->go_to_error, "action-target", g_variant_new("(^ayi)", error->path, error->line),
