@@ -30,6 +30,7 @@ add_project_arguments(
   '-DLOCALEDIR="@0@"'.format(prefix / get_option('localedir')),
   '-ffp-contract=off',
   cc.get_supported_arguments(
+    '-fno-semantic-interposition',
     '-Wformat=2',
     '-Wmissing-prototypes',
     '-Wshadow',

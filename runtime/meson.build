@@ -65,6 +65,7 @@ coordinator_library = static_library(
     'coordinator/plan.c',
     'coordinator/races.c',
     'coordinator/ranking.c',
+    'coordinator/recycler.c',
     'coordinator/reports.c',
     'coordinator/run.c',
     'coordinator/scope.c',

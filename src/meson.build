@@ -38,6 +38,7 @@ core_library = static_library(
     'language/declarations.c',
     'language/expressions.c',
     'language/foresight.c',
+    'language/independence.c',
     'language/lexer.c',
     'language/literal.c',
     'language/order.c',

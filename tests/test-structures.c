@@ -144,8 +144,7 @@ static void test_other_byte_order(void)
     ThWriter writer = {0};
     float complex_number[2] = {1.5F, -2};
 
-    th_put_record(&writer, TH_REPORT_DONE);
-    th_put(&writer, INT64_C(1) << 40);
+    TH_PUT_RECORD(&writer, TH_REPORT_DONE, INT64_C(1) << 40);
     th_put_bytes(&writer, complex_number, sizeof complex_number);
     th_swap_bytes(TH_INT64, writer.words, 4 * sizeof(int64_t));
     th_swap_bytes(TH_FLOAT32, writer.words + 4, sizeof complex_number);
@@ -164,7 +163,7 @@ static void test_short_message(void)
 {
     ThWriter writer = {0};
 
-    th_put_record(&writer, TH_REPORT_READY);
+    TH_PUT_RECORD(&writer, TH_REPORT_READY);
     th_put_string(&writer, "longer than one word");
     for (size_t words = 0; words <= writer.length; words++) {
         ThReader reader = th_reader_open(writer.words, words * sizeof(int64_t));

@@ -2,6 +2,8 @@
  * columns, bands and tiles all keep those bounds tight, so a search takes about log n steps per result. */
 #include "coordinator/box-tree.h"
 
+#include "coordinator/recycler.h"
+
 static bool precedes(const ThSpan *a, const ThSpan *b, int rank)
 {
     for (int d = 0; d < rank; d++) {
@@ -44,7 +46,7 @@ static void rotate_up(ThBoxTree *tree, ThBoxNode *node)
 
 static uint32_t next_priority(void)
 {
-    static _Thread_local uint64_t state;
+    static uint64_t state;
 
     state = state * UINT64_C(6364136223846793005) + UINT64_C(1442695040888963407);
     return (uint32_t)(state >> 32);
@@ -84,7 +86,7 @@ static void unlink_node(ThBoxTree *tree, ThBoxNode *node)
 void *th_box_tree_add(ThBoxTree *tree, size_t size, const ThSpan *box)
 {
     size_t padded = (size + sizeof(int64_t) - 1) / sizeof(int64_t) * sizeof(int64_t);
-    ThBoxNode *node = g_malloc(padded + 2 * (size_t)tree->rank * sizeof(ThSpan));
+    ThBoxNode *node = th_record_alloc(padded + 2 * (size_t)tree->rank * sizeof(ThSpan));
 
     memset(node, 0, size);
     node->priority = next_priority();
@@ -97,7 +99,7 @@ void *th_box_tree_add(ThBoxTree *tree, size_t size, const ThSpan *box)
 void th_box_tree_remove(ThBoxTree *tree, void *entry)
 {
     unlink_node(tree, entry);
-    g_free(entry);
+    th_record_free(entry);
 }
 
 void th_box_tree_enclose(ThBoxTree *tree, void *entry, const ThSpan *box)
@@ -125,7 +127,7 @@ static void free_subtree(ThBoxNode *node, GDestroyNotify clear)
     free_subtree(node->children[1], clear);
     if (clear)
         clear(node);
-    g_free(node);
+    th_record_free(node);
 }
 
 void th_box_tree_clear(ThBoxTree *tree, GDestroyNotify clear)

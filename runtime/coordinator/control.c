@@ -19,9 +19,7 @@ static void order_all(const ThControl *control, ThOrder order, int64_t step, boo
 {
     for (int host = 0; host < control->run->options->n_hosts; host++) {
         ThWriter *orders = &control->run->ledger.orders[host];
-        th_put_record(orders, order);
-        th_put(orders, step);
-        th_put(orders, on);
+        TH_PUT_RECORD(orders, order, step, on);
     }
 }
 
@@ -29,8 +27,7 @@ static void release(const ThControl *control, const ThTask *task)
 {
     ThRun *run = control->run;
 
-    th_put_record(&run->ledger.orders[task->host], TH_ORDER_RELEASE);
-    th_put(&run->ledger.orders[task->host], task->ticket);
+    TH_PUT_RECORD(&run->ledger.orders[task->host], TH_ORDER_RELEASE, task->ticket);
     TH_TRACE(run->tracer->writer, TH_RECORD_RELEASE, task->mark - 1, th_tracer_now(run));
 }
 

@@ -18,6 +18,8 @@ struct ThEvaluator {
     ThOutcome (*read)(ThEvaluator *evaluator, const ThExpr *leaf, ThValue *value);
     const ThValue *parameters; /* Likewise. */
     char *error;               /* Set with TH_FAILED, for the caller to free. */
+    const int64_t *indices;    /* By depth: the first `n_indices`, which may be had without `read`. */
+    int n_indices;
 };
 
 ThOutcome th_evaluate(ThEvaluator *evaluator, const ThExpr *expr, ThValue *value);

@@ -2,21 +2,11 @@
 
 #define SLAB_CELLS 1024
 
-typedef struct Watcher {
-    struct Watcher *next;
+typedef struct ThWatcher {
+    struct ThWatcher *next;
     GDestroyNotify callback; /* NULL if `data` is a later event. */
     void *data;
 } Watcher;
-
-/* An event holds a reference to itself until it happens. */
-struct ThEvent {
-    int references;
-    int n_awaited;
-    Watcher *watchers;
-    ThEvent *next_due;
-    unsigned pass; /* In which the next was found. */
-    float longest_wait;
-};
 
 typedef union Cell {
     union Cell *next_spare;
@@ -34,7 +24,7 @@ void th_events_clear(ThEvents *events)
     g_clear_pointer(&events->slabs, g_ptr_array_unref);
 }
 
-static void give_back(ThEvents *events, void *cell)
+void th_events_give_back(ThEvents *events, void *cell)
 {
     ((Cell *)cell)->next_spare = events->spare;
     events->spare = cell;
@@ -46,17 +36,12 @@ static Cell *take_cell(ThEvents *events)
         Cell *slab = g_new(Cell, SLAB_CELLS);
         g_ptr_array_add(events->slabs, slab);
         for (int i = 1; i < SLAB_CELLS; i++)
-            give_back(events, &slab[i]);
+            th_events_give_back(events, &slab[i]);
         return slab;
     }
     Cell *cell = events->spare;
     events->spare = cell->next_spare;
     return cell;
-}
-
-bool th_event_has_happened(const ThEvent *event)
-{
-    return !event || event->n_awaited == 0;
 }
 
 void th_event_watch(ThEvents *events, ThEvent *event, GDestroyNotify callback, void *data)
@@ -100,7 +85,7 @@ void th_event_signal(ThEvents *events, ThEvent *event)
                 due = later;
             }
             next = watcher->next;
-            give_back(events, watcher);
+            th_events_give_back(events, watcher);
         }
         events->n_pending--;
         th_event_unref(events, event);
@@ -122,26 +107,6 @@ double th_event_longest_wait(ThEvent *event, unsigned pass, double (*weigh)(GDes
         event->longest_wait = (float)longest;
     }
     return event->longest_wait;
-}
-
-ThEvent *th_event_ref(ThEvent *event)
-{
-    if (th_event_has_happened(event))
-        return NULL;
-    event->references++;
-    return event;
-}
-
-void th_event_unref(ThEvents *events, ThEvent *event)
-{
-    if (event && --event->references == 0)
-        give_back(events, event);
-}
-
-void th_event_replace(ThEvents *events, ThEvent **place, ThEvent *event)
-{
-    th_event_unref(events, *place);
-    *place = event;
 }
 
 void th_join_add(ThEvents *events, ThJoin *join, ThEvent *event)

@@ -7,6 +7,16 @@
 
 typedef struct ThEvent ThEvent;
 
+/* An event holds a reference to itself until it happens. */
+struct ThEvent {
+    int references;
+    int n_awaited;
+    struct ThWatcher *watchers;
+    ThEvent *next_due;
+    unsigned pass; /* In which the next was found. */
+    float longest_wait;
+};
+
 /* Owns a run's events, and frees any that are left when it is cleared. */
 typedef struct {
     GPtrArray *slabs;
@@ -26,7 +36,11 @@ void th_events_clear(ThEvents *events);
 /* An event that happens after `after` and after one th_event_signal(). */
 ThEvent *th_event_new(ThEvents *events, ThEvent *after);
 void th_event_signal(ThEvents *events, ThEvent *event);
-bool th_event_has_happened(const ThEvent *event);
+
+static inline bool th_event_has_happened(const ThEvent *event)
+{
+    return !event || event->n_awaited == 0;
+}
 
 /* The event must not have happened. */
 void th_event_watch(ThEvents *events, ThEvent *event, GDestroyNotify callback, void *data);
@@ -34,10 +48,28 @@ void th_event_watch(ThEvents *events, ThEvent *event, GDestroyNotify callback, v
 /* The most that `weigh` gives for any watcher of the event or of a later one. Answers are kept for a pass. */
 double th_event_longest_wait(ThEvent *event, unsigned pass, double (*weigh)(GDestroyNotify, const void *));
 
-ThEvent *th_event_ref(ThEvent *event);
-void th_event_unref(ThEvents *events, ThEvent *event);
+void th_events_give_back(ThEvents *events, void *cell);
+
+static inline ThEvent *th_event_ref(ThEvent *event)
+{
+    if (th_event_has_happened(event))
+        return NULL;
+    event->references++;
+    return event;
+}
+
+static inline void th_event_unref(ThEvents *events, ThEvent *event)
+{
+    if (event && --event->references == 0)
+        th_events_give_back(events, event);
+}
+
 /* Unrefs `*place`, and stores the caller's reference to `event` there. */
-void th_event_replace(ThEvents *events, ThEvent **place, ThEvent *event);
+static inline void th_event_replace(ThEvents *events, ThEvent **place, ThEvent *event)
+{
+    th_event_unref(events, *place);
+    *place = event;
+}
 
 void th_join_add(ThEvents *events, ThJoin *join, ThEvent *event);
 /* Hands over the joint event, and leaves the join empty. */

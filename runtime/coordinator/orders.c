@@ -16,14 +16,10 @@ void th_order_setup(ThRun *run, int host)
     const ThRunOptions *options = run->options;
     ThWriter *orders = &run->ledger.orders[host];
 
-    th_put_record(orders, TH_ORDER_SETUP);
-    th_put(orders, host);
-    th_put(orders, options->hosts[host].slots);
-    th_put(orders, th_run_count_workers(run, host) > options->hosts[host].slots);
-    th_put(orders, options->hosts[host].shares_cores);
-    th_put(orders, options->serial);
-    th_put(orders, options->trace != NULL);
-    th_put(orders, options->is_controlled ? options->plan->steps->len : 0);
+    TH_PUT_RECORD(orders, TH_ORDER_SETUP, host, options->hosts[host].slots,
+                  th_run_count_workers(run, host) > options->hosts[host].slots,
+                  options->hosts[host].shares_cores, options->serial, options->trace != NULL,
+                  options->is_controlled ? options->plan->steps->len : 0);
     th_put_string(orders, options->hosts[host].name);
     th_put_string(orders, options->hosts[host].library ? options->hosts[host].library : "");
     th_put_string(orders, options->hosts[host].directory);
@@ -90,15 +86,6 @@ void th_order_upload(ThRun *run, ThPiece *piece, int host)
     upload(run, piece, piece, 0);
 }
 
-static void put_job_head(ThWriter *orders, int ticket, int64_t priority, ThLane lane, int step)
-{
-    th_put_record(orders, TH_ORDER_JOB);
-    th_put(orders, ticket);
-    th_put(orders, priority);
-    th_put(orders, lane);
-    th_put(orders, step);
-}
-
 static void order_transfer(ThRun *run, const ThPiece *piece, const ThPiece *copy, int64_t priority,
                            int64_t tag)
 {
@@ -106,22 +93,12 @@ static void order_transfer(ThRun *run, const ThPiece *piece, const ThPiece *copy
     ThView view;
     int64_t offset = view_in_storage_order(piece, copy->box, &view);
 
-    th_put_record(orders, TH_ORDER_EXPECT);
-    th_put(orders, copy->id);
-    th_put(orders, th_piece_bytes(copy));
+    TH_PUT_RECORD(orders, TH_ORDER_EXPECT, copy->id, copy->bytes);
 
     orders = &run->ledger.orders[piece->host];
-    put_job_head(orders, -1, priority, TH_LANE_AGENT, 0);
-    th_put(orders, 1);
-    th_put(orders, piece->id);
-    th_put(orders, 0);
+    TH_PUT_RECORD(orders, TH_ORDER_JOB, -1, priority, TH_LANE_AGENT, 0, 1, piece->id, 0);
     size_t length_at = orders->length;
-    th_put(orders, 0);
-    th_put(orders, copy->host);
-    th_put(orders, tag);
-    th_put(orders, copy->id);
-    th_put(orders, piece->type);
-    th_put(orders, offset);
+    TH_PUT(orders, 0, copy->host, tag, copy->id, piece->type, offset);
     th_put_view(orders, &view);
     orders->words[length_at] = (int64_t)((orders->length - length_at - 1) * sizeof(int64_t));
 }
@@ -144,15 +121,22 @@ static const ThPiece *bring(const ThTask *task, const ThPart *part)
     return copy;
 }
 
+static int kept_rank(const ThOperand *operand)
+{
+    int rank = 0;
+
+    for (unsigned slices = operand->slices; slices != 0; slices &= slices - 1)
+        rank++;
+    return rank;
+}
+
 /* Dimensions that the section drops have one element in every part, and are left out. */
 static void put_kept_view(ThWriter *recipe, const ThOperand *operand, const ThView *view)
 {
-    th_put(recipe, __builtin_popcount(operand->slices));
+    th_put(recipe, kept_rank(operand));
     for (int d = 0; d < operand->rank; d++) {
-        if (operand->slices >> d & 1) {
-            th_put(recipe, view->extents[d]);
-            th_put(recipe, view->strides[d]);
-        }
+        if (operand->slices >> d & 1)
+            TH_PUT(recipe, view->extents[d], view->strides[d]);
     }
 }
 
@@ -166,9 +150,7 @@ static void put_inline_part(const ThTask *task, const ThOperand *operand, const 
     const char *from = (const char *)piece->storage + (size_t)th_piece_view(piece, part->box, &view) * size;
     ThView sent = uniform ? view : th_box_view(part->box, operand->rank, operand->column_major);
 
-    th_put(recipe, -1);
-    th_put(recipe, 0);
-    th_put(recipe, offset);
+    TH_PUT(recipe, -1, 0, offset);
     put_kept_view(recipe, operand, &sent);
     if (uniform) {
         th_put_bytes(recipe, from, size);
@@ -184,13 +166,17 @@ static void put_inline_part(const ThTask *task, const ThOperand *operand, const 
 static void put_part(const ThTask *task, const ThOperand *operand, const ThPart *part, int64_t offset)
 {
     ThDispatcher *dispatcher = &task->run->dispatcher;
-    const ThPiece *piece = bring(task, part);
+    const ThPiece *piece = part->piece->host == task->host ? part->piece : bring(task, part);
+    int64_t input = (int64_t)dispatcher->inputs.length;
     ThView view;
 
-    th_put(&dispatcher->recipe, (int64_t)dispatcher->inputs.length);
     th_put(&dispatcher->inputs, piece->id);
-    th_put(&dispatcher->recipe, th_piece_view(piece, part->box, &view));
-    th_put(&dispatcher->recipe, offset);
+    if (th_box_volume(part->box, operand->rank) == 1) {
+        TH_PUT(&dispatcher->recipe, input, th_piece_offset(piece, part->box), offset, 0);
+        return;
+    }
+    int64_t source_offset = th_piece_view(piece, part->box, &view);
+    TH_PUT(&dispatcher->recipe, input, source_offset, offset);
     put_kept_view(&dispatcher->recipe, operand, &view);
 }
 
@@ -198,25 +184,25 @@ static void put_operand(const ThTask *task, const ThOperand *operand, int output
 {
     ThWriter *recipe = &task->run->dispatcher.recipe;
 
-    th_put(recipe, operand->box ? TH_OPERAND_SECTION : TH_OPERAND_LITERAL);
-    th_put(recipe, operand->type);
     if (!operand->box) {
+        TH_PUT(recipe, TH_OPERAND_LITERAL, operand->type);
         if (operand->type == TH_STRING)
             th_put_string(recipe, operand->string);
         else
-            th_put_bytes(recipe, &operand->cell, th_type_size(operand->type));
+            th_put_element(recipe, operand->type, &operand->cell);
         return;
     }
 
-    ThView dense = th_box_view(operand->box, operand->rank, operand->column_major);
-    th_put(recipe, output);
-    th_put(recipe, operand->column_major);
-    th_put(recipe, __builtin_popcount(operand->slices));
-    for (int d = 0; d < operand->rank; d++) {
+    TH_PUT(recipe, TH_OPERAND_SECTION, operand->type, output, operand->column_major, kept_rank(operand));
+    for (int d = 0; operand->slices >> d != 0; d++) {
         if (operand->slices >> d & 1)
-            th_put(recipe, dense.extents[d]);
+            th_put(recipe, operand->box[d].hi - operand->box[d].lo);
     }
     th_put(recipe, operand->parts.count);
+    if (operand->parts.count == 0)
+        return;
+
+    ThView dense = th_box_view(operand->box, operand->rank, operand->column_major);
     for (const ThPart *part = operand->parts.first; part; part = part->next) {
         int64_t offset = th_box_offset(operand->box, part->box, dense.strides, operand->rank);
         (travels_inline(part) ? put_inline_part : put_part)(task, operand, part, offset);
@@ -239,14 +225,12 @@ void th_order_job(ThTask *task, ThLane lane)
 
     /* The recipe comes first, because writing it may add orders of its own. */
     recipe->length = inputs->length = 0;
-    th_put(recipe, operation_of(task));
-    th_put(recipe, task->n_operands);
+    TH_PUT(recipe, operation_of(task), task->n_operands);
     for (int i = 0; i < task->n_operands; i++)
         put_operand(task, &task->operands[i], task->operands[i].output ? n_outputs++ : -1);
 
-    put_job_head(orders, task->ticket, task->by_priority.key, lane,
-                 task->run->control ? task->origin.step->number : 0);
-    th_put(orders, (int64_t)inputs->length);
+    TH_PUT_RECORD(orders, TH_ORDER_JOB, task->ticket, task->by_priority.key, lane,
+                  task->run->control ? task->origin.step->number : 0, (int64_t)inputs->length);
     for (size_t i = 0; i < inputs->length; i++)
         th_put(orders, inputs->words[i]);
     th_put(orders, n_outputs);
@@ -255,9 +239,7 @@ void th_order_job(ThTask *task, ThLane lane)
         if (!output)
             continue;
         output->host = output->origin = task->host;
-        th_put(orders, output->id);
-        th_put(orders, th_piece_bytes(output));
-        th_put(orders, (output->flags & TH_PIECE_REPORTED) != 0);
+        TH_PUT(orders, output->id, output->bytes, (output->flags & TH_PIECE_REPORTED) != 0);
     }
     th_put_bytes(orders, recipe->words, recipe->length * sizeof(int64_t));
 }

@@ -20,7 +20,7 @@ void th_pages_init(ThPages *pages, ThLedger *ledger, ThType type, const ThSpan *
     pages->type = type;
     pages->whole = whole;
     pages->tree = (ThBoxTree){.rank = rank};
-    pages->recent = NULL;
+    memset(pages->recent, 0, sizeof pages->recent);
     th_box_tiling(pages->tiling, whole, rank, false, PAGE_ELEMENTS);
     for (int d = rank - 1; d >= 0; d--) {
         pages->strides[d] = stride;
@@ -92,14 +92,24 @@ static void clear_page(void *data)
 void th_pages_clear(ThPages *pages)
 {
     th_box_tree_clear(&pages->tree, clear_page);
-    pages->recent = NULL;
+    memset(pages->recent, 0, sizeof pages->recent);
+}
+
+static ThPage *remember(ThPages *pages, ThPage *page)
+{
+    for (int i = TH_N_RECENT_PAGES - 1; i > 0; i--)
+        pages->recent[i] = pages->recent[i - 1];
+    return pages->recent[0] = page;
 }
 
 ThPage *th_pages_find(ThPages *pages, const ThSpan *point)
 {
-    if (pages->recent && th_box_contains(pages->recent->node.box, point, pages->tree.rank))
-        return pages->recent;
-    return pages->recent = th_box_tree_next(&pages->tree, NULL, point);
+    for (int i = 0; i < TH_N_RECENT_PAGES; i++) {
+        if (pages->recent[i] && th_box_contains(pages->recent[i]->node.box, point, pages->tree.rank))
+            return pages->recent[i];
+    }
+    ThPage *page = th_box_tree_next(&pages->tree, NULL, point);
+    return page ? remember(pages, page) : NULL;
 }
 
 ThPage *th_pages_add(ThPages *pages, const ThSpan *tile, const ThPiece *background)
@@ -119,7 +129,7 @@ ThPage *th_pages_add(ThPages *pages, const ThSpan *tile, const ThPiece *backgrou
         for (int cell = 0; background->maker != 0 && cell < length; cell++)
             set_maker(page, cell, background->maker);
     }
-    return pages->recent = page;
+    return remember(pages, page);
 }
 
 bool th_pages_locate(ThPages *pages, const ThSpan *point, ThLocation *location)
@@ -135,20 +145,26 @@ bool th_pages_locate(ThPages *pages, const ThSpan *point, ThLocation *location)
     return is_present(page, cell);
 }
 
+static void set_value(ThPages *pages, ThPage *page, int cell, const void *value, ThMark maker)
+{
+    th_copy_element(value_at(pages, page, cell), value, pages->type);
+    set_maker(page, cell, maker);
+    stop_awaiting(page, cell);
+}
+
 void th_pages_set(ThPages *pages, ThPage *page, const ThSpan *point, ThLocation source)
 {
     int cell = cell_of(pages, page, point);
     ThPiece *piece = source.piece;
 
     set_present(page, cell, true);
-    set_maker(page, cell, source.value ? source.maker : 0);
     if (source.value) {
-        memcpy(value_at(pages, page, cell), source.value, th_type_size(pages->type));
-        stop_awaiting(page, cell);
+        set_value(pages, page, cell, source.value, source.maker);
         return;
     }
 
     g_assert(piece);
+    set_maker(page, cell, 0);
     /* Counted first, so that the array is not freed and made again. */
     if (page->n_awaited++ == 0)
         page->awaited = g_new0(ThPiece *, page->length);
@@ -176,7 +192,7 @@ void th_pages_erase(ThPages *pages, const ThSpan *box)
         }
         clear_page(page);
         th_box_tree_remove(&pages->tree, page);
-        pages->recent = NULL;
+        memset(pages->recent, 0, sizeof pages->recent);
     }
 }
 
@@ -240,21 +256,31 @@ static int64_t read_runs(ThPages *pages, ThPage *page, const ThSpan *region, boo
     return count;
 }
 
+static int64_t read_page(ThPages *pages, ThPage *page, const ThSpan *region, ThParts *parts,
+                         ThScratch *scratch)
+{
+    int64_t volume = th_box_volume(region, pages->tree.rank);
+    bool at_once = page->n_present == page->length && (page->n_awaited == 0 || volume > TH_SMALL_VOLUME);
+
+    if (at_once)
+        add_snapshot(pages, page, region, parts, scratch);
+    return at_once && page->n_awaited == 0 ? volume : read_runs(pages, page, region, at_once, parts, scratch);
+}
+
 int64_t th_pages_read(ThPages *pages, const ThSpan *box, ThParts *parts, ThScratch *scratch)
 {
     int rank = pages->tree.rank;
     ThSpan region[TH_MAX_RANK];
     int64_t count = 0;
 
+    if (th_box_volume(box, rank) == 0)
+        return 0;
+    ThPage *only = th_pages_find(pages, box);
+    if (!only || th_box_contains(only->node.box, box, rank))
+        return only ? read_page(pages, only, box, parts, scratch) : 0;
     TH_FOR_OVERLAPS (ThPage, page, &pages->tree, box) {
         th_box_intersect(region, box, page->node.box, rank);
-        int64_t volume = th_box_volume(region, rank);
-        bool at_once = page->n_present == page->length && (page->n_awaited == 0 || volume > TH_SMALL_VOLUME);
-
-        if (at_once)
-            add_snapshot(pages, page, region, parts, scratch);
-        count += at_once && page->n_awaited == 0 ? volume
-                                                 : read_runs(pages, page, region, at_once, parts, scratch);
+        count += read_page(pages, page, region, parts, scratch);
     }
     return count;
 }
@@ -267,8 +293,8 @@ void th_pages_fold(ThPages *pages, ThPiece *piece)
     g_assert(piece);
     TH_FOR_POINTS (point, piece->box, rank) {
         ThPage *page = th_pages_find(pages, point);
-        if (page && awaited_at(page, cell_of(pages, page, point)) == piece)
-            th_pages_set(pages, page, point,
-                         (ThLocation){th_piece_element(piece, point), .maker = piece->maker});
+        int cell = page ? cell_of(pages, page, point) : 0;
+        if (page && awaited_at(page, cell) == piece)
+            set_value(pages, page, cell, th_piece_element(piece, point), piece->maker);
     }
 }

@@ -5,6 +5,9 @@
 
 #include "coordinator/piece.h"
 
+/* For reading one row, writing the next, and taking in the results of an earlier one. */
+#define TH_N_RECENT_PAGES 3
+
 typedef struct ThPage ThPage;
 
 struct ThPages {
@@ -13,7 +16,7 @@ struct ThPages {
     const ThSpan *whole;
     ThBoxTree tree;
     int64_t tiling[TH_MAX_RANK], strides[TH_MAX_RANK];
-    ThPage *recent;
+    ThPage *recent[TH_N_RECENT_PAGES];
 };
 
 /* Where an element is: at `value` if that is set, and otherwise in `piece`. */
@@ -26,7 +29,7 @@ typedef struct {
 void th_pages_init(ThPages *pages, ThLedger *ledger, ThType type, const ThSpan *whole, int rank);
 void th_pages_clear(ThPages *pages);
 
-/* Returns NULL if the point's page does not exist. */
+/* A page that holds the point, or some of a box; NULL if there is none. */
 ThPage *th_pages_find(ThPages *pages, const ThSpan *point);
 /* `tile` is a tile of `tiling`. The page starts full of a known uniform piece, or empty for NULL. */
 ThPage *th_pages_add(ThPages *pages, const ThSpan *tile, const ThPiece *background);

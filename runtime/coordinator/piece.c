@@ -1,31 +1,23 @@
 #include "coordinator/piece.h"
 
+#include "coordinator/recycler.h"
 #include "protocol/messages.h"
 
 #define INLINE_BYTES ((int64_t)TH_SMALL_VOLUME * TH_MAX_ELEMENT_SIZE)
 #define LARGE_BYTES ((int64_t)64 * 1024)
 
-static int64_t stored_bytes(ThType type, const ThSpan *box, int rank, unsigned flags)
-{
-    return (int64_t)th_type_size(type) * (flags & TH_PIECE_UNIFORM ? 1 : th_box_volume(box, rank));
-}
-
-int64_t th_piece_bytes(const ThPiece *piece)
-{
-    return stored_bytes(piece->type, piece->box, th_piece_rank(piece), piece->flags);
-}
-
 ThPiece *th_piece_new(ThLedger *ledger, ThType type, const ThSpan *box, int rank, unsigned flags)
 {
-    int64_t bytes = stored_bytes(type, box, rank, flags);
+    int64_t bytes = (int64_t)th_type_size(type) * (flags & TH_PIECE_UNIFORM ? 1 : th_box_volume(box, rank));
     size_t extra = flags & TH_PIECE_REPORTED && bytes <= INLINE_BYTES ? (size_t)bytes : 0;
-    ThPiece *piece = g_malloc(sizeof(ThPiece) + (size_t)rank * sizeof(ThSpan) + extra);
+    ThPiece *piece = th_record_alloc(sizeof(ThPiece) + (size_t)rank * sizeof(ThSpan) + extra);
 
     *piece = (ThPiece){
         .ledger = ledger,
         .references = 1,
         .claims = 1,
         .id = ++ledger->last_id,
+        .bytes = bytes,
         .type = type,
         .flags = flags,
         .host = TH_NO_HOST,
@@ -52,8 +44,7 @@ static void release_copy(void *copy)
 static void leave_hosts(ThPiece *piece)
 {
     if (piece->host != TH_NO_HOST) {
-        th_put_record(&piece->ledger->orders[piece->host], TH_ORDER_FORGET);
-        th_put(&piece->ledger->orders[piece->host], piece->id);
+        TH_PUT_RECORD(&piece->ledger->orders[piece->host], TH_ORDER_FORGET, piece->id);
         piece->host = TH_NO_HOST;
     }
     if (piece->copies.root)
@@ -71,12 +62,12 @@ void th_piece_unref(ThPiece *piece)
     if (--piece->references > 0)
         return;
     if (piece->flags & TH_PIECE_ORPHAN) {
-        piece->ledger->orphan_bytes -= th_piece_bytes(piece);
+        piece->ledger->orphan_bytes -= piece->bytes;
         piece->ledger->n_orphans--;
     }
     if (piece->flags & TH_PIECE_OWNS_STORAGE)
         g_free(piece->storage);
-    g_free(piece);
+    th_record_free(piece);
 }
 
 void th_piece_release(ThPiece *piece)
@@ -88,7 +79,7 @@ void th_piece_release(ThPiece *piece)
 void *th_piece_learn(ThPiece *piece)
 {
     if (!piece->storage) {
-        piece->storage = g_malloc((size_t)th_piece_bytes(piece));
+        piece->storage = g_malloc((size_t)piece->bytes);
         piece->flags |= TH_PIECE_OWNS_STORAGE;
     }
     piece->flags |= TH_PIECE_KNOWN;
@@ -111,20 +102,24 @@ int64_t th_piece_view(const ThPiece *piece, const ThSpan *box, ThView *view)
     return th_box_offset(piece->box, box, view->strides, rank);
 }
 
-const void *th_piece_element(const ThPiece *piece, const ThSpan *point)
+int64_t th_piece_offset(const ThPiece *piece, const ThSpan *box)
 {
     ThView view;
-    return (const char *)piece->storage +
-           (size_t)th_piece_view(piece, point, &view) * th_type_size(piece->type);
+    return piece->bytes == (int64_t)th_type_size(piece->type) ? 0 : th_piece_view(piece, box, &view);
+}
+
+const void *th_piece_element(const ThPiece *piece, const ThSpan *point)
+{
+    return (const char *)piece->storage + (size_t)th_piece_offset(piece, point) * th_type_size(piece->type);
 }
 
 void th_piece_unmap(ThPiece *piece, int64_t count)
 {
     piece->n_mapped -= count;
-    if (piece->n_mapped > 0 || piece->flags & TH_PIECE_SUCCEEDED || th_piece_bytes(piece) < LARGE_BYTES)
+    if (piece->n_mapped > 0 || piece->flags & TH_PIECE_SUCCEEDED || piece->bytes < LARGE_BYTES)
         return;
     piece->flags |= TH_PIECE_ORPHAN;
-    piece->ledger->orphan_bytes += th_piece_bytes(piece);
+    piece->ledger->orphan_bytes += piece->bytes;
     piece->ledger->n_orphans++;
 }
 

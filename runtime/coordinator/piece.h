@@ -42,6 +42,7 @@ typedef struct {
     ThLedger *ledger;
     int references, claims;
     int64_t id;
+    int64_t bytes; /* As stored. */
     ThType type;
     unsigned flags;
     int host;   /* Whose store holds it, or will. */
@@ -101,13 +102,12 @@ static inline bool th_piece_is_known(const ThPiece *piece)
     return piece->flags & TH_PIECE_KNOWN;
 }
 
-int64_t th_piece_bytes(const ThPiece *piece);
-
 /* Where to put the elements, which count as known from here on. The hosts' copies are dropped. */
 void *th_piece_learn(ThPiece *piece);
 
 /* How a box within the piece lies in it. Returns the offset of its first element. */
 int64_t th_piece_view(const ThPiece *piece, const ThSpan *box, ThView *view);
+int64_t th_piece_offset(const ThPiece *piece, const ThSpan *box);
 /* The piece must be known. */
 const void *th_piece_element(const ThPiece *piece, const ThSpan *point);
 

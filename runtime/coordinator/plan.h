@@ -32,7 +32,7 @@ typedef struct {
 
     const char *shape_text, *default_text;
     bool gives_extent; /* A shape names this arg. */
-    bool contested;    /* Some write to it is not ordered with every other step. */
+    bool contested;    /* The checker could not rule out a race for it. */
 } ThDeclaration;
 
 static inline bool th_is_parameter(const ThDeclaration *declaration)
@@ -209,6 +209,14 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ThPlan, th_plan_free)
 void *th_plan_alloc(ThPlan *plan, size_t count, size_t size);
 const char *th_plan_strdup(ThPlan *plan, const char *text);
 #define th_plan_new0(plan, Type, count) ((Type *)th_plan_alloc(plan, (size_t)(count), sizeof(Type)))
+
+/* The step itself, or the block around it that is in a body of that depth. */
+static inline const ThStep *th_step_enclosing(const ThStep *step, int depth)
+{
+    while (step->owner->depth > depth)
+        step = step->owner->block;
+    return step;
+}
 
 /* For two steps of one body: whether they are the same, or a path of arcs leads from one to the other. */
 bool th_step_reaches(const ThStep *from, const ThStep *to);

@@ -21,13 +21,6 @@ struct ThAccess {
     const ThSection *section;
 };
 
-static const ThStep *enclosing_step(const ThStep *step, int depth)
-{
-    while (step->owner->depth > depth)
-        step = step->owner->block;
-    return step;
-}
-
 static bool is_ordered_before(const ThAccess *access, const ThFrame *frame, const ThStep *step)
 {
     const ThFrame *earlier = access->frame;
@@ -45,7 +38,7 @@ static bool is_ordered_before(const ThAccess *access, const ThFrame *frame, cons
 
     int depth = frame->body->depth;
     return earlier->ordinal <= frame->ordinal &&
-           th_step_reaches(enclosing_step(access->section->step, depth), enclosing_step(step, depth));
+           th_step_reaches(th_step_enclosing(access->section->step, depth), th_step_enclosing(step, depth));
 }
 
 static char *describe_race(const ThAccess *access, const ThSection *section, const ThSpan *box)
@@ -183,8 +176,7 @@ char *th_races_check(ThStepRun *at, const ThSection *section, ThVariable *variab
 {
     ThFrame *frame = at->frame;
 
-    if (!section->variable->contested || section->outermost_level == TH_NEVER_CONCURRENT ||
-        th_box_volume(box, variable->rank) == 0)
+    if (section->outermost_level == TH_NEVER_CONCURRENT || th_box_volume(box, variable->rank) == 0)
         return NULL;
 
     for (int written = !section->writes; written <= 1; written++) {

@@ -33,7 +33,7 @@ static void take_done(ThRun *run, int host, ThReader *message)
     for (int i = 0; task && i < task->n_operands; i++) {
         ThPiece *output = task->operands[i].output;
         if (output && output->flags & TH_PIECE_REPORTED)
-            th_get_elements(message, output->type, th_piece_learn(output), (size_t)th_piece_bytes(output));
+            th_get_elements(message, output->type, th_piece_learn(output), (size_t)output->bytes);
     }
     if (!task || message->bad)
         return;

@@ -240,7 +240,7 @@ static void stop_hosts(ThRun *run)
     for (int host = 0; host < run->options->n_hosts; host++) {
         run->ledger.orders[host].length = 0;
         if (run->host_states[host] == TH_HOST_READY)
-            th_put_record(&run->ledger.orders[host], TH_ORDER_STOP);
+            TH_PUT_RECORD(&run->ledger.orders[host], TH_ORDER_STOP);
         else
             run->host_states[host] = TH_HOST_STOPPED;
     }

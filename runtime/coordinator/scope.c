@@ -66,7 +66,7 @@ ThOutcome th_scope_resolve(ThScope *scope, const ThSection *section, ThPlace *pl
     scope->taping = false;
     ThOutcome outcome = evaluate_subscripts(scope, section, place);
     scope->taping = taping;
-    if (outcome != TH_KNOWN)
+    if (outcome != TH_KNOWN || !section->variable->contested)
         return outcome;
 
     scope->evaluator.error = th_races_check(scope->at, section, place->variable, place->box);
@@ -85,13 +85,11 @@ void th_scope_note_read(ThScope *scope, ThMark maker, ThType type, bool is_opera
 
 static void read_piece(ThScope *scope, ThPiece *piece, const ThSpan *point, ThLeaf *leaf)
 {
-    ThView view;
-
     if (th_piece_is_known(piece)) {
         leaf->value = th_value_load(piece->type, th_piece_element(piece, point));
         th_scope_note_read(scope, piece->maker, piece->type, scope->taping);
     } else {
-        *leaf = (ThLeaf){.piece = piece, .offset = th_piece_view(piece, point, &view)};
+        *leaf = (ThLeaf){.piece = piece, .offset = th_piece_offset(piece, point)};
     }
 }
 
@@ -171,7 +169,8 @@ ThScope th_scope_enter(ThRun *run, ThStepRun *at)
     if (run->ledger.lineage)
         th_lineage_forget_reads(run->ledger.lineage);
     return (ThScope){
-        .evaluator = {.read = read_leaf, .parameters = run->options->parameters},
+        .evaluator = {read_leaf, run->options->parameters, NULL, at->frame->indices,
+                      at->frame->body->depth + 1},
         .run = run,
         .at = at,
         .step = at->step,

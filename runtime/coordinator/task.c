@@ -178,7 +178,7 @@ static void depend_on(ThTask *task, ThTask *producer)
 /* A section of elements that were written singly is a private copy, in thousands of such parts. */
 static int64_t bulk_of(const ThPart *part)
 {
-    int64_t bytes = th_piece_is_known(part->piece) ? th_piece_bytes(part->piece) : 0;
+    int64_t bytes = th_piece_is_known(part->piece) ? part->piece->bytes : 0;
     return PART_BYTES + (bytes <= TH_INLINE_PART_BYTES ? bytes : 0);
 }
 

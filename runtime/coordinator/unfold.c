@@ -3,6 +3,7 @@
  * A step unfolds once its predecessors are unfolded; they need not have run. One that needs a value which
  * does not exist yet parks, and the others go on. Bodies unfold depth first, but loops take turns, so that
  * each instance of a fan of loops gets its calls into the window. */
+#include "coordinator/recycler.h"
 #include "coordinator/scope.h"
 
 #include <glib/gi18n.h>
@@ -47,7 +48,7 @@ static ThFrame *new_frame(ThRun *run, const ThBody *body, ThFrame *parent)
     size_t step_bytes = (size_t)body->n_steps * sizeof(ThStepRun);
     size_t index_bytes = (size_t)(body->depth + 1) * sizeof(int64_t);
     size_t size = sizeof(ThFrame) + index_bytes + step_bytes + (size_t)body->n_slots * sizeof(ThVariable *);
-    ThFrame *frame = g_malloc(size);
+    ThFrame *frame = th_record_alloc(size);
 
     *frame = (ThFrame){.link.data = frame, .parent = parent, .body = body, .n_steps_left = body->n_steps};
     frame->indices = (int64_t *)(frame + 1);
@@ -74,7 +75,7 @@ static ThFrame *new_frame(ThRun *run, const ThBody *body, ThFrame *parent)
 static void free_block(ThBlock *block)
 {
     th_races_clear_block(block);
-    g_free(block);
+    th_record_free(block);
 }
 
 /* Frames within it are left only when a run is given up. Its events go with the run's. */
@@ -91,7 +92,7 @@ static void free_frame(ThRun *run, ThFrame *frame)
         g_clear_pointer(&frame->variables[slot], th_variable_free);
     run->unfolder.local_bytes -= frame->local_bytes;
     run->unfolder.n_frames--;
-    g_free(frame);
+    th_record_free(frame);
 }
 
 static bool is_pipe(const ThBlock *block)
@@ -137,6 +138,15 @@ static void enter_frame(ThRun *run, ThFrame *frame)
     block->index = (int64_t)((uint64_t)block->index + (uint64_t)block->stride);
     if (runs_at_once(block) && block->n_left > 0)
         requeue(run, block);
+
+    /* An entry that has nothing to make is passed over. */
+    const ThStep *entry = block->body->steps[0];
+    if (block->body->n_variables == 0 && entry->n_successors > 0 && !is_pipe(block)) {
+        frame->n_steps_left--;
+        for (int i = entry->n_successors - 1; i >= 0; i--)
+            release_step(run, &frame->steps[entry->successors[i]], block->at);
+        return;
+    }
 
     for (int i = 0; is_pipe(block) && i < block->body->n_steps; i++) {
         if (block->stages[i].n_items < frame->ordinal) {
@@ -223,7 +233,12 @@ static void finish_step(ThRun *run, ThStepRun *at)
         finish_frame(run, frame);
 }
 
-static ThOutcome evaluate_range(ThScope *scope, ThBlock *block)
+typedef struct {
+    int64_t first, stride;
+    uint64_t length;
+} Range;
+
+static ThOutcome evaluate_range(ThScope *scope, Range *result)
 {
     int64_t range[3] = {0, INT64_MAX, 1};
 
@@ -238,38 +253,39 @@ static ThOutcome evaluate_range(ThScope *scope, ThBlock *block)
     bool rising = range[2] > 0;
     uint64_t distance = (uint64_t)range[rising] - (uint64_t)range[!rising];
     uint64_t stride = rising ? (uint64_t)range[2] : -(uint64_t)range[2];
-    block->index = range[0];
-    block->stride = range[2];
-    block->n_left = range[rising] > range[!rising] ? (distance - 1) / stride + 1 : 0;
+    *result = (Range){range[0], range[2], range[rising] > range[!rising] ? (distance - 1) / stride + 1 : 0};
     return TH_KNOWN;
 }
 
 static ThOutcome open_block(ThScope *scope)
 {
     const ThStep *step = scope->step;
-    ThBlock head = {.at = scope->at, .body = step->bodies[0], .n_left = 1};
+    Range range = {.length = 1};
     ThOutcome outcome = TH_KNOWN;
     bool truth = true;
 
     if (step->kind == TH_STEP_IF)
         outcome = th_evaluate_test(&scope->evaluator, step->test, &truth);
     else if (step->kind != TH_STEP_GROUP)
-        outcome = evaluate_range(scope, &head);
+        outcome = evaluate_range(scope, &range);
     if (outcome != TH_KNOWN)
         return outcome;
-    if (!truth && step->bodies[1])
-        head.body = step->bodies[1];
-    else if (!truth)
-        head.n_left = 0;
-    if (scope->run->ledger.lineage) {
-        bool is_open_ended = (step->kind == TH_STEP_LOOP && step->test) || head.n_left > INT64_MAX;
-        head.mark = th_lineage_block(scope->run->ledger.lineage, step->number, scope->at->frame->mark,
-                                     is_open_ended ? -1 : (int64_t)head.n_left);
-    }
 
-    size_t n_stages = step->kind == TH_STEP_PIPE ? (size_t)head.body->n_steps : 0;
-    ThBlock *block = scope->at->block = g_malloc0(sizeof(ThBlock) + n_stages * sizeof head.stages[0]);
-    *block = head;
+    const ThBody *body = step->bodies[!truth && step->bodies[1]];
+    size_t n_stages = step->kind == TH_STEP_PIPE ? (size_t)body->n_steps : 0;
+    size_t size = sizeof(ThBlock) + n_stages * sizeof scope->at->block->stages[0];
+    ThBlock *block = scope->at->block = memset(th_record_alloc(size), 0, size);
+
+    block->at = scope->at;
+    block->body = body;
+    block->index = range.first;
+    block->stride = range.stride;
+    block->n_left = truth || step->bodies[1] ? range.length : 0;
+    if (scope->run->ledger.lineage) {
+        bool is_open_ended = (step->kind == TH_STEP_LOOP && step->test) || block->n_left > INT64_MAX;
+        block->mark = th_lineage_block(scope->run->ledger.lineage, step->number, scope->at->frame->mark,
+                                       is_open_ended ? -1 : (int64_t)block->n_left);
+    }
     th_races_init_block(block);
     return TH_KNOWN;
 }
@@ -409,7 +425,7 @@ static ThVariable *make_arg(ThRun *run, const ThDeclaration *arg, const ThArray 
     ThPiece *piece = th_piece_new(&run->ledger, arg->type, variable->whole, arg->rank,
                                   TH_PIECE_KNOWN | (input->column_major ? TH_PIECE_COLUMN_MAJOR : 0));
     piece->storage = input->data;
-    if (th_piece_bytes(piece) > TH_CHUNK_BYTES)
+    if (piece->bytes > TH_CHUNK_BYTES)
         th_order_upload(run, piece, 0);
     th_section_write(run, &origin, variable, piece);
     th_piece_release(piece);

@@ -1,5 +1,7 @@
 #include "coordinator/variable.h"
 
+#include "coordinator/recycler.h"
+
 /* A piece stays in its host's memory whole while any of it is current. It counts as sparse, and the rest of
  * it is worth copying out, once that is less than this fraction. Elimination row by row leaves one
  * element of every piece, so only those no larger than their own records are let be. */
@@ -9,7 +11,7 @@
 ThVariable *th_variable_new(ThLedger *ledger, const ThDeclaration *declaration, const int64_t *extents)
 {
     int rank = declaration->rank;
-    ThVariable *variable = g_malloc(sizeof(ThVariable) + (size_t)rank * sizeof(ThSpan));
+    ThVariable *variable = th_record_alloc(sizeof(ThVariable) + (size_t)rank * sizeof(ThSpan));
 
     variable->declaration = declaration;
     variable->rank = rank;
@@ -52,7 +54,7 @@ void th_variable_free(ThVariable *variable)
     th_pages_clear(&variable->pages);
     th_box_tree_clear(&variable->accesses[0], NULL);
     th_box_tree_clear(&variable->accesses[1], NULL);
-    g_free(variable);
+    th_record_free(variable);
 }
 
 static ThLocation locate_in(ThPiece *piece, const ThSpan *point)
@@ -112,7 +114,7 @@ static void add_mapping(ThVariable *variable, const ThSpan *box, ThPiece *piece)
 static bool is_sparse(const ThPiece *piece)
 {
     return piece->n_mapped < th_box_volume(piece->box, th_piece_rank(piece)) / SPARSE_FRACTION &&
-           th_piece_bytes(piece) >= SPARSE_BYTES;
+           piece->bytes >= SPARSE_BYTES;
 }
 
 /* Replaces a mapping with those of its sides that lie outside the hole. */

@@ -102,12 +102,7 @@ static void report_job(ThAgent *agent, ThJob *job)
         th_report_failure(reports, job->ticket, job->cause, job->number, "");
         return;
     }
-    th_put_record(reports, TH_REPORT_DONE);
-    th_put(reports, job->ticket);
-    th_put(reports, job->worker);
-    th_put(reports, job->start);
-    th_put(reports, job->number);
-    th_put(reports, job->fed);
+    TH_PUT_RECORD(reports, TH_REPORT_DONE, job->ticket, job->worker, job->start, job->number, job->fed);
     for (const ThJobOutput *output = job->outputs; output < job->outputs + job->n_outputs; output++) {
         if (!output->reported)
             continue;
@@ -126,9 +121,7 @@ static void look_around(ThAgent *agent)
     if (memory == agent->memory)
         return;
     agent->memory = memory;
-    th_put_record(&agent->news, TH_REPORT_MEMORY);
-    th_put(&agent->news, th_nanoseconds());
-    th_put(&agent->news, memory);
+    TH_PUT_RECORD(&agent->news, TH_REPORT_MEMORY, th_nanoseconds(), memory);
 }
 
 /* Returns whether there were any. */
@@ -213,8 +206,7 @@ static void share_cores(ThAgent *agent)
     th_board_lock(agent->board);
     th_board_limit(agent->board, share);
     th_board_unlock(agent->board);
-    th_put_record(&agent->reports, TH_REPORT_SHARE);
-    th_put(&agent->reports, share);
+    TH_PUT_RECORD(&agent->reports, TH_REPORT_SHARE, share);
 }
 
 static void serve(ThAgent *agent)
@@ -227,9 +219,9 @@ static void serve(ThAgent *agent)
         bool sending = th_agent_send_chunk(agent);
         bool reported = report_jobs(agent);
         if (!ready && (ready = th_crew_is_loaded(agent->crew)))
-            th_put_record(&agent->reports, TH_REPORT_READY);
+            TH_PUT_RECORD(&agent->reports, TH_REPORT_READY);
         if (!stopped && (stopped = agent->board->stopping && th_crew_is_gone(agent->crew)))
-            th_put_record(&agent->reports, TH_REPORT_STOPPED);
+            TH_PUT_RECORD(&agent->reports, TH_REPORT_STOPPED);
         th_link_flush(agent->link, TH_COORDINATOR_PEER, &agent->reports);
 
         bool was_stopping = agent->board->stopping;

@@ -41,10 +41,7 @@ struct ThCrew {
 
 void th_report_failure(ThWriter *reports, int64_t ticket, ThCause cause, int64_t number, const char *text)
 {
-    th_put_record(reports, TH_REPORT_FAILED);
-    th_put(reports, ticket);
-    th_put(reports, cause);
-    th_put(reports, number);
+    TH_PUT_RECORD(reports, TH_REPORT_FAILED, ticket, cause, number);
     th_put_string(reports, text);
 }
 
@@ -55,10 +52,7 @@ void th_report_start(ThWriter *reports, ThJob *job)
     if (start == 0 || job->is_announced)
         return;
     job->is_announced = true;
-    th_put_record(reports, TH_REPORT_STARTED);
-    th_put(reports, job->ticket);
-    th_put(reports, job->worker);
-    th_put(reports, start);
+    TH_PUT_RECORD(reports, TH_REPORT_STARTED, job->ticket, job->worker, start);
 }
 
 ThCrew *th_crew_new(ThBoard *board, ThWriter *reports, const char *library, bool replace)
@@ -223,10 +217,7 @@ int th_crew_descriptors(const ThCrew *crew, struct pollfd *descriptors)
 
 static void report_text(ThCrew *crew, Stream *stream, int which, size_t bytes)
 {
-    th_put_record(crew->reports, TH_REPORT_PRINT);
-    th_put(crew->reports, STDOUT_FILENO + which);
-    th_put(crew->reports, stream->ticket);
-    th_put(crew->reports, th_nanoseconds());
+    TH_PUT_RECORD(crew->reports, TH_REPORT_PRINT, STDOUT_FILENO + which, stream->ticket, th_nanoseconds());
     th_put_bytes(crew->reports, stream->held, bytes);
     stream->n_held -= bytes;
     memmove(stream->held, stream->held + bytes, stream->n_held);

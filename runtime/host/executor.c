@@ -102,6 +102,25 @@ static const void *read_inline_elements(ThExecutor *executor, ThType type, int64
     return swapped;
 }
 
+static bool holds_element(int64_t bytes, int64_t offset, int64_t size)
+{
+    return offset >= 0 && !__builtin_mul_overflow(offset, size, &offset) && offset <= bytes - size;
+}
+
+static bool part_fits(const Operand *operand, const Part *part, int64_t source_offset, int64_t source_bytes)
+{
+    int64_t size = (int64_t)th_type_size(operand->type);
+
+    if (part->view.rank == 0)
+        return holds_element(source_bytes, source_offset, size) &&
+               holds_element(operand->bytes, part->offset, size);
+
+    ThView target = operand->view;
+    memcpy(target.extents, part->view.extents, (size_t)part->view.rank * sizeof(int64_t));
+    return part->view.rank == target.rank && th_view_fits(&part->view, source_offset, source_bytes / size) &&
+           th_view_fits(&target, part->offset, operand->bytes / size);
+}
+
 static bool read_part(ThExecutor *executor, const Operand *operand, Part *part)
 {
     ThReader *recipe = &executor->recipe;
@@ -124,11 +143,7 @@ static bool read_part(ThExecutor *executor, const Operand *operand, Part *part)
     if (!part->from)
         return false;
 
-    ThView target = operand->view;
-    memcpy(target.extents, part->view.extents, (size_t)part->view.rank * sizeof(int64_t));
-    if (recipe->bad || part->view.rank != target.rank ||
-        !th_view_fits(&part->view, source_offset, source_bytes / size) ||
-        !th_view_fits(&target, part->offset, operand->bytes / size))
+    if (recipe->bad || !part_fits(operand, part, source_offset, source_bytes))
         return fail(executor, TH_CAUSE_PROTOCOL, 0);
     part->from += source_offset * size;
     return true;
@@ -176,7 +191,11 @@ static void *assemble(ThExecutor *executor, Operand *operand)
     for (size_t i = 0; memory && i < n_parts; i++) {
         if (i > 0 && !read_part(executor, operand, &part))
             return NULL;
-        if (part.from != memory)
+        if (part.from == memory)
+            continue;
+        if (part.view.rank == 0)
+            th_copy_element(memory + (size_t)part.offset * size, part.from, operand->type);
+        else
             th_view_copy(memory + (size_t)part.offset * size, operand->view.strides, part.from, &part.view,
                          size);
     }

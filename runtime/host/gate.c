@@ -41,13 +41,9 @@ void th_gate_report(ThGate *gate, const ThJob *job, ThWriter *reports)
 {
     if (!atomic_exchange(&gate->is_news, false))
         return;
-    th_put_record(reports, TH_REPORT_HALTED);
-    th_put(reports, job->ticket);
-    th_put(reports, job->worker);
-    th_put(reports, gate->at_breakpoint);
+    TH_PUT_RECORD(reports, TH_REPORT_HALTED, job->ticket, job->worker, gate->at_breakpoint);
     for (const ThPreview *preview = gate->previews; preview < gate->previews + gate->n_previews; preview++) {
-        th_put(reports, preview->total);
-        th_put(reports, preview->count);
+        TH_PUT(reports, preview->total, preview->count);
         th_put_bytes(reports, preview->elements, (size_t)preview->count * th_type_size(preview->type));
     }
 }

@@ -20,7 +20,7 @@ typedef struct {
 
 static void send_bare(Prober *prober, int peer, ThProbeMessage kind)
 {
-    th_put_record(&prober->outbox, kind);
+    TH_PUT_RECORD(&prober->outbox, kind);
     th_link_flush(prober->link, peer, &prober->outbox);
 }
 
@@ -49,9 +49,8 @@ static int receive(Prober *prober, ThReader *message, bool waits)
 
 static void answer(Prober *prober, double first, double second)
 {
-    th_put_record(&prober->outbox, TH_PROBE_FIGURES);
-    th_put(&prober->outbox, first > 1 ? (int64_t)first : 1);
-    th_put(&prober->outbox, second > 1 ? (int64_t)second : 1);
+    TH_PUT_RECORD(&prober->outbox, TH_PROBE_FIGURES, first > 1 ? (int64_t)first : 1,
+                  second > 1 ? (int64_t)second : 1);
     th_link_flush(prober->link, TH_COORDINATOR_PEER, &prober->outbox);
 }
 
@@ -123,7 +122,7 @@ static void time_link(Prober *prober, int peer, int64_t nanoseconds)
     for (int burst = 0; burst < BURSTS; burst++) {
         int64_t start = th_nanoseconds();
         do {
-            th_put_record(&prober->outbox, TH_PROBE_BALLAST);
+            TH_PUT_RECORD(&prober->outbox, TH_PROBE_BALLAST);
             memset(th_put_blob(&prober->outbox, TH_CHUNK_BYTES), 0, TH_CHUNK_BYTES);
             th_link_flush(prober->link, peer, &prober->outbox);
             bytes += TH_CHUNK_BYTES;

@@ -63,7 +63,7 @@ typedef enum {
     /* type, output or -1, is column-major, extent…, part…
      *
      * The parts are laid over each other in order. Each is: input or -1, offset in the input, offset in
-     * the operand, view; and after an input of -1, <elements>. */
+     * the operand, view; and after an input of -1, <elements>. A view of rank 0 is one element. */
     TH_OPERAND_SECTION,
 } ThOperandForm;
 
@@ -106,8 +106,7 @@ static inline void th_put_view(ThWriter *writer, const ThView *view)
 {
     th_put(writer, view->rank);
     for (int d = 0; d < view->rank; d++) {
-        th_put(writer, view->extents[d]);
-        th_put(writer, view->strides[d]);
+        TH_PUT(writer, view->extents[d], view->strides[d]);
     }
 }
 
@@ -130,11 +129,7 @@ typedef struct {
 
 static inline void th_put_receipt(ThWriter *writer, int kind, const ThReceipt *receipt)
 {
-    th_put_record(writer, kind);
-    th_put(writer, receipt->tag);
-    th_put(writer, receipt->sender);
-    th_put(writer, receipt->departure);
-    th_put(writer, receipt->is_last);
+    TH_PUT_RECORD(writer, kind, receipt->tag, receipt->sender, receipt->departure, receipt->is_last);
 }
 
 /* No clock reads this much, and sums of a few such times cannot overflow. */
@@ -163,11 +158,7 @@ static inline int64_t th_put_data(ThWriter *writer, int64_t piece, ThType type, 
     receipt.is_last = first + count == total;
     if (receipt.tag != 0 && (first == 0 || receipt.is_last))
         th_put_receipt(writer, TH_ORDER_RECEIPT, &receipt);
-    th_put_record(writer, TH_ORDER_DATA);
-    th_put(writer, piece);
-    th_put(writer, type);
-    th_put(writer, total * size);
-    th_put(writer, first * size);
+    TH_PUT_RECORD(writer, TH_ORDER_DATA, piece, type, total * size, first * size);
     th_view_pack(th_put_blob(writer, (size_t)(count * size)), from, view, (size_t)size, first, count);
     return first + count;
 }

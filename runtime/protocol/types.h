@@ -4,6 +4,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #define TH_MAX_RANK 8
 #define TH_MAX_ELEMENT_SIZE 16
@@ -40,6 +41,15 @@ static inline size_t th_type_size(ThType type)
 {
     static const uint8_t sizes[TH_N_TYPES] = {1, 1, 2, 2, 4, 4, 8, 8, 4, 8, 8, 16, 1};
     return sizes[type];
+}
+
+/* With a constant size, memcpy is one move and not a call. */
+static inline void th_copy_element(void *to, const void *from, ThType type)
+{
+    if (th_type_size(type) == sizeof(int64_t))
+        memcpy(to, from, sizeof(int64_t));
+    else
+        memcpy(to, from, th_type_size(type));
 }
 
 static inline bool th_type_is_integer(ThType type)

@@ -3,9 +3,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* "Thence" and the protocol's version. */
-#define BYTE_ORDER_MARK INT64_C(0x5468656e63650001)
-
 void *th_reallocate(void *memory, size_t bytes)
 {
     memory = realloc(memory, bytes > 0 ? bytes : 1);
@@ -28,13 +25,6 @@ void th_writer_clear(ThWriter *writer)
 {
     free(writer->words);
     *writer = (ThWriter){0};
-}
-
-void th_put_record(ThWriter *writer, int kind)
-{
-    if (writer->length == 0)
-        th_put(writer, BYTE_ORDER_MARK);
-    th_put(writer, kind);
 }
 
 void th_put_records(ThWriter *writer, ThWriter *from)
@@ -73,19 +63,9 @@ ThReader th_reader_open(const void *message, size_t bytes)
     ThReader reader = {.next = message, .end = (const int64_t *)message + bytes / sizeof(int64_t)};
     uint64_t mark = (uint64_t)th_get(&reader);
 
-    reader.swap = __builtin_bswap64(mark) == BYTE_ORDER_MARK;
-    reader.bad = bytes % sizeof(int64_t) != 0 || (mark != BYTE_ORDER_MARK && !reader.swap);
+    reader.swap = __builtin_bswap64(mark) == TH_BYTE_ORDER_MARK;
+    reader.bad = bytes % sizeof(int64_t) != 0 || (mark != TH_BYTE_ORDER_MARK && !reader.swap);
     return reader;
-}
-
-const void *th_get_blob(ThReader *reader, size_t *bytes)
-{
-    int64_t room = (reader->end - reader->next - 1) * (int64_t)sizeof(int64_t);
-
-    *bytes = (size_t)th_get_within(reader, 0, room + 1);
-    const void *blob = reader->next;
-    reader->next += th_words_for(*bytes);
-    return blob;
 }
 
 const char *th_get_string(ThReader *reader)

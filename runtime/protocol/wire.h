@@ -6,6 +6,9 @@
 
 #include <string.h>
 
+/* "Thence" and the protocol's version. */
+#define TH_BYTE_ORDER_MARK INT64_C(0x5468656e63650002)
+
 typedef struct {
     int64_t *words;
     size_t length;
@@ -39,8 +42,31 @@ static inline void th_put(ThWriter *writer, int64_t word)
     writer->words[writer->length++] = word;
 }
 
-/* Starts a record, and the message too if this is its first. */
-void th_put_record(ThWriter *writer, int kind);
+static inline void th_put_words(ThWriter *writer, const int64_t *words, size_t count)
+{
+    if (writer->capacity - writer->length < count)
+        th_writer_grow(writer, count);
+    size_t length = writer->length;
+    int64_t *room = writer->words + length;
+    for (size_t i = 0; i < count; i++)
+        room[i] = words[i];
+    writer->length = length + count;
+}
+
+#define TH_PUT(writer, ...)                                                                                  \
+    th_put_words(writer, (const int64_t[]){__VA_ARGS__},                                                     \
+                 sizeof((const int64_t[]){__VA_ARGS__}) / sizeof(int64_t))
+
+/* Starts the message, unless it has been started. */
+static inline ThWriter *th_writer_begin(ThWriter *writer)
+{
+    if (writer->length == 0)
+        th_put(writer, TH_BYTE_ORDER_MARK);
+    return writer;
+}
+
+/* Starts a record: its kind, and any of its words. */
+#define TH_PUT_RECORD(writer, ...) TH_PUT(th_writer_begin(writer), __VA_ARGS__)
 
 /* Moves all the records of one message to the end of another. */
 void th_put_records(ThWriter *writer, ThWriter *from);
@@ -48,6 +74,20 @@ void th_put_records(ThWriter *writer, ThWriter *from);
 /* Returns room for the blob's bytes, valid until the next write. */
 void *th_put_blob(ThWriter *writer, size_t bytes);
 void th_put_bytes(ThWriter *writer, const void *data, size_t bytes);
+
+/* A blob of one element. */
+static inline void th_put_element(ThWriter *writer, ThType type, const void *element)
+{
+    int64_t word;
+
+    if (th_type_size(type) != sizeof word) {
+        th_put_bytes(writer, element, th_type_size(type));
+        return;
+    }
+    memcpy(&word, element, sizeof word);
+    TH_PUT(writer, sizeof word, word);
+}
+
 void th_put_string(ThWriter *writer, const char *text);
 
 /* `message` must be aligned for words. */
@@ -90,7 +130,16 @@ static inline size_t th_get_count(ThReader *reader)
 }
 
 /* The blob stays in the message, in the sender's byte order. */
-const void *th_get_blob(ThReader *reader, size_t *bytes);
+static inline const void *th_get_blob(ThReader *reader, size_t *bytes)
+{
+    int64_t room = (reader->end - reader->next - 1) * (int64_t)sizeof(int64_t);
+
+    *bytes = (size_t)th_get_within(reader, 0, room + 1);
+    const void *blob = reader->next;
+    reader->next += th_words_for(*bytes);
+    return blob;
+}
+
 const char *th_get_string(ThReader *reader);
 
 /* Copies out a blob of exactly `bytes`, in our byte order. */

@@ -29,9 +29,7 @@ static const ThStation *station_at(const Probe *probe, int host)
 
 static void order(Probe *probe, int host, ThProbeMessage kind, int64_t number)
 {
-    th_put_record(&probe->order, kind);
-    th_put(&probe->order, number);
-    th_put(&probe->order, probe->nanoseconds);
+    TH_PUT_RECORD(&probe->order, kind, number, probe->nanoseconds);
     th_link_flush(probe->link, host, &probe->order);
 }
 
@@ -64,9 +62,7 @@ static bool await_answers(Probe *probe, int count)
 static bool introduce(Probe *probe)
 {
     for (int host = 0; host < probe->n_hosts; host++) {
-        th_put_record(&probe->order, TH_PROBE_SETUP);
-        th_put(&probe->order, host);
-        th_put(&probe->order, probe->n_hosts);
+        TH_PUT_RECORD(&probe->order, TH_PROBE_SETUP, host, probe->n_hosts);
         for (int peer = 0; peer < probe->n_hosts; peer++)
             th_put(&probe->order, station_at(probe, peer)->agent);
         th_link_flush(probe->link, host, &probe->order);

@@ -6,7 +6,8 @@
  *   order.c         arcs: a body's order, and what each step leads to
  *   calls.c         what a node does
  *   expressions.c   names and types
- *   foresight.c     races and bad values that show without running */
+ *   foresight.c     races and bad values that show without running
+ *   independence.c  variables that can have no race */
 #pragma once
 
 #include "language/check.h"
@@ -32,7 +33,7 @@ typedef struct {
     GHashTable *routines; /* To ThRoutine, or to NULL for one that is wrong. */
     GHashTable *ids;      /* To ThElement. */
     GHashTable *names;    /* To ThSymbol, for those in scope. */
-    unsigned n_sections;
+    GPtrArray *sections;
 
     /* The attribute in hand. */
     const ThElement *element;
@@ -90,3 +91,6 @@ void th_foresee_value(ThChecker *checker, const ThSyntax *syntax, const ThExpr *
 void th_foresee_section(ThChecker *checker, const ThSyntax *syntax, const ThSection *section);
 /* Takes the mentions of each node of a body, in the body's order. `seen` starts as NULL. */
 void th_foresee_races(ThChecker *checker, GHashTable **seen);
+
+/* independence.c. Takes all the sections of a program that has no errors. */
+void th_prove_independence(const GPtrArray *sections);

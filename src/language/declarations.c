@@ -332,9 +332,13 @@ ThPlan *th_check(const ThDocument *document, ThDiagnostics *diagnostics)
     g_autoptr(GHashTable) ids = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
     g_autoptr(GArray) mentions = g_array_new(FALSE, FALSE, sizeof(ThMention));
-    ThChecker checker = {plan, diagnostics, routines, ids, names, .mentions = mentions};
+    g_autoptr(GPtrArray) sections = g_ptr_array_new();
+    ThChecker checker = {plan, diagnostics, routines, ids, names, sections, .mentions = mentions};
 
     if (th_check_vocabulary(document->root, TH_TAG_PROGRAM, diagnostics))
         check_program(&checker, document->root);
-    return diagnostics->n_errors == 0 ? g_steal_pointer(&plan) : NULL;
+    if (diagnostics->n_errors > 0)
+        return NULL;
+    th_prove_independence(sections);
+    return g_steal_pointer(&plan);
 }
