@@ -4,6 +4,8 @@
 #define FETCH_VOLUME 2048
 /* Beyond this, elements that a host has as well as the coordinator are left to the host's workers. */
 #define COORDINATOR_VOLUME 4096
+/* A small section of more parts than this is assembled once for all its readers. */
+#define FEW_PARTS 6
 
 static bool is_for_coordinator(const ThPart *part)
 {
@@ -62,19 +64,21 @@ ThPiece *th_section_new_piece(ThVariable *variable, const ThSpan *box, bool colu
 
 static bool needs_assembling(const ThOperand *operand)
 {
+    if (th_box_volume(operand->box, operand->rank) <= TH_SMALL_VOLUME)
+        return operand->parts.count > FEW_PARTS;
+    if (operand->parts.count > 1)
+        return true;
+
     const ThPart *part = operand->parts.first;
     ThView dense = th_box_view(operand->box, operand->rank, operand->column_major);
     ThView view;
-
-    if (operand->parts.count > 1)
-        return true;
     th_piece_view(part->piece, part->box, &view);
     return !(part->piece->flags & TH_PIECE_UNIFORM) && !th_view_has_strides(&view, dense.strides);
 }
 
 void th_section_read_shared(ThTask *task, ThOperand *operand, ThVariable *variable)
 {
-    bool large = th_box_volume(operand->box, operand->rank) > TH_SMALL_VOLUME;
+    bool large = th_box_volume(operand->box, operand->rank) > FEW_PARTS;
     ThRecentRead *again =
         large ? th_variable_recall_read(variable, operand->box, operand->column_major, false) : NULL;
 

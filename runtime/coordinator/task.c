@@ -163,14 +163,21 @@ void th_task_release(void *data)
     reconsider(task);
 }
 
+void th_task_add_dependent(ThTask *task, ThDependent *dependent)
+{
+    *(task->dependents ? &task->last_dependent->next : &task->dependents) = dependent;
+    task->last_dependent = dependent;
+}
+
 static void depend_on(ThTask *task, ThTask *producer)
 {
-    if (!producer || (producer->dependents && producer->dependents->task == task))
+    if (!producer || producer->youngest_dependent == task->age)
         return;
 
     ThDependent *dependent = th_scratch_alloc(&task->scratch, sizeof *dependent);
-    *dependent = (ThDependent){.next = producer->dependents, .task = task};
-    producer->dependents = dependent;
+    *dependent = (ThDependent){.task = task};
+    th_task_add_dependent(producer, dependent);
+    producer->youngest_dependent = task->age;
     task->n_unsent += producer->holds_claims;
     task->n_unmade++;
 }
@@ -221,31 +228,16 @@ ThMark th_task_submit(ThTask *task, ThEvent **after)
     return mark;
 }
 
-/* Dependents are listed newest first, but should be told oldest first. */
-static void reverse_dependents(ThTask *task)
-{
-    ThDependent *reversed = NULL;
-
-    for (ThDependent *dependent = task->dependents, *next; dependent; dependent = next) {
-        next = dependent->next;
-        dependent->next = reversed;
-        reversed = dependent;
-    }
-    task->dependents = reversed;
-}
-
 void th_task_sent(ThTask *task)
 {
     task->state = TH_TASK_SENT;
     task->holds_claims = false;
     for_each_piece(task, th_piece_unclaim);
 
-    reverse_dependents(task);
     for (ThDependent *dependent = task->dependents; dependent; dependent = dependent->next) {
         if (dependent->task && --dependent->task->n_unsent == 0)
             reconsider(dependent->task);
     }
-    reverse_dependents(task);
 }
 
 void th_task_done(ThTask *task)
@@ -266,7 +258,6 @@ void th_task_done(ThTask *task)
             th_pages_fold(operand->output->awaited_by, operand->output);
     }
 
-    reverse_dependents(task);
     for (ThDependent *dependent = task->dependents; dependent; dependent = dependent->next) {
         if (!dependent->task)
             th_unfolder_wake(run, dependent->step);

@@ -90,7 +90,8 @@ struct ThTask {
     int64_t bulk; /* About the memory that its parts take, here and in its job. */
 
     int n_unsent, n_unmade; /* Of its producers, and of the event that it must wait for. */
-    ThDependent *dependents;
+    ThDependent *dependents, *last_dependent;
+    int64_t youngest_dependent; /* Its age, so that no task is listed twice. */
 
     int host;
     ThCostClass *cost; /* NULL unless it is a call that could go to any slot. */
@@ -119,6 +120,7 @@ void th_task_set_output(ThTask *task, ThOperand *operand, ThPiece *piece);
  * is done here and has nothing to wait for is done, and freed, at once. Returns its mark. */
 ThMark th_task_submit(ThTask *task, ThEvent **after);
 
+void th_task_add_dependent(ThTask *task, ThDependent *dependent);
 /* Watches the event that an ordinary call must wait for. */
 void th_task_release(void *data);
 void th_task_sent(ThTask *task);

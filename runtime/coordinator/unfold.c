@@ -350,9 +350,8 @@ static void unfold_step(ThRun *run, ThStepRun *at)
             th_tracer_failed_step(run, &origin);
         th_run_fail_step(run, &origin, scope.evaluator.error);
     } else if (outcome != TH_KNOWN) {
-        ThTask *producer = scope.awaited->producer;
-        at->parked = (ThDependent){.next = producer->dependents, .step = at};
-        producer->dependents = &at->parked;
+        at->parked = (ThDependent){.step = at};
+        th_task_add_dependent(scope.awaited->producer, &at->parked);
         run->unfolder.n_parked++;
     } else if (is_node) {
         finish_step(run, at);
