@@ -36,8 +36,9 @@ host_sources = files(
   'host/orders.c',
   'host/piece-table.c',
   'host/prober.c',
+  'host/receiving.c',
+  'host/sending.c',
   'host/store.c',
-  'host/transfers.c',
   'host/worker.c',
 )
 
@@ -70,6 +71,7 @@ coordinator_library = static_library(
     'coordinator/run.c',
     'coordinator/scope.c',
     'coordinator/sections.c',
+    'coordinator/supply.c',
     'coordinator/task.c',
     'coordinator/trace-writer.c',
     'coordinator/tracer.c',

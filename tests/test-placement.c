@@ -53,16 +53,21 @@ static void test_critical_chain(void)
                 slow_link = {.seconds = 0.04, .is_critical = true};
 
     g_assert_cmpint(choose(FINISH_TIME, idle, slow_link, queued, link), ==, 1);
-    g_assert_false(th_placement_has_room(&chained, 5));
+    g_assert_false(th_placement_has_room(&chained, 5, 0));
     g_assert_true(th_placement_should_take(&idle, &slow, &chained, &near, 0));
 }
 
 /* Long calls are not queued near the end of the work, but short ones are. */
 static void test_room(void)
 {
-    g_assert_false(th_placement_has_room(&busy, 1));
-    g_assert_true(th_placement_has_room(&busy, 5));
-    g_assert_true(th_placement_has_room(&(ThHostLoad){.slots = 1, .runnable = {100, 1e-4}}, 1));
+    g_assert_false(th_placement_has_room(&busy, 1, 0));
+    g_assert_true(th_placement_has_room(&busy, 5, 0));
+    g_assert_true(th_placement_has_room(&(ThHostLoad){.slots = 1, .runnable = {100, 1e-4}}, 1, 10000));
+    /* Not on the word of a few. */
+    g_assert_false(th_placement_has_room(&(ThHostLoad){.slots = 1, .runnable = {10, 1e-5}}, 100, 10));
+    /* Over a slow link, long calls are queued too. */
+    g_assert_true(
+        th_placement_has_room(&(ThHostLoad){.slots = 1, .runnable = {3, 0.03}, .round_trip = 0.02}, 1, 0));
 }
 
 static void learn(ThCostClass *class, double first, double second, double now)

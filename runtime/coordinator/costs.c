@@ -156,6 +156,7 @@ void th_cost_learn(ThCostClass *class, int host, double seconds, double now)
     }
     average(&cost->mean, &cost->weight, seconds, HOST_MEMORY);
     cost->last_timed = now;
+    class->n_timed++;
 
     const ThHostCost *best = &class->hosts[class->best_host];
     if (best->weight == 0 || cost->mean / cost->prior < best->mean / best->prior)

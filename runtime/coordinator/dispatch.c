@@ -7,6 +7,7 @@
 #define BATCH_BYTES ((size_t)32 * 1024)
 /* The held calls are ranked and placed afresh so seldom that it takes this share of the time. */
 #define REPLANNING_SHARE 0.02
+#define ECHO_SECONDS 0.05
 
 void th_dispatcher_init(ThRun *run)
 {
@@ -14,6 +15,7 @@ void th_dispatcher_init(ThRun *run)
     int n_hosts = run->options->n_hosts;
 
     dispatcher->held = g_new0(ThHeap, n_hosts);
+    dispatcher->echoes = g_new0(ThEchoes, n_hosts);
     dispatcher->loads = g_new0(ThHostLoad, n_hosts);
     dispatcher->bids = g_new0(ThBid, n_hosts);
     dispatcher->transfers_end = g_new0(double, n_hosts);
@@ -26,6 +28,7 @@ void th_dispatcher_clear(ThRun *run)
     ThDispatcher *dispatcher = &run->dispatcher;
 
     g_free(dispatcher->held);
+    g_free(dispatcher->echoes);
     g_free(dispatcher->loads);
     g_free(dispatcher->bids);
     g_free(dispatcher->transfers_end);
@@ -202,11 +205,16 @@ static void replan(ThRun *run)
     dispatcher->next_replan = start + (time_in(run) - start) / REPLANNING_SHARE;
 }
 
-static void supply(ThDispatcher *dispatcher, int host)
+static bool has_room(const ThHostLoad *load, const ThHeap *held, int n_held)
+{
+    return held->least && th_placement_has_room(load, n_held, ((const ThTask *)held->least)->cost->n_timed);
+}
+
+static void send_held(ThDispatcher *dispatcher, int host)
 {
     const ThHostLoad *load = &dispatcher->loads[host];
 
-    while (load->held.count > 0 && th_placement_has_room(load, load->held.count)) {
+    while (has_room(load, &dispatcher->held[host], load->held.count)) {
         ThBid bid = th_task_bid((ThTask *)dispatcher->held[host].least, host);
         send_to(unhold(dispatcher, host), host, &bid);
     }
@@ -218,8 +226,8 @@ static void take_from_others(ThDispatcher *dispatcher, int taker, int n_hosts)
 
     for (int i = 1; i < n_hosts && loads[taker].held.count == 0; i++) {
         int holder = (taker + i) % n_hosts;
-        while (loads[holder].held.count > 0 &&
-               th_placement_has_room(&loads[taker], loads[holder].held.count - loads[holder].slots)) {
+        while (has_room(&loads[taker], &dispatcher->held[holder],
+                        loads[holder].held.count - loads[holder].slots)) {
             const ThTask *task = (ThTask *)dispatcher->held[holder].least;
             ThBid bid = th_task_bid(task, taker);
             ThBid holder_bid = th_task_bid(task, holder);
@@ -245,6 +253,30 @@ static void send_ahead(ThDispatcher *dispatcher, const ThRunOptions *options)
     }
 }
 
+/* An echo goes only with other orders, so an idle run sends none. */
+static void ask_for_echo(ThRun *run, int host)
+{
+    ThEchoes *echoes = &run->dispatcher.echoes[host];
+
+    if (run->ledger.orders[host].length == 0 || run->dispatcher.now < echoes->next)
+        return;
+    TH_PUT_RECORD(&run->ledger.orders[host], TH_ORDER_ECHO);
+    echoes->sent = time_in(run);
+    echoes->next = G_MAXDOUBLE;
+}
+
+/* The least of a few, since a busy moment at either end delays one. */
+void th_dispatch_echoed(ThRun *run, int host)
+{
+    ThEchoes *echoes = &run->dispatcher.echoes[host];
+    double least = echoes->seconds[echoes->count++ % TH_ECHOES_KEPT] = run->dispatcher.now - echoes->sent;
+
+    for (unsigned i = 0; i < MIN(echoes->count, TH_ECHOES_KEPT); i++)
+        least = MIN(least, echoes->seconds[i]);
+    run->dispatcher.loads[host].round_trip = echoes->count > 1 ? least : 0;
+    echoes->next = run->dispatcher.now + (echoes->count < TH_ECHOES_KEPT ? 0 : ECHO_SECONDS);
+}
+
 void th_dispatch(ThRun *run)
 {
     ThDispatcher *dispatcher = &run->dispatcher;
@@ -257,11 +289,13 @@ void th_dispatch(ThRun *run)
         if (adapts && dispatcher->holds_long_calls && dispatcher->now >= dispatcher->next_replan)
             replan(run);
         for (int host = 0; host < n_hosts; host++)
-            supply(dispatcher, host);
+            send_held(dispatcher, host);
         for (int host = 0; adapts && host < n_hosts; host++)
             take_from_others(dispatcher, host, n_hosts);
         send_ahead(dispatcher, run->options);
     } while (dispatcher->due.head);
+    for (int host = 0; n_hosts > 1 && host < n_hosts; host++)
+        ask_for_echo(run, host);
     th_orders_flush(run, 0);
 }
 

@@ -1,4 +1,4 @@
-/* Writing a task as a job for its host, and ordering the transfers that bring its operands there. */
+/* Writing a task as a job for its host. */
 #include "coordinator/run-private.h"
 
 #include "protocol/clock.h"
@@ -26,99 +26,6 @@ void th_order_setup(ThRun *run, int host)
     th_put(orders, options->n_hosts);
     for (int peer = 0; peer < options->n_hosts; peer++)
         th_put(orders, options->hosts[peer].address);
-}
-
-static bool travels_inline(const ThPart *part)
-{
-    return th_piece_is_known(part->piece) &&
-           (part->piece->flags & TH_PIECE_UNIFORM || th_part_bytes(part) <= TH_INLINE_PART_BYTES);
-}
-
-int64_t th_part_missing_bytes(const ThPart *part, int host)
-{
-    if (part->piece->host == host || travels_inline(part) || th_piece_find_copy(part->piece, part->box, host))
-        return 0;
-    return th_part_bytes(part);
-}
-
-/* Describes a box of a piece so that row-major order is the piece's own. */
-static int64_t view_in_storage_order(const ThPiece *piece, const ThSpan *box, ThView *view)
-{
-    ThView natural;
-    int64_t offset = th_piece_view(piece, box, &natural);
-
-    view->rank = 0;
-    for (int i = 0; i < natural.rank; i++) {
-        int d = piece->flags & TH_PIECE_COLUMN_MAJOR ? natural.rank - 1 - i : i;
-        if (natural.extents[d] == 1)
-            continue;
-        view->extents[view->rank] = natural.extents[d];
-        view->strides[view->rank++] = natural.strides[d];
-    }
-    return offset;
-}
-
-/* Returns the tag for the transfer's receipts, or 0 if it needs none. */
-static int64_t count_transfer(const ThTask *task, const ThPart *part)
-{
-    if (part->piece->origin == task->host)
-        return 0;
-    task->run->statistics.bytes_between_hosts += th_part_bytes(part);
-    return task->run->tracer ? th_tracer_transfer(task, part) : 0;
-}
-
-static void upload(ThRun *run, const ThPiece *piece, const ThPiece *copy, int64_t tag)
-{
-    ThReceipt receipt = {tag, TH_COORDINATOR, th_nanoseconds()};
-    ThView view;
-    size_t offset = (size_t)view_in_storage_order(piece, copy->box, &view) * th_type_size(piece->type);
-
-    for (int64_t sent = 0; sent < th_view_count(&view);) {
-        sent = th_put_data(&run->ledger.orders[copy->host], copy->id, piece->type,
-                           (const char *)piece->storage + offset, &view, sent, receipt);
-        th_orders_flush(run, TH_CHUNK_BYTES);
-    }
-}
-
-void th_order_upload(ThRun *run, ThPiece *piece, int host)
-{
-    piece->host = piece->origin = host;
-    upload(run, piece, piece, 0);
-}
-
-static void order_transfer(ThRun *run, const ThPiece *piece, const ThPiece *copy, int64_t priority,
-                           int64_t tag)
-{
-    ThWriter *orders = &run->ledger.orders[copy->host];
-    ThView view;
-    int64_t offset = view_in_storage_order(piece, copy->box, &view);
-
-    TH_PUT_RECORD(orders, TH_ORDER_EXPECT, copy->id, copy->bytes);
-
-    orders = &run->ledger.orders[piece->host];
-    TH_PUT_RECORD(orders, TH_ORDER_JOB, -1, priority, TH_LANE_AGENT, 0, 1, piece->id, 0);
-    size_t length_at = orders->length;
-    TH_PUT(orders, 0, copy->host, tag, copy->id, piece->type, offset);
-    th_put_view(orders, &view);
-    orders->words[length_at] = (int64_t)((orders->length - length_at - 1) * sizeof(int64_t));
-}
-
-/* Returns a piece on the task's host that holds the part, or will. */
-static const ThPiece *bring(const ThTask *task, const ThPart *part)
-{
-    ThRun *run = task->run;
-    ThPiece *piece = part->piece;
-    ThPiece *copy = piece->host == task->host ? piece : th_piece_find_copy(piece, part->box, task->host);
-
-    if (copy)
-        return copy;
-    copy = th_piece_add_copy(piece, part->box, 0);
-    copy->host = task->host;
-    if (piece->host == TH_NO_HOST)
-        upload(run, piece, copy, count_transfer(task, part));
-    else
-        order_transfer(run, piece, copy, task->by_priority.key, count_transfer(task, part));
-    return copy;
 }
 
 static int kept_rank(const ThOperand *operand)
@@ -157,7 +64,7 @@ static void put_inline_part(const ThTask *task, const ThOperand *operand, const 
         return;
     }
     th_view_copy(th_put_blob(recipe, (size_t)th_part_bytes(part)), sent.strides, from, &view, size);
-    int64_t tag = count_transfer(task, part);
+    int64_t tag = th_count_transfer(task, part, piece->origin);
     if (tag != 0)
         th_put_receipt(&task->run->ledger.orders[task->host], TH_ORDER_RECEIPT,
                        &(ThReceipt){tag, TH_COORDINATOR, th_nanoseconds(), true});
@@ -166,7 +73,7 @@ static void put_inline_part(const ThTask *task, const ThOperand *operand, const 
 static void put_part(const ThTask *task, const ThOperand *operand, const ThPart *part, int64_t offset)
 {
     ThDispatcher *dispatcher = &task->run->dispatcher;
-    const ThPiece *piece = part->piece->host == task->host ? part->piece : bring(task, part);
+    const ThPiece *piece = part->piece->host == task->host ? part->piece : th_supply(task, part);
     int64_t input = (int64_t)dispatcher->inputs.length;
     ThView view;
 
@@ -205,7 +112,7 @@ static void put_operand(const ThTask *task, const ThOperand *operand, int output
     ThView dense = th_box_view(operand->box, operand->rank, operand->column_major);
     for (const ThPart *part = operand->parts.first; part; part = part->next) {
         int64_t offset = th_box_offset(operand->box, part->box, dense.strides, operand->rank);
-        (travels_inline(part) ? put_inline_part : put_part)(task, operand, part, offset);
+        (th_part_travels_inline(part) ? put_inline_part : put_part)(task, operand, part, offset);
     }
 }
 

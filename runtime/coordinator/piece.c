@@ -4,7 +4,6 @@
 #include "protocol/messages.h"
 
 #define INLINE_BYTES ((int64_t)TH_SMALL_VOLUME * TH_MAX_ELEMENT_SIZE)
-#define LARGE_BYTES ((int64_t)64 * 1024)
 
 ThPiece *th_piece_new(ThLedger *ledger, ThType type, const ThSpan *box, int rank, unsigned flags)
 {
@@ -116,7 +115,7 @@ const void *th_piece_element(const ThPiece *piece, const ThSpan *point)
 void th_piece_unmap(ThPiece *piece, int64_t count)
 {
     piece->n_mapped -= count;
-    if (piece->n_mapped > 0 || piece->flags & TH_PIECE_SUCCEEDED || piece->bytes < LARGE_BYTES)
+    if (piece->n_mapped > 0 || piece->flags & TH_PIECE_SUCCEEDED || piece->bytes < TH_LARGE_BYTES)
         return;
     piece->flags |= TH_PIECE_ORPHAN;
     piece->ledger->orphan_bytes += piece->bytes;

@@ -13,6 +13,9 @@
 /* Results of up to this many elements come back to the coordinator with the news of their call. */
 #define TH_SMALL_VOLUME 16
 
+/* From this size up, it matters how long a piece lives. */
+#define TH_LARGE_BYTES ((int64_t)64 * 1024)
+
 #define TH_NO_HOST (-1)
 
 typedef struct ThTask ThTask;
@@ -45,8 +48,10 @@ typedef struct {
     int64_t bytes; /* As stored. */
     ThType type;
     unsigned flags;
-    int host;   /* Whose store holds it, or will. */
-    int origin; /* Where it was made. */
+    int host;     /* Whose store holds it, or will. */
+    int origin;   /* Where it was made or, for a copy, where it comes from. */
+    int hops;     /* How many transfers a copy is from the original. */
+    int64_t turn; /* Its producer's, if it is large, until a task has taken that over. */
     ThTask *producer;
     ThMark maker;
     const char *name; /* Its variable's, or NULL. */

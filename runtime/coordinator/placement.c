@@ -7,7 +7,11 @@
 
 /* Each slot is kept supplied for this long: enough to hide a round trip, too little to upset the balance. */
 #define HORIZON 2e-3
+/* Over a slow link it is longer by the way of a report, an order and an input, and a margin. */
+#define ROUND_TRIPS_AHEAD 2
 #define MOST_CALLS_PER_SLOT 256
+/* The first calls of a fan may be far shorter than the rest, so a batch is only a share of those seen. */
+#define TIMED_PER_BATCHED 32
 /* With this many times more work to come, the supply may last as many times longer, in fewer messages. */
 #define PLENTY 8
 
@@ -117,10 +121,13 @@ int th_placement_choose_ahead(const ThPolicy *policy, const ThHostLoad *hosts, c
                               double now)
 {
     int best = best_host(policy->ahead_score, hosts, bids, n_hosts, now);
-    return hosts[best].ahead.seconds < 2 * HORIZON * hosts[best].slots ? best : -1;
+    return hosts[best].ahead.seconds <
+                   (2 * HORIZON + ROUND_TRIPS_AHEAD * hosts[best].round_trip) * hosts[best].slots
+               ? best
+               : -1;
 }
 
-bool th_placement_has_room(const ThHostLoad *host, int n_held)
+bool th_placement_has_room(const ThHostLoad *host, int n_held, int64_t n_timed)
 {
     int count = host->runnable.count;
 
@@ -131,7 +138,11 @@ bool th_placement_has_room(const ThHostLoad *host, int n_held)
     if (count + host->chains.count < 2 * host->slots && n_held > host->slots)
         return true;
     double horizon = n_held > PLENTY * count ? PLENTY * HORIZON : HORIZON;
-    return host->runnable.seconds < horizon * host->slots && count < MOST_CALLS_PER_SLOT * host->slots;
+    if (count > 2 * host->slots + n_timed / TIMED_PER_BATCHED)
+        horizon = 0;
+    /* By the time that an order arrives, the host is through the calls of one round trip. */
+    return host->runnable.seconds < (horizon + ROUND_TRIPS_AHEAD * host->round_trip) * host->slots &&
+           count < MOST_CALLS_PER_SLOT * host->slots;
 }
 
 bool th_placement_should_take(const ThHostLoad *taker, const ThBid *taker_bid, const ThHostLoad *holder,

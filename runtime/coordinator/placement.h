@@ -12,12 +12,13 @@ typedef struct {
 
 typedef struct {
     int slots;
-    ThWork held;     /* Ready, and meant for the host, but not sent: another may still take it. */
-    ThWork runnable; /* Sent, and its inputs exist. */
-    ThWork ahead;    /* Sent before its inputs exist. */
-    ThWork critical; /* Of those held, the ones that go first. */
-    ThWork chains;   /* What is to follow those sent that head a critical chain. */
-    double since;    /* When it last finished a call, or stopped being idle. */
+    ThWork held;       /* Ready, and meant for the host, but not sent: another may still take it. */
+    ThWork runnable;   /* Sent, and its inputs exist. */
+    ThWork ahead;      /* Sent before its inputs exist. */
+    ThWork critical;   /* Of those held, the ones that go first. */
+    ThWork chains;     /* What is to follow those sent that head a critical chain. */
+    double since;      /* When it last finished a call, or stopped being idle. */
+    double round_trip; /* From the coordinator. */
     int64_t n_sent;
 } ThHostLoad;
 
@@ -57,8 +58,9 @@ int th_placement_choose_ahead(const ThPolicy *policy, const ThHostLoad *hosts, c
 /* In how long the call would finish there. */
 double th_placement_finish(const ThHostLoad *host, const ThBid *bid, double now);
 
-/* Whether to send the host another ready call. `n_held` is how many there are to be had. */
-bool th_placement_has_room(const ThHostLoad *host, int n_held);
+/* Whether to send the host another ready call. `n_held` is how many there are to be had, and `n_timed` how
+ * many of its kind its estimate rests on. */
+bool th_placement_has_room(const ThHostLoad *host, int n_held, int64_t n_timed);
 /* Whether a host that has run out should take a call that is held for another. */
 bool th_placement_should_take(const ThHostLoad *taker, const ThBid *taker_bid, const ThHostLoad *holder,
                               const ThBid *holder_bid, double now);

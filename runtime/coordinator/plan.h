@@ -31,6 +31,7 @@ typedef struct {
     ThStep *making; /* Stands for the making of the variable, in messages and in races. */
 
     const char *shape_text, *default_text;
+    int n_uses;        /* Its sections that are among some step's `uses`. */
     bool gives_extent; /* A shape names this arg. */
     bool contested;    /* The checker could not rule out a race for it. */
 } ThDeclaration;
@@ -44,7 +45,7 @@ static inline bool th_is_parameter(const ThDeclaration *declaration)
 #define TH_NEVER_CONCURRENT G_MAXINT
 
 /* A place where a step names a variable. */
-typedef struct {
+typedef struct ThSection {
     ThDeclaration *variable;
     const ThStep *step;
     ThExpr *lo[TH_MAX_RANK], *hi[TH_MAX_RANK]; /* NULL for the ends of the array; an index has only `lo`. */
@@ -53,6 +54,7 @@ typedef struct {
     bool writes;
     unsigned serial;
     int outermost_level; /* Of those within the variable's life, at which this access may be concurrent. */
+    const struct ThSection *next_use;
 } ThSection;
 
 typedef enum {
@@ -147,6 +149,8 @@ struct ThStep {
     ThSpan *reach; /* The positions of this step and of all that it leads to, as sorted spans. */
     int n_reach;
     bool is_barrier; /* It is ordered with every other step of its body. */
+
+    const ThSection *uses; /* Those, in it at any depth, of its body's arrays that are no outputs. */
 
     const ThRoutine *routine;
     ThExpr **arguments;

@@ -59,6 +59,6 @@ void th_rank_tasks(ThRun *run)
     for (guint i = 0; i < tasks->len; i++) {
         ThTask *task = tasks->pdata[i];
         bool is_critical = th_placement_is_critical(task->chain_seconds, work, run->n_slots);
-        task->by_priority.key = is_critical ? critical_priority(task) : task->age;
+        task->by_priority.key = is_critical ? critical_priority(task) : task->turn;
     }
 }

@@ -182,6 +182,11 @@ static void take_share(ThRun *run, int host, ThReader *message)
                     text, strlen(text));
 }
 
+static void take_echo(ThRun *run, int host, ThReader *message)
+{
+    th_dispatch_echoed(run, host);
+}
+
 static void take_stop(ThRun *run, int host, ThReader *message)
 {
     run->host_states[host] = TH_HOST_STOPPED;
@@ -197,7 +202,8 @@ void th_take_reports(ThRun *run, int host, ThReader *message)
         [TH_REPORT_FAILED] = {take_failure},        [TH_REPORT_PRINT] = {take_print},
         [TH_REPORT_STARTED] = {take_start, true},   [TH_REPORT_HALTED] = {take_halt, true},
         [TH_REPORT_RECEIPT] = {take_receipt, true}, [TH_REPORT_MEMORY] = {take_memory, true},
-        [TH_REPORT_SHARE] = {take_share},           [TH_REPORT_STOPPED] = {take_stop},
+        [TH_REPORT_SHARE] = {take_share},           [TH_REPORT_ECHO] = {take_echo},
+        [TH_REPORT_STOPPED] = {take_stop},
     };
 
     th_dispatch_hear(run);

@@ -3,7 +3,7 @@
  *   unfold.c    walks the plan, with scope.c, nodes.c, sections.c and races.c, and makes tasks
  *   task.c      tracks what each task waits for
  *   dispatch.c  gives tasks to hosts, by placement.c, from bids.c and ranking.c
- *   orders.c    encodes them, with the transfers that they need
+ *   orders.c    encodes them, and supply.c orders the transfers that they need
  *   reports.c   takes in what the agents answer
  *   tracer.c    tells the trace, with lineage.c; control.c lets the user pause and step */
 #pragma once
@@ -32,9 +32,19 @@ typedef struct {
     ThEvent *end;
 } ThUnfolder;
 
+#define TH_ECHOES_KEPT 4
+
+/* The last round trips to a host. */
+typedef struct {
+    double seconds[TH_ECHOES_KEPT];
+    unsigned count;
+    double sent, next; /* The second is infinite while one is on its way. */
+} ThEchoes;
+
 typedef struct {
     GQueue due, ahead;
-    ThHeap *held; /* By host, like the next three. */
+    ThHeap *held; /* By host, like the next four. */
+    ThEchoes *echoes;
     ThHostLoad *loads;
     ThBid *bids;
     double *transfers_end;
@@ -93,6 +103,7 @@ void th_dispatch_reconsider(ThTask *task);
 void th_dispatch(ThRun *run);
 /* A message has come, and with it may come any of the next. */
 void th_dispatch_hear(ThRun *run);
+void th_dispatch_echoed(ThRun *run, int host);
 /* The task has left its host, done or not. A negative time means not. */
 void th_dispatch_returned(ThTask *task, double seconds);
 
@@ -111,11 +122,17 @@ void th_rank_tasks(ThRun *run);
 /* orders.c */
 void th_order_setup(ThRun *run, int host);
 void th_order_job(ThTask *task, ThLane lane);
-/* Moves a known piece to a host for good, so that the others get it from there. */
-void th_order_upload(ThRun *run, ThPiece *piece, int host);
 void th_orders_flush(ThRun *run, size_t least_bytes);
+
+/* supply.c. Returns a copy on the task's host that holds the part, or will. */
+const ThPiece *th_supply(const ThTask *task, const ThPart *part);
+/* Moves a known piece to a host for good, so that the others get it from there. */
+void th_supply_upload(ThRun *run, ThPiece *piece, int host);
+bool th_part_travels_inline(const ThPart *part);
 /* The bytes that would have to travel for the host to have this part. */
 int64_t th_part_missing_bytes(const ThPart *part, int host);
+/* Returns the tag for the transfer's receipts, or 0 if it needs none. */
+int64_t th_count_transfer(const ThTask *task, const ThPart *part, int from);
 
 /* reports.c */
 void th_take_reports(ThRun *run, int host, ThReader *message);

@@ -6,6 +6,7 @@
 
 /* Roughly what a part's record, its dependency and its place in a recipe take. */
 #define PART_BYTES 256
+#define REDUCING_RATIO 8
 
 /* Freed tasks are kept, each with its ticket, so there are never more than the window allows. */
 static ThTask *take_task(ThRun *run)
@@ -189,11 +190,35 @@ static int64_t bulk_of(const ThPart *part)
     return PART_BYTES + (bytes <= TH_INLINE_PART_BYTES ? bytes : 0);
 }
 
+/* The first task to reduce a large array to something small takes the turn of the array's producer. So it
+ * runs before the next producers do, and the array can be freed. */
+static int64_t choose_turn(const ThTask *task)
+{
+    int64_t read = 0, written = 0;
+    ThPiece *youngest = NULL;
+
+    for (const ThOperand *operand = task->operands; operand < task->operands + task->n_operands; operand++) {
+        for (const ThPart *part = operand->box ? operand->parts.first : NULL; part; part = part->next) {
+            if (part->piece->turn == 0)
+                continue;
+            read += th_part_bytes(part);
+            youngest = youngest && youngest->turn > part->piece->turn ? youngest : part->piece;
+        }
+        written += operand->output ? operand->output->bytes : 0;
+    }
+    if (!youngest || read < MAX(TH_LARGE_BYTES, REDUCING_RATIO * written) || task->run->options->serial)
+        return task->age;
+    int64_t turn = youngest->turn;
+    youngest->turn = 0;
+    return turn;
+}
+
 ThMark th_task_submit(ThTask *task, ThEvent **after)
 {
     ThRun *run = task->run;
 
-    task->by_priority.key = task->age = ++run->last_age;
+    task->age = ++run->last_age;
+    task->by_priority.key = task->turn = choose_turn(task);
     if (task->kind == TH_TASK_CALL && !task->origin.step->routine->local && !run->options->serial)
         th_task_classify(task);
     task->state = TH_TASK_WAITING;
@@ -209,6 +234,8 @@ ThMark th_task_submit(ThTask *task, ThEvent **after)
             depend_on(task, part->piece->producer);
             task->bulk += bulk_of(part);
         }
+        if (operand->output && operand->output->bytes >= TH_LARGE_BYTES)
+            operand->output->turn = task->turn;
     }
     run->bulk += task->bulk;
 

@@ -68,7 +68,7 @@ typedef struct {
 } ThOrigin;
 
 struct ThTask {
-    ThHeapNode by_priority; /* Its age, unless it is critical. */
+    ThHeapNode by_priority; /* Its turn, unless it is critical. */
     GList link;
     ThRun *run;
     ThTaskKind kind;
@@ -78,7 +78,7 @@ struct ThTask {
     bool holds_claims;
     bool is_placed; /* Placement chooses its host or its turn, and the hosts' loads count it. */
     int ticket;
-    int64_t age;
+    int64_t age, turn;
     ThMark mark;
 
     ThOrigin origin;

@@ -176,13 +176,13 @@ void th_tracer_failed_step(ThRun *run, const ThOrigin *origin)
     end_now(run, close_task(run, TH_TRACE_CHORE, origin), true);
 }
 
-int64_t th_tracer_transfer(const ThTask *task, const ThPart *part)
+int64_t th_tracer_transfer(const ThTask *task, const ThPart *part, int from)
 {
     ThTracer *tracer = task->run->tracer;
     const ThPiece *piece = part->piece;
 
-    TH_TRACE(tracer->writer, TH_RECORD_TRANSFER, piece->origin, task->host, th_part_bytes(part),
-             piece->maker - 1, task->mark - 1);
+    TH_TRACE(tracer->writer, TH_RECORD_TRANSFER, from, task->host, th_part_bytes(part), piece->maker - 1,
+             task->mark - 1);
     th_trace_put_string(tracer->writer, piece->name);
     th_trace_put(tracer->writer, th_piece_rank(piece));
     for (int d = 0; d < th_piece_rank(piece); d++) {

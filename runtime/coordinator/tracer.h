@@ -43,7 +43,7 @@ void th_tracer_ended(const ThTask *task, bool failed);
 void th_tracer_failed_step(ThRun *run, const ThOrigin *origin);
 
 /* The part is about to be sent to the task's host. Returns the tag for its receipts. */
-int64_t th_tracer_transfer(const ThTask *task, const ThPart *part);
+int64_t th_tracer_transfer(const ThTask *task, const ThPart *part, int from);
 /* Returns false if the receipt is for nothing that was sent. */
 bool th_tracer_receipt(ThRun *run, int host, const ThReceipt *receipt, int64_t time);
 

@@ -213,6 +213,8 @@ static void finish_step(ThRun *run, ThStepRun *at)
     ThFrame *frame = at->frame;
     const ThStep *step = at->step;
 
+    for (const ThSection *use = step->uses; use; use = use->next_use)
+        th_variable_end_use(frame->variables[use->variable->slot]);
     if (is_pipe(frame->block)) {
         frame->block->stages[step->position].n_items++;
         frame->block->stages[step->position].causes = at->causes;
@@ -425,7 +427,7 @@ static ThVariable *make_arg(ThRun *run, const ThDeclaration *arg, const ThArray 
                                   TH_PIECE_KNOWN | (input->column_major ? TH_PIECE_COLUMN_MAJOR : 0));
     piece->storage = input->data;
     if (piece->bytes > TH_CHUNK_BYTES)
-        th_order_upload(run, piece, 0);
+        th_supply_upload(run, piece, 0);
     th_section_write(run, &origin, variable, piece);
     th_piece_release(piece);
     return variable;

@@ -15,6 +15,7 @@ ThVariable *th_variable_new(ThLedger *ledger, const ThDeclaration *declaration, 
 
     variable->declaration = declaration;
     variable->rank = rank;
+    variable->n_uses_left = declaration->n_uses;
     variable->pieces = variable->accesses[0] = variable->accesses[1] = (ThBoxTree){.rank = rank};
     variable->recent_reads = NULL;
     variable->n_reads = 0;
@@ -46,12 +47,23 @@ static void forget_reads(ThVariable *variable, const ThSpan *box)
     }
 }
 
-void th_variable_free(ThVariable *variable)
+static void drop_elements(ThVariable *variable)
 {
     forget_reads(variable, variable->whole);
-    g_free(variable->recent_reads);
     th_box_tree_clear(&variable->pieces, clear_mapping);
     th_pages_clear(&variable->pages);
+}
+
+void th_variable_end_use(ThVariable *variable)
+{
+    if (--variable->n_uses_left == 0)
+        drop_elements(variable);
+}
+
+void th_variable_free(ThVariable *variable)
+{
+    drop_elements(variable);
+    g_free(variable->recent_reads);
     th_box_tree_clear(&variable->accesses[0], NULL);
     th_box_tree_clear(&variable->accesses[1], NULL);
     th_record_free(variable);

@@ -17,6 +17,7 @@ typedef struct {
 typedef struct {
     const ThDeclaration *declaration;
     int rank;
+    int n_uses_left;
     ThBoxTree pieces;
     ThPages pages;
     ThRecentRead *recent_reads;
@@ -33,6 +34,8 @@ typedef struct {
 /* The caller goes on to write the whole of it. */
 ThVariable *th_variable_new(ThLedger *ledger, const ThDeclaration *declaration, const int64_t *extents);
 void th_variable_free(ThVariable *variable);
+/* One of its sections will not be evaluated again. */
+void th_variable_end_use(ThVariable *variable);
 
 ThLocation th_variable_locate(ThVariable *variable, const ThSpan *point);
 void th_variable_read(ThVariable *variable, const ThSpan *box, ThParts *parts, ThScratch *scratch);

@@ -124,11 +124,19 @@ static void look_around(ThAgent *agent)
     TH_PUT_RECORD(&agent->news, TH_REPORT_MEMORY, th_nanoseconds(), memory);
 }
 
-/* Returns whether there were any. */
+/* Returns whether there were any. An agent that is up for its transfers reports no oftener than a dozing one.
+ */
 static bool report_jobs(ThAgent *agent)
 {
+    int64_t now = th_nanoseconds();
+
     th_board_lock(agent->board);
     agent->board->agent_state = TH_AGENT_AWAKE;
+    if (agent->board->n_done > 0 && !th_board_news_is_pressing(agent->board) &&
+        now - agent->last_report < DOZE_MILLISECONDS * INT64_C(1000000)) {
+        th_board_unlock(agent->board);
+        return true;
+    }
     ThJob *done = th_board_collect_done(agent->board);
     if (agent->board->traced)
         look_around(agent);
@@ -142,6 +150,7 @@ static bool report_jobs(ThAgent *agent)
     th_put_records(&agent->reports, &agent->news);
     if (!done)
         return false;
+    agent->last_report = now;
     th_link_flush(agent->link, TH_COORDINATOR_PEER, &agent->reports);
 
     th_board_lock(agent->board);
@@ -216,7 +225,7 @@ static void serve(ThAgent *agent)
 
     for (;;) {
         share_cores(agent);
-        bool sending = th_agent_send_chunk(agent);
+        th_agent_send_some(agent);
         bool reported = report_jobs(agent);
         if (!ready && (ready = th_crew_is_loaded(agent->crew)))
             TH_PUT_RECORD(&agent->reports, TH_REPORT_READY);
@@ -228,7 +237,7 @@ static void serve(ThAgent *agent)
         ThLinkStatus status = take_orders(agent);
         if (status == TH_LINK_LOST)
             return;
-        if (status == TH_LINK_EMPTY && !sending && agent->reports.length == 0 &&
+        if (status == TH_LINK_EMPTY && !th_agent_has_more_to_send(agent) && agent->reports.length == 0 &&
             was_stopping == agent->board->stopping)
             rest(agent, reported ? TH_AGENT_DOZING : TH_AGENT_ASLEEP);
     }

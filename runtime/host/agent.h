@@ -7,18 +7,6 @@
 #include "host/piece-table.h"
 #include "protocol/link.h"
 
-/* A piece on its way out, a chunk at a time. */
-typedef struct {
-    ThJob *job;
-    int host;
-    int64_t id;
-    ThType type;
-    int64_t offset;
-    ThView view;
-    int64_t sent;
-    ThReceipt receipt;
-} ThTransfer;
-
 typedef struct {
     ThLink *link;
     ThBoard *board;
@@ -33,7 +21,9 @@ typedef struct {
     ThWriter reports;
     ThWriter news; /* Reports that must wait for those of the jobs that are done. */
     ThWriter outbox;
-    ThTransfer transfer;
+    ThHeap transfers[TH_MAX_HOSTS]; /* By target: those that can go on. */
+    int n_transfers, last_target;
+    int64_t last_report;
     bool broken;
 } ThAgent;
 
@@ -46,8 +36,17 @@ bool th_agent_fail(ThAgent *agent, ThCause cause, int64_t number, const char *te
 /* orders.c */
 void th_agent_obey(ThAgent *agent, int peer, ThReader *message);
 
-/* transfers.c. The first returns whether it had anything to send. */
-bool th_agent_send_chunk(ThAgent *agent);
+/* sending.c. The first sends one message, if there is anything to send. */
+void th_agent_send_some(ThAgent *agent);
+/* More of the piece has arrived. */
+void th_agent_resume_relays(ThAgent *agent, ThHostPiece *piece);
+
+static inline bool th_agent_has_more_to_send(const ThAgent *agent)
+{
+    return agent->n_transfers > 0 && !agent->broken;
+}
+
+/* receiving.c */
 bool th_agent_receive_chunk(ThAgent *agent, ThReader *message);
 /* Needs the board's lock. Finds or makes the piece that another host is to fill. */
 ThHostPiece *th_agent_expect(ThAgent *agent, int64_t id, int64_t bytes);

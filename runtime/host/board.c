@@ -1,6 +1,7 @@
 #include "host/board.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <sched.h>
 #include <sys/eventfd.h>
 
@@ -33,7 +34,7 @@ ThBoard *th_board_new(void)
     pthread_mutexattr_destroy(&attributes);
 
     for (int lane = 0; lane < TH_N_LANES; lane++) {
-        board->queues[lane].limit = TH_MAX_SLOTS;
+        board->queues[lane].limit = INT_MAX;
         sem_init(&board->queues[lane].alarm, true, 0);
     }
     return board;
@@ -60,13 +61,16 @@ void th_board_wake_agent(const ThBoard *board)
     eventfd_write(board->agent_alarm, 1);
 }
 
+/* Once half of the host's jobs are done, the coordinator must hear in time to send more. */
+bool th_board_news_is_pressing(const ThBoard *board)
+{
+    return board->urgent || board->n_done >= board->n_open;
+}
+
 static bool agent_is_needed(const ThBoard *board)
 {
-    if (board->queues[TH_LANE_AGENT].jobs.least)
-        return true;
-    /* Once half of the host's jobs are done, the coordinator must hear in time to send more. */
-    return board->n_done > 0 &&
-           (board->agent_state == TH_AGENT_ASLEEP || board->urgent || board->n_done >= board->n_open);
+    return board->queues[TH_LANE_AGENT].jobs.least ||
+           (board->n_done > 0 && (board->agent_state == TH_AGENT_ASLEEP || th_board_news_is_pressing(board)));
 }
 
 static int claim_sleepers(ThBoard *board, ThQueue *queue)
@@ -188,7 +192,7 @@ void th_board_post(ThBoard *board, ThJob *job)
 {
     for (ThJobInput *input = job->inputs; input < job->inputs + job->n_inputs; input++) {
         input->piece->references++;
-        if (input->piece->made)
+        if (input->piece->made || (input->piece->expected && job->lane == TH_LANE_AGENT))
             continue;
         input->job = job;
         input->next_waiter = input->piece->waiters;

@@ -16,6 +16,7 @@
 
 typedef struct ThJob ThJob;
 typedef struct ThJobInput ThJobInput;
+typedef struct ThTransfer ThTransfer;
 
 typedef struct {
     int references;
@@ -27,6 +28,7 @@ typedef struct {
     int64_t arrival; /* When the last of it came from another host, or 0. */
     ThBlock *block;
     ThJobInput *waiters;
+    ThTransfer *relays; /* Those that have passed on all of it that has arrived. */
     ThCell cells[];
 } ThHostPiece;
 
@@ -114,5 +116,6 @@ void th_board_post(ThBoard *board, ThJob *job);
 void th_board_limit(ThBoard *board, int slots);
 ThJob *th_board_take(ThBoard *board, ThLane lane);
 void th_board_finish(ThBoard *board, ThJob *job);
+bool th_board_news_is_pressing(const ThBoard *board);
 ThJob *th_board_collect_done(ThBoard *board);
 void th_board_free_job(ThBoard *board, ThJob *job);

@@ -124,6 +124,9 @@ static bool obey_one(ThAgent *agent, ThOrder order, ThReader *message, int *n_jo
     case TH_ORDER_RECEIPT:
         pass_on_receipt(agent, message);
         return true;
+    case TH_ORDER_ECHO:
+        TH_PUT_RECORD(&agent->reports, TH_REPORT_ECHO);
+        return true;
     case TH_ORDER_HALT_AT:
         halt_at(agent, message);
         return true;

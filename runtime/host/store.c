@@ -199,3 +199,9 @@ void th_store_unpin(void)
 {
     epoch++;
 }
+
+bool th_store_write(const ThStore *store, const ThBlock *block, int64_t offset, const void *data,
+                    size_t bytes)
+{
+    return pwrite(store->file, data, bytes, block->region.start + block->offset + offset) == (ssize_t)bytes;
+}

@@ -4,6 +4,7 @@
 
 #include "host/arena.h"
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* Every array that a routine sees starts on such a boundary, since vector code may round by alignment. */
@@ -24,3 +25,7 @@ int64_t th_store_used(const ThStore *store);
 /* The block's address in this process, or NULL if it will not fit. It holds until th_store_unpin(). */
 void *th_store_pin(const ThStore *store, const ThBlock *block);
 void th_store_unpin(void);
+
+/* For fresh pages this is far quicker than a mapping, which would fault on each and clear it first. */
+bool th_store_write(const ThStore *store, const ThBlock *block, int64_t offset, const void *data,
+                    size_t bytes);

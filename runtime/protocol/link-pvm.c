@@ -9,6 +9,7 @@
 #include <pvm3.h>
 
 #define FRAGMENT_BYTES (1 << 20)
+#define SOCKET_BYTES (1 << 20)
 #define ANSWER_SECONDS 30
 
 enum { TAG_MESSAGE = 1, TAG_GREETING };
@@ -49,6 +50,10 @@ static bool add_peer(PvmLink *self, int tid)
             /* libpvm lingers for a minute on close, which would stall the end of a run. */
             struct linger never = {0};
             setsockopt(sockets[i], SOL_SOCKET, SO_LINGER, &never, sizeof never);
+            /* It also asks for buffers of 32 KiB, with which a sender waits for the receiver at every step.
+             */
+            setsockopt(sockets[i], SOL_SOCKET, SO_SNDBUF, &(int){SOCKET_BYTES}, sizeof(int));
+            setsockopt(sockets[i], SOL_SOCKET, SO_RCVBUF, &(int){SOCKET_BYTES}, sizeof(int));
             self->peers[self->n_peers++] = (Peer){tid, sockets[i]};
             return true;
         }

@@ -15,7 +15,8 @@ typedef struct ThLink ThLink;
 struct ThLink {
     /* Waits until the message is on its way. A lost peer shows only on receipt. */
     void (*send)(ThLink *link, int peer, const void *message, size_t bytes);
-    /* Never waits. `message` lasts until the next call. `peer` is the sender, or the one lost, or -1. */
+    /* Never waits. `message` is the caller's until the next call. `peer` is the sender, or the one lost, or
+     * -1. */
     ThLinkStatus (*receive)(ThLink *link, int *peer, ThReader *message);
     /* What to poll once `receive` has said TH_LINK_EMPTY and nothing has been sent since. */
     int (*descriptors)(ThLink *link, struct pollfd *descriptors);

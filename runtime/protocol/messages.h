@@ -40,6 +40,8 @@ typedef enum {
     TH_ORDER_HALT_AT,
     /* ticket of a halted call */
     TH_ORDER_RELEASE,
+    /* It is answered at once, with TH_REPORT_ECHO. */
+    TH_ORDER_ECHO,
     TH_ORDER_STOP,
 } ThOrder;
 
@@ -87,6 +89,7 @@ typedef enum {
     TH_REPORT_MEMORY,
     /* the slots that it now uses, since other runs have started or ended */
     TH_REPORT_SHARE,
+    TH_REPORT_ECHO,
     TH_REPORT_STOPPED,
 } ThReport;
 

@@ -325,6 +325,24 @@ static void check_program(ThChecker *checker, const ThElement *program)
         th_check_graph(checker, th_element_child(program, TH_TAG_GRAPH));
 }
 
+/* An array's elements are dropped once all the steps that name it are unfolded. */
+static void list_uses(const ThPlan *plan, const GPtrArray *sections)
+{
+    for (guint i = 0; i < sections->len; i++) {
+        ThSection *section = sections->pdata[i];
+        ThDeclaration *variable = section->variable;
+        const ThStep *user = th_step_enclosing(section->step, variable->depth);
+        ThStep *step = user->owner->steps[user->position];
+
+        if (variable->rank == 0 || step->kind == TH_STEP_ENTRY ||
+            (variable->depth == 0 && variable->slot < plan->n_args && variable->intent != TH_INTENT_IN))
+            continue;
+        section->next_use = step->uses;
+        step->uses = section;
+        variable->n_uses++;
+    }
+}
+
 ThPlan *th_check(const ThDocument *document, ThDiagnostics *diagnostics)
 {
     g_autoptr(ThPlan) plan = th_plan_new(document->path);
@@ -340,5 +358,6 @@ ThPlan *th_check(const ThDocument *document, ThDiagnostics *diagnostics)
     if (diagnostics->n_errors > 0)
         return NULL;
     th_prove_independence(sections);
+    list_uses(plan, sections);
     return g_steal_pointer(&plan);
 }
