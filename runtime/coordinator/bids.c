@@ -47,6 +47,13 @@ static double sequel_of(const ThTask *task)
     return sequel > task->cost->unit / 2 ? sequel : 0;
 }
 
+/* A copy of a whole piece will serve its other readers on the host too. Its variable may have one claim. */
+static double n_sharing(const ThOperand *operand, const ThPart *part)
+{
+    return !operand->output && th_part_bytes(part) == part->piece->bytes ? MAX(part->piece->claims - 1, 1)
+                                                                         : 1;
+}
+
 ThBid th_task_bid(const ThTask *task, int host)
 {
     double now = task->run->dispatcher.now, latency = 0;
@@ -56,13 +63,14 @@ ThBid th_task_bid(const ThTask *task, int host)
 
     FOR_PARTS (part, task) {
         int64_t bytes = th_part_missing_bytes(part, host);
-        if (part->piece->producer)
-            bid.inputs_exist_in = MAX(bid.inputs_exist_in, part->piece->producer->expected_finish - now);
-        if (bytes == 0)
-            continue;
-        const ThLinkSpeed *speed = link_speed(task->run, source_of(part), host);
-        latency = MAX(latency, speed->latency);
-        bid.transfer_seconds += (double)bytes / speed->bandwidth;
+        double arrival = part->piece->producer ? part->piece->producer->expected_finish - now : 0;
+        if (bytes > 0) {
+            const ThLinkSpeed *speed = link_speed(task->run, source_of(part), host);
+            latency = MAX(latency, speed->latency);
+            arrival += speed->latency + (double)bytes / speed->bandwidth;
+            bid.transfer_seconds += (double)bytes / speed->bandwidth / n_sharing(operand, part);
+        }
+        bid.inputs_arrive_in = MAX(bid.inputs_arrive_in, arrival);
     }
     bid.transfer_seconds += latency;
     return bid;
@@ -80,7 +88,7 @@ const ThBid *th_task_bids(const ThTask *task)
 void th_task_book_links(const ThTask *task, const ThBid *bid)
 {
     ThDispatcher *dispatcher = &task->run->dispatcher;
-    double end = dispatcher->now + bid->inputs_exist_in + bid->transfer_seconds;
+    double end = dispatcher->now + MAX(bid->inputs_arrive_in, bid->transfer_seconds);
 
     FOR_PARTS (part, task) {
         if (th_part_missing_bytes(part, task->host) > 0)

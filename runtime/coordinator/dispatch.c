@@ -132,10 +132,13 @@ static void account(ThTask *task, const ThBid *bid)
     if (task->sequel_seconds > 0)
         add_work(&load->chains, task->sequel_seconds);
     load->n_sent++;
-    if (task->n_unmade == 0)
+    if (task->n_unmade == 0) {
         add_runnable(load, task);
-    else
-        add_work(&load->ahead, task->seconds);
+        return;
+    }
+    /* With several slots, the first of them is free that much sooner. */
+    load->ahead_ends = task->expected_finish - task->seconds * (load->slots - 1) / load->slots;
+    add_work(&load->ahead, task->seconds);
 }
 
 static void send_to(ThTask *task, int host, const ThBid *bid)

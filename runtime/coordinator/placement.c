@@ -2,8 +2,8 @@
  * need it; until then a host that has run out may take it. A short call goes ahead instead, for good. */
 #include "coordinator/placement.h"
 
+#include <glib.h>
 #include <math.h>
-#include <stddef.h>
 
 /* Each slot is kept supplied for this long: enough to hide a round trip, too little to upset the balance. */
 #define HORIZON 2e-3
@@ -61,21 +61,19 @@ static double wait_for_slot(const ThHostLoad *host, const ThBid *bid, double now
     return backlog(host, bid, now) * (has_free_slot ? FREE_SLOT_WEIGHT : 1);
 }
 
+/* A transfer takes the host's time even when it delays nothing. */
 double th_placement_finish(const ThHostLoad *host, const ThBid *bid, double now)
 {
-    double wait = wait_for_slot(host, bid, now), data_arrives = bid->inputs_exist_in + bid->transfer_seconds;
-    return (wait > data_arrives ? wait : data_arrives) + bid->seconds;
+    double wait = wait_for_slot(host, bid, now);
+
+    if (host->ahead.count >= host->slots)
+        wait = MAX(wait, host->ahead_ends - now);
+    return MAX(wait + bid->transfer_seconds, bid->inputs_arrive_in) + bid->seconds;
 }
 
 static double ready_finish(const ThHostLoad *host, const ThBid *bid, double now)
 {
     return wait_for_slot(host, bid, now) + TRANSFER_WEIGHT * bid->transfer_seconds + bid->seconds;
-}
-
-/* A transfer takes the processors' time even when it delays nothing. */
-static double ahead_finish(const ThHostLoad *host, const ThBid *bid, double now)
-{
-    return th_placement_finish(host, bid, now) + bid->transfer_seconds;
 }
 
 static double cost_of_load(const ThHostLoad *host, const ThBid *bid, double now)
@@ -89,7 +87,7 @@ static double turns_had(const ThHostLoad *host, const ThBid *bid, double now)
 }
 
 const ThPolicy th_policies[] = {
-    {"finish-time", true, ready_finish, ahead_finish},
+    {"finish-time", true, ready_finish, th_placement_finish},
     {"cost-matrix", false, cost_of_load, cost_of_load},
     {"round-robin", false, turns_had, turns_had},
     {NULL},

@@ -18,6 +18,7 @@ typedef struct {
     ThWork critical;   /* Of those held, the ones that go first. */
     ThWork chains;     /* What is to follow those sent that head a critical chain. */
     double since;      /* When it last finished a call, or stopped being idle. */
+    double ahead_ends; /* When the last of those ahead should, what with waiting for their inputs. */
     double round_trip; /* From the coordinator. */
     int64_t n_sent;
 } ThHostLoad;
@@ -26,7 +27,7 @@ typedef struct {
 typedef struct {
     double seconds; /* Infinite if the host may not run it. */
     double transfer_seconds;
-    double inputs_exist_in;
+    double inputs_arrive_in;
     bool is_critical;
     double sequel_seconds; /* Of the critical chain that is to follow it, if any. */
 } ThBid;

@@ -132,8 +132,7 @@ static bool report_jobs(ThAgent *agent)
 
     th_board_lock(agent->board);
     agent->board->agent_state = TH_AGENT_AWAKE;
-    if (agent->board->n_done > 0 && !th_board_news_is_pressing(agent->board) &&
-        now - agent->last_report < DOZE_MILLISECONDS * INT64_C(1000000)) {
+    if (!th_board_news_is_pressing(agent->board) && !agent->crew_has_news && now < agent->next_report) {
         th_board_unlock(agent->board);
         return true;
     }
@@ -145,12 +144,13 @@ static bool report_jobs(ThAgent *agent)
     /* What a call printed goes out before the news that it has finished, and that before the next one's
      * start. */
     th_crew_tend(agent->crew);
+    agent->crew_has_news = false;
+    agent->next_report = done ? now + DOZE_MILLISECONDS * INT64_C(1000000) : 0;
     for (ThJob *job = done; job; job = job->next_done)
         report_job(agent, job);
     th_put_records(&agent->reports, &agent->news);
     if (!done)
         return false;
-    agent->last_report = now;
     th_link_flush(agent->link, TH_COORDINATOR_PEER, &agent->reports);
 
     th_board_lock(agent->board);
@@ -169,6 +169,7 @@ static void rest(ThAgent *agent, ThAgentState state)
 
     descriptors[0] = (struct pollfd){agent->board->agent_alarm, POLLIN, 0};
     count += agent->link->descriptors(agent->link, descriptors + count);
+    int first_of_crew = count;
     count += th_crew_descriptors(agent->crew, descriptors + count);
 
     th_board_lock(agent->board);
@@ -180,6 +181,8 @@ static void rest(ThAgent *agent, ThAgentState state)
     int doze = has_plenty ? LONG_DOZE_MILLISECONDS : DOZE_MILLISECONDS;
     int vigil = agent->board->traced ? WATCH_MILLISECONDS : agent->share > 0 ? COUNT_MILLISECONDS : -1;
     poll(descriptors, (nfds_t)count, state == TH_AGENT_DOZING ? doze : has_jobs ? vigil : -1);
+    for (int i = first_of_crew; i < count; i++)
+        agent->crew_has_news |= descriptors[i].revents != 0;
     eventfd_t alarms;
     if (descriptors[0].revents)
         eventfd_read(agent->board->agent_alarm, &alarms);

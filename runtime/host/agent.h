@@ -23,7 +23,8 @@ typedef struct {
     ThWriter outbox;
     ThHeap transfers[TH_MAX_HOSTS]; /* By target: those that can go on. */
     int n_transfers, last_target;
-    int64_t last_report;
+    int64_t next_report;
+    bool crew_has_news;
     bool broken;
 } ThAgent;
 

@@ -9,6 +9,8 @@
 #include <pvm3.h>
 
 #define FRAGMENT_BYTES (1 << 20)
+#define PACKED_BYTES ((size_t)64 * 1024)
+#define HEADER_BYTES 256
 #define SOCKET_BYTES (1 << 20)
 #define ANSWER_SECONDS 30
 
@@ -77,9 +79,20 @@ static int find_lost_peer(const PvmLink *self)
     return -1;
 }
 
+/* pvm_psend() copies nothing, but writes its header and its data as a packet each. XDR leaves bytes alone. */
 static void pvm_link_send(ThLink *link, int peer, const void *message, size_t bytes)
 {
-    pvm_psend(((PvmLink *)link)->peers[peer].tid, TAG_MESSAGE, (void *)message, (int)bytes, PVM_BYTE);
+    int tid = ((PvmLink *)link)->peers[peer].tid;
+
+    if (bytes > PACKED_BYTES) {
+        pvm_setopt(PvmFragSize, FRAGMENT_BYTES);
+        pvm_psend(tid, TAG_MESSAGE, (void *)message, (int)bytes, PVM_BYTE);
+        return;
+    }
+    pvm_setopt(PvmFragSize, (int)bytes + HEADER_BYTES);
+    pvm_initsend(PvmDataDefault);
+    pvm_pkbyte((char *)message, (int)bytes, 1);
+    pvm_send(tid, TAG_MESSAGE);
 }
 
 static ThLinkStatus pvm_link_receive(ThLink *link, int *peer, ThReader *message)
@@ -131,7 +144,6 @@ ThLink *th_pvm_link_new(void)
     if (pvm_mytid() < 0)
         return NULL;
     pvm_setopt(PvmRoute, PvmRouteDirect);
-    pvm_setopt(PvmFragSize, FRAGMENT_BYTES);
 
     PvmLink *self = th_reallocate(NULL, sizeof *self);
     *self = (PvmLink){.link = {pvm_link_send, pvm_link_receive, pvm_link_descriptors, pvm_link_close}};
