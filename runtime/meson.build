@@ -4,6 +4,7 @@ protocol_sources = files(
   'protocol/heap.c',
   'protocol/link-pvm.c',
   'protocol/link-socket.c',
+  'protocol/promptness.c',
   'protocol/reduce.c',
   'protocol/strided.c',
   'protocol/types.c',

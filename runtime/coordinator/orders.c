@@ -11,18 +11,31 @@ void th_orders_flush(ThRun *run, size_t least_bytes)
     }
 }
 
+/* Of the hosts before `end` that are on the same machine as this one. */
+static int count_slots_beside(const ThRunOptions *options, int host, int end)
+{
+    int slots = 0;
+
+    for (const ThHostSpec *other = options->hosts; other < options->hosts + end; other++)
+        slots += g_strcmp0(other->machine, options->hosts[host].machine) == 0 ? other->slots : 0;
+    return slots;
+}
+
 void th_order_setup(ThRun *run, int host)
 {
     const ThRunOptions *options = run->options;
+    const ThHostSpec *spec = &options->hosts[host];
     ThWriter *orders = &run->ledger.orders[host];
 
-    TH_PUT_RECORD(orders, TH_ORDER_SETUP, host, options->hosts[host].slots,
-                  th_run_count_workers(run, host) > options->hosts[host].slots,
-                  options->hosts[host].shares_cores, options->serial, options->trace != NULL,
-                  options->is_controlled ? options->plan->steps->len : 0);
-    th_put_string(orders, options->hosts[host].name);
-    th_put_string(orders, options->hosts[host].library ? options->hosts[host].library : "");
-    th_put_string(orders, options->hosts[host].directory);
+    TH_PUT_RECORD(orders, TH_ORDER_SETUP, host, spec->slots, th_run_count_workers(run, host) > spec->slots,
+                  spec->shares_cores);
+    TH_PUT(orders, count_slots_beside(options, host, host),
+           count_slots_beside(options, host, options->n_hosts));
+    TH_PUT(orders, options->serial, options->trace != NULL,
+           options->is_controlled ? options->plan->steps->len : 0);
+    th_put_string(orders, spec->name);
+    th_put_string(orders, spec->library ? spec->library : "");
+    th_put_string(orders, spec->directory);
     th_put(orders, options->n_hosts);
     for (int peer = 0; peer < options->n_hosts; peer++)
         th_put(orders, options->hosts[peer].address);

@@ -61,19 +61,29 @@ static double wait_for_slot(const ThHostLoad *host, const ThBid *bid, double now
     return backlog(host, bid, now) * (has_free_slot ? FREE_SLOT_WEIGHT : 1);
 }
 
+static double wait_for_turn(const ThHostLoad *host, const ThBid *bid, double now)
+{
+    double wait = wait_for_slot(host, bid, now);
+    return host->ahead.count < host->slots ? wait : MAX(wait, host->ahead_ends - now);
+}
+
 /* A transfer takes the host's time even when it delays nothing. */
 double th_placement_finish(const ThHostLoad *host, const ThBid *bid, double now)
 {
-    double wait = wait_for_slot(host, bid, now);
-
-    if (host->ahead.count >= host->slots)
-        wait = MAX(wait, host->ahead_ends - now);
-    return MAX(wait + bid->transfer_seconds, bid->inputs_arrive_in) + bid->seconds;
+    return MAX(wait_for_turn(host, bid, now) + bid->transfer_seconds, bid->inputs_arrive_in) + bid->seconds;
 }
 
 static double ready_finish(const ThHostLoad *host, const ThBid *bid, double now)
 {
     return wait_for_slot(host, bid, now) + TRANSFER_WEIGHT * bid->transfer_seconds + bid->seconds;
+}
+
+/* In a wide graph, where hosts have other work while inputs come, calls that read each other's results stay
+ * together until their host is well behind another. In a narrow one that would leave the other idle. */
+static double ahead_finish(const ThHostLoad *host, const ThBid *bid, double now)
+{
+    double slack = MAX(wait_for_turn(host, bid, now) - bid->inputs_arrive_in, 0);
+    return th_placement_finish(host, bid, now) + MIN(TRANSFER_WEIGHT * bid->transfer_seconds, slack);
 }
 
 static double cost_of_load(const ThHostLoad *host, const ThBid *bid, double now)
@@ -87,7 +97,7 @@ static double turns_had(const ThHostLoad *host, const ThBid *bid, double now)
 }
 
 const ThPolicy th_policies[] = {
-    {"finish-time", true, ready_finish, th_placement_finish},
+    {"finish-time", true, ready_finish, ahead_finish},
     {"cost-matrix", false, cost_of_load, cost_of_load},
     {"round-robin", false, turns_had, turns_had},
     {NULL},
@@ -120,7 +130,7 @@ int th_placement_choose_ahead(const ThPolicy *policy, const ThHostLoad *hosts, c
 {
     int best = best_host(policy->ahead_score, hosts, bids, n_hosts, now);
     return hosts[best].ahead.seconds <
-                   (2 * HORIZON + ROUND_TRIPS_AHEAD * hosts[best].round_trip) * hosts[best].slots
+                   (PLENTY * HORIZON + ROUND_TRIPS_AHEAD * hosts[best].round_trip) * hosts[best].slots
                ? best
                : -1;
 }

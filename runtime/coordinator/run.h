@@ -17,6 +17,7 @@ typedef struct {
     bool shares_cores;               /* It leaves slots idle while the user's other runs need the cores. */
     int address;                     /* Its agent's, for the other agents. */
     const char *library, *directory; /* On that host. The first is NULL if it is to run no routine. */
+    const char *machine;             /* The same for hosts that have the same processors. */
 } ThHostSpec;
 
 typedef struct {

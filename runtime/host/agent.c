@@ -1,6 +1,7 @@
 #include "host/agent.h"
 
 #include "protocol/clock.h"
+#include "protocol/promptness.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -10,12 +11,14 @@
 
 /* Each wake takes a core from a worker. While they have plenty queued, no news from them is pressing. */
 #define DOZE_MILLISECONDS 1
+#define MIDDLING_DOZE_MILLISECONDS 4
 #define LONG_DOZE_MILLISECONDS 20
 /* In a traced run, how often it looks for calls that have started. */
 #define WATCH_MILLISECONDS 25
 /* How often it counts the runs that it shares the cores with. */
 #define COUNT_MILLISECONDS 200
-#define PLENTY_PER_SLOT 4
+#define PLENTY_READY_PER_SLOT 4
+#define PLENTY_OPEN_PER_SLOT 32
 #define MESSAGES_PER_TURN 16
 
 bool th_agent_fail(ThAgent *agent, ThCause cause, int64_t number, const char *text)
@@ -54,6 +57,8 @@ static bool set_up(ThAgent *agent, ThReader *setup)
     agent->slots = th_get_below(setup, TH_MAX_SLOTS + 1);
     bool has_local_worker = th_get(setup) != 0;
     bool shares_cores = th_get(setup) != 0;
+    int slots_before = th_get_below(setup, INT32_MAX);
+    int slots_on_machine = th_get_below(setup, INT32_MAX);
     bool is_serial = th_get(setup) != 0;
     bool is_traced = th_get(setup) != 0;
     agent->n_halting_steps = th_get_below(setup, INT32_MAX);
@@ -66,6 +71,7 @@ static bool set_up(ThAgent *agent, ThReader *setup)
     setenv("THENCE_HOST", name, true);
     if (shares_cores)
         th_cores_claim(&agent->cores);
+    th_cores_bind(slots_before, agent->slots, slots_on_machine);
     agent->share = shares_cores && agent->slots > 1 ? agent->slots : 0;
     if ((agent->n_hosts = th_pvm_link_meet(agent->link, agent->host, setup)) == 0)
         return th_agent_fail(agent, TH_CAUSE_SYSTEM, 0, strerror(EHOSTUNREACH));
@@ -137,6 +143,8 @@ static bool report_jobs(ThAgent *agent)
         return true;
     }
     ThJob *done = th_board_collect_done(agent->board);
+    agent->patience = agent->board->n_open >= PLENTY_OPEN_PER_SLOT * agent->slots ? MIDDLING_DOZE_MILLISECONDS
+                                                                                  : DOZE_MILLISECONDS;
     if (agent->board->traced)
         look_around(agent);
     th_board_unlock(agent->board);
@@ -145,7 +153,7 @@ static bool report_jobs(ThAgent *agent)
      * start. */
     th_crew_tend(agent->crew);
     agent->crew_has_news = false;
-    agent->next_report = done ? now + DOZE_MILLISECONDS * INT64_C(1000000) : 0;
+    agent->next_report = done ? now + agent->patience * INT64_C(1000000) : 0;
     for (ThJob *job = done; job; job = job->next_done)
         report_job(agent, job);
     th_put_records(&agent->reports, &agent->news);
@@ -177,8 +185,8 @@ static void rest(ThAgent *agent, ThAgentState state)
     bool has_jobs = agent->board->n_open > 0;
     th_board_unlock(agent->board);
 
-    bool has_plenty = agent->board->queues[TH_LANE_SHARED].n_jobs >= PLENTY_PER_SLOT * agent->slots;
-    int doze = has_plenty ? LONG_DOZE_MILLISECONDS : DOZE_MILLISECONDS;
+    bool has_plenty = agent->board->queues[TH_LANE_SHARED].n_jobs >= PLENTY_READY_PER_SLOT * agent->slots;
+    int doze = has_plenty ? LONG_DOZE_MILLISECONDS : agent->patience;
     int vigil = agent->board->traced ? WATCH_MILLISECONDS : agent->share > 0 ? COUNT_MILLISECONDS : -1;
     poll(descriptors, (nfds_t)count, state == TH_AGENT_DOZING ? doze : has_jobs ? vigil : -1);
     for (int i = first_of_crew; i < count; i++)
@@ -226,6 +234,7 @@ static void serve(ThAgent *agent)
     bool ready = false;
     bool stopped = false;
 
+    th_wake_promptly();
     for (;;) {
         share_cores(agent);
         th_agent_send_some(agent);

@@ -23,6 +23,7 @@ typedef struct {
     ThWriter outbox;
     ThHeap transfers[TH_MAX_HOSTS]; /* By target: those that can go on. */
     int n_transfers, last_target;
+    int patience; /* In milliseconds, between reports. */
     int64_t next_report;
     bool crew_has_news;
     bool broken;

@@ -51,3 +51,20 @@ int th_cores_share(const ThCoreClaim *claim)
     int share = claim->n_cores / n_claims + (n_before < claim->n_cores % n_claims);
     return share > 1 ? share : 1;
 }
+
+void th_cores_bind(int slots_before, int slots, int slots_on_machine)
+{
+    cpu_set_t cores;
+
+    if (slots == 0 || sched_getaffinity(0, sizeof cores, &cores) != 0 ||
+        CPU_COUNT(&cores) != slots_on_machine)
+        return;
+    for (int core = 0, place = 0; core < CPU_SETSIZE; core++) {
+        if (!CPU_ISSET(core, &cores))
+            continue;
+        if (place < slots_before || place >= slots_before + slots)
+            CPU_CLR(core, &cores);
+        place++;
+    }
+    sched_setaffinity(0, sizeof cores, &cores);
+}

@@ -11,3 +11,7 @@ typedef struct {
 void th_cores_claim(ThCoreClaim *claim);
 /* How many of the cores are this claim's at present: at least one. */
 int th_cores_share(const ThCoreClaim *claim);
+
+/* Virtual hosts that exactly fill a machine get cores of their own. Left to itself, the kernel gathers agents
+ * that wake each other on one core, where they hold up one worker and take turns. */
+void th_cores_bind(int slots_before, int slots, int slots_on_machine);

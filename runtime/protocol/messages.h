@@ -23,8 +23,9 @@
 
 /* To an agent. */
 typedef enum {
-    /* host, slots, has local worker, shares its cores, is serial, is traced, steps that may halt, <name>,
-     * <library>, <directory>, peer address… */
+    /* host, slots, has local worker, shares its cores, the slots of the earlier hosts on its machine and of
+     * all of them, is serial, is traced, steps that may halt, <name>, <library>, <directory>, peer address…
+     */
     TH_ORDER_SETUP,
     /* ticket, priority, lane, step, input…, (output, bytes, is reported)…, <recipe> */
     TH_ORDER_JOB,

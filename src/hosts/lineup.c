@@ -6,7 +6,7 @@
 #include <math.h>
 
 /* For links that have not been probed: loopback, and gigabit Ethernet. */
-static const ThLinkSpeed within_a_machine = {40e-6, 0.5e9}, between_machines = {150e-6, 0.1e9};
+static const ThLinkSpeed within_a_machine = {30e-6, 0.5e9}, between_machines = {150e-6, 0.1e9};
 
 static const ThStation *station_at(const ThLineup *lineup, int host)
 {
@@ -89,7 +89,7 @@ ThLineup *th_lineup_new(const ThDeployment *deployment, bool uses_measurements, 
         lineup->hosts[host] = (ThHostSpec){station->host->name, station->toolchain.architecture,
                                            station->slots,      station->shares_cores,
                                            station->agent,      station->library,
-                                           station->directory};
+                                           station->directory,  station->machine};
     }
     find_links(lineup, map);
     find_speeds(lineup, map);
