@@ -22,6 +22,7 @@ BENCHMARKS: dict[str, Callable[[Bench], None]] = {
     "cholesky": numerics.cholesky,
     "heat": numerics.heat,
     "transfer": numerics.transfer,
+    "slow-links": scheduling.slow_links,
     "start-up": scale.start_up,
     "many-calls": scale.many_calls,
     "many-steps": scale.many_steps,

@@ -1,9 +1,10 @@
-"""Hosts whose speeds differ 1:2:4, against a bound that no schedule can beat."""
+"""Uneven hosts and slow links, against bounds that no schedule can beat."""
+import json
 import shutil
 import statistics
 from functools import partial
 
-from harness import Bench, require
+from harness import HERE, Bench, Result, output_of, require
 
 SLOWNESS = {"slow": 4, "middling": 2, "fast": 1}
 UNIT = 0.01
@@ -40,3 +41,17 @@ def uneven_hosts(bench: Bench) -> None:
         print(f"  {name}, over the best possible: round robin {round_robin:.2f}, first run {first:.2f}")
         bench.judge(f"{name}, second run", second, at_most=1.15)
         bench.judge(f"{name}, with a cost matrix", matrix, at_most=1.15)
+
+
+def slow_links(bench: Bench) -> None:
+    hosts, width = 4, 64
+
+    def run(seconds: float, turns: int) -> Result:
+        command = bench.command("sweeps", f"--hosts {hosts} --slots 1", width=width, turns=turns, seconds=seconds)
+        report = json.loads(output_of("unshare", "--map-root-user", "--net", HERE / "slow_link.py", seconds, *command))
+        return Result(report["seconds"], report["outputs"]["total"] / turns)
+
+    for seconds, turns in (0.01, 10), (0.002, 40):
+        time = bench.race({"run": partial(run, seconds, turns)})["run"]
+        bench.judge(f"calls and latency of {seconds * 1e3:g} ms, share of the time that slots are busy",
+                    width * turns * seconds / hosts / time, at_least=0.8)

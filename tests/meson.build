@@ -18,6 +18,7 @@ tests = {
   'build': [],
   'check': [],
   'cli': [],
+  'communication': [],
   'editing': [],
   'examples': [],
   'language': [],

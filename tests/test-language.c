@@ -78,6 +78,7 @@ static void test_calculation(const void *data)
     "<routine name='same' returns='int64' pure='true'><arg name='x' type='int64'/></routine>"                \
     "<routine name='say'><arg name='x' type='int64'/></routine>"                                             \
     "<arg name='v' type='int64' shape='4' intent='out'/>"
+#define FAN(call) "<fan id='f' index='i' range='0:2'><node id='a' call='" call "'/></fan>"
 #define THEN(first, second)                                                                                  \
     "<node id='a' call='" first "'/><node id='b' call='" second "'/><arc from='a' to='b'/>"
 
@@ -156,6 +157,30 @@ static const Program programs[] = {
     {"race-with-a-later-item",
      "<pipe id='p' index='k' range='0:2'>" THEN("v[k] = same(0)", "v[3] = v[1 + v[0]]") "</pipe>", 1,
      "race: it (reads|writes) v\\[1\\]"},
+    /* Near misses of what the checker proves to be free of races. */
+    {"race-with-a-neighbour", FAN("v[i] = v[i + 1]"), 1, "race: .*v\\[1\\]"},
+    {"race-with-a-constant", FAN("v[i] = v[0]"), 1, "race: .*v\\[0\\]"},
+    {"race-with-a-slice", FAN("v[i] = sum(v[i:])"), 1, "race: "},
+    {"race-through-arithmetic", FAN("v[i / 2] = 1"), 1, "race: .*v\\[0\\]"},
+    {"race-of-an-inner-index",
+     "<fan id='f' index='i' range='0:2'><loop id='l' index='j' range='0:2'><node id='a' call='v[j + 1] = "
+     "v[j]'/></loop></fan>",
+     1, "race: "},
+    {"race-of-an-outer-fan",
+     "<fan id='f' index='i' range='0:2'><fan id='g' index='j' range='0:2'><node id='a' call='v[j] = "
+     "i'/></fan></fan>",
+     1, "race: "},
+    {"race-between-two-fans",
+     FAN("v[i + 1] = 1") "<fan id='g' index='i' range='0:2'><node id='b' call='v[i] = 2'/></fan>", 1,
+     "race: .*v\\[1\\]"},
+    {"race-between-two-branches",
+     "<fan id='f' index='i' range='0:2'><if id='x' test='i'><then><node id='a' call='v[i - 1] = 1'/></then>"
+     "<else><node id='b' call='v[i] = 2'/></else></if></fan>",
+     1, "race: .*v\\[0\\]"},
+    {"race-with-an-init",
+     "<fan id='f' index='i' range='0:2'><variable name='x' type='int64' init='v[i + 1]'/><node id='a' "
+     "call='v[i] = x'/></fan>",
+     1, "race: .*v\\[1\\]"},
     {"skipped-operand-is-no-race", "<node id='a' call='v[1] = 1'/><node id='b' call='v[0] = v[2] and v[1]'/>",
      0, "v = [0, 1, 0, 0]\n"},
 };

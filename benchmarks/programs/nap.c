@@ -13,3 +13,10 @@ int nap(double seconds, int count)
     nanosleep(&(struct timespec){nanoseconds / 1000000000, nanoseconds % 1000000000}, NULL);
     return count + 1;
 }
+
+void nap_over(double seconds, int n, const double *own, const double *other, double *new)
+{
+    nap(seconds, 0);
+    for (int i = 0; i < n; i++)
+        new[i] = (own[i] + other[i]) / 2 + 1;
+}

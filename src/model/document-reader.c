@@ -56,13 +56,13 @@ static int count_lines(const char *text, const char *end)
 static char *tag_as_written(const xmlParserInput *input)
 {
     const xmlChar *start = input->cur;
-    GString *tag = g_string_new(NULL);
+    g_autoptr(GString) tag = g_string_new(NULL);
 
     while (start > input->base && *start != '<')
         start--;
     g_string_append_len(tag, (const char *)start, input->cur - start);
     g_string_replace(tag, "\r\n", "\n", 0);
-    return g_string_free(tag, FALSE);
+    return take(tag);
 }
 
 static void find_attribute_lines(ThElement *element)
