@@ -38,6 +38,7 @@ host_sources = files(
   'host/piece-table.c',
   'host/prober.c',
   'host/receiving.c',
+  'host/seating.c',
   'host/sending.c',
   'host/store.c',
   'host/worker.c',

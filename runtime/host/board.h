@@ -2,6 +2,7 @@
  * A worker that finishes a job releases its successors itself, so a chain of calls needs no messages. */
 #pragma once
 
+#include "host/seating.h"
 #include "host/store.h"
 #include "protocol/heap.h"
 #include "protocol/messages.h"
@@ -90,6 +91,7 @@ typedef struct {
     int agent_alarm;
     ThSharedArena *arena;
     ThStore *store;
+    ThSeating seating;
 } ThBoard;
 
 /* Returns NULL and sets errno on failure. */

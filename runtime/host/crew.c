@@ -150,6 +150,7 @@ bool th_crew_hire(ThCrew *crew, ThLane lane)
 
     *state = (ThWorkerState){.number = crew->n_workers, .lane = lane, .gate = gate};
     Worker *worker = &crew->workers[crew->n_workers++];
+    crew->board->seating.n_workers = crew->n_workers;
     *worker = (Worker){.state = state, .streams = {{.pipe = -1}, {.pipe = -1}}};
     return start(crew, worker);
 }

@@ -15,6 +15,8 @@
 
 /* About the time that a result takes to reach the coordinator and the next job to come back. */
 #define SPIN_NANOSECONDS 100000
+/* How often a worker looks whether it shares its core. */
+#define SEAT_NANOSECONDS 500000
 
 /* The slots already fill the cores. Libraries prefer their own setting to OpenMP's, so a user who has set
  * OpenMP's is left to it. */
@@ -58,14 +60,14 @@ static bool spin_for_job(const ThBoard *board, const ThQueue *queue)
 }
 
 /* Called, and returns, with the lock held. Returns NULL when it is time to stop. */
-static ThJob *await_job(ThBoard *board, ThLane lane)
+static ThJob *await_job(ThBoard *board, const ThWorkerState *state)
 {
-    ThQueue *queue = &board->queues[lane];
+    ThQueue *queue = &board->queues[state->lane];
     ThJob *job = NULL;
     bool patient = true;
 
     queue->n_looking++;
-    while (!board->stopping && !(job = th_board_take(board, lane))) {
+    while (!board->stopping && !(job = th_board_take(board, state->lane))) {
         if (patient) {
             th_board_unlock(board);
             patient = spin_for_job(board, queue);
@@ -73,6 +75,7 @@ static ThJob *await_job(ThBoard *board, ThLane lane)
             queue->n_looking--;
             queue->n_asleep++;
             board->urgent = true;
+            th_seating_note(&board->seating, state->number, false);
             th_board_unlock(board);
             while (sem_wait(&queue->alarm) != 0 && errno == EINTR)
                 continue;
@@ -81,7 +84,18 @@ static ThJob *await_job(ThBoard *board, ThLane lane)
         th_board_lock(board);
     }
     queue->n_looking--;
+    th_seating_note(&board->seating, state->number, true);
     return job;
+}
+
+/* Called, and returns, with the lock held. Between jobs, a wait for the new core holds up no other worker. */
+static void find_own_core(ThBoard *board, int worker)
+{
+    if (!th_seating_is_crowded(&board->seating, worker))
+        return;
+    th_board_unlock(board);
+    th_seating_move(&board->seating, worker);
+    th_board_lock(board);
 }
 
 /* Until the agent has read what a call printed, the call is not over; that is how it knows who printed it. */
@@ -103,11 +117,12 @@ void th_worker_main(ThBoard *board, ThWorkerState *state, const char *library)
     /* Copies, since a routine may point the originals elsewhere. */
     const int pipes[] = {fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0), fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0)};
     ThExecutor *executor = th_executor_new(board, state->gate, load(state, library));
+    int64_t last_look = 0;
     state->loaded = true;
     th_board_wake_agent(board);
 
     th_board_lock(board);
-    while ((state->job = await_job(board, state->lane))) {
+    while ((state->job = await_job(board, state))) {
         state->job->worker = state->number;
         th_board_unlock(board);
         th_executor_run(executor, state->job);
@@ -116,9 +131,14 @@ void th_worker_main(ThBoard *board, ThWorkerState *state, const char *library)
             fflush(stdout);
         if (board->traced)
             await_reading(pipes);
+        int64_t start = state->job->start;
         th_board_lock(board);
         th_board_finish(board, state->job);
         state->job = NULL;
+        if (start - last_look > SEAT_NANOSECONDS) {
+            last_look = start;
+            find_own_core(board, state->number);
+        }
     }
     th_board_unlock(board);
 
