@@ -41,6 +41,7 @@ static Cell *take_cell(ThEvents *events)
     }
     Cell *cell = events->spare;
     events->spare = cell->next_spare;
+    __builtin_prefetch(events->spare, 1);
     return cell;
 }
 

@@ -31,6 +31,8 @@ static inline void *th_record_alloc(size_t bytes)
         th_recycler_spares[class] = head->next_spare;
     else
         head = g_malloc(sizeof *head + class * TH_RECYCLER_GRAIN);
+    if (class < TH_RECYCLER_CLASSES)
+        __builtin_prefetch(th_recycler_spares[class], 1);
     head->class = class;
     return head + 1;
 }

@@ -17,6 +17,8 @@
 /* Known elements up to this size travel inside the job; more become a piece that later jobs can share. */
 #define TH_INLINE_PART_BYTES 4096
 
+#define TH_N_RECENT_TASKS 4096
+
 typedef struct ThFrame ThFrame;
 
 typedef struct {
@@ -71,6 +73,7 @@ struct ThRun {
     int n_tasks, n_tasks_here;
     int64_t bulk; /* Of all the tasks. */
     int64_t last_age;
+    const ThTask *recent_tasks[TH_N_RECENT_TASKS]; /* By age. Only for prefetching. */
     ThUnfolder unfolder;
     ThDispatcher dispatcher;
     ThTracer *tracer; /* NULL unless it is asked for, like the next. */

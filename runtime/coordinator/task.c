@@ -1,19 +1,26 @@
 #include "coordinator/run-private.h"
 
 #include "coordinator/pages.h"
+#include "protocol/prefetch.h"
 
 #include <glib/gi18n.h>
 
 /* Roughly what a part's record, its dependency and its place in a recipe take. */
 #define PART_BYTES 256
 #define REDUCING_RATIO 8
+/* Tasks finish in about the order of their age. This far ahead is beyond most of their dependents. */
+#define PREFETCH_DISTANCE 24
+#define USUAL_TASK_BYTES 896
 
 /* Freed tasks are kept, each with its ticket, so there are never more than the window allows. */
 static ThTask *take_task(ThRun *run)
 {
     GList *spare = g_queue_pop_head_link(&run->spare_tasks);
-    if (spare)
+    if (spare) {
+        if (run->spare_tasks.head)
+            th_prefetch((char *)run->spare_tasks.head - offsetof(ThTask, link), USUAL_TASK_BYTES);
         return spare->data;
+    }
 
     ThTask *task = g_new(ThTask, 1);
     task->ticket = (int)run->tasks->len;
@@ -218,6 +225,7 @@ ThMark th_task_submit(ThTask *task, ThEvent **after)
     ThRun *run = task->run;
 
     task->age = ++run->last_age;
+    run->recent_tasks[task->age % TH_N_RECENT_TASKS] = task;
     task->by_priority.key = task->turn = choose_turn(task);
     if (task->kind == TH_TASK_CALL && !task->origin.step->routine->local && !run->options->serial)
         th_task_classify(task);
@@ -271,6 +279,8 @@ void th_task_done(ThTask *task)
 {
     ThRun *run = task->run;
 
+    if (task->age + PREFETCH_DISTANCE <= run->last_age)
+        th_prefetch(run->recent_tasks[(task->age + PREFETCH_DISTANCE) % TH_N_RECENT_TASKS], USUAL_TASK_BYTES);
     /* The producers' lists point into this task, so it stays until they have been through them. */
     if (task->n_unmade > 0) {
         task->state = TH_TASK_REPORTED;

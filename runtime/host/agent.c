@@ -1,6 +1,7 @@
 #include "host/agent.h"
 
 #include "protocol/clock.h"
+#include "protocol/prefetch.h"
 #include "protocol/promptness.h"
 
 #include <errno.h>
@@ -154,8 +155,11 @@ static bool report_jobs(ThAgent *agent)
     th_crew_tend(agent->crew);
     agent->crew_has_news = false;
     agent->next_report = done ? now + agent->patience * INT64_C(1000000) : 0;
-    for (ThJob *job = done; job; job = job->next_done)
+    for (ThJob *job = done; job; job = job->next_done) {
+        if (job->next_done)
+            th_prefetch(job->next_done, sizeof *job + TH_CACHE_LINE);
         report_job(agent, job);
+    }
     th_put_records(&agent->reports, &agent->news);
     if (!done)
         return false;

@@ -1,14 +1,16 @@
 #include "host/arena.h"
 
+#include "protocol/prefetch.h"
+
 #include <stdint.h>
 #include <sys/mman.h>
 
-#define CACHE_LINE 64
 #define LEAST_RESERVATION ((size_t)16 << 20)
 #define N_CLASSES 32
+#define PREFETCHED_BYTES 1024
 
 struct ThSharedArena {
-    _Alignas(CACHE_LINE) char *next;
+    _Alignas(TH_CACHE_LINE) char *next;
     char *end;
     void *free_lists[N_CLASSES];
 };
@@ -34,7 +36,7 @@ ThSharedArena *th_shared_arena_new(void)
 
 static int class_of(size_t bytes)
 {
-    return bytes <= CACHE_LINE ? 0 : 64 - __builtin_clzll((bytes - 1) / CACHE_LINE);
+    return bytes <= TH_CACHE_LINE ? 0 : 64 - __builtin_clzll((bytes - 1) / TH_CACHE_LINE);
 }
 
 void *th_shared_alloc(ThSharedArena *arena, size_t bytes)
@@ -46,10 +48,11 @@ void *th_shared_alloc(ThSharedArena *arena, size_t bytes)
     void **memory = arena->free_lists[class];
     if (memory) {
         arena->free_lists[class] = *memory;
+        th_prefetch(*memory ? *memory : memory, bytes < PREFETCHED_BYTES ? bytes : PREFETCHED_BYTES);
         return memory;
     }
 
-    uint64_t size = (uint64_t)CACHE_LINE << class;
+    uint64_t size = (uint64_t)TH_CACHE_LINE << class;
     if (size > (uint64_t)(arena->end - arena->next))
         return NULL;
     arena->next += size;

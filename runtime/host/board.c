@@ -160,6 +160,7 @@ void th_board_piece_made(ThBoard *board, ThHostPiece *piece)
 {
     piece->made = true;
     for (ThJobInput *input = piece->waiters; input; input = input->next_waiter) {
+        __builtin_prefetch(input->next_waiter);
         if (--input->job->n_missing == 0)
             enqueue(board, input->job);
     }
@@ -169,14 +170,15 @@ void th_board_piece_made(ThBoard *board, ThHostPiece *piece)
 ThJob *th_board_new_job(ThBoard *board, size_t n_inputs, size_t n_outputs, ThReader recipe)
 {
     size_t n_words = (size_t)(recipe.end - recipe.next);
-    size_t size = sizeof(ThJob) + n_words * sizeof(int64_t) + n_inputs * sizeof(ThJobInput) +
-                  n_outputs * sizeof(ThJobOutput);
+    size_t head_size = sizeof(int64_t) * th_words_for(sizeof(ThJob) + n_inputs * sizeof(ThJobInput) +
+                                                      n_outputs * sizeof(ThJobOutput));
+    size_t size = head_size + n_words * sizeof(int64_t);
     ThJob *job = th_shared_alloc(board->arena, size);
 
     if (!job)
         return NULL;
-    int64_t *words = memcpy(job + 1, recipe.next, n_words * sizeof(int64_t));
-    ThJobInput *inputs = (ThJobInput *)(words + n_words);
+    ThJobInput *inputs = (ThJobInput *)(job + 1);
+    int64_t *words = memcpy((char *)job + head_size, recipe.next, n_words * sizeof(int64_t));
     *job = (ThJob){
         .size = size,
         .n_inputs = (int)n_inputs,

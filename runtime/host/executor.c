@@ -1,6 +1,7 @@
 #include "host/executor.h"
 
 #include "protocol/clock.h"
+#include "protocol/prefetch.h"
 #include "protocol/reduce.h"
 
 #include <stdlib.h>
@@ -268,8 +269,18 @@ static void halt(ThExecutor *executor, int n_operands)
     th_gate_halt(executor->gate, executor->board, executor->job, n_operands);
 }
 
+static void prefetch_job(const ThJob *job)
+{
+    th_prefetch(job, job->size);
+    for (int i = 0; i < job->n_inputs; i++)
+        __builtin_prefetch(job->inputs[i].piece, 1);
+    for (int i = 0; i < job->n_outputs; i++)
+        __builtin_prefetch(job->outputs[i].piece, 1);
+}
+
 void th_executor_run(ThExecutor *executor, ThJob *job)
 {
+    prefetch_job(job);
     int64_t start = th_nanoseconds();
 
     th_store_unpin();
