@@ -43,6 +43,20 @@ void th_json_value(FILE *file, ThValue value)
         fputs(text->str, file);
 }
 
+void th_json_loss(FILE *file, guint place, const char *host, double lost, double returned)
+{
+    fputs(place > 0 ? ", {\"host\": " : "{\"host\": ", file);
+    th_json_string(file, host);
+    fputs(", \"lost\": ", file);
+    th_json_value(file, th_real(lost));
+    fputs(", \"returned\": ", file);
+    if (returned < 0)
+        fputs("null", file);
+    else
+        th_json_value(file, th_real(returned));
+    fputc('}', file);
+}
+
 static void write_from(FILE *file, const ThArray *array, int d, int64_t offset,
                        void (*write)(FILE *, ThValue))
 {

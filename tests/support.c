@@ -78,6 +78,19 @@ void test_add(const char *path, GTestFunc function)
     test_add_data(path, (const void *)function, call_without_data);
 }
 
+void test_add_seeds(const char *path, const char *usual, GTestDataFunc function)
+{
+    const char *seeds = g_getenv("THENCE_TEST_SEEDS") ? g_getenv("THENCE_TEST_SEEDS") : usual;
+    char *colon;
+    guint first = (guint)g_ascii_strtoull(seeds, &colon, 10);
+    guint end = *colon ? (guint)g_ascii_strtoull(colon + 1, NULL, 10) : first + 1;
+
+    for (guint seed = first; seed < end; seed++) {
+        g_autofree char *name = g_strdup_printf("%s/%u", path, seed);
+        test_add_data(name, GUINT_TO_POINTER(seed), function);
+    }
+}
+
 void test_write(const char *path, const char *contents)
 {
     g_assert_true(g_file_set_contents(path, contents, -1, NULL));

@@ -11,6 +11,8 @@ extern const char *const test_pools[];
 void test_init(int *argc, char ***argv);
 void test_add(const char *path, GTestFunc function);
 void test_add_data(const char *path, const void *data, GTestDataFunc function);
+/* One for each seed of "FIRST:END", which THENCE_TEST_SEEDS overrides. The seed is its data. */
+void test_add_seeds(const char *path, const char *usual, GTestDataFunc function);
 
 void test_write(const char *path, const char *contents);
 char *test_read(const char *path);

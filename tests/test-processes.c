@@ -57,13 +57,10 @@ static void test_real_daemons(void)
 {
     g_autoptr(Run) run = start_endless_run("--hosts 3 --slots 1");
     g_autoptr(GArray) daemons = test_processes("^\\S*pvmd\n");
-    g_autoptr(GArray) third = test_processes("^\\S*pvmd\n.*-n127.0.0.4\n");
 
     g_assert_cmpuint(daemons->len, ==, 3);
-    g_assert_cmpuint(third->len, ==, 1);
-    kill(g_array_index(third, pid_t, 0), SIGKILL);
+    g_subprocess_send_signal(run->process, SIGINT);
     run_finish(run);
-    assert_status(run, 1, "host 'host3' was lost");
 }
 
 static void test_fortran_stop(void)

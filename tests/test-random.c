@@ -7,7 +7,38 @@
 #include "random/graph.h"
 #include "support.h"
 
-#define USUAL_SEEDS "0:60"
+#include <signal.h>
+
+#define USUAL_SEEDS "0:40"
+#define RESUMING_SEEDS 3
+
+/* With a snapshot at every turn, the run is killed after ever more calls, and resumed on another pool. */
+static void assert_resumes(int status, const char *expected)
+{
+    static const char *const pools[] = {"--hosts 2 --slots 1", "--serial", "--slots 2"};
+
+    for (int n_calls = 2, turn = 0;; n_calls += n_calls / 2, turn++) {
+        g_autofree char *command = g_strdup_printf(
+            "touch doom; VICTIM=$$ LIFE=%d exec \"$THENCE\" run p.thence --checkpoint c%d --resume c%d "
+            "--checkpoint-every 0 %s",
+            n_calls, status, status, pools[turn % G_N_ELEMENTS(pools)]);
+        g_autoptr(Run) run = run_shell(command);
+        assert_nothing_left(true);
+        if (run->status == -SIGKILL)
+            continue;
+        assert_status(run, status, status == 0 ? "^$" : expected);
+        if (status == 0)
+            g_assert_cmpstr(run->output, ==, expected);
+        return;
+    }
+}
+
+static void assert_verdict(guint seed, int status, const char *expected)
+{
+    assert_program("", status, expected);
+    if (seed % RESUMING_SEEDS == 0)
+        assert_resumes(status, expected);
+}
 
 static void test_seed(const void *data)
 {
@@ -27,11 +58,11 @@ static void test_seed(const void *data)
             continue;
 
         program_write(program);
-        assert_program("", 0, outputs);
+        assert_verdict(seed, 0, outputs);
         if (last_racer) {
             last_racer->kind = its_kind;
             program_write(program);
-            assert_program("", 1, "error: [^\n]*: race: ");
+            assert_verdict(seed, 1, "error: [^\n]*: race: ");
         }
         return;
     }
@@ -39,15 +70,7 @@ static void test_seed(const void *data)
 
 int main(int argc, char **argv)
 {
-    const char *seeds = g_getenv("THENCE_TEST_SEEDS") ? g_getenv("THENCE_TEST_SEEDS") : USUAL_SEEDS;
-    char *colon;
-    guint first = (guint)g_ascii_strtoull(seeds, &colon, 10);
-    guint end = *colon ? (guint)g_ascii_strtoull(colon + 1, NULL, 10) : first + 1;
-
     test_init(&argc, &argv);
-    for (guint seed = first; seed < end; seed++) {
-        g_autofree char *path = g_strdup_printf("/random/%u", seed);
-        test_add_data(path, GUINT_TO_POINTER(seed), test_seed);
-    }
+    test_add_seeds("/random", USUAL_SEEDS, test_seed);
     return g_test_run();
 }

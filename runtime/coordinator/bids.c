@@ -1,6 +1,8 @@
 /* What a task would cost on each host: its own time, and that of bringing its operands. */
 #include "coordinator/run-private.h"
 
+#include <math.h>
+
 void th_task_classify(ThTask *task)
 {
     guint64 bytes = 0;
@@ -56,6 +58,9 @@ static double n_sharing(const ThOperand *operand, const ThPart *part)
 
 ThBid th_task_bid(const ThTask *task, int host)
 {
+    if (task->run->host_states[host] == TH_HOST_ABSENT)
+        return (ThBid){INFINITY, INFINITY};
+
     double now = task->run->dispatcher.now, latency = 0;
     ThBid bid = {.seconds = task->cost ? th_cost_estimate(task->cost, host, now) : 0,
                  .is_critical = th_task_is_critical(task),

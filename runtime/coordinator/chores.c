@@ -1,5 +1,5 @@
 /* The tasks that the coordinator does itself, because it knows all of their operands. */
-#include "coordinator/run-private.h"
+#include "coordinator/recovery.h"
 
 #include <glib/gi18n.h>
 
@@ -57,9 +57,14 @@ static char *gather(ThTask *task)
 
 void th_task_do_here(ThTask *task)
 {
-    char *failure = task->kind == TH_TASK_EVALUATE ? evaluate(task)
-                    : task->kind == TH_TASK_REDUCE ? reduce(task)
-                                                   : gather(task);
+    static char *(*const chores[])(ThTask *) = {
+        [TH_TASK_CALL] = th_journal_replay,
+        [TH_TASK_GATHER] = gather,
+        [TH_TASK_REDUCE] = reduce,
+        [TH_TASK_EVALUATE] = evaluate,
+    };
+    char *failure = chores[task->kind](task);
+
     if (failure) {
         th_task_fail(task, failure);
         return;

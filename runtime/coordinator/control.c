@@ -11,6 +11,7 @@ struct ThControl {
     int descriptor;
     GString *heard; /* The start of a command. */
     bool paused;
+    bool *breaks; /* By step, from 1. */
     int n_steps_owed;
     GQueue halted; /* Of tickets, oldest first. */
 };
@@ -57,15 +58,27 @@ ThControl *th_control_new(ThRun *run, int descriptor)
 {
     ThControl *control = g_new(ThControl, 1);
 
-    *control = (ThControl){.run = run, .descriptor = descriptor, .heard = g_string_new(NULL)};
+    *control = (ThControl){.run = run,
+                           .descriptor = descriptor,
+                           .heard = g_string_new(NULL),
+                           .breaks = g_new0(bool, run->options->plan->steps->len + 1)};
     set_paused(control, true);
     return control;
+}
+
+void th_control_brief_hosts(ThControl *control)
+{
+    g_queue_clear(&control->halted);
+    order_all(control, TH_ORDER_HALT_AT, TH_EVERY_STEP, control->paused);
+    for (guint step = 1; step <= control->run->options->plan->steps->len; step++)
+        order_all(control, TH_ORDER_HALT_AT, step, control->breaks[step]);
 }
 
 void th_control_free(ThControl *control)
 {
     g_string_free(control->heard, TRUE);
     g_queue_clear(&control->halted);
+    g_free(control->breaks);
     g_free(control);
 }
 
@@ -76,7 +89,7 @@ static void set_breakpoint(const ThControl *control, const char *id, bool on)
     for (guint i = 0; i < steps->len; i++) {
         const ThStep *step = steps->pdata[i];
         if (step->kind == TH_STEP_CALL && g_str_equal(step->id, id)) {
-            order_all(control, TH_ORDER_HALT_AT, step->number, on);
+            order_all(control, TH_ORDER_HALT_AT, step->number, control->breaks[step->number] = on);
             return;
         }
     }
@@ -118,7 +131,7 @@ void th_control_listen(ThControl *control)
     if (got <= 0) {
         control->descriptor = -1;
         for (guint step = 1; step <= control->run->options->plan->steps->len; step++)
-            order_all(control, TH_ORDER_HALT_AT, step, false);
+            order_all(control, TH_ORDER_HALT_AT, step, control->breaks[step] = false);
         obey(control, "continue");
     }
     th_orders_flush(control->run, 0);

@@ -10,6 +10,8 @@ typedef struct ThControl ThControl;
 ThControl *th_control_new(ThRun *run, int descriptor);
 void th_control_free(ThControl *control);
 
+/* Tells hosts that have just started where to halt. */
+void th_control_brief_hosts(ThControl *control);
 /* Obeys the commands that have come. Never waits. */
 void th_control_listen(ThControl *control);
 /* Takes in the rest of a TH_REPORT_HALTED. */

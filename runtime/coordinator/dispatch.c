@@ -1,8 +1,6 @@
 /* Tasks on their way to the hosts, where placement.c sends them. With one host there is nothing to choose but
  * the order, so a short call is sent as soon as its producers have been. */
-#include "coordinator/run-private.h"
-
-#include "protocol/clock.h"
+#include "coordinator/recovery.h"
 
 #define BATCH_BYTES ((size_t)32 * 1024)
 /* The held calls are ranked and placed afresh so seldom that it takes this share of the time. */
@@ -14,6 +12,7 @@ void th_dispatcher_init(ThRun *run)
     ThDispatcher *dispatcher = &run->dispatcher;
     int n_hosts = run->options->n_hosts;
 
+    *dispatcher = (ThDispatcher){0};
     dispatcher->held = g_new0(ThHeap, n_hosts);
     dispatcher->echoes = g_new0(ThEchoes, n_hosts);
     dispatcher->loads = g_new0(ThHostLoad, n_hosts);
@@ -34,11 +33,6 @@ void th_dispatcher_clear(ThRun *run)
     g_free(dispatcher->transfers_end);
     th_writer_clear(&dispatcher->recipe);
     th_writer_clear(&dispatcher->inputs);
-}
-
-static double time_in(const ThRun *run)
-{
-    return (double)(th_nanoseconds() - run->start) * 1e-9;
 }
 
 static void add_work(ThWork *work, double seconds)
@@ -102,6 +96,9 @@ void th_dispatch_reconsider(ThTask *task)
 
     if (task->state == TH_TASK_REPORTED) {
         g_queue_push_tail_link(&dispatcher->due, &task->link);
+    } else if (task->is_guarded) {
+        if (ready)
+            enqueue(task, TH_TASK_DUE, &task->run->recovery->journal.ready);
     } else if (!task->is_placed) {
         if (task->state == TH_TASK_WAITING && (ready || !task->here))
             enqueue(task, TH_TASK_DUE, &dispatcher->due);
@@ -193,7 +190,7 @@ static void replan(ThRun *run)
 {
     ThDispatcher *dispatcher = &run->dispatcher;
     g_autoptr(GPtrArray) tasks = g_ptr_array_new();
-    double start = time_in(run);
+    double start = th_run_seconds(run);
 
     for (int host = 0; host < run->options->n_hosts; host++) {
         while (dispatcher->held[host].least)
@@ -205,7 +202,7 @@ static void replan(ThRun *run)
     dispatcher->holds_long_calls = false;
     for (guint i = 0; i < tasks->len; i++)
         hold(tasks->pdata[i]);
-    dispatcher->next_replan = start + (time_in(run) - start) / REPLANNING_SHARE;
+    dispatcher->next_replan = start + (th_run_seconds(run) - start) / REPLANNING_SHARE;
 }
 
 static bool has_room(const ThHostLoad *load, const ThHeap *held, int n_held)
@@ -264,7 +261,7 @@ static void ask_for_echo(ThRun *run, int host)
     if (run->ledger.orders[host].length == 0 || run->dispatcher.now < echoes->next)
         return;
     TH_PUT_RECORD(&run->ledger.orders[host], TH_ORDER_ECHO);
-    echoes->sent = time_in(run);
+    echoes->sent = th_run_seconds(run);
     echoes->next = G_MAXDOUBLE;
 }
 
@@ -286,9 +283,14 @@ void th_dispatch(ThRun *run)
     int n_hosts = run->options->n_hosts;
     bool adapts = run->options->policy->adapts;
 
-    dispatcher->now = time_in(run);
+    dispatcher->now = th_run_seconds(run);
     do {
         send_due(dispatcher);
+        if (dispatcher->is_closed)
+            break;
+        ThTask *local = run->n_tasks_guarded > 0 ? th_journal_next_local(run) : NULL;
+        if (local)
+            send_unplaced(local);
         if (adapts && dispatcher->holds_long_calls && dispatcher->now >= dispatcher->next_replan)
             replan(run);
         for (int host = 0; host < n_hosts; host++)
@@ -304,7 +306,7 @@ void th_dispatch(ThRun *run)
 
 void th_dispatch_hear(ThRun *run)
 {
-    run->dispatcher.now = time_in(run);
+    run->dispatcher.now = th_run_seconds(run);
 }
 
 void th_dispatch_returned(ThTask *task, double seconds)

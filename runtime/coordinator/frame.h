@@ -7,7 +7,15 @@
 #define TH_FIRST_MERGE_HINTS 8
 
 typedef struct ThBlock ThBlock;
-typedef struct ThAccess ThAccess;
+
+/* A read or a write that a later step may yet race with. */
+typedef struct {
+    ThBoxNode node;
+    GList link;
+    ThFrame *frame;
+    ThBoxTree *tree;
+    const ThSection *section;
+} ThAccess;
 
 /* One run of a step. */
 struct ThStepRun {
@@ -68,7 +76,17 @@ struct ThBlock {
     } stages[];
 };
 
-/* races.c. Records an access. Returns a description of the race that it is in, or NULL. */
+/* unfold.c. The step's block starts zeroed. */
+ThBlock *th_block_new(ThStepRun *at, const ThBody *body);
+/* Tells any trace that it is to run its body this often, unless a test decides. */
+void th_block_trace(ThRun *run, ThBlock *block, uint64_t n_runs);
+ThFrame *th_block_add_frame(ThRun *run, ThBlock *block, int64_t ordinal, int64_t index);
+/* Queues it for its next run of its body. */
+void th_block_requeue(ThRun *run, ThBlock *block);
+
+/* races.c. Records an access, unchecked. */
+ThAccess *th_races_note(ThFrame *frame, const ThSection *section, ThVariable *variable, const ThSpan *box);
+/* Records an access. Returns a description of the race that it is in, or NULL. */
 char *th_races_check(ThStepRun *at, const ThSection *section, ThVariable *variable, const ThSpan *box);
 /* The frame, or the block, is wholly unfolded: its accesses pass outwards, or are forgotten. */
 void th_races_leave_frame(ThFrame *frame);

@@ -3,11 +3,23 @@
 
 #include "protocol/clock.h"
 
+void th_orders_send(ThRun *run, int host)
+{
+    ThWriter *orders = &run->ledger.orders[host];
+
+    if (run->host_states[host] > TH_HOST_READY)
+        orders->length = 0;
+    else if (run->liveness)
+        th_liveness_send(run->liveness, host, orders);
+    else
+        th_link_flush(run->link, host, orders);
+}
+
 void th_orders_flush(ThRun *run, size_t least_bytes)
 {
     for (int host = 0; host < run->options->n_hosts; host++) {
         if (run->ledger.orders[host].length * sizeof(int64_t) > least_bytes)
-            th_link_flush(run->options->link, host, &run->ledger.orders[host]);
+            th_orders_send(run, host);
     }
 }
 
@@ -32,7 +44,7 @@ void th_order_setup(ThRun *run, int host)
     TH_PUT(orders, count_slots_beside(options, host, host),
            count_slots_beside(options, host, options->n_hosts));
     TH_PUT(orders, options->serial, options->trace != NULL,
-           options->is_controlled ? options->plan->steps->len : 0);
+           options->is_controlled ? options->plan->steps->len : 0, (int64_t)(options->timeout * 1000));
     th_put_string(orders, spec->name);
     th_put_string(orders, spec->library ? spec->library : "");
     th_put_string(orders, spec->directory);

@@ -101,6 +101,22 @@ int64_t th_piece_view(const ThPiece *piece, const ThSpan *box, ThView *view)
     return th_box_offset(piece->box, box, view->strides, rank);
 }
 
+int64_t th_piece_view_as_stored(const ThPiece *piece, const ThSpan *box, ThView *view)
+{
+    ThView natural;
+    int64_t offset = th_piece_view(piece, box, &natural);
+
+    view->rank = 0;
+    for (int i = 0; i < natural.rank; i++) {
+        int d = piece->flags & TH_PIECE_COLUMN_MAJOR ? natural.rank - 1 - i : i;
+        if (natural.extents[d] == 1)
+            continue;
+        view->extents[view->rank] = natural.extents[d];
+        view->strides[view->rank++] = natural.strides[d];
+    }
+    return offset;
+}
+
 int64_t th_piece_offset(const ThPiece *piece, const ThSpan *box)
 {
     ThView view;

@@ -112,6 +112,8 @@ void *th_piece_learn(ThPiece *piece);
 
 /* How a box within the piece lies in it. Returns the offset of its first element. */
 int64_t th_piece_view(const ThPiece *piece, const ThSpan *box, ThView *view);
+/* Likewise, but so that row-major order is the piece's own. */
+int64_t th_piece_view_as_stored(const ThPiece *piece, const ThSpan *box, ThView *view);
 int64_t th_piece_offset(const ThPiece *piece, const ThSpan *box);
 /* The piece must be known. */
 const void *th_piece_element(const ThPiece *piece, const ThSpan *point);

@@ -8,6 +8,7 @@ ThPlan *th_plan_new(const char *path)
 
     plan->allocations = g_ptr_array_new_with_free_func(g_free);
     plan->steps = g_ptr_array_new();
+    plan->sections = g_ptr_array_new();
     plan->path = th_plan_strdup(plan, path);
     return plan;
 }
@@ -16,6 +17,7 @@ void th_plan_free(ThPlan *plan)
 {
     g_ptr_array_unref(plan->allocations);
     g_ptr_array_unref(plan->steps);
+    g_ptr_array_unref(plan->sections);
     g_free(plan);
 }
 

@@ -201,7 +201,8 @@ typedef struct {
     ThLibrary *libraries;
     int n_libraries;
     ThBody *graph;
-    GPtrArray *steps; /* In order of number. */
+    GPtrArray *steps;    /* In order of number. */
+    GPtrArray *sections; /* By serial. */
     GPtrArray *allocations;
 } ThPlan;
 

@@ -13,14 +13,6 @@
  * frames. */
 #define MERGE_CANDIDATES 16
 
-struct ThAccess {
-    ThBoxNode node;
-    GList link;
-    ThFrame *frame;
-    ThBoxTree *tree;
-    const ThSection *section;
-};
-
 static bool is_ordered_before(const ThAccess *access, const ThFrame *frame, const ThStep *step)
 {
     const ThFrame *earlier = access->frame;
@@ -172,6 +164,19 @@ static void drop_earlier_reads(ThBoxTree *reads, const ThFrame *frame, const ThS
     }
 }
 
+ThAccess *th_races_note(ThFrame *frame, const ThSection *section, ThVariable *variable, const ThSpan *box)
+{
+    ThBoxTree *tree = &variable->accesses[section->writes];
+    ThAccess *access = th_box_tree_add(tree, sizeof(ThAccess), box);
+
+    access->link.data = access;
+    access->frame = frame;
+    access->tree = tree;
+    access->section = section;
+    g_queue_push_tail_link(&frame->accesses, &access->link);
+    return access;
+}
+
 char *th_races_check(ThStepRun *at, const ThSection *section, ThVariable *variable, const ThSpan *box)
 {
     ThFrame *frame = at->frame;
@@ -189,15 +194,9 @@ char *th_races_check(ThStepRun *at, const ThSection *section, ThVariable *variab
         }
     }
 
-    ThBoxTree *tree = &variable->accesses[section->writes];
     if (!section->writes)
-        drop_earlier_reads(tree, frame, section->step, box);
-    ThAccess *access = th_box_tree_add(tree, sizeof(ThAccess), box);
-    access->link.data = access;
-    access->frame = frame;
-    access->tree = tree;
-    access->section = section;
-    g_queue_push_tail_link(&frame->accesses, &access->link);
+        drop_earlier_reads(&variable->accesses[false], frame, section->step, box);
+    ThAccess *access = th_races_note(frame, section, variable, box);
     /* A step that has its block already is a loop at its test, which comes again at every turn. */
     if (at->block)
         pass_to_block(access, at->block);

@@ -1,7 +1,5 @@
 /* What the agents report. */
-#include "coordinator/run-private.h"
-
-#include "protocol/clock.h"
+#include "coordinator/recovery.h"
 
 #include <glib/gi18n.h>
 #include <unistd.h>
@@ -44,7 +42,10 @@ static void take_done(ThRun *run, int host, ThReader *message)
     run->statistics.hosts[host].calls += task->kind == TH_TASK_CALL;
     run->statistics.calls += task->kind == TH_TASK_CALL;
     th_dispatch_returned(task, seconds);
-    th_task_done(task);
+    if (run->recovery && task->kind == TH_TASK_CALL)
+        th_journal_finish(task, seconds);
+    else
+        th_task_done(task);
 }
 
 static char *describe_signal(int number)
@@ -97,6 +98,9 @@ static void take_failure(ThRun *run, int host, ThReader *message)
     if (task) {
         th_dispatch_returned(task, -1);
         th_task_fail(task, g_steal_pointer(&description));
+    } else if (run->has_regrouped && host > 0 && run->host_states[host] == TH_HOST_STARTING) {
+        th_run_warn(run, "%s", description);
+        th_run_lose_host(run, host, TH_LOSS_NO_START);
     } else {
         th_run_fail(run, "%s", description);
     }
@@ -121,7 +125,9 @@ static void take_print(ThRun *run, int host, ThReader *message)
 
 static void take_ready(ThRun *run, int host, ThReader *message)
 {
-    run->host_states[host] = TH_HOST_READY;
+    if (run->host_states[host] != TH_HOST_STARTING)
+        return;
+    th_run_note_ready(run, host);
     if (run->tracer) {
         TH_TRACE(run->tracer->writer, TH_RECORD_HOST_READY, host, th_tracer_now(run));
         th_trace_put_string(run->tracer->writer, run->options->hosts[host].architecture);
@@ -187,6 +193,25 @@ static void take_echo(ThRun *run, int host, ThReader *message)
     th_dispatch_echoed(run, host);
 }
 
+static void take_withdrawal(ThRun *run, int host, ThReader *message)
+{
+    th_journal_withdrawn(run);
+}
+
+static void take_heartbeat(ThRun *run, int host, ThReader *message)
+{
+}
+
+static void take_unreachable(ThRun *run, int host, ThReader *message)
+{
+    int other = th_get_below(message, run->options->n_hosts);
+
+    if (other == host)
+        th_run_lose_host(run, host, TH_LOSS_UNREACHABLE);
+    else if (run->liveness)
+        th_liveness_suspect(run->liveness, host, other);
+}
+
 static void take_stop(ThRun *run, int host, ThReader *message)
 {
     run->host_states[host] = TH_HOST_STOPPED;
@@ -196,20 +221,29 @@ void th_take_reports(ThRun *run, int host, ThReader *message)
 {
     static const struct {
         void (*take)(ThRun *run, int host, ThReader *message);
-        bool needs_trace;
+        bool needs_trace, needs_recovery;
     } reports[] = {
-        [TH_REPORT_READY] = {take_ready},           [TH_REPORT_DONE] = {take_done},
-        [TH_REPORT_FAILED] = {take_failure},        [TH_REPORT_PRINT] = {take_print},
-        [TH_REPORT_STARTED] = {take_start, true},   [TH_REPORT_HALTED] = {take_halt, true},
-        [TH_REPORT_RECEIPT] = {take_receipt, true}, [TH_REPORT_MEMORY] = {take_memory, true},
-        [TH_REPORT_SHARE] = {take_share},           [TH_REPORT_ECHO] = {take_echo},
+        [TH_REPORT_READY] = {take_ready},
+        [TH_REPORT_DONE] = {take_done},
+        [TH_REPORT_FAILED] = {take_failure},
+        [TH_REPORT_PRINT] = {take_print},
+        [TH_REPORT_STARTED] = {take_start, true},
+        [TH_REPORT_HALTED] = {take_halt, true},
+        [TH_REPORT_RECEIPT] = {take_receipt, true},
+        [TH_REPORT_MEMORY] = {take_memory, true},
+        [TH_REPORT_SHARE] = {take_share},
+        [TH_REPORT_ECHO] = {take_echo},
+        [TH_REPORT_DATA] = {th_filing_take_data, .needs_recovery = true},
+        [TH_REPORT_WITHDRAWN] = {take_withdrawal, .needs_recovery = true},
+        [TH_REPORT_HEARTBEAT] = {take_heartbeat},
+        [TH_REPORT_UNREACHABLE] = {take_unreachable},
         [TH_REPORT_STOPPED] = {take_stop},
     };
 
     th_dispatch_hear(run);
     while (th_reader_has_more(message)) {
         int kind = th_get_below(message, G_N_ELEMENTS(reports));
-        if (reports[kind].needs_trace && !run->tracer)
+        if ((reports[kind].needs_trace && !run->tracer) || (reports[kind].needs_recovery && !run->recovery))
             message->bad = true;
         if (!message->bad)
             reports[kind].take(run, host, message);

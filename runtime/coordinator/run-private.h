@@ -5,14 +5,17 @@
  *   dispatch.c  gives tasks to hosts, by placement.c, from bids.c and ranking.c
  *   orders.c    encodes them, and supply.c orders the transfers that they need
  *   reports.c   takes in what the agents answer
- *   tracer.c    tells the trace, with lineage.c; control.c lets the user pause and step */
+ *   hosts.c     starts, hears, loses and stops the hosts, with liveness.c; recovery.h says what follows a
+ * loss tracer.c    tells the trace, with lineage.c; control.c lets the user pause and step */
 #pragma once
 
 #include "coordinator/control.h"
+#include "coordinator/liveness.h"
 #include "coordinator/run.h"
 #include "coordinator/task.h"
 #include "coordinator/tracer.h"
 #include "coordinator/variable.h"
+#include "protocol/clock.h"
 
 /* Known elements up to this size travel inside the job; more become a piece that later jobs can share. */
 #define TH_INLINE_PART_BYTES 4096
@@ -20,6 +23,7 @@
 #define TH_N_RECENT_TASKS 4096
 
 typedef struct ThFrame ThFrame;
+typedef struct ThRecovery ThRecovery;
 
 typedef struct {
     ThFrame *root;
@@ -30,7 +34,8 @@ typedef struct {
     int n_frames, n_parked;
     int64_t local_bytes; /* Of blocks' frames and their variables. */
     GArray *tape;        /* Of ThLeaf: what the expression in hand has read. */
-    bool finished;
+    int most_pending;    /* Events. The window may allow fewer. */
+    bool is_paused, finished;
     ThEvent *end;
 } ThUnfolder;
 
@@ -52,31 +57,38 @@ typedef struct {
     double *transfers_end;
     double now, next_replan;
     bool holds_long_calls;
+    bool is_closed; /* It sends no more calls. */
     unsigned n_rankings;
     ThWriter recipe, inputs;
 } ThDispatcher;
 
-typedef enum { TH_HOST_STARTING, TH_HOST_READY, TH_HOST_STOPPED } ThHostState;
+typedef enum { TH_HOST_STARTING, TH_HOST_READY, TH_HOST_STOPPED, TH_HOST_ABSENT } ThHostState;
+
+typedef enum { TH_LOSS_CLOSED, TH_LOSS_SILENT, TH_LOSS_UNREACHABLE, TH_LOSS_NO_START } ThLossCause;
 
 struct ThRun {
     const ThRunOptions *options;
-    int n_slots;
+    ThLink *link; /* NULL between two sets of hosts. */
+    int n_slots;  /* Of the hosts that are present. */
     ThHostState *host_states;
     ThStatistics statistics;
     int64_t start, last_progress;
-    bool ended;
+    bool ended, must_regroup, has_regrouped;
+    ThLiveness *liveness; /* NULL unless hosts have a timeout. */
+    ThRecovery *recovery; /* NULL if it has neither a checkpoint nor a regrouper. */
 
     ThEvents events;
     ThLedger ledger;
     GPtrArray *tasks; /* By ticket. */
     GQueue spare_tasks;
-    int n_tasks, n_tasks_here;
+    int n_tasks, n_tasks_here, n_tasks_guarded;
     int64_t bulk; /* Of all the tasks. */
     int64_t last_age;
     const ThTask *recent_tasks[TH_N_RECENT_TASKS]; /* By age. Only for prefetching. */
     ThUnfolder unfolder;
     ThDispatcher dispatcher;
-    ThTracer *tracer; /* NULL unless it is asked for, like the next. */
+    ThTracer *tracer; /* NULL unless it is asked for, like the next two. */
+    ThLineage *lineage;
     ThControl *control;
 
     GPtrArray *failures; /* Of steps; each becomes the run's error once its predecessors have finished. */
@@ -86,8 +98,30 @@ struct ThRun {
 /* run.c. Takes over the message. */
 void th_run_fail_step(ThRun *run, const ThOrigin *origin, char *message);
 void th_run_fail(ThRun *run, const char *format, ...) G_GNUC_PRINTF(2, 3);
-/* One for each slot, and any for local routines. */
+void th_run_warn(ThRun *run, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* Tells of its progress, and looks for interruptions and commands. */
+void th_run_tick(ThRun *run);
+
+static inline bool th_run_goes_on(const ThRun *run)
+{
+    return !run->error && !run->must_regroup;
+}
+
+static inline double th_run_seconds(const ThRun *run)
+{
+    return run->start > 0 ? (double)(th_nanoseconds() - run->start) * 1e-9 : 0;
+}
+
+/* hosts.c. One for each slot, and any for local routines. */
 int th_run_count_workers(const ThRun *run, int host);
+/* Those on the run's link. */
+void th_run_start_hosts(ThRun *run);
+void th_run_stop_hosts(ThRun *run);
+/* The link is not to be used again. */
+void th_run_leave_hosts(ThRun *run);
+void th_run_hear(ThRun *run, bool wait);
+void th_run_note_ready(ThRun *run, int host);
+void th_run_lose_host(ThRun *run, int host, ThLossCause cause);
 
 /* unfold.c */
 void th_unfolder_start(ThRun *run);
@@ -125,12 +159,16 @@ void th_rank_tasks(ThRun *run);
 /* orders.c */
 void th_order_setup(ThRun *run, int host);
 void th_order_job(ThTask *task, ThLane lane);
+void th_orders_send(ThRun *run, int host);
+/* To each host that has more than this. */
 void th_orders_flush(ThRun *run, size_t least_bytes);
 
 /* supply.c. Returns a copy on the task's host that holds the part, or will. */
 const ThPiece *th_supply(const ThTask *task, const ThPart *part);
 /* Moves a known piece to a host for good, so that the others get it from there. */
 void th_supply_upload(ThRun *run, ThPiece *piece, int host);
+/* Has a box of a piece sent from its host, in TH_REPORT_DATA with that id. */
+void th_supply_coordinator(ThRun *run, const ThPiece *piece, const ThSpan *box, int64_t id);
 bool th_part_travels_inline(const ThPart *part);
 /* The bytes that would have to travel for the host to have this part. */
 int64_t th_part_missing_bytes(const ThPart *part, int host);

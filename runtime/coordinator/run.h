@@ -2,6 +2,7 @@
 #pragma once
 
 #include "coordinator/array.h"
+#include "coordinator/checkpoint.h"
 #include "coordinator/costs.h"
 #include "coordinator/error.h"
 #include "coordinator/placement.h"
@@ -14,8 +15,8 @@
 typedef struct {
     const char *name, *architecture;
     int slots; /* May be 0 for the first host, which then only keeps inputs and runs local routines. */
-    bool shares_cores;               /* It leaves slots idle while the user's other runs need the cores. */
-    int address;                     /* Its agent's, for the other agents. */
+    bool shares_cores; /* It leaves slots idle while the user's other runs need the cores. */
+    int address; /* Its agent's, for the other agents. 0 while it is out of a run that has a regrouper. */
     const char *library, *directory; /* On that host. The first is NULL if it is to run no routine. */
     const char *machine;             /* The same for hosts that have the same processors. */
 } ThHostSpec;
@@ -35,13 +36,31 @@ typedef struct {
 } ThHostStatistics;
 
 typedef struct {
+    int host;
+    double lost, returned; /* In seconds from the start. The second is negative until it has. */
+} ThLoss;
+
+typedef struct {
     double seconds;
     int64_t calls;
     int64_t bytes_between_hosts;
     int n_running;
     int n_hosts;
     ThHostStatistics *hosts;
+    GArray *losses; /* Of ThLoss. */
 } ThStatistics;
+
+/* The coordinator's way to new hosts, after a loss. */
+typedef struct ThRegrouper ThRegrouper;
+struct ThRegrouper {
+    /* Ends the link and all its hosts, and starts those that answer, setting their addresses. `is_absent`
+     * goes by host. The first host always starts, perhaps with the process that the local routines had
+     * before. */
+    ThLink *(*regroup)(ThRegrouper *regrouper, const bool *is_absent, bool *has_local_process,
+                       GError **error);
+    /* Whether a host that is out of the run is worth trying again. Never waits. */
+    bool (*has_returned)(ThRegrouper *regrouper);
+};
 
 typedef struct {
     const ThPlan *plan;
@@ -56,6 +75,12 @@ typedef struct {
     int n_hosts;
     bool serial;
 
+    double timeout;           /* In seconds, after which a silent host is lost; 0 for never. */
+    ThRegrouper *regrouper;   /* Without one, a lost host fails the run. */
+    ThCheckpoint *checkpoint; /* The run goes on from what it has loaded. It may be NULL. */
+    bool has_interval;        /* Snapshots are then this many seconds apart, whatever that costs. */
+    double interval;
+
     const ThPolicy *policy;
     ThCosts *costs;          /* The run adds what it learns. */
     const ThLinkSpec *links; /* By sender and then receiver. */
@@ -67,6 +92,7 @@ typedef struct {
 
     const volatile sig_atomic_t *interrupted;
     void (*print)(int descriptor, const char *lines, size_t bytes, void *data);
+    void (*warn)(const char *message, void *data);
     void (*progress)(const ThStatistics *statistics, void *data);
     void *data;
 } ThRunOptions;

@@ -128,6 +128,18 @@ void th_section_write(ThRun *run, const ThOrigin *origin, ThVariable *variable, 
         compact(run, origin, variable, sparse);
 }
 
+void th_section_take_input(ThRun *run, ThVariable *variable, const ThArray *input)
+{
+    ThPiece *piece = th_piece_new(&run->ledger, input->type, variable->whole, variable->rank,
+                                  TH_PIECE_KNOWN | (input->column_major ? TH_PIECE_COLUMN_MAJOR : 0));
+
+    piece->storage = input->data;
+    if (piece->bytes > TH_CHUNK_BYTES)
+        th_supply_upload(run, piece, 0);
+    th_section_write(run, &(ThOrigin){.step = variable->declaration->making}, variable, piece);
+    th_piece_release(piece);
+}
+
 void th_section_fill(ThRun *run, const ThOrigin *origin, ThVariable *variable, const ThSpan *box,
                      const void *element, ThMark maker)
 {

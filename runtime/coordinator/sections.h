@@ -13,6 +13,8 @@ void th_section_read_shared(ThTask *task, ThOperand *operand, ThVariable *variab
 ThPiece *th_section_new_piece(ThVariable *variable, const ThSpan *box, bool column_major);
 
 void th_section_write(ThRun *run, const ThOrigin *origin, ThVariable *variable, ThPiece *piece);
+/* Writes the whole of an arg. The array must outlast the run. */
+void th_section_take_input(ThRun *run, ThVariable *variable, const ThArray *input);
 void th_section_fill(ThRun *run, const ThOrigin *origin, ThVariable *variable, const ThSpan *box,
                      const void *element, ThMark maker);
 

@@ -30,31 +30,14 @@ int64_t th_count_transfer(const ThTask *task, const ThPart *part, int from)
     return task->run->tracer ? th_tracer_transfer(task, part, from) : 0;
 }
 
-/* Describes a box of a piece so that row-major order is the piece's own. */
-static int64_t view_in_storage_order(const ThPiece *piece, const ThSpan *box, ThView *view)
-{
-    ThView natural;
-    int64_t offset = th_piece_view(piece, box, &natural);
-
-    view->rank = 0;
-    for (int i = 0; i < natural.rank; i++) {
-        int d = piece->flags & TH_PIECE_COLUMN_MAJOR ? natural.rank - 1 - i : i;
-        if (natural.extents[d] == 1)
-            continue;
-        view->extents[view->rank] = natural.extents[d];
-        view->strides[view->rank++] = natural.strides[d];
-    }
-    return offset;
-}
-
 static void upload(ThRun *run, const ThPiece *piece, const ThPiece *copy, int64_t tag)
 {
     ThReceipt receipt = {tag, TH_COORDINATOR, th_nanoseconds()};
     ThView view;
-    size_t offset = (size_t)view_in_storage_order(piece, copy->box, &view) * th_type_size(piece->type);
+    size_t offset = (size_t)th_piece_view_as_stored(piece, copy->box, &view) * th_type_size(piece->type);
 
     for (int64_t sent = 0; sent < th_view_count(&view);) {
-        sent = th_put_data(&run->ledger.orders[copy->host], copy->id, piece->type,
+        sent = th_put_data(&run->ledger.orders[copy->host], TH_ORDER_DATA, copy->id, piece->type,
                            (const char *)piece->storage + offset, &view, sent, receipt);
         th_orders_flush(run, TH_CHUNK_BYTES);
     }
@@ -66,19 +49,23 @@ void th_supply_upload(ThRun *run, ThPiece *piece, int host)
     upload(run, piece, piece, 0);
 }
 
-static void order_transfer(ThRun *run, const ThPiece *source, const ThPiece *copy, int64_t priority,
-                           int64_t tag)
+static void order_transfer(ThRun *run, const ThPiece *source, const ThSpan *box, int to, int64_t id,
+                           int64_t priority, int64_t tag)
 {
     ThWriter *orders = &run->ledger.orders[source->host];
     ThView view;
-    int64_t offset = view_in_storage_order(source, copy->box, &view);
+    int64_t offset = th_piece_view_as_stored(source, box, &view);
 
-    TH_PUT_RECORD(&run->ledger.orders[copy->host], TH_ORDER_EXPECT, copy->id, copy->bytes);
     TH_PUT_RECORD(orders, TH_ORDER_JOB, -1, priority, TH_LANE_AGENT, 0, 1, source->id, 0);
     size_t length_at = orders->length;
-    TH_PUT(orders, 0, copy->host, tag, copy->id, source->type, offset);
+    TH_PUT(orders, 0, to, tag, id, source->type, offset);
     th_put_view(orders, &view);
     orders->words[length_at] = (int64_t)((orders->length - length_at - 1) * sizeof(int64_t));
+}
+
+void th_supply_coordinator(ThRun *run, const ThPiece *piece, const ThSpan *box, int64_t id)
+{
+    order_transfer(run, piece, box, TH_COORDINATOR, id, 0, 0);
 }
 
 static double seconds_to_send(const ThRun *run, int from, int to, int64_t bytes)
@@ -133,9 +120,11 @@ const ThPiece *th_supply(const ThTask *task, const ThPart *part)
     copy->origin = source == piece ? piece->origin : source->host;
     copy->hops = source->hops + (copy->origin != copy->host);
     int64_t tag = th_count_transfer(task, part, copy->origin);
-    if (source->host == TH_NO_HOST)
+    if (source->host == TH_NO_HOST) {
         upload(run, source, copy, tag);
-    else
-        order_transfer(run, source, copy, task->by_priority.key, tag);
+    } else {
+        TH_PUT_RECORD(&run->ledger.orders[copy->host], TH_ORDER_EXPECT, copy->id, copy->bytes);
+        order_transfer(run, source, copy->box, copy->host, copy->id, task->by_priority.key, tag);
+    }
     return copy;
 }

@@ -1,4 +1,4 @@
-#include "coordinator/run-private.h"
+#include "coordinator/recovery.h"
 
 #include "coordinator/pages.h"
 #include "protocol/prefetch.h"
@@ -227,13 +227,17 @@ ThMark th_task_submit(ThTask *task, ThEvent **after)
     task->age = ++run->last_age;
     run->recent_tasks[task->age % TH_N_RECENT_TASKS] = task;
     task->by_priority.key = task->turn = choose_turn(task);
-    if (task->kind == TH_TASK_CALL && !task->origin.step->routine->local && !run->options->serial)
+    if (task->kind == TH_TASK_CALL && run->recovery)
+        th_journal_consult(task);
+    if (task->kind == TH_TASK_CALL && !task->here && !task->origin.step->routine->local &&
+        !run->options->serial)
         th_task_classify(task);
     task->state = TH_TASK_WAITING;
     task->retired = th_event_new(&run->events, task->origin.after);
     if (after)
         th_event_replace(&run->events, after, th_event_ref(task->retired));
     run->n_tasks_here += task->here;
+    run->n_tasks_guarded += task->is_guarded;
     if (run->ledger.lineage)
         th_tracer_task(task);
 
@@ -248,8 +252,8 @@ ThMark th_task_submit(ThTask *task, ThEvent **after)
     run->bulk += task->bulk;
 
     /* A serial run has one worker, which takes the calls in order. */
-    if (task->kind == TH_TASK_CALL && !task->origin.step->routine->pure && !run->options->serial &&
-        !th_event_has_happened(task->origin.after)) {
+    if (task->kind == TH_TASK_CALL && !task->origin.step->routine->pure &&
+        (!run->options->serial || task->is_guarded) && !th_event_has_happened(task->origin.after)) {
         task->n_unsent++;
         task->n_unmade++;
         th_event_watch(&run->events, task->origin.after, th_task_release, task);

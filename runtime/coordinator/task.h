@@ -73,7 +73,8 @@ struct ThTask {
     ThRun *run;
     ThTaskKind kind;
     ThTaskState state;
-    bool here; /* The coordinator does it. */
+    bool here;       /* The coordinator does it. */
+    bool is_guarded; /* A local call, which the journal must have before it counts as done. */
     bool shapes_unchecked;
     bool holds_claims;
     bool is_placed; /* Placement chooses its host or its turn, and the hosts' loads count it. */

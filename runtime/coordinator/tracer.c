@@ -88,7 +88,7 @@ void th_tracer_ping(ThRun *run)
         if (run->host_states[host] != TH_HOST_READY)
             continue;
         th_put_receipt(orders, TH_ORDER_RECEIPT, &(ThReceipt){0, TH_COORDINATOR, th_nanoseconds()});
-        th_link_flush(run->options->link, host, orders);
+        th_orders_send(run, host);
         run->tracer->n_pings++;
     }
 }
@@ -127,7 +127,12 @@ void th_tracer_task(ThTask *task)
     if (is_call && !task->origin.step->routine->pure)
         th_lineage_depend(lineage, task->origin.causes.finished, 0);
 
-    task->mark = close_task(task->run, is_call ? TH_TRACE_CALL : TH_TRACE_CHORE, &task->origin);
+    /* A call that is replayed from the journal only stores what it once returned. */
+    task->mark = close_task(task->run,
+                            !is_call     ? TH_TRACE_CHORE
+                            : task->here ? TH_TRACE_ASSIGNMENT
+                                         : TH_TRACE_CALL,
+                            &task->origin);
     for (int i = 0; i < task->n_operands; i++) {
         if (task->operands[i].output)
             task->operands[i].output->maker = task->mark;
@@ -168,7 +173,8 @@ static void end_now(const ThRun *run, ThMark mark, bool failed)
 
 void th_tracer_ended(const ThTask *task, bool failed)
 {
-    end_now(task->run, task->mark, failed);
+    if (task->kind != TH_TASK_CALL || !task->here)
+        end_now(task->run, task->mark, failed);
 }
 
 void th_tracer_failed_step(ThRun *run, const ThOrigin *origin)
@@ -225,4 +231,10 @@ void th_tracer_print(ThRun *run, ThTraceVoice voice, int host, const ThTask *tas
 void th_tracer_lose_host(ThRun *run, int host)
 {
     TH_TRACE(run->tracer->writer, TH_RECORD_HOST_LOST, host, th_tracer_now(run));
+}
+
+void th_tracer_roll_back(ThRun *run)
+{
+    TH_TRACE(run->tracer->writer, TH_RECORD_ROLLBACK, th_tracer_now(run));
+    th_trace_flush(run->tracer->writer);
 }

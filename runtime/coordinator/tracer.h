@@ -51,3 +51,5 @@ bool th_tracer_receipt(ThRun *run, int host, const ThReceipt *receipt, int64_t t
 void th_tracer_print(ThRun *run, ThTraceVoice voice, int host, const ThTask *task, int64_t time,
                      const char *text, size_t bytes);
 void th_tracer_lose_host(ThRun *run, int host);
+/* All that has not ended is given up. */
+void th_tracer_roll_back(ThRun *run);

@@ -3,6 +3,7 @@
  * A step unfolds once its predecessors are unfolded; they need not have run. One that needs a value which
  * does not exist yet parks, and the others go on. Bodies unfold depth first, but loops take turns, so that
  * each instance of a fan of loops gets its calls into the window. */
+#include "coordinator/recovery.h"
 #include "coordinator/recycler.h"
 #include "coordinator/scope.h"
 
@@ -105,8 +106,7 @@ static bool runs_at_once(const ThBlock *block)
     return block->at->step->kind == TH_STEP_FAN || is_pipe(block);
 }
 
-/* Queues a block for its next run of its body. */
-static void requeue(ThRun *run, ThBlock *block)
+void th_block_requeue(ThRun *run, ThBlock *block)
 {
     if (run->options->serial)
         schedule(run, block->at);
@@ -116,15 +116,15 @@ static void requeue(ThRun *run, ThBlock *block)
         g_queue_push_tail_link(&run->unfolder.turns, &block->at->link);
 }
 
-static ThFrame *start_frame(ThRun *run, ThBlock *block)
+ThFrame *th_block_add_frame(ThRun *run, ThBlock *block, int64_t ordinal, int64_t index)
 {
     ThFrame *frame = new_frame(run, block->body, block->at->frame);
 
     frame->block = block;
-    frame->ordinal = block->n_started;
-    frame->indices[block->body->depth] = block->index;
+    frame->ordinal = ordinal;
+    frame->indices[block->body->depth] = index;
     if (run->ledger.lineage)
-        frame->mark = th_lineage_frame(run->ledger.lineage, block->mark, block->index);
+        frame->mark = th_lineage_frame(run->ledger.lineage, block->mark, index);
     g_queue_push_tail_link(&block->frames, &frame->link);
     return frame;
 }
@@ -137,7 +137,7 @@ static void enter_frame(ThRun *run, ThFrame *frame)
     block->n_left--;
     block->index = (int64_t)((uint64_t)block->index + (uint64_t)block->stride);
     if (runs_at_once(block) && block->n_left > 0)
-        requeue(run, block);
+        th_block_requeue(run, block);
 
     /* An entry that has nothing to make is passed over. */
     const ThStep *entry = block->body->steps[0];
@@ -204,7 +204,7 @@ static void finish_frame(ThRun *run, ThFrame *frame)
         finish_block(run, block);
     } else if (block->stalled || !runs_at_once(block)) {
         block->stalled = false;
-        requeue(run, block);
+        th_block_requeue(run, block);
     }
 }
 
@@ -259,6 +259,28 @@ static ThOutcome evaluate_range(ThScope *scope, Range *result)
     return TH_KNOWN;
 }
 
+ThBlock *th_block_new(ThStepRun *at, const ThBody *body)
+{
+    size_t n_stages = at->step->kind == TH_STEP_PIPE ? (size_t)body->n_steps : 0;
+    size_t size = sizeof(ThBlock) + n_stages * sizeof at->block->stages[0];
+    ThBlock *block = at->block = memset(th_record_alloc(size), 0, size);
+
+    block->at = at;
+    block->body = body;
+    th_races_init_block(block);
+    return block;
+}
+
+void th_block_trace(ThRun *run, ThBlock *block, uint64_t n_runs)
+{
+    const ThStep *step = block->at->step;
+    bool is_open_ended = (step->kind == TH_STEP_LOOP && step->test) || n_runs > INT64_MAX;
+
+    if (run->ledger.lineage)
+        block->mark = th_lineage_block(run->ledger.lineage, step->number, block->at->frame->mark,
+                                       is_open_ended ? -1 : (int64_t)n_runs);
+}
+
 static ThOutcome open_block(ThScope *scope)
 {
     const ThStep *step = scope->step;
@@ -273,22 +295,11 @@ static ThOutcome open_block(ThScope *scope)
     if (outcome != TH_KNOWN)
         return outcome;
 
-    const ThBody *body = step->bodies[!truth && step->bodies[1]];
-    size_t n_stages = step->kind == TH_STEP_PIPE ? (size_t)body->n_steps : 0;
-    size_t size = sizeof(ThBlock) + n_stages * sizeof scope->at->block->stages[0];
-    ThBlock *block = scope->at->block = memset(th_record_alloc(size), 0, size);
-
-    block->at = scope->at;
-    block->body = body;
+    ThBlock *block = th_block_new(scope->at, step->bodies[!truth && step->bodies[1]]);
     block->index = range.first;
     block->stride = range.stride;
     block->n_left = truth || step->bodies[1] ? range.length : 0;
-    if (scope->run->ledger.lineage) {
-        bool is_open_ended = (step->kind == TH_STEP_LOOP && step->test) || block->n_left > INT64_MAX;
-        block->mark = th_lineage_block(scope->run->ledger.lineage, step->number, scope->at->frame->mark,
-                                       is_open_ended ? -1 : (int64_t)block->n_left);
-    }
-    th_races_init_block(block);
+    th_block_trace(scope->run, block, block->n_left);
     return TH_KNOWN;
 }
 
@@ -328,7 +339,7 @@ static ThOutcome advance_block(ThScope *scope)
     if (block->n_left == 0)
         finish_block(run, block);
     else if (has_room_for_frame(run, block))
-        enter_frame(run, start_frame(run, block));
+        enter_frame(run, th_block_add_frame(run, block, block->n_started, block->index));
     else
         block->stalled = true;
     return TH_KNOWN;
@@ -371,11 +382,13 @@ void th_unfolder_wake(ThRun *run, ThStepRun *step)
 
 static bool must_pause(const ThRun *run)
 {
-    if (run->failures->len > 0)
+    if (run->failures->len > 0 || run->unfolder.is_paused)
         return true;
-    if (run->options->serial && (run->unfolder.n_parked > 0 || run->n_tasks_here > 0))
+    if (run->options->serial &&
+        (run->unfolder.n_parked > 0 || run->n_tasks_here > 0 || run->n_tasks_guarded > 0))
         return true;
-    return run->events.n_pending >= WINDOW_TASKS + WINDOW_GROWTH_PER_SLOT * run->n_slots ||
+    return run->events.n_pending >=
+               MIN(WINDOW_TASKS + WINDOW_GROWTH_PER_SLOT * run->n_slots, run->unfolder.most_pending) ||
            is_over_budget(run, run->ledger.orphan_bytes, run->ledger.n_orphans) ||
            is_over_budget(run, run->bulk, run->n_tasks);
 }
@@ -418,27 +431,25 @@ static ThVariable *make_arg(ThRun *run, const ThDeclaration *arg, const ThArray 
     }
 
     ThVariable *variable = th_variable_new(&run->ledger, arg, extents);
-    if (!input || th_view_count(&input->view) == 0) {
+    if (input && th_view_count(&input->view) > 0)
+        th_section_take_input(run, variable, input);
+    else
         th_section_fill(run, &origin, variable, variable->whole, &(ThCell){{0}}, 0);
-        return variable;
-    }
-
-    ThPiece *piece = th_piece_new(&run->ledger, arg->type, variable->whole, arg->rank,
-                                  TH_PIECE_KNOWN | (input->column_major ? TH_PIECE_COLUMN_MAJOR : 0));
-    piece->storage = input->data;
-    if (piece->bytes > TH_CHUNK_BYTES)
-        th_supply_upload(run, piece, 0);
-    th_section_write(run, &origin, variable, piece);
-    th_piece_release(piece);
     return variable;
 }
 
 void th_unfolder_start(ThRun *run)
 {
     const ThPlan *plan = run->options->plan;
+    const ThSaved *saved = run->recovery ? run->recovery->checkpoint->saved : NULL;
     ThFrame *root = run->unfolder.root = new_frame(run, plan->graph, NULL);
 
     run->unfolder.tape = g_array_new(FALSE, FALSE, sizeof(ThLeaf));
+    if (saved && saved->snapshot.next) {
+        if (!th_snapshot_restore(run, saved))
+            th_run_fail(run, _("the checkpoint does not fit the program"));
+        return;
+    }
     for (int i = 0; i < plan->n_args; i++) {
         if (!th_is_parameter(&plan->args[i]))
             root->variables[i] = make_arg(run, &plan->args[i], run->options->inputs[i]);

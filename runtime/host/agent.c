@@ -4,7 +4,6 @@
 #include "protocol/prefetch.h"
 #include "protocol/promptness.h"
 
-#include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
@@ -28,64 +27,6 @@ bool th_agent_fail(ThAgent *agent, ThCause cause, int64_t number, const char *te
         th_report_failure(&agent->reports, -1, cause, number, text);
     agent->broken = true;
     return false;
-}
-
-static bool fail_with_errno(ThAgent *agent)
-{
-    return th_agent_fail(agent, TH_CAUSE_SYSTEM, 0, strerror(errno));
-}
-
-static bool make_board(ThAgent *agent, bool traced)
-{
-    ThBoard *board = agent->board = th_board_new();
-    size_t bytes = (size_t)(agent->n_halting_steps + 1) * sizeof *board->halts_at;
-
-    if (!board)
-        return false;
-    board->traced = traced;
-    if (agent->n_halting_steps == 0)
-        return true;
-    board->halts_at = th_shared_alloc(board->arena, bytes);
-    for (int step = 0; board->halts_at && step <= agent->n_halting_steps; step++)
-        board->halts_at[step] = false;
-    return board->halts_at != NULL;
-}
-
-static bool set_up(ThAgent *agent, ThReader *setup)
-{
-    bool is_setup = th_get(setup) == TH_ORDER_SETUP;
-    agent->host = th_get_below(setup, TH_MAX_HOSTS);
-    agent->slots = th_get_below(setup, TH_MAX_SLOTS + 1);
-    bool has_local_worker = th_get(setup) != 0;
-    bool shares_cores = th_get(setup) != 0;
-    int slots_before = th_get_below(setup, INT32_MAX);
-    int slots_on_machine = th_get_below(setup, INT32_MAX);
-    bool is_serial = th_get(setup) != 0;
-    bool is_traced = th_get(setup) != 0;
-    agent->n_halting_steps = th_get_below(setup, INT32_MAX);
-    const char *name = th_get_string(setup);
-    const char *library = th_get_string(setup);
-    const char *directory = th_get_string(setup);
-
-    if (!is_setup || setup->bad)
-        return th_agent_fail(agent, TH_CAUSE_PROTOCOL, 0, "");
-    setenv("THENCE_HOST", name, true);
-    if (shares_cores)
-        th_cores_claim(&agent->cores);
-    th_cores_bind(slots_before, agent->slots, slots_on_machine);
-    agent->share = shares_cores && agent->slots > 1 ? agent->slots : 0;
-    if ((agent->n_hosts = th_pvm_link_meet(agent->link, agent->host, setup)) == 0)
-        return th_agent_fail(agent, TH_CAUSE_SYSTEM, 0, strerror(EHOSTUNREACH));
-    if (chdir(directory) != 0 || !make_board(agent, is_traced))
-        return fail_with_errno(agent);
-
-    /* In a serial run all that is queued comes after the call that failed, and must not start. */
-    agent->crew = th_crew_new(agent->board, &agent->reports, library, !is_serial);
-    for (int i = 0; i < agent->slots + has_local_worker; i++) {
-        if (!th_crew_hire(agent->crew, i < agent->slots ? TH_LANE_SHARED : TH_LANE_LOCAL))
-            return fail_with_errno(agent);
-    }
-    return true;
 }
 
 static bool await_message(ThLink *link, ThReader *message)
@@ -192,7 +133,9 @@ static void rest(ThAgent *agent, ThAgentState state)
     bool has_plenty = agent->board->queues[TH_LANE_SHARED].n_jobs >= PLENTY_READY_PER_SLOT * agent->slots;
     int doze = has_plenty ? LONG_DOZE_MILLISECONDS : agent->patience;
     int vigil = agent->board->traced ? WATCH_MILLISECONDS : agent->share > 0 ? COUNT_MILLISECONDS : -1;
-    poll(descriptors, (nfds_t)count, state == TH_AGENT_DOZING ? doze : has_jobs ? vigil : -1);
+    int limit = state == TH_AGENT_DOZING ? doze : has_jobs ? vigil : -1;
+    int beat = agent->timeout / TH_BEATS_PER_TIMEOUT;
+    poll(descriptors, (nfds_t)count, beat > 0 && (limit < 0 || beat < limit) ? beat : limit);
     for (int i = first_of_crew; i < count; i++)
         agent->crew_has_news |= descriptors[i].revents != 0;
     eventfd_t alarms;
@@ -208,10 +151,12 @@ static ThLinkStatus take_orders(ThAgent *agent)
         int peer;
         ThLinkStatus status = agent->link->receive(agent->link, &peer, &message);
 
-        /* The loss of another agent is for the coordinator to deal with. */
-        if (status != TH_LINK_MESSAGE)
-            return status == TH_LINK_LOST && peer <= TH_COORDINATOR_PEER ? TH_LINK_LOST : TH_LINK_EMPTY;
-        th_agent_obey(agent, peer, &message);
+        if (status == TH_LINK_LOST && peer > TH_COORDINATOR_PEER)
+            TH_PUT_RECORD(&agent->reports, TH_REPORT_UNREACHABLE, peer - (peer <= agent->host));
+        else if (status == TH_LINK_MESSAGE)
+            th_agent_obey(agent, peer, &message);
+        else
+            return status;
     }
     return TH_LINK_MESSAGE;
 }
@@ -228,9 +173,27 @@ static void share_cores(ThAgent *agent)
         return;
     agent->share = share;
     th_board_lock(agent->board);
-    th_board_limit(agent->board, share);
+    th_board_limit(agent->board, TH_LANE_SHARED, share);
     th_board_unlock(agent->board);
     TH_PUT_RECORD(&agent->reports, TH_REPORT_SHARE, share);
+}
+
+static void beat(ThAgent *agent)
+{
+    if (agent->timeout == 0 || th_nanoseconds() < agent->next_beat)
+        return;
+    agent->next_beat = th_nanoseconds() + agent->timeout / TH_BEATS_PER_TIMEOUT * INT64_C(1000000);
+    TH_PUT_RECORD(&agent->reports, TH_REPORT_HEARTBEAT);
+}
+
+static void withdraw(ThAgent *agent)
+{
+    th_board_lock(agent->board);
+    if (agent->board->queues[TH_LANE_LOCAL].n_running == 0 && agent->board->n_done == 0) {
+        TH_PUT_RECORD(&agent->reports, TH_REPORT_WITHDRAWN);
+        agent->is_withdrawing = false;
+    }
+    th_board_unlock(agent->board);
 }
 
 static void serve(ThAgent *agent)
@@ -243,6 +206,9 @@ static void serve(ThAgent *agent)
         share_cores(agent);
         th_agent_send_some(agent);
         bool reported = report_jobs(agent);
+        beat(agent);
+        if (agent->is_withdrawing)
+            withdraw(agent);
         if (!ready && (ready = th_crew_is_loaded(agent->crew)))
             TH_PUT_RECORD(&agent->reports, TH_REPORT_READY);
         if (!stopped && (stopped = agent->board->stopping && th_crew_is_gone(agent->crew)))
@@ -255,31 +221,44 @@ static void serve(ThAgent *agent)
             return;
         if (status == TH_LINK_EMPTY && !th_agent_has_more_to_send(agent) && agent->reports.length == 0 &&
             was_stopping == agent->board->stopping)
-            rest(agent, reported ? TH_AGENT_DOZING : TH_AGENT_ASLEEP);
+            rest(agent, reported || agent->is_withdrawing ? TH_AGENT_DOZING : TH_AGENT_ASLEEP);
     }
+}
+
+void th_agent_serve(ThAgent *agent, ThLink *link)
+{
+    ThReader message;
+
+    agent->link = link;
+    signal(SIGPIPE, SIG_IGN);
+    if (!await_message(link, &message))
+        return;
+    if (th_agent_set_up(agent, &message)) {
+        serve(agent);
+        return;
+    }
+    /* Staying until the coordinator goes lets it read the reason before it sees a lost host. */
+    th_link_flush(link, TH_COORDINATOR_PEER, &agent->reports);
+    while (await_message(link, &message))
+        continue;
+}
+
+int th_agent_finish(ThAgent *agent)
+{
+    if (agent->crew)
+        th_crew_free(agent->crew);
+    th_piece_table_clear(&agent->pieces);
+    th_writer_clear(&agent->reports);
+    th_writer_clear(&agent->news);
+    th_writer_clear(&agent->outbox);
+    return agent->broken ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
 int th_agent_main(ThLink *link)
 {
-    ThAgent agent = {.link = link};
-    ThReader message;
+    ThAgent agent = {0};
 
-    signal(SIGPIPE, SIG_IGN);
-    if (await_message(link, &message) && set_up(&agent, &message)) {
-        serve(&agent);
-    } else {
-        /* Staying until the coordinator goes lets it read the reason before it sees a lost host. */
-        th_link_flush(link, TH_COORDINATOR_PEER, &agent.reports);
-        while (await_message(link, &message))
-            continue;
-    }
-
-    if (agent.crew)
-        th_crew_free(agent.crew);
-    th_piece_table_clear(&agent.pieces);
-    th_writer_clear(&agent.reports);
-    th_writer_clear(&agent.news);
-    th_writer_clear(&agent.outbox);
+    th_agent_serve(&agent, link);
     link->close(link);
-    return agent.broken ? EXIT_FAILURE : EXIT_SUCCESS;
+    return th_agent_finish(&agent);
 }

@@ -26,14 +26,23 @@ typedef struct {
     int patience; /* In milliseconds, between reports. */
     int64_t next_report;
     bool crew_has_news;
+    int timeout; /* In milliseconds; 0 if the coordinator does not listen for heartbeats. */
+    int64_t next_beat;
+    bool is_withdrawing;
     bool broken;
 } ThAgent;
 
 /* Serves the coordinator, which is the link's first peer, until it goes. Returns an exit status. */
 int th_agent_main(ThLink *link);
+/* The same in two parts, for an agent that starts zeroed and serves one link after another. */
+void th_agent_serve(ThAgent *agent, ThLink *link);
+int th_agent_finish(ThAgent *agent);
 
 /* Reports that the host cannot go on. Returns false, for convenience. */
 bool th_agent_fail(ThAgent *agent, ThCause cause, int64_t number, const char *text);
+
+/* setup.c */
+bool th_agent_set_up(ThAgent *agent, ThReader *setup);
 
 /* orders.c */
 void th_agent_obey(ThAgent *agent, int peer, ThReader *message);

@@ -11,7 +11,7 @@
 
 struct ThSharedArena {
     _Alignas(TH_CACHE_LINE) char *next;
-    char *end;
+    char *end, *mark;
     void *free_lists[N_CLASSES];
 };
 
@@ -65,4 +65,14 @@ void th_shared_free(ThSharedArena *arena, void *memory, size_t bytes)
 
     *(void **)memory = arena->free_lists[class];
     arena->free_lists[class] = memory;
+}
+
+void th_shared_arena_mark(ThSharedArena *arena)
+{
+    arena->mark = arena->next;
+}
+
+void th_shared_arena_rewind(ThSharedArena *arena)
+{
+    *arena = (ThSharedArena){arena->mark, arena->end, arena->mark};
 }

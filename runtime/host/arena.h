@@ -11,3 +11,7 @@ ThSharedArena *th_shared_arena_new(void);
 void *th_shared_alloc(ThSharedArena *arena, size_t bytes);
 
 void th_shared_free(ThSharedArena *arena, void *memory, size_t bytes);
+
+/* The second frees all that has been allocated since the first. */
+void th_shared_arena_mark(ThSharedArena *arena);
+void th_shared_arena_rewind(ThSharedArena *arena);

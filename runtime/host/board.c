@@ -144,10 +144,27 @@ static void count_jobs(ThQueue *queue, int more_queued, int more_running)
     atomic_store_explicit(&queue->n_offered, count < room ? count : room, memory_order_relaxed);
 }
 
-void th_board_limit(ThBoard *board, int slots)
+void th_board_limit(ThBoard *board, ThLane lane, int slots)
 {
-    board->queues[TH_LANE_SHARED].limit = slots;
-    count_jobs(&board->queues[TH_LANE_SHARED], 0, 0);
+    board->queues[lane].limit = slots;
+    count_jobs(&board->queues[lane], 0, 0);
+}
+
+void th_board_clear(ThBoard *board)
+{
+    for (int lane = 0; lane < TH_N_LANES; lane++) {
+        ThQueue *queue = &board->queues[lane];
+        queue->jobs = (ThHeap){0};
+        queue->n_jobs = queue->n_offered = queue->n_running = 0;
+        queue->limit = INT_MAX;
+        if (lane == TH_LANE_LOCAL)
+            continue;
+        queue->n_looking = queue->n_asleep = 0;
+        sem_init(&queue->alarm, true, 0);
+    }
+    board->n_done = board->n_open = 0;
+    th_store_clear(board->store);
+    th_shared_arena_rewind(board->arena);
 }
 
 static void enqueue(ThBoard *board, ThJob *job)

@@ -114,8 +114,10 @@ void th_board_piece_made(ThBoard *board, ThHostPiece *piece);
 /* The caller fills in the inputs, the outputs and the job's own fields, and then posts it. */
 ThJob *th_board_new_job(ThBoard *board, size_t n_inputs, size_t n_outputs, ThReader recipe);
 void th_board_post(ThBoard *board, ThJob *job);
-/* No more than this many of the shared lane's jobs are to run at once. */
-void th_board_limit(ThBoard *board, int slots);
+/* No more than this many of the lane's jobs are to run at once. */
+void th_board_limit(ThBoard *board, ThLane lane, int slots);
+/* Drops every job and piece. The local worker must be idle, and the others gone. */
+void th_board_clear(ThBoard *board);
 ThJob *th_board_take(ThBoard *board, ThLane lane);
 void th_board_finish(ThBoard *board, ThJob *job);
 bool th_board_news_is_pressing(const ThBoard *board);

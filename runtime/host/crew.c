@@ -34,6 +34,7 @@ struct ThCrew {
     ThWriter *reports;
     char *library;
     bool replace;
+    int grace;
     int deaths;
     int n_workers;
     Worker workers[TH_MAX_SLOTS + 1];
@@ -55,7 +56,7 @@ void th_report_start(ThWriter *reports, ThJob *job)
     TH_PUT_RECORD(reports, TH_REPORT_STARTED, job->ticket, job->worker, start);
 }
 
-ThCrew *th_crew_new(ThBoard *board, ThWriter *reports, const char *library, bool replace)
+ThCrew *th_crew_new(ThBoard *board, ThWriter *reports, const char *library, bool replace, int grace)
 {
     ThCrew *crew = th_reallocate(NULL, sizeof *crew);
     sigset_t child;
@@ -69,6 +70,7 @@ ThCrew *th_crew_new(ThBoard *board, ThWriter *reports, const char *library, bool
         .reports = reports,
         .library = strdup(library),
         .replace = replace,
+        .grace = grace,
         .deaths = signalfd(-1, &child, SFD_CLOEXEC | SFD_NONBLOCK),
     };
     return crew;
@@ -308,9 +310,64 @@ void th_crew_tend(ThCrew *crew)
     struct signalfd_siginfo death;
     if (read(crew->deaths, &death, sizeof death) <= 0)
         return;
+    if (!crew->board->stopping && death.ssi_code == CLD_KILLED &&
+        (death.ssi_status == SIGKILL || death.ssi_status == SIGTERM))
+        poll(NULL, 0, crew->grace);
     for (Worker *worker = crew->workers; worker < crew->workers + crew->n_workers; worker++) {
         int status;
         if (worker->pid > 0 && waitpid(worker->pid, &status, WNOHANG) > 0)
             bury(crew, worker, status);
     }
+}
+
+void th_crew_stand_down(ThCrew *crew)
+{
+    ThBoard *board = crew->board;
+    struct signalfd_siginfo death;
+
+    th_board_lock(board);
+    th_board_limit(board, TH_LANE_LOCAL, 0);
+    /* On a host with no slots it may be doing a chore. */
+    while (board->queues[TH_LANE_LOCAL].n_running > 0) {
+        th_board_unlock(board);
+        poll(NULL, 0, 1);
+        th_crew_tend(crew);
+        th_board_lock(board);
+    }
+    for (Worker *worker = crew->workers; worker < crew->workers + crew->n_workers; worker++) {
+        if (worker->pid == 0 ||
+            (worker->state->lane == TH_LANE_LOCAL && waitpid(worker->pid, NULL, WNOHANG) == 0))
+            continue;
+        if (worker->state->lane != TH_LANE_LOCAL && kill(worker->pid, SIGKILL) == 0)
+            waitpid(worker->pid, NULL, 0);
+        worker->pid = 0;
+        close_stream(crew, &worker->streams[0], 0);
+        close_stream(crew, &worker->streams[1], 1);
+    }
+    while (read(crew->deaths, &death, sizeof death) > 0)
+        continue;
+    th_board_unlock(board);
+}
+
+bool th_crew_rehire(ThCrew *crew)
+{
+    for (Worker *worker = crew->workers; worker < crew->workers + crew->n_workers; worker++) {
+        ThWorkerState *state = worker->state;
+        if (worker->pid > 0)
+            continue;
+        /* Another would lack the files and the static data of the first. */
+        if (state->lane == TH_LANE_LOCAL) {
+            errno = ESRCH;
+            return false;
+        }
+        state->job = NULL;
+        state->loaded = false;
+        if (state->gate) {
+            state->gate->is_news = false;
+            sem_init(&state->gate->released, true, 0);
+        }
+        if (!start(crew, worker))
+            return false;
+    }
+    return true;
 }

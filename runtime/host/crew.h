@@ -9,20 +9,26 @@
 
 typedef struct ThCrew ThCrew;
 
-/* Prints and failures are written to `reports`. With `replace`, a dead worker gets a successor. */
-ThCrew *th_crew_new(ThBoard *board, ThWriter *reports, const char *library, bool replace);
+/* Prints and failures are written to `reports`. With `replace`, a dead worker gets a successor. A host that
+ * is going down may kill a worker before its agent, so such a death is reported only after `grace`
+ * milliseconds. */
+ThCrew *th_crew_new(ThBoard *board, ThWriter *reports, const char *library, bool replace, int grace);
 void th_crew_free(ThCrew *crew);
 
 /* Returns false and sets errno on failure. */
 bool th_crew_hire(ThCrew *crew, ThLane lane);
 bool th_crew_is_loaded(const ThCrew *crew);
 
+/* The first ends all but the local worker, which is left idle. The second replaces them. */
+void th_crew_stand_down(ThCrew *crew);
+bool th_crew_rehire(ThCrew *crew);
+
 /* Idle workers leave in good order; busy ones are killed. */
 void th_crew_dismiss(ThCrew *crew);
 bool th_crew_is_gone(const ThCrew *crew);
 
 int th_crew_descriptors(const ThCrew *crew, struct pollfd *descriptors);
-/* Reports all that has been printed so far, and any deaths. Never waits. */
+/* Reports all that has been printed so far, and any deaths. */
 void th_crew_tend(ThCrew *crew);
 
 /* Both need the board's lock. The first reports the calls that have started or halted since it last did. */

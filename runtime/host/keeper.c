@@ -22,10 +22,30 @@
 #define FIRST_INHERITED 3
 #define DEBIAN_PVM_ROOT "/usr/lib/pvm3"
 
-static bool make_directory(char *path, size_t size)
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
+{
+    remove(path);
+    return 0;
+}
+
+static void remove_directory(const char *path)
+{
+    struct stat status;
+
+    if (lstat(path, &status) == 0 && status.st_uid == geteuid())
+        nftw(path, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
+}
+
+static bool make_directory(char *path, size_t size, const char *wanted)
 {
     const char *parent = getenv("TMPDIR");
 
+    if (wanted) {
+        snprintf(path, size, "%s", wanted);
+        /* Its last keeper may have been killed. */
+        remove_directory(path);
+        return mkdir(path, S_IRWXU) == 0;
+    }
     if (parent && parent[0] == '/' && strlen(parent) <= LONGEST_PARENT_DIRECTORY) {
         snprintf(path, size, "%s/thence-XXXXXX", parent);
         if (mkdtemp(path))
@@ -61,6 +81,7 @@ _Noreturn static void become(char **command, const char *directory)
     dup2(nothing, STDIN_FILENO);
     dup2(STDOUT_FILENO, STDERR_FILENO);
     setpgid(0, 0);
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
     set_environment(directory);
     execvp(command[0], command);
     printf("%s: %s\n", command[0], strerror(errno));
@@ -115,12 +136,6 @@ static void kill_descendants(pid_t group)
     }
 }
 
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
-{
-    remove(path);
-    return 0;
-}
-
 /* Of the input or of the command. The command is not reaped, so that its group's id stays taken. */
 static void await_end(pid_t command)
 {
@@ -138,7 +153,7 @@ static void await_end(pid_t command)
     }
 }
 
-int th_keeper_main(char **command)
+int th_keeper_main(const char *wanted, char **command)
 {
     char directory[LONGEST_PARENT_DIRECTORY + sizeof "/thence-XXXXXX"];
     sigset_t all, before;
@@ -150,8 +165,8 @@ int th_keeper_main(char **command)
     setsid();
     prctl(PR_SET_CHILD_SUBREAPER, 1);
 
-    if (!make_directory(directory, sizeof directory)) {
-        printf("/tmp: %s\n", strerror(errno));
+    if (!make_directory(directory, sizeof directory, wanted)) {
+        printf("cannot make %s: %s\n", directory, strerror(errno));
         return EXIT_FAILURE;
     }
     printf("%s\n", directory);
@@ -170,6 +185,6 @@ int th_keeper_main(char **command)
 
     await_end(child);
     kill_descendants(child);
-    nftw(directory, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
+    remove_directory(directory);
     return EXIT_SUCCESS;
 }

@@ -6,4 +6,5 @@
  * removes the directory. */
 #pragma once
 
-int th_keeper_main(char **command);
+/* `wanted` is NULL, or else the directory of an earlier keeper, whose name is to be used again. */
+int th_keeper_main(const char *wanted, char **command);

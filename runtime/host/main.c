@@ -3,14 +3,15 @@
 #include "host/keeper.h"
 #include "host/knock.h"
 #include "host/prober.h"
+#include "host/resident.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
 #include <pvm3.h>
 
-/* The descriptor on which a serial run's agent finds the coordinator. */
-#define SERIAL_SOCKET 3
+/* The descriptor on which an agent that PVM has not started finds the coordinator. */
+#define COORDINATOR_SOCKET 3
 
 static int serve_parent(int (*serve)(ThLink *link))
 {
@@ -30,13 +31,17 @@ int main(int argc, char **argv)
     if (argc == 6 && strcmp(role, "knock") == 0)
         return th_knock_main(argv + 2);
     if (argc > 2 && strcmp(role, "keeper") == 0)
-        return th_keeper_main(argv + 2);
+        return th_keeper_main(NULL, argv + 2);
+    if (argc > 3 && strcmp(role, "keeper-at") == 0)
+        return th_keeper_main(argv[2], argv + 3);
+    if (argc == 3 && strcmp(role, "resident-agent") == 0)
+        return th_resident_main(argv[2], COORDINATOR_SOCKET);
     if (strcmp(role, "agent") == 0)
         return serve_parent(th_agent_main);
     if (strcmp(role, "prober") == 0)
         return serve_parent(th_prober_main);
     if (strcmp(role, "serial-agent") == 0)
-        return th_agent_main(th_socket_link_new(SERIAL_SOCKET));
+        return th_agent_main(th_socket_link_new(COORDINATOR_SOCKET));
 
     fputs("thence-host is a part of \"thence run\", and is not meant to be started by hand.\n", stderr);
     return EXIT_FAILURE;

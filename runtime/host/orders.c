@@ -127,6 +127,10 @@ static bool obey_one(ThAgent *agent, ThOrder order, ThReader *message, int *n_jo
     case TH_ORDER_ECHO:
         TH_PUT_RECORD(&agent->reports, TH_REPORT_ECHO);
         return true;
+    case TH_ORDER_WITHDRAW:
+        th_board_limit(agent->board, TH_LANE_LOCAL, 0);
+        agent->is_withdrawing = true;
+        return true;
     case TH_ORDER_HALT_AT:
         halt_at(agent, message);
         return true;

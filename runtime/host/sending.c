@@ -9,7 +9,7 @@ struct ThTransfer {
     ThHeapNode by_priority;
     ThTransfer *next_relay;
     ThJob *job;
-    int host;
+    int host; /* Our own stands for the coordinator. */
     int64_t id;
     ThType type;
     int64_t offset;
@@ -39,14 +39,15 @@ static bool admit(ThAgent *agent, ThJob *job)
     if (!transfer)
         return th_agent_fail(agent, TH_CAUSE_MEMORY, sizeof *transfer, "");
     *transfer = (ThTransfer){.by_priority.key = job->by_priority.key, .job = job};
-    transfer->host = th_get_below(&recipe, agent->n_hosts);
+    int host = (int)th_get_within(&recipe, -1, agent->n_hosts);
+    transfer->host = host < 0 ? agent->host : host;
     transfer->receipt = (ThReceipt){th_get(&recipe), agent->host};
     transfer->id = th_get(&recipe);
     transfer->type = (ThType)th_get_below(&recipe, TH_N_TYPES);
     transfer->offset = th_get(&recipe);
     th_get_view(&recipe, &transfer->view);
 
-    if (recipe.bad || job->n_inputs != 1 || transfer->host == agent->host ||
+    if (recipe.bad || job->n_inputs != 1 || host == agent->host ||
         !th_view_fits(&transfer->view, transfer->offset,
                       job->inputs[0].piece->bytes / (int64_t)th_type_size(transfer->type)))
         return th_agent_fail(agent, TH_CAUSE_PROTOCOL, 0, "");
@@ -100,8 +101,9 @@ static void put_chunk(ThAgent *agent, ThTransfer *transfer)
     if (transfer->sent == 0)
         transfer->receipt.departure = th_nanoseconds();
     elements += (size_t)transfer->offset * th_type_size(transfer->type);
-    transfer->sent = th_put_data(&agent->outbox, transfer->id, transfer->type, elements, &transfer->view,
-                                 transfer->sent, transfer->receipt);
+    transfer->sent = th_put_data(
+        &agent->outbox, transfer->host == agent->host ? TH_REPORT_DATA : TH_ORDER_DATA, transfer->id,
+        transfer->type, elements, &transfer->view, transfer->sent, transfer->receipt);
     if (transfer->sent < th_view_count(&transfer->view))
         return;
 
@@ -130,5 +132,6 @@ void th_agent_send_some(ThAgent *agent)
     while (agent->transfers[host].least && !agent->broken &&
            agent->outbox.length * sizeof(int64_t) < TH_CHUNK_BYTES / 4)
         put_chunk(agent, (ThTransfer *)agent->transfers[host].least);
-    th_link_flush(agent->link, th_peer_of(host, agent->host), &agent->outbox);
+    th_link_flush(agent->link, host == agent->host ? TH_COORDINATOR_PEER : th_peer_of(host, agent->host),
+                  &agent->outbox);
 }

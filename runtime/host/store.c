@@ -149,6 +149,15 @@ void th_store_free(ThStore *store, ThBlock *block)
     store->free_lists[block->class] = block;
 }
 
+/* Regions go on being numbered, since a worker may still have the old ones mapped. */
+void th_store_clear(ThStore *store)
+{
+    Region last = store->last_region;
+
+    fallocate(store->file, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0, last.start + last.bytes);
+    *store = (ThStore){store->arena, store->file, store->capacity, .last_region = last};
+}
+
 int64_t th_store_used(const ThStore *store)
 {
     return store->used;

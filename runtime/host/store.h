@@ -20,6 +20,8 @@ int th_store_descriptor(const ThStore *store);
 /* Callers hold the board's lock. Returns NULL when the host has not that much memory. */
 ThBlock *th_store_alloc(ThStore *store, int64_t bytes);
 void th_store_free(ThStore *store, ThBlock *block);
+/* Frees every block, but not their records. */
+void th_store_clear(ThStore *store);
 int64_t th_store_used(const ThStore *store);
 
 /* The block's address in this process, or NULL if it will not fit. It holds until th_store_unpin(). */

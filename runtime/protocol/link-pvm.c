@@ -2,6 +2,8 @@
  * silently cuts longs to 32 bits. */
 #include "protocol/link.h"
 
+#include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/socket.h>
@@ -18,13 +20,13 @@ enum { TAG_MESSAGE = 1, TAG_GREETING };
 
 typedef struct {
     int tid;
-    int socket;
+    int socket; /* -1 if it is absent. */
 } Peer;
 
 typedef struct {
     ThLink link;
     Peer peers[TH_MAX_HOSTS + 1];
-    int n_peers;
+    int n_peers, n_present;
     void *message;
     size_t message_capacity;
 } PvmLink;
@@ -57,6 +59,7 @@ static bool add_peer(PvmLink *self, int tid)
             setsockopt(sockets[i], SOL_SOCKET, SO_SNDBUF, &(int){SOCKET_BYTES}, sizeof(int));
             setsockopt(sockets[i], SOL_SOCKET, SO_RCVBUF, &(int){SOCKET_BYTES}, sizeof(int));
             self->peers[self->n_peers++] = (Peer){tid, sockets[i]};
+            self->n_present++;
             return true;
         }
     }
@@ -64,17 +67,27 @@ static bool add_peer(PvmLink *self, int tid)
 }
 
 /* PVM takes minutes to report a lost host, but a route to it that has closed tells at once. */
-static int find_lost_peer(const PvmLink *self)
+static bool has_route(const PvmLink *self, int peer)
 {
     int *sockets;
-    int n_sockets = pvm_getfds(&sockets);
+    int n_sockets = pvm_getfds(&sockets), i = 1;
 
-    for (int peer = 0; n_sockets <= self->n_peers && peer < self->n_peers; peer++) {
-        int i = 1;
-        while (i < n_sockets && sockets[i] != self->peers[peer].socket)
-            i++;
-        if (i >= n_sockets)
+    if (n_sockets > self->n_present)
+        return self->peers[peer].socket >= 0;
+    while (i < n_sockets && sockets[i] != self->peers[peer].socket)
+        i++;
+    return i < n_sockets;
+}
+
+/* Each is found only once. */
+static int find_lost_peer(PvmLink *self)
+{
+    for (int peer = 0; peer < self->n_peers; peer++) {
+        if (self->peers[peer].socket >= 0 && !has_route(self, peer)) {
+            self->peers[peer].socket = -1;
+            self->n_present--;
             return peer;
+        }
     }
     return -1;
 }
@@ -84,6 +97,9 @@ static void pvm_link_send(ThLink *link, int peer, const void *message, size_t by
 {
     int tid = ((PvmLink *)link)->peers[peer].tid;
 
+    /* libpvm would ask for a new route, and wait minutes for it. */
+    if (!has_route((PvmLink *)link, peer))
+        return;
     if (bytes > PACKED_BYTES) {
         pvm_setopt(PvmFragSize, FRAGMENT_BYTES);
         pvm_psend(tid, TAG_MESSAGE, (void *)message, (int)bytes, PVM_BYTE);
@@ -104,7 +120,7 @@ static ThLinkStatus pvm_link_receive(ThLink *link, int *peer, ThReader *message)
         int bytes, tag, tid;
         pvm_bufinfo(buffer, &bytes, &tag, &tid);
         *peer = peer_with_tid(self, tid);
-        if (*peer < 0)
+        if (*peer < 0 || self->peers[*peer].socket < 0)
             continue;
         if ((size_t)bytes > self->message_capacity) {
             self->message_capacity = (size_t)bytes;
@@ -162,6 +178,23 @@ bool th_pvm_link_answer(ThLink *link, int tid)
     return pvm_trecv(tid, TAG_GREETING, &limit) > 0 && add_peer((PvmLink *)link, tid);
 }
 
+void th_pvm_link_skip(ThLink *link)
+{
+    PvmLink *self = (PvmLink *)link;
+    self->peers[self->n_peers++] = (Peer){0, -1};
+}
+
+void th_pvm_link_cut(ThLink *link, int peer)
+{
+    shutdown(((PvmLink *)link)->peers[peer].socket, SHUT_RDWR);
+}
+
+void th_pvm_link_limit_wait(ThLink *link, int peer, int milliseconds)
+{
+    setsockopt(((PvmLink *)link)->peers[peer].socket, IPPROTO_TCP, TCP_USER_TIMEOUT, &milliseconds,
+               sizeof milliseconds);
+}
+
 /* Each answers those before it and calls those after it. */
 int th_pvm_link_meet(ThLink *link, int own_host, ThReader *message)
 {
@@ -169,8 +202,10 @@ int th_pvm_link_meet(ThLink *link, int own_host, ThReader *message)
 
     for (int host = 0; host < n_hosts; host++) {
         int tid = (int)th_get(message);
-        if (message->bad ||
-            (host != own_host && !(host < own_host ? th_pvm_link_answer : th_pvm_link_call)(link, tid)))
+        if (tid == 0 && host != own_host && !message->bad)
+            th_pvm_link_skip(link);
+        else if (message->bad ||
+                 (host != own_host && !(host < own_host ? th_pvm_link_answer : th_pvm_link_call)(link, tid)))
             return 0;
     }
     return own_host < n_hosts ? n_hosts : 0;

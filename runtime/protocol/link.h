@@ -16,7 +16,7 @@ struct ThLink {
     /* Waits until the message is on its way. A lost peer shows only on receipt. */
     void (*send)(ThLink *link, int peer, const void *message, size_t bytes);
     /* Never waits. `message` is the caller's until the next call. `peer` is the sender, or the one lost, or
-     * -1. */
+     * -1 if all are. */
     ThLinkStatus (*receive)(ThLink *link, int *peer, ThReader *message);
     /* What to poll once `receive` has said TH_LINK_EMPTY and nothing has been sent since. */
     int (*descriptors)(ThLink *link, struct pollfd *descriptors);
@@ -41,6 +41,13 @@ ThLink *th_pvm_link_new(void);
  * answers: libpvm completes a route only while both are inside it. */
 bool th_pvm_link_call(ThLink *link, int tid);
 bool th_pvm_link_answer(ThLink *link, int tid);
+/* Makes the next peer one that is absent. What is sent to it is dropped. */
+void th_pvm_link_skip(ThLink *link);
+/* The peer is lost once it has taken nothing of what was sent for this long, which frees a blocked send. That
+ * does not hold for a task of the same daemon, which is not reached by TCP. */
+void th_pvm_link_limit_wait(ThLink *link, int peer, int milliseconds);
+/* Closes the route. Another thread may do this, to free a blocked send. */
+void th_pvm_link_cut(ThLink *link, int peer);
 
 /* A host's peers are the coordinator and then the other hosts, in order. */
 #define TH_COORDINATOR_PEER 0

@@ -16,6 +16,8 @@
 /* Arrays travel in messages of this size, so that other traffic gets a turn. */
 #define TH_CHUNK_BYTES ((int64_t)256 * 1024)
 
+#define TH_BEATS_PER_TIMEOUT 8
+
 /* Of each operand of a halted call, this much is shown at most. */
 #define TH_PREVIEW_BYTES 256
 /* Steps are numbered from 1. */
@@ -24,8 +26,8 @@
 /* To an agent. */
 typedef enum {
     /* host, slots, has local worker, shares its cores, the slots of the earlier hosts on its machine and of
-     * all of them, is serial, is traced, steps that may halt, <name>, <library>, <directory>, peer address…
-     */
+     * all of them, is serial, is traced, steps that may halt, the hosts' timeout in milliseconds or 0,
+     * <name>, <library>, <directory>, (peer address or 0)… */
     TH_ORDER_SETUP,
     /* ticket, priority, lane, step, input…, (output, bytes, is reported)…, <recipe> */
     TH_ORDER_JOB,
@@ -43,6 +45,8 @@ typedef enum {
     TH_ORDER_RELEASE,
     /* It is answered at once, with TH_REPORT_ECHO. */
     TH_ORDER_ECHO,
+    /* No more local calls are to start. TH_REPORT_WITHDRAWN follows the report of any that has. */
+    TH_ORDER_WITHDRAW,
     TH_ORDER_STOP,
 } ThOrder;
 
@@ -50,7 +54,7 @@ typedef enum {
 typedef enum {
     TH_LANE_SHARED, /* any worker with a slot */
     TH_LANE_LOCAL,  /* the one worker for local routines */
-    TH_LANE_AGENT,  /* the agent: a transfer, whose recipe is host, tag, new piece, type, offset, view */
+    TH_LANE_AGENT, /* the agent: a transfer, whose recipe is host or -1, tag, new piece, type, offset, view */
     TH_N_LANES,
 } ThLane;
 
@@ -91,6 +95,13 @@ typedef enum {
     /* the slots that it now uses, since other runs have started or ended */
     TH_REPORT_SHARE,
     TH_REPORT_ECHO,
+    /* The next two come only in a run that can recover. As TH_ORDER_DATA. */
+    TH_REPORT_DATA,
+    TH_REPORT_WITHDRAWN,
+    /* It comes TH_BEATS_PER_TIMEOUT times in each timeout. */
+    TH_REPORT_HEARTBEAT,
+    /* a host to which the route has failed */
+    TH_REPORT_UNREACHABLE,
     TH_REPORT_STOPPED,
 } ThReport;
 
@@ -150,9 +161,9 @@ static inline void th_get_receipt(ThReader *reader, ThReceipt *receipt)
     receipt->is_last = th_get(reader) != 0;
 }
 
-/* Writes one TH_ORDER_DATA, with the view's elements from `first` on, after any receipt that is due. Returns
- * the first element left over. */
-static inline int64_t th_put_data(ThWriter *writer, int64_t piece, ThType type, const void *from,
+/* Writes one TH_ORDER_DATA or TH_REPORT_DATA, with the view's elements from `first` on, after any receipt
+ * that is due. Returns the first element left over. */
+static inline int64_t th_put_data(ThWriter *writer, int kind, int64_t piece, ThType type, const void *from,
                                   const ThView *view, int64_t first, ThReceipt receipt)
 {
     int64_t size = (int64_t)th_type_size(type);
@@ -162,7 +173,7 @@ static inline int64_t th_put_data(ThWriter *writer, int64_t piece, ThType type, 
     receipt.is_last = first + count == total;
     if (receipt.tag != 0 && (first == 0 || receipt.is_last))
         th_put_receipt(writer, TH_ORDER_RECEIPT, &receipt);
-    TH_PUT_RECORD(writer, TH_ORDER_DATA, piece, type, total * size, first * size);
+    TH_PUT_RECORD(writer, kind, piece, type, total * size, first * size);
     th_view_pack(th_put_blob(writer, (size_t)(count * size)), from, view, (size_t)size, first, count);
     return first + count;
 }

@@ -29,6 +29,7 @@ typedef enum {
     TH_RECORD_OUTPUT,
     TH_RECORD_END,
     TH_RECORD_CAPACITY,
+    TH_RECORD_ROLLBACK,
     TH_N_RECORDS,
 } ThRecordKind;
 

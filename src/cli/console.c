@@ -34,6 +34,12 @@ void th_console_print(int descriptor, const char *lines, size_t bytes, void *con
     fflush(file);
 }
 
+void th_console_warn(const char *message, void *console)
+{
+    th_console_clear_progress(console);
+    fprintf(stderr, _("thence: warning: %s\n"), message);
+}
+
 static char *format_calls(int64_t calls)
 {
     return g_strdup_printf(ngettext("%'jd call", "%'jd calls", (unsigned long)calls), (intmax_t)calls);
@@ -82,6 +88,13 @@ static void print_summary(const ThHostSpec *hosts, const ThStatistics *statistic
         name_width = MAX(name_width, (int)g_utf8_strlen(hosts[i].name, -1));
     for (int i = hosts[0].slots == 0; i < statistics->n_hosts; i++)
         print_host_use(&hosts[i], &statistics->hosts[i], statistics->seconds, name_width);
+    for (guint i = 0; i < statistics->losses->len; i++) {
+        const ThLoss *loss = &g_array_index(statistics->losses, ThLoss, i);
+        g_autofree char *text =
+            th_describe_loss(hosts[loss->host].name, (ThTime)(loss->lost * 1e9),
+                             loss->returned < 0 ? TH_NEVER : (ThTime)(loss->returned * 1e9));
+        fprintf(stderr, "  %s\n", text);
+    }
 }
 
 static void print_value(FILE *file, ThValue value)
@@ -123,6 +136,11 @@ static void print_json_statistics(const ThHostSpec *hosts, const ThStatistics *s
         fputs(", \"arch\": ", stdout);
         th_json_string(stdout, hosts[i].architecture);
         printf(", \"slots\": %d, \"calls\": %jd}", hosts[i].slots, (intmax_t)statistics->hosts[i].calls);
+    }
+    fputs("], \"losses\": [", stdout);
+    for (guint i = 0; i < statistics->losses->len; i++) {
+        const ThLoss *loss = &g_array_index(statistics->losses, ThLoss, i);
+        th_json_loss(stdout, i, hosts[loss->host].name, loss->lost, loss->returned);
     }
     putchar(']');
 }

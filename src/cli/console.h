@@ -15,6 +15,7 @@ ThConsole th_console_new(bool json, bool quiet);
 
 /* For ThRunOptions, with the console as their data. */
 void th_console_print(int descriptor, const char *lines, size_t bytes, void *console);
+void th_console_warn(const char *message, void *console);
 void th_console_progress(const ThStatistics *statistics, void *data);
 
 void th_console_clear_progress(ThConsole *console);

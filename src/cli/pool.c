@@ -52,7 +52,7 @@ static bool check(const ThCommand *command, char ***arguments, GError **error)
         return false;
     g_autoptr(ThMachine) machine = NULL;
     if (th_station_works(deployment->stations->pdata[0]) &&
-        !(machine = th_machine_start(deployment, "prober", error)))
+        !(machine = th_machine_start(deployment, "prober", false, error)))
         return false;
     (json ? th_print_check_json : th_print_check)(deployment);
     return th_deployment_is_sound(deployment) || th_refuse(error, "%s", "");
@@ -70,7 +70,7 @@ static bool probe(const ThCommand *command, char ***arguments, GError **error)
     g_autoptr(GString) remarks = g_string_new(NULL);
     g_autoptr(ThDeployment) deployment = pool ? th_deploy(pool, NULL, false, remarks, error) : NULL;
     g_autoptr(ThMachine) machine = deployment && th_deployment_review(deployment, remarks, error)
-                                       ? th_machine_start(deployment, "prober", error)
+                                       ? th_machine_start(deployment, "prober", false, error)
                                        : NULL;
     bool has_started = machine && th_deployment_review(deployment, remarks, error);
 

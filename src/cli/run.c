@@ -1,16 +1,19 @@
 #include "cli/command.h"
 #include "cli/console.h"
+#include "cli/identity.h"
 #include "cli/pool-choice.h"
 #include "cli/recording.h"
-#include "hosts/lineup.h"
-#include "hosts/machine.h"
+#include "hosts/muster.h"
 
 #include <glib/gi18n.h>
 #include <unistd.h>
 
+#define LEAST_TIMEOUT 0.1
+#define MOST_SECONDS 86400
+
 typedef struct {
     char **values, **inputs, **outputs;
-    char *trace, *schedule;
+    char *trace, *schedule, *checkpoint, *resume, *interval, *timeout;
     ThPoolChoice pool;
     gboolean json, quiet, control;
 } Options;
@@ -25,6 +28,10 @@ static void clear_options(Options *options)
     th_pool_choice_clear(&options->pool);
     g_free(options->schedule);
     g_free(options->trace);
+    g_free(options->checkpoint);
+    g_free(options->resume);
+    g_free(options->interval);
+    g_free(options->timeout);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, clear_options)
@@ -55,6 +62,7 @@ static void catch_signals(bool json)
     if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN)
         sigaction(SIGHUP, &action, NULL);
     signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
 }
 
 /* Values and paths are taken as bytes, so that they arrive as written whatever the locale. */
@@ -76,6 +84,14 @@ static const char *parse_options(const ThCommand *command, char ***arguments, Op
          N_("FILE")},
         {"control", 0, 0, G_OPTION_ARG_NONE, &options->control,
          N_("Start paused, and obey commands on the standard input"), NULL},
+        {"checkpoint", 0, 0, G_OPTION_ARG_FILENAME, &options->checkpoint,
+         N_("Keep the run's state there, so that it can be resumed"), N_("DIR")},
+        {"resume", 0, 0, G_OPTION_ARG_FILENAME, &options->resume, N_("Go on from the checkpoint there"),
+         N_("DIR")},
+        {"checkpoint-every", 0, 0, G_OPTION_ARG_STRING, &options->interval,
+         N_("Save the state this often, whatever that costs"), N_("SECONDS")},
+        {"host-timeout", 0, 0, G_OPTION_ARG_STRING, &options->timeout,
+         N_("Take a silent host for lost within this time (5 by default)"), N_("SECONDS")},
         {"schedule", 0, 0, G_OPTION_ARG_STRING, &options->schedule,
          N_("Place calls by finish-time (the default), cost-matrix or round-robin"), N_("POLICY")},
         {"serial", 0, 0, G_OPTION_ARG_NONE, &options->pool.serial, N_("Run one step at a time, without PVM"),
@@ -97,99 +113,131 @@ static const char *parse_options(const ThCommand *command, char ***arguments, Op
                             error);
 }
 
-static const ThPolicy *check_options(const Options *options, GError **error)
+static bool read_seconds(const char *text, double least, double *seconds)
 {
-    const ThPolicy *policy = th_policies;
+    char *end;
 
-    while (options->schedule && policy->name && !g_str_equal(policy->name, options->schedule))
-        policy++;
-    if (!policy->name)
+    *seconds = g_ascii_strtod(text, &end);
+    return end > text && *end == '\0' && *seconds >= least && *seconds <= MOST_SECONDS;
+}
+
+static bool check_options(const Options *options, ThRunOptions *run, GError **error)
+{
+    for (run->policy = th_policies; options->schedule && run->policy->name; run->policy++) {
+        if (g_str_equal(run->policy->name, options->schedule))
+            break;
+    }
+
+    if (!run->policy->name)
         th_refuse_usage(error, _("--schedule takes finish-time, cost-matrix or round-robin"));
     else if (options->control && !options->trace)
         th_refuse_usage(error, _("--control needs --trace, where it shows the halted calls"));
-    else
-        return policy;
-    return NULL;
+    else if (options->interval && !read_seconds(options->interval, 0, &run->interval))
+        th_refuse_usage(error, _("--checkpoint-every takes a number of seconds, from 0 to 86400"));
+    else if (options->timeout && !read_seconds(options->timeout, LEAST_TIMEOUT, &run->timeout))
+        th_refuse_usage(error, _("--host-timeout takes a number of seconds, from 0.1 to 86400"));
+    run->has_interval = options->interval != NULL;
+    run->serial = options->pool.serial;
+    run->timeout = run->serial ? 0 : run->timeout;
+    run->is_controlled = options->control;
+    return !*error;
 }
 
-static bool review(ThDeployment *deployment, GString *remarks, GError **error)
+static void flush_remarks(GString *remarks)
 {
-    bool can_run = th_deployment_review(deployment, remarks, error);
-
     fputs(remarks->str, stderr);
     g_string_truncate(remarks, 0);
-    return can_run;
 }
 
-static ThRunResult *run_on_hosts(ThRunOptions *options, ThDeployment *deployment, ThLineup **lineup,
-                                 GError **error)
+/* With both options, a job that a batch system starts again and again needs only one command. */
+static ThCheckpoint *open_checkpoint(const Options *options, const char *program_text,
+                                     const ThBindings *bindings, GError **error)
+{
+    g_auto(GStrv) identity = th_identify_run(program_text, bindings);
+    bool may_be_new = g_strcmp0(options->checkpoint, options->resume) == 0;
+
+    return th_checkpoint_open(options->checkpoint ? options->checkpoint : options->resume, options->resume,
+                              may_be_new, bindings->plan, identity, error);
+}
+
+static void offer_resumption(const char *directory, GError **error)
+{
+    g_autoptr(GError) cause = g_steal_pointer(error);
+    g_autofree char *quoted = g_shell_quote(directory);
+
+    g_set_error(error, cause->domain, cause->code, _("%s\n  The run can go on with --resume %s"),
+                cause->message, quoted);
+}
+
+static bool run_on_hosts(const Options *options, ThRunOptions *run, ThDeployment *deployment,
+                         ThBindings *bindings, GError **error)
 {
     g_autoptr(GString) remarks = g_string_new(NULL);
-    g_autoptr(ThMachine) machine = options->serial ? th_machine_start_serial(deployment, error)
-                                                   : th_machine_start(deployment, "agent", error);
+    g_autoptr(ThRunResult) result = NULL;
 
-    if (!machine || !review(deployment, remarks, error) ||
-        !(*lineup = th_lineup_new(deployment, options->policy->adapts, error)))
-        return NULL;
-    has_hosts = true;
-    options->link = th_machine_link(machine);
-    options->hosts = (*lineup)->hosts;
-    options->n_hosts = (*lineup)->n_hosts;
-    options->costs = (*lineup)->costs;
-    options->links = (*lineup)->links;
-    ThRunResult *result = th_run(options, error);
-    th_console_clear_progress(options->data);
-    th_lineup_remember(*lineup);
-    return result;
+    if (options->trace &&
+        !(run->trace = th_recording_start(options->trace, bindings, options->pool.file, error)))
+        return false;
+    g_autoptr(ThMuster) muster = th_muster_new(deployment, run, remarks, error);
+    flush_remarks(remarks);
+    if (muster) {
+        has_hosts = true;
+        result = th_run(run, error);
+        th_console_clear_progress(run->data);
+        th_muster_dismiss(muster);
+    }
+
+    bool succeeded = result && th_bindings_write(bindings, (ThArray **)result->outputs->pdata, error);
+    if (run->trace)
+        th_recording_finish(run->trace, bindings, result, *error);
+    if (succeeded)
+        th_console_report(run->data, bindings, run->hosts, result);
+    if (succeeded && run->checkpoint)
+        th_checkpoint_finish(run->checkpoint);
+    else if (muster && run->checkpoint)
+        offer_resumption(run->checkpoint->directory, error);
+    return succeeded;
 }
 
 static bool run(const ThCommand *command, char ***arguments, GError **error)
 {
     g_auto(Options) options = {.pool = TH_NO_POOL_CHOICE};
     const char *path = parse_options(command, arguments, &options, error);
-    const ThPolicy *policy = path ? check_options(&options, error) : NULL;
+    ThConsole console = th_console_new(options.json, options.quiet);
+    ThRunOptions run = {.interrupted = &interrupted,
+                        .print = th_console_print,
+                        .warn = th_console_warn,
+                        .progress = th_console_progress,
+                        .data = &console};
+    bool has_checkpoint = options.checkpoint || options.resume;
     g_autofree char *program_text = NULL;
 
     catch_signals(options.json);
-    g_autoptr(ThPool) pool = policy ? th_pool_choose(&options.pool, error) : NULL;
-    g_autoptr(ThPlan) plan = pool ? th_command_load(path, options.trace ? &program_text : NULL, error) : NULL;
+    g_autoptr(ThPool) pool =
+        path && check_options(&options, &run, error) ? th_pool_choose(&options.pool, error) : NULL;
+    g_autoptr(ThPlan) plan =
+        pool ? th_command_load(path, options.trace || has_checkpoint ? &program_text : NULL, error) : NULL;
     g_autoptr(ThBindings) bindings =
         plan ? th_bind(plan, options.values, options.inputs, options.outputs, error) : NULL;
     g_autoptr(GString) remarks = g_string_new(NULL);
     g_autoptr(ThDeployment) deployment = bindings ? th_deploy(pool, plan, false, remarks, error) : NULL;
-    if (!deployment || !review(deployment, remarks, error))
+    if (!deployment)
+        return false;
+    bool can_run = th_deployment_review(deployment, remarks, error);
+    flush_remarks(remarks);
+    g_autoptr(ThCheckpoint) checkpoint =
+        can_run && has_checkpoint ? open_checkpoint(&options, program_text, bindings, error) : NULL;
+    if (*error)
         return false;
 
-    ThTraceWriter *trace =
-        options.trace ? th_recording_start(options.trace, bindings, options.pool.file, error) : NULL;
-    if (options.trace && !trace)
-        return false;
     g_autofree char *pool_text = th_pool_to_string(pool);
-    ThConsole console = th_console_new(options.json, options.quiet);
-    ThRunOptions run_options = {
-        .plan = plan,
-        .parameters = bindings->parameters,
-        .inputs = bindings->inputs,
-        .serial = options.pool.serial,
-        .policy = policy,
-        .trace = trace,
-        .program_text = program_text,
-        .pool_text = pool_text,
-        .is_controlled = options.control,
-        .interrupted = &interrupted,
-        .print = th_console_print,
-        .progress = th_console_progress,
-        .data = &console,
-    };
-    g_autoptr(ThLineup) lineup = NULL;
-    g_autoptr(ThRunResult) result = run_on_hosts(&run_options, deployment, &lineup, error);
-    bool succeeded = result && th_bindings_write(bindings, (ThArray **)result->outputs->pdata, error);
-
-    if (trace)
-        th_recording_finish(trace, bindings, result, *error);
-    if (succeeded)
-        th_console_report(&console, bindings, lineup->hosts, result);
-    return succeeded;
+    run.plan = plan;
+    run.parameters = bindings->parameters;
+    run.inputs = bindings->inputs;
+    run.checkpoint = checkpoint;
+    run.program_text = program_text;
+    run.pool_text = pool_text;
+    return run_on_hosts(&options, &run, deployment, bindings, error);
 }
 
 const ThCommand th_run_command = {"run", N_("Build a program if need be, and run it"), run};

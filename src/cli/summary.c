@@ -1,6 +1,7 @@
 #include "cli/summary.h"
 
 #include "cli/printing.h"
+#include "json.h"
 #include "trace/timeline.h"
 
 #include <glib/gi18n.h>
@@ -131,6 +132,12 @@ void th_print_summary(const ThTrace *trace, const ThAnalysis *analysis)
         print_calls(use.calls);
         printf(_(", at most %s of arrays\n"), memory);
     }
+    for (int i = 0; i < (int)trace->losses->len; i++) {
+        const ThTraceLoss *loss = th_trace_loss(trace, i);
+        g_autofree char *text =
+            th_describe_loss(th_trace_host(trace, loss->host)->name, loss->start, loss->end);
+        printf("  %s\n", text);
+    }
 }
 
 static void put_seconds(const char *key, ThTime time)
@@ -150,6 +157,12 @@ static void put_hosts(const ThTrace *trace)
                (intmax_t)th_host_peak_memory(trace, number));
         put_seconds("busy_seconds", use.busy);
         putchar('}');
+    }
+    fputs("], \"losses\": [", stdout);
+    for (guint i = 0; i < trace->losses->len; i++) {
+        const ThTraceLoss *loss = th_trace_loss(trace, (int)i);
+        th_json_loss(stdout, i, th_trace_host(trace, loss->host)->name, (double)loss->start / 1e9,
+                     loss->end == TH_NEVER ? -1 : (double)loss->end / 1e9);
     }
     putchar(']');
 }

@@ -10,7 +10,6 @@
 #include <pvm3.h>
 #include <pvmproto.h>
 
-#define START_SECONDS 20
 #define LONGEST_FIELD 1024
 #define SLAVE_GREETING "ddpro<"
 
@@ -35,13 +34,13 @@ static char *await_line(ThChannel *channel, const char *start, gint64 deadline, 
     return NULL;
 }
 
-static ThChannel *open_keeper(GPtrArray *keepers, const ThDeployment *deployment, char *const *command,
-                              int socket, GError **error)
+static ThChannel *open_keeper(GPtrArray *keepers, const ThDeployment *deployment, const char *directory,
+                              char *const *command, int socket, GError **error)
 {
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
 
-    g_strv_builder_add_many(words, ((ThStation *)deployment->stations->pdata[0])->host_program, "keeper",
-                            NULL);
+    g_strv_builder_add_many(words, ((ThStation *)deployment->stations->pdata[0])->host_program,
+                            directory ? "keeper-at" : "keeper", directory, NULL);
     g_strv_builder_addv(words, (const char **)command);
     g_auto(GStrv) whole = g_strv_builder_end(words);
     ThChannel *channel = th_channel_open((const char *const *)whole, socket, true, error);
@@ -50,14 +49,14 @@ static ThChannel *open_keeper(GPtrArray *keepers, const ThDeployment *deployment
     return channel;
 }
 
-char *th_start_keeper(GPtrArray *keepers, const ThDeployment *deployment, char *const *command, int socket,
-                      GError **error)
+char *th_start_keeper(GPtrArray *keepers, const ThDeployment *deployment, const char *directory,
+                      char *const *command, int socket, GError **error)
 {
-    ThChannel *channel = open_keeper(keepers, deployment, command, socket, error);
-    return channel ? await_line(channel, "/", th_deadline_in(START_SECONDS), error) : NULL;
+    ThChannel *channel = open_keeper(keepers, deployment, directory, command, socket, error);
+    return channel ? await_line(channel, "/", th_deadline_in(deployment->start_seconds), error) : NULL;
 }
 
-bool th_start_master(GPtrArray *keepers, const ThDeployment *deployment, GError **error)
+bool th_start_master(GPtrArray *keepers, const ThDeployment *deployment, char **place, GError **error)
 {
     const ThStation *station = deployment->stations->pdata[0];
     if (!station->pvmd)
@@ -65,10 +64,11 @@ bool th_start_master(GPtrArray *keepers, const ThDeployment *deployment, GError 
             error, _("PVM is not installed: there is no pvmd. Install the package 'pvm', or use --serial."));
 
     g_autofree char *option = g_strconcat("-n", deployment->master_address, NULL);
-    g_autofree char *directory =
-        th_start_keeper(keepers, deployment, (char *[]){(char *)station->pvmd, option, NULL}, -1, error);
+    g_autofree char *directory = th_start_keeper(keepers, deployment, *place,
+                                                 (char *[]){(char *)station->pvmd, option, NULL}, -1, error);
     g_autofree char *socket =
-        directory ? await_line(keepers->pdata[0], "/", th_deadline_in(START_SECONDS), error) : NULL;
+        directory ? await_line(keepers->pdata[0], "/", th_deadline_in(deployment->start_seconds), error)
+                  : NULL;
     if (!socket)
         return false;
 
@@ -78,6 +78,8 @@ bool th_start_master(GPtrArray *keepers, const ThDeployment *deployment, GError 
     g_unsetenv("PVM_EXPORT");
     g_setenv("PVM_ALLOW_ROOT", "1", TRUE);
     g_setenv("PVM_TMP", directory, TRUE);
+    g_free(*place);
+    *place = g_steal_pointer(&directory);
     return true;
 }
 
@@ -165,7 +167,7 @@ static Slave start_slave(void)
     g_auto(GStrv) command = slave_command(slave.station, fields[COMMAND]);
     slave.channel = slave.station->shell
                         ? become_keeper(slave.station, command)
-                        : open_keeper(hoster.keepers, hoster.deployment, command, -1, &error);
+                        : open_keeper(hoster.keepers, hoster.deployment, NULL, command, -1, &error);
     if (error)
         fail(slave.station, error->message);
     return slave;
@@ -182,7 +184,7 @@ static int start_slaves_on_request(int request)
     for (int i = 0; i < count; i++)
         slaves[i] = start_slave();
 
-    gint64 deadline = th_deadline_in(START_SECONDS);
+    gint64 deadline = th_deadline_in(hoster.deployment->start_seconds);
     int reply = pvm_initsend(PvmDataDefault);
     /* The manual leaves this count out, but the master needs it. */
     pvm_pkint(&count, 1, 1);

@@ -4,6 +4,8 @@
 
 #include <glib/gi18n.h>
 
+#define START_SECONDS 20
+
 void th_in_parallel(GPtrArray *items, GFunc function, void *data)
 {
     GThreadPool *threads =
@@ -110,9 +112,11 @@ static void supply(void *data, void *unused)
 {
     ThStation *station = data;
 
-    station->host_program = install(station, station->host_program);
+    if (!station->built_host_program)
+        station->built_host_program = station->host_program;
+    station->host_program = install(station, station->built_host_program);
     if (station->library && th_station_works(station))
-        station->library = install(station, station->library);
+        station->library = install(station, station->build->library->path);
 }
 
 static void supply_all(const ThDeployment *deployment)
@@ -131,7 +135,8 @@ ThDeployment *th_deploy(const ThPool *pool, const ThPlan *plan, bool is_check, G
 {
     g_autoptr(ThDeployment) deployment = g_new(ThDeployment, 1);
 
-    *deployment = (ThDeployment){pool, plan, g_ptr_array_new_with_free_func((GDestroyNotify)th_station_free)};
+    *deployment = (ThDeployment){pool, plan, g_ptr_array_new_with_free_func((GDestroyNotify)th_station_free),
+                                 .start_seconds = START_SECONDS};
     g_autofree char *host_program = th_find_installed("thence-host", BINDIR_TO_LIBEXECDIR, error);
     if (!host_program)
         return NULL;
@@ -151,13 +156,36 @@ ThDeployment *th_deploy(const ThPool *pool, const ThPlan *plan, bool is_check, G
     return g_steal_pointer(&deployment);
 }
 
-void th_deployment_free(ThDeployment *deployment)
+static void hang_up(const ThDeployment *deployment)
 {
     for (guint i = 0; i < deployment->stations->len; i++) {
         const ThStation *station = deployment->stations->pdata[i];
         if (station->shell && station->host->kind == TH_HOST_SSH)
-            th_channel_hang_up(th_ssh_shell_channel(station->shell));
+            (th_station_works(station) ? th_channel_hang_up
+                                       : th_channel_abandon)(th_ssh_shell_channel(station->shell));
     }
+}
+
+void th_deployment_renew(ThDeployment *deployment)
+{
+    if (deployment->pool->is_joined)
+        return;
+    hang_up(deployment);
+    for (guint i = 0; i < deployment->stations->len; i++) {
+        ThStation *station = deployment->stations->pdata[i];
+        if (station->host->kind != TH_HOST_SSH)
+            continue;
+        th_station_disconnect(station);
+        if (th_station_works(station))
+            th_station_connect(station);
+    }
+    supply_all(deployment);
+    th_deployment_reach(deployment);
+}
+
+void th_deployment_free(ThDeployment *deployment)
+{
+    hang_up(deployment);
     g_ptr_array_unref(deployment->stations);
     g_clear_pointer(&deployment->jobs, g_ptr_array_unref);
     g_clear_pointer(&deployment->extra_host, th_pool_host_free);

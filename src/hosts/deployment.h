@@ -13,12 +13,15 @@ typedef struct {
     ThPoolHost *extra_host;
     GPtrArray *jobs;
     char *master_address;
+    int start_seconds; /* That a daemon is given. */
 } ThDeployment;
 
 /* `plan` may be NULL. A host that fails has findings; so this fails only if the program builds for none,
  * unless `is_check`. What the compilers say is appended to `remarks`. */
 ThDeployment *th_deploy(const ThPool *pool, const ThPlan *plan, bool is_check, GString *remarks,
                         GError **error);
+/* Gets the stations that work ready for another PVM. One may have been rebooted since the last. */
+void th_deployment_renew(ThDeployment *deployment);
 void th_deployment_free(ThDeployment *deployment);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ThDeployment, th_deployment_free)
 

@@ -116,5 +116,6 @@ void th_deployment_reach(ThDeployment *deployment)
         have_all_knock(remote, address);
     for (guint i = 0; i < remote->len; i++)
         has_remote |= th_station_works(remote->pdata[i]);
+    g_free(deployment->master_address);
     deployment->master_address = g_strdup(has_remote ? address : LOOPBACK_MASTER);
 }

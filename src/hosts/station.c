@@ -20,15 +20,20 @@ static int count_own_cores(void)
                                                                : (int)g_get_num_processors();
 }
 
-static void connect_to(ThStation *station)
+ThShell *th_station_open_ssh(const ThStation *station, GError **error)
+{
+    const ThPoolHost *host = station->host;
+    return th_ssh_shell_new(host->name, host->settings[TH_SETTING_LOGIN], host->settings[TH_SETTING_ADDRESS],
+                            error);
+}
+
+void th_station_connect(ThStation *station)
 {
     const ThPoolHost *host = station->host;
     g_autoptr(GError) error = NULL;
 
-    station->shell = host->kind == TH_HOST_JOINED
-                         ? th_pvm_shell_new(host->name)
-                         : th_ssh_shell_new(host->name, host->settings[TH_SETTING_LOGIN],
-                                            host->settings[TH_SETTING_ADDRESS], &error);
+    station->shell =
+        host->kind == TH_HOST_JOINED ? th_pvm_shell_new(host->name) : th_station_open_ssh(station, &error);
     station->toolchain.shell = station->shell;
     if (error)
         th_station_find(station, TH_FINDING_FAULT, "no-ssh",
@@ -56,7 +61,7 @@ ThStation *th_station_new(const ThPoolHost *host)
         station->pvmd = th_station_keep(station, pvmd);
     } else {
         station->toolchain.architecture = NULL;
-        connect_to(station);
+        th_station_connect(station);
     }
     if (th_pool_host_is_emulated(host))
         th_station_emulate(station);
@@ -68,10 +73,16 @@ ThStation *th_station_new(const ThPoolHost *host)
     return station;
 }
 
-void th_station_free(ThStation *station)
+void th_station_disconnect(ThStation *station)
 {
     if (station->shell)
         station->shell->free(station->shell);
+    station->shell = station->toolchain.shell = NULL;
+}
+
+void th_station_free(ThStation *station)
+{
+    th_station_disconnect(station);
     g_ptr_array_unref(station->findings);
     g_string_chunk_free(station->strings);
     g_free(station);

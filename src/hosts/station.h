@@ -24,6 +24,7 @@ typedef struct {
     GPtrArray *findings;
     int slots;
     bool shares_cores;
+    bool keeps_place; /* Among a link's peers, even while it does not work. */
 
     /* What follows is NULL until it is known. The strings are the station's. */
     GStringChunk *strings;
@@ -37,6 +38,7 @@ typedef struct {
     const char *directory, *pvmd, *emulator;
 
     const ThBuild *build;
+    const char *built_host_program;     /* Here, for a remote host. */
     const char *host_program, *library; /* Paths there. */
     int agent;                          /* Its task in PVM. */
 } ThStation;
@@ -44,6 +46,11 @@ typedef struct {
 /* This starts to connect, so the thread must outlive it. */
 ThStation *th_station_new(const ThPoolHost *host);
 void th_station_free(ThStation *station);
+
+/* For one that is reached by ssh. A connection serves only one PVM. */
+ThShell *th_station_open_ssh(const ThStation *station, GError **error);
+void th_station_connect(ThStation *station);
+void th_station_disconnect(ThStation *station);
 
 const char *th_station_keep(ThStation *station, const char *text);
 

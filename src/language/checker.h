@@ -33,7 +33,6 @@ typedef struct {
     GHashTable *routines; /* To ThRoutine, or to NULL for one that is wrong. */
     GHashTable *ids;      /* To ThElement. */
     GHashTable *names;    /* To ThSymbol, for those in scope. */
-    GPtrArray *sections;
 
     /* The attribute in hand. */
     const ThElement *element;

@@ -326,10 +326,10 @@ static void check_program(ThChecker *checker, const ThElement *program)
 }
 
 /* An array's elements are dropped once all the steps that name it are unfolded. */
-static void list_uses(const ThPlan *plan, const GPtrArray *sections)
+static void list_uses(const ThPlan *plan)
 {
-    for (guint i = 0; i < sections->len; i++) {
-        ThSection *section = sections->pdata[i];
+    for (guint i = 0; i < plan->sections->len; i++) {
+        ThSection *section = plan->sections->pdata[i];
         ThDeclaration *variable = section->variable;
         const ThStep *user = th_step_enclosing(section->step, variable->depth);
         ThStep *step = user->owner->steps[user->position];
@@ -350,14 +350,13 @@ ThPlan *th_check(const ThDocument *document, ThDiagnostics *diagnostics)
     g_autoptr(GHashTable) ids = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
     g_autoptr(GArray) mentions = g_array_new(FALSE, FALSE, sizeof(ThMention));
-    g_autoptr(GPtrArray) sections = g_ptr_array_new();
-    ThChecker checker = {plan, diagnostics, routines, ids, names, sections, .mentions = mentions};
+    ThChecker checker = {plan, diagnostics, routines, ids, names, .mentions = mentions};
 
     if (th_check_vocabulary(document->root, TH_TAG_PROGRAM, diagnostics))
         check_program(&checker, document->root);
     if (diagnostics->n_errors > 0)
         return NULL;
-    th_prove_independence(sections);
-    list_uses(plan, sections);
+    th_prove_independence(plan->sections);
+    list_uses(plan);
     return g_steal_pointer(&plan);
 }

@@ -136,10 +136,10 @@ static ThExpr *make_section(ThChecker *checker, const ThSyntax *syntax, ThDeclar
         .variable = variable,
         .step = checker->step,
         .writes = writes,
-        .serial = checker->sections->len,
+        .serial = checker->plan->sections->len,
         .outermost_level = outermost_level(checker->step, variable->depth),
     };
-    g_ptr_array_add(checker->sections, section);
+    g_ptr_array_add(checker->plan->sections, section);
     if (!check_subscripts(checker, syntax, section))
         return NULL;
 

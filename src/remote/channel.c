@@ -83,6 +83,15 @@ void th_channel_hang_up(ThChannel *channel)
     close(channel->input);
     channel->input = -1;
     channel->parting_deadline = th_deadline_in(PARTING_SECONDS);
+    /* It may have been frozen with its host. */
+    if (channel->is_keeper)
+        kill(channel->pid, SIGCONT);
+}
+
+void th_channel_abandon(ThChannel *channel)
+{
+    th_channel_hang_up(channel);
+    channel->parting_deadline = 0;
 }
 
 void th_channel_close(ThChannel *channel)

@@ -16,6 +16,8 @@ char *th_channel_read_line(ThChannel *channel, gint64 deadline);
 
 /* Ends its input. To end many quickly, do this to all before closing any. */
 void th_channel_hang_up(ThChannel *channel);
+/* Likewise, but closing it will not wait for the other end, unless it is a keeper. */
+void th_channel_abandon(ThChannel *channel);
 /* Returns once the child has gone. */
 void th_channel_close(ThChannel *channel);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ThChannel, th_channel_close)

@@ -96,16 +96,23 @@ static void list_changes(Changes *changes, const ThTrace *trace)
         departures[transfer->task] = transfer->departure;
         arrivals[transfer->task] = MAX(arrivals[transfer->task], transfer->arrival);
     }
-    for (int number = 0; number < (int)trace->tasks->len; number++) {
+    for (int number = 0, attempt = 0; number < (int)trace->tasks->len; number++) {
+        while (attempt < (int)trace->rollbacks->len && th_trace_rollback(trace, attempt)->n_tasks <= number)
+            attempt++;
         const ThTraceTask *task = th_trace_task(trace, number);
         int latest = longest_before(trace, task, ends);
-        ThTime ready = latest == TH_NONE ? 0 : ends[latest];
+        ThTime ready = latest != TH_NONE ? ends[latest]
+                       : attempt > 0     ? th_trace_rollback(trace, attempt - 1)->time
+                                         : 0;
+        ThTime given_up =
+            attempt < (int)trace->rollbacks->len ? th_trace_rollback(trace, attempt)->time : TH_NEVER;
         bool is_call = task->kind == TH_TRACE_CALL;
 
         ends[number] = !is_call ? ready : task->failed ? TH_NEVER : task->end;
-        add_stretch(changes, TRAVELLING, MAX(ready, departures[number]), MAX(task->fed, arrivals[number]));
+        add_stretch(changes, TRAVELLING, MAX(ready, departures[number]),
+                    MIN(MAX(task->fed, arrivals[number]), given_up));
         if (is_call) {
-            add_stretch(changes, READY, ready, task->start);
+            add_stretch(changes, READY, ready, MIN(task->start, given_up));
             add_stretch(changes, RUNNING, task->start, task->end);
         }
     }

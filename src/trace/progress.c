@@ -195,12 +195,41 @@ void th_progress_end(ThTraceStore *store, int number, ThTime time, bool failed)
         mark_ready(store, task, time);
     /* A chore shows among its step's counts only by failing, and then passes through all the stages at once.
      */
-    for (int stage = 0; failed && task->step != TH_NONE && stage < TH_N_STAGES; stage++) {
+    for (int stage = 0; failed && task->step != TH_NONE && stage <= TH_STAGE_FAILED; stage++) {
         if (stage == TH_STAGE_FAILED || (!is_counted(task) && stage != TH_STAGE_DONE))
             count(store, task, (ThStage)stage, time);
     }
     mark_ended(store, number, time);
     follow_freed(store);
+}
+
+/* It passes through the stages that it had left, so that it counts in none. */
+static void give_up(ThTraceStore *store, ThTraceTask *task, ThTime time)
+{
+    ThTrace *trace = &store->public;
+
+    if (task->ready == TH_NEVER)
+        count(store, task, TH_STAGE_READY, time);
+    if (task->start == TH_NEVER)
+        count(store, task, TH_STAGE_STARTED, time);
+    count(store, task, TH_STAGE_GIVEN_UP, task->start == TH_NEVER ? time : MAX(time, task->start));
+    FOR_FRAMES (number, trace, task) {
+        ThTraceFrame *frame = th_trace_frame(trace, number);
+        if (--frame->n_open == 0 && frame->start != TH_NEVER)
+            frame->end = MAX(time, frame->start);
+    }
+}
+
+void th_progress_give_up(ThTraceStore *store, int first, ThTime time)
+{
+    for (int number = first; number < (int)store->public.tasks->len; number++) {
+        ThTraceTask *task = th_trace_task(&store->public, number);
+        index_of(store, number)->first_waiter = TH_NONE;
+        if (task->end == TH_NEVER && is_counted(task))
+            give_up(store, task, time);
+    }
+    for (guint lane = 0; lane < store->lane_indexes->len; lane++)
+        cut_off(store, &g_array_index(store->lane_indexes, ThLaneIndex, lane), time);
 }
 
 void th_progress_cut_off(ThTraceStore *store)

@@ -112,7 +112,7 @@ static void take_host(ThTraceStore *store, ThFields *fields)
         g_array_append_vals(store->lane_indexes, &(ThLaneIndex){.running = TH_NONE}, 1);
     }
     g_array_append_val(trace->hosts, host);
-    g_array_append_vals(store->host_indexes, &(ThHostIndex){.lost = TH_NEVER}, 1);
+    g_array_append_vals(store->host_indexes, &(ThHostIndex){.open_loss = TH_NONE}, 1);
     trace->n_slots += host.slots;
 }
 
@@ -167,11 +167,19 @@ static void add_line(ThTraceStore *store, ThTraceLine line)
 static void take_host_ready(ThTraceStore *store, ThFields *fields)
 {
     int host = read_number(fields, store->public.hosts);
-    read_time(store, fields);
+    ThTime time = read_time(store, fields);
     const char *architecture = read_text(store, fields);
 
-    if (!fields->bad)
-        th_trace_host(&store->public, host)->architecture = architecture;
+    if (fields->bad)
+        return;
+    th_trace_host(&store->public, host)->architecture = architecture;
+    ThHostIndex *index = &g_array_index(store->host_indexes, ThHostIndex, host);
+    if (index->open_loss == TH_NONE)
+        return;
+    ThTraceLoss *loss = th_trace_loss(&store->public, index->open_loss);
+    loss->end = MAX(time, loss->start);
+    index->open_loss = TH_NONE;
+    add_line(store, (ThTraceLine){time, _("The host is back."), TH_VOICE_EVENT, host, TH_NONE});
 }
 
 static void take_host_lost(ThTraceStore *store, ThFields *fields)
@@ -179,10 +187,41 @@ static void take_host_lost(ThTraceStore *store, ThFields *fields)
     int host = read_number(fields, store->public.hosts);
     ThTime time = read_time(store, fields);
 
+    if (fields->bad ||
+        (fields->bad = g_array_index(store->host_indexes, ThHostIndex, host).open_loss != TH_NONE))
+        return;
+    g_array_index(store->host_indexes, ThHostIndex, host).open_loss = (int)store->public.losses->len;
+    g_array_append_vals(store->public.losses, &(ThTraceLoss){time, TH_NEVER, host}, 1);
+    add_line(store, (ThTraceLine){time, _("The host was lost."), TH_VOICE_EVENT, host, TH_NONE});
+}
+
+static int first_live_task(const ThTrace *trace)
+{
+    return trace->rollbacks->len > 0 ? th_trace_rollback(trace, (int)trace->rollbacks->len - 1)->n_tasks : 0;
+}
+
+/* Every host starts afresh, with nothing in its store or on its way. */
+static void take_rollback(ThTraceStore *store, ThFields *fields)
+{
+    ThTrace *trace = &store->public;
+    ThTime time = read_time(store, fields);
+
     if (fields->bad)
         return;
-    g_array_index(store->host_indexes, ThHostIndex, host).lost = time;
-    add_line(store, (ThTraceLine){time, _("The host was lost."), TH_VOICE_EVENT, host, TH_NONE});
+    th_progress_give_up(store, first_live_task(trace), time);
+    g_array_append_vals(trace->rollbacks, &(ThTraceRollback){time, (int)trace->tasks->len}, 1);
+    store->has_finished = false;
+    for (guint host = 0; host < trace->hosts->len; host++)
+        th_add_moment(&g_array_index(store->host_indexes, ThHostIndex, host).memory, time, 0, 0)->total = 0;
+    for (guint link = 0; link < trace->links->len; link++) {
+        GArray *travelling = g_array_index(store->link_indexes, ThLinkIndex, link).travelling;
+        while (travelling->len > 0)
+            th_trace_transfer(trace, g_array_index(travelling, int, --travelling->len))->departure = TH_NEVER;
+    }
+    for (int i = 0; i < (int)trace->halts->len; i++)
+        th_trace_halt(trace, i)->end = MIN(th_trace_halt(trace, i)->end, time);
+    add_line(store, (ThTraceLine){time, _("The hosts start again, from what the run has saved."),
+                                  TH_VOICE_EVENT, TH_NONE, TH_NONE});
 }
 
 static void take_start(ThTraceStore *store, ThFields *fields)
@@ -270,7 +309,8 @@ static int read_open_task(ThTraceStore *store, ThFields *fields)
     int number = read_number(fields, store->public.tasks);
     const ThTraceTask *task = fields->bad ? NULL : th_trace_task(&store->public, number);
 
-    fields->bad |= task && (task->kind > TH_TRACE_CHORE || task->end != TH_NEVER);
+    fields->bad |= task && (task->kind > TH_TRACE_CHORE || task->end != TH_NEVER ||
+                            number < first_live_task(&store->public));
     return number;
 }
 
@@ -530,6 +570,7 @@ void th_take_record(ThTraceStore *store, int64_t kind, ThFields *fields)
         [TH_RECORD_OUTPUT] = {take_output, AFTER_START},
         [TH_RECORD_END] = {take_end},
         [TH_RECORD_CAPACITY] = {take_capacity, BEFORE_START},
+        [TH_RECORD_ROLLBACK] = {take_rollback},
     };
 
     if (kind >= TH_N_RECORDS)

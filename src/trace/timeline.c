@@ -98,7 +98,12 @@ int64_t th_host_peak_memory(const ThTrace *trace, int host)
 
 bool th_host_is_lost(const ThTrace *trace, int host, ThTime time)
 {
-    return host_index(trace, host)->lost <= time;
+    for (int i = 0; i < (int)trace->losses->len; i++) {
+        const ThTraceLoss *loss = th_trace_loss(trace, i);
+        if (loss->host == host && loss->start <= time && time < loss->end)
+            return true;
+    }
+    return false;
 }
 
 ThStepCounts th_step_counts(const ThTrace *trace, int step, ThTime time)
@@ -115,7 +120,8 @@ ThStepCounts th_step_counts(const ThTrace *trace, int step, ThTime time)
     return (ThStepCounts){
         .waiting = MAX(past[TH_STAGE_KNOWN] - ready, 0),
         .ready = ready - past[TH_STAGE_STARTED],
-        .running = past[TH_STAGE_STARTED] - past[TH_STAGE_DONE] - past[TH_STAGE_FAILED],
+        .running =
+            past[TH_STAGE_STARTED] - past[TH_STAGE_DONE] - past[TH_STAGE_FAILED] - past[TH_STAGE_GIVEN_UP],
         .done = past[TH_STAGE_DONE],
         .failed = past[TH_STAGE_FAILED],
     };

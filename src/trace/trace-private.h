@@ -20,6 +20,7 @@ typedef enum {
     TH_STAGE_STARTED,
     TH_STAGE_DONE,
     TH_STAGE_FAILED,
+    TH_STAGE_GIVEN_UP,
     TH_N_STAGES
 } ThStage;
 
@@ -44,7 +45,7 @@ typedef struct {
 typedef struct {
     GArray *memory; /* Of ThMoment. */
     int64_t peak_memory;
-    ThTime lost;
+    int open_loss; /* Or TH_NONE. */
 } ThHostIndex;
 
 /* The edges that wait for a task to end are a list, through `next_waiters`. */
@@ -103,6 +104,8 @@ ThMoment *th_add_moment(GArray **moments, ThTime time, int number, int64_t amoun
 void th_progress_add(ThTraceStore *store);
 void th_progress_start(ThTraceStore *store, int number, int lane, ThTime time);
 void th_progress_end(ThTraceStore *store, int number, ThTime time, bool failed);
+/* Gives up the tasks from this one on that have not ended. */
+void th_progress_give_up(ThTraceStore *store, int first, ThTime time);
 /* Nothing more will come: what is still running was cut off. */
 void th_progress_cut_off(ThTraceStore *store);
 

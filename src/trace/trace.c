@@ -68,6 +68,8 @@ static const struct {
     {offsetof(ThTrace, links), sizeof(ThTraceLink)},
     {offsetof(ThTrace, lines), sizeof(ThTraceLine)},
     {offsetof(ThTrace, pauses), sizeof(ThTracePause)},
+    {offsetof(ThTrace, losses), sizeof(ThTraceLoss)},
+    {offsetof(ThTrace, rollbacks), sizeof(ThTraceRollback)},
     {offsetof(ThTrace, halts), sizeof(ThTraceHalt), clear_halt},
     {offsetof(ThTrace, outputs), sizeof(ThTraceOutput), clear_output},
     {offsetof(ThTraceStore, step_indexes), sizeof(ThStepIndex), clear_step_index},
@@ -240,4 +242,13 @@ char *th_format_time(ThTime time)
                            : ABS(value) >= 9.995            ? 1
                                                             : 2,
                            value);
+}
+
+char *th_describe_loss(const char *host, ThTime lost, ThTime returned)
+{
+    g_autofree char *start = th_format_time(lost);
+    g_autofree char *end = returned == TH_NEVER ? NULL : th_format_time(returned);
+
+    return end ? g_strdup_printf(_("%s was lost at %s, and was back at %s"), host, start, end)
+               : g_strdup_printf(_("%s was lost at %s"), host, start);
 }

@@ -63,7 +63,7 @@ typedef struct {
     int lane; /* TH_NONE if no worker has started it. */
     int first_edge, n_edges;
     uint8_t kind; /* ThTraceKind */
-    bool failed;  /* Or was cut off by the end of the run. */
+    bool failed;  /* Or was cut off, by a rollback or the end of the run. */
 } ThTraceTask;
 
 /* `to` depends on `from`: for these bytes or, with none, for order alone. */
@@ -103,6 +103,17 @@ typedef struct {
 typedef struct {
     ThTime start, end;
 } ThTracePause;
+
+typedef struct {
+    ThTime start, end; /* The second is when the host was back, or TH_NEVER. */
+    int host;
+} ThTraceLoss;
+
+/* The run went back to what it had saved, and gave up those of its tasks so far that had not ended. */
+typedef struct {
+    ThTime time;
+    int n_tasks;
+} ThTraceRollback;
 
 typedef struct {
     const char *name;    /* The routine's name for it. */
@@ -151,7 +162,7 @@ typedef struct {
 
     /* Each of the type that it is named for. */
     GArray *hosts, *lanes, *steps, *blocks, *frames, *tasks, *edges, *transfers, *links, *lines, *pauses,
-        *halts, *outputs;
+        *losses, *rollbacks, *halts, *outputs;
 } ThTrace;
 
 /* Reads nothing yet. The file may be empty so far. */
@@ -182,6 +193,8 @@ TH_TRACE_ACCESSOR(ThTraceTransfer, transfer, transfers)
 TH_TRACE_ACCESSOR(ThTraceLink, link, links)
 TH_TRACE_ACCESSOR(ThTraceLine, line, lines)
 TH_TRACE_ACCESSOR(ThTracePause, pause, pauses)
+TH_TRACE_ACCESSOR(ThTraceLoss, loss, losses)
+TH_TRACE_ACCESSOR(ThTraceRollback, rollback, rollbacks)
 TH_TRACE_ACCESSOR(ThTraceHalt, halt, halts)
 TH_TRACE_ACCESSOR(ThTraceOutput, output, outputs)
 
@@ -199,6 +212,9 @@ char *th_trace_format_indices(const ThTrace *trace, int frame);
 char *th_trace_describe_task(const ThTrace *trace, int task);
 /* The calls that a task depends on, directly or through what is not a call, each once. Of ThTraceEdge. */
 GArray *th_trace_list_sources(const ThTrace *trace, int task);
+
+/* "alpha was lost at 3.40 s, and was back at 9.10 s" */
+char *th_describe_loss(const char *host, ThTime lost, ThTime returned);
 
 /* To three figures: "1.25 ms", "3.40 s", "1:02:03". */
 char *th_format_time(ThTime time);

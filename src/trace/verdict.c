@@ -103,4 +103,11 @@ void th_give_verdict(ThAnalysis *analysis, const ThTrace *trace)
     analysis->bottleneck = analysis->speedup > 0 ? find_bottleneck(analysis) : TH_BOTTLENECK_NONE;
     analysis->verdict =
         analysis->speedup > 0 ? word_verdict(analysis, trace) : g_strdup(_("No routine has run."));
+    if (trace->rollbacks->len == 0)
+        return;
+    g_autofree char *verdict = analysis->verdict;
+    analysis->verdict = g_strdup_printf(
+        ngettext("%s A host was lost, so the figures include work done twice.",
+                 "%s Hosts were lost, so the figures include work done twice.", trace->losses->len),
+        verdict);
 }

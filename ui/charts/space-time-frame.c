@@ -149,23 +149,15 @@ static void draw_fold(const ThSpaceTime *self, const ThPen *pen, const ThFold *f
     cairo_restore(pen->cr);
 }
 
-static void draw_loss(const ThSpaceTime *self, const ThPen *pen, int host)
+static void draw_loss(const ThSpaceTime *self, const ThPen *pen, const ThTraceLoss *loss)
 {
-    const ThTrace *trace = self->chart.watch->trace;
-    ThTime early = 0, late = trace->end;
+    ThTime end = MIN(loss->end, self->chart.watch->trace->end);
+    ThArea area = th_space_time_between(self, th_space_time_host(self, loss->host), loss->start, end);
 
-    while (early < late) {
-        ThTime middle = early + (late - early) / 2;
-        if (th_host_is_lost(trace, host, middle))
-            late = middle;
-        else
-            early = middle + 1;
-    }
-    ThArea area = th_space_time_between(self, th_space_time_host(self, host), late, trace->end);
     th_pen_fill(pen, area, 0, th_faded(&pen->colors->error, 0.16F));
     if (area.height >= TH_LINE - 3 && th_pen_measure(pen, TH_FONT_SMALL, _("Lost")) + 8 <= area.width)
         th_pen_write(pen, TH_FONT_SMALL, _("Lost"), area, 0.5, pen->colors->error);
-    if (th_space_time_sees(self, late, late))
+    if (th_space_time_sees(self, loss->start, loss->start))
         th_draw_failure(pen, (ThSpot){area.x - 8, th_area_centre(area).y}, 6);
 }
 
@@ -206,9 +198,8 @@ void th_frame_draw_over(ThSpaceTime *self, const ThPen *pen)
     for (guint i = 0; i < self->axis.folds->len; i++)
         draw_fold(self, pen, &g_array_index(self->axis.folds, ThFold, i));
     th_pen_clip(pen, self->lanes);
-    for (int host = 0; host < (int)trace->hosts->len; host++)
-        if (th_host_is_lost(trace, host, trace->end))
-            draw_loss(self, pen, host);
+    for (int i = 0; i < (int)trace->losses->len; i++)
+        draw_loss(self, pen, th_trace_loss(trace, i));
     cairo_restore(pen->cr);
     cairo_restore(pen->cr);
     draw_scroll_bars(self, pen);

@@ -1,0 +1,292 @@
+#include "coordinator/checkpoint.h"
+
+#include "coordinator/error.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <glib/gi18n.h>
+#include <stdio.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define VERSION 1
+#define NAME "thence.checkpoint"
+#define DRAFT_NAME "thence.checkpoint.draft"
+
+static guint hash_key(const void *data)
+{
+    const int64_t *key = data;
+    uint64_t hash = 0;
+
+    for (int64_t i = 1; i <= key[0]; i++)
+        hash = (hash + (uint64_t)key[i]) * UINT64_C(0x9e3779b97f4a7c15);
+    return (guint)(hash >> 32);
+}
+
+static gboolean keys_are_equal(const void *a, const void *b)
+{
+    const int64_t *first = a, *second = b;
+    return first[0] == second[0] && memcmp(first + 1, second + 1, (size_t)first[0] * sizeof *first) == 0;
+}
+
+static void free_saved(ThSaved *saved)
+{
+    th_spool_reader_clear(&saved->reader);
+    g_hash_table_unref(saved->calls);
+    g_free(saved);
+}
+
+static bool take_call(ThSaved *saved, ThReader fields)
+{
+    const int64_t *key = fields.next;
+    size_t length = th_get_count(&fields), bytes;
+
+    fields.next += length;
+    ThReader outputs = fields;
+    while (th_reader_has_more(&fields))
+        th_spool_get_elements(&saved->reader, &fields, &bytes);
+    if (fields.bad)
+        return false;
+    g_hash_table_insert(saved->calls, (void *)key, g_memdup2(&outputs, sizeof outputs));
+    if (saved->cut_off && keys_are_equal(key, saved->cut_off))
+        saved->cut_off = NULL;
+    return true;
+}
+
+static bool take_entry(ThSaved *saved, ThEntryKind kind, ThReader fields)
+{
+    const int64_t *key = fields.next;
+
+    saved->is_finished = kind == TH_ENTRY_FINISHED;
+    if (kind == TH_ENTRY_HEAD)
+        saved->head = fields;
+    else if (kind == TH_ENTRY_SNAPSHOT)
+        saved->snapshot = fields;
+    else if (kind == TH_ENTRY_BEGUN)
+        saved->cut_off = th_get_count(&fields) > 0 ? key : NULL;
+    return kind != TH_ENTRY_CALL || take_call(saved, fields);
+}
+
+/* What follows a damaged entry may rest on it, so the reading stops there. */
+static ThSaved *read_saved(int file, bool is_sealed)
+{
+    ThSaved *saved = g_new0(ThSaved, 1);
+    ThSpoolReader *reader = &saved->reader;
+    ThEntryKind kind;
+    ThReader fields;
+
+    saved->calls = g_hash_table_new_full(hash_key, keys_are_equal, NULL, g_free);
+    if (!th_spool_read(reader, file, is_sealed))
+        return saved;
+    for (int64_t start = reader->next; th_spool_next(reader, &kind, &fields); start = reader->next) {
+        if (!take_entry(saved, kind, fields)) {
+            reader->next = start;
+            reader->is_damaged = true;
+            break;
+        }
+    }
+    return saved;
+}
+
+bool th_checkpoint_load(ThCheckpoint *checkpoint)
+{
+    g_clear_pointer(&checkpoint->saved, free_saved);
+    checkpoint->saved = read_saved(checkpoint->spool->file, checkpoint->spool->is_sealed);
+    return checkpoint->saved->head.next || checkpoint->spool->error != 0;
+}
+
+static ThSpool *new_spool(const ThCheckpoint *checkpoint)
+{
+    if (checkpoint->directory)
+        return th_spool_new(
+            openat(checkpoint->lock, DRAFT_NAME, O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, 0666), true);
+
+    g_autofree char *path = g_build_filename(g_get_tmp_dir(), "thence-spool-XXXXXX", NULL);
+    ThSpool *spool = th_spool_new(g_mkstemp_full(path, O_RDWR | O_CLOEXEC, 0600), false);
+    if (spool->file >= 0)
+        unlink(path);
+    return spool;
+}
+
+static ThSpool *start_spool(const ThCheckpoint *checkpoint, bool has_snapshot)
+{
+    ThSpool *spool = new_spool(checkpoint);
+    ThWriter head = {0};
+
+    TH_PUT(&head, VERSION, has_snapshot);
+    for (char **digest = checkpoint->identity; digest && *digest; digest++)
+        th_put_string(&head, *digest);
+    th_spool_append(spool, TH_ENTRY_HEAD, &head);
+    th_writer_clear(&head);
+    return spool;
+}
+
+ThSpool *th_checkpoint_draft(const ThCheckpoint *checkpoint)
+{
+    return start_spool(checkpoint, true);
+}
+
+void th_checkpoint_discard(const ThCheckpoint *checkpoint, ThSpool *draft)
+{
+    if (checkpoint->directory)
+        unlinkat(checkpoint->lock, DRAFT_NAME, 0);
+    th_spool_free(draft);
+}
+
+int th_checkpoint_commit(ThCheckpoint *checkpoint, ThSpool *draft)
+{
+    th_spool_sync(draft);
+    if (draft->error == 0 && checkpoint->directory &&
+        renameat(checkpoint->lock, DRAFT_NAME, checkpoint->lock, NAME) != 0)
+        draft->error = errno;
+
+    int error = draft->error;
+    if (error != 0) {
+        th_checkpoint_discard(checkpoint, draft);
+        return error;
+    }
+    if (checkpoint->directory)
+        fsync(checkpoint->lock);
+    g_clear_pointer(&checkpoint->spool, th_spool_free);
+    checkpoint->spool = draft;
+    return 0;
+}
+
+ThCheckpoint *th_checkpoint_new_private(void)
+{
+    ThCheckpoint *checkpoint = g_new0(ThCheckpoint, 1);
+
+    checkpoint->lock = -1;
+    checkpoint->spool = start_spool(checkpoint, false);
+    return checkpoint;
+}
+
+static bool refuse_directory(const char *directory, int cause, GError **error)
+{
+    return th_refuse(error, _("%s: error: cannot keep a checkpoint there: %s"), directory, g_strerror(cause));
+}
+
+static bool take_directory(ThCheckpoint *checkpoint, GError **error)
+{
+    const char *directory = checkpoint->directory;
+
+    if (g_mkdir_with_parents(directory, 0777) != 0 ||
+        (checkpoint->lock = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) < 0)
+        return refuse_directory(directory, errno, error);
+    if (flock(checkpoint->lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+        return th_refuse(error, _("%s: error: another run is keeping its checkpoint there"), directory);
+    return true;
+}
+
+/* Returns NULL, with errno set, if the file cannot be opened. */
+static ThSaved *read_directory(const char *directory)
+{
+    g_autofree char *path = g_build_filename(directory, NAME, NULL);
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return NULL;
+
+    ThSaved *saved = read_saved(file, true);
+    close(file);
+    return saved;
+}
+
+static bool check_saved(const ThCheckpoint *checkpoint, const char *resumed, const ThPlan *plan,
+                        GError **error)
+{
+    ThReader head = checkpoint->saved->head;
+
+    if (th_get(&head) > VERSION)
+        return th_refuse(error, _("%s: error: the checkpoint is from a later release of Thence"), resumed);
+    if ((th_get(&head) != 0) != (checkpoint->saved->snapshot.next != NULL) || head.bad)
+        return th_refuse(error, _("%s: error: the checkpoint is damaged"), resumed);
+    if (!g_str_equal(th_get_string(&head), checkpoint->identity[0]))
+        return th_refuse(error, _("%s: error: the checkpoint is of another program than %s as it is now"),
+                         resumed, plan->path);
+    for (int i = 0; i < plan->n_args; i++) {
+        if (!g_str_equal(th_get_string(&head), checkpoint->identity[i + 1]))
+            return th_refuse(error,
+                             _("%s: error: the checkpoint is of a run with other inputs: '%s' differs"),
+                             resumed, plan->args[i].name);
+    }
+    return true;
+}
+
+static bool is_unfinished(const char *directory)
+{
+    ThSaved *saved = read_directory(directory);
+    bool is_unfinished = saved && !saved->is_finished;
+
+    g_clear_pointer(&saved, free_saved);
+    return is_unfinished;
+}
+
+/* What is sound is copied, even within one directory, so that nothing is ever written over. */
+static ThSpool *copy_saved(const ThCheckpoint *checkpoint)
+{
+    const ThSpoolReader *reader = &checkpoint->saved->reader;
+    ThSpool *spool = new_spool(checkpoint);
+
+    th_spool_write(spool, 0, g_mapped_file_get_contents(reader->file), (size_t)reader->next);
+    spool->end = reader->next;
+    return spool;
+}
+
+static bool is_same_directory(const ThCheckpoint *checkpoint, const char *other)
+{
+    struct stat ours, theirs;
+
+    return other && fstat(checkpoint->lock, &ours) == 0 && stat(other, &theirs) == 0 &&
+           ours.st_dev == theirs.st_dev && ours.st_ino == theirs.st_ino;
+}
+
+static bool open_checkpoint(ThCheckpoint *checkpoint, const char *resumed, bool may_be_new,
+                            const ThPlan *plan, GError **error)
+{
+    g_autofree char *path = resumed ? g_build_filename(resumed, NAME, NULL) : NULL;
+
+    if (path && !may_be_new && access(path, F_OK) != 0 && errno == ENOENT)
+        return th_refuse(error, _("%s: error: there is no checkpoint there"), resumed);
+    if (!take_directory(checkpoint, error))
+        return false;
+    if (resumed && !(checkpoint->saved = read_directory(resumed)) && errno != ENOENT)
+        return th_refuse(error, _("%s: error: cannot read the checkpoint: %s"), resumed, g_strerror(errno));
+    if (checkpoint->saved && !check_saved(checkpoint, resumed, plan, error))
+        return false;
+    if (!is_same_directory(checkpoint, resumed) && is_unfinished(checkpoint->directory))
+        return th_refuse(error,
+                         _("%s: error: it holds the checkpoint of a run that has not finished\n"
+                           "  Go on from it with --resume, or remove it to start anew."),
+                         checkpoint->directory);
+
+    int cause = th_checkpoint_commit(checkpoint, checkpoint->saved ? copy_saved(checkpoint)
+                                                                   : start_spool(checkpoint, false));
+    return cause == 0 || refuse_directory(checkpoint->directory, cause, error);
+}
+
+ThCheckpoint *th_checkpoint_open(const char *directory, const char *resumed, bool may_be_new,
+                                 const ThPlan *plan, char **identity, GError **error)
+{
+    g_autoptr(ThCheckpoint) checkpoint = g_new(ThCheckpoint, 1);
+
+    *checkpoint = (ThCheckpoint){g_strdup(directory), -1, g_strdupv(identity)};
+    return open_checkpoint(checkpoint, resumed, may_be_new, plan, error) ? g_steal_pointer(&checkpoint)
+                                                                         : NULL;
+}
+
+void th_checkpoint_finish(ThCheckpoint *checkpoint)
+{
+    th_spool_append(checkpoint->spool, TH_ENTRY_FINISHED, &(ThWriter){0});
+}
+
+void th_checkpoint_free(ThCheckpoint *checkpoint)
+{
+    g_clear_pointer(&checkpoint->saved, free_saved);
+    g_clear_pointer(&checkpoint->spool, th_spool_free);
+    if (checkpoint->lock >= 0)
+        close(checkpoint->lock);
+    g_strfreev(checkpoint->identity);
+    g_free(checkpoint->directory);
+    g_free(checkpoint);
+}

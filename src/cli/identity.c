@@ -1,0 +1,70 @@
+#include "cli/identity.h"
+
+#include "model/document.h"
+
+static void add_text(GChecksum *checksum, const char *text)
+{
+    g_checksum_update(checksum, (const guchar *)text, (gssize)strlen(text) + 1);
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(((const ThAttribute *)a)->name, ((const ThAttribute *)b)->name);
+}
+
+static void add_element(GChecksum *checksum, ThElement *element)
+{
+    static const char *const left_out[] = {"x", "y", "time-limit", NULL};
+
+    if (element->tag == TH_TAG_DESCRIPTION || element->tag == TH_TAG_SOURCE || element->tag == TH_TAG_LIBRARY)
+        return;
+    add_text(checksum, element->name);
+    g_array_sort(element->attributes, compare_names);
+    for (guint i = 0; element->parent && i < element->attributes->len; i++) {
+        const ThAttribute *attribute = &g_array_index(element->attributes, ThAttribute, i);
+        if (g_strv_contains(left_out, attribute->name))
+            continue;
+        add_text(checksum, attribute->name);
+        add_text(checksum, attribute->value);
+    }
+    TH_FOR_CHILDREN (child, element)
+        add_element(checksum, child);
+    add_text(checksum, "/");
+}
+
+static void add_arg(GChecksum *checksum, const ThBindings *bindings, int arg)
+{
+    const ThArray *array = bindings->inputs[arg];
+
+    if (th_is_parameter(&bindings->plan->args[arg])) {
+        g_autoptr(GString) value = g_string_new(NULL);
+        if (bindings->parameters[arg].kind == TH_VALUE_STRING)
+            g_string_append(value, bindings->parameters[arg].string);
+        else
+            th_append_value(value, bindings->parameters[arg]);
+        add_text(checksum, value->str);
+    } else if (array) {
+        g_autofree char *shape = th_format_shape(array->view.rank, array->view.extents);
+        add_text(checksum, shape);
+        add_text(checksum, array->column_major ? "F" : "C");
+        g_checksum_update(checksum, (const guchar *)array->data,
+                          th_array_bytes(array->type, array->view.rank, array->view.extents));
+    }
+}
+
+char **th_identify_run(const char *program_text, const ThBindings *bindings)
+{
+    const ThPlan *plan = bindings->plan;
+    g_autoptr(ThDocument) document = th_document_parse(plan->path, program_text, strlen(program_text), NULL);
+    char **digests = g_new0(char *, plan->n_args + 2);
+
+    for (int i = 0; i <= plan->n_args; i++) {
+        g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_MD5);
+        if (i > 0)
+            add_arg(checksum, bindings, i - 1);
+        else if (document)
+            add_element(checksum, document->root);
+        digests[i] = g_strdup(g_checksum_get_string(checksum));
+    }
+    return digests;
+}
