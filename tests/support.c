@@ -209,6 +209,12 @@ JsonNode *run_member(const Run *run, const char *path)
     return node;
 }
 
+void assert_shell(const char *command)
+{
+    g_autoptr(Run) run = run_shell(command);
+    assert_status(run, 0, NULL);
+}
+
 void assert_program(const char *options, int status, const char *expected)
 {
     for (const char *const *pool = test_pools; *pool; pool++) {

@@ -39,6 +39,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Run, run_free)
 
 /* `pattern` is for standard error, and may be NULL. */
 void assert_status(const Run *run, int status, const char *pattern);
+/* Runs a shell command, which must succeed. */
+void assert_shell(const char *command);
 void assert_matches(const char *text, const char *pattern);
 
 /* A member of the report, by a path such as "outputs.pi" or "hosts.0.calls". */

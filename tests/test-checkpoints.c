@@ -7,12 +7,6 @@
 #define FILE_NAME "c/thence.checkpoint"
 #define ALL_CALLS (9 * ORDEAL_TURNS)
 
-static void shell(const char *command)
-{
-    g_autoptr(Run) run = run_shell(command);
-    assert_status(run, 0, NULL);
-}
-
 static void test_signal(const void *data)
 {
     int number = GPOINTER_TO_INT(data);
@@ -22,7 +16,7 @@ static void test_signal(const void *data)
         g_autoptr(Run) run = run_start(ORDEAL " --set nap=5000 --checkpoint c %s %s", test_pools[i],
                                        i % 2 ? "--checkpoint-every 0" : "");
         for (int n_calls = 0; n_calls < 12; n_calls++)
-            shell("rm -f ran-on-*; until ls ran-on-* >/dev/null 2>&1; do sleep 0.001; done");
+            assert_shell("rm -f ran-on-*; until ls ran-on-* >/dev/null 2>&1; do sleep 0.001; done");
         g_subprocess_send_signal(run->process, number);
         run_finish(run);
         assert_nothing_left(number == SIGKILL);
@@ -56,7 +50,7 @@ static void write_steps(int failing_turn)
         "<loop id='l' index='t' range='0:n'><variable name='k' type='int32'/>"
         "<node id='n' call='k = note(t)'/><node id='g' call='grow(t, k, b)'/><arc from='n' to='g'/></loop>"
         "<node id='s' call='x = sum(b)'/><arc from='c' to='l'/><arc from='l' to='s'/>");
-    shell("seq 99 >a.csv");
+    assert_shell("seq 99 >a.csv");
 }
 
 #define STEPS "run p.thence --in a=a.csv"
@@ -86,7 +80,7 @@ static void test_local_call_cut_off(void)
 {
     write_steps(-1);
     for (const char *const *pool = test_pools; *pool; pool++) {
-        shell("touch stall; rm -f stalled");
+        assert_shell("touch stall; rm -f stalled");
         g_autoptr(Run) run = run_start(STEPS " --checkpoint c %s", *pool);
         await_file("stalled");
         g_autoptr(Run) rival = run_thence(STEPS " --resume c");
@@ -127,17 +121,17 @@ static void test_refusals(void)
     };
 
     leave_unfinished("");
-    shell("cp " FILE_NAME " before");
+    assert_shell("cp " FILE_NAME " before");
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(Run) run = run_shell(cases[i][0]);
         assert_status(run, 2, cases[i][1]);
     }
 
     /* Moving a node makes no other program, and a checkpoint may go on in another directory. */
-    shell("sed -i \"s/<node id='s'/& x='4' y='2'/\" p.thence");
+    assert_shell("sed -i \"s/<node id='s'/& x='4' y='2'/\" p.thence");
     g_autoptr(Run) run = run_thence(STEPS " --resume c --checkpoint e");
     g_assert_cmpstr(run->output, ==, "4\n" STEPS_RESULT);
-    shell("cmp " FILE_NAME " before");
+    assert_shell("cmp " FILE_NAME " before");
 }
 
 static void test_damage(void)
@@ -177,18 +171,18 @@ static void test_no_room(void)
     await_work_on("host1");
     g_autofree char *limit =
         g_strdup_printf("prlimit --fsize=100000 --pid %s", g_subprocess_get_identifier(run->process));
-    shell(limit);
+    assert_shell(limit);
     await_text("errors", " in c: File too large");
     g_subprocess_send_signal(run->process, SIGINT);
     run_finish(run);
-    shell("test \"$(ls c)\" = thence.checkpoint");
+    assert_shell("test \"$(ls c)\" = thence.checkpoint");
 }
 
 /* This file has a snapshot and a journal, in the first version of the format. */
 static void test_stored_checkpoint(void)
 {
     ordeal_write(true);
-    shell("mkdir c && cp '" SOURCE_DIR "/tests/ordeal/version-1.checkpoint' " FILE_NAME);
+    assert_shell("mkdir c && cp '" SOURCE_DIR "/tests/ordeal/version-1.checkpoint' " FILE_NAME);
     g_autoptr(Run) whole = run_thence("run ordeal.thence --set n=100 --json");
     g_autoptr(Run) resumed = run_thence("run ordeal.thence --set n=100 --json --resume c");
     g_assert_true(json_node_equal(run_member(whole, "outputs"), run_member(resumed, "outputs")));

@@ -1,5 +1,5 @@
 /* Other machines: three hosts, each behind its own sshd, on a network that is made for these tests alone. */
-#include "support.h"
+#include "ordeal.h"
 
 #include <errno.h>
 #include <sched.h>
@@ -8,15 +8,11 @@
 #define HEAT SOURCE_DIR "/examples/heat/heat.thence"
 #define WHERE_ROUTINE                                                                                        \
     "<routine name='where' returns='int32'/><arg name='v' type='int32' shape='3' intent='out'/>"
+#define THREE_HOSTS                                                                                          \
+    "<host name='host1' slots='1'/><host name='host2' slots='1'/><host name='host3' slots='1'/>"
 #define WHERE_GRAPH "<fan id='f' index='i' range='0:3'><node id='a' call='v[i] = where()'/></fan>"
 
 static GSubprocess *hosts[N_HOSTS];
-
-static void shell(const char *command)
-{
-    g_autoptr(Run) run = run_shell(command);
-    assert_status(run, 0, NULL);
-}
 
 static void start_host(int number, const char *keys)
 {
@@ -48,7 +44,7 @@ static void set_up_ssh(const char *keys)
     g_autofree char *path = g_strconcat(keys, ":", g_getenv("PATH"), NULL);
 
     test_write("settings", settings);
-    shell(
+    assert_shell(
         "ssh-keygen -qt ed25519 -N '' -f host && ssh-keygen -qt ed25519 -N '' -f user && "
         "echo \"10.77.0.* $(cat host.pub)\" >known && "
         "printf '#!/bin/sh\\nexec %s -F %s/settings \"$@\"\\n' $(command -v ssh) $PWD >ssh && chmod +x ssh");
@@ -65,8 +61,9 @@ static bool have_network(void)
         return true;
 
     g_autofree char *keys = g_get_current_dir();
-    shell("ip link set lo up && ip link add bridge type bridge && ip address add 10.77.0.1/24 dev bridge && "
-          "ip link set bridge up");
+    assert_shell(
+        "ip link set lo up && ip link add bridge type bridge && ip address add 10.77.0.1/24 dev bridge && "
+        "ip link set bridge up");
     set_up_ssh(keys);
     for (int number = 1; number <= N_HOSTS; number++)
         start_host(number, keys);
@@ -75,9 +72,10 @@ static bool have_network(void)
 
 static void assert_hosts_clean(void)
 {
-    shell("for host in host1 host2 host3; do ssh $host '"
-          "for try in $(seq 3000); do grep -qE \"pvmd|thence\" /proc/[0-9]*/comm || break; sleep 0.02; done; "
-          "! grep -sE \"pvmd|thence\" /proc/[0-9]*/comm && ! ls -A /tmp | grep .' >&2 || exit; done");
+    assert_shell(
+        "for host in host1 host2 host3; do ssh $host '"
+        "for try in $(seq 3000); do grep -qE \"pvmd|thence\" /proc/[0-9]*/comm || break; sleep 0.02; done; "
+        "! grep -sE \"pvmd|thence\" /proc/[0-9]*/comm && ! ls -A /tmp | grep .' >&2 || exit; done");
 }
 
 static void write_pool(const char *hosts_text)
@@ -98,14 +96,14 @@ static void test_run(void)
 {
     if (!have_network())
         return;
-    shell("ssh host1 '! test -e " HEAT " && ! test -e " BUILD_DIR "/thence && ! test -e '$PWD");
-    write_pool("<host name='host1' slots='1'/><host name='host2' slots='1'/><host name='host3' slots='1'/>");
+    assert_shell("ssh host1 '! test -e " HEAT " && ! test -e " BUILD_DIR "/thence && ! test -e '$PWD");
+    write_pool(THREE_HOSTS);
     g_autoptr(Run) serial = run_thence("run " HEAT " --serial --out plate=serial.npy");
     g_autoptr(Run) run =
         run_thence("run " HEAT " --pool p.pool --schedule round-robin --out plate=plate.npy --json");
     assert_status(serial, 0, "^$");
     assert_status(run, 0, "^$");
-    shell("cmp serial.npy plate.npy");
+    assert_shell("cmp serial.npy plate.npy");
     g_assert_cmpint(run_integer(run, "bytes_between_hosts"), >, 0);
     assert_matches(run->output,
                    "\"hosts\": \\[(\\{\"name\": \"host\\d\"[^}]*\"calls\": [1-9]\\d*\\}(, )?){3}\\]");
@@ -170,7 +168,7 @@ static void test_missing_library(void)
 {
     if (!have_network())
         return;
-    shell("echo 'int rare(void) { return 7; }' | gcc -shared -fPIC -o librare.so -xc -");
+    assert_shell("echo 'int rare(void) { return 7; }' | gcc -shared -fPIC -o librare.so -xc -");
     write_where();
     test_write_program("<source file='where.c'/><library name='rare'/><routine name='rare' returns='int32'/>"
                        "<arg name='r' type='int32' intent='out'/>" WHERE_ROUTINE,
@@ -191,10 +189,86 @@ static void test_killed(void)
     test_write_program("<source file='s.c'/><routine name='stay'/>", "<node id='a' call='stay()'/>");
     write_pool("<host name='host1'/><host name='host2'/>");
     g_autoptr(Run) run = run_start("run p.thence --pool p.pool >out 2>&1");
-    shell("for try in $(seq 3000); do grep -q here out && exit; sleep 0.02; done; cat out >&2; false");
+    assert_shell("for try in $(seq 3000); do grep -q here out && exit; sleep 0.02; done; cat out >&2; false");
     g_subprocess_force_exit(run->process);
     run_finish(run);
     assert_nothing_left(true);
+    assert_hosts_clean();
+}
+
+/* For what arrives at this machine and at each host. NULL lets all through. */
+static void filter(const char *rules)
+{
+    g_autofree char *table = g_strdup_printf(
+        "flush ruleset\ntable inet trouble {\nchain in { type filter hook input priority 0; %s; }\n}\n",
+        rules ? rules : "accept");
+
+    test_write("rules", table);
+    assert_shell("nft -f rules");
+    for (int host = 0; host < N_HOSTS; host++) {
+        g_autofree char *command = g_strdup_printf("nsenter --target %s --net nft -f rules",
+                                                   g_subprocess_get_identifier(hosts[host]));
+        assert_shell(command);
+    }
+}
+
+static void await_work_at(const char *host)
+{
+    g_autofree char *command = g_strdup_printf("ssh %s 'rm -f ran-on-*; for try in $(seq 6000); do test -f "
+                                               "ran-on-%s && exit; sleep 0.01; done; false'",
+                                               host, host);
+    assert_shell(command);
+}
+
+static void test_partition(void)
+{
+    if (!have_network())
+        return;
+    ordeal_write(true);
+    write_pool(THREE_HOSTS);
+    g_autoptr(Run) run = run_start(ORDEAL " --pool p.pool --set logs=1 --set nap=30000 --host-timeout 2");
+    await_work_at("host2");
+    filter("ip saddr 10.77.0.12 drop; ip daddr 10.77.0.12 drop");
+    run_finish(run);
+    assert_matches(run->output,
+                   "\"losses\": \\[\\{\"host\": \"host2\", \"lost\": [^,]*, \"returned\": null\\}\\]");
+    ordeal_assert_result(run);
+    ordeal_assert_log();
+    filter(NULL);
+    assert_hosts_clean();
+}
+
+/* Its old daemon and agent are still there when it comes back, and go on sending. */
+static void test_partition_heals(void)
+{
+    if (!have_network())
+        return;
+    ordeal_write(false);
+    write_pool(THREE_HOSTS);
+    g_autoptr(Run) run = run_start(ORDEAL " --pool p.pool --set nap=80000 --host-timeout 1 2>errors");
+    await_work_at("host2");
+    filter("ip saddr 10.77.0.12 drop; ip daddr 10.77.0.12 drop");
+    await_text("errors", "host 'host2' was lost");
+    filter(NULL);
+    await_text("errors", "host 'host2' is back");
+    run_finish(run);
+    ordeal_assert_result(run);
+    assert_hosts_clean();
+}
+
+static void test_packet_loss(void)
+{
+    if (!have_network())
+        return;
+    ordeal_write(false);
+    write_pool(THREE_HOSTS);
+    g_autoptr(Run) run = run_start(ORDEAL " --pool p.pool --set nap=15000");
+    await_work_at("host1");
+    filter("numgen random mod 100 0 counter drop");
+    run_finish(run);
+    ordeal_assert_result(run);
+    assert_shell("nft list ruleset | grep 'packets [1-9]'");
+    filter(NULL);
     assert_hosts_clean();
 }
 
@@ -209,5 +283,8 @@ int main(int argc, char **argv)
     test_add("/remote/hosts-left-out", test_hosts_left_out);
     test_add("/remote/missing-library", test_missing_library);
     test_add("/remote/killed", test_killed);
+    test_add("/remote/partition", test_partition);
+    test_add("/remote/partition-heals", test_partition_heals);
+    test_add("/remote/packet-loss", test_packet_loss);
     return g_test_run();
 }

@@ -58,6 +58,9 @@ static bool take_entry(ThSaved *saved, ThEntryKind kind, ThReader fields)
 {
     const int64_t *key = fields.next;
 
+    /* All the arrays before a snapshot are its own. */
+    if (kind == TH_ENTRY_SNAPSHOT && saved->reader.has_broken_array)
+        return false;
     saved->is_finished = kind == TH_ENTRY_FINISHED;
     if (kind == TH_ENTRY_HEAD)
         saved->head = fields;

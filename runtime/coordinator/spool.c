@@ -151,6 +151,7 @@ bool th_spool_next(ThSpoolReader *reader, ThEntryKind *kind, ThReader *fields)
             *fields = (ThReader){words, words + (size_t)header->bytes / sizeof *words};
             return true;
         }
+        reader->has_broken_array |= !is_whole;
         if (is_whole)
             g_hash_table_add(reader->arrays, (void *)header);
     }

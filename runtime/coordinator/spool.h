@@ -48,7 +48,7 @@ typedef struct {
     GMappedFile *file;
     GHashTable *arrays; /* The set of those that are whole, by address. */
     int64_t next;
-    bool is_sealed;
+    bool is_sealed, has_broken_array;
     bool is_damaged; /* It has stopped at a bad entry, and not at one that was cut short. */
 } ThSpoolReader;
 

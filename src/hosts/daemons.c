@@ -11,6 +11,7 @@
 #include <pvmproto.h>
 
 #define LONGEST_FIELD 1024
+#define OWN_DAEMON INT_MIN
 #define SLAVE_GREETING "ddpro<"
 
 /* libpvm's handlers take no data. */
@@ -206,6 +207,18 @@ static int start_slaves_on_request(int request)
     return 0;
 }
 
+/* pvm_reg_hoster() registers and resigns by turns, and forgets nothing when its PVM ends. */
+static void register_as_hoster(void)
+{
+    int context = pvm_setcontext(SYSCTX_TM);
+
+    pvm_initsend(PvmDataDefault);
+    pvm_pkint(&(int){true}, 1, 1);
+    if (pvm_send(OWN_DAEMON, (int)TM_HOSTER) == 0)
+        pvm_recv(-1, (int)TM_HOSTER);
+    pvm_setcontext(context);
+}
+
 void th_start_slaves(GPtrArray *keepers, const ThDeployment *deployment)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
@@ -224,7 +237,7 @@ void th_start_slaves(GPtrArray *keepers, const ThDeployment *deployment)
     hoster.deployment = deployment;
     pvm_setopt(PvmResvTids, 1);
     int handler = pvm_addmhf(-1, SM_STHOST, -1, start_slaves_on_request);
-    pvm_reg_hoster();
+    register_as_hoster();
     int added = pvm_addhosts((char **)names->pdata, (int)names->len, results);
     pvm_delmhf(handler);
     pvm_setopt(PvmResvTids, 0);
