@@ -140,7 +140,9 @@ static void test_damage(void)
     gsize length;
     int n_resumed = 0, n_refused = 0;
 
-    leave_unfinished("--checkpoint-every 0");
+    write_steps(1);
+    assert_shell("! $THENCE " STEPS " --checkpoint c --checkpoint-every 0");
+    leave_unfinished("--resume c");
     g_assert_true(g_file_get_contents(FILE_NAME, &whole, &length, NULL));
     for (gsize place = length - 1; place < length; place -= 53) {
         bool is_cut = place % 2 == 0;

@@ -26,7 +26,7 @@ static void assert_resumes(int status, const char *expected)
         assert_nothing_left(true);
         if (run->status == -SIGKILL)
             continue;
-        assert_status(run, status, status == 0 ? "^$" : expected);
+        assert_status(run, status, status == 0 ? NULL : expected);
         if (status == 0)
             g_assert_cmpstr(run->output, ==, expected);
         return;
