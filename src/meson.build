@@ -5,6 +5,7 @@ core_library = static_library(
     'arrays/formats.c',
     'arrays/npy.c',
     'arrays/output-file.c',
+    'compiler/backtrace.c',
     'compiler/build.c',
     'compiler/cache.c',
     'compiler/definitions.c',
@@ -97,7 +98,9 @@ cli_sources = files(
   'cli/pool.c',
   'cli/printing.c',
   'cli/recording.c',
+  'cli/replay.c',
   'cli/run.c',
+  'cli/saved-call.c',
   'cli/summary.c',
   'cli/trace.c',
 )

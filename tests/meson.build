@@ -21,6 +21,7 @@ tests = {
   'checkpoints': files('ordeal.c'),
   'cli': [],
   'communication': [],
+  'debugging': [],
   'editing': [],
   'examples': [],
   'faults': files('ordeal.c'),

@@ -90,8 +90,11 @@ void th_filing_take_data(ThRun *run, int host, ThReader *message)
     void *chunk = (void *)th_get_blob(message, &bytes);
     Fetch *fetch = g_hash_table_lookup(run->recovery->fetches, &id);
 
-    if (!fetch || message->bad || fetch->host != host || total != fetch->array.bytes ||
-        offset != fetch->array.filled || (int64_t)bytes > total - offset || bytes % th_type_size(type) != 0) {
+    /* Its filing has been abandoned. */
+    if (!fetch)
+        return;
+    if (message->bad || fetch->host != host || total != fetch->array.bytes || offset != fetch->array.filled ||
+        (int64_t)bytes > total - offset || bytes % th_type_size(type) != 0) {
         message->bad = true;
         return;
     }

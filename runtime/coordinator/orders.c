@@ -1,7 +1,7 @@
 /* Writing a task as a job for its host. */
 #include "coordinator/run-private.h"
 
-#include "protocol/clock.h"
+#include <math.h>
 
 void th_orders_send(ThRun *run, int host)
 {
@@ -33,6 +33,17 @@ static int count_slots_beside(const ThRunOptions *options, int host, int end)
     return slots;
 }
 
+static void put_time_limits(ThWriter *orders, const ThPlan *plan)
+{
+    int count = plan->n_routines;
+
+    while (count > 0 && plan->routines[count - 1].time_limit == 0)
+        count--;
+    th_put(orders, count);
+    for (int i = 0; i < count; i++)
+        th_put(orders, (int64_t)ceil(plan->routines[i].time_limit * 1e9));
+}
+
 void th_order_setup(ThRun *run, int host)
 {
     const ThRunOptions *options = run->options;
@@ -43,11 +54,12 @@ void th_order_setup(ThRun *run, int host)
                   spec->shares_cores);
     TH_PUT(orders, count_slots_beside(options, host, host),
            count_slots_beside(options, host, options->n_hosts));
-    TH_PUT(orders, options->serial, options->trace != NULL,
+    TH_PUT(orders, options->serial, options->trace != NULL, options->is_debugged,
            options->is_controlled ? options->plan->steps->len : 0, (int64_t)(options->timeout * 1000));
     th_put_string(orders, spec->name);
     th_put_string(orders, spec->library ? spec->library : "");
     th_put_string(orders, spec->directory);
+    put_time_limits(orders, options->plan);
     th_put(orders, options->n_hosts);
     for (int peer = 0; peer < options->n_hosts; peer++)
         th_put(orders, options->hosts[peer].address);
@@ -117,7 +129,9 @@ static void put_operand(const ThTask *task, const ThOperand *operand, int output
     ThWriter *recipe = &task->run->dispatcher.recipe;
 
     if (!operand->box) {
-        TH_PUT(recipe, TH_OPERAND_LITERAL, operand->type);
+        bool is_result =
+            task->kind == TH_TASK_CALL && operand == task->operands + task->origin.step->routine->n_args;
+        TH_PUT(recipe, is_result ? TH_OPERAND_DISCARDED : TH_OPERAND_LITERAL, operand->type);
         if (operand->type == TH_STRING)
             th_put_string(recipe, operand->string);
         else

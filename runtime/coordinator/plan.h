@@ -117,6 +117,7 @@ typedef struct {
     const char *symbol;
     const char *module;
     bool pure, local, called;
+    double time_limit; /* In seconds; 0 for none. */
     bool returns;
     ThType result;
     ThDeclaration *args;

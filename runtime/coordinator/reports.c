@@ -48,39 +48,6 @@ static void take_done(ThRun *run, int host, ThReader *message)
         th_task_done(task);
 }
 
-static char *describe_signal(int number)
-{
-    const char *name = sigabbrev_np(number);
-
-    return name ? g_strdup_printf("SIG%s (%s)", name, g_strsignal(number))
-                : g_strdup_printf(_("signal %d"), number);
-}
-
-static char *describe_failure(const char *who, const char *host, ThCause cause, int64_t number,
-                              const char *text)
-{
-    g_autofree char *detail = NULL;
-
-    switch (cause) {
-    case TH_CAUSE_SIGNAL:
-        detail = describe_signal((int)number);
-        return g_strdup_printf(_("%s was killed by %s on host '%s'"), who, detail, host);
-    case TH_CAUSE_EXIT:
-        return g_strdup_printf(_("%s called exit or STOP, with status %d, on host '%s'"), who, (int)number,
-                               host);
-    case TH_CAUSE_MEMORY:
-        detail = g_format_size((guint64)number);
-        return g_strdup_printf(_("host '%s' is out of memory: it has no room for %s"), host, detail);
-    case TH_CAUSE_OVERFLOW:
-        return g_strdup(_("integer overflow"));
-    case TH_CAUSE_SYSTEM:
-        detail = g_utf8_make_valid(text, -1);
-        return g_strdup_printf(_("host '%s' cannot run the program: %s"), host, detail);
-    default:
-        return g_strdup_printf(_("host '%s' got a message that it does not understand"), host);
-    }
-}
-
 static void take_failure(ThRun *run, int host, ThReader *message)
 {
     int64_t ticket = th_get(message);
@@ -91,10 +58,7 @@ static void take_failure(ThRun *run, int host, ThReader *message)
 
     if (message->bad)
         return;
-    g_autofree char *who = task && task->kind == TH_TASK_CALL
-                               ? g_strdup_printf(_("routine '%s'"), task->origin.step->routine->name)
-                               : g_strdup(_("a worker"));
-    g_autofree char *description = describe_failure(who, name_of(run, host), cause, number, text);
+    g_autofree char *description = th_describe_failure(run, host, task, cause, number, text);
     if (task) {
         th_dispatch_returned(task, -1);
         th_task_fail(task, g_steal_pointer(&description));

@@ -93,10 +93,12 @@ struct ThRun {
 
     GPtrArray *failures; /* Of steps; each becomes the run's error once its predecessors have finished. */
     GError *error;
+    const ThTask *failed_call; /* The one whose failure that is, if a host ran it. */
 };
 
-/* run.c. Takes over the message. */
+/* run.c. These two take over the message. */
 void th_run_fail_step(ThRun *run, const ThOrigin *origin, char *message);
+void th_run_fail_call(const ThTask *task, char *message);
 void th_run_fail(ThRun *run, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void th_run_warn(ThRun *run, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* Tells of its progress, and looks for interruptions and commands. */
@@ -174,6 +176,12 @@ bool th_part_travels_inline(const ThPart *part);
 int64_t th_part_missing_bytes(const ThPart *part, int host);
 /* Returns the tag for the transfer's receipts, or 0 if it needs none. */
 int64_t th_count_transfer(const ThTask *task, const ThPart *part, int from);
+
+/* failures.c. `task` may be NULL. */
+char *th_describe_failure(const ThRun *run, int host, const ThTask *task, ThCause cause, int64_t number,
+                          const char *text);
+/* salvage.c. Has the options save the call. The run must have its recovery. */
+void th_salvage_call(ThRun *run, const ThTask *task);
 
 /* reports.c */
 void th_take_reports(ThRun *run, int host, ThReader *message);

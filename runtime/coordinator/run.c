@@ -11,6 +11,7 @@
 typedef struct {
     ThRun *run;
     char *message;
+    const ThTask *call;
 } Failure;
 
 static void free_failure(void *data)
@@ -28,24 +29,39 @@ static void set_error(ThRun *run, ThErrorCode code, const char *message)
 static void confirm_failure(void *data)
 {
     Failure *failure = data;
+
+    if (!failure->run->error)
+        failure->run->failed_call = failure->call;
     set_error(failure->run, TH_ERROR_FAILED, failure->message);
 }
 
 /* A step that ran ahead may have failed only because one before it will. So a failure stops the unfolding,
  * but it is the run's only once all the steps before it have finished. */
-void th_run_fail_step(ThRun *run, const ThOrigin *origin, char *message)
+static void add_failure(ThRun *run, const ThOrigin *origin, char *message, const ThTask *call)
 {
     g_autofree char *step = th_step_describe(origin->step, origin->indices);
     Failure *failure = g_new(Failure, 1);
 
-    *failure = (Failure){run, g_strdup_printf(_("%s:%d: error: %s: %s"), run->options->plan->path,
-                                              origin->step->line, step, message)};
+    *failure = (Failure){run,
+                         g_strdup_printf(_("%s:%d: error: %s: %s"), run->options->plan->path,
+                                         origin->step->line, step, message),
+                         call};
     g_free(message);
     g_ptr_array_add(run->failures, failure);
     if (th_event_has_happened(origin->after))
         confirm_failure(failure);
     else
         th_event_watch(&run->events, origin->after, confirm_failure, failure);
+}
+
+void th_run_fail_step(ThRun *run, const ThOrigin *origin, char *message)
+{
+    add_failure(run, origin, message, NULL);
+}
+
+void th_run_fail_call(const ThTask *task, char *message)
+{
+    add_failure(task->run, &task->origin, message, task);
 }
 
 void th_run_fail(ThRun *run, const char *format, ...)
@@ -223,7 +239,7 @@ static void init_run(ThRun *run, const ThRunOptions *options)
         run->n_slots += options->hosts[host].slots;
     if (options->trace)
         run->tracer = th_tracer_new(run);
-    if (options->checkpoint || options->regrouper)
+    if (options->checkpoint || options->regrouper || options->save_call)
         run->recovery = th_recovery_new(run);
     init_attempt(run);
 }
@@ -259,6 +275,8 @@ ThRunResult *th_run(const ThRunOptions *options, GError **error)
         attempt(&run, result);
     }
     run.ended = true;
+    if (run.failed_call && options->save_call && run.link)
+        th_salvage_call(&run, run.failed_call);
     th_run_stop_hosts(&run);
     result->statistics = run.statistics;
     clear_run(&run);

@@ -18,6 +18,7 @@ typedef struct {
     bool shares_cores; /* It leaves slots idle while the user's other runs need the cores. */
     int address; /* Its agent's, for the other agents. 0 while it is out of a run that has a regrouper. */
     const char *library, *directory; /* On that host. The first is NULL if it is to run no routine. */
+    const char *built_library;       /* The same file, on this machine. */
     const char *machine;             /* The same for hosts that have the same processors. */
 } ThHostSpec;
 
@@ -49,6 +50,15 @@ typedef struct {
     ThHostStatistics *hosts;
     GArray *losses; /* Of ThLoss. */
 } ThStatistics;
+
+/* A call that has failed, with what it was given. */
+typedef struct {
+    const ThRoutine *routine;
+    const char *node;
+    /* By arg. The array is row-major; for an `out` it has no data, and for a string it is NULL. */
+    ThArray **arrays;
+    const char **strings;
+} ThFailedCall;
 
 /* The coordinator's way to new hosts, after a loss. */
 typedef struct ThRegrouper ThRegrouper;
@@ -89,6 +99,14 @@ typedef struct {
     ThTraceWriter *trace;
     const char *program_text, *pool_text;
     bool is_controlled; /* By commands on the standard input. This needs a trace. */
+
+    bool is_debugged;
+    /* Turns a worker's backtrace into lines to follow a message. */
+    char *(*explain_backtrace)(const char *library, const char *frames);
+    /* If set, every call keeps its inputs until it is done, and so works on copies of them. The call is
+     * NULL if they could not be fetched. */
+    void (*save_call)(const ThFailedCall *call, void *place);
+    void *place_for_call;
 
     const volatile sig_atomic_t *interrupted;
     void (*print)(int descriptor, const char *lines, size_t bytes, void *data);

@@ -186,7 +186,7 @@ static void depend_on(ThTask *task, ThTask *producer)
     *dependent = (ThDependent){.task = task};
     th_task_add_dependent(producer, dependent);
     producer->youngest_dependent = task->age;
-    task->n_unsent += producer->holds_claims;
+    task->n_unsent += !producer->is_sent;
     task->n_unmade++;
 }
 
@@ -270,8 +270,11 @@ ThMark th_task_submit(ThTask *task, ThEvent **after)
 void th_task_sent(ThTask *task)
 {
     task->state = TH_TASK_SENT;
-    task->holds_claims = false;
-    for_each_piece(task, th_piece_unclaim);
+    task->is_sent = true;
+    /* A call that may have to be saved keeps its inputs. */
+    task->holds_claims = task->kind == TH_TASK_CALL && task->run->options->save_call;
+    if (!task->holds_claims)
+        for_each_piece(task, th_piece_unclaim);
 
     for (ThDependent *dependent = task->dependents; dependent; dependent = dependent->next) {
         if (dependent->task && --dependent->task->n_unsent == 0)
@@ -313,8 +316,13 @@ void th_task_done(ThTask *task)
 
 void th_task_fail(ThTask *task, char *message)
 {
+    bool has_run = task->kind == TH_TASK_CALL && task->state == TH_TASK_SENT;
+
     task->state = TH_TASK_FAILED;
     if (task->run->tracer)
         th_tracer_ended(task, true);
-    th_run_fail_step(task->run, &task->origin, message);
+    if (has_run)
+        th_run_fail_call(task, message);
+    else
+        th_run_fail_step(task->run, &task->origin, message);
 }

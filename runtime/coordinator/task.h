@@ -76,7 +76,7 @@ struct ThTask {
     bool here;       /* The coordinator does it. */
     bool is_guarded; /* A local call, which the journal must have before it counts as done. */
     bool shapes_unchecked;
-    bool holds_claims;
+    bool holds_claims, is_sent;
     bool is_placed; /* Placement chooses its host or its turn, and the hosts' loads count it. */
     int ticket;
     int64_t age, turn;

@@ -13,7 +13,8 @@
 #define DOZE_MILLISECONDS 1
 #define MIDDLING_DOZE_MILLISECONDS 4
 #define LONG_DOZE_MILLISECONDS 20
-/* In a traced run, how often it looks for calls that have started. */
+/* In a traced run, how often it looks for calls that have started; with time limits, for those that are
+ * overdue. */
 #define WATCH_MILLISECONDS 25
 /* How often it counts the runs that it shares the cores with. */
 #define COUNT_MILLISECONDS 200
@@ -47,7 +48,9 @@ static void report_job(ThAgent *agent, ThJob *job)
     if (job->cause != TH_CAUSE_NONE) {
         if (agent->board->traced)
             th_report_start(reports, job);
-        th_report_failure(reports, job->ticket, job->cause, job->number, "");
+        th_report_failure(reports, job->ticket, job->cause, job->number,
+                          job->backtrace ? job->backtrace : "");
+        free(job->backtrace);
         return;
     }
     TH_PUT_RECORD(reports, TH_REPORT_DONE, job->ticket, job->worker, job->start, job->number, job->fed);
@@ -89,6 +92,8 @@ static bool report_jobs(ThAgent *agent)
                                                                                   : DOZE_MILLISECONDS;
     if (agent->board->traced)
         look_around(agent);
+    if (agent->n_limits > 0)
+        th_crew_end_overdue(agent->crew, agent->limits, agent->n_limits);
     th_board_unlock(agent->board);
 
     /* What a call printed goes out before the news that it has finished, and that before the next one's
@@ -132,7 +137,9 @@ static void rest(ThAgent *agent, ThAgentState state)
 
     bool has_plenty = agent->board->queues[TH_LANE_SHARED].n_jobs >= PLENTY_READY_PER_SLOT * agent->slots;
     int doze = has_plenty ? LONG_DOZE_MILLISECONDS : agent->patience;
-    int vigil = agent->board->traced ? WATCH_MILLISECONDS : agent->share > 0 ? COUNT_MILLISECONDS : -1;
+    int vigil = agent->board->traced || agent->n_limits > 0 ? WATCH_MILLISECONDS
+                : agent->share > 0                          ? COUNT_MILLISECONDS
+                                                            : -1;
     int limit = state == TH_AGENT_DOZING ? doze : has_jobs ? vigil : -1;
     int beat = agent->timeout / TH_BEATS_PER_TIMEOUT;
     poll(descriptors, (nfds_t)count, beat > 0 && (limit < 0 || beat < limit) ? beat : limit);
@@ -247,6 +254,7 @@ int th_agent_finish(ThAgent *agent)
 {
     if (agent->crew)
         th_crew_free(agent->crew);
+    free(agent->limits);
     th_piece_table_clear(&agent->pieces);
     th_writer_clear(&agent->reports);
     th_writer_clear(&agent->news);

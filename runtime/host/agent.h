@@ -28,6 +28,8 @@ typedef struct {
     bool crew_has_news;
     int timeout; /* In milliseconds; 0 if the coordinator does not listen for heartbeats. */
     int64_t next_beat;
+    int64_t *limits; /* By routine, in nanoseconds. */
+    int n_limits;
     bool is_withdrawing;
     bool broken;
 } ThAgent;

@@ -62,7 +62,8 @@ struct ThJob {
     bool is_announced;
 
     ThCause cause;
-    int64_t number; /* Nanoseconds taken or, with a cause, its number. */
+    int64_t number;  /* Nanoseconds taken or, with a cause, its number. */
+    char *backtrace; /* In the agent's own memory, or NULL. */
 };
 
 typedef struct {
@@ -85,7 +86,7 @@ typedef struct {
     int n_done, n_open;
     bool urgent;
     atomic_bool stopping;
-    bool traced;
+    bool traced, guards_calls;
     atomic_bool *halts_at; /* By step. NULL unless the run is under control. */
     ThAgentState agent_state;
     int agent_alarm;

@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -14,6 +15,8 @@
 #include <unistd.h>
 
 #define PIPE_BYTES ((size_t)64 * 1024)
+/* For an overdue call to say where it is. */
+#define PARTING_NANOSECONDS 1000000000
 #define LONGEST_LINE ((size_t)16 << 20)
 
 typedef struct {
@@ -27,6 +30,8 @@ typedef struct {
     pid_t pid;
     ThWorkerState *state;
     Stream streams[2];
+    int64_t overdue;    /* The start of the call that it was told to give up, or 0. */
+    long n_starvations; /* On its machine, before it started. */
 } Worker;
 
 struct ThCrew {
@@ -114,6 +119,24 @@ static void detach_from_agent(const ThBoard *board, pid_t agent, int output, int
     setrlimit(RLIMIT_NOFILE, &files);
 }
 
+/* How many processes the kernel has killed for want of memory. Nothing else tells that from another SIGKILL.
+ */
+static long count_starvations(void)
+{
+    static const char key[] = "oom_kill ";
+    FILE *statistics = fopen("/proc/vmstat", "re");
+    char line[128];
+    long count = 0;
+
+    while (statistics && fgets(line, sizeof line, statistics)) {
+        if (strncmp(line, key, strlen(key)) == 0)
+            count = strtol(line + strlen(key), NULL, 10);
+    }
+    if (statistics)
+        fclose(statistics);
+    return count;
+}
+
 static bool start(ThCrew *crew, Worker *worker)
 {
     int pipes[2][2];
@@ -121,6 +144,7 @@ static bool start(ThCrew *crew, Worker *worker)
 
     if (pipe(pipes[0]) != 0 || pipe(pipes[1]) != 0)
         return false;
+    worker->state->last_words[0] = '\0';
     worker->pid = fork();
     if (worker->pid == 0) {
         detach_from_agent(crew->board, agent, pipes[0][1], pipes[1][1]);
@@ -131,6 +155,7 @@ static bool start(ThCrew *crew, Worker *worker)
         return false;
     }
 
+    worker->n_starvations = count_starvations();
     for (int i = 0; i < 2; i++) {
         close(pipes[i][1]);
         fcntl(pipes[i][0], F_SETFL, O_NONBLOCK);
@@ -194,6 +219,28 @@ void th_crew_announce(ThCrew *crew, ThWriter *reports)
             th_gate_report(state->gate, state->job, reports);
         if (state->job)
             th_report_start(reports, state->job);
+    }
+}
+
+void th_crew_end_overdue(ThCrew *crew, const int64_t *limits, int n_limits)
+{
+    int64_t now = th_nanoseconds();
+
+    for (Worker *worker = crew->workers; worker < crew->workers + crew->n_workers; worker++) {
+        const ThJob *job = worker->state->job;
+        int64_t start = job && worker->pid > 0 ? job->start : 0;
+        if (start == 0)
+            continue;
+        ThReader recipe = job->recipe;
+        int64_t routine = th_get(&recipe);
+        int64_t limit = routine >= 0 && routine < n_limits ? limits[routine] : 0;
+        if (limit == 0 || now - start <= limit)
+            continue;
+        if (worker->overdue != start)
+            kill(worker->pid, TH_OVERDUE_SIGNAL);
+        else if (now - start > limit + PARTING_NANOSECONDS)
+            kill(worker->pid, SIGKILL);
+        worker->overdue = start;
     }
 }
 
@@ -266,26 +313,40 @@ static void relay(ThCrew *crew, Worker *worker, int which, bool last)
         close_stream(crew, stream, which);
 }
 
+static ThCause cause_of_death(const Worker *worker, int status)
+{
+    if (worker->overdue && worker->state->job && worker->state->job->start == worker->overdue)
+        return TH_CAUSE_OVERDUE;
+    if (!WIFSIGNALED(status))
+        return TH_CAUSE_EXIT;
+    return WTERMSIG(status) == SIGKILL && count_starvations() > worker->n_starvations ? TH_CAUSE_STARVED
+                                                                                      : TH_CAUSE_SIGNAL;
+}
+
 static void bury(ThCrew *crew, Worker *worker, int status)
 {
     ThWorkerState *state = worker->state;
-    ThCause cause = WIFSIGNALED(status) ? TH_CAUSE_SIGNAL : TH_CAUSE_EXIT;
+    ThCause cause = cause_of_death(worker, status);
     int number = WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status);
 
     worker->pid = 0;
+    state->last_words[sizeof state->last_words - 1] = '\0';
     relay(crew, worker, 0, true);
     relay(crew, worker, 1, true);
     if (crew->board->stopping)
         return;
     if (!state->job) {
-        th_report_failure(crew->reports, -1, state->load_error[0] ? TH_CAUSE_SYSTEM : cause, number,
-                          state->load_error);
+        th_report_failure(crew->reports, -1,
+                          !state->loaded && cause == TH_CAUSE_EXIT && state->last_words[0] ? TH_CAUSE_SYSTEM
+                                                                                           : cause,
+                          number, state->last_words);
         return;
     }
 
     th_board_lock(crew->board);
     state->job->cause = cause;
     state->job->number = number;
+    state->job->backtrace = strdup(state->last_words);
     th_board_finish(crew->board, state->job);
     state->job = NULL;
     th_board_unlock(crew->board);

@@ -31,9 +31,11 @@ int th_crew_descriptors(const ThCrew *crew, struct pollfd *descriptors);
 /* Reports all that has been printed so far, and any deaths. */
 void th_crew_tend(ThCrew *crew);
 
-/* Both need the board's lock. The first reports the calls that have started or halted since it last did. */
+/* These need the board's lock. The first reports the calls that have started or halted since it last did. */
 void th_crew_announce(ThCrew *crew, ThWriter *reports);
 void th_crew_release(ThCrew *crew, int64_t ticket);
+/* `limits` go by routine, in nanoseconds; 0 is for none. */
+void th_crew_end_overdue(ThCrew *crew, const int64_t *limits, int n_limits);
 
 /* Does nothing for a job that has not started, or has been announced. */
 void th_report_start(ThWriter *reports, ThJob *job);

@@ -1,12 +1,11 @@
 #include "host/executor.h"
 
+#include "host/guard.h"
 #include "protocol/clock.h"
 #include "protocol/prefetch.h"
 #include "protocol/reduce.h"
 
 #include <stdlib.h>
-
-#define MAX_OPERANDS (TH_MAX_ARGUMENTS + 1)
 
 typedef struct {
     void *memory;
@@ -18,6 +17,7 @@ typedef struct {
     int64_t bytes;
     ThView view;
     ThHostPiece *output;
+    bool has_parts, is_discarded;
     ThCell literal;
     Buffer scratch;
 } Operand;
@@ -38,9 +38,9 @@ struct ThExecutor {
     ThJob *job;
     ThReader recipe;
     Buffer swapped;
-    void *pointers[MAX_OPERANDS];
-    int64_t extents[MAX_OPERANDS][TH_MAX_RANK];
-    Operand operands[MAX_OPERANDS];
+    void *pointers[TH_MAX_OPERANDS];
+    int64_t extents[TH_MAX_OPERANDS][TH_MAX_RANK];
+    Operand operands[TH_MAX_OPERANDS];
 };
 
 ThExecutor *th_executor_new(ThBoard *board, ThGate *gate, const ThStub *stubs)
@@ -57,7 +57,7 @@ ThExecutor *th_executor_new(ThBoard *board, ThGate *gate, const ThStub *stubs)
 
 void th_executor_free(ThExecutor *executor)
 {
-    for (int i = 0; i < MAX_OPERANDS; i++)
+    for (int i = 0; i < TH_MAX_OPERANDS; i++)
         free(executor->operands[i].scratch.memory);
     free(executor->swapped.memory);
     free(executor);
@@ -181,6 +181,7 @@ static void *assemble(ThExecutor *executor, Operand *operand)
     size_t n_parts = th_get_count(&executor->recipe);
     Part part;
 
+    operand->has_parts = n_parts > 0;
     if (n_parts > 0 && !read_part(executor, operand, &part))
         return NULL;
     if (n_parts == 1 && !operand->output && lies_ready(operand, &part))
@@ -227,12 +228,13 @@ static void *prepare_section(ThExecutor *executor, Operand *operand, int64_t *ex
 static void *prepare_operand(ThExecutor *executor, Operand *operand, int64_t *extents)
 {
     ThReader *recipe = &executor->recipe;
-    bool is_section = th_get(recipe) == TH_OPERAND_SECTION;
+    int64_t form = th_get(recipe);
 
     operand->type = (ThType)th_get_below(recipe, TH_N_TYPES);
     operand->bytes = (int64_t)th_type_size(operand->type);
     operand->output = NULL;
-    if (is_section)
+    operand->is_discarded = form == TH_OPERAND_DISCARDED;
+    if (form == TH_OPERAND_SECTION)
         return prepare_section(executor, operand, extents);
 
     operand->view.rank = 0;
@@ -269,6 +271,22 @@ static void halt(ThExecutor *executor, int n_operands)
     th_gate_halt(executor->gate, executor->board, executor->job, n_operands);
 }
 
+static void call_guarded(ThExecutor *executor, ThStub stub, int n_operands)
+{
+    ThGuarded guarded[TH_MAX_OPERANDS];
+    ThJob *job = executor->job;
+
+    for (int i = 0; i < n_operands; i++) {
+        const Operand *operand = &executor->operands[i];
+        guarded[i] = (ThGuarded){
+            executor->pointers[i], operand->type == TH_STRING ? executor->extents[i][0] + 1 : operand->bytes,
+            operand->type, !operand->output || operand->has_parts, operand->output != NULL};
+        guarded[i].is_written |= operand->is_discarded;
+    }
+    job->cause = th_call_guarded(stub, guarded, n_operands, (const int64_t(*)[TH_MAX_RANK])executor->extents,
+                                 &job->number);
+}
+
 static void prefetch_job(const ThJob *job)
 {
     th_prefetch(job, job->size);
@@ -287,7 +305,7 @@ void th_executor_run(ThExecutor *executor, ThJob *job)
     executor->job = job;
     executor->recipe = job->recipe;
     int64_t operation = th_get_within(&executor->recipe, TH_OPERATION_REDUCE, executor->n_stubs);
-    int n_operands = th_get_below(&executor->recipe, MAX_OPERANDS + 1);
+    int n_operands = th_get_below(&executor->recipe, TH_MAX_OPERANDS + 1);
 
     for (int i = 0; i < n_operands; i++) {
         executor->pointers[i] = prepare_operand(executor, &executor->operands[i], executor->extents[i]);
@@ -305,6 +323,8 @@ void th_executor_run(ThExecutor *executor, ThJob *job)
         fail(executor, TH_CAUSE_PROTOCOL, 0);
     else if (operation == TH_OPERATION_REDUCE)
         reduce(executor, n_operands);
+    else if (operation >= 0 && executor->board->guards_calls)
+        call_guarded(executor, executor->stubs[operation], n_operands);
     else if (operation >= 0)
         executor->stubs[operation](executor->pointers, (const int64_t(*)[TH_MAX_RANK])executor->extents);
     if (job->cause != TH_CAUSE_NONE)

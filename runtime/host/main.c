@@ -3,6 +3,7 @@
 #include "host/keeper.h"
 #include "host/knock.h"
 #include "host/prober.h"
+#include "host/replay.h"
 #include "host/resident.h"
 
 #include <stdio.h>
@@ -12,6 +13,20 @@
 
 /* The descriptor on which an agent that PVM has not started finds the coordinator. */
 #define COORDINATOR_SOCKET 3
+
+/* Built for --debug, it carries the sanitizers for the routines. A finding is to end the call as a crash
+ * does. */
+#ifdef TH_FOR_DEBUGGING
+const char *__asan_default_options(void)
+{
+    return "detect_leaks=0:abort_on_error=1:print_legend=0:allocator_may_return_null=1";
+}
+
+const char *__ubsan_default_options(void)
+{
+    return "abort_on_error=1";
+}
+#endif
 
 static int serve_parent(int (*serve)(ThLink *link))
 {
@@ -36,6 +51,8 @@ int main(int argc, char **argv)
         return th_keeper_main(argv[2], argv + 3);
     if (argc == 3 && strcmp(role, "resident-agent") == 0)
         return th_resident_main(argv[2], COORDINATOR_SOCKET);
+    if (argc == 4 && strcmp(role, "replay") == 0)
+        return th_replay_main(argv[2], argv[3]);
     if (strcmp(role, "agent") == 0)
         return serve_parent(th_agent_main);
     if (strcmp(role, "prober") == 0)

@@ -43,6 +43,14 @@ static bool start_over(ThAgent *agent)
     return th_crew_rehire(agent->crew) || fail_with_errno(agent);
 }
 
+static void read_limits(ThAgent *agent, ThReader *setup)
+{
+    agent->n_limits = (int)th_get_count(setup);
+    agent->limits = th_reallocate(agent->limits, (size_t)(agent->n_limits + 1) * sizeof *agent->limits);
+    for (int i = 0; i < agent->n_limits; i++)
+        agent->limits[i] = th_get_time(setup);
+}
+
 bool th_agent_set_up(ThAgent *agent, ThReader *setup)
 {
     bool is_setup = th_get(setup) == TH_ORDER_SETUP;
@@ -54,12 +62,14 @@ bool th_agent_set_up(ThAgent *agent, ThReader *setup)
     int slots_on_machine = th_get_below(setup, INT32_MAX);
     bool is_serial = th_get(setup) != 0;
     bool is_traced = th_get(setup) != 0;
+    bool guards_calls = th_get(setup) != 0;
     agent->n_halting_steps = th_get_below(setup, INT32_MAX);
     agent->timeout = th_get_below(setup, INT32_MAX);
     const char *name = th_get_string(setup);
     const char *library = th_get_string(setup);
     const char *directory = th_get_string(setup);
 
+    read_limits(agent, setup);
     if (!is_setup || setup->bad)
         return th_agent_fail(agent, TH_CAUSE_PROTOCOL, 0, "");
     if ((agent->n_hosts = th_pvm_link_meet(agent->link, agent->host, setup)) == 0) {
@@ -79,6 +89,7 @@ bool th_agent_set_up(ThAgent *agent, ThReader *setup)
     agent->share = shares_cores && agent->slots > 1 ? agent->slots : 0;
     if (chdir(directory) != 0 || !make_board(agent, is_traced))
         return fail_with_errno(agent);
+    agent->board->guards_calls = guards_calls;
 
     /* In a serial run all that is queued comes after the call that failed, and must not start. */
     agent->crew = th_crew_new(agent->board, &agent->reports, library, !is_serial,

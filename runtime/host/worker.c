@@ -41,9 +41,10 @@ static const ThStub *load(ThWorkerState *state, const char *library)
     void *handle = dlopen(library, RTLD_NOW | RTLD_LOCAL);
     const ThStub *stubs = handle ? dlsym(handle, TH_STUBS_SYMBOL) : NULL;
     if (!stubs) {
-        snprintf(state->load_error, sizeof state->load_error, "%s", dlerror());
+        snprintf(state->last_words, sizeof state->last_words, "%s", dlerror());
         _exit(EXIT_FAILURE);
     }
+    th_prepare_last_words(state->last_words, stubs);
     return stubs;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "host/gate.h"
+#include "host/last-words.h"
 
 /* A worker's state, in shared memory, where the agent can still read it after a crash. */
 typedef struct {
@@ -10,7 +11,7 @@ typedef struct {
     ThGate *gate; /* NULL unless the run is under control. */
     ThJob *job;
     atomic_bool loaded;
-    char load_error[1000];
+    char last_words[TH_LAST_WORDS_BYTES]; /* Why it could not load, or else where it crashed. */
 } ThWorkerState;
 
 _Noreturn void th_worker_main(ThBoard *board, ThWorkerState *state, const char *library);

@@ -12,6 +12,8 @@
 #define TH_MAX_HOSTS (TH_MAX_POOL_HOSTS + 1)
 #define TH_MAX_SLOTS 256
 #define TH_MAX_ARGUMENTS 256
+/* With the result. */
+#define TH_MAX_OPERANDS (TH_MAX_ARGUMENTS + 1)
 
 /* Arrays travel in messages of this size, so that other traffic gets a turn. */
 #define TH_CHUNK_BYTES ((int64_t)256 * 1024)
@@ -26,8 +28,9 @@
 /* To an agent. */
 typedef enum {
     /* host, slots, has local worker, shares its cores, the slots of the earlier hosts on its machine and of
-     * all of them, is serial, is traced, steps that may halt, the hosts' timeout in milliseconds or 0,
-     * <name>, <library>, <directory>, (peer address or 0)… */
+     * all of them, is serial, is traced, guards its calls, steps that may halt, the hosts' timeout in
+     * milliseconds or 0, <name>, <library>, <directory>, (a routine's time limit in nanoseconds, or 0)…,
+     * (peer address or 0)… */
     TH_ORDER_SETUP,
     /* ticket, priority, lane, step, input…, (output, bytes, is reported)…, <recipe> */
     TH_ORDER_JOB,
@@ -72,6 +75,8 @@ typedef enum {
      * The parts are laid over each other in order. Each is: input or -1, offset in the input, offset in
      * the operand, view; and after an input of -1, <elements>. A view of rank 0 is one element. */
     TH_OPERAND_SECTION,
+    /* As a literal: room for a result that is stored nowhere. */
+    TH_OPERAND_DISCARDED,
 } ThOperandForm;
 
 /* From an agent. Times are by its own clock. */
@@ -80,7 +85,10 @@ typedef enum {
     /* ticket, worker, start, nanoseconds, when its last input arrived or 0, and <elements> for each output
        that is reported */
     TH_REPORT_DONE,
-    /* ticket, or -1 for the host as a whole; cause, number, <text> */
+    /* ticket, or -1 for the host as a whole; cause, number, <text>
+     *
+     * For a call the text is its backtrace, innermost first. Each line is "+" and an offset in the program's
+     * library, in hexadecimal; or another library's name, a space, and any symbol. */
     TH_REPORT_FAILED,
     /* descriptor, ticket or -1, time, <whole lines> */
     TH_REPORT_PRINT,
@@ -113,6 +121,11 @@ typedef enum {
     TH_CAUSE_OVERFLOW, /* in a reduction */
     TH_CAUSE_SYSTEM,   /* the text says what failed */
     TH_CAUSE_PROTOCOL,
+    TH_CAUSE_STARVED, /* the kernel killed it, to free memory */
+    TH_CAUSE_OVERDUE,
+    /* For these two the number is the element times TH_MAX_OPERANDS, plus the operand. */
+    TH_CAUSE_CHANGED_INPUT,
+    TH_CAUSE_UNSET_OUTPUT,
     TH_N_CAUSES,
 } ThCause;
 

@@ -17,7 +17,8 @@ static bool build(const ThCommand *command, char ***arguments, GError **error)
     g_autoptr(ThPool) pool = path ? th_pool_choose(&choice, error) : NULL;
     g_autoptr(ThPlan) plan = pool ? th_command_load(path, NULL, error) : NULL;
     g_autoptr(GString) remarks = g_string_new(NULL);
-    g_autoptr(ThDeployment) deployment = plan ? th_deploy(pool, plan, false, remarks, error) : NULL;
+    g_autoptr(ThDeployment) deployment =
+        plan ? th_deploy(pool, plan, TH_DEPLOY_TO_RUN, remarks, error) : NULL;
     bool built = deployment && th_deployment_review(deployment, remarks, error);
 
     fputs(remarks->str, stderr);

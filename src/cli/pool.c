@@ -46,7 +46,7 @@ static bool check(const ThCommand *command, char ***arguments, GError **error)
     g_autoptr(ThPlan) plan = pool && program ? th_command_load(program, NULL, error) : NULL;
     g_autoptr(GString) remarks = g_string_new(NULL);
     g_autoptr(ThDeployment) deployment =
-        pool && (plan || !program) ? th_deploy(pool, plan, true, remarks, error) : NULL;
+        pool && (plan || !program) ? th_deploy(pool, plan, TH_DEPLOY_TO_CHECK, remarks, error) : NULL;
 
     if (!deployment)
         return false;
@@ -68,7 +68,8 @@ static bool probe(const ThCommand *command, char ***arguments, GError **error)
     g_autoptr(ThPool) pool =
         parse_pool(command, arguments, options, _("The figures are kept, and later runs go by them."), error);
     g_autoptr(GString) remarks = g_string_new(NULL);
-    g_autoptr(ThDeployment) deployment = pool ? th_deploy(pool, NULL, false, remarks, error) : NULL;
+    g_autoptr(ThDeployment) deployment =
+        pool ? th_deploy(pool, NULL, TH_DEPLOY_TO_RUN, remarks, error) : NULL;
     g_autoptr(ThMachine) machine = deployment && th_deployment_review(deployment, remarks, error)
                                        ? th_machine_start(deployment, "prober", false, error)
                                        : NULL;

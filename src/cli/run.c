@@ -3,6 +3,8 @@
 #include "cli/identity.h"
 #include "cli/pool-choice.h"
 #include "cli/recording.h"
+#include "cli/saved-call.h"
+#include "compiler/backtrace.h"
 #include "hosts/muster.h"
 
 #include <glib/gi18n.h>
@@ -13,9 +15,9 @@
 
 typedef struct {
     char **values, **inputs, **outputs;
-    char *trace, *schedule, *checkpoint, *resume, *interval, *timeout;
+    char *trace, *schedule, *checkpoint, *resume, *interval, *timeout, *call;
     ThPoolChoice pool;
-    gboolean json, quiet, control;
+    gboolean json, quiet, control, debug;
 } Options;
 
 static volatile sig_atomic_t interrupted, has_hosts, wants_json;
@@ -32,6 +34,7 @@ static void clear_options(Options *options)
     g_free(options->resume);
     g_free(options->interval);
     g_free(options->timeout);
+    g_free(options->call);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, clear_options)
@@ -92,6 +95,10 @@ static const char *parse_options(const ThCommand *command, char ***arguments, Op
          N_("Save the state this often, whatever that costs"), N_("SECONDS")},
         {"host-timeout", 0, 0, G_OPTION_ARG_STRING, &options->timeout,
          N_("Take a silent host for lost within this time (5 by default)"), N_("SECONDS")},
+        {"debug", 0, 0, G_OPTION_ARG_NONE, &options->debug,
+         N_("Build with sanitizers and bounds checks, and check what routines do to their args"), NULL},
+        {"save-call", 0, 0, G_OPTION_ARG_FILENAME, &options->call,
+         N_("Save a call that fails, for 'thence replay'"), N_("DIR")},
         {"schedule", 0, 0, G_OPTION_ARG_STRING, &options->schedule,
          N_("Place calls by finish-time (the default), cost-matrix or round-robin"), N_("POLICY")},
         {"serial", 0, 0, G_OPTION_ARG_NONE, &options->pool.serial, N_("Run one step at a time, without PVM"),
@@ -139,6 +146,7 @@ static bool check_options(const Options *options, ThRunOptions *run, GError **er
     run->has_interval = options->interval != NULL;
     run->serial = options->pool.serial;
     run->timeout = run->serial ? 0 : run->timeout;
+    run->is_debugged = options->debug;
     run->is_controlled = options->control;
     return !*error;
 }
@@ -160,13 +168,18 @@ static ThCheckpoint *open_checkpoint(const Options *options, const char *program
                               may_be_new, bindings->plan, identity, error);
 }
 
-static void offer_resumption(const char *directory, GError **error)
+static void add_to_error(GError *error, const char *line)
 {
-    g_autoptr(GError) cause = g_steal_pointer(error);
-    g_autofree char *quoted = g_shell_quote(directory);
+    g_autofree char *message = error->message;
+    error->message = g_strdup_printf("%s\n  %s", message, line);
+}
 
-    g_set_error(error, cause->domain, cause->code, _("%s\n  The run can go on with --resume %s"),
-                cause->message, quoted);
+static void offer_resumption(GError *error, const char *directory)
+{
+    g_autofree char *quoted = g_shell_quote(directory);
+    g_autofree char *line = g_strdup_printf(_("The run can go on with --resume %s"), quoted);
+
+    add_to_error(error, line);
 }
 
 static bool run_on_hosts(const Options *options, ThRunOptions *run, ThDeployment *deployment,
@@ -174,7 +187,12 @@ static bool run_on_hosts(const Options *options, ThRunOptions *run, ThDeployment
 {
     g_autoptr(GString) remarks = g_string_new(NULL);
     g_autoptr(ThRunResult) result = NULL;
+    g_auto(ThCallSaver) saver = {options->call, run->plan};
 
+    if (options->call && !th_call_saver_prepare(&saver, error))
+        return false;
+    run->save_call = options->call ? th_call_saver_save : NULL;
+    run->place_for_call = &saver;
     if (options->trace &&
         !(run->trace = th_recording_start(options->trace, bindings, options->pool.file, error)))
         return false;
@@ -195,7 +213,9 @@ static bool run_on_hosts(const Options *options, ThRunOptions *run, ThDeployment
     if (succeeded && run->checkpoint)
         th_checkpoint_finish(run->checkpoint);
     else if (muster && run->checkpoint)
-        offer_resumption(run->checkpoint->directory, error);
+        offer_resumption(*error, run->checkpoint->directory);
+    if (saver.outcome)
+        add_to_error(*error, saver.outcome);
     return succeeded;
 }
 
@@ -204,7 +224,8 @@ static bool run(const ThCommand *command, char ***arguments, GError **error)
     g_auto(Options) options = {.pool = TH_NO_POOL_CHOICE};
     const char *path = parse_options(command, arguments, &options, error);
     ThConsole console = th_console_new(options.json, options.quiet);
-    ThRunOptions run = {.interrupted = &interrupted,
+    ThRunOptions run = {.explain_backtrace = th_explain_backtrace,
+                        .interrupted = &interrupted,
                         .print = th_console_print,
                         .warn = th_console_warn,
                         .progress = th_console_progress,
@@ -220,7 +241,10 @@ static bool run(const ThCommand *command, char ***arguments, GError **error)
     g_autoptr(ThBindings) bindings =
         plan ? th_bind(plan, options.values, options.inputs, options.outputs, error) : NULL;
     g_autoptr(GString) remarks = g_string_new(NULL);
-    g_autoptr(ThDeployment) deployment = bindings ? th_deploy(pool, plan, false, remarks, error) : NULL;
+    g_autoptr(ThDeployment) deployment =
+        bindings
+            ? th_deploy(pool, plan, options.debug ? TH_DEPLOY_TO_DEBUG : TH_DEPLOY_TO_RUN, remarks, error)
+            : NULL;
     if (!deployment)
         return false;
     bool can_run = th_deployment_review(deployment, remarks, error);

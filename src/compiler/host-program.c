@@ -18,7 +18,7 @@ static ThBuiltFile *build_afresh(const ThToolchain *toolchain, const char *archi
     g_autoptr(GString) unpack = g_string_new("tar --no-same-owner -xzf");
     g_autofree char *compiler = th_toolchain_command(toolchain, TH_LANGUAGE_C);
     g_autofree char *compile =
-        g_strconcat(compiler,
+        g_strconcat(compiler, toolchain->is_for_debugging ? " -DTH_FOR_DEBUGGING" : "",
                     " -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I. -o thence-host"
                     " host/*.c protocol/*.c -pthread -lpvm3 -ldl",
                     NULL);

@@ -16,7 +16,13 @@ char *th_toolchain_command(const ThToolchain *toolchain, ThLanguage language)
     GString *script = g_string_new(NULL);
 
     th_script_add_words(script, toolchain->compilers[language]);
-    g_string_append(script, " -O2 -ffp-contract=off");
+    g_string_append(script, toolchain->is_for_debugging ? " -O0" : " -O2");
+    g_string_append(script, " -ffp-contract=off");
+    if (toolchain->is_for_debugging && language == TH_LANGUAGE_FORTRAN)
+        g_string_append(script, " -fcheck=bounds,do,mem,pointer");
+    /* The sanitizers do not work under an emulator. */
+    if (toolchain->is_for_debugging && !toolchain->sysroot)
+        g_string_append(script, " -fsanitize=address,undefined -fno-sanitize-recover=all");
     if (g_str_equal(toolchain->architecture, "i386"))
         g_string_append(script, " -msse2 -mfpmath=sse");
     if (toolchain->sysroot) {

@@ -161,7 +161,7 @@ bool th_deployment_build(ThDeployment *deployment, bool is_check, GString *remar
         ((Job *)deployment->jobs->pdata[i])->may_omit = is_check || deployment->jobs->len > 1;
     for (guint i = 0; i < stations->len; i++) {
         ThStation *station = stations->pdata[i];
-        if (station->shell || station->emulator)
+        if (station->shell || station->emulator || station->toolchain.is_for_debugging)
             join_job(deployment, station, NULL);
     }
     th_in_parallel(deployment->jobs, do_job, NULL);

@@ -130,10 +130,11 @@ static void supply_all(const ThDeployment *deployment)
     th_in_parallel(stations, supply, NULL);
 }
 
-ThDeployment *th_deploy(const ThPool *pool, const ThPlan *plan, bool is_check, GString *remarks,
+ThDeployment *th_deploy(const ThPool *pool, const ThPlan *plan, ThPurpose purpose, GString *remarks,
                         GError **error)
 {
     g_autoptr(ThDeployment) deployment = g_new(ThDeployment, 1);
+    bool is_check = purpose == TH_DEPLOY_TO_CHECK;
 
     *deployment = (ThDeployment){pool, plan, g_ptr_array_new_with_free_func((GDestroyNotify)th_station_free),
                                  .start_seconds = START_SECONDS};
@@ -146,6 +147,7 @@ ThDeployment *th_deploy(const ThPool *pool, const ThPlan *plan, bool is_check, G
     for (guint i = 0; i < deployment->stations->len; i++) {
         ThStation *station = deployment->stations->pdata[i];
         station->host_program = th_station_keep(station, host_program);
+        station->toolchain.is_for_debugging = purpose == TH_DEPLOY_TO_DEBUG;
     }
     survey(deployment, is_check);
     count_slots(deployment);

@@ -16,9 +16,11 @@ typedef struct {
     int start_seconds; /* That a daemon is given. */
 } ThDeployment;
 
+typedef enum { TH_DEPLOY_TO_RUN, TH_DEPLOY_TO_DEBUG, TH_DEPLOY_TO_CHECK } ThPurpose;
+
 /* `plan` may be NULL. A host that fails has findings; so this fails only if the program builds for none,
- * unless `is_check`. What the compilers say is appended to `remarks`. */
-ThDeployment *th_deploy(const ThPool *pool, const ThPlan *plan, bool is_check, GString *remarks,
+ * and then not for a check. What the compilers say is appended to `remarks`. */
+ThDeployment *th_deploy(const ThPool *pool, const ThPlan *plan, ThPurpose purpose, GString *remarks,
                         GError **error);
 /* Gets the stations that work ready for another PVM. One may have been rebooted since the last. */
 void th_deployment_renew(ThDeployment *deployment);

@@ -86,10 +86,12 @@ ThLineup *th_lineup_new(const ThDeployment *deployment, bool uses_measurements, 
     lineup->costs->is_static = !uses_measurements;
     for (int host = 0; host < n_hosts; host++) {
         const ThStation *station = station_at(lineup, host);
-        lineup->hosts[host] = (ThHostSpec){station->host->name, station->toolchain.architecture,
-                                           station->slots,      station->shares_cores,
-                                           station->agent,      station->library,
-                                           station->directory,  station->machine};
+        lineup->hosts[host] =
+            (ThHostSpec){station->host->name, station->toolchain.architecture,
+                         station->slots,      station->shares_cores,
+                         station->agent,      station->library,
+                         station->directory,  station->library ? station->build->library->path : NULL,
+                         station->machine};
     }
     find_links(lineup, map);
     find_speeds(lineup, map);

@@ -7,6 +7,8 @@
 
 #include <glib/gi18n.h>
 
+#define LONGEST_TIME_LIMIT 1e8
+
 const char *const th_intent_names[] = {"in", "out", "inout", NULL};
 const char *const th_language_names[] = {"c", "fortran", NULL};
 
@@ -200,6 +202,19 @@ static const char *check_identifier(ThChecker *checker, const ThElement *element
     return th_plan_strdup(checker->plan, text);
 }
 
+static double check_time_limit(const ThElement *element, ThDiagnostics *diagnostics)
+{
+    const char *text = th_element_get(element, "time-limit");
+    char *end = NULL;
+    double seconds = text ? g_ascii_strtod(text, &end) : 0;
+
+    if (!text || (seconds > 0 && seconds <= LONGEST_TIME_LIMIT && end[strspn(end, " ")] == '\0'))
+        return seconds;
+    th_report_error(diagnostics, th_site(element, "time-limit"),
+                    _("a time limit is a number of seconds, above 0 and up to 1e8"));
+    return 0;
+}
+
 static bool check_routine(ThChecker *checker, const ThElement *element, ThRoutine *routine)
 {
     ThDiagnostics *diagnostics = checker->diagnostics;
@@ -213,6 +228,7 @@ static bool check_routine(ThChecker *checker, const ThElement *element, ThRoutin
     routine->module = check_identifier(checker, element, "module");
     routine->pure = th_check_flag(element, "pure", diagnostics);
     routine->local = th_check_flag(element, "local", diagnostics);
+    routine->time_limit = check_time_limit(element, diagnostics);
     routine->returns = th_element_get(element, "returns") != NULL;
     routine->result = (ThType)MAX(result, 0);
 

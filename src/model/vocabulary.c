@@ -23,7 +23,7 @@ static const Rule rules[TH_N_TAGS] = {
     [TH_TAG_SOURCE] = {{"file", "arch"}, 1, 0},
     [TH_TAG_LIBRARY] = {{"name", "arch"}, 1, 0},
     [TH_TAG_ARG] = {{"name", "type", "shape", "intent", "default"}, 2, BIT(DESCRIPTION)},
-    [TH_TAG_ROUTINE] = {{"name", "returns", "language", "module", "symbol", "pure", "local"},
+    [TH_TAG_ROUTINE] = {{"name", "returns", "language", "module", "symbol", "pure", "local", "time-limit"},
                         1,
                         BIT(DESCRIPTION) | BIT(ARG)},
     [TH_TAG_GRAPH] = {{NULL}, 0, BODY},

@@ -206,6 +206,7 @@ static void fill_routine(const Form *form)
                                                              _("Local: it runs here, once"))));
     add_command(form, _("Open _Routine"), "win.open-selection");
     add_members(form, TH_TAG_ARG);
+    add_text(form, "time-limit", _("Time Limit in Seconds"), _("none"));
     add_text(form, "symbol", _("Name in the Source"), _("the same"));
     add_text(form, "module", _("Fortran Module"), _("none"));
     follow(form, gtk_widget_get_last_child(GTK_WIDGET(form->box)), show_if_module_applies);

@@ -1,0 +1,101 @@
+/* A host's report of a failure, in words. */
+#include "coordinator/run-private.h"
+
+#include <glib/gi18n.h>
+
+static char *describe_signal(int number)
+{
+    const char *name = sigabbrev_np(number);
+
+    return name ? g_strdup_printf("SIG%s (%s)", name, g_strsignal(number))
+                : g_strdup_printf(_("signal %d"), number);
+}
+
+/* In the routine's own terms: its name for the arg, and its language's subscripts. */
+static char *describe_element(const ThTask *task, int64_t number)
+{
+    const ThRoutine *routine = task->origin.step->routine;
+    int place = (int)((uint64_t)number % TH_MAX_OPERANDS);
+    int64_t element = number / TH_MAX_OPERANDS, subscripts[TH_MAX_RANK];
+    bool is_fortran = routine->language == TH_LANGUAGE_FORTRAN;
+    int rank = 0;
+
+    if (place >= routine->n_args)
+        return g_strdup(_("its result"));
+    const ThOperand *operand = &task->operands[place];
+    for (int i = 0; operand->box && i < operand->rank; i++) {
+        int d = is_fortran ? i : operand->rank - 1 - i;
+        int64_t extent = MAX(operand->box[d].hi - operand->box[d].lo, 1);
+        if (operand->slices >> d & 1)
+            subscripts[rank++] = element % extent;
+        element /= extent;
+    }
+
+    GString *text = g_string_new(routine->args[place].name);
+    for (int i = 0; i < rank; i++)
+        g_string_append_printf(text, "%s%" G_GINT64_FORMAT,
+                               i > 0        ? ", "
+                               : is_fortran ? "("
+                                            : "[",
+                               is_fortran ? subscripts[i] + 1 : subscripts[rank - 1 - i]);
+    return g_string_free(g_string_append(text, rank == 0 ? "" : is_fortran ? ")" : "]"), FALSE);
+}
+
+static char *describe_misconduct(const ThTask *task, const char *host, ThCause cause, int64_t number)
+{
+    const ThRoutine *routine = task->origin.step->routine;
+
+    if (cause == TH_CAUSE_OVERDUE)
+        return g_strdup_printf(_("routine '%s' ran past its time limit of %g s on host '%s'"), routine->name,
+                               routine->time_limit, host);
+
+    g_autofree char *element = describe_element(task, number);
+    return g_strdup_printf(cause == TH_CAUSE_CHANGED_INPUT
+                               ? _("routine '%s' changed %s, which is of an 'in' arg")
+                               : _("routine '%s' did not set %s, which is of an 'out' arg"),
+                           routine->name, element);
+}
+
+static char *describe_failure(const char *who, const char *host, ThCause cause, int64_t number,
+                              const char *text)
+{
+    g_autofree char *detail = NULL;
+
+    switch (cause) {
+    case TH_CAUSE_SIGNAL:
+        detail = describe_signal((int)number);
+        return g_strdup_printf(_("%s was killed by %s on host '%s'"), who, detail, host);
+    case TH_CAUSE_EXIT:
+        return g_strdup_printf(_("%s called exit or STOP, with status %d, on host '%s'"), who, (int)number,
+                               host);
+    case TH_CAUSE_MEMORY:
+        detail = g_format_size((guint64)number);
+        return g_strdup_printf(_("host '%s' is out of memory: it has no room for %s"), host, detail);
+    case TH_CAUSE_STARVED:
+        return g_strdup_printf(_("host '%s' is out of memory: the kernel has killed %s"), host, who);
+    case TH_CAUSE_OVERFLOW:
+        return g_strdup(_("integer overflow"));
+    case TH_CAUSE_SYSTEM:
+        detail = g_utf8_make_valid(text, -1);
+        return g_strdup_printf(_("host '%s' cannot run the program: %s"), host, detail);
+    default:
+        return g_strdup_printf(_("host '%s' got a message that it does not understand"), host);
+    }
+}
+
+char *th_describe_failure(const ThRun *run, int host, const ThTask *task, ThCause cause, int64_t number,
+                          const char *text)
+{
+    const ThHostSpec *spec = &run->options->hosts[host];
+
+    if (!task || task->kind != TH_TASK_CALL)
+        return describe_failure(_("a worker"), spec->name, cause, number, text);
+
+    g_autofree char *who = g_strdup_printf(_("routine '%s'"), task->origin.step->routine->name);
+    g_autofree char *what = cause >= TH_CAUSE_OVERDUE
+                                ? describe_misconduct(task, spec->name, cause, number)
+                                : describe_failure(who, spec->name, cause, number, text);
+    g_autofree char *where =
+        text[0] && spec->built_library ? run->options->explain_backtrace(spec->built_library, text) : NULL;
+    return g_strconcat(what, where, NULL);
+}

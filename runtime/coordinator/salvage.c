@@ -1,0 +1,99 @@
+/* Fetching what a failed call was given. Its inputs lie on hosts whose workers may all be busy, so they come
+ * as a checkpoint's pieces do: from the agents, through a spool. */
+#include "coordinator/recovery.h"
+
+#define FOR_PARTS(part, operand)                                                                             \
+    for (ThPart *part = (operand)->box ? (operand)->parts.first : NULL; part; part = part->next)
+
+static void fetch_inputs(ThRun *run, const ThTask *task, ThSpool *spool)
+{
+    ThFiling *filing = th_filing_new(run, spool, TH_ENTRY_CALL);
+
+    for (const ThOperand *operand = task->operands; operand < task->operands + task->n_operands; operand++) {
+        FOR_PARTS (part, operand)
+            th_filing_put(run, filing, part->piece, part->box);
+    }
+    th_filing_close(run, filing);
+    th_orders_flush(run, 0);
+    while (run->recovery->filings.head && !run->must_regroup && !*run->options->interrupted)
+        th_run_hear(run, true);
+}
+
+static void lay_parts(ThArray *array, const ThOperand *operand, const ThSpoolReader *spool, ThReader *fields)
+{
+    ThView target = th_box_view(operand->box, operand->rank, false);
+    size_t size = th_type_size(operand->type), bytes;
+
+    FOR_PARTS (part, operand) {
+        const void *elements = th_spool_get_elements(spool, fields, &bytes);
+        ThView source = th_box_view(part->box, operand->rank, part->piece->flags & TH_PIECE_COLUMN_MAJOR);
+        if (part->piece->flags & TH_PIECE_UNIFORM)
+            memset(source.strides, 0, sizeof source.strides);
+        if (!fields->bad)
+            th_view_copy(array->data +
+                             (size_t)th_box_offset(operand->box, part->box, target.strides, operand->rank) *
+                                 size,
+                         target.strides, elements, &source, size);
+    }
+}
+
+static ThArray *assemble(const ThOperand *operand, const ThDeclaration *arg, const ThSpoolReader *spool,
+                         ThReader *fields)
+{
+    int64_t extents[TH_MAX_RANK];
+    int rank = 0;
+
+    for (int d = 0; operand->box && d < operand->rank; d++) {
+        if (operand->slices >> d & 1)
+            extents[rank++] = operand->box[d].hi - operand->box[d].lo;
+    }
+    ThArray *array = th_array_new(operand->type, rank, extents, false, NULL);
+    if (!array)
+        fields->bad = true;
+    else if (arg->intent == TH_INTENT_OUT)
+        g_clear_pointer(&array->data, g_free);
+    else if (operand->box)
+        lay_parts(array, operand, spool, fields);
+    else
+        memcpy(array->data, &operand->cell, th_type_size(operand->type));
+    return array;
+}
+
+static void save(const ThTask *task, const ThSpoolReader *spool, ThReader *fields)
+{
+    const ThRunOptions *options = task->run->options;
+    const ThRoutine *routine = task->origin.step->routine;
+    g_autofree char *node = th_step_describe(task->origin.step, task->origin.indices);
+    ThArray *arrays[TH_MAX_ARGUMENTS] = {NULL};
+    const char *strings[TH_MAX_ARGUMENTS] = {NULL};
+
+    for (int i = 0; i < routine->n_args; i++) {
+        if (routine->args[i].type == TH_STRING)
+            strings[i] = task->operands[i].string;
+        else
+            arrays[i] = assemble(&task->operands[i], &routine->args[i], spool, fields);
+    }
+    options->save_call(fields->bad ? NULL : &(ThFailedCall){routine, node, arrays, strings},
+                       options->place_for_call);
+    for (int i = 0; i < routine->n_args; i++)
+        th_array_free(arrays[i]);
+}
+
+void th_salvage_call(ThRun *run, const ThTask *task)
+{
+    g_autoptr(ThCheckpoint) scratch = th_checkpoint_new_private();
+    ThSpoolReader spool;
+    ThEntryKind kind = TH_ENTRY_HEAD;
+    ThReader fields;
+
+    fetch_inputs(run, task, scratch->spool);
+    th_filings_abandon(run);
+    bool is_there = th_spool_read(&spool, scratch->spool->file, false);
+    while (is_there && kind != TH_ENTRY_CALL)
+        is_there = th_spool_next(&spool, &kind, &fields);
+    if (is_there)
+        save(task, &spool, &fields);
+    else
+        run->options->save_call(NULL, run->options->place_for_call);
+    th_spool_reader_clear(&spool);
+}
