@@ -1,4 +1,4 @@
-"""Thence against itself: the speed-up of two slots, and what a trace costs."""
+"""Thence against itself: the speed-up of two slots, and what a trace and recovery cost."""
 from functools import partial
 
 from harness import ONE_HOST, TWO_HOSTS, Bench
@@ -24,3 +24,19 @@ def trace_cost(bench: Bench) -> None:
         seconds = bench.race({options: partial(bench.thence, "calls", options, calls=20_000, steps=steps)
                               for options in (pool, traced)})
         bench.judge(f"calls of 100 µs, {pool}, traced over plain", seconds[traced] / seconds[pool], at_most=1.05)
+
+
+def recovery_cost(bench: Bench) -> None:
+    """Each runs long enough for several snapshots."""
+    programs: dict[str, tuple[str, dict[str, int]]] = {
+        "calls of 2 ms": ("calls", {"calls": 5000, "steps": round(steps_per_second(bench) * 2e-3)}),
+        "empty calls": ("calls", {"calls": 6_000_000, "steps": 0}),
+        "heat": ("heat", {"n": 1024, "sweeps": 12_000}),
+    }
+    ways = {"unready": "--no-recovery", "ready": "", "checkpointed": f"--checkpoint {bench.scratch / 'kept'}"}
+    for name, (program, values) in programs.items():
+        seconds = bench.race({way: partial(bench.thence, program, f"{TWO_HOSTS} {options}", **values)
+                              for way, options in ways.items()})
+        for way in "ready", "checkpointed":
+            bench.judge(f"{name}, {way} over unready ({seconds['unready']:.1f} s)",
+                        seconds[way] / seconds["unready"], at_most=1.05)

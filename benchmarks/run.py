@@ -29,6 +29,7 @@ BENCHMARKS: dict[str, Callable[[Bench], None]] = {
     "idle": scale.idle,
     "speed-up": basics.speed_up,
     "trace-cost": basics.trace_cost,
+    "recovery-cost": basics.recovery_cost,
     "uneven-hosts": scheduling.uneven_hosts,
     "panning": window.panning,
     "scrubbing": window.scrubbing,

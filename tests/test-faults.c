@@ -195,6 +195,16 @@ static void test_only_host(void)
     assert_status(run, 1, "^p.thence: error: host '.*' was lost: it has fallen silent");
 }
 
+static void test_no_recovery(void)
+{
+    write_c_program("", "<routine name='gate'/>", "<node id='a' call='gate()'/>");
+    g_autoptr(Run) run = run_start("run p.thence " POOL " --no-recovery");
+    await_file("waiting");
+    signal_host(3, SIGKILL);
+    run_finish(run);
+    assert_status(run, 1, "^p.thence: error: host 'host3' was lost: its connection closed");
+}
+
 static void test_paused_run(void)
 {
     write_c_program(MARK, "<routine name='mark'/><routine name='gate'/>",
@@ -237,6 +247,7 @@ int main(int argc, char **argv)
     test_add("/faults/only-capable-host", test_only_capable_host);
     test_add("/faults/routine-brings-hosts-down", test_routine_brings_hosts_down);
     test_add("/faults/only-host", test_only_host);
+    test_add("/faults/no-recovery", test_no_recovery);
     test_add("/faults/breakpoint-outlasts-a-loss", test_paused_run);
     return g_test_run();
 }

@@ -37,8 +37,8 @@ static void submit(Kernel kernel, int i, int j, int k)
         {handles[i][j], STARPU_RW}, {handles[j][k], STARPU_R}, {handles[i][k], STARPU_R}};
 
     starpu_task_insert(&codelet, STARPU_DATA_MODE_ARRAY, tiles, n_tiles[kernel], STARPU_VALUE, &kernel,
-                       sizeof kernel, STARPU_VALUE, &i, sizeof i, STARPU_VALUE, &j, sizeof j, STARPU_VALUE, &k,
-                       sizeof k, 0);
+                       sizeof kernel, STARPU_VALUE, &i, sizeof i, STARPU_VALUE, &j, sizeof j, STARPU_VALUE,
+                       &k, sizeof k, 0);
 }
 
 int main(int argc, char **argv)

@@ -8,7 +8,11 @@ static void spawn(const Graph *graph, int turn, int i)
 #pragma omp task
         compute(graph, turn, i);
     } else {
-#pragma omp task depend(iterator(k = 0 : count), in : *cell(graph, turn, inputs[k])) depend(out : *cell(graph, turn + 1, i))
+#pragma omp task depend(iterator(k = 0                                                                       \
+                                 : count),                                                                   \
+                        in                                                                                   \
+                        : *cell(graph, turn, inputs[k])) depend(out                                          \
+                                                                : *cell(graph, turn + 1, i))
         compute(graph, turn, i);
     }
 }

@@ -27,7 +27,8 @@ static void submit(int turn, int i)
         task->dyn_modes = calloc((size_t)task->nbuffers, sizeof *task->dyn_modes);
     }
     for (int k = 0; k <= count && count > 0; k++) {
-        STARPU_TASK_SET_HANDLE(task, k < count ? handles[turn % ROWS][inputs[k]] : handles[(turn + 1) % ROWS][i], k);
+        STARPU_TASK_SET_HANDLE(
+            task, k < count ? handles[turn % ROWS][inputs[k]] : handles[(turn + 1) % ROWS][i], k);
         STARPU_TASK_SET_MODE(task, k < count ? STARPU_R : STARPU_W, k);
     }
     if (starpu_task_submit(task) != 0)

@@ -1,4 +1,5 @@
-/* ROWS N. One process writes an array to a socket on loopback, and another reads it into an array of its own. */
+/* ROWS N. One process writes an array to a socket on loopback, and another reads it into an array of its own.
+ */
 #include "peer.h"
 
 #include <arpa/inet.h>

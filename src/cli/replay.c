@@ -24,12 +24,16 @@ static char *write_operands(const ThSavedCall *call, const ThRoutine *routine, G
     ThWriter message = {0};
     char *path = NULL;
 
-    if (th_saved_call_encode(call, routine, &message, error))
-        path = g_strdup_printf("/proc/%d/fd/%d", getpid(), memfd_create("call", 0));
-    if (path && !g_file_set_contents_full(path, (const char *)message.words,
-                                          (gssize)(message.length * sizeof(int64_t)),
-                                          G_FILE_SET_CONTENTS_NONE, 0600, error))
-        g_clear_pointer(&path, g_free);
+    if (th_saved_call_encode(call, routine, &message, error)) {
+        FILE *file = fdopen(memfd_create("call", 0), "w");
+        if (file && fwrite(message.words, sizeof(int64_t), message.length, file) == message.length &&
+            fflush(file) == 0)
+            path = g_strdup_printf("/proc/%d/fd/%d", getpid(), dup(fileno(file)));
+        else
+            th_refuse_usage(error, _("cannot hold the call in memory: %s"), g_strerror(errno));
+        if (file)
+            fclose(file);
+    }
     th_writer_clear(&message);
     return path;
 }

@@ -17,7 +17,7 @@ typedef struct {
     char **values, **inputs, **outputs;
     char *trace, *schedule, *checkpoint, *resume, *interval, *timeout, *call;
     ThPoolChoice pool;
-    gboolean json, quiet, control, debug;
+    gboolean json, quiet, control, debug, is_fragile;
 } Options;
 
 static volatile sig_atomic_t interrupted, has_hosts, wants_json;
@@ -95,6 +95,8 @@ static const char *parse_options(const ThCommand *command, char ***arguments, Op
          N_("Save the state this often, whatever that costs"), N_("SECONDS")},
         {"host-timeout", 0, 0, G_OPTION_ARG_STRING, &options->timeout,
          N_("Take a silent host for lost within this time (5 by default)"), N_("SECONDS")},
+        {"no-recovery", 0, 0, G_OPTION_ARG_NONE, &options->is_fragile,
+         N_("Fail if a host is lost, so that no call ever runs twice"), NULL},
         {"debug", 0, 0, G_OPTION_ARG_NONE, &options->debug,
          N_("Build with sanitizers and bounds checks, and check what routines do to their args"), NULL},
         {"save-call", 0, 0, G_OPTION_ARG_FILENAME, &options->call,
@@ -196,7 +198,7 @@ static bool run_on_hosts(const Options *options, ThRunOptions *run, ThDeployment
     if (options->trace &&
         !(run->trace = th_recording_start(options->trace, bindings, options->pool.file, error)))
         return false;
-    g_autoptr(ThMuster) muster = th_muster_new(deployment, run, remarks, error);
+    g_autoptr(ThMuster) muster = th_muster_new(deployment, run, !options->is_fragile, remarks, error);
     flush_remarks(remarks);
     if (muster) {
         has_hosts = true;

@@ -34,33 +34,43 @@ static Dwarf_Word number_of(Dwarf_Die *entry, unsigned name)
     return number;
 }
 
-/* One frame may be several functions, each inlined in the next. */
+typedef struct {
+    GPtrArray *lines;
+    Dwarf_Addr address;
+    Dwarf_Files *files;
+    const char *path; /* With the next, the place in the innermost function that is yet to be listed. */
+    int line;
+} Search;
+
+/* One frame may be several functions, each inlined in the next. dwarf_getscopes() misses those in Fortran's
+ * modules, and those that a procedure contains. Returns whether the outermost has been found. */
+static bool add_functions(Search *search, Dwarf_Die *scope)
+{
+    int tag = dwarf_tag(scope);
+    Dwarf_Die child;
+
+    for (int at = dwarf_child(scope, &child); at == 0; at = dwarf_siblingof(&child, &child)) {
+        if (add_functions(search, &child))
+            return true;
+    }
+    if ((tag != DW_TAG_subprogram && tag != DW_TAG_inlined_subroutine) ||
+        dwarf_haspc(scope, search->address) <= 0)
+        return false;
+    add_place(search->lines, dwarf_diename(scope), search->path, search->line);
+    search->path = dwarf_filesrc(search->files, number_of(scope, DW_AT_call_file), NULL, NULL);
+    search->line = (int)number_of(scope, DW_AT_call_line);
+    return tag == DW_TAG_subprogram;
+}
+
 static void add_frame(GPtrArray *lines, Dwfl_Module *module, Dwarf_Addr address)
 {
-    Dwarf_Addr bias;
-    Dwarf_Die *unit = dwfl_module_addrdie(module, address, &bias), *innermost = NULL, *scopes = NULL;
-    Dwarf_Files *files = NULL;
-    int line = 0;
-    const char *path = dwfl_lineinfo(dwfl_module_getsrc(module, address), NULL, &line, NULL, NULL, NULL);
-    int n_scopes = unit && dwarf_getscopes(unit, address - bias, &innermost) > 0
-                       ? dwarf_getscopes_die(innermost, &scopes)
-                       : 0;
-    bool is_named = false;
+    Dwarf_Addr bias = 0;
+    Dwarf_Die *unit = dwfl_module_addrdie(module, address, &bias);
+    Search search = {lines, address - bias};
 
-    if (n_scopes > 0)
-        dwarf_getsrcfiles(unit, &files, NULL);
-    for (int i = 0; i < n_scopes && !is_named; i++) {
-        is_named = dwarf_tag(&scopes[i]) == DW_TAG_subprogram;
-        if (!is_named && dwarf_tag(&scopes[i]) != DW_TAG_inlined_subroutine)
-            continue;
-        add_place(lines, dwarf_diename(&scopes[i]), path, line);
-        path = dwarf_filesrc(files, number_of(&scopes[i], DW_AT_call_file), NULL, NULL);
-        line = (int)number_of(&scopes[i], DW_AT_call_line);
-    }
-    if (!is_named)
-        add_place(lines, dwfl_module_addrname(module, address), path, line);
-    free(innermost);
-    free(scopes);
+    search.path = dwfl_lineinfo(dwfl_module_getsrc(module, address), NULL, &search.line, NULL, NULL, NULL);
+    if (!unit || dwarf_getsrcfiles(unit, &search.files, NULL) != 0 || !add_functions(&search, unit))
+        add_place(lines, dwfl_module_addrname(module, address), NULL, 0);
 }
 
 /* Of a run of frames in other libraries, only the one that the program called means anything to its author.

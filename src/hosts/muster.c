@@ -178,8 +178,6 @@ static void prepare_to_regroup(ThMuster *muster, ThRunOptions *options)
     ThDeployment *deployment = muster->deployment;
 
     options->regrouper = &muster->regrouper;
-    if (options->timeout == 0)
-        options->timeout = USUAL_TIMEOUT;
     deployment->start_seconds =
         (int)CLAMP(2 * options->timeout, LEAST_START_SECONDS, deployment->start_seconds);
     muster->members = g_new0(Member, muster->lineup->n_hosts);
@@ -189,11 +187,12 @@ static void prepare_to_regroup(ThMuster *muster, ThRunOptions *options)
     }
 }
 
-ThMuster *th_muster_new(ThDeployment *deployment, ThRunOptions *options, GString *warnings, GError **error)
+ThMuster *th_muster_new(ThDeployment *deployment, ThRunOptions *options, bool recovers, GString *warnings,
+                        GError **error)
 {
     g_autoptr(ThMuster) muster = g_new(ThMuster, 1);
-    bool has_resident =
-        deployment->plan->has_local_calls && deployment->stations->len > 1 && !deployment->pool->is_joined;
+    bool has_resident = recovers && deployment->plan->has_local_calls && deployment->stations->len > 1 &&
+                        !deployment->pool->is_joined;
 
     *muster = (ThMuster){{regroup, has_returned}, deployment, options};
     muster->machine = options->serial ? th_machine_start_serial(deployment, error)
@@ -207,7 +206,9 @@ ThMuster *th_muster_new(ThDeployment *deployment, ThRunOptions *options, GString
     options->n_hosts = muster->lineup->n_hosts;
     options->costs = muster->lineup->costs;
     options->links = muster->lineup->links;
-    if (options->n_hosts > 1)
+    if (options->n_hosts > 1 && options->timeout == 0)
+        options->timeout = USUAL_TIMEOUT;
+    if (options->n_hosts > 1 && recovers)
         prepare_to_regroup(muster, options);
     return g_steal_pointer(&muster);
 }

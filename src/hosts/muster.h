@@ -9,7 +9,8 @@ typedef struct ThMuster ThMuster;
 
 /* Starts the hosts, and tells the options of them. Their policy, `serial` and any timeout must be set. What
  * is wrong with any host is appended to `warnings`. */
-ThMuster *th_muster_new(ThDeployment *deployment, ThRunOptions *options, GString *warnings, GError **error);
+ThMuster *th_muster_new(ThDeployment *deployment, ThRunOptions *options, bool recovers, GString *warnings,
+                        GError **error);
 /* Ends the hosts, and keeps what the run has learned of them. What the options were told lasts until it is
  * freed. */
 void th_muster_dismiss(ThMuster *muster);

@@ -221,8 +221,8 @@ static void take_tools(ThStation *station, const char *output)
         station->host->kind != TH_HOST_JOINED)
         find_no_program(station, TH_FINDING_FAULT, "no-pvmd", daemon, TH_SETTING_PVMD, "pvm");
     if (!target)
-        find_no_program(station, station->shell ? TH_FINDING_FAULT : TH_FINDING_LIMIT, "no-compiler", c, TH_SETTING_CC,
-                     "gcc libc6-dev");
+        find_no_program(station, station->shell ? TH_FINDING_FAULT : TH_FINDING_LIMIT, "no-compiler", c,
+                        TH_SETTING_CC, "gcc libc6-dev");
     else if (station->shell && !answer(station, output, "pvm"))
         find_missing(station, TH_FINDING_FAULT, "no-pvm-dev", "pvm3.h", "pvm-dev");
     if (!station->compiler_versions[TH_LANGUAGE_FORTRAN])

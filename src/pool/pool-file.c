@@ -61,8 +61,8 @@ static void read_setting(ThPoolHost *host, ThSetting setting, const ThElement *e
 ThPoolHost *th_pool_host_from_element(const ThElement *element, ThDiagnostics *diagnostics)
 {
     const char *name = th_element_get(element, "name");
-    ThPoolHost *host =
-        th_pool_host_new(name, th_check_flag(element, "virtual", diagnostics) ? TH_HOST_VIRTUAL : TH_HOST_SSH);
+    ThPoolHost *host = th_pool_host_new(name, th_check_flag(element, "virtual", diagnostics) ? TH_HOST_VIRTUAL
+                                                                                             : TH_HOST_SSH);
 
     host->line = element->line;
     read_numbers(host, element, diagnostics);

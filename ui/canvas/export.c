@@ -17,13 +17,15 @@ static cairo_status_t append_bytes(void *bytes, const unsigned char *data, unsig
     return CAIRO_STATUS_SUCCESS;
 }
 
-static bool finish_and_save(cairo_surface_t *surface, const GByteArray *bytes, const char *path, GError **error)
+static bool finish_and_save(cairo_surface_t *surface, const GByteArray *bytes, const char *path,
+                            GError **error)
 {
     g_autoptr(GError) cause = NULL;
 
     cairo_surface_finish(surface);
     if (cairo_surface_status(surface) != CAIRO_STATUS_SUCCESS)
-        return th_refuse(error, _("%s: error: %s"), path, cairo_status_to_string(cairo_surface_status(surface)));
+        return th_refuse(error, _("%s: error: %s"), path,
+                         cairo_status_to_string(cairo_surface_status(surface)));
     return g_file_set_contents(path, (const char *)bytes->data, bytes->len, &cause) ||
            th_refuse(error, _("%s: error: %s"), path, cause->message);
 }
