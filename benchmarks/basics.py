@@ -23,7 +23,8 @@ def trace_cost(bench: Bench) -> None:
         traced = f"{pool} --trace {bench.scratch / 'trace'}"
         seconds = bench.race({options: partial(bench.thence, "calls", options, calls=20_000, steps=steps)
                               for options in (pool, traced)})
-        bench.judge(f"calls of 100 µs, {pool}, traced over plain", seconds[traced] / seconds[pool], at_most=1.05)
+        bench.judge(f"calls of 100 µs, {pool}, traced over plain", seconds[traced] / seconds[pool],
+                    at_most=1.05)
 
 
 def recovery_cost(bench: Bench) -> None:

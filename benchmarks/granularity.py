@@ -1,5 +1,5 @@
-"""METG(50%), from Task Bench (Slaughter et al., SC20): the least time per task, counted as wall time × cores ÷
-tasks, at which half of the machine does useful work."""
+"""METG(50%), from Task Bench (Slaughter et al., SC20): the least time per task, counted as wall time ×
+cores ÷ tasks, at which half of the machine does useful work."""
 import math
 from collections.abc import Callable
 from functools import partial
@@ -36,14 +36,16 @@ def with_peer(bench: Bench, runtime: str, graph: Graph, turns: int, steps: int) 
     return rivals.run(bench, "pattern", runtime, *graph[runtime == "dask":], turns, steps)
 
 
-def sweep(bench: Bench, graph: Graph, runners: dict[str, Runner], speed: float, task: float) -> dict[str, Curve]:
+def sweep(bench: Bench, graph: Graph, runners: dict[str, Runner], speed: float,
+          task: float) -> dict[str, Curve]:
     """Doubles the tasks' length. The first two run to the end, so that every answer is compared."""
     curves: dict[str, Curve] = {name: [] for name in runners}
     unfinished = set(runners)
     while unfinished and task < LONGEST_TASK:
         turns = max(round(RUN_SECONDS * CORES / graph.width / (task + 4e-6)), 20)
         names = [name for place, name in enumerate(runners) if place < 2 or name in unfinished]
-        times = bench.race({name: partial(runners[name], graph, turns, round(task * speed)) for name in names})
+        times = bench.race({name: partial(runners[name], graph, turns, round(task * speed))
+                            for name in names})
         for name, seconds in times.items():
             granularity = seconds * CORES / (graph.width * turns)
             curves[name].append((granularity, task / granularity))
@@ -75,10 +77,11 @@ def one_host(bench: Bench) -> None:
                                   "OpenMP": partial(with_peer, bench, "openmp")}
     panels = {}
     for graph in (Graph(pattern, width) for width in WIDTHS for pattern in PATTERNS):
-        curves = panels[f"{graph.pattern}, width {graph.width}"] = sweep(bench, graph, runners, speed, 0.25e-6)
+        name = f"{graph.pattern}, width {graph.width}"
+        curves = panels[name] = sweep(bench, graph, runners, speed, 0.25e-6)
         figures = summarise(graph, curves)
         for peer, target in [("StarPU", 0.5), ("OpenMP", 1)][:1 + (graph.pattern == "stencil")]:
-            bench.judge(f"{graph.pattern}, width {graph.width}, over {peer}", figures["Thence"] / figures[peer],
+            bench.judge(f"{name}, over {peer}", figures["Thence"] / figures[peer],
                         at_most=target)
     plot(panels, len(PATTERNS), bench.build / "efficiency-one-host.svg")
 
@@ -86,7 +89,8 @@ def one_host(bench: Bench) -> None:
 def two_hosts(bench: Bench) -> None:
     speed, graph = steps_per_second(bench), Graph("stencil", 2)
     thence = partial(with_thence, bench, TWO_HOSTS)
-    curves = sweep(bench, graph, {"Thence": thence, "MPI over TCP": partial(with_peer, bench, "mpi")}, speed, 2e-6)
+    curves = sweep(bench, graph, {"Thence": thence, "MPI over TCP": partial(with_peer, bench, "mpi")},
+                   speed, 2e-6)
     curves["Dask"] = sweep(bench, graph, {"Thence": thence, "Dask": partial(with_peer, bench, "dask")}, speed,
                            1e-3)["Dask"]
     figures = summarise(graph, curves)
@@ -99,5 +103,6 @@ def empty_calls(bench: Bench) -> None:
     graph, turns = Graph("independent", 16), 60_000
     seconds = bench.race({"Thence": partial(with_thence, bench, ONE_HOST, graph, turns, 0),
                           "StarPU": partial(with_peer, bench, "starpu", graph, turns, 0)})
-    print(" ", ", ".join(f"{name} {graph.width * turns / time:,.0f} a second" for name, time in seconds.items()))
+    print(" ", ", ".join(f"{name} {graph.width * turns / time:,.0f} a second"
+                         for name, time in seconds.items()))
     bench.judge("empty calls, over StarPU", seconds["StarPU"] / seconds["Thence"], at_least=3)

@@ -17,7 +17,8 @@ def cholesky(bench: Bench) -> None:
     by_tile = [bench.race({"one host": partial(bench.thence, "cholesky", ONE_HOST, n=N, b=tile),
                            "two hosts": partial(bench.thence, "cholesky", TWO_HOSTS, n=N, b=tile),
                            "StarPU": partial(rivals.run, bench, "cholesky", "starpu", N, tile),
-                           "OpenMP": partial(rivals.run, bench, "cholesky", "openmp", N, tile)}) for tile in TILES]
+                           "OpenMP": partial(rivals.run, bench, "cholesky", "openmp", N, tile)})
+               for tile in TILES]
     seconds = {name: min(times[name] for times in by_tile) for name in by_tile[0]}
     show(seconds)
     for pool, target in ("one host", 1.05), ("two hosts", 1.25):
@@ -51,6 +52,7 @@ def transfer(bench: Bench) -> None:
         require(report["bytes_between_hosts"] == 2**30, f"{report['bytes_between_hosts']} bytes moved")
         return Result(float(add["start"]) - float(make["end"]), report["outputs"]["total"])
 
-    seconds = bench.race({"Thence": with_thence, "TCP": partial(rivals.run, bench, "transfer", "tcp", rows, N)})
+    seconds = bench.race({"Thence": with_thence,
+                          "TCP": partial(rivals.run, bench, "transfer", "tcp", rows, N)})
     show(seconds)
     bench.judge("1 GiB, rate over a bare socket's", seconds["TCP"] / seconds["Thence"], at_least=0.6)

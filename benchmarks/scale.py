@@ -39,7 +39,8 @@ def family(process: "subprocess.Popen[bytes]", measure: Callable[[psutil.Process
 
 def peak_bytes(bench: Bench, calls: int) -> float:
     peak = 0.0
-    with subprocess.Popen(bench.command("calls", ONE_HOST, calls=calls, steps=0), stdout=subprocess.PIPE) as run:
+    with subprocess.Popen(bench.command("calls", ONE_HOST, calls=calls, steps=0),
+                          stdout=subprocess.PIPE) as run:
         while run.poll() is None:
             peak = max(peak, family(run, lambda process: float(process.memory_info().rss)))
         total = json.loads(run.communicate()[0])["outputs"]["total"]
@@ -55,7 +56,8 @@ def many_calls(bench: Bench) -> None:
     few, many = 10**6, 10**7
     seconds = bench.race({calls: partial(run, calls) for calls in (few, many)})
     memory = {calls: peak_bytes(bench, calls) for calls in (few, many)}
-    print(" ", ", ".join(f"{calls:,}: {seconds[calls]:.2f} s, {memory[calls] / 1e6:.0f} MB" for calls in seconds))
+    print(" ", ", ".join(f"{calls:,}: {seconds[calls]:.2f} s, {memory[calls] / 1e6:.0f} MB"
+                         for calls in seconds))
     bench.judge("ten million calls over one, time", seconds[many] / seconds[few], at_most=11)
     bench.judge("ten million calls over one, memory", memory[many] / memory[few], at_most=1.2)
 

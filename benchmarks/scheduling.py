@@ -36,8 +36,9 @@ def uneven_hosts(bench: Bench) -> None:
         rounds = []
         for _ in range(bench.rounds):
             shutil.rmtree(bench.scratch / "thence" / "measured-1", ignore_errors=True)
-            rounds.append((run("", False), run("", False), run("", True), run("--schedule=round-robin", False)))
-        first, second, matrix, round_robin = map(statistics.median, zip(*rounds))
+            rounds.append((run("", False), run("", False), run("", True),
+                           run("--schedule=round-robin", False)))
+        first, second, matrix, round_robin = (statistics.median(times) for times in zip(*rounds))
         print(f"  {name}, over the best possible: round robin {round_robin:.2f}, first run {first:.2f}")
         bench.judge(f"{name}, second run", second, at_most=1.15)
         bench.judge(f"{name}, with a cost matrix", matrix, at_most=1.15)
@@ -47,8 +48,10 @@ def slow_links(bench: Bench) -> None:
     hosts, width = 4, 64
 
     def run(seconds: float, turns: int) -> Result:
-        command = bench.command("sweeps", f"--hosts {hosts} --slots 1", width=width, turns=turns, seconds=seconds)
-        report = json.loads(output_of("unshare", "--map-root-user", "--net", HERE / "slow_link.py", seconds, *command))
+        command = bench.command("sweeps", f"--hosts {hosts} --slots 1",
+                                width=width, turns=turns, seconds=seconds)
+        report = json.loads(output_of("unshare", "--map-root-user", "--net",
+                                      HERE / "slow_link.py", seconds, *command))
         return Result(report["seconds"], report["outputs"]["total"] / turns)
 
     for seconds, turns in (0.01, 10), (0.002, 40):

@@ -1,8 +1,8 @@
 #!/usr/bin/python3
 """slow_link.py SECONDS COMMAND...: runs the command with every packet on loopback delayed that long.
 
-It must be started in a network namespace of its own. Packets leave through a tunnel device and are written back to
-it later, which needs no netem in the kernel."""
+It must be started in a network namespace of its own. Packets leave through a tunnel device and are written
+back to it later, which needs no netem in the kernel."""
 import fcntl
 import os
 import struct

@@ -8,7 +8,8 @@ from harness import PROGRAMS, Bench
 def show(bench: Bench, name: str, *arguments: object) -> None:
     command = ["xvfb-run", "--auto-servernum", "--server-args", "-screen 0 1280x720x24",
                str(bench.build / f"bench-{name}"), *map(str, arguments)]
-    if subprocess.run(command, env={**os.environ, "GSK_RENDERER": "cairo", "GTK_A11Y": "none"}).returncode != 0:
+    environment = {**os.environ, "GSK_RENDERER": "cairo", "GTK_A11Y": "none"}
+    if subprocess.run(command, env=environment).returncode != 0:
         bench.misses.append(name)
 
 

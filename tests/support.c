@@ -217,7 +217,12 @@ void assert_shell(const char *command)
 
 void assert_program(const char *options, int status, const char *expected)
 {
+    static int turn;
+
+    turn = (turn + 1) % (int)(G_N_ELEMENTS(test_pools) - 1);
     for (const char *const *pool = test_pools; *pool; pool++) {
+        if (TEST_IS_BRIEF && pool != test_pools + turn)
+            continue;
         g_autoptr(Run) run = run_thence("run p.thence %s %s", options, *pool);
         assert_status(run, status, status == 0 ? NULL : expected);
         if (status == 0)

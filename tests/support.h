@@ -5,6 +5,13 @@
 #include <stdbool.h>
 #include <stdio.h>
 
+/* Under the sanitizers a run starts far more slowly, so fewer are made. */
+#ifdef __SANITIZE_ADDRESS__
+#define TEST_IS_BRIEF true
+#else
+#define TEST_IS_BRIEF false
+#endif
+
 /* The pools that a program should give one result on. NULL ends the list. */
 extern const char *const test_pools[];
 

@@ -113,11 +113,11 @@ static void test_case(const void *data)
         return;
     }
     g_autofree char *serial = run_case(wanted, test_pools[0]);
-    for (const char *const *pool = test_pools + 1; *pool; pool++) {
+    for (const char *const *pool = test_pools + 1 + TEST_IS_BRIEF; *pool; pool++) {
         g_autofree char *outputs = run_case(wanted, *pool);
         g_assert_cmpstr(outputs, ==, serial);
     }
-    if (is_portable(wanted)) {
+    if (!TEST_IS_BRIEF && is_portable(wanted)) {
         g_autofree char *outputs = run_case(wanted, "--pool ../mixed.pool --schedule round-robin");
         g_assert_cmpstr(outputs, ==, serial);
     }

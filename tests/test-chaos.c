@@ -8,7 +8,7 @@
 
 #include <signal.h>
 
-#define USUAL_SEEDS "0:6"
+#define USUAL_SEEDS (TEST_IS_BRIEF ? "5:8" : "0:5")
 #define MOST_BLOWS 4
 
 typedef enum { KILL, FREEZE, STALL, KILL_DAEMON, KILL_AGENT, KILL_LAUNCHER, N_BLOWS } Blow;

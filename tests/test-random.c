@@ -9,7 +9,7 @@
 
 #include <signal.h>
 
-#define USUAL_SEEDS "0:40"
+#define USUAL_SEEDS (TEST_IS_BRIEF ? "40:55" : "0:40")
 #define RESUMING_SEEDS 3
 
 /* With a snapshot at every turn, the run is killed after ever more calls, and resumed on another pool. */

@@ -1,5 +1,5 @@
 /* The hosts on a run's link, from their agents' set-up to their stop or their loss. */
-#include "coordinator/recovery.h"
+#include "coordinator/run-private.h"
 
 #include <glib/gi18n.h>
 
@@ -183,8 +183,5 @@ void th_run_stop_hosts(ThRun *run)
     th_orders_flush(run, 0);
     while (!all_hosts_reach(run, TH_HOST_STOPPED) && (!run->error || th_nanoseconds() < deadline))
         th_run_hear(run, true);
-    if (run->host_states[0] == TH_HOST_ABSENT && run->recovery && run->recovery->journal.n_begun > 0)
-        th_run_fail(run, _("host '%s' was lost before the local routines' files were closed"),
-                    run->options->hosts[0].name);
     th_run_leave_hosts(run);
 }

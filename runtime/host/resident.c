@@ -7,16 +7,6 @@
 
 #include <pvm3.h>
 
-/* Even if the run has failed between two PVMs, the local routines' files are flushed. */
-static void see_off(ThCrew *crew)
-{
-    th_crew_dismiss(crew);
-    while (!th_crew_is_gone(crew)) {
-        poll(NULL, 0, 1);
-        th_crew_tend(crew);
-    }
-}
-
 int th_resident_main(const char *directory, int socket)
 {
     ThAgent agent = {0};
@@ -32,7 +22,5 @@ int th_resident_main(const char *directory, int socket)
         if (link)
             link->close(link);
     }
-    if (agent.crew)
-        see_off(agent.crew);
     return th_agent_finish(&agent);
 }

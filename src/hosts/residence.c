@@ -8,13 +8,9 @@
 
 #include <pvm3.h>
 
-/* For the local routines' files to be flushed. */
-#define PARTING_SECONDS 2
-
 struct ThResidence {
     GPtrArray *keepers;
     int socket;
-    bool answers;
 };
 
 ThResidence *th_residence_new(const ThDeployment *deployment, const char *directory, GError **error)
@@ -36,30 +32,20 @@ ThResidence *th_residence_new(const ThDeployment *deployment, const char *direct
     return residence;
 }
 
-static bool await_answer(const ThResidence *residence, int seconds)
+int th_residence_enrol(ThResidence *residence, int seconds)
 {
-    int ready;
+    int tid = pvm_mytid(), ready;
 
+    if (write(residence->socket, &tid, sizeof tid) != sizeof tid)
+        return 0;
     while ((ready = poll(&(struct pollfd){residence->socket, POLLIN}, 1, seconds * 1000)) < 0 &&
            errno == EINTR)
         continue;
-    return ready > 0;
-}
-
-int th_residence_enrol(ThResidence *residence, int seconds)
-{
-    int tid = pvm_mytid();
-
-    residence->answers = write(residence->socket, &tid, sizeof tid) == sizeof tid &&
-                         await_answer(residence, seconds) &&
-                         read(residence->socket, &tid, sizeof tid) == sizeof tid;
-    return residence->answers ? MAX(tid, 0) : 0;
+    return ready > 0 && read(residence->socket, &tid, sizeof tid) == sizeof tid ? MAX(tid, 0) : 0;
 }
 
 void th_residence_free(ThResidence *residence)
 {
-    if (residence->answers && shutdown(residence->socket, SHUT_WR) == 0)
-        await_answer(residence, PARTING_SECONDS);
     close(residence->socket);
     g_ptr_array_unref(residence->keepers);
     g_free(residence);
