@@ -24,7 +24,7 @@ static bool run_headless(const char *thence, const char *program, double *second
 {
     g_autofree char *path = NULL;
     int file = g_file_open_tmp("flooding-XXXXXX.trace", &path, error), status;
-    const char *command[] = {thence,          "run",     program, "--set=calls=" CALLS,
+    const char *command[] = {thence,          "run",     program, ("--set=calls=" CALLS),
                              "--set=steps=0", "--trace", path,    NULL};
 
     if (file < 0 || !g_close(file, error))

@@ -169,6 +169,7 @@ void th_pages_set(ThPages *pages, ThPage *page, const ThSpan *point, ThLocation 
     if (page->n_awaited++ == 0)
         page->awaited = g_new0(ThPiece *, page->length);
     stop_awaiting(page, cell);
+    g_assert(page->awaited);
     page->awaited[cell] = th_piece_claim(piece);
     piece->n_mapped++;
     piece->awaited_by = pages;

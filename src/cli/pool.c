@@ -50,9 +50,9 @@ static bool check(const ThCommand *command, char ***arguments, GError **error)
 
     if (!deployment)
         return false;
-    g_autoptr(ThMachine) machine = NULL;
-    if (th_station_works(deployment->stations->pdata[0]) &&
-        !(machine = th_machine_start(deployment, "prober", false, error)))
+    bool can_start = th_station_works(deployment->stations->pdata[0]);
+    g_autoptr(ThMachine) machine = can_start ? th_machine_start(deployment, "prober", false, error) : NULL;
+    if (can_start && !machine)
         return false;
     (json ? th_print_check_json : th_print_check)(deployment);
     return th_deployment_is_sound(deployment) || th_refuse(error, "%s", "");

@@ -184,9 +184,10 @@ static void offer_resumption(GError *error, const char *directory)
     add_to_error(error, line);
 }
 
-static bool run_on_hosts(const Options *options, ThRunOptions *run, ThDeployment *deployment,
+static bool run_on_hosts(const Options *options, ThRunOptions settings, ThDeployment *deployment,
                          ThBindings *bindings, GError **error)
 {
+    ThRunOptions *run = &settings;
     g_autoptr(GString) remarks = g_string_new(NULL);
     g_autoptr(ThRunResult) result = NULL;
     g_auto(ThCallSaver) saver = {options->call, run->plan};
@@ -263,7 +264,7 @@ static bool run(const ThCommand *command, char ***arguments, GError **error)
     run.checkpoint = checkpoint;
     run.program_text = program_text;
     run.pool_text = pool_text;
-    return run_on_hosts(&options, &run, deployment, bindings, error);
+    return run_on_hosts(&options, run, deployment, bindings, error);
 }
 
 const ThCommand th_run_command = {"run", N_("Build a program if need be, and run it"), run};

@@ -10,8 +10,8 @@ typedef struct {
 } ThCallSaver;
 
 bool th_call_saver_prepare(const ThCallSaver *saver, GError **error);
-/* For ThRunOptions. */
-void th_call_saver_save(const ThFailedCall *call, void *saver);
+/* For ThRunOptions, with the saver as its data. */
+void th_call_saver_save(const ThFailedCall *call, void *data);
 void th_call_saver_clear(ThCallSaver *saver);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ThCallSaver, th_call_saver_clear)
 

@@ -93,7 +93,8 @@ static void hand_out(const ThDeployment *deployment, const Job *job, ThStation *
                         NULL);
         return;
     }
-    if (job->host_program) {
+    if (!job->build) {
+        g_assert(job->host_program);
         station->host_program = job->host_program->path;
         return;
     }

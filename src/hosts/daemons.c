@@ -176,7 +176,7 @@ static Slave start_slave(void)
 
 static int start_slaves_on_request(int request)
 {
-    Slave slaves[TH_MAX_HOSTS];
+    Slave slaves[TH_MAX_HOSTS] = {0};
     int count = 0, bytes, tag, master;
 
     pvm_bufinfo(request, &bytes, &tag, &master);
@@ -222,13 +222,14 @@ static void register_as_hoster(void)
 void th_start_slaves(GPtrArray *keepers, const ThDeployment *deployment)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
-    ThStation *stations[TH_MAX_HOSTS];
+    g_autoptr(GPtrArray) stations = g_ptr_array_new();
     int results[TH_MAX_HOSTS] = {0};
 
     for (guint place = 1; place < deployment->stations->len; place++) {
-        stations[names->len] = deployment->stations->pdata[place];
-        if (th_station_works(stations[names->len]))
-            g_ptr_array_add(names, th_daemon_name(deployment, place));
+        if (!th_station_works(deployment->stations->pdata[place]))
+            continue;
+        g_ptr_array_add(stations, deployment->stations->pdata[place]);
+        g_ptr_array_add(names, th_daemon_name(deployment, place));
     }
     if (names->len == 0)
         return;
@@ -245,6 +246,6 @@ void th_start_slaves(GPtrArray *keepers, const ThDeployment *deployment)
     for (guint i = 0; i < names->len; i++) {
         g_autofree char *cause = g_strdup_printf(_("PVM gives error %d"), MIN(results[i], added));
         if (results[i] < 0 || added < 0)
-            fail(stations[i], cause);
+            fail(stations->pdata[i], cause);
     }
 }

@@ -75,15 +75,15 @@ static void count_slots(ThDeployment *deployment)
 
     for (guint i = 0; i < stations->len; i++) {
         ThStation *station = stations->pdata[i];
-        int n_sharing = 0;
+        int n_sharing = 0, slots = station->host->slots;
         for (guint j = 0; j < stations->len; j++) {
             const ThStation *other = stations->pdata[j];
             n_sharing +=
                 other->host != deployment->extra_host && g_strcmp0(other->machine, station->machine) == 0;
         }
-        station->shares_cores = station->host != deployment->extra_host && station->host->slots == 0;
-        station->slots = station->shares_cores ? CLAMP(station->cores / MAX(n_sharing, 1), 1, TH_MAX_SLOTS)
-                                               : station->host->slots;
+        station->shares_cores = station->host != deployment->extra_host && slots == 0;
+        station->slots =
+            station->shares_cores ? CLAMP(station->cores / MAX(n_sharing, 1), 1, TH_MAX_SLOTS) : slots;
     }
 }
 

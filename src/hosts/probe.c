@@ -72,7 +72,7 @@ static bool introduce(Probe *probe)
 
 static bool time_hosts(Probe *probe, GKeyFile *map)
 {
-    double alone[TH_MAX_HOSTS];
+    double alone[TH_MAX_HOSTS] = {0};
 
     for (int host = 0; host < probe->n_hosts; host++) {
         order(probe, host, TH_PROBE_COMPUTE, 1);
@@ -98,7 +98,7 @@ static ThLinkSpeed link_speed(const Probe *probe, int from)
 
 static bool time_links(Probe *probe, int distance, GKeyFile *map)
 {
-    ThLinkSpeed alone[TH_MAX_HOSTS];
+    ThLinkSpeed alone[TH_MAX_HOSTS] = {0};
     int n_hosts = probe->n_hosts;
 
     for (int from = 0; from < n_hosts; from++) {

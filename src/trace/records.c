@@ -573,7 +573,7 @@ void th_take_record(ThTraceStore *store, int64_t kind, ThFields *fields)
         [TH_RECORD_ROLLBACK] = {take_rollback},
     };
 
-    if (kind >= TH_N_RECORDS)
+    if (kind >= TH_N_RECORDS || !records[kind].take)
         return;
     if (records[kind].place == (store->public.has_started ? BEFORE_START : AFTER_START))
         fields->bad = true;

@@ -6,7 +6,7 @@
 #define SLICE_BYTES ((gsize)64 * 1024)
 #define BEHIND_BYTES ((goffset)1024 * 1024)
 /* A trace takes up to eight times its file's size in memory, of which it may have a quarter. */
-#define MEMORY_PER_BYTE (8 * 4)
+#define MEMORY_PER_BYTE ((goffset)8 * 4)
 
 /* Times are in microseconds. */
 #define INTERVAL 50000
@@ -145,8 +145,8 @@ static gboolean take_turn(void *data)
     gint64 rest = take_time_worked(self) * (is_flood ? FLOOD_REST_RATIO : REST_RATIO);
 
     show(self, self->n_read > before || is_over);
-    bool is_due =
-        !has_more && self->n_read > self->n_analysed && self->trace->n_calls > 0 && now >= self->analyse_at;
+    bool is_due = self->trace && !has_more && self->n_read > self->n_analysed && self->trace->n_calls > 0 &&
+                  now >= self->analyse_at;
     if (th_follower_is_shown(self) && (is_over || is_due))
         analyse(self, is_over);
     else if (is_over)

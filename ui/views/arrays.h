@@ -7,7 +7,7 @@
 
 /* array-table.c. It shows the whole array, with a row for each value of all the indices but the last. */
 ThSheet *th_array_table_new(ThWatch *watch, const ThSlice *slice);
-void th_array_table_refresh(ThSheet *table);
+void th_array_table_refresh(ThSheet *sheet);
 
 /* array-plot.c and array-picture.c. th_chart_invalidate() tells these. */
 ThChart *th_array_plot_new(ThWatch *watch, const ThSlice *slice);

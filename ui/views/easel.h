@@ -21,10 +21,10 @@ typedef struct {
 typedef struct {
     GtkWidgetClass parent_class;
     /* Kept as pixels until the size or the style changes, or th_easel_repaint() is called. */
-    void (*paint_backdrop)(ThEasel *easel, const ThPainter *painter);
-    void (*paint)(ThEasel *easel, const ThPainter *painter);
+    void (*paint_backdrop)(ThEasel *self, const ThPainter *painter);
+    void (*paint)(ThEasel *self, const ThPainter *painter);
     /* What to say beside the pointer, or NULL. */
-    char *(*describe)(ThEasel *easel, graphene_point_t point);
+    char *(*describe)(ThEasel *self, graphene_point_t point);
 } ThEaselClass;
 
 #define TH_TYPE_EASEL (th_easel_get_type())
@@ -33,12 +33,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ThEasel, g_object_unref)
 
 /* Makes one of a derived type. */
 void *th_easel_new(GType type, ThWatch *watch, const char *name, const char *label);
-void th_easel_repaint(ThEasel *easel);
+void th_easel_repaint(ThEasel *self);
 
-graphene_size_t th_easel_size(ThEasel *easel);
+graphene_size_t th_easel_size(ThEasel *self);
 /* From the widget's coordinates. */
-graphene_point_t th_easel_point(ThEasel *easel, double x, double y);
-void th_easel_add_controller(ThEasel *easel, void *controller, const char *signal, GCallback handler);
+graphene_point_t th_easel_point(ThEasel *self, double x, double y);
+void th_easel_add_controller(ThEasel *self, void *controller, const char *signal, GCallback handler);
 
 /* `align` is 0 for text that starts at x, and 1 for text that ends there; y is its middle. Returns its width.
  */

@@ -24,12 +24,12 @@ typedef struct {
 ThSheet *th_sheet_new(ThWatch *watch, const char *name, const char *label, const ThSheetModel *model,
                       void *data);
 /* No rows also clears the selection, and scrolls back. */
-void th_sheet_set_size(ThSheet *sheet, int64_t n_rows, double width);
+void th_sheet_set_size(ThSheet *self, int64_t n_rows, double width);
 /* Scrolls it to near the bottom of the view. */
-void th_sheet_reveal(ThSheet *sheet, int64_t row);
+void th_sheet_reveal(ThSheet *self, int64_t row);
 /* The selected rows or, with none, all. */
-void th_sheet_copy(ThSheet *sheet);
+void th_sheet_copy(ThSheet *self);
 
 /* For TH_FONT_LINE, in which every character has the same width. */
-PangoLayout *th_sheet_text(ThSheet *sheet, const char *text);
-float th_sheet_character_width(ThSheet *sheet);
+PangoLayout *th_sheet_text(ThSheet *self, const char *text);
+float th_sheet_character_width(ThSheet *self);
