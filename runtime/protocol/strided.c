@@ -32,9 +32,11 @@ int64_t th_view_count(const ThView *view)
 bool th_view_fits(const ThView *view, int64_t offset, int64_t count)
 {
     int64_t last = offset;
+    int64_t most_bytes = TH_MAX_ELEMENT_SIZE; /* With a stride of 0, `count` does not bound the view's own. */
     for (int d = 0; d < view->rank; d++) {
         int64_t reach;
         if (view->extents[d] < 1 || view->strides[d] < 0 ||
+            __builtin_mul_overflow(most_bytes, view->extents[d], &most_bytes) ||
             __builtin_mul_overflow(view->extents[d] - 1, view->strides[d], &reach) ||
             __builtin_add_overflow(last, reach, &last))
             return false;
