@@ -14,13 +14,27 @@
 #include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 /* pvmd aborts, or quits silently, when the paths of its sockets grow much past 80 characters. */
 #define LONGEST_PARENT_DIRECTORY 48
+#define FEWEST_FREE_BLOCKS 64
 #define FIRST_INHERITED 3
 #define DEBIAN_PVM_ROOT "/usr/lib/pvm3"
+
+/* PVM needs a few small files, and does not tell what is wrong when it cannot write them. */
+static bool has_room(const char *directory)
+{
+    struct statvfs disk;
+
+    if (statvfs(directory, &disk) != 0)
+        return false;
+    errno = ENOSPC;
+    return (disk.f_blocks == 0 || (geteuid() == 0 ? disk.f_bfree : disk.f_bavail) >= FEWEST_FREE_BLOCKS) &&
+           (disk.f_files == 0 || disk.f_ffree >= FEWEST_FREE_BLOCKS);
+}
 
 static bool make_directory(char *path, size_t size)
 {
@@ -28,11 +42,11 @@ static bool make_directory(char *path, size_t size)
 
     if (parent && parent[0] == '/' && strlen(parent) <= LONGEST_PARENT_DIRECTORY) {
         snprintf(path, size, "%s/thence-XXXXXX", parent);
-        if (mkdtemp(path))
+        if (has_room(parent) && mkdtemp(path))
             return true;
     }
     snprintf(path, size, "/tmp/thence-XXXXXX");
-    return mkdtemp(path) != NULL;
+    return has_room("/tmp") && mkdtemp(path);
 }
 
 /* The daemon is a new PVM's, whatever the environment says of the user's own. */
