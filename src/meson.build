@@ -1,6 +1,7 @@
 core_library = static_library(
   'core',
   files(
+    'arrays/csv-syntax.c',
     'arrays/csv.c',
     'arrays/formats.c',
     'arrays/npy.c',

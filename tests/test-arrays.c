@@ -18,6 +18,23 @@ static const Table tables[] = {
     {"quoted-commas", "\"1,5\",2\n\"-0,003\",4\n"},
     {"tabs", "x\ty\n1.5\t2\n-0.003\t4\n"},
     {"fortran", "  RESULTS\n   1.5D+00    2.\n  -3.0D-03   .4E1\n"},
+    {"banners", "##########\n *** RUN 5 ***\n ------\n  N = 2\n1.5 2\n##########\n-0.003 4\n"},
+    {"units", "2024-01-05 12:00\nNa,K\n-,(1/s)\n1.5,2\n-0.003,4\n"},
+    {"latin-1-heading", "\xb5m;\xb0\n1,5;2\n-0,003;4\n"},
+    {"trailing-comments", "% MATLAB\n1.5, 2 # first, or not\n-0.003, 4\t! second\n"},
+    {"minus-sign", "1,5;2\n\u22120,003;4\n"},
+    {"all-quoted", "\"x\",\"y\",\"\"\n\"1.5\",\"2\",\"\"\n\"\",\"\",\"\"\n\"-0.003\",\"4\",\"\"\n"},
+    {"percentages", "1 %,2 %\n3 %,4 %\n", ":1: .*'1 %' is not a number"},
+    {"stray-quote", "1,2\n3,4\"5\"\n", ":2: .*is not a number"},
+    {"two-separators", "1 2\n3,4\n", ":1: .*'1 2'"},
+    {"title-as-wide-as-a-row", "Run 5\n1 2\n", ":1: .*'Run' is not a number; .*start it with #"},
+    {"currency-first", "x\n$5\n3\n", ":2: .*'\\$5' is not a number"},
+    {"wide-digits-first", "x\n\uff11\n3\n", ":2: .*is not a number"},
+    {"annotated-first", "x\nabout 1.5\n3\n", ":2: .*'about' is not a number"},
+    {"missing-in-one-column", "x\n1\n\"\"\n3\n", ":3: .*the cell is empty"},
+    {"translated-error", "1\n#WERT!\n#N/D\n", ":2: .*#WERT!"},
+    {"empty-column", "x,y,z\n1,2,\n3,4,\n", ":2: .*column 3 has a heading"},
+    {"grouped-digits", "1;2\n3;1.234,5\n", ":2: .*without separators of thousands"},
     {"ragged", "1,2\n3\n4,5\n", ":2: .*differ in length"},
     {"short-last-row", "1,2\n3,4\n5\n", ":3: .*differ in length"},
     {"empty-cell", "1,2\n,4\n", ":2: .*column 1: the cell is empty"},
@@ -47,6 +64,44 @@ static void test_table(const void *data)
     g_assert_no_error(error);
     g_assert_cmpint(array->view.extents[0], ==, 2);
     g_assert_cmpmem(array->data, th_view_count(&array->view) * (int64_t)sizeof(double), clean, sizeof clean);
+}
+
+static void assert_vector(const char *text, ThType type, const char *expected)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GString) values = g_string_new(NULL);
+
+    test_write("t.csv", text);
+    g_autoptr(ThArray) array = th_csv_format.read("t.csv", type, 1, &error);
+    for (int64_t i = 0; array && i < th_view_count(&array->view); i++)
+        th_append_value(g_string_append_c(values, ' '),
+                        th_value_load(type, array->data + (size_t)i * th_type_size(type)));
+    assert_matches(array ? values->str : error->message, expected);
+}
+
+static void test_vectors(void)
+{
+    assert_vector("sep=;\nx\n1,5\n2\n", TH_FLOAT64, "^ 1.5 2.0$");
+    assert_vector("x\n1\n2,5\n3\n", TH_FLOAT64, ":3: .*decimal comma.*sep=;");
+    assert_vector("1,5\n", TH_FLOAT64, "^ 1.0 5.0$");
+    assert_vector(" N = 3\n 1 2 3\n", TH_INT8, "^ 1 2 3$");
+    assert_vector("Sensor 1\n7\n", TH_INT8, "^ 7$");
+    assert_vector("1.5-100j\n", TH_COMPLEX128, "^ \\(1.5-100.0j\\)$");
+}
+
+static void test_from_fortran(void)
+{
+    test_write("w.f90", "use, intrinsic :: ieee_arithmetic\n"
+                        "print *, 'Values'\n"
+                        "print *, (1.5, -2.0), (0.25d0, 1d-300)\n"
+                        "print '(E12.3, D12.3)', 1d-200, -5d0\n"
+                        "print *, ieee_value(0., ieee_quiet_nan), ieee_value(0., ieee_negative_inf)\n"
+                        "end\n");
+    g_autoptr(Run) run = run_shell("gfortran w.f90 && ./a.out");
+
+    assert_status(run, 0, NULL);
+    assert_vector(run->output, TH_COMPLEX128,
+                  "^\\Q (1.5-2.0j) (0.25+1e-300j) (1e-200+0.0j) (-5.0+0.0j) (nan+0.0j) (-inf+0.0j)\\E$");
 }
 
 /* Any bits but those of a NaN must come back, in each format. */
@@ -141,6 +196,8 @@ int main(int argc, char **argv)
         g_autofree char *path = g_strconcat("/csv/", tables[i].name, NULL);
         test_add_data(path, &tables[i], test_table);
     }
+    test_add("/csv/vectors", test_vectors);
+    test_add("/csv/from-fortran", test_from_fortran);
     test_add("/arrays/round-trips", test_round_trips);
     test_add("/arrays/with-numpy", test_with_numpy);
     test_add("/npy/refusals", test_npy_refusals);

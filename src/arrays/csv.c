@@ -2,129 +2,124 @@
  *
  * The last row shows the separator and the width. Lines of words before the first row are titles and
  * headings. Anything else that is not a number is an error, because a guess could be a silent misread. */
+#include "arrays/csv-syntax.h"
 #include "arrays/formats.h"
-
 #include "language/literal.h"
 
 #include <glib/gi18n.h>
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
-#define BLANKS " \t"
-#define SEPARATORS ";\t,"
-
-typedef struct {
-    int number;
-    char *text;
-} Line;
+#define SEPARATOR_HINT "sep="
+#define MOST_HEADINGS 1000
 
 typedef struct {
     const char *path;
     ThType type;
-    char separator; /* A space for any run of blanks. */
-    GPtrArray *cells;
-    GString *elements;
+    int rank;
+    char separator;
+    int64_t n_rows, width;
+    ThCsvLine line;
+    int64_t first_row; /* Its line. */
+    GString *cell;
     /* The first line with each way of writing a number. */
-    int point_line, comma_line;
+    int64_t point_line, comma_line;
     bool comma_is_decimal;
     GError **error;
 } Table;
 
-/* What a spreadsheet or R puts where a number is missing. */
-static bool is_missing_value(const char *cell)
+G_GNUC_PRINTF(3, 4) static bool refuse(const Table *table, int64_t line, const char *format, ...)
 {
-    static const char *const marks[] = {"NA", "N/A", "NULL", "None", "?"};
+    va_list arguments;
 
-    for (size_t i = 0; i < G_N_ELEMENTS(marks); i++) {
-        if (g_ascii_strcasecmp(cell, marks[i]) == 0)
-            return true;
+    va_start(arguments, format);
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    return th_refuse(table->error, _("%s:%jd: error: %s"), table->path, (intmax_t)line, message);
+}
+
+/* Until the headings are known, they count as rows. */
+static void measure(Table *table)
+{
+    ThCsvLine last = table->line;
+
+    for (ThCsvLine line = table->line; th_csv_next_line(&line); table->n_rows++)
+        last = line;
+    if (table->n_rows == 0)
+        return;
+    table->separator = th_csv_find_separator(&last);
+
+    /* A lone cell shows no separator, and may be a row that is cut short. */
+    bool is_lone = table->separator == ' ' && th_csv_count_cells(&last, ' ') == 1;
+    for (ThCsvLine line = table->line; is_lone && th_csv_next_line(&line);) {
+        char separator = th_csv_find_separator(&line);
+        table->separator = separator == ' ' ? table->separator : separator;
     }
-    return cell[0] == '*' ||
-           (cell[0] == '#' && g_regex_match_simple("^#(N/A|NV|#|[A-Z/0]+[!?])", cell, G_REGEX_RAW, 0) &&
-            !g_regex_match_simple("^#{1,3} ", cell, G_REGEX_RAW, 0));
+
+    const char *hint =
+        g_str_has_prefix(table->line.rest, SEPARATOR_HINT) ? table->line.rest + strlen(SEPARATOR_HINT) : "";
+    if (*hint && strchr(TH_CSV_SEPARATORS, *hint))
+        table->separator = *hint;
+    table->width = th_csv_count_cells(&last, table->separator);
 }
 
-static bool is_ignored(const char *line)
+/* Words may have numbers among them, as in "Run 5", so long as they could not be a row with a slip in it. */
+static bool is_heading(Table *table)
 {
-    const char *start = line + strspn(line, BLANKS);
-    return start[strspn(start, BLANKS SEPARATORS "\"")] == '\0' ||
-           (strchr("#!%", start[0]) && !is_missing_value(start));
-}
+    ThCsvCells cells = th_csv_cells(&table->line, table->separator);
+    int64_t counts[TH_CSV_N_KINDS] = {0}, n_cells = 0;
+    bool starts_with_words = false, has_real = false;
 
-static GArray *split_lines(char *text)
-{
-    GArray *lines = g_array_new(FALSE, FALSE, sizeof(Line));
-
-    for (Line line = {1, text}; *line.text; line.number++) {
-        char *end = line.text + strcspn(line.text, "\r\n");
-        char *next = end + (*end != '\0') + (end[0] == '\r' && end[1] == '\n');
-        *end = '\0';
-        if (!is_ignored(line.text))
-            g_array_append_val(lines, line);
-        line.text = next;
+    for (; th_csv_next_cell(&cells, table->cell); n_cells++) {
+        ThCsvKind kind = th_csv_kind(table->cell->str);
+        starts_with_words |= kind == TH_CSV_WORDS && counts[TH_CSV_NUMBER] == 0;
+        has_real |= kind == TH_CSV_NUMBER && strchr(table->cell->str, '.');
+        counts[kind]++;
     }
-    return lines;
+    if (counts[TH_CSV_NUMBER] == 0)
+        return counts[TH_CSV_WORDS] > 0 || (counts[TH_CSV_MISSING] == 0 && table->width > 1);
+    bool is_annotated_value = table->width == 1 && n_cells == 2 && has_real && table->separator == ' ';
+    return starts_with_words && !is_annotated_value &&
+           (n_cells != table->width || counts[TH_CSV_WORDS] > counts[TH_CSV_NUMBER]);
 }
 
-static char find_separator(const char *row)
+static bool check_heading(Table *table, const ThCsvLine *heading)
 {
-    for (const char *separator = SEPARATORS; *separator; separator++) {
-        bool quoted = false;
-        for (const char *next = row + strspn(row, BLANKS); *next; next++) {
-            quoted ^= *next == '"';
-            bool is_padding = *next == '\t' && (next[-1] == ',' || next[strspn(next, BLANKS)] == '\0');
-            if (*next == *separator && !quoted && !is_padding)
-                return *separator;
+    ThCsvCells cells = th_csv_cells(heading, table->separator);
+    int64_t n_cells = th_csv_count_cells(heading, table->separator);
+    const char *row_end = th_csv_cells(&table->line, table->separator).end;
+
+    if (n_cells == table->width && th_csv_next_cell(&cells, table->cell) && table->cell->len == 0)
+        return refuse(table, heading->number,
+                      _("the first column has no heading, so it may hold the rows' labels; save the file "
+                        "without them"));
+    if (n_cells > table->width && table->separator != ' ' && *row_end == table->separator)
+        return refuse(table, table->line.number, _("column %jd has a heading, but its cell is empty"),
+                      (intmax_t)th_csv_count_cells(&table->line, table->separator) + 1);
+    return true;
+}
+
+/* Leaves `line` at the first row. */
+static bool pass_headings(Table *table)
+{
+    ThCsvLine widest = {0};
+    int64_t most_cells = 0, fewest_rows = MAX(table->n_rows - MOST_HEADINGS, 1);
+
+    for (; th_csv_next_line(&table->line) && table->n_rows > fewest_rows && is_heading(table);
+         table->n_rows--) {
+        int64_t n_cells = th_csv_count_cells(&table->line, table->separator);
+        if (n_cells > most_cells || n_cells == table->width) {
+            widest = table->line;
+            most_cells = n_cells;
         }
     }
-    return ' ';
-}
-
-/* Cuts the row up in place, and drops its quotes and the empty cells at its end. */
-static void split_cells(Table *table, char *row)
-{
-    bool by_blanks = table->separator == ' ';
-    bool quoted = false;
-
-    g_ptr_array_set_size(table->cells, 0);
-    for (char *from = row, *to = row, *cell = row;; from++) {
-        char character = *from;
-        if (character == '"') {
-            quoted = !quoted;
-        } else if (character &&
-                   (quoted || (character != table->separator && !(by_blanks && character == '\t')))) {
-            *to++ = character;
-        } else {
-            *to++ = '\0';
-            if (*g_strstrip(cell) || !by_blanks)
-                g_ptr_array_add(table->cells, cell);
-            cell = to;
-        }
-        if (!character)
-            break;
-    }
-    while (table->cells->len > 0 && *(char *)table->cells->pdata[table->cells->len - 1] == '\0')
-        g_ptr_array_set_size(table->cells, (int)table->cells->len - 1);
-}
-
-static bool looks_like_data(const char *cell)
-{
-    ThValue value;
-    return (cell[0] && strchr("0123456789+-.", cell[0]) && !strchr(cell, ' ') &&
-            !g_str_has_prefix(cell, "--")) ||
-           th_parse_number(cell, &value) || is_missing_value(cell);
-}
-
-static bool is_heading(const Table *table, guint width)
-{
-    guint n_data = 0;
-
-    for (guint i = 0; i < table->cells->len; i++)
-        n_data += looks_like_data(table->cells->pdata[i]);
-    return n_data == 0 || (table->cells->len != width && !looks_like_data(table->cells->pdata[0]));
+    table->first_row = table->line.number;
+    if (table->n_rows > 0)
+        table->width = th_csv_count_cells(&table->line, table->separator);
+    return most_cells == 0 || check_heading(table, &widest);
 }
 
 /* "1,234" may be a thousand or about one. Any other number with a comma in the same file settles it. */
-static void note_comma(Table *table, const char *cell, const char *comma, int line)
+static void note_comma(Table *table, const char *cell, const char *comma)
 {
     const char *digits = cell + strspn(cell, "+-");
     bool may_group = digits[0] != '0' && comma > digits && comma - digits <= 3 && strlen(comma + 1) == 3 &&
@@ -132,89 +127,103 @@ static void note_comma(Table *table, const char *cell, const char *comma, int li
 
     table->comma_is_decimal |= !may_group || table->separator == ';';
     if (table->comma_line == 0)
-        table->comma_line = line;
+        table->comma_line = table->line.number;
 }
 
-static bool read_cell(Table *table, int line, guint column)
+static const char *hint_for(const Table *table)
 {
-    char *cell = table->cells->pdata[column];
-    char *comma = strchr(cell, ',');
-    ThValue value = {0};
-    ThCell element;
+    const char *cell = table->cell->str;
+    ThValue value;
 
+    if (th_parse_number(cell, &value))
+        return "";
+    if (g_regex_match_simple("^[-+]?\\d{1,3}([.,' ]|\xc2\xa0|\xe2\x80\xaf)\\d{3}(?!\\d)", cell, G_REGEX_RAW,
+                             0))
+        return _("; save the file without separators of thousands");
+    bool may_be_heading = table->line.number == table->first_row && th_csv_kind(cell) != TH_CSV_MISSING;
+    return may_be_heading ? _("; if the line is a heading, start it with #") : "";
+}
+
+static bool read_cell(Table *table, int64_t column, char *element)
+{
+    ThValue value = {0};
+    ThCell stored;
+
+    if (table->cell->len == 0)
+        return refuse(table, table->line.number, _("column %jd: the cell is empty"), (intmax_t)column + 1);
+    th_csv_respell(table->cell);
+    char *cell = table->cell->str, *comma = strchr(cell, ',');
     if (strchr(cell, '.')) {
-        table->point_line = table->point_line > 0 ? table->point_line : line;
+        table->point_line = table->point_line > 0 ? table->point_line : table->line.number;
     } else if (comma && !strchr(comma + 1, ',')) {
-        note_comma(table, cell, comma, line);
+        note_comma(table, cell, comma);
         *comma = '.';
     }
 
-    g_autofree char *refusal =
-        *cell ? th_parse_literal(cell, table->type, &value) : g_strdup(_("the cell is empty"));
+    g_autofree char *refusal = th_parse_literal(cell, table->type, &value);
     if (refusal)
-        return th_refuse(table->error, _("%s:%d: error: column %u: %s"), table->path, line, column + 1,
-                         refusal);
-    th_value_store(value, table->type, &element);
-    g_string_append_len(table->elements, (const char *)&element, (gssize)th_type_size(table->type));
+        return refuse(table, table->line.number, _("column %jd: %s%s"), (intmax_t)column + 1, refusal,
+                      hint_for(table));
+    th_value_store(value, table->type, &stored);
+    memcpy(element, &stored, th_type_size(table->type));
+    return true;
+}
+
+/* A spreadsheet of one column has no semicolon to show that its commas are decimal. */
+static bool may_be_one_number(const Table *table, int64_t n_cells)
+{
+    const ThCsvLine *line = &table->line;
+
+    return n_cells == 2 && table->separator == ',' && !th_type_is_integer(table->type) &&
+           (table->rank == 0 || (table->rank == 1 && table->n_rows > 1)) &&
+           !memchr(line->start, '.', (size_t)(line->end - line->start));
+}
+
+static bool read_row(Table *table, char *elements)
+{
+    ThCsvCells cells = th_csv_cells(&table->line, table->separator);
+    int64_t n_cells = th_csv_count_cells(&table->line, table->separator);
+
+    if (may_be_one_number(table, n_cells))
+        return refuse(table, table->line.number,
+                      _("one column is wanted, and this line has two; if its comma is a decimal comma, "
+                        "make the file's first line sep=;"));
+    if (n_cells != table->width)
+        return refuse(table, table->line.number,
+                      _("the rows differ in length: this has %jd, and line %jd has %jd"), (intmax_t)n_cells,
+                      (intmax_t)table->first_row, (intmax_t)table->width);
+    for (int64_t column = 0; th_csv_next_cell(&cells, table->cell); column++) {
+        if (!read_cell(table, column, elements + (size_t)column * th_type_size(table->type)))
+            return false;
+    }
     return true;
 }
 
 static bool check_decimal_marks(const Table *table)
 {
     if (table->comma_line > 0 && table->point_line > 0)
-        return th_refuse(
-            table->error,
-            _("%s:%d: error: a number here has a comma, and one at line %d a point, so one of the two "
-              "may separate thousands; save the file without such separators"),
-            table->path, table->comma_line, table->point_line);
+        return refuse(table, table->comma_line,
+                      _("a number here has a comma, and one at line %jd a point, so one of the two may "
+                        "separate thousands; save the file without such separators"),
+                      (intmax_t)table->point_line);
     if (table->comma_line > 0 && !table->comma_is_decimal)
-        return th_refuse(table->error,
-                         _("%s:%d: error: the comma in a number here may be a decimal comma or may separate "
-                           "thousands; save the file with decimal points"),
-                         table->path, table->comma_line);
+        return refuse(table, table->comma_line,
+                      _("the comma in a number here may be a decimal comma or may separate thousands; save "
+                        "the file with decimal points"));
     return true;
 }
 
-static bool read_rows(Table *table, const GArray *lines, int64_t *extents)
+/* A vector may be a row or a column. */
+static ThArray *new_array(const Table *table)
 {
-    g_autofree char *last = g_strdup(g_array_index(lines, Line, lines->len - 1).text);
-    int first_row = 0;
+    int64_t extents[] = {table->n_rows, table->width};
+    bool is_vector = MIN(table->n_rows, table->width) <= 1;
+    int64_t length = is_vector ? table->n_rows * table->width : -1;
+    int rank = table->rank == 0 && length == 1 ? 0 : table->rank == 1 && is_vector ? 1 : 2;
+    ThArray *array = th_array_new(table->type, rank, rank == 1 ? &length : extents, false, table->error);
 
-    table->separator = find_separator(last);
-    split_cells(table, last);
-    guint width = table->cells->len;
-
-    /* A lone cell shows no separator, and may be a row that is cut short. */
-    for (guint i = lines->len; width == 1 && table->separator == ' ' && i > 0; i--)
-        table->separator = find_separator(g_array_index(lines, Line, i - 1).text);
-
-    for (guint i = 0; i < lines->len; i++) {
-        Line line = g_array_index(lines, Line, i);
-        split_cells(table, line.text);
-        if (first_row == 0 && i + 1 < lines->len && is_heading(table, width)) {
-            if (table->cells->len == width && width > 1 && *(char *)table->cells->pdata[0] == '\0')
-                return th_refuse(
-                    table->error,
-                    _("%s:%d: error: the first column has no heading, so it may hold the rows' labels; "
-                      "save the file without them"),
-                    table->path, line.number);
-            continue;
-        }
-        if (first_row == 0) {
-            first_row = line.number;
-            extents[1] = table->cells->len;
-        }
-        if (table->cells->len != extents[1])
-            return th_refuse(table->error,
-                             _("%s:%d: error: the rows differ in length: this has %u, and line %d has %d"),
-                             table->path, line.number, table->cells->len, first_row, (int)extents[1]);
-        for (guint column = 0; column < table->cells->len; column++) {
-            if (!read_cell(table, line.number, column))
-                return false;
-        }
-        extents[0]++;
-    }
-    return check_decimal_marks(table);
+    g_prefix_error(table->error, _("%s: error: "), table->path);
+    return array;
 }
 
 static char *read_text(const char *path, GError **error)
@@ -224,7 +233,8 @@ static char *read_text(const char *path, GError **error)
     gsize length;
 
     if (!g_file_get_contents(path, &text, &length, &cause))
-        th_refuse(error, _("%s: error: %s"), path, cause->message);
+        th_refuse(error, _("%s: error: %s"), path,
+                  cause->code == G_FILE_ERROR_NOMEM ? _("it does not fit in memory") : cause->message);
     else if (strlen(text) < length)
         th_refuse(error, _("%s:1: error: this is not plain text; if it is UTF-16, save it as UTF-8"), path);
     else
@@ -238,25 +248,16 @@ static ThArray *read_csv(const char *path, ThType type, int rank, GError **error
     if (!text)
         return NULL;
 
-    g_autoptr(GArray) lines = split_lines(text + (g_str_has_prefix(text, BYTE_ORDER_MARK) ? 3 : 0));
-    g_autoptr(GPtrArray) cells = g_ptr_array_new();
-    g_autoptr(GString) elements = g_string_new(NULL);
-    Table table = {.path = path, .type = type, .cells = cells, .elements = elements, .error = error};
-    int64_t extents[2] = {0, 0};
-    if (lines->len > 0 && !read_rows(&table, lines, extents))
-        return NULL;
-
-    /* A vector may be a row or a column. */
-    int64_t count = extents[0] * extents[1];
-    bool is_vector = rank == 1 && (extents[0] <= 1 || extents[1] <= 1);
-    ThArray *array = th_array_new(type,
-                                  rank == 0 && count == 1 ? 0
-                                  : is_vector             ? 1
-                                                          : 2,
-                                  is_vector ? &count : extents, false, error);
-    if (array)
-        memcpy(array->data, elements->str, elements->len);
-    return array;
+    g_autoptr(GString) cell = g_string_new(NULL);
+    Table table = {.path = path, .type = type, .rank = rank, .cell = cell, .error = error};
+    table.line.rest = text + (g_str_has_prefix(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0);
+    measure(&table);
+    g_autoptr(ThArray) array = pass_headings(&table) ? new_array(&table) : NULL;
+    for (int64_t row = 0; array && row < table.n_rows; row++, th_csv_next_line(&table.line)) {
+        if (!read_row(&table, array->data + (size_t)(row * table.width) * th_type_size(type)))
+            return NULL;
+    }
+    return array && check_decimal_marks(&table) ? g_steal_pointer(&array) : NULL;
 }
 
 static void write_csv(FILE *file, const ThArray *array)
@@ -265,7 +266,7 @@ static void write_csv(FILE *file, const ThArray *array)
     size_t width = array->view.rank == 2 ? (size_t)array->view.extents[1] : 1;
     size_t count = (size_t)th_view_count(&array->view);
 
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count && !ferror(file); i++) {
         th_append_value(g_string_truncate(text, 0),
                         th_value_load(array->type, array->data + i * th_type_size(array->type)));
         fputs(g_string_append_c(text, (i + 1) % width == 0 ? '\n' : ',')->str, file);
