@@ -69,7 +69,8 @@ static void test_edits_are_small(void)
 
 static void test_encodings(void)
 {
-    static const char *const encodings[] = {"UTF-16", "ISO-8859-1", "windows-1252"};
+    static const char *const encodings[] = {"UTF-16",       "UTF-16BE",  "ISO-8859-1",
+                                            "windows-1252", "macintosh", "GB18030"};
 
     for (size_t i = 0; i < G_N_ELEMENTS(encodings); i++) {
         g_autofree char *text = g_strdup_printf(
@@ -88,6 +89,8 @@ static void test_refusals(void)
     static const char *const cases[][2] = {
         {"", "p.thence:1: .*empty"},
         {"<program>\n<graph>\n</program>", "p.thence:3: .*mismatch"},
+        {"<program>\r<graph>\r\n</program>", "p.thence:3: .*mismatch"},
+        {"<?xml version='1.0' encoding='UTF-16'?><program>text</program>", "p.thence:1: .*UTF-16.*UTF-8"},
         {"<program>\n<if test='a < b'/></program>", "p.thence:2: .*&lt;"},
         {"\n<!DOCTYPE program SYSTEM 'absent.dtd'>\n<program/>", "p.thence:2: .*DOCTYPE"},
         {"<program>\n<description>\xe5ngstr\xf6m</description></program>", "p.thence:2: .*UTF-8"},

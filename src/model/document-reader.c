@@ -149,6 +149,9 @@ static void on_text(void *data, const xmlChar *characters, int length)
     const char *text = (const char *)characters;
     int blanks = 0;
 
+    /* After an error libxml2 goes on reporting text, but not the tags around it. */
+    if (reader->error)
+        return;
     th_append_escaped(reader->markup, text, (gsize)length, false);
     g_string_append_len(reader->text, text, length);
     while (blanks < length && g_ascii_isspace(text[blanks]))
@@ -221,6 +224,23 @@ static void run_parser(Reader *reader)
     xmlSetStructuredErrorFunc(NULL, NULL);
 }
 
+/* XML lets a lone CR end a line, but libxml2 does not count it. Returns NULL unless there is one, in an
+ * encoding that extends ASCII. */
+static char *with_line_feeds(const char *bytes, gsize length)
+{
+    char *copy = NULL;
+
+    if (length == 0 || !memchr(bytes, '<', length) || memchr(bytes, '\0', length))
+        return NULL;
+    for (gsize i = 0; i + 1 < length; i++) {
+        if (bytes[i] == '\r' && bytes[i + 1] != '\n') {
+            copy = copy ? copy : g_memdup2(bytes, length);
+            copy[i] = '\n';
+        }
+    }
+    return copy;
+}
+
 ThDocument *th_document_parse(const char *path, const char *bytes, gsize length, GError **error)
 {
     g_autoptr(ThDocument) document = g_new0(ThDocument, 1);
@@ -230,7 +250,8 @@ ThDocument *th_document_parse(const char *path, const char *bytes, gsize length,
 
     document->path = g_strdup(path);
     document->crlf = length > 0 && memmem(bytes, length, "\r\n", 2);
-    reader.parser = xmlCreateMemoryParserCtxt(bytes, (int)length);
+    g_autofree char *mended = with_line_feeds(bytes, length);
+    reader.parser = xmlCreateMemoryParserCtxt(mended ? mended : bytes, (int)length);
     if (reader.parser) {
         run_parser(&reader);
         xmlFreeParserCtxt(reader.parser);
