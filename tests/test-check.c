@@ -26,6 +26,7 @@ static const Case cases[] = {
     {"c-type", "<arg name='d' type='double'/>", NODE("x = d"), "did you mean 'float64'"},
     {"fortran-subscripts", "", NODE("samples(1) = 2"), "square brackets"},
     {"c-subscripts", "", NODE("x = grid[1][2]"), "one pair of brackets"},
+    {"pasted-minus", "", NODE("x = 2 \u2212 3"), "U\\+2212.*pasted"},
     {"power", "", NODE("x = 2 ** 3"), "did you mean 'pow"},
     {"chained-comparison", "", NODE("x = 3 > 2 > 1"), "do not chain"},
     {"slice-step", "", NODE("samples[0:8:2] = 1"), "no step"},

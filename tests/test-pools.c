@@ -26,6 +26,7 @@ static void test_files(void)
          "<host name='four' speed='2' login='me' address='a.b' directory='/w'/>\\s*</pool>"},
         {"localhost lo=me\n", "<host name='localhost' virtual='true'/>"},
         {"one\ntwo three\none sp=fast\n", "p:2: error: 'three' is no option.*p:3: .*sp=.*p:3: .*twice"},
+        {"one\u00a0lo=me\r\x1a", "<host name='one' login='me'/>\\s*</pool>"},
         {"&one\n", "lists no host"},
         {"<pool version='1'><host name='a' login='me' speed='1.5' cflags='-O3 -DX=\"a b\"'/></pool>",
          "<host name='a' speed='1.5' login='me' cflags='-O3 -DX=&quot;a b&quot;'/>"},

@@ -8,6 +8,8 @@
 
 /* A long sum is not deep to its reader, but its tree is, and every later pass recurses down it. */
 #define MAX_TREE_HEIGHT 2000
+/* Well past the limits on rank and args, so that the checker usually has the word on those. */
+#define LONGEST_LIST 2000
 
 typedef struct {
     const char *text;
@@ -66,6 +68,9 @@ static void fail_expecting(Parser *parser, const char *wanted)
         fail(parser, _("expected %s, but the text ends"), wanted);
     else if (parser->token.kind == TH_TOKEN_INVALID && found[0] == '\'')
         fail(parser, _("the string has no closing quote"));
+    else if (!g_ascii_isprint(found[0]))
+        fail(parser, _("'%s' (U+%04X) cannot stand outside a string; was it pasted from a document?"), found,
+             g_utf8_get_char(found));
     else if (found[0] == '"')
         fail(parser, _("strings go in single quotes"));
     else
@@ -130,9 +135,11 @@ static ThSyntax *nested(Parser *parser, Rule rule)
 /* list = item {"," item} */
 static void list(Parser *parser, ThSyntax *node, Rule item)
 {
-    do
+    do {
+        if (node->n_children == LONGEST_LIST)
+            fail(parser, _("the list has more than %d items"), LONGEST_LIST);
         add_child(parser, node, nested(parser, item));
-    while (accept(parser, ","));
+    } while (accept(parser, ","));
 }
 
 /* subscript = expression | [expression] ":" [expression] */

@@ -7,18 +7,22 @@
 #define USUAL_SPEED 1000
 #define GREATEST_SPEED 1000000
 #define MOST_ERRORS 20
+#define MOST_BYTES ((size_t)1 << 20)
 
 typedef struct {
     ThPool *pool;
     ThPoolHost *defaults;
     int line, n_errors;
     GString *errors;
+    const GRegex *blanks;
 } Reader;
 
 G_GNUC_PRINTF(2, 3) static void report(Reader *reader, const char *format, ...)
 {
     va_list arguments;
 
+    if (reader->n_errors == MOST_ERRORS)
+        return;
     va_start(arguments, format);
     g_autofree char *message = g_strdup_vprintf(format, arguments);
     va_end(arguments);
@@ -84,7 +88,7 @@ static void add_host(Reader *reader, ThPoolHost *host)
 static void read_line(Reader *reader, const char *line)
 {
     size_t n_marks = strspn(line, "&$ \t");
-    g_auto(GStrv) words = g_regex_split_simple("(*UCP)\\s+", line + n_marks, 0, 0);
+    g_auto(GStrv) words = g_regex_split(reader->blanks, line + n_marks, 0);
 
     if (!words[0] || !words[0][0] || words[0][0] == '#')
         return;
@@ -106,8 +110,14 @@ ThPool *th_pool_from_hostfile(const char *path, const char *text, GError **error
 {
     g_autoptr(ThPool) pool = th_pool_new(path);
     g_autoptr(GString) errors = g_string_new(NULL);
-    Reader reader = {pool, th_pool_host_new("*", TH_HOST_SSH), .errors = errors};
+    /* With what XML cannot hold, since a trace keeps its pool as that. */
+    g_autoptr(GRegex) blanks = g_regex_new("[\\s\\p{Cc}\\x{fffe}\\x{ffff}]+", 0, 0, NULL);
 
+    if (strlen(text) > MOST_BYTES) {
+        th_refuse(error, _("%s: error: it is not XML, and is larger than a hostfile's limit of 1 MiB"), path);
+        return NULL;
+    }
+    Reader reader = {pool, th_pool_host_new("*", TH_HOST_SSH), .errors = errors, .blanks = blanks};
     text += g_str_has_prefix(text, "\uFEFF") ? strlen("\uFEFF") : 0;
     while (*text && reader.n_errors < MOST_ERRORS) {
         size_t length = strcspn(text, "\r\n");

@@ -61,8 +61,8 @@ static void read_setting(ThPoolHost *host, ThSetting setting, const ThElement *e
 ThPoolHost *th_pool_host_from_element(const ThElement *element, ThDiagnostics *diagnostics)
 {
     const char *name = th_element_get(element, "name");
-    ThPoolHost *host =
-        th_pool_host_new(name, th_check_flag(element, "virtual", diagnostics) ? TH_HOST_VIRTUAL : TH_HOST_SSH);
+    ThPoolHost *host = th_pool_host_new(name, th_check_flag(element, "virtual", diagnostics) ? TH_HOST_VIRTUAL
+                                                                                             : TH_HOST_SSH);
 
     host->line = element->line;
     read_numbers(host, element, diagnostics);
@@ -115,11 +115,11 @@ ThPool *th_pool_from_document(const ThDocument *document, GError **error)
 
     if (th_check_vocabulary(document->root, TH_TAG_POOL, diagnostics)) {
         TH_FOR_CHILDREN (element, document->root) {
-            if (element->tag == TH_TAG_HOST)
+            if (element->tag == TH_TAG_HOST && pool->hosts->len <= TH_MAX_POOL_HOSTS)
                 read_host(pool, element, by_name, diagnostics);
         }
         TH_FOR_CHILDREN (element, document->root) {
-            if (element->tag == TH_TAG_COST)
+            if (element->tag == TH_TAG_COST && pool->hosts->len <= TH_MAX_POOL_HOSTS)
                 read_cost(element, by_name, diagnostics);
         }
     }
