@@ -21,6 +21,7 @@ tests = {
   'communication': [],
   'editing': [],
   'examples': [],
+  'files': [],
   'language': [],
   'model': [],
   'placement': [],
@@ -58,3 +59,5 @@ foreach name, sources : tests + editor_tests
     timeout: 600,
   )
 endforeach
+
+subdir('fuzz')

@@ -5,6 +5,7 @@
 #include <glib/gi18n.h>
 #include <glib/gstdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 struct ThOutputFile {
     const ThArrayFormat *format;
@@ -19,20 +20,92 @@ static bool fail_with_errno(const char *name, ThErrorCode code, GError **error)
     return false;
 }
 
+static bool is_replaceable(const char *path)
+{
+    return g_file_test(path, G_FILE_TEST_IS_REGULAR) || !g_file_test(path, G_FILE_TEST_EXISTS);
+}
+
 static char *resolve(const char *name)
 {
+    if (!is_replaceable(name))
+        return g_canonicalize_filename(name, NULL);
+    char *path = realpath(name, NULL);
+    if (path || errno != ENOENT)
+        return path;
+
+    /* The file is yet to be made, perhaps at the end of a link. */
     g_autofree char *directory = g_path_get_dirname(name);
     g_autofree char *base = g_path_get_basename(name);
-    g_autofree char *path = realpath(name, NULL);
-
-    if (path && g_file_test(path, G_FILE_TEST_IS_DIR)) {
-        errno = EISDIR;
+    g_autofree char *target = g_file_read_link(name, NULL);
+    g_autofree char *real_directory = realpath(directory, NULL);
+    if (!real_directory)
         return NULL;
+    if (!target)
+        return g_build_filename(real_directory, base, NULL);
+    g_autofree char *linked =
+        g_build_filename(g_path_is_absolute(target) ? "/" : real_directory, target, NULL);
+    return resolve(linked);
+}
+
+/* A pipe or a device cannot be replaced, only written to. */
+static FILE *open_draft(ThOutputFile *output)
+{
+    if (!is_replaceable(output->path))
+        return fopen(output->path, "wbe");
+
+    g_autofree char *directory = g_path_get_dirname(output->path);
+    g_autofree char *draft = g_build_filename(directory, ".thence-XXXXXX", NULL);
+    int descriptor = g_mkstemp_full(draft, O_WRONLY | O_CLOEXEC, 0666);
+    GStatBuf old;
+    if (descriptor < 0)
+        return NULL;
+    if (g_stat(output->path, &old) == 0)
+        fchmod(descriptor, old.st_mode & ACCESSPERMS);
+    output->draft = g_steal_pointer(&draft);
+    return fdopen(descriptor, "wb");
+}
+
+static void discard_draft(ThOutputFile *output)
+{
+    int cause = errno;
+
+    if (output->draft)
+        g_unlink(output->draft);
+    g_clear_pointer(&output->draft, g_free);
+    errno = cause;
+}
+
+/* In a directory such as /tmp, only its owner may replace a file. */
+static bool is_guarded(const char *path)
+{
+    g_autofree char *parent = g_path_get_dirname(path);
+    GStatBuf file, directory;
+
+    return geteuid() != 0 && g_stat(path, &file) == 0 && g_stat(parent, &directory) == 0 &&
+           (directory.st_mode & S_ISVTX) && file.st_uid != geteuid() && directory.st_uid != geteuid();
+}
+
+/* Permissions do not tell of a full disk or a spent quota, so this tries a draft. It sets errno. */
+static bool can_write(ThOutputFile *output)
+{
+    if (g_access(output->path, W_OK) != 0 && errno != ENOENT)
+        return false;
+    if (!is_replaceable(output->path)) {
+        bool is_directory = g_file_test(output->path, G_FILE_TEST_IS_DIR);
+        errno = EISDIR;
+        return !is_directory;
     }
-    if (path)
-        return g_access(path, W_OK) == 0 ? g_steal_pointer(&path) : NULL;
-    g_autofree char *real_directory = errno == ENOENT ? realpath(directory, NULL) : NULL;
-    return real_directory ? g_build_filename(real_directory, base, NULL) : NULL;
+    if (is_guarded(output->path)) {
+        errno = EPERM;
+        return false;
+    }
+
+    FILE *file = open_draft(output);
+    if (file)
+        fputc('\n', file);
+    bool written = file && fclose(file) == 0;
+    discard_draft(output);
+    return written;
 }
 
 ThOutputFile *th_output_file_new(const char *path, int rank, GError **error)
@@ -41,23 +114,18 @@ ThOutputFile *th_output_file_new(const char *path, int rank, GError **error)
     if (!format)
         return NULL;
 
-    g_autofree char *resolved = resolve(path);
-    g_autofree char *directory = resolved ? g_path_get_dirname(resolved) : NULL;
-    if (!directory || g_access(directory, W_OK | X_OK) != 0) {
-        fail_with_errno(path, TH_ERROR_REFUSED, error);
-        return NULL;
-    }
-
     ThOutputFile *output = g_new(ThOutputFile, 1);
-    *output = (ThOutputFile){format, g_strdup(path), g_steal_pointer(&resolved), NULL};
-    return output;
+    *output = (ThOutputFile){format, g_strdup(path)};
+    if ((output->path = resolve(path)) && can_write(output))
+        return output;
+    fail_with_errno(path, TH_ERROR_REFUSED, error);
+    th_output_file_free(output);
+    return NULL;
 }
 
 void th_output_file_free(ThOutputFile *output)
 {
-    if (output->draft)
-        g_unlink(output->draft);
-    g_free(output->draft);
+    discard_draft(output);
     g_free(output->path);
     g_free(output->name);
     g_free(output);
@@ -77,25 +145,6 @@ bool th_is_same_file(const char *a, const char *b)
     g_autofree char *resolved_a = resolve(a);
     g_autofree char *resolved_b = resolve(b);
     return resolved_a && g_strcmp0(resolved_a, resolved_b) == 0;
-}
-
-/* A pipe or a device cannot be replaced, only written to. */
-static FILE *open_draft(ThOutputFile *output)
-{
-    GStatBuf old;
-    bool exists = g_stat(output->path, &old) == 0;
-    if (exists && !S_ISREG(old.st_mode))
-        return fopen(output->path, "wbe");
-
-    g_autofree char *directory = g_path_get_dirname(output->path);
-    g_autofree char *draft = g_build_filename(directory, ".thence-XXXXXX", NULL);
-    int descriptor = g_mkstemp_full(draft, O_WRONLY | O_CLOEXEC, 0666);
-    if (descriptor < 0)
-        return NULL;
-    if (exists)
-        fchmod(descriptor, old.st_mode & ACCESSPERMS);
-    output->draft = g_steal_pointer(&draft);
-    return fdopen(descriptor, "wb");
 }
 
 bool th_output_file_draft(ThOutputFile *output, const ThArray *array, GError **error)

@@ -10,7 +10,7 @@ ThOutputFile *th_output_file_new(const char *path, int rank, GError **error);
 /* Removes a draft that was not committed. */
 void th_output_file_free(ThOutputFile *output);
 
-/* Absolute, and with links resolved. */
+/* Absolute, and with any links to a regular file resolved. */
 const char *th_output_file_path(const ThOutputFile *output);
 /* Also for files that are yet to be made. */
 bool th_is_same_file(const char *a, const char *b);

@@ -95,6 +95,9 @@ static bool bind_input(ThBindings *bindings, const ThDeclaration *arg, const cha
         return th_refuse(error, _("%s: error: it has shape %s, but '%s' has rank %d"), path, shape, arg->name,
                          arg->rank);
     }
+    /* That is also what a failed export leaves, and an extent taken from it would hide the fault. */
+    if (format == &th_csv_format && th_view_count(&array->view) == 0)
+        fprintf(stderr, _("%s: warning: it holds no numbers\n"), path);
     if (th_is_parameter(arg))
         bindings->parameters[arg->slot] = th_value_load(arg->type, array->data);
     return true;
@@ -163,24 +166,27 @@ static bool take_defaults(ThBindings *bindings, GError **error)
     return missing->len == 0 || th_refuse(error, "%s", g_strchomp(missing->str));
 }
 
-static bool check_shape(ThBindings *bindings, const ThDeclaration *arg, GError **error)
+static bool evaluate_shape(const ThBindings *bindings, const ThDeclaration *arg, int64_t *extents,
+                           GError **error)
 {
     ThEvaluator evaluator = {.parameters = bindings->parameters};
-    ThArray *array = bindings->inputs[arg->slot];
+
+    if (th_evaluate_shape(&evaluator, arg, extents) == TH_KNOWN)
+        return true;
+    g_autofree char *cause = evaluator.error;
+    return th_refuse(error, _("%s:%d: error: the shape of '%s': %s"), bindings->plan->path, arg->line,
+                     arg->name, cause);
+}
+
+static bool check_shape(ThBindings *bindings, const ThDeclaration *arg, GError **error)
+{
+    const ThArray *array = bindings->inputs[arg->slot];
     int64_t extents[TH_MAX_RANK];
 
-    if (th_evaluate_shape(&evaluator, arg, extents) != TH_KNOWN) {
-        g_autofree char *cause = evaluator.error;
-        return th_refuse(error, _("%s:%d: error: the shape of '%s': %s"), bindings->plan->path, arg->line,
-                         arg->name, cause);
-    }
-    /* An output is made whole at the end; it is better to learn now that it cannot be. */
-    if (!array && arg->rank > 0) {
-        g_autoptr(ThArray) trial = th_array_new(arg->type, arg->rank, extents, false, error);
-        g_prefix_error(error, _("%s:%d: error: output '%s': "), bindings->plan->path, arg->line, arg->name);
-        return trial != NULL;
-    }
-
+    if (!array)
+        return true;
+    if (!evaluate_shape(bindings, arg, extents, error))
+        return false;
     for (int d = 0; d < arg->rank; d++) {
         if (array->view.extents[d] == extents[d])
             continue;
@@ -193,6 +199,33 @@ static bool check_shape(ThBindings *bindings, const ThDeclaration *arg, GError *
                                          : NULL;
         return th_refuse(error, _("%s: error: it has shape %s, but '%s' has shape %s%s"),
                          bindings->origins[arg->slot], given, arg->name, wanted, reason ? reason : "");
+    }
+    return true;
+}
+
+/* The outputs are made whole, all together, at the end; it is better to learn now that they cannot be. */
+static bool check_room_for_outputs(const ThBindings *bindings, GError **error)
+{
+    const ThPlan *plan = bindings->plan;
+    gsize total = 1;
+    int64_t extents[TH_MAX_RANK];
+
+    for (const ThDeclaration *arg = plan->args; arg < plan->args + plan->n_args; arg++) {
+        if (arg->intent != TH_INTENT_OUT)
+            continue;
+        if (!evaluate_shape(bindings, arg, extents, error))
+            return false;
+        g_autoptr(ThArray) trial = th_array_new(arg->type, arg->rank, extents, false, error);
+        if (!trial) {
+            g_prefix_error(error, _("%s:%d: error: output '%s': "), plan->path, arg->line, arg->name);
+            return false;
+        }
+        g_clear_pointer(&trial, th_array_free);
+        total += (gsize)th_array_bytes(arg->type, arg->rank, extents);
+        g_autofree void *together = g_try_malloc(total);
+        if (!together)
+            return th_refuse(error, _("%s:%d: error: output '%s' does not fit in memory beside the others"),
+                             plan->path, arg->line, arg->name);
     }
     return true;
 }
@@ -218,7 +251,7 @@ ThBindings *th_bind(const ThPlan *plan, char **values, char **inputs, char **out
         bind_each(bindings, "--out", outputs, bind_output, error) &&
         bind_each(bindings, "--in", inputs, bind_input, error) &&
         for_each_arg(bindings, take_extents, error) && take_defaults(bindings, error) &&
-        for_each_arg(bindings, check_shape, error))
+        for_each_arg(bindings, check_shape, error) && check_room_for_outputs(bindings, error))
         return g_steal_pointer(&bindings);
     return NULL;
 }

@@ -83,8 +83,8 @@ ThCacheEntry *th_cache_open(const char *recipe, GError **error)
     g_autofree char *lock_path = g_build_filename(directory, "lock", NULL);
     int lock;
     do {
-        g_mkdir(directory, 0700);
-        lock = lock_file(lock_path, O_RDWR | O_CREAT, LOCK_EX);
+        bool exists = g_mkdir(directory, 0700) == 0 || errno == EEXIST;
+        lock = exists ? lock_file(lock_path, O_RDWR | O_CREAT, LOCK_EX) : -1;
     } while (lock < 0 && errno == ESTALE);
     if (lock < 0) {
         refuse_with_errno(error, directory);
