@@ -42,6 +42,9 @@ add_project_arguments(
   ),
   language: 'c',
 )
+if get_option('fuzz')
+  add_project_arguments('-fsanitize=fuzzer-no-link', '-fno-sanitize-recover=all', language: 'c')
+endif
 
 glib = dependency('glib-2.0', version: '>= 2.74')
 libm = cc.find_library('m')
