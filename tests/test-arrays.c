@@ -32,6 +32,7 @@ static const Table tables[] = {
     {"wide-digits-first", "x\n\uff11\n3\n", ":2: .*is not a number"},
     {"annotated-first", "x\nabout 1.5\n3\n", ":2: .*'about' is not a number"},
     {"missing-in-one-column", "x\n1\n\"\"\n3\n", ":3: .*the cell is empty"},
+    {"missing-under-heading", "x\n\"\"\n3\n", ":2: .*the cell is empty"},
     {"translated-error", "1\n#WERT!\n#N/D\n", ":2: .*#WERT!"},
     {"empty-column", "x,y,z\n1,2,\n3,4,\n", ":2: .*column 3 has a heading"},
     {"grouped-digits", "1;2\n3;1.234,5\n", ":2: .*without separators of thousands"},
@@ -85,6 +86,7 @@ static void test_vectors(void)
     assert_vector("x\n1\n2,5\n3\n", TH_FLOAT64, ":3: .*decimal comma.*sep=;");
     assert_vector("1,5\n", TH_FLOAT64, "^ 1.0 5.0$");
     assert_vector(" N = 3\n 1 2 3\n", TH_INT8, "^ 1 2 3$");
+    assert_vector("Title\n\"\"\nx\n7\n", TH_INT8, "^ 7$");
     assert_vector("Sensor 1\n7\n", TH_INT8, "^ 7$");
     assert_vector("1.5-100j\n", TH_COMPLEX128, "^ \\(1.5-100.0j\\)$");
 }

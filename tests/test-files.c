@@ -171,7 +171,7 @@ static void test_sixteen_runs_at_once(void)
                "    char name[20];\n"
                "    sprintf(name, \"met-%d\", run);\n"
                "    mkdir(name, 0700);\n"
-               "    while (access(\"all-met\", F_OK) != 0) usleep(10000);\n"
+               "    for (alarm(100); access(\"all-met\", F_OK) != 0;) usleep(10000);\n"
                "}\n"
                "void fill(int value, int *row) { for (int i = 0; i < 1000; i++) row[i] = value; }\n"
                "int total(int *a) { int s = 0; for (int i = 0; i < 6000; i++) s += a[i]; return s; }\n");

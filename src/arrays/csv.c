@@ -76,7 +76,7 @@ static bool is_heading(Table *table)
         counts[kind]++;
     }
     if (counts[TH_CSV_NUMBER] == 0)
-        return counts[TH_CSV_WORDS] > 0 || (counts[TH_CSV_MISSING] == 0 && table->width > 1);
+        return counts[TH_CSV_WORDS] > 0 || counts[TH_CSV_MISSING] == 0;
     bool is_annotated_value = table->width == 1 && n_cells == 2 && has_real && table->separator == ' ';
     return starts_with_words && !is_annotated_value &&
            (n_cells != table->width || counts[TH_CSV_WORDS] > counts[TH_CSV_NUMBER]);
@@ -103,11 +103,13 @@ static bool pass_headings(Table *table)
 {
     ThCsvLine widest = {0};
     int64_t most_cells = 0, fewest_rows = MAX(table->n_rows - MOST_HEADINGS, 1);
+    int64_t empty_line = 0; /* Just above a lone column, it may be a value that is missing. */
 
     for (; th_csv_next_line(&table->line) && table->n_rows > fewest_rows && is_heading(table);
          table->n_rows--) {
         int64_t n_cells = th_csv_count_cells(&table->line, table->separator);
-        if (n_cells > most_cells || n_cells == table->width) {
+        empty_line = table->cell->len == 0 ? table->line.number : 0;
+        if (!empty_line && (n_cells > most_cells || n_cells == table->width)) {
             widest = table->line;
             most_cells = n_cells;
         }
@@ -115,6 +117,8 @@ static bool pass_headings(Table *table)
     table->first_row = table->line.number;
     if (table->n_rows > 0)
         table->width = th_csv_count_cells(&table->line, table->separator);
+    if (empty_line && table->width == 1)
+        return refuse(table, empty_line, _("column %jd: the cell is empty"), (intmax_t)1);
     return most_cells == 0 || check_heading(table, &widest);
 }
 
@@ -132,13 +136,13 @@ static void note_comma(Table *table, const char *cell, const char *comma)
 
 static const char *hint_for(const Table *table)
 {
+    static const char grouped[] = "^[-+]?[1-9]\\d{0,2}(([.,' ]|\u00a0|\u202f)\\d{3})+([.,]\\d+)?$";
     const char *cell = table->cell->str;
     ThValue value;
 
     if (th_parse_number(cell, &value))
         return "";
-    if (g_regex_match_simple("^[-+]?\\d{1,3}([.,' ]|\xc2\xa0|\xe2\x80\xaf)\\d{3}(?!\\d)", cell, G_REGEX_RAW,
-                             0))
+    if (g_regex_match_simple(grouped, cell, G_REGEX_RAW, 0))
         return _("; save the file without separators of thousands");
     bool may_be_heading = table->line.number == table->first_row && th_csv_kind(cell) != TH_CSV_MISSING;
     return may_be_heading ? _("; if the line is a heading, start it with #") : "";
