@@ -3,7 +3,9 @@ fuzz_sources = files(
   'expressions.c',
   'heap-store.c',
   'hostfiles.c',
-  'messages.c',
+  'orders.c',
+  'reports.c',
+  'script.c',
   'targets.c',
   'traces.c',
 )

@@ -9,7 +9,8 @@ const FuzzTarget fuzz_targets[] = {
     {"npy", fuzz_npy},
     {"hostfiles", fuzz_hostfiles},
     {"traces", fuzz_traces},
-    {"messages", fuzz_messages},
+    {"orders", fuzz_orders},
+    {"reports", fuzz_reports},
     {NULL},
 };
 

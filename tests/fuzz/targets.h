@@ -16,7 +16,7 @@ typedef struct {
 /* One with no name ends them. */
 extern const FuzzTarget fuzz_targets[];
 
-FuzzFunction fuzz_expressions, fuzz_csv, fuzz_npy, fuzz_hostfiles, fuzz_traces, fuzz_messages;
+FuzzFunction fuzz_expressions, fuzz_csv, fuzz_npy, fuzz_hostfiles, fuzz_traces, fuzz_orders, fuzz_reports;
 
 /* The path of a file with these contents, until the next call. */
 const char *fuzz_file(const char *bytes, size_t length);
