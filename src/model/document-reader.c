@@ -268,11 +268,17 @@ ThDocument *th_document_parse(const char *path, const char *bytes, gsize length,
 
 char *th_read_file(const char *path, gsize *length, GError **error)
 {
-    /* Reading one byte past the limit tells, also of a pipe. Pages that are not read into cost nothing. */
     FILE *file = fopen(path, "rbe");
-    g_autofree char *bytes = file ? g_malloc0(TH_MAX_FILE_BYTES + 1) : NULL;
+    g_autoptr(GString) contents = g_string_new(NULL);
+    char chunk[BUFSIZ];
 
-    *length = file ? fread(bytes, 1, TH_MAX_FILE_BYTES + 1, file) : 0;
+    /* Only reading tells the size of a pipe. */
+    *length = 0;
+    for (size_t got; file && (got = fread(chunk, 1, sizeof chunk, file)) > 0;) {
+        if ((*length += got) > TH_MAX_FILE_BYTES)
+            break;
+        g_string_append_len(contents, chunk, (gssize)got);
+    }
     int cause = !file || ferror(file) ? errno : 0;
     if (file)
         fclose(file);
@@ -281,7 +287,7 @@ char *th_read_file(const char *path, gsize *length, GError **error)
     else if (*length > TH_MAX_FILE_BYTES)
         th_refuse(error, _("%s: error: the file is larger than the limit of 64 MiB"), path);
     else
-        return g_steal_pointer(&bytes);
+        return g_string_free(g_steal_pointer(&contents), FALSE);
     return NULL;
 }
 
