@@ -23,7 +23,7 @@ typedef struct {
     GString *cell;
     /* The first line with each way of writing a number. */
     int64_t point_line, comma_line;
-    bool comma_is_decimal;
+    bool comma_is_decimal, point_is_decimal, has_unmarked_number;
     GError **error;
 } Table;
 
@@ -37,6 +37,13 @@ G_GNUC_PRINTF(3, 4) static bool refuse(const Table *table, int64_t line, const c
     return th_refuse(table->error, _("%s:%jd: error: %s"), table->path, (intmax_t)line, message);
 }
 
+/* "1,5  2,5" */
+static bool is_aligned_with_decimal_commas(const ThCsvLine *line)
+{
+    g_autoptr(GRegex) row = g_regex_new("^ *+(?:[-+]?\\d*+,\\d[^, ]*+(?: ++|$)){2,}+$", G_REGEX_RAW, 0, NULL);
+    return g_regex_match_full(row, line->start, line->end - line->start, 0, 0, NULL, NULL);
+}
+
 /* Until the headings are known, they count as rows. */
 static void measure(Table *table)
 {
@@ -46,7 +53,7 @@ static void measure(Table *table)
         last = line;
     if (table->n_rows == 0)
         return;
-    table->separator = th_csv_find_separator(&last);
+    table->separator = is_aligned_with_decimal_commas(&last) ? ' ' : th_csv_find_separator(&last);
 
     /* A lone cell shows no separator, and may be a row that is cut short. */
     bool is_lone = table->separator == ' ' && th_csv_count_cells(&last, ' ') == 1;
@@ -122,19 +129,33 @@ static bool pass_headings(Table *table)
     return most_cells == 0 || check_heading(table, &widest);
 }
 
-/* "1,234" may be a thousand or about one. Any other number with a comma in the same file settles it. */
-static void note_comma(Table *table, const char *cell, const char *comma)
+/* "1,234" may be a thousand or about one. Any other number with that mark in the same file settles it. */
+static bool may_group(const char *cell, const char *mark)
 {
     const char *digits = cell + strspn(cell, "+-");
-    bool may_group = digits[0] != '0' && comma > digits && comma - digits <= 3 && strlen(comma + 1) == 3 &&
-                     strspn(comma + 1, "0123456789") == 3;
 
-    table->comma_is_decimal |= !may_group || table->separator == ';';
-    if (table->comma_line == 0)
-        table->comma_line = table->line.number;
+    return digits[0] != '0' && mark > digits && mark - digits <= 3 && strlen(mark + 1) == 3 &&
+           strspn(mark + 1, "0123456789") == 3;
 }
 
-static const char *hint_for(const Table *table)
+/* Turns a comma into a point. Semicolons come from places where the comma is the decimal mark. */
+static void take_decimal_mark(Table *table, char *cell)
+{
+    char *point = strchr(cell, '.'), *comma = strchr(cell, ',');
+
+    if (point) {
+        table->point_is_decimal |= table->separator != ';' || !may_group(cell, point);
+        table->point_line = table->point_line > 0 ? table->point_line : table->line.number;
+    } else if (comma && !strchr(comma + 1, ',')) {
+        table->comma_is_decimal |= table->separator == ';' || !may_group(cell, comma);
+        table->comma_line = table->comma_line > 0 ? table->comma_line : table->line.number;
+        *comma = '.';
+    } else {
+        table->has_unmarked_number = true;
+    }
+}
+
+static const char *hint_for(const Table *table, int64_t column)
 {
     static const char grouped[] = "^[-+]?[1-9]\\d{0,2}(([.,' ]|\u00a0|\u202f)\\d{3})+([.,]\\d+)?$";
     const char *cell = table->cell->str;
@@ -144,7 +165,8 @@ static const char *hint_for(const Table *table)
         return "";
     if (g_regex_match_simple(grouped, cell, G_REGEX_RAW, 0))
         return _("; save the file without separators of thousands");
-    bool may_be_heading = table->line.number == table->first_row && th_csv_kind(cell) != TH_CSV_MISSING;
+    bool may_be_heading = table->line.number == table->first_row &&
+                          (column == 0 || table->separator == ' ') && th_csv_kind(cell) != TH_CSV_MISSING;
     return may_be_heading ? _("; if the line is a heading, start it with #") : "";
 }
 
@@ -156,18 +178,12 @@ static bool read_cell(Table *table, int64_t column, char *element)
     if (table->cell->len == 0)
         return refuse(table, table->line.number, _("column %jd: the cell is empty"), (intmax_t)column + 1);
     th_csv_respell(table->cell);
-    char *cell = table->cell->str, *comma = strchr(cell, ',');
-    if (strchr(cell, '.')) {
-        table->point_line = table->point_line > 0 ? table->point_line : table->line.number;
-    } else if (comma && !strchr(comma + 1, ',')) {
-        note_comma(table, cell, comma);
-        *comma = '.';
-    }
+    take_decimal_mark(table, table->cell->str);
 
-    g_autofree char *refusal = th_parse_literal(cell, table->type, &value);
+    g_autofree char *refusal = th_parse_literal(table->cell->str, table->type, &value);
     if (refusal)
         return refuse(table, table->line.number, _("column %jd: %s%s"), (intmax_t)column + 1, refusal,
-                      hint_for(table));
+                      hint_for(table, column));
     th_value_store(value, table->type, &stored);
     memcpy(element, &stored, th_type_size(table->type));
     return true;
@@ -214,6 +230,11 @@ static bool check_decimal_marks(const Table *table)
         return refuse(table, table->comma_line,
                       _("the comma in a number here may be a decimal comma or may separate thousands; save "
                         "the file with decimal points"));
+    if (table->point_line > 0 && !table->point_is_decimal && table->has_unmarked_number)
+        return refuse(
+            table, table->point_line,
+            _("between semicolons, the point in a number here may separate thousands; save the file "
+              "without such separators, or with commas between its cells"));
     return true;
 }
 
