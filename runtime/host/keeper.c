@@ -25,15 +25,15 @@
 #define DEBIAN_PVM_ROOT "/usr/lib/pvm3"
 
 /* PVM needs a few small files, and does not tell what is wrong when it cannot write them. */
-static bool has_room(const char *directory)
+static bool is_nearly_full(const char *directory)
 {
     struct statvfs disk;
 
     if (statvfs(directory, &disk) != 0)
         return false;
     errno = ENOSPC;
-    return (disk.f_blocks == 0 || (geteuid() == 0 ? disk.f_bfree : disk.f_bavail) >= FEWEST_FREE_BLOCKS) &&
-           (disk.f_files == 0 || disk.f_ffree >= FEWEST_FREE_BLOCKS);
+    return (disk.f_blocks > 0 && (geteuid() == 0 ? disk.f_bfree : disk.f_bavail) < FEWEST_FREE_BLOCKS) ||
+           (disk.f_files > 0 && disk.f_ffree < FEWEST_FREE_BLOCKS);
 }
 
 static bool make_directory(char *path, size_t size)
@@ -42,11 +42,11 @@ static bool make_directory(char *path, size_t size)
 
     if (parent && parent[0] == '/' && strlen(parent) <= LONGEST_PARENT_DIRECTORY) {
         snprintf(path, size, "%s/thence-XXXXXX", parent);
-        if (has_room(parent) && mkdtemp(path))
+        if (!is_nearly_full(parent) && mkdtemp(path))
             return true;
     }
     snprintf(path, size, "/tmp/thence-XXXXXX");
-    return has_room("/tmp") && mkdtemp(path);
+    return !is_nearly_full("/tmp") && mkdtemp(path);
 }
 
 /* The daemon is a new PVM's, whatever the environment says of the user's own. */
