@@ -25,6 +25,7 @@ tests = {
   'editing': [],
   'examples': [],
   'faults': files('ordeal.c'),
+  'files': [],
   'language': [],
   'model': [],
   'placement': [],
@@ -62,3 +63,5 @@ foreach name, sources : tests + editor_tests
     timeout: 600,
   )
 endforeach
+
+subdir('fuzz')

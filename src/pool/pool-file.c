@@ -115,11 +115,11 @@ ThPool *th_pool_from_document(const ThDocument *document, GError **error)
 
     if (th_check_vocabulary(document->root, TH_TAG_POOL, diagnostics)) {
         TH_FOR_CHILDREN (element, document->root) {
-            if (element->tag == TH_TAG_HOST)
+            if (element->tag == TH_TAG_HOST && pool->hosts->len <= TH_MAX_POOL_HOSTS)
                 read_host(pool, element, by_name, diagnostics);
         }
         TH_FOR_CHILDREN (element, document->root) {
-            if (element->tag == TH_TAG_COST)
+            if (element->tag == TH_TAG_COST && pool->hosts->len <= TH_MAX_POOL_HOSTS)
                 read_cost(element, by_name, diagnostics);
         }
     }
