@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 
 #define FILE_NAME "c/thence.checkpoint"
-#define ALL_CALLS (INT64_C(9) * ORDEAL_TURNS)
+#define ALL_CALLS ((gint64)9 * ORDEAL_TURNS)
 
 static void test_signal(const void *data)
 {

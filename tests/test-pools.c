@@ -80,17 +80,24 @@ static void test_join(void)
 {
     test_write("rsh", "#!/bin/sh\nshift\nPVM_TMP=$PVM_TMP/second exec sh -c \"$*\"\n");
     test_write("hosts", "127.0.0.2\n127.0.0.3\n");
-    g_autoptr(Run) run = run_shell(
-        "export PVM_TMP=$PWD PVM_ROOT=/usr/lib/pvm3 PVM_ALLOW_ROOT=1 PVM_RSH=$PWD/rsh "
-        "PVM_DPATH=/usr/bin/pvmd\n"
-        "chmod +x rsh; mkdir second; ulimit -n 1024\n"
-        "$THENCE run " FIRST " --join && exit 1\n"
-        "setsid pvmd -n127.0.0.2 hosts </dev/null >log 2>&1 & daemon=$!\n"
-        "trap 'kill $daemon' EXIT\n"
-        "until [ -s log ] && echo conf | pvm | grep -q '2 hosts'; do sleep 0.02; done\n"
-        "$THENCE run " FIRST " --join --slots 1 --schedule round-robin --json && echo conf | pvm >&2");
+    test_write("s.c", "#include <signal.h>\n#include <stdlib.h>\n#include <unistd.h>\n"
+                      "int f(void) { if (getenv(\"THENCE_HOST\")[8] == '3') { kill(getppid(), SIGKILL); "
+                      "pause(); } return 1; }");
+    test_write_program("<source file='s.c'/><routine name='f' returns='int32'/><arg name='v' type='int32' "
+                       "shape='2' intent='out'/>",
+                       "<fan id='l' index='i' range='0:2'><node id='a' call='v[i] = f()'/></fan>");
+    g_autoptr(Run) run =
+        run_shell("export PVM_TMP=$PWD PVM_ROOT=/usr/lib/pvm3 PVM_ALLOW_ROOT=1 PVM_RSH=$PWD/rsh "
+                  "PVM_DPATH=/usr/bin/pvmd\n"
+                  "chmod +x rsh; mkdir second; ulimit -n 1024\n"
+                  "$THENCE run " FIRST " --join && exit 1\n"
+                  "setsid pvmd -n127.0.0.2 hosts </dev/null >log 2>&1 & daemon=$!\n"
+                  "trap 'kill $daemon' EXIT\n"
+                  "until [ -s log ] && echo conf | pvm | grep -q '2 hosts'; do sleep 0.02; done\n"
+                  "$THENCE run " FIRST " --join --slots 1 --schedule round-robin --json || exit\n"
+                  "$THENCE run p.thence --join --slots 1 --schedule round-robin >&2 && echo conf | pvm >&2");
 
-    assert_status(run, 0, "no PVM of yours is running.*2 hosts");
+    assert_status(run, 0, "no PVM of yours is running.*host '127.0.0.3' was lost.*v = \\[1, 1\\].*2 hosts");
     g_assert_cmpint(run_integer(run, "outputs.primes"), ==, 78498);
     g_assert_cmpint(run_integer(run, "hosts.1.calls"), ==, 8);
     assert_nothing_left(true);

@@ -13,8 +13,9 @@
 #define WHERE_GRAPH "<fan id='f' index='i' range='0:3'><node id='a' call='v[i] = where()'/></fan>"
 
 static GSubprocess *hosts[N_HOSTS];
+static char *keys;
 
-static void start_host(int number, const char *keys)
+static void start_host(int number)
 {
     g_autoptr(GSubprocessLauncher) launcher = g_subprocess_launcher_new(G_SUBPROCESS_FLAGS_STDERR_PIPE);
     g_autofree char *word = g_strdup_printf("%d", number);
@@ -34,7 +35,7 @@ static void start_host(int number, const char *keys)
 }
 
 /* ssh finds its settings by the password file, so a script in front of it names ours. */
-static void set_up_ssh(const char *keys)
+static void set_up_ssh(void)
 {
     g_autofree char *settings = g_strdup_printf(
         "Host host1\nHostName 10.77.0.11\nHost host2 stranger\nHostName 10.77.0.12\n"
@@ -60,13 +61,13 @@ static bool have_network(void)
     if (hosts[0])
         return true;
 
-    g_autofree char *keys = g_get_current_dir();
+    keys = g_get_current_dir();
     assert_shell(
         "ip link set lo up && ip link add bridge type bridge && ip address add 10.77.0.1/24 dev bridge && "
         "ip link set bridge up");
-    set_up_ssh(keys);
+    set_up_ssh();
     for (int number = 1; number <= N_HOSTS; number++)
-        start_host(number, keys);
+        start_host(number);
     return true;
 }
 
@@ -256,6 +257,27 @@ static void test_partition_heals(void)
     assert_hosts_clean();
 }
 
+/* It comes back with nothing of what the run had put on it. */
+static void test_reboot(void)
+{
+    if (!have_network())
+        return;
+    ordeal_write(false);
+    write_pool(THREE_HOSTS);
+    g_autoptr(Run) run = run_start(ORDEAL " --pool p.pool --set nap=80000 --host-timeout 1 2>errors");
+    await_work_at("host3");
+    assert_shell("ip link delete host3");
+    g_subprocess_force_exit(hosts[2]);
+    g_subprocess_wait(hosts[2], NULL, NULL);
+    g_object_unref(hosts[2]);
+    await_text("errors", "host 'host3' was lost");
+    start_host(3);
+    await_text("errors", "host 'host3' is back");
+    run_finish(run);
+    ordeal_assert_result(run);
+    assert_hosts_clean();
+}
+
 static void test_packet_loss(void)
 {
     if (!have_network())
@@ -285,6 +307,7 @@ int main(int argc, char **argv)
     test_add("/remote/killed", test_killed);
     test_add("/remote/partition", test_partition);
     test_add("/remote/partition-heals", test_partition_heals);
+    test_add("/remote/reboot", test_reboot);
     test_add("/remote/packet-loss", test_packet_loss);
     return g_test_run();
 }

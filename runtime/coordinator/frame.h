@@ -78,8 +78,8 @@ struct ThBlock {
 
 /* unfold.c. The step's block starts zeroed. */
 ThBlock *th_block_new(ThStepRun *at, const ThBody *body);
-/* Tells any trace that it is to run its body this often, unless a test decides. */
-void th_block_trace(ThRun *run, ThBlock *block, uint64_t n_runs);
+/* Tells any trace of it. Only a restored block has frames that are started and unfinished. */
+void th_block_trace(ThRun *run, ThBlock *block, size_t n_unfinished);
 ThFrame *th_block_add_frame(ThRun *run, ThBlock *block, int64_t ordinal, int64_t index);
 /* Queues it for its next run of its body. */
 void th_block_requeue(ThRun *run, ThBlock *block);

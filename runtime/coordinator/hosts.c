@@ -66,7 +66,7 @@ void th_run_lose_host(ThRun *run, int host, ThLossCause cause)
 {
     if (run->host_states[host] > TH_HOST_READY)
         return;
-    if (cause != TH_LOSS_CLOSED)
+    if (cause != TH_LOSS_CLOSED && run->liveness)
         th_pvm_link_cut(run->link, host);
     note_loss(run, host, cause);
     run->must_regroup = true;

@@ -97,9 +97,9 @@ void th_lineage_join_causes(ThLineage *lineage, ThCauses *causes, ThCauses more)
     causes->decided = th_lineage_join(lineage, causes->decided, more.decided);
 }
 
-ThMark th_lineage_block(ThLineage *lineage, ThMark step, ThMark frame, int64_t n_planned)
+ThMark th_lineage_block(ThLineage *lineage, ThMark step, ThMark frame, int64_t n_planned, int64_t n_earlier)
 {
-    TH_TRACE(lineage->writer, TH_RECORD_BLOCK, step - 1, frame - 1, n_planned);
+    TH_TRACE(lineage->writer, TH_RECORD_BLOCK, step - 1, frame - 1, n_planned, n_earlier);
     return ++lineage->last_block;
 }
 

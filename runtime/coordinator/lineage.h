@@ -34,6 +34,6 @@ void th_lineage_forget_reads(ThLineage *lineage);
 ThMark th_lineage_join(ThLineage *lineage, ThMark a, ThMark b);
 void th_lineage_join_causes(ThLineage *lineage, ThCauses *causes, ThCauses more);
 
-/* `n_planned` is -1 if a test decides. */
-ThMark th_lineage_block(ThLineage *lineage, ThMark step, ThMark frame, int64_t n_planned);
+/* `n_planned` is -1 if a test decides. Neither counts the other: earlier runs are from before a snapshot. */
+ThMark th_lineage_block(ThLineage *lineage, ThMark step, ThMark frame, int64_t n_planned, int64_t n_earlier);
 ThMark th_lineage_frame(ThLineage *lineage, ThMark block, int64_t index);

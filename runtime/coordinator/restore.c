@@ -106,7 +106,7 @@ static void restore_block(Restoring *restoring, ThStepRun *at, bool is_queued)
         block->stages[i].n_items = th_get(fields);
     restore_accesses(restoring, &block->past);
 
-    th_block_trace(restoring->run, block, block->n_left + n_frames);
+    th_block_trace(restoring->run, block, n_frames);
     if (is_queued)
         th_block_requeue(restoring->run, block);
     for (size_t i = 0; i < n_frames && !fields->bad; i++) {

@@ -271,14 +271,16 @@ ThBlock *th_block_new(ThStepRun *at, const ThBody *body)
     return block;
 }
 
-void th_block_trace(ThRun *run, ThBlock *block, uint64_t n_runs)
+void th_block_trace(ThRun *run, ThBlock *block, size_t n_unfinished)
 {
+    uint64_t n_runs = block->n_left + n_unfinished;
     const ThStep *step = block->at->step;
     bool is_open_ended = (step->kind == TH_STEP_LOOP && step->test) || n_runs > INT64_MAX;
 
     if (run->ledger.lineage)
-        block->mark = th_lineage_block(run->ledger.lineage, step->number, block->at->frame->mark,
-                                       is_open_ended ? -1 : (int64_t)n_runs);
+        block->mark =
+            th_lineage_block(run->ledger.lineage, step->number, block->at->frame->mark,
+                             is_open_ended ? -1 : (int64_t)n_runs, block->n_started - (int64_t)n_unfinished);
 }
 
 static ThOutcome open_block(ThScope *scope)
@@ -299,7 +301,7 @@ static ThOutcome open_block(ThScope *scope)
     block->index = range.first;
     block->stride = range.stride;
     block->n_left = truth || step->bodies[1] ? range.length : 0;
-    th_block_trace(scope->run, block, block->n_left);
+    th_block_trace(scope->run, block, 0);
     return TH_KNOWN;
 }
 

@@ -81,8 +81,9 @@ static void print_heading(const ThTrace *trace)
     static const char *const states[] = {N_("is still running"), N_("succeeded"), N_("failed"),
                                          N_("was interrupted"), N_("has a trace that is cut short")};
     g_autofree char *bytes = g_format_size((guint64)trace->bytes_between_hosts);
+    g_autofree char *file = g_filename_display_basename(trace->program_path);
 
-    printf("%s %s:", trace->program_name, _(states[trace->state]));
+    printf("%s %s:", trace->program_name[0] ? trace->program_name : file, _(states[trace->state]));
     printf(ngettext(" %'jd call", " %'jd calls", (unsigned long)trace->n_calls), (intmax_t)trace->n_calls);
     printf(ngettext(" on %d slot", " on %d slots", (unsigned long)trace->n_slots), trace->n_slots);
     if (trace->hosts->len > 1)

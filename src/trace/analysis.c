@@ -49,21 +49,31 @@ static int compare_numbers(const void *a, const void *b)
     return *(const int *)a - *(const int *)b;
 }
 
+/* Whether that attempt had been given up by the time of the task. */
+static bool has_rolled_back(const ThTrace *trace, int attempt, int task)
+{
+    return attempt < (int)trace->rollbacks->len && th_trace_rollback(trace, attempt)->n_tasks <= task;
+}
+
+/* What a rollback restored has no maker in the trace, so the longest chain so far stands for it. */
 static void find_critical_path(ThAnalysis *analysis, const ThTrace *trace)
 {
     g_autofree ThTime *lengths = g_new0(ThTime, trace->tasks->len + 1);
-    int last = TH_NONE;
+    g_autofree int *befores = g_new(int, trace->tasks->len + 1);
+    int last = TH_NONE, restored = TH_NONE;
 
-    for (int number = 0; number < (int)trace->tasks->len; number++) {
+    for (int number = 0, attempt = 0; number < (int)trace->tasks->len; number++) {
         const ThTraceTask *task = th_trace_task(trace, number);
-        int before = longest_before(trace, task, lengths);
+        for (; has_rolled_back(trace, attempt, number); attempt++)
+            restored = last;
+        int before = befores[number] = task->n_edges > 0 ? longest_before(trace, task, lengths) : restored;
         lengths[number] = (before == TH_NONE ? 0 : lengths[before]) + duration_of(trace, task);
         if (lengths[number] > analysis->critical_path) {
             analysis->critical_path = lengths[number];
             last = number;
         }
     }
-    for (; last != TH_NONE; last = longest_before(trace, th_trace_task(trace, last), lengths)) {
+    for (; last != TH_NONE; last = befores[last]) {
         const ThTraceTask *task = th_trace_task(trace, last);
         if (task->kind != TH_TRACE_CALL)
             continue;
@@ -97,7 +107,7 @@ static void list_changes(Changes *changes, const ThTrace *trace)
         arrivals[transfer->task] = MAX(arrivals[transfer->task], transfer->arrival);
     }
     for (int number = 0, attempt = 0; number < (int)trace->tasks->len; number++) {
-        while (attempt < (int)trace->rollbacks->len && th_trace_rollback(trace, attempt)->n_tasks <= number)
+        while (has_rolled_back(trace, attempt, number))
             attempt++;
         const ThTraceTask *task = th_trace_task(trace, number);
         int latest = longest_before(trace, task, ends);

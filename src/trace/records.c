@@ -251,6 +251,8 @@ static void take_block(ThTraceStore *store, ThFields *fields)
 
     block.frame = read_optional(fields, trace->frames);
     block.n_planned = th_field(fields, TH_NONE, INT64_MAX);
+    if (fields->next < fields->end)
+        block.n_earlier = th_field(fields, 0, MIN(INT64_MAX - MAX(block.n_planned, 0), LATEST_TIME));
     if (fields->bad || (fields->bad = is_misplaced(trace, block.step, block.frame)))
         return;
 

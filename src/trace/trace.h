@@ -50,6 +50,7 @@ typedef struct {
 typedef struct {
     int step, frame;
     int64_t n_planned; /* How often it runs its body, or TH_NONE if a test decides. */
+    int64_t n_earlier; /* How often it had besides, before the snapshot that the run went on from. */
     GArray *frames;    /* Of int, in order. */
 } ThTraceBlock;
 

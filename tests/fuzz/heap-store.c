@@ -96,3 +96,19 @@ bool th_store_write(const ThStore *store, const ThBlock *block, int64_t offset, 
     memcpy((char *)block + offset, data, bytes);
     return true;
 }
+
+/* Only a resident agent's second set-up uses these, and the fuzzer does no set-up. */
+void th_store_clear(ThStore *store)
+{
+    g_assert_not_reached();
+}
+
+void th_shared_arena_rewind(ThSharedArena *arena)
+{
+    g_assert_not_reached();
+}
+
+void th_shared_arena_mark(ThSharedArena *arena)
+{
+    g_assert_not_reached();
+}

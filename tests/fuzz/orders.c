@@ -1,5 +1,7 @@
 /* The input is a script of messages to an agent, which obeys them, runs the jobs and sends the transfers. The
- * sender is 0 for the coordinator, or 1 for another agent. */
+ * sender is 0 for the coordinator, or 1 for another agent. Calls are guarded if the script has the word
+ * "guard".
+ */
 #include "targets.h"
 
 #include "heap-store.h"
@@ -14,11 +16,17 @@
 #define MOST_SENDS 4
 
 static const ScriptName names[] = {
-    {"job", TH_ORDER_JOB},         {"expect", TH_ORDER_EXPECT},
-    {"data", TH_ORDER_DATA},       {"receipt", TH_ORDER_RECEIPT},
-    {"forget", TH_ORDER_FORGET},   {"halt", TH_ORDER_HALT_AT},
-    {"release", TH_ORDER_RELEASE}, {"echo", TH_ORDER_ECHO},
-    {"stop", TH_ORDER_STOP},       {NULL},
+    {"job", TH_ORDER_JOB},
+    {"expect", TH_ORDER_EXPECT},
+    {"data", TH_ORDER_DATA},
+    {"receipt", TH_ORDER_RECEIPT},
+    {"forget", TH_ORDER_FORGET},
+    {"halt", TH_ORDER_HALT_AT},
+    {"release", TH_ORDER_RELEASE},
+    {"echo", TH_ORDER_ECHO},
+    {"withdraw", TH_ORDER_WITHDRAW},
+    {"stop", TH_ORDER_STOP},
+    {NULL},
 };
 
 static void obey(ThAgent *agent, const char *line)
@@ -68,7 +76,8 @@ bool fuzz_orders(const char *bytes, size_t length)
     bool succeeded = true;
 
     board->halts_at = halts_at;
-    agent.crew = th_crew_new(board, &agent.reports, "", false);
+    board->guards_calls = g_strstr_len(bytes, (gssize)length, "guard") != NULL;
+    agent.crew = th_crew_new(board, &agent.reports, "", false, 0);
     for (char **line = lines; *line; line++) {
         obey(&agent, *line);
         succeeded &= work(board, executor);

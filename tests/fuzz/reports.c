@@ -1,5 +1,5 @@
 /* The input is a script of what two agents tell the coordinator of a small run, which is traced if the script
- * starts with "#". When it ends, the hosts are lost. */
+ * starts with "#", and keeps a journal if it has that word. When it ends, the hosts are lost. */
 #include "targets.h"
 
 #include "coordinator/run.h"
@@ -20,10 +20,21 @@ static const char program[] =
     "<node id='t' call='x = total(a[k[0] % 2:])'/><arc from='f' to='t'/></graph></program>";
 
 static const ScriptName names[] = {
-    {"ready", TH_REPORT_READY},     {"done", TH_REPORT_DONE},       {"failed", TH_REPORT_FAILED},
-    {"print", TH_REPORT_PRINT},     {"started", TH_REPORT_STARTED}, {"halted", TH_REPORT_HALTED},
-    {"receipt", TH_REPORT_RECEIPT}, {"memory", TH_REPORT_MEMORY},   {"share", TH_REPORT_SHARE},
-    {"echo", TH_REPORT_ECHO},       {"stopped", TH_REPORT_STOPPED}, {NULL},
+    {"ready", TH_REPORT_READY},
+    {"done", TH_REPORT_DONE},
+    {"failed", TH_REPORT_FAILED},
+    {"print", TH_REPORT_PRINT},
+    {"started", TH_REPORT_STARTED},
+    {"halted", TH_REPORT_HALTED},
+    {"receipt", TH_REPORT_RECEIPT},
+    {"memory", TH_REPORT_MEMORY},
+    {"share", TH_REPORT_SHARE},
+    {"echo", TH_REPORT_ECHO},
+    {"data", TH_REPORT_DATA},
+    {"withdrawn", TH_REPORT_WITHDRAWN},
+    {"unreachable", TH_REPORT_UNREACHABLE},
+    {"stopped", TH_REPORT_STOPPED},
+    {NULL},
 };
 
 typedef struct {
@@ -88,6 +99,8 @@ bool fuzz_reports(const char *bytes, size_t length)
                            .always_ready = eventfd(1, EFD_CLOEXEC)};
     g_autoptr(ThPlan) plan = make_plan();
     g_autoptr(ThCosts) costs = th_costs_new(plan->n_routines, N_HOSTS);
+    g_autoptr(ThCheckpoint) checkpoint =
+        g_strstr_len(bytes, (gssize)length, "journal") ? th_checkpoint_new_private() : NULL;
     g_autoptr(GError) error = NULL;
     ThRunOptions options = {
         .plan = plan,
@@ -102,6 +115,7 @@ bool fuzz_reports(const char *bytes, size_t length)
         .trace = length > 0 && bytes[0] == '#' ? th_trace_writer_new(fuzz_file("", 0), NULL) : NULL,
         .program_text = program,
         .pool_text = "",
+        .checkpoint = checkpoint,
         .interrupted = &(sig_atomic_t){0},
         .print = check_print,
     };

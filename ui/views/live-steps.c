@@ -200,8 +200,9 @@ char *th_name_turn(const ThWatch *watch, int loop)
         return g_strdup(th_watch_is_over(watch) ? _("No turns") : _("No turns yet"));
 
     long long planned = th_trace_block(watch->trace, block)->n_planned;
-    return planned == TH_NONE ? g_strdup_printf(_("Turn %'d"), turns)
-                              : g_strdup_printf(_("Turn %'d of %'lld"), turns, planned);
+    long long earlier = th_trace_block(watch->trace, block)->n_earlier;
+    return planned == TH_NONE ? g_strdup_printf(_("Turn %'lld"), earlier + turns)
+                              : g_strdup_printf(_("Turn %'lld of %'lld"), earlier + turns, earlier + planned);
 }
 
 void th_live_draw_step(ThLiveGraph *self, const ThPen *pen, const ThShape *shape)
