@@ -34,7 +34,7 @@ tests = {
   'random': files('random/generate.c', 'random/interpret.c', 'random/routines.c', 'random/write.c'),
   'remote': files('ordeal.c'),
   'scheduling': [],
-  'structures': files('../runtime/host/piece-table.c'),
+  'structures': files('../runtime/host/arena.c', '../runtime/host/piece-table.c', '../runtime/host/store.c'),
   'trace': [],
 }
 

@@ -62,9 +62,9 @@ static bool have_network(void)
         return true;
 
     keys = g_get_current_dir();
-    assert_shell(
-        "ip link set lo up && ip link add bridge type bridge && ip address add 10.77.0.1/24 dev bridge && "
-        "ip link set bridge up");
+    assert_shell("ip link set lo up && ip link add bridge address 02:00:00:00:00:01 type bridge && ip "
+                 "address add 10.77.0.1/24 dev bridge && "
+                 "ip link set bridge up");
     set_up_ssh();
     for (int number = 1; number <= N_HOSTS; number++)
         start_host(number);

@@ -4,6 +4,8 @@
 #include "host/piece-table.h"
 #include "protocol/heap.h"
 
+#include <sys/stat.h>
+
 static void random_box(GRand *random, ThSpan *box, int rank, int size)
 {
     for (int d = 0; d < rank; d++) {
@@ -175,6 +177,37 @@ static void test_short_message(void)
     th_writer_clear(&writer);
 }
 
+static int64_t bytes_held(const ThStore *store)
+{
+    struct stat status;
+
+    g_assert_cmpint(fstat(th_store_descriptor(store), &status), ==, 0);
+    return status.st_blocks * 512;
+}
+
+static void test_store_sweeps(void)
+{
+    const int64_t bytes = (int64_t)512 << 20, stride = (int64_t)4 << 20;
+    ThStore *store = th_store_new(th_shared_arena_new());
+
+    for (int is_reused = 1; is_reused >= 0; is_reused--) {
+        ThBlock *block = th_store_alloc(store, bytes);
+        for (int64_t offset = 0; offset < bytes; offset += stride)
+            g_assert_true(th_store_write(store, block, offset, "x", 1));
+        th_store_free(store, block);
+        int64_t held = bytes_held(store);
+        g_assert_cmpint(held, >, 0);
+
+        if (is_reused)
+            g_assert_true(th_store_alloc(store, bytes) == block);
+        while (th_store_needs_sweeping(store))
+            th_store_sweep(store);
+        g_assert_cmpint(bytes_held(store), ==, is_reused ? held : 0);
+        if (is_reused)
+            th_store_free(store, block);
+    }
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -185,5 +218,6 @@ int main(int argc, char **argv)
     g_test_add_func("/views/pack", test_pack);
     g_test_add_func("/wire/other-byte-order", test_other_byte_order);
     g_test_add_func("/wire/short-message", test_short_message);
+    g_test_add_func("/structures/store-sweeps", test_store_sweeps);
     return g_test_run();
 }

@@ -193,6 +193,17 @@ static void beat(ThAgent *agent)
     TH_PUT_RECORD(&agent->reports, TH_REPORT_HEARTBEAT);
 }
 
+/* Returns whether there may be more to do. */
+static bool sweep(ThBoard *board)
+{
+    if (!th_store_needs_sweeping(board->store))
+        return false;
+    th_board_lock(board);
+    th_store_sweep(board->store);
+    th_board_unlock(board);
+    return true;
+}
+
 static void withdraw(ThAgent *agent)
 {
     th_board_lock(agent->board);
@@ -226,8 +237,8 @@ static void serve(ThAgent *agent)
         ThLinkStatus status = take_orders(agent);
         if (status == TH_LINK_LOST)
             return;
-        if (status == TH_LINK_EMPTY && !th_agent_has_more_to_send(agent) && agent->reports.length == 0 &&
-            was_stopping == agent->board->stopping)
+        if (!sweep(agent->board) && status == TH_LINK_EMPTY && !th_agent_has_more_to_send(agent) &&
+            agent->reports.length == 0 && was_stopping == agent->board->stopping)
             rest(agent, reported || agent->is_withdrawing ? TH_AGENT_DOZING : TH_AGENT_ASLEEP);
     }
 }

@@ -13,6 +13,7 @@
 #define SHARED_REGION_BYTES (32 * MIB)
 #define OWN_REGION_BYTES (4 * MIB) /* From this size up, a block is a region by itself. */
 #define SPARE_BYTES (256 * MIB)    /* Free blocks may keep this much memory, and half of what is in use. */
+#define SWEEP_BYTES (32 * MIB)
 #define N_CLASSES 256
 
 typedef struct {
@@ -26,7 +27,9 @@ struct ThBlock {
     Region region;
     int64_t offset;
     int class;
-    bool keeps_pages;
+    bool keeps_pages, is_listed;
+    int64_t unswept; /* Its bytes whose pages are yet to be given back. */
+    ThBlock *next_unswept;
 };
 
 struct ThStore {
@@ -37,6 +40,7 @@ struct ThStore {
     Region shared_region;
     int64_t shared_used;
     ThBlock *free_lists[N_CLASSES];
+    ThBlock *_Atomic unswept;
 };
 
 typedef struct {
@@ -129,8 +133,34 @@ ThBlock *th_store_alloc(ThStore *store, int64_t bytes)
 
     if (block->keeps_pages)
         store->spare -= class_bytes(class);
+    block->unswept = 0;
     store->used += class_bytes(class);
     return block;
+}
+
+static void sweep_block(const ThStore *store, ThBlock *block)
+{
+    int64_t bytes = block->unswept < SWEEP_BYTES ? block->unswept : SWEEP_BYTES;
+
+    block->unswept -= bytes;
+    if (bytes > 0)
+        fallocate(store->file, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
+                  block->region.start + block->offset + block->unswept, bytes);
+}
+
+bool th_store_needs_sweeping(const ThStore *store)
+{
+    return store->unswept != NULL;
+}
+
+void th_store_sweep(ThStore *store)
+{
+    ThBlock *block = store->unswept;
+
+    sweep_block(store, block);
+    block->is_listed = block->unswept > 0;
+    if (!block->is_listed)
+        store->unswept = block->next_unswept;
 }
 
 void th_store_free(ThStore *store, ThBlock *block)
@@ -142,8 +172,13 @@ void th_store_free(ThStore *store, ThBlock *block)
     if (block->keeps_pages)
         store->spare += bytes;
     else
-        fallocate(store->file, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
-                  block->region.start + block->offset, bytes);
+        block->unswept = bytes;
+    sweep_block(store, block);
+    if (block->unswept > 0 && !block->is_listed) {
+        block->is_listed = true;
+        block->next_unswept = store->unswept;
+        store->unswept = block;
+    }
 
     block->next_free = store->free_lists[block->class];
     store->free_lists[block->class] = block;

@@ -20,6 +20,10 @@ int th_store_descriptor(const ThStore *store);
 /* Callers hold the board's lock. Returns NULL when the host has not that much memory. */
 ThBlock *th_store_alloc(ThStore *store, int64_t bytes);
 void th_store_free(ThStore *store, ThBlock *block);
+/* Giving back the pages of a large block takes seconds, for which an agent must not fall silent. So it is
+ * done a little at a time. The first needs no lock. */
+bool th_store_needs_sweeping(const ThStore *store);
+void th_store_sweep(ThStore *store);
 /* Frees every block, but not their records. */
 void th_store_clear(ThStore *store);
 int64_t th_store_used(const ThStore *store);

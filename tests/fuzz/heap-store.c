@@ -97,6 +97,16 @@ bool th_store_write(const ThStore *store, const ThBlock *block, int64_t offset, 
     return true;
 }
 
+bool th_store_needs_sweeping(const ThStore *store)
+{
+    return false;
+}
+
+void th_store_sweep(ThStore *store)
+{
+    g_assert_not_reached();
+}
+
 /* Only a resident agent's second set-up uses these, and the fuzzer does no set-up. */
 void th_store_clear(ThStore *store)
 {
