@@ -36,6 +36,7 @@ bool th_view_fits(const ThView *view, int64_t offset, int64_t count)
     for (int d = 0; d < view->rank; d++) {
         int64_t reach;
         if (view->extents[d] < 1 || view->strides[d] < 0 ||
+            view->strides[d] > INT64_MAX / TH_MAX_ELEMENT_SIZE ||
             __builtin_mul_overflow(most_bytes, view->extents[d], &most_bytes) ||
             __builtin_mul_overflow(view->extents[d] - 1, view->strides[d], &reach) ||
             __builtin_add_overflow(last, reach, &last))
