@@ -4,6 +4,7 @@
 #include "support.h"
 
 #define ORDEAL_TURNS 40
+#define ORDEAL_CALLS ((gint64)9 * ORDEAL_TURNS)
 #define ORDEAL "run ordeal.thence --out u=u.npy --out sums=sums.npy --json"
 
 /* Puts the program in the current directory. If `is_local`, one routine is, and --set logs=1 has it log. */

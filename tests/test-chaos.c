@@ -83,8 +83,10 @@ static void test_round(const void *seed)
     run_finish(run);
     g_test_message("%s", run->errors);
     ordeal_assert_result(run);
-    if (is_local)
+    if (is_local) {
         ordeal_assert_log();
+        g_assert_cmpint(run_integer(run, "calls"), ==, ORDEAL_CALLS);
+    }
     g_autoptr(Run) summary = run_thence("trace summary t");
     assert_status(summary, 0, "^$");
 }

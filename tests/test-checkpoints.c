@@ -5,7 +5,6 @@
 #include <sys/stat.h>
 
 #define FILE_NAME "c/thence.checkpoint"
-#define ALL_CALLS ((gint64)9 * ORDEAL_TURNS)
 
 static void test_signal(const void *data)
 {
@@ -23,7 +22,7 @@ static void test_signal(const void *data)
 
         g_autoptr(Run) resumed =
             run_thence(ORDEAL " --set nap=5000 --resume c %s", test_pools[test_pools[i + 1] ? i + 1 : 0]);
-        g_assert_cmpint(run_integer(resumed, "calls"), <, ALL_CALLS);
+        g_assert_cmpint(run_integer(resumed, "calls"), <, ORDEAL_CALLS);
         ordeal_assert_result(resumed);
     }
 }
@@ -67,12 +66,16 @@ static void test_failed_node(void)
 
         write_steps(-1);
         g_autoptr(Run) resumed = run_thence(STEPS " --resume c --hosts 2");
-        assert_status(resumed, 0, "^$");
+        assert_status(resumed, 0, "^thence: warning: the sources have changed[^\n]*\n$");
         g_assert_cmpstr(resumed->output, ==, "4\n" STEPS_RESULT);
 
         /* Once it has finished, it only gives its results again. */
         g_autoptr(Run) again = run_thence(STEPS " --resume c %s", test_pools[i]);
+        assert_status(again, 0, "a run that has finished");
         g_assert_cmpstr(again->output, ==, STEPS_RESULT);
+        write_steps(-2);
+        g_autoptr(Run) stale = run_thence(STEPS " --resume c --checkpoint c/");
+        assert_status(stale, 2, "has finished, with other sources");
     }
 }
 
@@ -93,6 +96,24 @@ static void test_local_call_cut_off(void)
         assert_status(resumed, 0, "^thence: warning: the local call of node 'n' \\(t = 2\\) was cut off");
         g_assert_cmpstr(resumed->output, ==, "2\n3\n4\n" STEPS_RESULT);
     }
+}
+
+/* The other node fails while the local call's output is still on its way to the journal. */
+static void test_failure_after_local_call(void)
+{
+    test_write("s.c", "#include <stdio.h>\n#include <stdlib.h>\n#include <unistd.h>\n"
+                      "void load(char *a) { puts(\"loaded\"); fclose(fopen(\"loaded\", \"w\")); }\n"
+                      "void fail(void) { while (system(\"find c -size +1M -type f | grep -q .\")) continue;"
+                      " if (unlink(\"loaded\") == 0) abort(); }");
+    test_write_program("<source file='s.c'/><routine name='fail'/><routine name='load' local='true'>"
+                       "<arg name='a' type='int8' shape='60000000' intent='out'/></routine>",
+                       "<variable name='a' type='int8' shape='60000000'/><node id='l' call='load(a)'/><node "
+                       "id='f' call='fail()'/>");
+    g_autoptr(Run) run = run_thence("run p.thence --checkpoint c");
+    assert_status(run, 1, "SIGABRT");
+    g_autoptr(Run) resumed = run_thence("run p.thence --resume c");
+    assert_status(resumed, 0, "^$");
+    g_assert_cmpstr(resumed->output, ==, "");
 }
 
 static void leave_unfinished(const char *options)
@@ -120,6 +141,8 @@ static void test_refusals(void)
         {"$THENCE " STEPS " --host-timeout soon", "--host-timeout takes a number of seconds"},
     };
 
+    write_steps(3);
+    assert_shell("! $THENCE " STEPS " --checkpoint c --trace no/where");
     leave_unfinished("");
     assert_shell("cp " FILE_NAME " before");
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
@@ -188,7 +211,7 @@ static void test_stored_checkpoint(void)
     g_autoptr(Run) whole = run_thence("run ordeal.thence --set n=100 --json");
     g_autoptr(Run) resumed = run_thence("run ordeal.thence --set n=100 --json --resume c");
     g_assert_true(json_node_equal(run_member(whole, "outputs"), run_member(resumed, "outputs")));
-    g_assert_cmpint(run_integer(resumed, "calls"), <, ALL_CALLS - 100);
+    g_assert_cmpint(run_integer(resumed, "calls"), <, ORDEAL_CALLS - 100);
 }
 
 int main(int argc, char **argv)
@@ -199,6 +222,7 @@ int main(int argc, char **argv)
     test_add_data("/checkpoints/killed", GINT_TO_POINTER(SIGKILL), test_signal);
     test_add("/checkpoints/failed-node", test_failed_node);
     test_add("/checkpoints/local-call-cut-off", test_local_call_cut_off);
+    test_add("/checkpoints/failure-after-local-call", test_failure_after_local_call);
     test_add("/checkpoints/refusals", test_refusals);
     test_add("/checkpoints/damage", test_damage);
     test_add("/checkpoints/no-room", test_no_room);

@@ -143,6 +143,8 @@ static void test_replay(void)
     assert_status(replay, 0, "^Replaying the call of node 'w'");
     assert_matches(replay->output, "work \\(k=42.*\\$1 = 105\n\\$2 = '5% b'\n.*SIGABRT.*work .*s.f90:10");
 
+    g_autoptr(Run) crowded = run_thence("run p.thence --save-call .");
+    assert_status(crowded, 2, "it has other files in it");
     g_autoptr(Run) missing = run_thence("replay .");
     assert_status(missing, 2, "^./call.ini: error: No such file");
 }

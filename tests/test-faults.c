@@ -39,6 +39,7 @@ static void test_lost_host(const void *number)
     g_assert_cmpstr(json_node_get_string(run_member(run, "losses.0.host")), ==, "host3");
     ordeal_assert_result(run);
     ordeal_assert_log();
+    g_assert_cmpint(run_integer(run, "calls"), ==, ORDEAL_CALLS);
     assert_counts_settle("t");
     g_autoptr(Run) summary = run_thence("trace summary t");
     assert_matches(summary->output, "A host was lost.*host3 was lost at ");
@@ -102,7 +103,24 @@ static void test_host_returns_to_a_sweep(void)
     test_write("go", "");
     run_finish(run);
     g_assert_cmpint(run_integer(run, "outputs.total"), ==, 300 * 299 / 2);
-    g_assert_cmpint(run_integer(run, "calls"), <=, 305);
+    g_assert_cmpint(run_integer(run, "calls"), ==, 300);
+}
+
+static void test_host_returns_to_a_failure(void)
+{
+    write_c_program(
+        "void work(void) { system(\"touch ran-on-$THENCE_HOST\"); usleep(access(\"go\", F_OK) ? 200000 : 0); "
+        "}",
+        "<routine name='work'/><arg name='k' type='int32' default='0'/>",
+        "<fan id='f' index='i' range='0:200'><node id='a' call='work()'/></fan>"
+        "<group id='g'><variable name='x' type='int32' init='1 / k'/></group><arc from='f' to='g'/>");
+    g_autoptr(Run) run = run_start("run p.thence " POOL " 2>errors");
+    await_work_on("host2");
+    signal_host(2, SIGKILL);
+    await_text("errors", "host 'host2' is back");
+    test_write("go", "");
+    run_finish(run);
+    await_text("errors", "division by zero");
 }
 
 static void test_busy_host(void)
@@ -240,6 +258,7 @@ int main(int argc, char **argv)
     test_add_data("/faults/first-host-frozen", GINT_TO_POINTER(SIGSTOP), test_first_host);
     test_add("/faults/host-returns", test_host_returns);
     test_add("/faults/host-returns-to-a-sweep", test_host_returns_to_a_sweep);
+    test_add("/faults/host-returns-to-a-failure", test_host_returns_to_a_failure);
     test_add("/faults/busy-host", test_busy_host);
     test_add("/faults/stopped-launcher", test_stopped_launcher);
     test_add("/faults/loss-during-local-call", test_loss_during_local_call);

@@ -112,9 +112,8 @@ static ThSpool *new_spool(const ThCheckpoint *checkpoint)
     return spool;
 }
 
-static ThSpool *start_spool(const ThCheckpoint *checkpoint, bool has_snapshot)
+static ThSpool *add_head(const ThCheckpoint *checkpoint, ThSpool *spool, bool has_snapshot)
 {
-    ThSpool *spool = new_spool(checkpoint);
     ThWriter head = {0};
 
     TH_PUT(&head, VERSION, has_snapshot);
@@ -127,7 +126,7 @@ static ThSpool *start_spool(const ThCheckpoint *checkpoint, bool has_snapshot)
 
 ThSpool *th_checkpoint_draft(const ThCheckpoint *checkpoint)
 {
-    return start_spool(checkpoint, true);
+    return add_head(checkpoint, new_spool(checkpoint), true);
 }
 
 void th_checkpoint_discard(const ThCheckpoint *checkpoint, ThSpool *draft)
@@ -161,7 +160,7 @@ ThCheckpoint *th_checkpoint_new_private(void)
     ThCheckpoint *checkpoint = g_new0(ThCheckpoint, 1);
 
     checkpoint->lock = -1;
-    checkpoint->spool = start_spool(checkpoint, false);
+    checkpoint->spool = add_head(checkpoint, new_spool(checkpoint), false);
     return checkpoint;
 }
 
@@ -213,13 +212,22 @@ static bool check_saved(const ThCheckpoint *checkpoint, const char *resumed, con
                              _("%s: error: the checkpoint is of a run with other inputs: '%s' differs"),
                              resumed, plan->args[i].name);
     }
+    checkpoint->saved->has_other_sources =
+        !g_str_equal(th_get_string(&head), checkpoint->identity[plan->n_args + 1]);
+    if (checkpoint->saved->has_other_sources && checkpoint->saved->is_finished)
+        return th_refuse(error,
+                         _("%s: error: the checkpoint is of a run that has finished, with other sources; "
+                           "remove it to start anew"),
+                         resumed);
     return true;
 }
 
+/* One with no work in it is not worth keeping. */
 static bool is_unfinished(const char *directory)
 {
     ThSaved *saved = read_directory(directory);
-    bool is_unfinished = saved && !saved->is_finished;
+    bool is_unfinished = saved && !saved->is_finished &&
+                         (saved->snapshot.next || saved->cut_off || g_hash_table_size(saved->calls) > 0);
 
     g_clear_pointer(&saved, free_saved);
     return is_unfinished;
@@ -233,7 +241,9 @@ static ThSpool *copy_saved(const ThCheckpoint *checkpoint)
 
     th_spool_write(spool, 0, g_mapped_file_get_contents(reader->file), (size_t)reader->next);
     spool->end = reader->next;
-    return spool;
+    return checkpoint->saved->has_other_sources
+               ? add_head(checkpoint, spool, checkpoint->saved->snapshot.next)
+               : spool;
 }
 
 static bool is_same_directory(const ThCheckpoint *checkpoint, const char *other)
@@ -263,8 +273,9 @@ static bool open_checkpoint(ThCheckpoint *checkpoint, const char *resumed, bool 
                            "  Go on from it with --resume, or remove it to start anew."),
                          checkpoint->directory);
 
-    int cause = th_checkpoint_commit(checkpoint, checkpoint->saved ? copy_saved(checkpoint)
-                                                                   : start_spool(checkpoint, false));
+    int cause = th_checkpoint_commit(checkpoint, checkpoint->saved
+                                                     ? copy_saved(checkpoint)
+                                                     : add_head(checkpoint, new_spool(checkpoint), false));
     return cause == 0 || refuse_directory(checkpoint->directory, cause, error);
 }
 

@@ -14,7 +14,7 @@ typedef struct {
      * indices. */
     GHashTable *calls;
     const int64_t *cut_off; /* The key of a local call that began and never ended, or NULL. */
-    bool is_finished;
+    bool is_finished, has_other_sources;
 } ThSaved;
 
 typedef struct {
@@ -27,8 +27,8 @@ typedef struct {
 
 ThCheckpoint *th_checkpoint_new_private(void);
 
-/* `identity` has a digest of the program and then one of each of its args. The run goes on from what is in
- * `resumed`, unless that is NULL. If `may_be_new`, that need not hold a checkpoint yet. */
+/* `identity` has a digest of the program, one of each of its args, and one of its sources. The run goes on
+ * from what is in `resumed`, unless that is NULL. If `may_be_new`, that need not hold a checkpoint yet. */
 ThCheckpoint *th_checkpoint_open(const char *directory, const char *resumed, bool may_be_new,
                                  const ThPlan *plan, char **identity, GError **error);
 void th_checkpoint_free(ThCheckpoint *checkpoint);

@@ -33,6 +33,8 @@ void th_filing_close(ThRun *run, ThFiling *filing)
     if (--filing->n_missing > 0)
         return;
     th_spool_append(filing->spool, filing->kind, &filing->fields);
+    if (filing->tally && filing->spool->error == 0)
+        ++*filing->tally;
     free_filing(run, filing);
     if (filed)
         filed(run);

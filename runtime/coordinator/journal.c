@@ -165,6 +165,7 @@ void th_journal_finish(ThTask *task, double seconds)
     ThRecovery *recovery = run->recovery;
     bool is_guarded = task->is_guarded;
 
+    recovery->n_calls++;
     recovery->busy_seconds += seconds;
     if (!is_guarded && !is_worth_keeping(task, seconds)) {
         recovery->unsaved_seconds += seconds;
@@ -178,6 +179,7 @@ void th_journal_finish(ThTask *task, double seconds)
         if (output)
             th_filing_put(run, filing, output, output->box);
     }
+    filing->tally = &recovery->saved_calls[task->host];
     recovery->n_vain_losses = 0;
     if (is_guarded) {
         for_each_output(task, th_piece_unclaim);

@@ -24,6 +24,12 @@ static void announce_resumption(ThRun *run, const ThSaved *saved)
 {
     g_autofree char *call = saved->cut_off ? th_journal_describe(run->options->plan, saved->cut_off) : NULL;
 
+    if (saved->is_finished)
+        th_run_warn(run, _("the checkpoint is of a run that has finished; remove it to start anew"));
+    if (saved->has_other_sources)
+        th_run_warn(
+            run, _("the sources have changed since the checkpoint; if calls that had finished would now give "
+                   "other results, remove it and start anew"));
     if (saved->reader.is_damaged)
         th_run_warn(run, _("the end of the checkpoint is damaged, so the calls that it held will run again"));
     if (call)
@@ -35,6 +41,7 @@ ThRecovery *th_recovery_new(ThRun *run)
     ThRecovery *recovery = g_new0(ThRecovery, 1);
 
     recovery->checkpoint = run->options->checkpoint ? run->options->checkpoint : th_checkpoint_new_private();
+    recovery->saved_calls = g_new0(int64_t, run->options->n_hosts);
     recovery->fetches = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
     if (recovery->checkpoint->saved)
         announce_resumption(run, recovery->checkpoint->saved);
@@ -45,6 +52,7 @@ void th_recovery_free(ThRun *run)
 {
     th_filings_abandon(run);
     g_hash_table_unref(run->recovery->fetches);
+    g_free(run->recovery->saved_calls);
     if (!run->options->checkpoint)
         th_checkpoint_free(run->recovery->checkpoint);
     g_clear_pointer(&run->recovery, g_free);
@@ -160,6 +168,8 @@ static void take_snapshot(ThRun *run)
         recovery->journal.is_incomplete = false;
         run->must_regroup |= recovery->awaits_host;
         pace->bytes = bytes;
+        for (int host = 0; host < run->options->n_hosts; host++)
+            recovery->saved_calls[host] = run->statistics.hosts[host].calls;
     } else {
         th_run_warn(run, _("the run goes on, but cannot save its state in %s: %s"),
                     th_checkpoint_place(recovery->checkpoint), g_strerror(error));
@@ -172,7 +182,7 @@ static void take_snapshot(ThRun *run)
 
 int th_recovery_window(const ThRun *run)
 {
-    double calls_per_second = (double)run->statistics.calls / MAX(run->recovery->busy_seconds, 1e-9);
+    double calls_per_second = (double)run->recovery->n_calls / MAX(run->recovery->busy_seconds, 1e-9);
 
     if (run->options->has_interval)
         return (int)CLAMP(run->options->interval * calls_per_second * run->n_slots, 2 * run->n_slots,
@@ -191,15 +201,25 @@ bool th_recovery_tend(ThRun *run)
     run->unfolder.most_pending = window;
     if (run->dispatcher.now >= recovery->pace.next_look)
         look_ahead(run);
-    if (recovery->filings.head || run->failures->len > 0)
+    if (recovery->filings.head)
         return has_grown;
-    if (run->unfolder.is_paused && run->n_tasks == 0) {
+    if (run->unfolder.is_paused && run->n_tasks == 0 && run->failures->len == 0) {
         take_snapshot(run);
         run->unfolder.is_paused = false;
         return true;
     }
     run->must_regroup |= run->dispatcher.is_closed && run->statistics.n_running == 0;
     return has_grown;
+}
+
+void th_recovery_wind_up(ThRun *run)
+{
+    const ThJournal *journal = &run->recovery->journal;
+
+    while (journal->sent && journal->is_reported && run->host_states[0] == TH_HOST_READY) {
+        th_orders_flush(run, 0);
+        th_run_hear(run, true);
+    }
 }
 
 /* A local call must not run twice, so one that has started is seen to its end. */
@@ -278,6 +298,9 @@ void th_recovery_roll_back(ThRun *run)
     if (!th_checkpoint_load(recovery->checkpoint))
         th_run_fail(run, _("cannot read back what the run has saved in %s"),
                     th_checkpoint_place(recovery->checkpoint));
+    run->statistics.calls = 0;
+    for (int host = 0; host < run->options->n_hosts; host++)
+        run->statistics.calls += run->statistics.hosts[host].calls = recovery->saved_calls[host];
     recovery->journal.ready = (GQueue){0};
     recovery->awaits_host = false;
     recovery->unsaved_seconds = 0;

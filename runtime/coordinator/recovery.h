@@ -17,6 +17,7 @@ typedef struct {
     ThEntryKind kind;
     ThWriter fields;
     int n_missing;
+    int64_t *tally;            /* Counts it once it is filed, unless it is NULL. */
     void (*filed)(ThRun *run); /* May be NULL. */
 } ThFiling;
 
@@ -44,6 +45,8 @@ struct ThRecovery {
     GHashTable *fetches; /* By the id that the data will bear. */
     ThJournal journal;
     ThPace pace;
+    int64_t n_calls;      /* With those that have been undone. */
+    int64_t *saved_calls; /* By host: those that a rollback would not undo. */
     double busy_seconds,
         unsaved_seconds; /* Of all the calls so far, and of those that a rollback would undo. */
     bool awaits_host;    /* One that was lost answers again. */
@@ -60,6 +63,8 @@ int th_recovery_window(const ThRun *run);
 /* Gives the run a new link, or else an error. The second follows once the run has been emptied. */
 bool th_recovery_regroup(ThRun *run);
 void th_recovery_roll_back(ThRun *run);
+/* For a run that is to be resumed: a local call that has returned gets into the journal. */
+void th_recovery_wind_up(ThRun *run);
 
 /* filing.c */
 ThFiling *th_filing_new(ThRun *run, ThSpool *spool, ThEntryKind kind);

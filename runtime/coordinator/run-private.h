@@ -180,7 +180,7 @@ int64_t th_count_transfer(const ThTask *task, const ThPart *part, int from);
 /* failures.c. `task` may be NULL. */
 char *th_describe_failure(const ThRun *run, int host, const ThTask *task, ThCause cause, int64_t number,
                           const char *text);
-/* salvage.c. Has the options save the call. The run must have its recovery. */
+/* salvage.c. Has the options save the call. */
 void th_salvage_call(ThRun *run, const ThTask *task);
 
 /* reports.c */

@@ -239,7 +239,7 @@ static void init_run(ThRun *run, const ThRunOptions *options)
         run->n_slots += options->hosts[host].slots;
     if (options->trace)
         run->tracer = th_tracer_new(run);
-    if (options->checkpoint || options->regrouper || options->save_call)
+    if (options->checkpoint || options->regrouper)
         run->recovery = th_recovery_new(run);
     init_attempt(run);
 }
@@ -275,6 +275,8 @@ ThRunResult *th_run(const ThRunOptions *options, GError **error)
         attempt(&run, result);
     }
     run.ended = true;
+    if (options->checkpoint && run.link)
+        th_recovery_wind_up(&run);
     if (run.failed_call && options->save_call && run.link)
         th_salvage_call(&run, run.failed_call);
     th_run_stop_hosts(&run);

@@ -8,15 +8,19 @@
 static void fetch_inputs(ThRun *run, const ThTask *task, ThSpool *spool)
 {
     ThFiling *filing = th_filing_new(run, spool, TH_ENTRY_CALL);
+    int64_t n_filed = 0;
 
+    filing->tally = &n_filed;
     for (const ThOperand *operand = task->operands; operand < task->operands + task->n_operands; operand++) {
         FOR_PARTS (part, operand)
             th_filing_put(run, filing, part->piece, part->box);
     }
     th_filing_close(run, filing);
-    th_orders_flush(run, 0);
-    while (run->recovery->filings.head && !run->must_regroup && !*run->options->interrupted)
+    while (n_filed == 0 && spool->error == 0 && !run->must_regroup && !*run->options->interrupted) {
+        th_orders_flush(run, 0);
         th_run_hear(run, true);
+    }
+    th_filings_abandon(run);
 }
 
 static void lay_parts(ThArray *array, const ThOperand *operand, const ThSpoolReader *spool, ThReader *fields)
@@ -86,8 +90,9 @@ void th_salvage_call(ThRun *run, const ThTask *task)
     ThEntryKind kind = TH_ENTRY_HEAD;
     ThReader fields;
 
+    if (!run->recovery)
+        run->recovery = th_recovery_new(run);
     fetch_inputs(run, task, scratch->spool);
-    th_filings_abandon(run);
     bool is_there = th_spool_read(&spool, scratch->spool->file, false);
     while (is_there && kind != TH_ENTRY_CALL)
         is_there = th_spool_next(&spool, &kind, &fields);

@@ -8,13 +8,17 @@
 #include <time.h>
 
 #define MOST_FRAMES 48
-/* The handler's own, and the kernel's way back from it. */
-#define HANDLER_FRAMES 2
 #define STACK_BYTES (256 * 1024)
 #define PATIENCE_SECONDS 2
 
 static char *last_words;
 static const void *library_base, *own_base;
+
+static const void *base_of(const void *address)
+{
+    Dl_info place;
+    return dladdr(address, &place) ? place.dli_fbase : NULL;
+}
 
 /* A crash may have left a lock taken that the unwinder needs. The second signal is fatal. */
 static void limit_own_time(int number)
@@ -33,9 +37,11 @@ static void say_last_words(int number)
 
     limit_own_time(number);
     int count = backtrace(frames, MOST_FRAMES);
-    for (int i = HANDLER_FRAMES; i < count && length < TH_LAST_WORDS_BYTES; i++) {
+    /* A sanitizer's frame may come before the handler's own. After that is the kernel's way back from it. */
+    int first = (count > 0 && base_of(frames[0]) != own_base) + 2;
+    for (int i = first; i < count && length < TH_LAST_WORDS_BYTES; i++) {
         /* A return address may belong to the next line. */
-        const char *address = (const char *)frames[i] - (i > HANDLER_FRAMES);
+        const char *address = (const char *)frames[i] - (i > first);
         Dl_info place;
         if (!dladdr(address, &place) || place.dli_fbase == own_base)
             continue;
@@ -49,12 +55,6 @@ static void say_last_words(int number)
                                                                 place.dli_sname ? place.dli_sname : ""));
     }
     raise(number);
-}
-
-static const void *base_of(const void *address)
-{
-    Dl_info place;
-    return dladdr(address, &place) ? place.dli_fbase : NULL;
 }
 
 void th_prepare_last_words(char *words, const void *in_library)

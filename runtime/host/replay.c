@@ -47,8 +47,14 @@ int th_replay_main(const char *library, const char *path)
         fprintf(stderr, "thence-host: %s\n", stubs ? path : dlerror());
         return EXIT_FAILURE;
     }
-    return th_call_guarded(stubs[routine], operands, n_operands, (const int64_t(*)[TH_MAX_RANK])extents,
-                           &number) == TH_CAUSE_NONE
-               ? EXIT_SUCCESS
-               : EXIT_FAILURE;
+
+    ThCause cause = th_call_guarded(stubs[routine], operands, n_operands,
+                                    (const int64_t(*)[TH_MAX_RANK])extents, &number);
+    if (cause == TH_CAUSE_MEMORY)
+        fputs("thence-host: the arguments do not fit in memory\n", stderr);
+    else if (cause != TH_CAUSE_NONE)
+        fprintf(stderr, "thence-host: the routine %s its arg number %d, at an offset of %jd elements\n",
+                cause == TH_CAUSE_CHANGED_INPUT ? "changed" : "did not set",
+                (int)(number % TH_MAX_OPERANDS) + 1, (intmax_t)(number / TH_MAX_OPERANDS));
+    return cause == TH_CAUSE_NONE ? EXIT_SUCCESS : EXIT_FAILURE;
 }

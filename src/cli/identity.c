@@ -52,15 +52,26 @@ static void add_arg(GChecksum *checksum, const ThBindings *bindings, int arg)
     }
 }
 
+static void add_sources(GChecksum *checksum, const ThPlan *plan)
+{
+    for (int i = 0; i < plan->n_sources; i++) {
+        g_autofree char *text = NULL;
+        if (g_file_get_contents(plan->sources[i].path, &text, NULL, NULL))
+            add_text(checksum, text);
+    }
+}
+
 char **th_identify_run(const char *program_text, const ThBindings *bindings)
 {
     const ThPlan *plan = bindings->plan;
     g_autoptr(ThDocument) document = th_document_parse(plan->path, program_text, strlen(program_text), NULL);
-    char **digests = g_new0(char *, plan->n_args + 2);
+    char **digests = g_new0(char *, plan->n_args + 3);
 
-    for (int i = 0; i <= plan->n_args; i++) {
+    for (int i = 0; i <= plan->n_args + 1; i++) {
         g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_MD5);
-        if (i > 0)
+        if (i > plan->n_args)
+            add_sources(checksum, plan);
+        else if (i > 0)
             add_arg(checksum, bindings, i - 1);
         else if (document)
             add_element(checksum, document->root);

@@ -3,6 +3,6 @@
 
 #include "cli/bindings.h"
 
-/* Digests of the program and then of each arg. The drawing, the descriptions and the routines' code are left
- * out: a run may go on once a routine has been mended. */
+/* Digests of the program, of each arg, and of the sources. The first leaves out the drawing, the descriptions
+ * and the routines' code: a run may go on once a routine has been mended. */
 char **th_identify_run(const char *program_text, const ThBindings *bindings);

@@ -159,12 +159,21 @@ static void flush_remarks(GString *remarks)
     g_string_truncate(remarks, 0);
 }
 
+static bool is_same_place(const char *a, const char *b)
+{
+    g_autofree char *first = g_canonicalize_filename(a, NULL);
+    g_autofree char *second = g_canonicalize_filename(b, NULL);
+
+    return g_str_equal(first, second);
+}
+
 /* With both options, a job that a batch system starts again and again needs only one command. */
 static ThCheckpoint *open_checkpoint(const Options *options, const char *program_text,
                                      const ThBindings *bindings, GError **error)
 {
     g_auto(GStrv) identity = th_identify_run(program_text, bindings);
-    bool may_be_new = g_strcmp0(options->checkpoint, options->resume) == 0;
+    bool may_be_new =
+        options->checkpoint && options->resume && is_same_place(options->checkpoint, options->resume);
 
     return th_checkpoint_open(options->checkpoint ? options->checkpoint : options->resume, options->resume,
                               may_be_new, bindings->plan, identity, error);

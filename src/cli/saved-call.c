@@ -9,8 +9,16 @@
 #define VERSION 1
 #define INDEX "call.ini"
 
-bool th_call_saver_prepare(const ThCallSaver *saver, GError **error)
+/* The arrays' names may be those of the user's own files. */
+bool th_call_saver_prepare(ThCallSaver *saver, GError **error)
 {
+    g_autoptr(GDir) files = g_dir_open(saver->directory, 0, NULL);
+    g_autofree char *index = g_build_filename(saver->directory, INDEX, NULL);
+
+    if (files && g_dir_read_name(files) && !g_file_test(index, G_FILE_TEST_EXISTS))
+        return th_refuse(error, _("%s: error: it has other files in it, so no call can be saved there"),
+                         saver->directory);
+    saver->has_made_directory = !files;
     return (g_mkdir_with_parents(saver->directory, 0777) == 0 && access(saver->directory, W_OK) == 0) ||
            th_refuse(error, _("%s: error: cannot save a call there: %s"), saver->directory,
                      g_strerror(errno));
@@ -85,7 +93,7 @@ void th_call_saver_save(const ThFailedCall *call, void *data)
 void th_call_saver_clear(ThCallSaver *saver)
 {
     /* This fails unless it is empty. */
-    if (saver->directory)
+    if (saver->has_made_directory)
         rmdir(saver->directory);
     g_free(saver->outcome);
 }

@@ -7,9 +7,10 @@ typedef struct {
     const char *directory;
     const ThPlan *plan;
     char *outcome; /* A line for the run's error, once a call has failed. */
+    bool has_made_directory;
 } ThCallSaver;
 
-bool th_call_saver_prepare(const ThCallSaver *saver, GError **error);
+bool th_call_saver_prepare(ThCallSaver *saver, GError **error);
 /* For ThRunOptions, with the saver as its data. */
 void th_call_saver_save(const ThFailedCall *call, void *data);
 void th_call_saver_clear(ThCallSaver *saver);

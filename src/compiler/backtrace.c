@@ -70,7 +70,7 @@ static void add_frame(GPtrArray *lines, Dwfl_Module *module, Dwarf_Addr address)
 
     search.path = dwfl_lineinfo(dwfl_module_getsrc(module, address), NULL, &search.line, NULL, NULL, NULL);
     if (!unit || dwarf_getsrcfiles(unit, &search.files, NULL) != 0 || !add_functions(&search, unit))
-        add_place(lines, dwfl_module_addrname(module, address), NULL, 0);
+        add_place(lines, dwfl_module_addrname(module, address), search.path, search.line);
 }
 
 /* Of a run of frames in other libraries, only the one that the program called means anything to its author.
