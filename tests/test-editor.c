@@ -594,10 +594,11 @@ static void test_crash_recovery(void)
 
 static void test_draw(void)
 {
-    g_autoptr(Run) run =
-        run_shell("unset DISPLAY; for kind in svg pdf png; do"
-                  " \"$THENCE\" draw '" SOURCE_DIR "/examples/heat/heat.thence' -o g.$kind || exit; done;"
-                  "grep -c '<use' g.svg && ! grep -q '<image' g.svg && head -c 4 g.pdf");
+    /* Cairo's SVG backend leaks, and has no symbols to suppress that by. */
+    g_autoptr(Run) run = run_shell(
+        "unset DISPLAY; for kind in svg pdf png; do ASAN_OPTIONS=detect_leaks=$([ $kind = svg ]; echo $?)"
+        " \"$THENCE\" draw '" SOURCE_DIR "/examples/heat/heat.thence' -o g.$kind || exit; done;"
+        "grep -c '<use' g.svg && ! grep -q '<image' g.svg && head -c 4 g.pdf");
     g_autoptr(GdkTexture) picture = gdk_texture_new_from_filename("g.png", NULL);
     g_autoptr(Run) wrong = run_thence("draw '" SOURCE_DIR "/examples/heat/heat.thence' -o g.bmp");
 

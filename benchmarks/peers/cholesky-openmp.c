@@ -37,7 +37,8 @@ int main(int argc, char **argv)
 #pragma omp single
     {
         double start = now(), total = 0;
-        factor_all(count, b, calloc((size_t)count * count, sizeof(double *)), logs);
+        void *tiles = calloc((size_t)count * count, sizeof(double *));
+        factor_all(count, b, tiles, logs);
         for (int k = 0; k < count; k++)
             total += logs[k];
         report(start, total);

@@ -7,14 +7,13 @@ static void spawn(const Graph *graph, int turn, int i)
     if (count == 0) {
 #pragma omp task
         compute(graph, turn, i);
-    } else {
-#pragma omp task depend(iterator(k = 0                                                                       \
-                                 : count),                                                                   \
-                        in                                                                                   \
-                        : *cell(graph, turn, inputs[k])) depend(out                                          \
-                                                                : *cell(graph, turn + 1, i))
-        compute(graph, turn, i);
+        return;
     }
+    /* clang-format off */
+#pragma omp task depend(iterator(k = 0:count), in: *cell(graph, turn, inputs[k])) \
+                 depend(out: *cell(graph, turn + 1, i))
+    /* clang-format on */
+    compute(graph, turn, i);
 }
 
 int main(int argc, char **argv)

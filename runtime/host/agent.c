@@ -50,7 +50,6 @@ static void report_job(ThAgent *agent, ThJob *job)
             th_report_start(reports, job);
         th_report_failure(reports, job->ticket, job->cause, job->number,
                           job->backtrace ? job->backtrace : "");
-        free(job->backtrace);
         return;
     }
     TH_PUT_RECORD(reports, TH_REPORT_DONE, job->ticket, job->worker, job->start, job->number, job->fed);

@@ -278,5 +278,7 @@ void th_board_free_job(ThBoard *board, ThJob *job)
         if (job->outputs[i].reported)
             th_board_release_piece(board, job->outputs[i].piece);
     }
+    if (job->backtrace)
+        th_shared_free(board->arena, job->backtrace, strlen(job->backtrace) + 1);
     th_shared_free(board->arena, job, job->size);
 }

@@ -63,7 +63,7 @@ struct ThJob {
 
     ThCause cause;
     int64_t number;  /* Nanoseconds taken or, with a cause, its number. */
-    char *backtrace; /* In the agent's own memory, or NULL. */
+    char *backtrace; /* In the arena, or NULL. */
 };
 
 typedef struct {

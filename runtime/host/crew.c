@@ -346,7 +346,8 @@ static void bury(ThCrew *crew, Worker *worker, int status)
     th_board_lock(crew->board);
     state->job->cause = cause;
     state->job->number = number;
-    state->job->backtrace = strdup(state->last_words);
+    if ((state->job->backtrace = th_shared_alloc(crew->board->arena, strlen(state->last_words) + 1)))
+        memcpy(state->job->backtrace, state->last_words, strlen(state->last_words) + 1);
     th_board_finish(crew->board, state->job);
     state->job = NULL;
     th_board_unlock(crew->board);

@@ -47,5 +47,5 @@ void season(int32_t turn, int64_t sum, int8_t logs, uint64_t *salt)
     if (log)
         fprintf(log, "%d\n", turn);
     for (int i = 0; i < 1000; i++)
-        salt[i] = mix((uint64_t)sum, (uint64_t)(i + turn));
+        salt[i] = mix((uint64_t)sum, (uint64_t)i + (uint64_t)turn);
 }
