@@ -203,6 +203,19 @@ static void test_routine_brings_hosts_down(void)
     assert_status(run, 1, "error: hosts were lost 13 times before any more work could be saved");
 }
 
+static void test_frozen_keeper(void)
+{
+    write_c_program("", "<routine name='gate'/>", "<node id='a' call='gate()'/>");
+    g_autoptr(Run) run = run_start("run p.thence " POOL);
+    await_file("waiting");
+    g_autoptr(GArray) keepers = test_processes("^\\S*\nkeeper\n.*-n127.0.0.3\n");
+    g_assert_cmpuint(keepers->len, ==, 1);
+    kill(g_array_index(keepers, pid_t, 0), SIGSTOP);
+    test_write("go", "");
+    run_finish(run);
+    assert_status(run, 0, "^$");
+}
+
 static void test_only_host(void)
 {
     write_c_program("", "<routine name='gate'/>", "<node id='a' call='gate()'/>");
@@ -265,6 +278,7 @@ int main(int argc, char **argv)
     test_add("/faults/local-process-lost", test_local_process_lost);
     test_add("/faults/only-capable-host", test_only_capable_host);
     test_add("/faults/routine-brings-hosts-down", test_routine_brings_hosts_down);
+    test_add("/faults/frozen-keeper", test_frozen_keeper);
     test_add("/faults/only-host", test_only_host);
     test_add("/faults/no-recovery", test_no_recovery);
     test_add("/faults/breakpoint-outlasts-a-loss", test_paused_run);

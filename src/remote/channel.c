@@ -83,15 +83,24 @@ void th_channel_hang_up(ThChannel *channel)
     close(channel->input);
     channel->input = -1;
     channel->parting_deadline = th_deadline_in(PARTING_SECONDS);
-    /* It may have been frozen with its host. */
-    if (channel->is_keeper)
-        kill(channel->pid, SIGCONT);
 }
 
 void th_channel_abandon(ThChannel *channel)
 {
     th_channel_hang_up(channel);
     channel->parting_deadline = 0;
+}
+
+/* A keeper may have been frozen with its host. */
+static void reap(GPid pid)
+{
+    for (int status;;) {
+        pid_t changed = waitpid(pid, &status, WUNTRACED);
+        if (changed > 0 && WIFSTOPPED(status))
+            kill(pid, SIGCONT);
+        else if (changed > 0 || errno != EINTR)
+            return;
+    }
 }
 
 void th_channel_close(ThChannel *channel)
@@ -103,8 +112,7 @@ void th_channel_close(ThChannel *channel)
             g_string_truncate(channel->unread, 0);
         kill(channel->pid, SIGKILL);
     }
-    while (waitpid(channel->pid, NULL, 0) < 0 && errno == EINTR)
-        continue;
+    reap(channel->pid);
     close(channel->output);
     g_string_free(channel->unread, TRUE);
     g_free(channel);
