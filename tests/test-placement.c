@@ -54,6 +54,7 @@ static void test_critical_chain(void)
 
     g_assert_cmpint(choose(FINISH_TIME, idle, slow_link, queued, link), ==, 1);
     g_assert_false(th_placement_has_room(&chained, 5, 0));
+    g_assert_false(th_placement_has_room(&chained, 50, 0));
     g_assert_true(th_placement_should_take(&idle, &slow, &chained, &near, 0));
 }
 

@@ -146,7 +146,7 @@ bool th_placement_has_room(const ThHostLoad *host, int n_held, int64_t n_timed)
     if (count + host->chains.count < 2 * host->slots && n_held > host->slots)
         return true;
     double horizon = n_held > PLENTY * count ? PLENTY * HORIZON : HORIZON;
-    if (count - 2 * host->slots > n_timed / TIMED_PER_BATCHED)
+    if (host->chains.count >= host->slots || count - 2 * host->slots > n_timed / TIMED_PER_BATCHED)
         horizon = 0;
     /* By the time that an order arrives, the host is through the calls of one round trip. */
     return host->runnable.seconds < (horizon + ROUND_TRIPS_AHEAD * host->round_trip) * host->slots &&
