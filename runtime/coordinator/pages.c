@@ -1,6 +1,8 @@
 #include "coordinator/pages.h"
 
-#define PAGE_ELEMENTS 256
+#include "coordinator/recycler.h"
+
+#define PAGE_ELEMENTS 512
 
 struct ThPage {
     ThBoxNode node;
@@ -74,7 +76,7 @@ static void stop_awaiting(ThPage *page, int cell)
         return;
     page->awaited[cell] = NULL;
     if (--page->n_awaited == 0)
-        g_clear_pointer(&page->awaited, g_free);
+        g_clear_pointer(&page->awaited, th_record_free);
     if (--piece->n_mapped == 0)
         piece->awaited_by = NULL;
     th_piece_release(piece);
@@ -166,8 +168,10 @@ void th_pages_set(ThPages *pages, ThPage *page, const ThSpan *point, ThLocation 
     g_assert(piece);
     set_maker(page, cell, 0);
     /* Counted first, so that the array is not freed and made again. */
-    if (page->n_awaited++ == 0)
-        page->awaited = g_new0(ThPiece *, page->length);
+    if (page->n_awaited++ == 0) {
+        size_t bytes = (size_t)page->length * sizeof(ThPiece *);
+        page->awaited = memset(th_record_alloc(bytes), 0, bytes);
+    }
     stop_awaiting(page, cell);
     g_assert(page->awaited);
     page->awaited[cell] = th_piece_claim(piece);

@@ -11,7 +11,7 @@
 #ifdef __SANITIZE_ADDRESS__
 #define TH_RECYCLER_CLASSES 1
 #else
-#define TH_RECYCLER_CLASSES 32
+#define TH_RECYCLER_CLASSES 129
 #endif
 
 /* Stands before each record. */
