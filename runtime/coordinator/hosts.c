@@ -173,6 +173,7 @@ void th_run_stop_hosts(ThRun *run)
 
     if (!run->link)
         return;
+    run->is_stopping = true;
     for (int host = 0; host < run->options->n_hosts; host++) {
         run->ledger.orders[host].length = 0;
         if (run->host_states[host] == TH_HOST_READY)

@@ -178,7 +178,10 @@ static void take_unreachable(ThRun *run, int host, ThReader *message)
 
 static void take_stop(ThRun *run, int host, ThReader *message)
 {
-    run->host_states[host] = TH_HOST_STOPPED;
+    if (run->is_stopping)
+        run->host_states[host] = TH_HOST_STOPPED;
+    else
+        message->bad = true;
 }
 
 void th_take_reports(ThRun *run, int host, ThReader *message)

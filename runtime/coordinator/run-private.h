@@ -73,7 +73,7 @@ struct ThRun {
     ThHostState *host_states;
     ThStatistics statistics;
     int64_t start, last_progress;
-    bool ended, must_regroup, has_regrouped;
+    bool ended, is_stopping, must_regroup, has_regrouped;
     ThLiveness *liveness; /* NULL unless hosts have a timeout. */
     ThRecovery *recovery; /* NULL if it has neither a checkpoint nor a regrouper. */
 
