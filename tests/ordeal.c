@@ -2,8 +2,6 @@
 
 #include <signal.h>
 
-#define PATIENCE_SECONDS 60
-
 static char *digest_outputs(void)
 {
     g_autoptr(Run) run = run_shell("cat u.npy sums.npy | cksum && rm u.npy sums.npy");
@@ -64,7 +62,7 @@ void await_work_on(const char *host)
 
 void await_text(const char *path, const char *text)
 {
-    gint64 deadline = g_get_monotonic_time() + PATIENCE_SECONDS * G_TIME_SPAN_SECOND;
+    gint64 deadline = g_get_monotonic_time() + PATIENCE_MICROSECONDS;
 
     for (await_file(path);; g_usleep(2000)) {
         g_autofree char *contents = test_read(path);

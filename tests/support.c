@@ -2,8 +2,6 @@
 
 #include <glib/gstdio.h>
 
-#define PATIENCE_MICROSECONDS ((gint64)60 * G_USEC_PER_SEC)
-
 const char *const test_pools[] = {"--serial", "--hosts 1 --slots 3", "--hosts 3 --slots 2", NULL};
 
 typedef struct {
@@ -109,6 +107,16 @@ void test_write_program(const char *declarations, const char *graph)
     g_autofree char *text =
         g_strdup_printf("<program version='1'>\n%s\n<graph>%s</graph></program>\n", declarations, graph);
     test_write("p.thence", text);
+}
+
+void test_write_c_program(const char *code, const char *declarations, const char *graph)
+{
+    g_autofree char *source =
+        g_strconcat("#include <stdio.h>\n#include <stdlib.h>\n#include <unistd.h>\n", code, NULL);
+    g_autofree char *all = g_strconcat("<source file='s.c'/>", declarations, NULL);
+
+    test_write("s.c", source);
+    test_write_program(all, graph);
 }
 
 static Run *start(char *command)

@@ -5,6 +5,9 @@
 #include <stdbool.h>
 #include <stdio.h>
 
+/* How long a test waits for what must happen. */
+#define PATIENCE_MICROSECONDS ((gint64)60 * G_USEC_PER_SEC)
+
 /* Under the sanitizers a run starts far more slowly, so fewer are made. */
 #ifdef __SANITIZE_ADDRESS__
 #define TEST_IS_BRIEF true
@@ -25,6 +28,8 @@ void test_write(const char *path, const char *contents);
 char *test_read(const char *path);
 /* Writes p.thence. `declarations` start on its line 2, and `graph` on the line after them. */
 void test_write_program(const char *declarations, const char *graph);
+/* Likewise, with s.c for its source: the usual headers on three lines, and then `code`. */
+void test_write_c_program(const char *code, const char *declarations, const char *graph);
 
 typedef struct {
     GSubprocess *process;

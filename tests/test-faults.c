@@ -8,7 +8,6 @@
 
 /* Long enough for no host to be taken for lost on a loaded machine. */
 #define POOL "--hosts 3 --slots 1 --host-timeout 2"
-#define HEADERS "#include <signal.h>\n#include <stdio.h>\n#include <stdlib.h>\n#include <unistd.h>\n"
 
 /* The gate is a call that waits for a file, so the run is sure to be under way when the harm is done. */
 #define GATE                                                                                                 \
@@ -56,24 +55,21 @@ static void test_first_host(const void *number)
     ordeal_assert_result(run);
 }
 
-static void write_c_program(const char *code, const char *declarations, const char *graph)
+static void write_gated_program(const char *code, const char *declarations, const char *graph)
 {
-    g_autofree char *source = g_strconcat(HEADERS GATE, code, NULL);
-    g_autofree char *all = g_strconcat("<source file='s.c'/>", declarations, NULL);
-
-    test_write("s.c", source);
-    test_write_program(all, graph);
+    g_autofree char *gated = g_strconcat("#include <signal.h>\n" GATE, code, NULL);
+    test_write_c_program(gated, declarations, graph);
 }
 
 #define MARK "void mark(void) { system(\"touch ran-on-$THENCE_HOST\"); usleep(20000); }\n"
 
 static void test_host_returns(void)
 {
-    write_c_program(MARK "int goes_on(void) { return access(\"go\", F_OK); }",
-                    "<routine name='mark'/><routine name='goes_on' returns='int32' local='true'/>",
-                    "<variable name='more' type='int32' init='1'/><loop id='l' while='more'>"
-                    "<fan id='f' index='i' range='0:6'><node id='a' call='mark()'/></fan>"
-                    "<node id='b' call='more = goes_on()'/><arc from='f' to='b'/></loop>");
+    write_gated_program(MARK "int goes_on(void) { return access(\"go\", F_OK); }",
+                        "<routine name='mark'/><routine name='goes_on' returns='int32' local='true'/>",
+                        "<variable name='more' type='int32' init='1'/><loop id='l' while='more'>"
+                        "<fan id='f' index='i' range='0:6'><node id='a' call='mark()'/></fan>"
+                        "<node id='b' call='more = goes_on()'/><arc from='f' to='b'/></loop>");
     g_autoptr(Run) run = run_start("run p.thence " POOL " --schedule round-robin --json 2>errors");
     await_work_on("host2");
     signal_host(2, SIGKILL);
@@ -88,13 +84,13 @@ static void test_host_returns(void)
 /* The whole fan is unfolded, so no snapshot will come; the journal has what is done. */
 static void test_host_returns_to_a_sweep(void)
 {
-    write_c_program("int work(int i) { system(\"touch ran-on-$THENCE_HOST\");"
-                    " usleep(access(\"go\", F_OK) ? 200000 : 0); return i; }",
-                    "<routine name='work' returns='int32'><arg name='i' type='int32'/></routine>"
-                    "<arg name='total' type='int64' intent='out'/>",
-                    "<variable name='v' type='int32' shape='300'/>"
-                    "<fan id='f' index='i' range='0:300'><node id='a' call='v[i] = work(i)'/></fan>"
-                    "<node id='b' call='total = sum(v)'/><arc from='f' to='b'/>");
+    write_gated_program("int work(int i) { system(\"touch ran-on-$THENCE_HOST\");"
+                        " usleep(access(\"go\", F_OK) ? 200000 : 0); return i; }",
+                        "<routine name='work' returns='int32'><arg name='i' type='int32'/></routine>"
+                        "<arg name='total' type='int64' intent='out'/>",
+                        "<variable name='v' type='int32' shape='300'/>"
+                        "<fan id='f' index='i' range='0:300'><node id='a' call='v[i] = work(i)'/></fan>"
+                        "<node id='b' call='total = sum(v)'/><arc from='f' to='b'/>");
     g_autoptr(Run) run = run_start("run p.thence " POOL " --json 2>errors");
     await_work_on("host2");
     signal_host(2, SIGKILL);
@@ -108,7 +104,7 @@ static void test_host_returns_to_a_sweep(void)
 
 static void test_host_returns_to_a_failure(void)
 {
-    write_c_program(
+    write_gated_program(
         "void work(void) { system(\"touch ran-on-$THENCE_HOST\"); usleep(access(\"go\", F_OK) ? 200000 : 0); "
         "}",
         "<routine name='work'/><arg name='k' type='int32' default='0'/>",
@@ -125,7 +121,7 @@ static void test_host_returns_to_a_failure(void)
 
 static void test_busy_host(void)
 {
-    write_c_program(
+    write_gated_program(
         "#include <time.h>\nvoid spin(void) { for (time_t t = time(0); time(0) < t + 4;) continue; }",
         "<routine name='spin'/>", "<fan id='f' index='i' range='0:3'><node id='a' call='spin()'/></fan>");
     g_autoptr(Run) run = run_thence("run p.thence " POOL);
@@ -134,7 +130,7 @@ static void test_busy_host(void)
 
 static void test_stopped_launcher(void)
 {
-    write_c_program("", "<routine name='gate'/>", "<node id='a' call='gate()'/>");
+    write_gated_program("", "<routine name='gate'/>", "<node id='a' call='gate()'/>");
     g_autoptr(Run) run = run_start("run p.thence " POOL);
     await_file("waiting");
     g_subprocess_send_signal(run->process, SIGSTOP);
@@ -147,7 +143,7 @@ static void test_stopped_launcher(void)
 
 static void write_local_gate(void)
 {
-    write_c_program(
+    write_gated_program(
         "void fill(double *a) { static int n; gate(); puts(\"filling\"); a[99999] = ++n; }\n"
         "double last(const double *a) { return a[99999]; }",
         "<routine name='fill' local='true'><arg name='a' type='float64' shape='100000' intent='out'/>"
@@ -183,7 +179,7 @@ static void test_local_process_lost(void)
 
 static void test_only_capable_host(void)
 {
-    write_c_program("", "<routine name='gate'/>", "<node id='a' call='gate()'/>");
+    write_gated_program("", "<routine name='gate'/>", "<node id='a' call='gate()'/>");
     test_write("p.pool", "<pool version='1'><host name='a' virtual='true'/><host name='b' virtual='true'/>"
                          "<cost routine='gate' host='a' value='never'/></pool>");
     g_autoptr(Run) run = run_start("run p.thence --pool p.pool 2>errors");
@@ -197,15 +193,15 @@ static void test_only_capable_host(void)
 
 static void test_routine_brings_hosts_down(void)
 {
-    write_c_program("void wreck(void) { kill(0, SIGKILL); }", "<routine name='wreck'/>",
-                    "<node id='a' call='wreck()'/>");
+    write_gated_program("void wreck(void) { kill(0, SIGKILL); }", "<routine name='wreck'/>",
+                        "<node id='a' call='wreck()'/>");
     g_autoptr(Run) run = run_thence("run p.thence " POOL);
     assert_status(run, 1, "error: hosts were lost 13 times before any more work could be saved");
 }
 
 static void test_frozen_keeper(void)
 {
-    write_c_program("", "<routine name='gate'/>", "<node id='a' call='gate()'/>");
+    write_gated_program("", "<routine name='gate'/>", "<node id='a' call='gate()'/>");
     g_autoptr(Run) run = run_start("run p.thence " POOL);
     await_file("waiting");
     g_autoptr(GArray) keepers = test_processes("^\\S*\nkeeper\n.*-n127.0.0.3\n");
@@ -218,7 +214,7 @@ static void test_frozen_keeper(void)
 
 static void test_only_host(void)
 {
-    write_c_program("", "<routine name='gate'/>", "<node id='a' call='gate()'/>");
+    write_gated_program("", "<routine name='gate'/>", "<node id='a' call='gate()'/>");
     g_autoptr(Run) run = run_start("run p.thence --hosts 1 --host-timeout 1");
     await_file("waiting");
     signal_host(1, SIGSTOP);
@@ -228,7 +224,7 @@ static void test_only_host(void)
 
 static void test_no_recovery(void)
 {
-    write_c_program("", "<routine name='gate'/>", "<node id='a' call='gate()'/>");
+    write_gated_program("", "<routine name='gate'/>", "<node id='a' call='gate()'/>");
     g_autoptr(Run) run = run_start("run p.thence " POOL " --no-recovery");
     await_file("waiting");
     signal_host(3, SIGKILL);
@@ -238,8 +234,8 @@ static void test_no_recovery(void)
 
 static void test_paused_run(void)
 {
-    write_c_program(MARK, "<routine name='mark'/><routine name='gate'/>",
-                    "<node id='a' call='gate()'/><node id='b' call='mark()'/><arc from='a' to='b'/>");
+    write_gated_program(MARK, "<routine name='mark'/><routine name='gate'/>",
+                        "<node id='a' call='gate()'/><node id='b' call='mark()'/><arc from='a' to='b'/>");
     g_assert_cmpint(mkfifo("commands", 0600), ==, 0);
     g_autoptr(Run) run = run_start("run p.thence " POOL " --control --trace t <commands 2>errors");
     FILE *commands = fopen("commands", "we");

@@ -3,22 +3,12 @@
 
 #include <signal.h>
 
-static void write_c_program(const char *code, const char *declarations, const char *graph)
-{
-    g_autofree char *source =
-        g_strconcat("#include <stdio.h>\n#include <stdlib.h>\n#include <unistd.h>\n", code, NULL);
-    g_autofree char *all = g_strconcat("<source file='s.c'/>", declarations, NULL);
-
-    test_write("s.c", source);
-    test_write_program(all, graph);
-}
-
 /* Its routine leaves a detached process of its own, too. */
 static Run *start_endless_run(const char *pool)
 {
-    write_c_program("void hang(void) { system(\"setsid sleep 600 & touch started\"); pause(); }",
-                    "<routine name='hang'/>",
-                    "<fan id='f' index='i' range='0:9'><node id='a' call='hang()'/></fan>");
+    test_write_c_program("void hang(void) { system(\"setsid sleep 600 & touch started\"); pause(); }",
+                         "<routine name='hang'/>",
+                         "<fan id='f' index='i' range='0:9'><node id='a' call='hang()'/></fan>");
     remove("started");
     Run *run = run_start("run p.thence --json %s", pool);
     await_file("started");
@@ -80,23 +70,24 @@ static void test_fortran_stop(void)
 /* The pure call runs ahead and takes the only worker down, but the call before it must still finish. */
 static void test_crash_ahead_of_order(void)
 {
-    write_c_program("void first(void) { usleep(50000); }\nvoid second(void) { puts(\"second\"); }\nvoid "
-                    "crash(void) { abort(); }\n"
-                    "void after(void) { puts(\"after\"); }",
-                    "<routine name='first'/><routine name='second'/><routine name='crash' "
-                    "pure='true'/><routine name='after'/>",
-                    "<node id='a' call='first()'/><node id='b' call='second()'/><node id='c' "
-                    "call='crash()'/><node id='d' call='after()'/>"
-                    "<arc from='a' to='b'/><arc from='b' to='c'/><arc from='c' to='d'/>");
+    test_write_c_program("void first(void) { usleep(50000); }\nvoid second(void) { puts(\"second\"); }\nvoid "
+                         "crash(void) { abort(); }\n"
+                         "void after(void) { puts(\"after\"); }",
+                         "<routine name='first'/><routine name='second'/><routine name='crash' "
+                         "pure='true'/><routine name='after'/>",
+                         "<node id='a' call='first()'/><node id='b' call='second()'/><node id='c' "
+                         "call='crash()'/><node id='d' call='after()'/>"
+                         "<arc from='a' to='b'/><arc from='b' to='c'/><arc from='c' to='d'/>");
     assert_program("--json --slots 1", 1, "^second\np.thence:3: error: node 'c': .*SIGABRT");
 }
 
 static void test_local_files_persist(void)
 {
-    write_c_program("void note(int i) { static FILE *log; if (!log) log = fopen(\"log\", \"w\"); "
-                    "fprintf(log, \"%d \", i); }",
-                    "<routine name='note' local='true'><arg name='i' type='int32'/></routine>",
-                    "<pipe id='p' index='k' range='0:9'><node id='a' call='note(12 / (4 - k))'/></pipe>");
+    test_write_c_program(
+        "void note(int i) { static FILE *log; if (!log) log = fopen(\"log\", \"w\"); "
+        "fprintf(log, \"%d \", i); }",
+        "<routine name='note' local='true'><arg name='i' type='int32'/></routine>",
+        "<pipe id='p' index='k' range='0:9'><node id='a' call='note(12 / (4 - k))'/></pipe>");
     for (const char *const *pool = test_pools; *pool; pool++) {
         remove("log");
         g_autoptr(Run) run = run_thence("run p.thence %s", *pool);
@@ -109,7 +100,7 @@ static void test_local_files_persist(void)
 static void test_finished_output_survives_a_crash(void)
 {
     test_write("s.f90", "subroutine in_fortran\nopen(10, file='f.log')\nwrite(10, '(a)') 'kept'\nend");
-    write_c_program(
+    test_write_c_program(
         "void in_c(void) { fputs(\"kept\", fopen(\"c.log\", \"w\")); }\n"
         "void say(void) { printf(\"said\"); }\nvoid crash(void) { abort(); }",
         "<source file='s.f90'/><routine name='in_c' local='true'/><routine name='say'/>"
@@ -127,10 +118,11 @@ static void test_finished_output_survives_a_crash(void)
 
 static void test_whole_lines(void)
 {
-    write_c_program("void chatter(void) { for (int i = 0; i < 2000; i++) write(1, \"left \", 5), write(1, "
-                    "\"right\\n\", 6); }",
-                    "<routine name='chatter'/>",
-                    "<fan id='f' index='i' range='0:12'><node id='a' call='chatter()'/></fan>");
+    test_write_c_program(
+        "void chatter(void) { for (int i = 0; i < 2000; i++) write(1, \"left \", 5), write(1, "
+        "\"right\\n\", 6); }",
+        "<routine name='chatter'/>",
+        "<fan id='f' index='i' range='0:12'><node id='a' call='chatter()'/></fan>");
     g_autoptr(GString) expected = g_string_new(NULL);
     for (int i = 0; i < 12 * 2000; i++)
         g_string_append(expected, "left right\n");
@@ -161,9 +153,9 @@ static void test_one_thread_per_slot(void)
 
 static void test_awkward_environment(void)
 {
-    write_c_program("int f(void) { return 42; }",
-                    "<arg name='x' type='int32' intent='out'/><routine name='f' returns='int32'/>",
-                    "<node id='a' call='x = f()'/>");
+    test_write_c_program("int f(void) { return 42; }",
+                         "<arg name='x' type='int32' intent='out'/><routine name='f' returns='int32'/>",
+                         "<node id='a' call='x = f()'/>");
     g_autoptr(Run) run =
         run_shell("long=$PWD/$(printf %0150d 0); mkdir $long; umask 077; ulimit -n $(ulimit -Hn);"
                   "env -u XDG_CACHE_HOME HOME=/dev/null/absent TMPDIR=$long PVM_TMP=/absent PVMSOCK=/absent "

@@ -38,7 +38,7 @@ static const ThLinkSpeed *link_speed(const ThRun *run, int from, int to)
 #define FOR_PARTS(part, task)                                                                                \
     for (const ThOperand *operand = (task)->operands; operand < (task)->operands + (task)->n_operands;       \
          operand++)                                                                                          \
-        for (const ThPart *part = operand->box ? operand->parts.first : NULL; part; part = part->next)
+        TH_FOR_PARTS (part, operand)
 
 /* Short calls are sent ahead, so their chains need no more care. */
 static double sequel_of(const ThTask *task)

@@ -2,9 +2,6 @@
  * as a checkpoint's pieces do: from the agents, through a spool. */
 #include "coordinator/recovery.h"
 
-#define FOR_PARTS(part, operand)                                                                             \
-    for (ThPart *part = (operand)->box ? (operand)->parts.first : NULL; part; part = part->next)
-
 static void fetch_inputs(ThRun *run, const ThTask *task, ThSpool *spool)
 {
     ThFiling *filing = th_filing_new(run, spool, TH_ENTRY_CALL);
@@ -12,7 +9,7 @@ static void fetch_inputs(ThRun *run, const ThTask *task, ThSpool *spool)
 
     filing->tally = &n_filed;
     for (const ThOperand *operand = task->operands; operand < task->operands + task->n_operands; operand++) {
-        FOR_PARTS (part, operand)
+        TH_FOR_PARTS (part, operand)
             th_filing_put(run, filing, part->piece, part->box);
     }
     th_filing_close(run, filing);
@@ -28,7 +25,7 @@ static void lay_parts(ThArray *array, const ThOperand *operand, const ThSpoolRea
     ThView target = th_box_view(operand->box, operand->rank, false);
     size_t size = th_type_size(operand->type), bytes;
 
-    FOR_PARTS (part, operand) {
+    TH_FOR_PARTS (part, operand) {
         const void *elements = th_spool_get_elements(spool, fields, &bytes);
         ThView source = th_box_view(part->box, operand->rank, part->piece->flags & TH_PIECE_COLUMN_MAJOR);
         if (part->piece->flags & TH_PIECE_UNIFORM)

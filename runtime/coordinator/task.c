@@ -56,7 +56,7 @@ ThTask *th_task_new(ThRun *run, ThTaskKind kind, const ThOrigin *origin, int n_o
 static inline void for_each_piece(ThTask *task, void (*action)(ThPiece *))
 {
     for (ThOperand *operand = task->operands; operand < task->operands + task->n_operands; operand++) {
-        for (ThPart *part = operand->box ? operand->parts.first : NULL; part; part = part->next)
+        TH_FOR_PARTS (part, operand)
             action(part->piece);
         if (operand->output)
             action(operand->output);
@@ -205,7 +205,7 @@ static int64_t choose_turn(const ThTask *task)
     ThPiece *youngest = NULL;
 
     for (const ThOperand *operand = task->operands; operand < task->operands + task->n_operands; operand++) {
-        for (const ThPart *part = operand->box ? operand->parts.first : NULL; part; part = part->next) {
+        TH_FOR_PARTS (part, operand) {
             if (part->piece->turn == 0)
                 continue;
             read += th_part_bytes(part);
@@ -242,7 +242,7 @@ ThMark th_task_submit(ThTask *task, ThEvent **after)
         th_tracer_task(task);
 
     for (ThOperand *operand = task->operands; operand < task->operands + task->n_operands; operand++) {
-        for (ThPart *part = operand->box ? operand->parts.first : NULL; part; part = part->next) {
+        TH_FOR_PARTS (part, operand) {
             depend_on(task, part->piece->producer);
             task->bulk += bulk_of(part);
         }

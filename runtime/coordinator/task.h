@@ -44,6 +44,9 @@ typedef struct {
     ThPiece *output;
 } ThOperand;
 
+#define TH_FOR_PARTS(part, operand)                                                                          \
+    for (ThPart *part = (operand)->box ? (operand)->parts.first : NULL; part; part = part->next)
+
 /* Someone who waits for a task's outputs: another task, or a step that cannot unfold without them. */
 typedef struct ThDependent {
     struct ThDependent *next;

@@ -119,7 +119,7 @@ void th_tracer_task(ThTask *task)
     bool is_call = task->kind == TH_TASK_CALL;
 
     for (const ThOperand *operand = task->operands; operand < task->operands + task->n_operands; operand++) {
-        for (const ThPart *part = operand->box ? operand->parts.first : NULL; part; part = part->next)
+        TH_FOR_PARTS (part, operand)
             th_lineage_depend(lineage, part->piece->maker, th_part_bytes(part));
     }
     if (is_call || task->kind == TH_TASK_EVALUATE)
