@@ -273,8 +273,11 @@ static char *find_leftover(void)
     g_autoptr(GArray) pids = test_processes("");
     g_autoptr(GDir) files = g_dir_open(run_directory, 0, NULL);
 
-    if (pids->len > 0)
-        return g_strdup_printf("process %d", g_array_index(pids, pid_t, 0));
+    if (pids->len > 0) {
+        g_autofree char *pid = g_strdup_printf("%d", g_array_index(pids, pid_t, 0));
+        g_autofree char *command = read_strings(pid, "cmdline");
+        return g_strdup_printf("process %s, %s", pid, g_strdelimit(command, "\n", ' '));
+    }
     for (const char *file; (file = g_dir_read_name(files));) {
         g_autofree char *path = g_build_filename(run_directory, file, NULL);
         g_autofree char *contents = NULL;
@@ -292,7 +295,7 @@ void assert_nothing_left(bool patient)
 
     for (char *leftover; (leftover = find_leftover()); g_usleep(5000)) {
         if (g_get_monotonic_time() >= deadline)
-            g_error("left behind: %s", leftover);
+            g_error("%s left behind: %s", g_test_get_path(), leftover);
         g_free(leftover);
     }
 }

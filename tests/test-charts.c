@@ -173,7 +173,7 @@ static void test_measured_pool(void)
     g_autofree char *used = hover(view, (ThSpot){user->port.x - 3, user->port.y - user->spread / 4});
     g_autofree char *capacity = th_name_rate_briefly(th_trace_capacity(watch->trace, MAKER, USER)->bandwidth);
     g_assert_nonnull(strstr(used, capacity));
-    assert_matches(used, "→ user\\|Capacity\\|.*\\|Latency\\|.*\\|Capacity used\\|[0.]*[1-9]\\d*%$");
+    assert_matches(used, "→ user\\|Capacity\\|.*\\|Latency\\|.*\\|Capacity used\\|[0.]*[1-9][.\\d]*%$");
     screenshot("charts-measured");
     g_autofree char *unused = hover(view, (ThSpot){user->port.x - 3, user->port.y + user->spread / 4});
     assert_matches(unused, "^user →.*\\|Capacity used\\|0%$");

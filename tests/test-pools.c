@@ -91,12 +91,16 @@ static void test_join(void)
                   "PVM_DPATH=/usr/bin/pvmd\n"
                   "chmod +x rsh; mkdir second; ulimit -n 1024\n"
                   "$THENCE run " FIRST " --join && exit 1\n"
-                  "setsid pvmd -n127.0.0.2 hosts </dev/null >log 2>&1 & daemon=$!\n"
-                  "trap 'kill $daemon' EXIT\n"
+                  "setsid pvmd -n127.0.0.2 hosts </dev/null >log 2>&1 &\n"
                   "until [ -s log ] && echo conf | pvm | grep -q '2 hosts'; do sleep 0.02; done\n"
                   "$THENCE run " FIRST " --join --slots 1 --schedule round-robin --json || exit\n"
                   "$THENCE run p.thence --join --slots 1 --schedule round-robin >&2 && echo conf | pvm >&2");
 
+    /* They are the test's to end. After SIGTERM, a master is not sure to take its slave with it. */
+    g_autoptr(GArray) daemons = test_processes("^\\S*pvmd3?\n");
+    for (guint i = 0; i < daemons->len; i++)
+        kill(g_array_index(daemons, pid_t, i), SIGKILL);
+    g_assert_cmpuint(daemons->len, ==, 2);
     assert_status(run, 0, "no PVM of yours is running.*host '127.0.0.3' was lost.*v = \\[1, 1\\].*2 hosts");
     g_assert_cmpint(run_integer(run, "outputs.primes"), ==, 78498);
     g_assert_cmpint(run_integer(run, "hosts.1.calls"), ==, 8);
