@@ -66,7 +66,9 @@ host_archive = custom_target(
   install_dir: pkglibexecdir,
 )
 configure_file(input: 'src/hosts/thence-emulate', output: 'thence-emulate', copy: true, install_dir: pkglibexecdir)
-thence = executable('thence', cli_sources, dependencies: core, link_depends: host_archive, install: true)
+# Beside the programs is where they look for these until they are installed.
+declarations = custom_target(output: 'declarations', command: ['ln', '-sfn', meson.current_source_dir() / 'data/declarations', '@OUTPUT@'])
+thence = executable('thence', cli_sources, dependencies: core, link_depends: [host_archive, declarations], install: true)
 
 editor_dependencies = []
 has_editor = true

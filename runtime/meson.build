@@ -46,6 +46,7 @@ host_sources = files(
   'host/sending.c',
   'host/setup.c',
   'host/store.c',
+  'host/whole-call.c',
   'host/worker.c',
 )
 
@@ -67,7 +68,9 @@ coordinator_library = static_library(
     'coordinator/event.c',
     'coordinator/failures.c',
     'coordinator/filing.c',
+    'coordinator/graphs.c',
     'coordinator/hosts.c',
+    'coordinator/invocation.c',
     'coordinator/journal.c',
     'coordinator/lineage.c',
     'coordinator/liveness.c',
@@ -81,6 +84,7 @@ coordinator_library = static_library(
     'coordinator/ranking.c',
     'coordinator/recovery.c',
     'coordinator/recycler.c',
+    'coordinator/reductions.c',
     'coordinator/reports.c',
     'coordinator/restore.c',
     'coordinator/run.c',
@@ -96,6 +100,7 @@ coordinator_library = static_library(
     'coordinator/unfold.c',
     'coordinator/value.c',
     'coordinator/variable.c',
+    'coordinator/whole-call.c',
   ),
   dependencies: [protocol, glib, libm],
 )

@@ -203,9 +203,11 @@ static void test_reachability(void)
         g_autoptr(ThDocument) document = th_document_parse("p.thence", text->str, text->len, NULL);
         g_autoptr(ThDiagnostics) diagnostics = th_diagnostics_new("p.thence");
         g_autoptr(ThPlan) plan = th_check(document, diagnostics);
-        for (ThStep **a = plan->graph->steps + 1; a <= plan->graph->steps + COUNT; a++) {
+        for (ThStep **a = ((ThGraph *)plan->graphs->pdata[0])->body->steps + 1;
+             a <= ((ThGraph *)plan->graphs->pdata[0])->body->steps + COUNT; a++) {
             bool is_barrier = true;
-            for (ThStep **b = plan->graph->steps + 1; b <= plan->graph->steps + COUNT; b++) {
+            for (ThStep **b = ((ThGraph *)plan->graphs->pdata[0])->body->steps + 1;
+                 b <= ((ThGraph *)plan->graphs->pdata[0])->body->steps + COUNT; b++) {
                 guint64 i = g_ascii_strtoull((*a)->id + 1, NULL, 10),
                         j = g_ascii_strtoull((*b)->id + 1, NULL, 10);
                 g_assert_cmpint(th_step_reaches(*a, *b), ==, reaches[i][j]);

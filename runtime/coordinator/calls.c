@@ -8,7 +8,6 @@ typedef struct {
     const ThRoutine *routine;
     ThTask *task;
     /* By operand, for those that are arrays or are written; NULL for the others. */
-    const ThSection **sections;
     ThVariable **variables;
 } Call;
 
@@ -21,21 +20,18 @@ static void pass_piece(ThTask *task, int operand, ThPiece *piece, const ThSpan *
 }
 
 /* An element that is yet to be made goes from worker to worker, and need not come by the coordinator. */
-static ThOutcome pass_element(Call *call, int arg, const ThSection *section)
+static void pass_element(Call *call, int arg, const ThPlace *place)
 {
-    ThPlace place;
-    ThOutcome outcome = th_scope_resolve(call->scope, section, &place);
-    if (outcome != TH_KNOWN)
-        return outcome;
+    ThLocation location = th_variable_locate(place->variable, place->box);
+    ThType type = place->variable->pages.type;
 
-    ThLocation location = th_variable_locate(place.variable, place.box);
     if (location.value) {
-        memcpy(&call->task->operands[arg].cell, location.value, th_type_size(section->variable->type));
-        th_scope_note_read(call->scope, location.maker, section->variable->type, true);
+        memcpy(&call->task->operands[arg].cell, location.value, th_type_size(type));
+        th_scope_note_read(call->scope, location.maker, type, true);
     } else {
-        pass_piece(call->task, arg, location.piece, place.box);
+        pass_piece(call->task, arg, location.piece, place->box);
     }
-    return TH_KNOWN;
+    call->task->operands[arg].name = place->variable->declaration->name;
 }
 
 static ThOutcome pass_scalar(Call *call, int arg, const ThExpr *expr)
@@ -51,8 +47,13 @@ static ThOutcome pass_scalar(Call *call, int arg, const ThExpr *expr)
         return outcome;
     }
     if (expr->op == TH_OP_SECTION && expr->section->variable->type == declaration->type &&
-        !declaration->gives_extent)
-        return pass_element(call, arg, expr->section);
+        !declaration->gives_extent) {
+        ThPlace place;
+        ThOutcome outcome = th_scope_resolve(call->scope, expr->section, &place);
+        if (outcome == TH_KNOWN)
+            pass_element(call, arg, &place);
+        return outcome;
+    }
 
     ThOutcome outcome = th_scope_evaluate(call->scope, expr, declaration->type, &operand->cell);
     if (outcome != TH_LATER)
@@ -64,47 +65,55 @@ static ThOutcome pass_scalar(Call *call, int arg, const ThExpr *expr)
     return TH_KNOWN;
 }
 
+static void pass_place(Call *call, int operand, const ThPlace *place)
+{
+    ThVariable *variable = call->variables[operand] = place->variable;
+    ThOperand *passed =
+        th_task_set_section(call->task, operand, variable->pages.type, place->box, variable->rank);
+
+    passed->name = variable->declaration->name;
+    passed->slices = (uint8_t)place->slices;
+    passed->column_major = call->routine->language == TH_LANGUAGE_FORTRAN;
+}
+
 static ThOutcome pass_section(Call *call, int operand, const ThSection *section)
 {
     ThPlace place;
     ThOutcome outcome = th_scope_resolve(call->scope, section, &place);
-    if (outcome != TH_KNOWN)
-        return outcome;
 
-    ThOperand *passed =
-        th_task_set_section(call->task, operand, section->variable->type, place.box, place.variable->rank);
-    passed->slices = (uint8_t)section->slices;
-    passed->column_major = call->routine->language == TH_LANGUAGE_FORTRAN;
-    call->sections[operand] = section;
-    call->variables[operand] = place.variable;
-    return TH_KNOWN;
+    if (outcome == TH_KNOWN)
+        pass_place(call, operand, &place);
+    return outcome;
 }
 
-static char *describe_operand(const Call *call, int i)
+static ThPlace place_of(const Call *call, int operand)
 {
-    const ThOperand *operand = &call->task->operands[i];
-    return th_format_section(call->sections[i]->variable->name, operand->box, operand->rank, operand->slices);
+    ThPlace place = {call->variables[operand], call->task->operands[operand].slices};
+
+    th_box_copy(place.box, call->task->operands[operand].box, place.variable->rank);
+    return place;
 }
 
+/* The target is stored after the call, so it may be an element of an array that is only read. */
 static ThOutcome check_overlaps(Call *call)
 {
-    const ThOperand *operands = call->task->operands;
-
-    for (int i = 0; i < call->task->n_operands; i++) {
-        if (!call->sections[i] || !call->sections[i]->writes)
-            continue;
-        for (int j = 0; j < call->task->n_operands; j++) {
-            /* The target is stored after the call, so it may be an element of an array that is only read. */
-            if (j == i || call->variables[j] != call->variables[i] || i == call->routine->n_args ||
-                !th_box_overlaps(operands[i].box, operands[j].box, operands[i].rank))
+    for (int i = 0; i < call->routine->n_args; i++) {
+        for (int j = 0; call->routine->args[i].intent != TH_INTENT_IN && j < call->task->n_operands; j++) {
+            if (j == i || call->variables[j] != call->variables[i])
                 continue;
-            g_autofree char *written = describe_operand(call, i);
-            g_autofree char *other = describe_operand(call, j);
-            return th_evaluator_fail(&call->scope->evaluator, _("'%s' writes %s, which overlaps %s"),
-                                     call->routine->name, written, other);
+            ThPlace written = place_of(call, i), other = place_of(call, j);
+            if (th_scope_check_overlap(call->scope, &written, &other) != TH_KNOWN)
+                return TH_FAILED;
         }
     }
     return TH_KNOWN;
+}
+
+static ThOutcome check_shapes(Call *call)
+{
+    if (!call->task->shapes_unchecked && (call->scope->evaluator.error = th_task_check_shapes(call->task)))
+        return TH_FAILED;
+    return check_overlaps(call);
 }
 
 static ThOutcome resolve_operands(Call *call)
@@ -123,12 +132,30 @@ static ThOutcome resolve_operands(Call *call)
         else
             call->task->operands[i].type = routine->result;
     }
-    if (outcome != TH_KNOWN)
-        return outcome;
+    return outcome;
+}
 
-    if (!call->task->shapes_unchecked && (call->scope->evaluator.error = th_task_check_shapes(call->task)))
-        return TH_FAILED;
-    return check_overlaps(call);
+static ThOutcome pass_parts(Call *call, const int *roles, ThVariable *left, ThVariable *right)
+{
+    const ThRoutine *routine = call->routine;
+
+    for (int i = 0; i < call->task->n_operands; i++) {
+        int role = i < routine->n_args ? roles[i] : TH_ROLE_LEFT;
+        ThPlace place = th_place_of_whole(role == TH_ROLE_RIGHT ? right : left);
+        if (i == routine->n_args || !th_is_parameter(&routine->args[i])) {
+            pass_place(call, i, &place);
+            continue;
+        }
+        ThOperand *operand = &call->task->operands[i];
+        ThExpr extent = {TH_OP_CONSTANT, .constant = th_integer(role >= 0 ? place.box[role].hi : 0)};
+        operand->type = routine->args[i].type;
+        if (role < 0)
+            pass_element(call, i, &place);
+        else if (th_evaluate_cell(&call->scope->evaluator, &extent, operand->type, &operand->cell) !=
+                 TH_KNOWN)
+            return TH_FAILED;
+    }
+    return TH_KNOWN;
 }
 
 static void read_operands(Call *call)
@@ -154,7 +181,7 @@ static void write_operand(Call *call, int i)
 {
     ThOperand *operand = &call->task->operands[i];
 
-    if (!call->sections[i] || !call->sections[i]->writes || th_box_volume(operand->box, operand->rank) == 0)
+    if (th_box_volume(operand->box, operand->rank) == 0)
         return;
     th_task_set_output(call->task, operand,
                        th_section_new_piece(call->variables[i], operand->box, operand->column_major));
@@ -196,38 +223,59 @@ static void submit_with_conversion(Call *call)
     th_piece_release(converted);
 }
 
-ThOutcome th_unfold_call(ThScope *scope)
+/* `variables` has room for every operand. */
+static Call start_call(ThScope *scope, ThVariable **variables)
 {
-    const ThStep *step = scope->step;
-    const ThRoutine *routine = step->routine;
+    const ThRoutine *routine = scope->step->routine;
     ThOrigin origin = th_scope_origin(scope);
-    const ThSection *sections[TH_MAX_ARGUMENTS + 1];
-    ThVariable *variables[TH_MAX_ARGUMENTS + 1];
-    size_t used_bytes = (size_t)(routine->n_args + 1) * sizeof(void *);
-    Call call = {
+
+    return (Call){
         .scope = scope,
         .routine = routine,
         .task = th_task_new(scope->run, TH_TASK_CALL, &origin, routine->n_args + routine->returns),
-        .sections = memset(sections, 0, used_bytes),
-        .variables = memset(variables, 0, used_bytes),
+        .variables = memset(variables, 0, (size_t)(routine->n_args + 1) * sizeof(ThVariable *)),
     };
+}
 
-    ThOutcome outcome = resolve_operands(&call);
-    if (outcome != TH_KNOWN) {
-        th_task_free(call.task);
+/* `outcome` is that of passing the operands. */
+static ThOutcome finish_call(Call *call, ThOutcome outcome)
+{
+    const ThRoutine *routine = call->routine;
+    const ThVariable *target = call->variables[routine->n_args];
+
+    if (outcome != TH_KNOWN || (outcome = check_shapes(call)) != TH_KNOWN) {
+        th_task_free(call->task);
         return outcome;
     }
 
-    call.task->origin.causes = scope->at->causes;
-    read_operands(&call);
-    for (int i = 0; i < routine->n_args; i++)
-        write_operand(&call, i);
-    if (step->target && step->target->variable->type != routine->result) {
-        submit_with_conversion(&call);
+    call->task->origin.causes = call->scope->at->causes;
+    read_operands(call);
+    for (int i = 0; i < routine->n_args; i++) {
+        if (routine->args[i].intent != TH_INTENT_IN)
+            write_operand(call, i);
+    }
+    if (target && target->pages.type != routine->result) {
+        submit_with_conversion(call);
         return TH_KNOWN;
     }
-    if (step->target)
-        write_operand(&call, routine->n_args);
-    submit(&call);
+    if (target)
+        write_operand(call, routine->n_args);
+    submit(call);
     return TH_KNOWN;
+}
+
+ThOutcome th_unfold_call(ThScope *scope)
+{
+    ThVariable *variables[TH_MAX_OPERANDS];
+    Call call = start_call(scope, variables);
+
+    return finish_call(&call, resolve_operands(&call));
+}
+
+ThOutcome th_unfold_joining(ThScope *scope, const ThReducer *reducer, ThVariable *left, ThVariable *right)
+{
+    ThVariable *variables[TH_MAX_OPERANDS];
+    Call call = start_call(scope, variables);
+
+    return finish_call(&call, pass_parts(&call, reducer->roles, left, right));
 }

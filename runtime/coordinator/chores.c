@@ -22,7 +22,7 @@ static ThOutcome replay_leaf(ThEvaluator *evaluator, const ThExpr *expr, ThValue
 static char *evaluate(ThTask *task)
 {
     ThPiece *output = task->operands[0].output;
-    Replay replay = {{replay_leaf, task->run->options->parameters, NULL}, task->leaves};
+    Replay replay = {{replay_leaf, task->origin.invocation->parameters, NULL}, task->leaves};
     ThCell cell;
 
     if (th_evaluate_cell(&replay.evaluator, task->expr, output->type, &cell) == TH_KNOWN)
@@ -46,6 +46,21 @@ static char *reduce(ThTask *task)
     return NULL;
 }
 
+static char *combine(ThTask *task)
+{
+    const ThOperand *other = &task->operands[1];
+    const ThOperand *total = &task->operands[2];
+    ThCell left[TH_SMALL_VOLUME], right[TH_SMALL_VOLUME];
+
+    th_parts_assemble(&total->parts, left, total->box, total->rank, total->column_major);
+    th_parts_assemble(&other->parts, right, other->box, other->rank, other->column_major);
+    if (!th_combine((ThReduction)task->operands[0].cell.integer, total->type, right,
+                    (size_t)th_box_volume(total->box, total->rank), left))
+        return g_strdup(_("integer overflow"));
+    memcpy(th_piece_learn(total->output), left, (size_t)total->output->bytes);
+    return NULL;
+}
+
 static char *gather(ThTask *task)
 {
     const ThOperand *operand = &task->operands[0];
@@ -58,10 +73,8 @@ static char *gather(ThTask *task)
 void th_task_do_here(ThTask *task)
 {
     static char *(*const chores[])(ThTask *) = {
-        [TH_TASK_CALL] = th_journal_replay,
-        [TH_TASK_GATHER] = gather,
-        [TH_TASK_REDUCE] = reduce,
-        [TH_TASK_EVALUATE] = evaluate,
+        [TH_TASK_CALL] = th_journal_replay, [TH_TASK_GATHER] = gather,     [TH_TASK_REDUCE] = reduce,
+        [TH_TASK_COMBINE] = combine,        [TH_TASK_EVALUATE] = evaluate,
     };
     char *failure = chores[task->kind](task);
 

@@ -88,7 +88,8 @@ static void set_breakpoint(const ThControl *control, const char *id, bool on)
 
     for (guint i = 0; i < steps->len; i++) {
         const ThStep *step = steps->pdata[i];
-        if (step->kind == TH_STEP_CALL && g_str_equal(step->id, id)) {
+        g_autofree char *full_id = th_step_full_id(step);
+        if (step->kind == TH_STEP_CALL && g_str_equal(full_id, id)) {
             order_all(control, TH_ORDER_HALT_AT, step->number, control->breaks[step->number] = on);
             return;
         }
@@ -161,14 +162,15 @@ static char *read_value(const ThOperand *operand, ThReader *message)
     return g_string_free(text, FALSE);
 }
 
-static char *describe_section(const ThExpr *argument, const ThOperand *operand)
+static char *describe_section(const ThStep *step, int arg, const ThOperand *operand)
 {
-    if (argument->op != TH_OP_SECTION)
-        return NULL;
-    const ThDeclaration *variable = argument->section->variable;
-    if (!operand->box || operand->rank != variable->rank)
-        return variable->rank == 0 ? g_strdup(variable->name) : NULL;
-    return th_format_section(variable->name, operand->box, operand->rank, operand->slices);
+    const ThExpr *argument = step->arguments ? step->arguments[arg] : NULL;
+
+    if (operand->name && operand->box)
+        return th_operand_describe(operand);
+    return argument && argument->op == TH_OP_SECTION && argument->section->variable->rank == 0
+               ? g_strdup(argument->section->variable->name)
+               : NULL;
 }
 
 void th_control_take_halt(ThControl *control, ThTask *task, ThReader *message)
@@ -187,7 +189,7 @@ void th_control_take_halt(ThControl *control, ThTask *task, ThReader *message)
         g_autofree char *value = read_value(&task->operands[i], message);
         if (i == step->routine->n_args)
             break;
-        g_autofree char *section = describe_section(step->arguments[i], &task->operands[i]);
+        g_autofree char *section = describe_section(step, i, &task->operands[i]);
         th_trace_put_string(writer, step->routine->args[i].name);
         th_trace_put_string(writer, section);
         th_trace_put_string(writer, step->routine->args[i].intent == TH_INTENT_OUT ? NULL : value);

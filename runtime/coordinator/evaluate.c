@@ -52,14 +52,15 @@ static ThOutcome round_to_integer(ThEvaluator *evaluator, double rounded, ThValu
     return TH_KNOWN;
 }
 
-static ThOutcome apply_unary(ThEvaluator *evaluator, ThOp op, ThValue *value)
+static ThOutcome apply_unary(ThEvaluator *evaluator, const ThExpr *expr, ThValue *value)
 {
+    ThOp op = expr->op;
     bool is_real = value->kind == TH_VALUE_REAL;
 
     if (op == TH_OP_NOT) {
         *value = th_integer(!truth_of(*value));
-    } else if (op == TH_OP_SQRT) {
-        *value = th_real(sqrt(real_of(*value)));
+    } else if (op == TH_OP_MATH) {
+        *value = th_real(expr->function(real_of(*value)));
     } else if (op == TH_OP_FLOOR || op == TH_OP_CEIL) {
         if (is_real)
             return round_to_integer(evaluator, (op == TH_OP_FLOOR ? floor : ceil)(value->real), value);
@@ -157,6 +158,8 @@ static double real_arithmetic(ThOp op, double a, double b)
         return fmod(a, b);
     case TH_OP_POW:
         return pow(a, b);
+    case TH_OP_ATAN2:
+        return atan2(a, b);
     case TH_OP_MIN:
         return th_real_min(a, b);
     default:
@@ -188,6 +191,38 @@ static ThOutcome evaluate_logic(ThEvaluator *evaluator, const ThExpr *expr, ThVa
         outcome = th_evaluate_test(evaluator, expr->right, &truth);
     *value = th_integer(truth);
     return outcome;
+}
+
+static ThOutcome evaluate_choice(ThEvaluator *evaluator, const ThExpr *expr, ThValue *value)
+{
+    bool truth = false;
+    ThOutcome outcome = th_evaluate_test(evaluator, expr->left, &truth);
+
+    if (outcome != TH_KNOWN)
+        return MAX(outcome, TH_BLOCKED);
+    return th_evaluate(evaluator, (truth ? expr->right : expr->right->right)->left, value);
+}
+
+/* The message is read whatever the test gives, so that what races does not depend on when that is known. */
+static ThOutcome evaluate_assertion(ThEvaluator *evaluator, const ThExpr *expr, ThValue *value)
+{
+    bool truth = true;
+    ThOutcome outcome = th_evaluate_test(evaluator, expr->left, &truth);
+    g_autoptr(GString) message = outcome == TH_KNOWN && !truth ? g_string_new(NULL) : NULL;
+
+    for (const ThExpr *list = expr->right; list && outcome <= TH_LATER; list = list->right) {
+        ThOutcome item = th_evaluate(evaluator, list->left, value);
+        outcome = MAX(outcome, item);
+        if (message && item == TH_KNOWN && value->kind == TH_VALUE_STRING)
+            g_string_append(message, value->string);
+        else if (message && item == TH_KNOWN)
+            th_append_value(message, *value);
+    }
+    *value = th_integer(truth);
+    if (outcome != TH_KNOWN || !message)
+        return outcome;
+    return th_evaluator_fail(evaluator, "%s",
+                             message->len > 0 ? message->str : _("the assertion does not hold"));
 }
 
 static ThOutcome evaluate_binary(ThEvaluator *evaluator, const ThExpr *expr, ThValue *value)
@@ -222,8 +257,10 @@ ThOutcome th_evaluate(ThEvaluator *evaluator, const ThExpr *expr, ThValue *value
         return evaluator->read ? evaluator->read(evaluator, expr, value) : TH_LATER;
     if (expr->op <= TH_OP_CEIL) {
         ThOutcome outcome = evaluate_number(evaluator, expr->left, value);
-        return outcome == TH_KNOWN ? apply_unary(evaluator, expr->op, value) : outcome;
+        return outcome == TH_KNOWN ? apply_unary(evaluator, expr, value) : outcome;
     }
+    if (expr->op <= TH_OP_ASSERT)
+        return (expr->op == TH_OP_IF ? evaluate_choice : evaluate_assertion)(evaluator, expr, value);
     return (expr->op <= TH_OP_OR ? evaluate_logic : evaluate_binary)(evaluator, expr, value);
 }
 

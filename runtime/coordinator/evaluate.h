@@ -14,7 +14,7 @@ typedef enum {
 typedef struct ThEvaluator ThEvaluator;
 
 struct ThEvaluator {
-    /* Reads a TH_OP_INDEX, TH_OP_SECTION or TH_OP_REDUCE. If NULL, these are all TH_LATER. */
+    /* Reads the leaves from TH_OP_INDEX to TH_OP_REDUCE. If NULL, these are all TH_LATER. */
     ThOutcome (*read)(ThEvaluator *evaluator, const ThExpr *leaf, ThValue *value);
     const ThValue *parameters; /* Likewise. */
     char *error;               /* Set with TH_FAILED, for the caller to free. */
@@ -27,6 +27,7 @@ ThOutcome th_evaluate_integer(ThEvaluator *evaluator, const ThExpr *expr, int64_
 ThOutcome th_evaluate_test(ThEvaluator *evaluator, const ThExpr *expr, bool *truth);
 /* Also applies the rules for storing in `type`. */
 ThOutcome th_evaluate_cell(ThEvaluator *evaluator, const ThExpr *expr, ThType type, ThCell *cell);
+/* It leaves alone the extents that are `*`. */
 ThOutcome th_evaluate_shape(ThEvaluator *evaluator, const ThDeclaration *declaration, int64_t *extents);
 
 ThOutcome th_evaluator_fail(ThEvaluator *evaluator, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -83,19 +83,33 @@ static char *describe_failure(const char *who, const char *host, ThCause cause, 
     }
 }
 
+/* Takes over `what`. */
+static char *add_backtrace(const ThRun *run, int host, char *what, const char *frames)
+{
+    const char *library = run->options->hosts[host].built_library;
+    g_autofree char *where = frames[0] && library ? run->options->explain_backtrace(library, frames) : NULL;
+    g_autofree char *owned = what;
+
+    return g_strconcat(owned, where, NULL);
+}
+
+char *th_describe_routine_failure(const ThRun *run, int host, const ThRoutine *routine, ThCause cause,
+                                  int64_t number, const char *text)
+{
+    g_autofree char *who = g_strdup_printf(_("routine '%s'"), routine->name);
+
+    return add_backtrace(run, host,
+                         describe_failure(who, run->options->hosts[host].name, cause, number, text), text);
+}
+
 char *th_describe_failure(const ThRun *run, int host, const ThTask *task, ThCause cause, int64_t number,
                           const char *text)
 {
-    const ThHostSpec *spec = &run->options->hosts[host];
+    const char *name = run->options->hosts[host].name;
 
     if (!task || task->kind != TH_TASK_CALL)
-        return describe_failure(_("a worker"), spec->name, cause, number, text);
-
-    g_autofree char *who = g_strdup_printf(_("routine '%s'"), task->origin.step->routine->name);
-    g_autofree char *what = cause >= TH_CAUSE_OVERDUE
-                                ? describe_misconduct(task, spec->name, cause, number)
-                                : describe_failure(who, spec->name, cause, number, text);
-    g_autofree char *where =
-        text[0] && spec->built_library ? run->options->explain_backtrace(spec->built_library, text) : NULL;
-    return g_strconcat(what, where, NULL);
+        return describe_failure(_("a worker"), name, cause, number, text);
+    if (cause >= TH_CAUSE_OVERDUE)
+        return add_backtrace(run, host, describe_misconduct(task, name, cause, number), text);
+    return th_describe_routine_failure(run, host, task->origin.step->routine, cause, number, text);
 }

@@ -37,7 +37,8 @@ struct ThFrame {
     ThFrame *parent;
     ThBlock *block;
     const ThBody *body;
-    int64_t ordinal; /* Among its block's runs. */
+    ThInvocation *invocation; /* The outermost frame of a graph holds the reference. */
+    int64_t ordinal;          /* Among its block's runs. */
     int n_variables_made, n_steps_left;
     int64_t local_bytes;
     ThJoin end;
@@ -48,6 +49,13 @@ struct ThFrame {
     ThVariable **variables;
     ThStepRun *steps;
 };
+
+/* What the 2^level instances of a fan from `first` on come to, or as many of them as there are. */
+typedef struct {
+    int64_t first;
+    int level;
+    ThVariable *parts[]; /* By reducer. */
+} ThSubtotal;
 
 /* One run of a block. */
 struct ThBlock {
@@ -60,6 +68,10 @@ struct ThBlock {
     ThJoin end;
     ThCauses end_causes;
     ThMark mark;
+
+    /* For a fan with reductions. */
+    ThPlace *targets;      /* By reducer. */
+    GHashTable *subtotals; /* By first instance: those that wait for their neighbour. */
 
     /* Stands for all its frames that are gone, in races. */
     ThFrame past;
@@ -76,13 +88,33 @@ struct ThBlock {
     } stages[];
 };
 
+static inline ThVariable *th_frame_variable(const ThFrame *frame, const ThDeclaration *declaration)
+{
+    while (frame->body->depth > declaration->depth)
+        frame = frame->parent;
+    return frame->variables[declaration->slot];
+}
+
 /* unfold.c. The step's block starts zeroed. */
 ThBlock *th_block_new(ThStepRun *at, const ThBody *body);
 /* Tells any trace of it. Only a restored block has frames that are started and unfinished. */
 void th_block_trace(ThRun *run, ThBlock *block, size_t n_unfinished);
 ThFrame *th_block_add_frame(ThRun *run, ThBlock *block, int64_t ordinal, int64_t index);
+void th_block_enter_frame(ThRun *run, ThFrame *frame);
 /* Queues it for its next run of its body. */
 void th_block_requeue(ThRun *run, ThBlock *block);
+
+/* reductions.c. The first takes over the targets, whose subscripts have been checked. */
+void th_reductions_init(ThBlock *block, ThPlace *targets);
+/* Its parts start as NULL. Returns NULL if the block has one from that instance already. */
+ThSubtotal *th_reductions_add_subtotal(ThBlock *block, int64_t first, int level);
+/* Takes the frame's parts. `end` is its end, and is put off until they are joined with those before. */
+void th_reductions_leave_frame(ThRun *run, ThFrame *frame, ThEvent **end);
+void th_reductions_store(ThRun *run, ThBlock *block);
+void th_reductions_clear(ThBlock *block);
+
+/* The point that stands for the extents of an open variable, in races. */
+extern const ThSpan th_size_point[TH_MAX_RANK];
 
 /* races.c. Records an access, unchecked. */
 ThAccess *th_races_note(ThFrame *frame, const ThSection *section, ThVariable *variable, const ThSpan *box);

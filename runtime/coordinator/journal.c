@@ -1,4 +1,5 @@
-/* A call is known by its step and its indices, which are the same however the run is scheduled. */
+/* A call is known by its step and its indices, and those of the nodes that called its graph, which are the
+ * same however the run is scheduled. */
 #include "coordinator/recovery.h"
 
 #include <glib/gi18n.h>
@@ -10,25 +11,39 @@
 #define ENTRY_SECONDS 20e-6
 #define SPOOL_BYTES_PER_SECOND 300e6
 
-#define LONGEST_KEY (TH_MAX_BLOCK_DEPTH + 3)
-
-/* Returns its length. */
-static size_t make_key(const ThTask *task, int64_t *key)
+static void put_step(ThWriter *key, const ThStep *step, const int64_t *indices)
 {
-    int depth = task->origin.step->owner->depth;
+    th_put(key, step->number);
+    th_put_words(key, indices + 1, (size_t)step->owner->depth);
+}
 
-    key[0] = 1 + depth;
-    key[1] = task->origin.step->number;
-    memcpy(key + 2, task->origin.indices + 1, (size_t)depth * sizeof *key);
-    return 2 + (size_t)depth;
+static void put_key(ThWriter *writer, const ThTask *task)
+{
+    size_t start = writer->length;
+
+    th_put(writer, 0);
+    put_step(writer, task->origin.step, task->origin.indices);
+    for (const ThInvocation *invocation = task->origin.invocation; invocation->caller;
+         invocation = invocation->outer)
+        put_step(writer, invocation->caller, invocation->indices);
+    writer->words[start] = (int64_t)(writer->length - start - 1);
+}
+
+/* It lasts until the next. */
+static const int64_t *key_of(const ThTask *task)
+{
+    ThWriter *key = &task->run->recovery->key;
+
+    key->length = 0;
+    put_key(key, task);
+    return key->words;
 }
 
 static ThFiling *start_entry(const ThTask *task, ThEntryKind kind)
 {
     ThFiling *filing = th_filing_new(task->run, task->run->recovery->checkpoint->spool, kind);
-    int64_t key[LONGEST_KEY];
 
-    th_put_words(&filing->fields, key, make_key(task, key));
+    put_key(&filing->fields, task);
     return filing;
 }
 
@@ -37,28 +52,24 @@ char *th_journal_describe(const ThPlan *plan, const int64_t *key)
     const ThStep *step = key[1] >= 1 && key[1] <= plan->steps->len ? plan->steps->pdata[key[1] - 1] : NULL;
 
     /* Indices go by depth from 1, so the step's number fills the place of none. */
-    return step && key[0] == 1 + step->owner->depth ? th_step_describe(step, key + 1) : NULL;
+    return step && key[0] >= 1 + step->owner->depth ? th_step_describe(step, key + 1) : NULL;
 }
 
 void th_journal_consult(ThTask *task)
 {
     const ThSaved *saved = task->run->recovery->checkpoint->saved;
-    int64_t key[LONGEST_KEY];
 
-    if (saved && g_hash_table_size(saved->calls) > 0) {
-        make_key(task, key);
-        task->here = g_hash_table_contains(saved->calls, key);
-    }
+    if (saved && g_hash_table_size(saved->calls) > 0)
+        task->here = g_hash_table_contains(saved->calls, key_of(task));
     task->is_guarded = !task->here && task->origin.step->routine->local;
 }
 
 char *th_journal_replay(ThTask *task)
 {
     const ThSaved *saved = task->run->recovery->checkpoint->saved;
-    int64_t key[LONGEST_KEY];
-
-    make_key(task, key);
+    const int64_t *key = key_of(task);
     ThReader outputs = *(ThReader *)g_hash_table_lookup(saved->calls, key);
+
     g_hash_table_remove(saved->calls, key);
     for (int i = 0; i < task->n_operands; i++) {
         ThPiece *output = task->operands[i].output;

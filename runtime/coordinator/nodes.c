@@ -27,48 +27,67 @@ static ThOutcome fill(ThScope *scope, ThVariable *variable, const ThSpan *box, c
     return TH_KNOWN;
 }
 
-ThOutcome th_unfold_store(ThScope *scope)
+/* Like a store, it holds up only the ordinary calls after it. */
+static ThOutcome unfold_assertion(ThScope *scope)
 {
-    ThPlace target;
-    ThOutcome outcome = th_scope_resolve(scope, scope->step->target, &target);
+    ThCell cell;
+    ThOutcome outcome = th_scope_evaluate(scope, scope->step->value, TH_INT64, &cell);
 
-    return outcome == TH_KNOWN ? fill(scope, target.variable, target.box, scope->step->value) : outcome;
+    if (outcome > TH_LATER)
+        return outcome;
+    if (outcome == TH_LATER) {
+        ThPiece *later = th_scope_defer(scope, scope->step->value, TH_INT64, NULL, 0, true);
+        th_scope_note_read(scope, later->maker, TH_INT64, true);
+        th_piece_release(later);
+    }
+    ThOrigin origin = th_scope_origin(scope);
+    if (scope->run->tracer)
+        th_tracer_assignment(scope->run, &origin);
+    return TH_KNOWN;
 }
 
-static ThView shape_of(const ThPlace *place)
+ThOutcome th_unfold_store(ThScope *scope)
 {
-    ThView shape = {0};
+    if (!scope->step->target)
+        return unfold_assertion(scope);
 
-    for (int d = 0; d < place->variable->rank; d++) {
-        if (place->slices >> d & 1)
-            shape.extents[shape.rank++] = place->box[d].hi - place->box[d].lo;
-    }
-    return shape;
+    ThPlace target;
+    ThOutcome outcome = th_scope_resolve(scope, scope->step->target, &target);
+    return outcome == TH_KNOWN ? fill(scope, target.variable, target.box, scope->step->value) : outcome;
 }
 
 static char *describe_with_shape(const ThPlace *place)
 {
-    ThView view = shape_of(place);
-    g_autofree char *section = th_format_section(place->variable->declaration->name, place->box,
-                                                 place->variable->rank, place->slices);
+    ThView view = th_place_shape(place);
+    g_autofree char *section = th_place_describe(place);
     g_autofree char *shape = th_format_shape(view.rank, view.extents);
 
     return g_strdup_printf(_("%s has shape %s"), section, shape);
 }
 
+static bool can_take(const ThPlace *to, const ThPlace *from, bool resizes)
+{
+    ThView wanted = th_place_shape(to);
+    ThView given = th_place_shape(from);
+
+    for (int d = 0; d < wanted.rank; d++) {
+        if (wanted.extents[d] != given.extents[d] && !(resizes && !to->variable->declaration->shape[d]))
+            return false;
+    }
+    return true;
+}
+
 ThOutcome th_unfold_copy(ThScope *scope)
 {
+    bool resizes = th_section_resizes(scope->step->target);
     ThPlace to, from;
     ThOutcome outcome = th_scope_resolve(scope, scope->step->value->section, &from);
 
     if (outcome == TH_KNOWN)
-        outcome = th_scope_resolve(scope, scope->step->target, &to);
+        outcome = th_scope_locate(scope, scope->step->target, &to);
     if (outcome != TH_KNOWN)
         return outcome;
-
-    ThView wanted = shape_of(&to);
-    ThView given = shape_of(&from);
-    if (memcmp(wanted.extents, given.extents, sizeof wanted.extents) != 0) {
+    if (!can_take(&to, &from, resizes)) {
         g_autofree char *target = describe_with_shape(&to);
         g_autofree char *source = describe_with_shape(&from);
         return th_evaluator_fail(&scope->evaluator, _("a copy needs equal shapes, but %s and %s"), target,
@@ -76,7 +95,12 @@ ThOutcome th_unfold_copy(ThScope *scope)
     }
 
     ThOrigin origin = th_scope_origin(scope);
-    th_section_copy(scope->run, &origin, &to, &from);
+    if (resizes) {
+        th_section_copy_whole(scope->run, &origin, to.variable, &from);
+    } else {
+        th_place_follow(&to);
+        th_section_copy(scope->run, &origin, &to, &from);
+    }
     if (scope->run->tracer)
         th_tracer_assignment(scope->run, &origin);
     return TH_KNOWN;
@@ -85,7 +109,10 @@ ThOutcome th_unfold_copy(ThScope *scope)
 static ThOutcome make_variable(ThScope *scope, const ThDeclaration *declaration)
 {
     ThFrame *frame = scope->at->frame;
-    int64_t extents[TH_MAX_RANK];
+    const ThReducer *reducer = declaration->reducer;
+    ThView shape = reducer ? th_place_shape(&frame->block->targets[reducer - frame->body->block->reducers])
+                           : (ThView){0};
+    int64_t *extents = shape.extents;
 
     scope->step = declaration->making;
     ThOutcome outcome = th_evaluate_shape(&scope->evaluator, declaration, extents);

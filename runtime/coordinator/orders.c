@@ -44,6 +44,17 @@ static void put_time_limits(ThWriter *orders, const ThPlan *plan)
         th_put(orders, (int64_t)ceil(plan->routines[i].time_limit * 1e9));
 }
 
+static void put_setups(ThWriter *orders, const GPtrArray *setups)
+{
+    ThWriter message = {0};
+
+    th_writer_begin(&message);
+    for (guint i = 0; setups && i < setups->len; i++)
+        th_put_whole_call(&message, setups->pdata[i]);
+    th_put_bytes(orders, message.words, message.length * sizeof *message.words);
+    th_writer_clear(&message);
+}
+
 void th_order_setup(ThRun *run, int host)
 {
     const ThRunOptions *options = run->options;
@@ -60,6 +71,7 @@ void th_order_setup(ThRun *run, int host)
     th_put_string(orders, spec->library ? spec->library : "");
     th_put_string(orders, spec->directory);
     put_time_limits(orders, options->plan);
+    put_setups(orders, spec->library ? options->setups : NULL);
     th_put(orders, options->n_hosts);
     for (int peer = 0; peer < options->n_hosts; peer++)
         th_put(orders, options->hosts[peer].address);
@@ -157,9 +169,11 @@ static void put_operand(const ThTask *task, const ThOperand *operand, int output
 
 static int operation_of(const ThTask *task)
 {
-    if (task->kind == TH_TASK_CALL)
-        return task->origin.step->routine->number;
-    return task->kind == TH_TASK_REDUCE ? TH_OPERATION_REDUCE : TH_OPERATION_GATHER;
+    static const int chores[] = {[TH_TASK_GATHER] = TH_OPERATION_GATHER,
+                                 [TH_TASK_REDUCE] = TH_OPERATION_REDUCE,
+                                 [TH_TASK_COMBINE] = TH_OPERATION_COMBINE};
+
+    return task->kind == TH_TASK_CALL ? task->origin.step->routine->number : chores[task->kind];
 }
 
 void th_order_job(ThTask *task, ThLane lane)

@@ -7,6 +7,9 @@ ThPlan *th_plan_new(const char *path)
     ThPlan *plan = g_new0(ThPlan, 1);
 
     plan->allocations = g_ptr_array_new_with_free_func(g_free);
+    plan->setups = g_ptr_array_new();
+    plan->graphs = g_ptr_array_new();
+    plan->other_files = g_ptr_array_new();
     plan->steps = g_ptr_array_new();
     plan->sections = g_ptr_array_new();
     plan->path = th_plan_strdup(plan, path);
@@ -16,6 +19,9 @@ ThPlan *th_plan_new(const char *path)
 void th_plan_free(ThPlan *plan)
 {
     g_ptr_array_unref(plan->allocations);
+    g_ptr_array_unref(plan->setups);
+    g_ptr_array_unref(plan->graphs);
+    g_ptr_array_unref(plan->other_files);
     g_ptr_array_unref(plan->steps);
     g_ptr_array_unref(plan->sections);
     g_free(plan);
@@ -66,12 +72,19 @@ static void append_indices(GString *text, const ThBody *body, const int64_t *ind
 char *th_step_describe(const ThStep *step, const int64_t *indices)
 {
     static const char *const elements[] = {"variable", "node", "node", "node", "group",
-                                           "fan",      "loop", "pipe", "if"};
+                                           "fan",      "loop", "pipe", "if",   "node"};
+    const char *element =
+        step->position < 0 ? (step->owner->block ? "reduce" : "setup") : elements[step->kind];
     g_autoptr(GString) where = g_string_new(NULL);
 
     if (indices)
         append_indices(where, step->owner, indices);
     if (where->len == 0)
-        return g_strdup_printf("%s '%s'", elements[step->kind], step->id);
-    return g_strdup_printf("%s '%s' (%s)", elements[step->kind], step->id, where->str);
+        return g_strdup_printf("%s '%s'", element, step->id);
+    return g_strdup_printf("%s '%s' (%s)", element, step->id, where->str);
+}
+
+char *th_step_full_id(const ThStep *step)
+{
+    return g_strconcat(step->owner->graph->prefix, step->id, NULL);
 }

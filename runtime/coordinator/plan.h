@@ -7,10 +7,14 @@
 #include "protocol/reduce.h"
 
 #define TH_MAX_BLOCK_DEPTH 64
+/* Of graphs that call graphs. */
+#define TH_MAX_CALL_DEPTH 100
 
 typedef struct ThExpr ThExpr;
 typedef struct ThStep ThStep;
 typedef struct ThBody ThBody;
+typedef struct ThGraph ThGraph;
+typedef struct ThReducer ThReducer;
 
 typedef enum { TH_INTENT_IN, TH_INTENT_OUT, TH_INTENT_INOUT } ThIntent;
 
@@ -22,8 +26,9 @@ typedef struct {
     ThType type;
     ThIntent intent;
     int rank;
-    ThExpr *shape[TH_MAX_RANK]; /* NULL for a routine's `*`. */
+    ThExpr *shape[TH_MAX_RANK]; /* NULL for `*`. */
     ThExpr *init;
+    const ThReducer *reducer; /* Of a fan's instance's part, which has the shape of the target. */
 
     /* Where the value is kept: in the frame of that depth, or, for a scalar `in` arg, among the
      * parameters. Args have their position as their slot. */
@@ -33,6 +38,9 @@ typedef struct {
     const char *shape_text, *default_text;
     int n_uses;        /* Its sections that are among some step's `uses`. */
     bool gives_extent; /* A shape names this arg. */
+    bool is_open;      /* Its `*` extents start at 0, and are set by a copy. */
+    bool is_result;    /* It is read after the last step that names it. */
+    bool is_logical;   /* It is an int32 that holds 0 or 1. */
     bool contested;    /* The checker could not rule out a race for it. */
 } ThDeclaration;
 
@@ -55,22 +63,33 @@ typedef struct ThSection {
     unsigned serial;
     int outermost_level; /* Of those within the variable's life, at which this access may be concurrent. */
     const struct ThSection *next_use;
+    /* For an open variable: the access to its extents, which is a write if this section sets them. */
+    const struct ThSection *size_access;
 } ThSection;
+
+static inline bool th_section_resizes(const ThSection *section)
+{
+    return section->size_access && section->size_access->writes;
+}
 
 typedef enum {
     TH_OP_CONSTANT,
     TH_OP_PARAMETER,
     TH_OP_INDEX,
+    TH_OP_EXTENT,
     TH_OP_SECTION,
     TH_OP_REDUCE,
 
     TH_OP_NEGATE,
     TH_OP_NOT,
     TH_OP_ABS,
-    TH_OP_SQRT,
+    TH_OP_MATH,
     TH_OP_FLOOR,
     TH_OP_CEIL,
 
+    TH_OP_LIST, /* An item, and the rest. It has no value: it is the right side of the next two. */
+    TH_OP_IF,
+    TH_OP_ASSERT,
     TH_OP_AND,
     TH_OP_OR,
     TH_OP_ADD,
@@ -79,6 +98,7 @@ typedef enum {
     TH_OP_DIVIDE,
     TH_OP_REMAINDER,
     TH_OP_POW,
+    TH_OP_ATAN2,
     TH_OP_MIN,
     TH_OP_MAX,
 
@@ -99,24 +119,29 @@ struct ThExpr {
         struct {
             ThSection *section;
             ThReduction reduction;
+            int dimension;
         };
         struct {
             ThExpr *left, *right;
+            double (*function)(double);
         };
     };
 };
 
-typedef enum { TH_LANGUAGE_C, TH_LANGUAGE_FORTRAN } ThLanguage;
-#define TH_N_LANGUAGES 2
+/* C++ is only for sources: its routines are declared as C's. */
+typedef enum { TH_LANGUAGE_C, TH_LANGUAGE_FORTRAN, TH_LANGUAGE_CXX } ThLanguage;
+#define TH_N_LANGUAGES 3
 
 typedef struct {
     const char *name;
+    const char *declared_in;
     int line;
     int number;
     ThLanguage language;
     const char *symbol;
     const char *module;
-    bool pure, local, called;
+    const ThGraph *graph; /* If it is one. It then has no number, and the graph's args. */
+    bool pure, local, called, sets_up;
     double time_limit; /* In seconds; 0 for none. */
     bool returns;
     ThType result;
@@ -134,7 +159,21 @@ typedef enum {
     TH_STEP_LOOP,
     TH_STEP_PIPE,
     TH_STEP_IF,
+    TH_STEP_GRAPH, /* A node that calls a graph. It runs as a block, with the graph's body. */
 } ThStepKind;
+
+/* What a routine that joins two parts takes in an arg. From 0 up, it is their extent in that dimension. */
+enum { TH_ROLE_LEFT = -1, TH_ROLE_RIGHT = -2 };
+
+/* A reduction over a fan. */
+struct ThReducer {
+    const ThDeclaration *part;
+    const ThSection *target;
+    /* Joins two parts, with its routine or else by the operation. Its owner does not list it. */
+    const ThStep *joining;
+    ThReduction operation;
+    const int *roles; /* By arg of the routine. */
+};
 
 struct ThStep {
     ThStepKind kind;
@@ -143,7 +182,7 @@ struct ThStep {
     int number; /* From 1, a block before its steps; 0 for an entry. */
 
     ThBody *owner;
-    int position;
+    int position; /* -1 for a setup, and for the joining of a reduction. */
     int n_predecessors;
     int *successors;
     int n_successors;
@@ -155,17 +194,20 @@ struct ThStep {
 
     const ThRoutine *routine;
     ThExpr **arguments;
-    ThSection *target;
+    ThSection *target; /* NULL for an assertion, which is otherwise a store. */
     ThExpr *value;
 
     const char *index;
     ThExpr *range[3];
     ThExpr *test;
     ThBody *bodies[2]; /* The second is an `else`. */
+    ThReducer *reducers;
+    int n_reducers;
 };
 
 struct ThBody {
-    ThStep *block; /* NULL for the graph. */
+    const ThGraph *graph;
+    ThStep *block; /* NULL for the outermost. */
     int depth;
     ThDeclaration *variables;
     int n_variables;
@@ -174,9 +216,21 @@ struct ThBody {
     int n_steps;
 };
 
+/* The graph of the program that is run, or of one that is called. Each has its own depths and slots. */
+struct ThGraph {
+    const char *path;
+    const char *prefix; /* Makes its ids unique in the plan. It is empty for the first. */
+    const char *text;   /* NULL for the first. */
+    int number;
+    ThDeclaration *args;
+    int n_args;
+    ThBody *body;
+};
+
 typedef struct {
     const char *name; /* As written. */
     const char *path;
+    const char *declared_in;
     int line;
     ThLanguage language;
     const char *architectures; /* As written, or NULL for all. */
@@ -184,9 +238,19 @@ typedef struct {
 
 typedef struct {
     const char *name;
+    const char *declared_in;
     int line;
     const char *architectures;
 } ThLibrary;
+
+typedef enum { TH_OPTION_INCLUDE, TH_OPTION_DEFINE, TH_OPTION_FLAGS } ThBuildOptionKind;
+
+typedef struct {
+    ThBuildOptionKind kind;
+    const char *text;   /* A directory, NAME=VALUE, or words as for a shell. */
+    unsigned languages; /* A bit for each. */
+    const char *architectures;
+} ThBuildOption;
 
 typedef struct {
     const char *path;
@@ -201,9 +265,13 @@ typedef struct {
     int n_sources;
     ThLibrary *libraries;
     int n_libraries;
-    ThBody *graph;
-    GPtrArray *steps;    /* In order of number. */
-    GPtrArray *sections; /* By serial. */
+    ThBuildOption *build_options;
+    int n_build_options;
+    GPtrArray *setups;      /* Of ThStep: the calls that each worker starts with. */
+    GPtrArray *graphs;      /* By number. The first has the args above. */
+    GPtrArray *other_files; /* The paths of the user's programs that this one uses or calls. */
+    GPtrArray *steps;       /* In order of number. */
+    GPtrArray *sections;    /* By serial. */
     GPtrArray *allocations;
 } ThPlan;
 
@@ -229,3 +297,5 @@ bool th_step_reaches(const ThStep *from, const ThStep *to);
 
 /* "node 'update' (i = 2, j = 0)". `indices` go by depth, and may be NULL. */
 char *th_step_describe(const ThStep *step, const int64_t *indices);
+/* Its id, with its graph's prefix. */
+char *th_step_full_id(const ThStep *step);

@@ -13,6 +13,9 @@
  * frames. */
 #define MERGE_CANDIDATES 16
 
+const ThSpan th_size_point[TH_MAX_RANK] = {{-2, -1}, {-2, -1}, {-2, -1}, {-2, -1},
+                                           {-2, -1}, {-2, -1}, {-2, -1}, {-2, -1}};
+
 static bool is_ordered_before(const ThAccess *access, const ThFrame *frame, const ThStep *step)
 {
     const ThFrame *earlier = access->frame;
@@ -41,7 +44,9 @@ static char *describe_race(const ThAccess *access, const ThSection *section, con
     ThSpan common[TH_MAX_RANK];
 
     th_box_intersect(common, access->node.box, box, access->tree->rank);
-    g_autofree char *elements = th_format_section(section->variable->name, common, access->tree->rank, 0);
+    g_autofree char *elements =
+        box == th_size_point ? g_strdup_printf(_("the size of '%s'"), section->variable->name)
+                             : th_format_section(section->variable->name, common, access->tree->rank, 0);
 
     if (step == section->step && access->section->writes && section->writes)
         return g_strdup_printf(_("race: it writes %s, and so does another run of %s; nothing orders the two"),

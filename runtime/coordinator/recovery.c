@@ -53,6 +53,7 @@ void th_recovery_free(ThRun *run)
     th_filings_abandon(run);
     g_hash_table_unref(run->recovery->fetches);
     g_free(run->recovery->saved_calls);
+    th_writer_clear(&run->recovery->key);
     if (!run->options->checkpoint)
         th_checkpoint_free(run->recovery->checkpoint);
     g_clear_pointer(&run->recovery, g_free);

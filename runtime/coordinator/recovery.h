@@ -44,6 +44,7 @@ struct ThRecovery {
     GQueue filings;
     GHashTable *fetches; /* By the id that the data will bear. */
     ThJournal journal;
+    ThWriter key; /* Of the call in hand. */
     ThPace pace;
     int64_t n_calls;      /* With those that have been undone. */
     int64_t *saved_calls; /* By host: those that a rollback would not undo. */

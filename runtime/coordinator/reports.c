@@ -54,12 +54,18 @@ static void take_failure(ThRun *run, int host, ThReader *message)
     ThCause cause = (ThCause)th_get_below(message, TH_N_CAUSES);
     int64_t number = th_get(message);
     const char *text = th_get_string(message);
-    ThTask *task = ticket == -1 ? NULL : sent_task(run, host, ticket, message);
+    const GPtrArray *setups = run->options->plan->setups;
+    const ThStep *setup = ticket < -1 && -2 - ticket < setups->len ? setups->pdata[-2 - ticket] : NULL;
+    ThTask *task = ticket == -1 || setup ? NULL : sent_task(run, host, ticket, message);
 
     if (message->bad)
         return;
-    g_autofree char *description = th_describe_failure(run, host, task, cause, number, text);
-    if (task) {
+    g_autofree char *description =
+        setup ? th_describe_routine_failure(run, host, setup->routine, cause, number, text)
+              : th_describe_failure(run, host, task, cause, number, text);
+    if (setup) {
+        th_run_fail_step(run, &(ThOrigin){.step = setup}, g_steal_pointer(&description));
+    } else if (task) {
         th_dispatch_returned(task, -1);
         th_task_fail(task, g_steal_pointer(&description));
     } else if (run->has_regrouped && host > 0 && run->host_states[host] == TH_HOST_STARTING) {

@@ -59,6 +59,28 @@ static ThVariable *restore_variable(Restoring *restoring, const ThDeclaration *d
     return variable;
 }
 
+/* The run of the section's variable that the frame sees, or NULL. */
+static ThVariable *find_variable(Restoring *restoring, const ThFrame *frame, const ThSection *section)
+{
+    while (section && frame->body->depth > section->variable->depth)
+        frame = frame->parent;
+    ThVariable *variable = section && section->variable->slot < frame->body->n_slots
+                               ? frame->variables[section->variable->slot]
+                               : NULL;
+
+    restoring->fields.bad |= !variable || variable->declaration != section->variable;
+    return restoring->fields.bad ? NULL : variable;
+}
+
+static bool restore_place(Restoring *restoring, const ThFrame *frame, const ThSection *section,
+                          ThPlace *place)
+{
+    place->slices = section->slices;
+    if ((place->variable = find_variable(restoring, frame, section)))
+        get_box(&restoring->fields, place->box, place->variable->whole, place->variable->rank);
+    return !restoring->fields.bad;
+}
+
 static void restore_accesses(Restoring *restoring, ThFrame *frame)
 {
     const GPtrArray *sections = restoring->run->options->plan->sections;
@@ -68,20 +90,68 @@ static void restore_accesses(Restoring *restoring, ThFrame *frame)
     for (size_t n_left = th_get_count(fields); n_left > 0 && !fields->bad; n_left--) {
         int serial = th_get_below(fields, (int)sections->len);
         const ThSection *section = fields->bad ? NULL : sections->pdata[serial];
-        const ThFrame *home = frame->indices ? frame : frame->parent;
+        ThVariable *variable = find_variable(restoring, frame->indices ? frame : frame->parent, section);
 
-        while (section && home->body->depth > section->variable->depth)
-            home = home->parent;
-        ThVariable *variable = section && section->variable->slot < home->body->n_slots
-                                   ? home->variables[section->variable->slot]
-                                   : NULL;
-        if (!variable || variable->declaration != section->variable) {
-            fields->bad = true;
+        if (!variable)
             return;
+        /* An open variable may have shrunk since. */
+        for (int d = 0; d < variable->rank; d++) {
+            box[d].lo = th_get_within(fields, th_size_point[d].lo, INT64_MAX);
+            box[d].hi = th_get(fields);
+            fields->bad |= box[d].hi < box[d].lo;
         }
-        get_box(fields, box, variable->whole, variable->rank);
         th_races_note(frame, section, variable, box);
     }
+}
+
+static void restore_reductions(Restoring *restoring, ThBlock *block)
+{
+    const ThStep *fan = block->at->step;
+    ThReader *fields = &restoring->fields;
+
+    th_reductions_init(block, g_new0(ThPlace, fan->n_reducers));
+    for (int i = 0; i < fan->n_reducers; i++)
+        restore_place(restoring, block->at->frame, fan->reducers[i].target, &block->targets[i]);
+    for (size_t n_left = th_get_count(fields); n_left > 0 && !fields->bad; n_left--) {
+        int64_t first = th_get_within(fields, 0, INT64_MAX);
+        ThSubtotal *subtotal = th_reductions_add_subtotal(block, first, th_get_below(fields, 63));
+        fields->bad |= !subtotal;
+        for (int i = 0; subtotal && i < fan->n_reducers; i++)
+            subtotal->parts[i] = restore_variable(restoring, fan->reducers[i].part, NULL);
+    }
+}
+
+static void restore_invocation(Restoring *restoring, ThFrame *frame)
+{
+    const ThStep *caller = frame->block->at->step;
+    ThEvaluator evaluator = {.parameters = frame->parent->invocation->parameters};
+    ThCell cell = {{0}};
+
+    frame->invocation = th_invocation_new_within(frame->parent->invocation, caller, frame->parent->indices);
+    restoring->fields.bad |= frame->invocation->depth > TH_MAX_CALL_DEPTH;
+    for (int i = 0; i < caller->routine->n_args; i++) {
+        const ThDeclaration *arg = &caller->routine->args[i];
+        if (arg->type == TH_STRING) {
+            th_evaluate(&evaluator, caller->arguments[i], &frame->invocation->parameters[i]);
+        } else if (th_is_parameter(arg)) {
+            th_get_elements(&restoring->fields, arg->type, &cell, th_type_size(arg->type));
+            frame->invocation->parameters[i] = th_value_load(arg->type, &cell);
+        }
+    }
+}
+
+static ThVariable *restore_arg(Restoring *restoring, const ThFrame *frame, const ThDeclaration *arg)
+{
+    ThPlace place;
+
+    if (!frame->parent)
+        return restore_variable(restoring, arg, restoring->run->options->inputs[arg->slot]);
+    restoring->fields.bad |= th_is_parameter(arg);
+    return !restoring->fields.bad &&
+                   restore_place(restoring, frame->parent,
+                                 frame->block->at->step->arguments[arg->slot]->section, &place)
+               ? th_variable_new_window(arg, &place)
+               : NULL;
 }
 
 static void restore_frame(Restoring *restoring, ThFrame *frame);
@@ -89,7 +159,9 @@ static void restore_frame(Restoring *restoring, ThFrame *frame);
 static void restore_block(Restoring *restoring, ThStepRun *at, bool is_queued)
 {
     ThReader *fields = &restoring->fields;
-    const ThBody *body = at->step->bodies[th_get_below(fields, 2)];
+    int branch = th_get_below(fields, 2);
+    const ThBody *body =
+        at->step->kind == TH_STEP_GRAPH ? at->step->routine->graph->body : at->step->bodies[branch];
 
     if (!body) {
         fields->bad = true;
@@ -104,6 +176,8 @@ static void restore_block(Restoring *restoring, ThStepRun *at, bool is_queued)
     size_t n_frames = th_get_count(fields);
     for (int i = 0; at->step->kind == TH_STEP_PIPE && i < body->n_steps; i++)
         block->stages[i].n_items = th_get(fields);
+    if (at->step->n_reducers > 0)
+        restore_reductions(restoring, block);
     restore_accesses(restoring, &block->past);
 
     th_block_trace(restoring->run, block, n_frames);
@@ -111,7 +185,10 @@ static void restore_block(Restoring *restoring, ThStepRun *at, bool is_queued)
         th_block_requeue(restoring->run, block);
     for (size_t i = 0; i < n_frames && !fields->bad; i++) {
         int64_t ordinal = th_get(fields);
-        restore_frame(restoring, th_block_add_frame(restoring->run, block, ordinal, th_get(fields)));
+        ThFrame *frame = th_block_add_frame(restoring->run, block, ordinal, th_get(fields));
+        if (at->step->kind == TH_STEP_GRAPH)
+            restore_invocation(restoring, frame);
+        restore_frame(restoring, frame);
     }
 }
 
@@ -129,10 +206,9 @@ static void restore_frame(Restoring *restoring, ThFrame *frame)
     for (int slot = 0; slot < body->n_slots; slot++) {
         if (th_get(fields) == 0 || fields->bad)
             continue;
-        frame->variables[slot] =
-            slot < n_args
-                ? restore_variable(restoring, &run->options->plan->args[slot], run->options->inputs[slot])
-                : restore_variable(restoring, &body->variables[slot - n_args], NULL);
+        frame->variables[slot] = slot < n_args
+                                     ? restore_arg(restoring, frame, &body->graph->args[slot])
+                                     : restore_variable(restoring, &body->variables[slot - n_args], NULL);
     }
     restore_accesses(restoring, frame);
 

@@ -1,12 +1,12 @@
 /* The state of a run, as the coordinator's parts share it. They take turns in one thread:
  *
- *   unfold.c    walks the plan, with scope.c, nodes.c, sections.c and races.c, and makes tasks
+ *   unfold.c    walks the plan, with the parts that scope.h and frame.h name, and makes tasks
  *   task.c      tracks what each task waits for
  *   dispatch.c  gives tasks to hosts, by placement.c, from bids.c and ranking.c
  *   orders.c    encodes them, and supply.c orders the transfers that they need
  *   reports.c   takes in what the agents answer
- *   hosts.c     starts, hears, loses and stops the hosts, with liveness.c; recovery.h says what follows a
- * loss tracer.c    tells the trace, with lineage.c; control.c lets the user pause and step */
+ *   hosts.c     starts, hears, loses and stops the hosts, with liveness.c; see recovery.h for the rest
+ *   tracer.c    tells the trace, with lineage.c; control.c lets the user pause and step */
 #pragma once
 
 #include "coordinator/control.h"
@@ -180,6 +180,8 @@ int64_t th_count_transfer(const ThTask *task, const ThPart *part, int from);
 /* failures.c. `task` may be NULL. */
 char *th_describe_failure(const ThRun *run, int host, const ThTask *task, ThCause cause, int64_t number,
                           const char *text);
+char *th_describe_routine_failure(const ThRun *run, int host, const ThRoutine *routine, ThCause cause,
+                                  int64_t number, const char *text);
 /* salvage.c. Has the options save the call. */
 void th_salvage_call(ThRun *run, const ThTask *task);
 

@@ -40,12 +40,12 @@ static void confirm_failure(void *data)
 static void add_failure(ThRun *run, const ThOrigin *origin, char *message, const ThTask *call)
 {
     g_autofree char *step = th_step_describe(origin->step, origin->indices);
+    g_autofree char *callers = th_invocation_describe(origin->invocation);
+    g_autofree char *own = g_strdup_printf(_("%s:%d: error: %s: %s"), origin->step->owner->graph->path,
+                                           origin->step->line, step, message);
     Failure *failure = g_new(Failure, 1);
 
-    *failure = (Failure){run,
-                         g_strdup_printf(_("%s:%d: error: %s: %s"), run->options->plan->path,
-                                         origin->step->line, step, message),
-                         call};
+    *failure = (Failure){run, g_strconcat(own, callers, NULL), call};
     g_free(message);
     g_ptr_array_add(run->failures, failure);
     if (th_event_has_happened(origin->after))

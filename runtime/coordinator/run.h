@@ -8,6 +8,7 @@
 #include "coordinator/placement.h"
 #include "coordinator/plan.h"
 #include "coordinator/trace-writer.h"
+#include "coordinator/whole-call.h"
 #include "protocol/link.h"
 
 #include <signal.h>
@@ -51,15 +52,6 @@ typedef struct {
     GArray *losses; /* Of ThLoss. */
 } ThStatistics;
 
-/* A call that has failed, with what it was given. */
-typedef struct {
-    const ThRoutine *routine;
-    const char *node;
-    /* By arg. The array is row-major; for an `out` it has no data, and for a string it is NULL. */
-    ThArray **arrays;
-    const char **strings;
-} ThFailedCall;
-
 /* The coordinator's way to new hosts, after a loss. */
 typedef struct ThRegrouper ThRegrouper;
 struct ThRegrouper {
@@ -78,6 +70,7 @@ typedef struct {
     /* By arg. Scalar `in` args are parameters; the others that are read have an array. */
     const ThValue *parameters;
     ThArray *const *inputs;
+    const GPtrArray *setups; /* Of ThWholeCall, as the plan lists them. */
 
     /* The link's peers are the hosts' agents. Host 0 is on the user's machine. */
     ThLink *link;
@@ -105,7 +98,7 @@ typedef struct {
     char *(*explain_backtrace)(const char *library, const char *frames);
     /* If set, every call keeps its inputs until it is done, and so works on copies of them. The call is
      * NULL if they could not be fetched. */
-    void (*save_call)(const ThFailedCall *call, void *place);
+    void (*save_call)(const ThWholeCall *call, void *place);
     void *place_for_call;
 
     const volatile sig_atomic_t *interrupted;

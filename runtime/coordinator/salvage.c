@@ -65,19 +65,15 @@ static void save(const ThTask *task, const ThSpoolReader *spool, ThReader *field
     const ThRunOptions *options = task->run->options;
     const ThRoutine *routine = task->origin.step->routine;
     g_autofree char *node = th_step_describe(task->origin.step, task->origin.indices);
-    ThArray *arrays[TH_MAX_ARGUMENTS] = {NULL};
-    const char *strings[TH_MAX_ARGUMENTS] = {NULL};
+    g_autoptr(ThWholeCall) call = th_whole_call_new(routine, node);
 
     for (int i = 0; i < routine->n_args; i++) {
         if (routine->args[i].type == TH_STRING)
-            strings[i] = task->operands[i].string;
+            call->strings[i] = g_strdup(task->operands[i].string);
         else
-            arrays[i] = assemble(&task->operands[i], &routine->args[i], spool, fields);
+            call->arrays[i] = assemble(&task->operands[i], &routine->args[i], spool, fields);
     }
-    options->save_call(fields->bad ? NULL : &(ThFailedCall){routine, node, arrays, strings},
-                       options->place_for_call);
-    for (int i = 0; i < routine->n_args; i++)
-        th_array_free(arrays[i]);
+    options->save_call(fields->bad ? NULL : call, options->place_for_call);
 }
 
 void th_salvage_call(ThRun *run, const ThTask *task)

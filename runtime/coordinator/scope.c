@@ -24,7 +24,7 @@ static ThOutcome fail_out_of_bounds(ThScope *scope, const ThPlace *place)
     const ThVariable *variable = place->variable;
     const char *name = variable->declaration->name;
     ThView whole = th_box_view(variable->whole, variable->rank, false);
-    g_autofree char *section = th_format_section(name, place->box, variable->rank, place->slices);
+    g_autofree char *section = th_place_describe(place);
     g_autofree char *shape = th_format_shape(whole.rank, whole.extents);
 
     return th_evaluator_fail(&scope->evaluator, _("%s is out of bounds: '%s' has shape %s"), section, name,
@@ -53,24 +53,47 @@ static ThOutcome evaluate_subscripts(ThScope *scope, const ThSection *section, T
     return within ? TH_KNOWN : fail_out_of_bounds(scope, place);
 }
 
-ThOutcome th_scope_resolve(ThScope *scope, const ThSection *section, ThPlace *place)
+static ThOutcome check_race(ThScope *scope, const ThSection *section, ThVariable *variable, const ThSpan *box)
 {
-    const ThFrame *home = scope->at->frame;
+    if (!section || !section->variable->contested)
+        return TH_KNOWN;
+    scope->evaluator.error = th_races_check(scope->at, section, variable, box);
+    return scope->evaluator.error ? TH_FAILED : TH_KNOWN;
+}
+
+ThOutcome th_scope_locate(ThScope *scope, const ThSection *section, ThPlace *place)
+{
     bool taping = scope->taping;
 
-    while (home->body->depth > section->variable->depth)
-        home = home->parent;
-    place->variable = home->variables[section->variable->slot];
+    place->variable = th_frame_variable(scope->at->frame, section->variable);
+    if (check_race(scope, section->size_access, place->variable, th_size_point) != TH_KNOWN)
+        return TH_FAILED;
     place->slices = section->slices;
 
     scope->taping = false;
     ThOutcome outcome = evaluate_subscripts(scope, section, place);
     scope->taping = taping;
-    if (outcome != TH_KNOWN || !section->variable->contested)
-        return outcome;
+    return outcome == TH_KNOWN ? check_race(scope, section, place->variable, place->box) : outcome;
+}
 
-    scope->evaluator.error = th_races_check(scope->at, section, place->variable, place->box);
-    return scope->evaluator.error ? TH_FAILED : TH_KNOWN;
+ThOutcome th_scope_check_overlap(ThScope *scope, const ThPlace *written, const ThPlace *other)
+{
+    if (written->variable != other->variable ||
+        !th_box_overlaps(written->box, other->box, written->variable->rank))
+        return TH_KNOWN;
+    g_autofree char *first = th_place_describe(written);
+    g_autofree char *second = th_place_describe(other);
+    return th_evaluator_fail(&scope->evaluator, _("'%s' writes %s, which overlaps %s"),
+                             scope->step->routine->name, first, second);
+}
+
+void th_scope_report_failure(ThScope *scope)
+{
+    ThOrigin origin = th_scope_origin(scope);
+
+    if (scope->run->tracer)
+        th_tracer_failed_step(scope->run, &origin);
+    th_run_fail_step(scope->run, &origin, g_steal_pointer(&scope->evaluator.error));
 }
 
 void th_scope_note_read(ThScope *scope, ThMark maker, ThType type, bool is_operand)
@@ -126,8 +149,7 @@ static ThOutcome read_reduction(ThScope *scope, const ThExpr *expr, ThLeaf *leaf
     if (outcome != TH_KNOWN)
         return outcome;
     if (expr->reduction != TH_REDUCE_SUM && th_box_volume(place.box, place.variable->rank) == 0) {
-        g_autofree char *section =
-            th_format_section(expr->section->variable->name, place.box, place.variable->rank, place.slices);
+        g_autofree char *section = th_place_describe(&place);
         return th_evaluator_fail(&scope->evaluator, _("%s is empty, so it has no %s"), section,
                                  expr->reduction == TH_REDUCE_MIN ? "min" : "max");
     }
@@ -150,6 +172,11 @@ static ThOutcome read_leaf(ThEvaluator *evaluator, const ThExpr *expr, ThValue *
         const ThFrame *frame = scope->at->frame;
         leaf.value = th_integer(expr->slot > frame->body->depth ? scope->at->block->index
                                                                 : frame->indices[expr->slot]);
+    } else if (expr->op == TH_OP_EXTENT) {
+        ThVariable *variable = th_frame_variable(scope->at->frame, expr->section->variable);
+        if (check_race(scope, expr->section->size_access, variable, th_size_point) != TH_KNOWN)
+            return TH_FAILED;
+        leaf.value = th_integer(variable->whole[expr->dimension].hi);
     } else {
         ThOutcome outcome = (expr->op == TH_OP_SECTION ? read_element : read_reduction)(scope, expr, &leaf);
         if (outcome != TH_KNOWN)
@@ -169,7 +196,7 @@ ThScope th_scope_enter(ThRun *run, ThStepRun *at)
     if (run->ledger.lineage)
         th_lineage_forget_reads(run->ledger.lineage);
     return (ThScope){
-        .evaluator = {read_leaf, run->options->parameters, NULL, at->frame->indices,
+        .evaluator = {read_leaf, at->frame->invocation->parameters, NULL, at->frame->indices,
                       at->frame->body->depth + 1},
         .run = run,
         .at = at,

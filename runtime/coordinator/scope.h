@@ -21,14 +21,31 @@ void th_scope_reset(ThStepRun *at);
 static inline ThOrigin th_scope_origin(const ThScope *scope)
 {
     const ThStepRun *at = scope->at;
-    return (ThOrigin){scope->step, at->frame->indices, at->after, at->frame->mark, at->causes};
+    return (ThOrigin){scope->step,     at->frame->indices, at->after,
+                      at->frame->mark, at->causes,         at->frame->invocation};
 }
+
+/* After TH_FAILED. */
+void th_scope_report_failure(ThScope *scope);
 
 /* For the lineage: the step has read a value, to compute with or else to find its way. */
 void th_scope_note_read(ThScope *scope, ThMark maker, ThType type, bool is_operand);
 
 /* Evaluates the subscripts, and checks the bounds and for races. Never gives TH_LATER. */
-ThOutcome th_scope_resolve(ThScope *scope, const ThSection *section, ThPlace *place);
+ThOutcome th_scope_locate(ThScope *scope, const ThSection *section, ThPlace *place);
+
+/* Likewise, and goes on to where the elements are. */
+static inline ThOutcome th_scope_resolve(ThScope *scope, const ThSection *section, ThPlace *place)
+{
+    ThOutcome outcome = th_scope_locate(scope, section, place);
+
+    if (outcome == TH_KNOWN && place->variable->window)
+        th_place_follow(place);
+    return outcome;
+}
+
+/* Fails if what a call writes overlaps another of its sections. Both have been followed. */
+ThOutcome th_scope_check_overlap(ThScope *scope, const ThPlace *written, const ThPlace *other);
 
 /* Gives TH_KNOWN and a cell, or TH_LATER; then th_scope_defer() must come before any other evaluation. */
 ThOutcome th_scope_evaluate(ThScope *scope, const ThExpr *expr, ThType type, ThCell *cell);
@@ -43,3 +60,9 @@ ThOutcome th_unfold_store(ThScope *scope);
 ThOutcome th_unfold_copy(ThScope *scope);
 /* calls.c */
 ThOutcome th_unfold_call(ThScope *scope);
+/* Calls the routine that joins two parts of a reduction, and leaves the result in the first. */
+ThOutcome th_unfold_joining(ThScope *scope, const ThReducer *reducer, ThVariable *left, ThVariable *right);
+/* graphs.c. The step goes on as a block. */
+ThOutcome th_unfold_graph(ThScope *scope);
+/* reductions.c. For a fan that is about to start with that many instances. */
+ThOutcome th_find_reductions_targets(ThScope *scope, uint64_t n_instances, ThPlace *targets);

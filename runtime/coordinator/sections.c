@@ -166,16 +166,13 @@ static void translate(ThSpan *result, const ThSpan *box, const ThPlace *to, cons
 }
 
 /* Each part is copied where it lies, so that an array that is spread over hosts stays spread. */
-void th_section_copy(ThRun *run, const ThOrigin *origin, const ThPlace *to, const ThPlace *from)
+static void copy_parts(ThRun *run, const ThOrigin *origin, const ThPlace *to, const ThPlace *from,
+                       ThParts *parts)
 {
     ThLineage *lineage = run->ledger.lineage;
-    ThScratch scratch;
-    ThParts parts = {0};
     ThSpan box[TH_MAX_RANK];
 
-    th_scratch_init(&scratch);
-    th_variable_read(from->variable, from->box, &parts, &scratch);
-    for (const ThPart *part = parts.first; part; part = part->next) {
+    for (const ThPart *part = parts->first; part; part = part->next) {
         ThPiece *piece = part->piece;
         translate(box, part->box, to, from);
         if (lineage)
@@ -189,8 +186,56 @@ void th_section_copy(ThRun *run, const ThOrigin *origin, const ThPlace *to, cons
         th_section_write(run, origin, to->variable, copy);
         th_piece_release(copy);
     }
-    th_parts_release(&parts);
+    th_parts_release(parts);
+}
+
+void th_section_copy(ThRun *run, const ThOrigin *origin, const ThPlace *to, const ThPlace *from)
+{
+    ThScratch scratch;
+    ThParts parts = {0};
+
+    th_scratch_init(&scratch);
+    th_variable_read(from->variable, from->box, &parts, &scratch);
+    copy_parts(run, origin, to, from, &parts);
     th_scratch_clear(&scratch);
+}
+
+void th_section_copy_whole(ThRun *run, const ThOrigin *origin, ThVariable *to, const ThPlace *from)
+{
+    ThView shape = th_place_shape(from);
+    ThScratch scratch;
+    ThParts parts = {0};
+
+    th_scratch_init(&scratch);
+    th_variable_read(from->variable, from->box, &parts, &scratch);
+    th_variable_resize(to, shape.extents);
+    ThPlace whole = th_place_of_whole(to);
+    th_place_follow(&whole);
+    th_section_fill(run, origin, whole.variable, whole.box, &(ThCell){{0}}, 0);
+    copy_parts(run, origin, &whole, from, &parts);
+    th_scratch_clear(&scratch);
+}
+
+void th_section_combine(ThRun *run, const ThOrigin *origin, ThVariable *left, ThVariable *right,
+                        ThReduction reduction, ThEvent **after)
+{
+    if (th_box_volume(left->whole, left->rank) == 0)
+        return;
+
+    ThTask *task = th_task_new(run, TH_TASK_COMBINE, origin, 3);
+    ThOperand *other = th_task_set_section(task, 1, left->pages.type, left->whole, left->rank);
+    ThOperand *total = th_task_set_section(task, 2, left->pages.type, left->whole, left->rank);
+
+    task->operands[0] = (ThOperand){.type = TH_INT64, .cell.integer = reduction};
+    th_variable_read(right, other->box, &other->parts, &task->scratch);
+    th_variable_read(left, total->box, &total->parts, &task->scratch);
+    /* In the layout that it has, the left part need not move. */
+    total->column_major = other->column_major = total->parts.first->piece->flags & TH_PIECE_COLUMN_MAJOR;
+    task->here = th_box_volume(left->whole, left->rank) <= TH_SMALL_VOLUME &&
+                 all_for_coordinator(&other->parts, false) && all_for_coordinator(&total->parts, false);
+    th_task_set_output(task, total, th_section_new_piece(left, total->box, total->column_major));
+    th_section_write(run, origin, left, total->output);
+    th_task_submit(task, after);
 }
 
 /* The running total goes from slab to slab, so the order is the language's and the data stays where it is. */

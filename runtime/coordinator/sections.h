@@ -18,15 +18,14 @@ void th_section_take_input(ThRun *run, ThVariable *variable, const ThArray *inpu
 void th_section_fill(ThRun *run, const ThOrigin *origin, ThVariable *variable, const ThSpan *box,
                      const void *element, ThMark maker);
 
-/* A section as a step names it: `slices` has a bit for each dimension that it keeps. */
-typedef struct {
-    ThVariable *variable;
-    unsigned slices;
-    ThSpan box[TH_MAX_RANK];
-} ThPlace;
-
 /* The places have the same shape, and may overlap. What is copied counts as read, in the lineage. */
 void th_section_copy(ThRun *run, const ThOrigin *origin, const ThPlace *to, const ThPlace *from);
+/* Likewise, to all of a variable, which takes the shape. */
+void th_section_copy_whole(ThRun *run, const ThOrigin *origin, ThVariable *to, const ThPlace *from);
+
+/* Joins all of `right` into `left`, element by element. `after` is as for th_task_submit(). */
+void th_section_combine(ThRun *run, const ThOrigin *origin, ThVariable *left, ThVariable *right,
+                        ThReduction reduction, ThEvent **after);
 
 /* Returns a claim on the result, which the coordinator knows or will know. */
 ThPiece *th_section_reduce(ThRun *run, const ThOrigin *origin, const ThPlace *place, ThReduction reduction);

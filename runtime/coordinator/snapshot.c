@@ -13,7 +13,8 @@ typedef struct {
 static bool is_input(const ThRun *run, const ThVariable *variable, const ThPiece *piece)
 {
     int slot = variable->declaration->slot;
-    bool is_arg = variable->declaration->depth == 0 && slot < run->options->plan->n_args;
+    bool is_arg =
+        slot < run->options->plan->n_args && variable->declaration == &run->options->plan->args[slot];
 
     return is_arg && run->options->inputs[slot] && piece->storage == run->options->inputs[slot]->data;
 }
@@ -31,6 +32,18 @@ static int64_t variable_bytes(const ThRun *run, const ThVariable *variable)
     return elements * (int64_t)th_type_size(variable->declaration->type);
 }
 
+static int64_t subtotals_bytes(const ThRun *run, const ThBlock *block)
+{
+    g_autoptr(GList) subtotals = block && block->subtotals ? g_hash_table_get_keys(block->subtotals) : NULL;
+    int64_t bytes = 0;
+
+    for (const GList *item = subtotals; item; item = item->next) {
+        for (int i = 0; i < block->at->step->n_reducers; i++)
+            bytes += variable_bytes(run, ((const ThSubtotal *)item->data)->parts[i]);
+    }
+    return bytes;
+}
+
 static int64_t frame_bytes(const ThRun *run, const ThFrame *frame)
 {
     int64_t bytes = 0;
@@ -40,6 +53,7 @@ static int64_t frame_bytes(const ThRun *run, const ThFrame *frame)
     for (const ThStepRun *at = frame->steps; at < frame->steps + frame->body->n_steps; at++) {
         for (const GList *link = at->block ? at->block->frames.head : NULL; link; link = link->next)
             bytes += frame_bytes(run, link->data);
+        bytes += subtotals_bytes(run, at->block);
     }
     return bytes;
 }
@@ -81,6 +95,10 @@ static void put_variable(const Snapshot *snapshot, ThVariable *variable)
 {
     bool has_input = false;
 
+    if (variable->window) {
+        put_box(snapshot->fields, variable->window->box, variable->window->variable->rank);
+        return;
+    }
     TH_FOR_OVERLAPS (ThMapping, mapping, &variable->pieces, variable->whole)
         has_input |= is_input(snapshot->run, variable, mapping->piece);
     put_box(snapshot->fields, variable->whole, variable->rank);
@@ -111,6 +129,35 @@ static bool is_queued(const ThUnfolder *unfolder, const ThStepRun *at)
            link == unfolder->spawners.head;
 }
 
+static void put_reductions(const Snapshot *snapshot, const ThBlock *block)
+{
+    g_autoptr(GList) subtotals = g_hash_table_get_keys(block->subtotals);
+    int n_reducers = block->at->step->n_reducers;
+
+    for (int i = 0; i < n_reducers; i++)
+        put_box(snapshot->fields, block->targets[i].box, block->targets[i].variable->rank);
+    th_put(snapshot->fields, g_hash_table_size(block->subtotals));
+    for (const GList *item = subtotals; item; item = item->next) {
+        const ThSubtotal *subtotal = item->data;
+        TH_PUT(snapshot->fields, subtotal->first, subtotal->level);
+        for (int i = 0; i < n_reducers; i++)
+            put_variable(snapshot, subtotal->parts[i]);
+    }
+}
+
+/* Strings are constants, or come from the caller's, so they can be found again. */
+static void put_parameters(ThWriter *fields, const ThFrame *frame)
+{
+    const ThGraph *graph = frame->body->graph;
+    ThCell cell;
+
+    for (const ThDeclaration *arg = graph->args; arg < graph->args + graph->n_args; arg++) {
+        if (th_is_parameter(arg) && arg->type != TH_STRING &&
+            th_value_store(frame->invocation->parameters[arg->slot], arg->type, &cell))
+            th_put_element(fields, arg->type, &cell);
+    }
+}
+
 static void put_frame(const Snapshot *snapshot, const ThFrame *frame);
 
 static void put_block(const Snapshot *snapshot, const ThBlock *block)
@@ -118,14 +165,18 @@ static void put_block(const Snapshot *snapshot, const ThBlock *block)
     ThWriter *fields = snapshot->fields;
     const ThStep *step = block->at->step;
 
-    TH_PUT(fields, block->body != step->bodies[0], block->index, block->stride, block->n_started,
+    TH_PUT(fields, block->body == step->bodies[1], block->index, block->stride, block->n_started,
            (int64_t)block->n_left, block->stalled, block->frames.length);
     for (int i = 0; step->kind == TH_STEP_PIPE && i < block->body->n_steps; i++)
         th_put(fields, block->stages[i].n_items);
+    if (block->targets)
+        put_reductions(snapshot, block);
     put_accesses(fields, &block->past);
     for (const GList *link = block->frames.head; link; link = link->next) {
         const ThFrame *frame = link->data;
         TH_PUT(fields, frame->ordinal, frame->indices[frame->body->depth]);
+        if (step->kind == TH_STEP_GRAPH)
+            put_parameters(fields, frame);
         put_frame(snapshot, frame);
     }
 }

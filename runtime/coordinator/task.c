@@ -44,6 +44,7 @@ ThTask *th_task_new(ThRun *run, ThTaskKind kind, const ThOrigin *origin, int n_o
     task->ticket = ticket;
     task->origin = *origin;
     task->origin.after = th_event_ref(origin->after);
+    th_invocation_ref(origin->invocation);
     if (origin->indices)
         task->origin.indices =
             memcpy(th_scratch_alloc(&task->scratch, index_bytes), origin->indices, index_bytes);
@@ -72,6 +73,7 @@ void th_task_free(ThTask *task)
     for_each_piece(task, th_piece_unref);
     th_event_unref(&run->events, task->origin.after);
     th_event_unref(&run->events, task->retired);
+    th_invocation_unref(task->origin.invocation);
     th_scratch_clear(&task->scratch);
 
     task->run = NULL;
@@ -102,16 +104,19 @@ void th_task_set_output(ThTask *task, ThOperand *operand, ThPiece *piece)
     piece->producer = task;
 }
 
-static char *describe_mismatch(const ThRoutine *routine, int arg, const ThSection *section,
-                               const ThOperand *operand, const int64_t *given, const int64_t *wanted)
+char *th_describe_mismatch(const ThRoutine *routine, int arg, const char *section, const int64_t *given,
+                           const int64_t *wanted)
 {
-    g_autofree char *name =
-        th_format_section(section->variable->name, operand->box, operand->rank, operand->slices);
-    g_autofree char *given_shape = th_format_shape(section->rank, given);
-    g_autofree char *wanted_shape = th_format_shape(section->rank, wanted);
+    g_autofree char *given_shape = th_format_shape(routine->args[arg].rank, given);
+    g_autofree char *wanted_shape = th_format_shape(routine->args[arg].rank, wanted);
 
-    return g_strdup_printf(_("%s has shape %s, but arg '%s' of '%s' has shape %s"), name, given_shape,
+    return g_strdup_printf(_("%s has shape %s, but arg '%s' of '%s' has shape %s"), section, given_shape,
                            routine->args[arg].name, routine->name, wanted_shape);
+}
+
+char *th_operand_describe(const ThOperand *operand)
+{
+    return th_format_section(operand->name, operand->box, operand->rank, operand->slices);
 }
 
 char *th_task_check_shapes(const ThTask *task)
@@ -140,9 +145,10 @@ char *th_task_check_shapes(const ThTask *task)
         }
         if (th_evaluate_shape(&evaluator, &routine->args[i], wanted) != TH_KNOWN)
             return evaluator.error;
-        if (memcmp(given, wanted, (size_t)rank * sizeof(int64_t)) != 0)
-            return describe_mismatch(routine, i, task->origin.step->arguments[i]->section, operand, given,
-                                     wanted);
+        if (memcmp(given, wanted, (size_t)rank * sizeof(int64_t)) == 0)
+            continue;
+        g_autofree char *section = th_operand_describe(operand);
+        return th_describe_mismatch(routine, i, section, given, wanted);
     }
     return NULL;
 }

@@ -6,6 +6,7 @@
 #include "coordinator/costs.h"
 #include "coordinator/evaluate.h"
 #include "coordinator/event.h"
+#include "coordinator/invocation.h"
 #include "coordinator/piece.h"
 #include "protocol/heap.h"
 
@@ -16,6 +17,7 @@ typedef enum {
     TH_TASK_CALL,
     TH_TASK_GATHER,   /* Assembles its one operand. */
     TH_TASK_REDUCE,   /* Its operands are the reduction, a section and the running total. */
+    TH_TASK_COMBINE,  /* Likewise, but the total is an array too, and they join element by element. */
     TH_TASK_EVALUATE, /* Finishes an expression, whose missing leaves are the parts of its one operand. */
 } ThTaskKind;
 
@@ -35,6 +37,7 @@ typedef struct {
     ThType type;
     uint8_t rank, slices;
     bool column_major;
+    const char *name; /* Of the variable that a call's box is in. */
     ThSpan *box;
     union {
         ThCell cell;
@@ -68,6 +71,7 @@ typedef struct {
     ThEvent *after; /* All that is ordered before the step has finished. */
     ThMark frame;
     ThCauses causes;
+    ThInvocation *invocation;
 } ThOrigin;
 
 struct ThTask {
@@ -135,6 +139,10 @@ void th_task_fail(ThTask *task, char *message);
 
 /* Returns what is wrong with the shapes of a call's sections, or NULL. Its scalars must be known. */
 char *th_task_check_shapes(const ThTask *task);
+char *th_describe_mismatch(const ThRoutine *routine, int arg, const char *section, const int64_t *given,
+                           const int64_t *wanted);
+/* "a[0:4, 2]". It must have a name. */
+char *th_operand_describe(const ThOperand *operand);
 
 /* chores.c: does a task at the coordinator. */
 void th_task_do_here(ThTask *task);

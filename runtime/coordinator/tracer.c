@@ -9,10 +9,24 @@
 
 static void write_step(ThTraceWriter *writer, const ThStep *step)
 {
+    g_autofree char *id = th_step_full_id(step);
+
     TH_TRACE(writer, TH_RECORD_STEP, step->kind, step->owner->block ? step->owner->block->number - 1 : -1);
-    th_trace_put_string(writer, step->id);
+    th_trace_put_string(writer, id);
     th_trace_put_string(writer, step->routine ? step->routine->name : NULL);
     th_trace_put_string(writer, step->index);
+    th_trace_put(writer, step->owner->graph->number);
+    th_trace_put(writer, step->kind == TH_STEP_GRAPH ? step->routine->graph->number : -1);
+}
+
+static void write_graph(ThTraceWriter *writer, const ThGraph *graph)
+{
+    g_autofree char *path = g_canonicalize_filename(graph->path, NULL);
+
+    TH_TRACE(writer, TH_RECORD_GRAPH, graph->number);
+    th_trace_put_string(writer, path);
+    th_trace_put_string(writer, graph->prefix);
+    th_trace_put_string(writer, graph->text);
 }
 
 static void write_links(ThTraceWriter *writer, const ThRunOptions *options)
@@ -52,6 +66,8 @@ ThTracer *th_tracer_new(const ThRun *run)
         th_trace_put(writer, llround(options->costs->speeds[host] * 1000));
     }
     write_links(writer, options);
+    for (guint i = 1; i < options->plan->graphs->len; i++)
+        write_graph(writer, options->plan->graphs->pdata[i]);
     for (guint i = 0; i < options->plan->steps->len; i++)
         write_step(writer, options->plan->steps->pdata[i]);
     return tracer;

@@ -52,6 +52,7 @@ static ThFrame *new_frame(ThRun *run, const ThBody *body, ThFrame *parent)
     ThFrame *frame = th_record_alloc(size);
 
     *frame = (ThFrame){.link.data = frame, .parent = parent, .body = body, .n_steps_left = body->n_steps};
+    frame->invocation = body->block ? parent->invocation : NULL;
     frame->indices = (int64_t *)(frame + 1);
     frame->steps = (ThStepRun *)(frame->indices + body->depth + 1);
     frame->variables = (ThVariable **)(frame->steps + body->n_steps);
@@ -76,6 +77,8 @@ static ThFrame *new_frame(ThRun *run, const ThBody *body, ThFrame *parent)
 static void free_block(ThBlock *block)
 {
     th_races_clear_block(block);
+    if (block->targets)
+        th_reductions_clear(block);
     th_record_free(block);
 }
 
@@ -91,6 +94,8 @@ static void free_frame(ThRun *run, ThFrame *frame)
     }
     for (int slot = 0; slot < frame->body->n_slots; slot++)
         g_clear_pointer(&frame->variables[slot], th_variable_free);
+    if (!frame->body->block)
+        th_invocation_unref(frame->invocation);
     run->unfolder.local_bytes -= frame->local_bytes;
     run->unfolder.n_frames--;
     th_record_free(frame);
@@ -129,7 +134,7 @@ ThFrame *th_block_add_frame(ThRun *run, ThBlock *block, int64_t ordinal, int64_t
     return frame;
 }
 
-static void enter_frame(ThRun *run, ThFrame *frame)
+void th_block_enter_frame(ThRun *run, ThFrame *frame)
 {
     ThBlock *block = frame->block;
 
@@ -167,6 +172,8 @@ static void finish_block(ThRun *run, ThBlock *block)
     join_causes(run, &at->causes, block->end_causes);
     if (block->end.event)
         th_event_replace(&run->events, &at->after, th_join_seal(&run->events, &block->end));
+    if (block->targets)
+        th_reductions_store(run, block);
     for (int i = 0; is_pipe(block) && i < block->body->n_steps; i++)
         th_event_unref(&run->events, block->stages[i].end);
     g_clear_pointer(&at->block, free_block);
@@ -184,11 +191,13 @@ static void finish_frame(ThRun *run, ThFrame *frame)
         return;
     }
 
+    th_races_leave_frame(frame);
+    if (block->targets)
+        th_reductions_leave_frame(run, frame, &end);
     if (runs_at_once(block))
         join_causes(run, &block->end_causes, frame->end_causes);
     else
         block->at->causes = frame->end_causes;
-    th_races_leave_frame(frame);
     g_queue_unlink(&block->frames, &frame->link);
     free_frame(run, frame);
     if (runs_at_once(block)) {
@@ -289,15 +298,20 @@ static ThOutcome open_block(ThScope *scope)
     Range range = {.length = 1};
     ThOutcome outcome = TH_KNOWN;
     bool truth = true;
+    g_autofree ThPlace *targets = step->n_reducers > 0 ? g_new(ThPlace, step->n_reducers) : NULL;
 
     if (step->kind == TH_STEP_IF)
         outcome = th_evaluate_test(&scope->evaluator, step->test, &truth);
     else if (step->kind != TH_STEP_GROUP)
         outcome = evaluate_range(scope, &range);
+    if (outcome == TH_KNOWN && targets)
+        outcome = th_find_reductions_targets(scope, range.length, targets);
     if (outcome != TH_KNOWN)
         return outcome;
 
     ThBlock *block = th_block_new(scope->at, step->bodies[!truth && step->bodies[1]]);
+    if (targets)
+        th_reductions_init(block, g_steal_pointer(&targets));
     block->index = range.first;
     block->stride = range.stride;
     block->n_left = truth || step->bodies[1] ? range.length : 0;
@@ -310,14 +324,18 @@ static bool is_over_budget(const ThRun *run, int64_t bytes, int n_holders)
     return bytes > WINDOW_BYTES_PER_SLOT * run->n_slots && n_holders >= ARRAYS_PER_SLOT * run->n_slots;
 }
 
+static bool has_frames_to_spare(const ThRun *run)
+{
+    return run->unfolder.n_frames < WINDOW_FRAMES + WINDOW_GROWTH_PER_SLOT * run->n_slots;
+}
+
 /* A block with no frame may always start one, so the window can never stop the whole run. */
 static bool has_room_for_frame(const ThRun *run, const ThBlock *block)
 {
-    const ThUnfolder *unfolder = &run->unfolder;
     int n_frames = (int)block->frames.length;
 
-    return n_frames == 0 || (unfolder->n_frames < WINDOW_FRAMES + WINDOW_GROWTH_PER_SLOT * run->n_slots &&
-                             !is_over_budget(run, unfolder->local_bytes, n_frames));
+    return n_frames == 0 ||
+           (has_frames_to_spare(run) && !is_over_budget(run, run->unfolder.local_bytes, n_frames));
 }
 
 static ThOutcome advance_block(ThScope *scope)
@@ -341,7 +359,7 @@ static ThOutcome advance_block(ThScope *scope)
     if (block->n_left == 0)
         finish_block(run, block);
     else if (has_room_for_frame(run, block))
-        enter_frame(run, th_block_add_frame(run, block, block->n_started, block->index));
+        th_block_enter_frame(run, th_block_add_frame(run, block, block->n_started, block->index));
     else
         block->stalled = true;
     return TH_KNOWN;
@@ -349,21 +367,18 @@ static ThOutcome advance_block(ThScope *scope)
 
 static void unfold_step(ThRun *run, ThStepRun *at)
 {
-    static ThOutcome (*const unfold_node[])(ThScope *) = {
-        [TH_STEP_ENTRY] = th_unfold_entry,
-        [TH_STEP_CALL] = th_unfold_call,
-        [TH_STEP_STORE] = th_unfold_store,
-        [TH_STEP_COPY] = th_unfold_copy,
+    static ThOutcome (*const unfold[])(ThScope *) = {
+        [TH_STEP_ENTRY] = th_unfold_entry, [TH_STEP_CALL] = th_unfold_call, [TH_STEP_STORE] = th_unfold_store,
+        [TH_STEP_COPY] = th_unfold_copy,   [TH_STEP_GROUP] = advance_block, [TH_STEP_FAN] = advance_block,
+        [TH_STEP_LOOP] = advance_block,    [TH_STEP_PIPE] = advance_block,  [TH_STEP_IF] = advance_block,
+        [TH_STEP_GRAPH] = th_unfold_graph,
     };
     ThScope scope = th_scope_enter(run, at);
     bool is_node = at->step->kind <= TH_STEP_COPY;
-    ThOutcome outcome = is_node ? unfold_node[at->step->kind](&scope) : advance_block(&scope);
+    ThOutcome outcome = unfold[at->step->kind](&scope);
 
     if (outcome == TH_FAILED) {
-        ThOrigin origin = th_scope_origin(&scope);
-        if (run->tracer)
-            th_tracer_failed_step(run, &origin);
-        th_run_fail_step(run, &origin, scope.evaluator.error);
+        th_scope_report_failure(&scope);
     } else if (outcome != TH_KNOWN) {
         at->parked = (ThDependent){.step = at};
         th_task_add_dependent(scope.awaited->producer, &at->parked);
@@ -373,10 +388,12 @@ static void unfold_step(ThRun *run, ThStepRun *at)
     }
 }
 
+/* A recursion that waits for its tests would go breadth first, so once it has filled the window it goes deep.
+ */
 void th_unfolder_wake(ThRun *run, ThStepRun *step)
 {
     run->unfolder.n_parked--;
-    if (run->options->serial)
+    if (run->options->serial || (step->frame->invocation->depth > 0 && !has_frames_to_spare(run)))
         schedule(run, step);
     else
         g_queue_push_tail_link(&run->unfolder.agenda, &step->link);
@@ -425,7 +442,7 @@ static ThVariable *make_arg(ThRun *run, const ThDeclaration *arg, const ThArray 
 {
     ThEvaluator evaluator = {.parameters = run->options->parameters};
     ThOrigin origin = {.step = arg->making};
-    int64_t extents[TH_MAX_RANK];
+    int64_t extents[TH_MAX_RANK] = {0};
 
     if (th_evaluate_shape(&evaluator, arg, extents) != TH_KNOWN) {
         th_run_fail_step(run, &origin, evaluator.error);
@@ -444,8 +461,12 @@ void th_unfolder_start(ThRun *run)
 {
     const ThPlan *plan = run->options->plan;
     const ThSaved *saved = run->recovery ? run->recovery->checkpoint->saved : NULL;
-    ThFrame *root = run->unfolder.root = new_frame(run, plan->graph, NULL);
+    const ThGraph *graph = plan->graphs->pdata[0];
+    ThFrame *root = run->unfolder.root = new_frame(run, graph->body, NULL);
 
+    root->invocation = th_invocation_new(graph);
+    for (int i = 0; i < plan->n_args; i++)
+        root->invocation->parameters[i] = run->options->parameters[i];
     run->unfolder.tape = g_array_new(FALSE, FALSE, sizeof(ThLeaf));
     if (saved && saved->snapshot.next) {
         if (!th_snapshot_restore(run, saved))

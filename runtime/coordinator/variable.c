@@ -14,6 +14,7 @@ ThVariable *th_variable_new(ThLedger *ledger, const ThDeclaration *declaration, 
     ThVariable *variable = th_record_alloc(sizeof(ThVariable) + (size_t)rank * sizeof(ThSpan));
 
     variable->declaration = declaration;
+    variable->window = NULL;
     variable->rank = rank;
     variable->n_uses_left = declaration->n_uses;
     variable->pieces = variable->accesses[0] = variable->accesses[1] = (ThBoxTree){.rank = rank};
@@ -23,6 +24,58 @@ ThVariable *th_variable_new(ThLedger *ledger, const ThDeclaration *declaration, 
         variable->whole[d] = (ThSpan){0, extents[d]};
     th_pages_init(&variable->pages, ledger, declaration->type, variable->whole, rank);
     return variable;
+}
+
+ThVariable *th_variable_new_window(const ThDeclaration *declaration, const ThPlace *place)
+{
+    ThView shape = th_place_shape(place);
+    ThVariable *variable = th_variable_new(place->variable->pages.ledger, declaration, shape.extents);
+
+    variable->window = g_memdup2(place, sizeof *place);
+    return variable;
+}
+
+ThPlace th_place_of_whole(ThVariable *variable)
+{
+    ThPlace place = {variable, (1U << variable->rank) - 1};
+
+    th_box_copy(place.box, variable->whole, variable->rank);
+    return place;
+}
+
+ThView th_place_shape(const ThPlace *place)
+{
+    ThView shape = {0};
+
+    for (int d = 0; d < place->variable->rank; d++) {
+        if (place->slices >> d & 1)
+            shape.extents[shape.rank++] = place->box[d].hi - place->box[d].lo;
+    }
+    return shape;
+}
+
+char *th_place_describe(const ThPlace *place)
+{
+    return th_format_section(place->variable->declaration->name, place->box, place->variable->rank,
+                             place->slices);
+}
+
+void th_place_follow(ThPlace *place)
+{
+    while (place->variable->window) {
+        ThPlace inner = *place;
+        const ThPlace *window = inner.variable->window;
+
+        *place = *window;
+        place->slices = 0;
+        for (int d = 0, kept = 0; d < window->variable->rank; d++) {
+            if (!(window->slices >> d & 1))
+                continue;
+            place->box[d] =
+                (ThSpan){window->box[d].lo + inner.box[kept].lo, window->box[d].lo + inner.box[kept].hi};
+            place->slices |= (inner.slices >> kept++ & 1) << d;
+        }
+    }
 }
 
 static void clear_mapping(void *data)
@@ -60,9 +113,23 @@ void th_variable_end_use(ThVariable *variable)
         drop_elements(variable);
 }
 
+void th_variable_resize(ThVariable *variable, const int64_t *extents)
+{
+    drop_elements(variable);
+    for (int d = 0; d < variable->rank; d++)
+        variable->whole[d].hi = extents[d];
+    th_pages_init(&variable->pages, variable->pages.ledger, variable->pages.type, variable->whole,
+                  variable->rank);
+    if (!variable->window)
+        return;
+    th_box_copy(variable->window->box, variable->whole, variable->rank);
+    th_variable_resize(variable->window->variable, extents);
+}
+
 void th_variable_free(ThVariable *variable)
 {
     drop_elements(variable);
+    g_free(variable->window);
     g_free(variable->recent_reads);
     th_box_tree_clear(&variable->accesses[0], NULL);
     th_box_tree_clear(&variable->accesses[1], NULL);

@@ -14,8 +14,12 @@ typedef struct {
     ThSpan box[TH_MAX_RANK];
 } ThRecentRead;
 
+typedef struct ThPlace ThPlace;
+
 typedef struct {
     const ThDeclaration *declaration;
+    /* A called graph's arg holds no elements. It is a window on the section that it was given. */
+    ThPlace *window;
     int rank;
     int n_uses_left;
     ThBoxTree pieces;
@@ -26,6 +30,13 @@ typedef struct {
     ThSpan whole[];
 } ThVariable;
 
+/* A section as a step names it: `slices` has a bit for each dimension that it keeps. */
+struct ThPlace {
+    ThVariable *variable;
+    unsigned slices;
+    ThSpan box[TH_MAX_RANK];
+};
+
 typedef struct {
     ThBoxNode node;
     ThPiece *piece;
@@ -33,9 +44,21 @@ typedef struct {
 
 /* The caller goes on to write the whole of it. */
 ThVariable *th_variable_new(ThLedger *ledger, const ThDeclaration *declaration, const int64_t *extents);
+ThVariable *th_variable_new_window(const ThDeclaration *declaration, const ThPlace *place);
 void th_variable_free(ThVariable *variable);
+/* Drops its elements, and the caller goes on to write the whole of it. A window must show all of a variable.
+ */
+void th_variable_resize(ThVariable *variable, const int64_t *extents);
 /* One of its sections will not be evaluated again. */
 void th_variable_end_use(ThVariable *variable);
+
+ThPlace th_place_of_whole(ThVariable *variable);
+/* The extents that it keeps. */
+ThView th_place_shape(const ThPlace *place);
+/* "a[0:4, 2]" */
+char *th_place_describe(const ThPlace *place);
+/* Moves a place through any windows, to the variable that has the elements. */
+void th_place_follow(ThPlace *place);
 
 ThLocation th_variable_locate(ThVariable *variable, const ThSpan *point);
 void th_variable_read(ThVariable *variable, const ThSpan *box, ThParts *parts, ThScratch *scratch);

@@ -38,6 +38,8 @@ struct ThCrew {
     ThBoard *board;
     ThWriter *reports;
     char *library;
+    void *setups;
+    size_t setup_bytes;
     bool replace;
     int grace;
     int deaths;
@@ -81,6 +83,12 @@ ThCrew *th_crew_new(ThBoard *board, ThWriter *reports, const char *library, bool
     return crew;
 }
 
+void th_crew_give_setups(ThCrew *crew, const void *message, size_t bytes)
+{
+    crew->setups = memcpy(th_reallocate(crew->setups, bytes + 1), message, bytes);
+    crew->setup_bytes = bytes;
+}
+
 void th_crew_free(ThCrew *crew)
 {
     for (int i = 0; i < crew->n_workers; i++) {
@@ -89,6 +97,7 @@ void th_crew_free(ThCrew *crew)
     }
     close(crew->deaths);
     free(crew->library);
+    free(crew->setups);
     free(crew);
 }
 
@@ -145,10 +154,12 @@ static bool start(ThCrew *crew, Worker *worker)
     if (pipe(pipes[0]) != 0 || pipe(pipes[1]) != 0)
         return false;
     worker->state->last_words[0] = '\0';
+    worker->state->setup = 0;
     worker->pid = fork();
     if (worker->pid == 0) {
         detach_from_agent(crew->board, agent, pipes[0][1], pipes[1][1]);
-        th_worker_main(crew->board, worker->state, crew->library);
+        th_worker_main(crew->board, worker->state, crew->library,
+                       th_reader_open(crew->setups, crew->setup_bytes));
     }
     if (worker->pid < 0) {
         worker->pid = 0;
@@ -196,7 +207,7 @@ void th_crew_dismiss(ThCrew *crew)
     th_board_lock(crew->board);
     crew->board->stopping = true;
     for (Worker *worker = crew->workers; worker < crew->workers + crew->n_workers; worker++) {
-        if (worker->pid > 0 && (worker->state->job || !worker->state->loaded))
+        if (worker->pid > 0 && (worker->state->job || !worker->state->loaded || worker->state->setup))
             kill(worker->pid, SIGKILL);
     }
     th_board_unlock(crew->board);
@@ -336,7 +347,7 @@ static void bury(ThCrew *crew, Worker *worker, int status)
     if (crew->board->stopping)
         return;
     if (!state->job) {
-        th_report_failure(crew->reports, -1,
+        th_report_failure(crew->reports, -1 - state->setup,
                           !state->loaded && cause == TH_CAUSE_EXIT && state->last_words[0] ? TH_CAUSE_SYSTEM
                                                                                            : cause,
                           number, state->last_words);

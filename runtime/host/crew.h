@@ -13,6 +13,8 @@ typedef struct ThCrew ThCrew;
  * is going down may kill a worker before its agent, so such a death is reported only after `grace`
  * milliseconds. */
 ThCrew *th_crew_new(ThBoard *board, ThWriter *reports, const char *library, bool replace, int grace);
+/* The whole calls that each worker is to start with. */
+void th_crew_give_setups(ThCrew *crew, const void *message, size_t bytes);
 void th_crew_free(ThCrew *crew);
 
 /* Returns false and sets errno on failure. */

@@ -260,6 +260,19 @@ static void reduce(ThExecutor *executor, int n_operands)
         fail(executor, TH_CAUSE_OVERFLOW, 0);
 }
 
+static void combine(ThExecutor *executor, int n_operands)
+{
+    const Operand *operands = executor->operands;
+    uint64_t reduction = (uint64_t)operands[0].literal.integer;
+
+    if (n_operands != 3 || reduction > TH_REDUCE_MAX || operands[1].type == TH_STRING ||
+        operands[1].bytes != operands[2].bytes)
+        fail(executor, TH_CAUSE_PROTOCOL, 0);
+    else if (!th_combine((ThReduction)reduction, operands[1].type, executor->pointers[1],
+                         (size_t)operands[1].bytes / th_type_size(operands[1].type), executor->pointers[2]))
+        fail(executor, TH_CAUSE_OVERFLOW, 0);
+}
+
 static void halt(ThExecutor *executor, int n_operands)
 {
     for (int i = 0; i < n_operands; i++) {
@@ -304,7 +317,7 @@ void th_executor_run(ThExecutor *executor, ThJob *job)
     th_store_unpin();
     executor->job = job;
     executor->recipe = job->recipe;
-    int64_t operation = th_get_within(&executor->recipe, TH_OPERATION_REDUCE, executor->n_stubs);
+    int64_t operation = th_get_within(&executor->recipe, TH_OPERATION_COMBINE, executor->n_stubs);
     int n_operands = th_get_below(&executor->recipe, TH_MAX_OPERANDS + 1);
 
     for (int i = 0; i < n_operands; i++) {
@@ -323,6 +336,8 @@ void th_executor_run(ThExecutor *executor, ThJob *job)
         fail(executor, TH_CAUSE_PROTOCOL, 0);
     else if (operation == TH_OPERATION_REDUCE)
         reduce(executor, n_operands);
+    else if (operation == TH_OPERATION_COMBINE)
+        combine(executor, n_operands);
     else if (operation >= 0 && executor->board->guards_calls)
         call_guarded(executor, executor->stubs[operation], n_operands);
     else if (operation >= 0)

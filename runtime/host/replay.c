@@ -1,6 +1,6 @@
 #include "host/replay.h"
 
-#include "host/guard.h"
+#include "host/whole-call.h"
 
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -23,35 +23,22 @@ static ThReader open_message(const char *path)
 
 int th_replay_main(const char *library, const char *path)
 {
-    static ThGuarded operands[TH_MAX_OPERANDS];
-    static int64_t extents[TH_MAX_OPERANDS][TH_MAX_RANK];
     void *handle = dlopen(library, RTLD_NOW | RTLD_LOCAL);
     const ThStub *stubs = handle ? dlsym(handle, TH_STUBS_SYMBOL) : NULL;
     ThReader message = open_message(path);
-    int routine = th_get_below(&message, INT32_MAX);
-    int n_operands = th_get_below(&message, TH_MAX_OPERANDS + 1);
+    int n_setups = th_get_below(&message, INT32_MAX);
+    ThCause cause = TH_CAUSE_NONE;
     int64_t number;
 
-    for (int i = 0; i < n_operands; i++) {
-        size_t bytes;
-        ThGuarded *operand = &operands[i];
-        operand->type = (ThType)th_get_below(&message, TH_N_TYPES);
-        operand->is_read = th_get(&message) != 0;
-        operand->is_written = th_get(&message) != 0;
-        for (int d = 0; d < TH_MAX_RANK; d++)
-            extents[i][d] = th_get(&message);
-        operand->elements = (void *)th_get_blob(&message, &bytes);
-        operand->bytes = (int64_t)bytes;
-    }
     if (!stubs || message.bad) {
         fprintf(stderr, "thence-host: %s\n", stubs ? path : dlerror());
         return EXIT_FAILURE;
     }
 
-    ThCause cause = th_call_guarded(stubs[routine], operands, n_operands,
-                                    (const int64_t(*)[TH_MAX_RANK])extents, &number);
-    if (cause == TH_CAUSE_MEMORY)
-        fputs("thence-host: the arguments do not fit in memory\n", stderr);
+    for (int i = 0; i <= n_setups && cause == TH_CAUSE_NONE; i++)
+        cause = th_make_whole_call(&message, stubs, i == n_setups, &number);
+    if (cause == TH_CAUSE_MEMORY || cause == TH_CAUSE_PROTOCOL)
+        fputs("thence-host: the arguments cannot be loaded\n", stderr);
     else if (cause != TH_CAUSE_NONE)
         fprintf(stderr, "thence-host: the routine %s its arg number %d, at an offset of %jd elements\n",
                 cause == TH_CAUSE_CHANGED_INPUT ? "changed" : "did not set",

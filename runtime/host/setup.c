@@ -68,8 +68,10 @@ bool th_agent_set_up(ThAgent *agent, ThReader *setup)
     const char *name = th_get_string(setup);
     const char *library = th_get_string(setup);
     const char *directory = th_get_string(setup);
+    size_t setup_bytes;
 
     read_limits(agent, setup);
+    const void *setups = th_get_blob(setup, &setup_bytes);
     if (!is_setup || setup->bad)
         return th_agent_fail(agent, TH_CAUSE_PROTOCOL, 0, "");
     if ((agent->n_hosts = th_pvm_link_meet(agent->link, agent->host, setup)) == 0) {
@@ -94,6 +96,7 @@ bool th_agent_set_up(ThAgent *agent, ThReader *setup)
     /* In a serial run all that is queued comes after the call that failed, and must not start. */
     agent->crew = th_crew_new(agent->board, &agent->reports, library, !is_serial,
                               agent->timeout / TH_BEATS_PER_TIMEOUT / 2);
+    th_crew_give_setups(agent->crew, setups, setup_bytes);
     for (int i = 0; i < agent->slots + has_local_worker; i++) {
         if (!th_crew_hire(agent->crew, i < agent->slots ? TH_LANE_SHARED : TH_LANE_LOCAL))
             return fail_with_errno(agent);

@@ -1,6 +1,7 @@
 #include "host/worker.h"
 
 #include "host/executor.h"
+#include "host/whole-call.h"
 #include "protocol/clock.h"
 
 #include <dlfcn.h>
@@ -109,7 +110,20 @@ static void await_reading(const int pipes[2])
     }
 }
 
-void th_worker_main(ThBoard *board, ThWorkerState *state, const char *library)
+/* It counts as loaded by now, so a setup may take as long as it needs. */
+static void set_up(ThWorkerState *state, const ThStub *stubs, ThReader setups)
+{
+    int64_t number;
+
+    for (; th_reader_has_more(&setups); state->setup++) {
+        if (th_make_whole_call(&setups, stubs, false, &number) != TH_CAUSE_NONE)
+            abort();
+    }
+    fflush(stdout);
+    state->setup = 0;
+}
+
+void th_worker_main(ThBoard *board, ThWorkerState *state, const char *library, ThReader setups)
 {
     limit_threads();
     setenv("GFORTRAN_UNBUFFERED_PRECONNECTED", "y", true);
@@ -117,10 +131,13 @@ void th_worker_main(ThBoard *board, ThWorkerState *state, const char *library)
 
     /* Copies, since a routine may point the originals elsewhere. */
     const int pipes[] = {fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0), fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0)};
-    ThExecutor *executor = th_executor_new(board, state->gate, load(state, library));
+    const ThStub *stubs = load(state, library);
+    ThExecutor *executor = th_executor_new(board, state->gate, stubs);
     int64_t last_look = 0;
+    state->setup = th_reader_has_more(&setups);
     state->loaded = true;
     th_board_wake_agent(board);
+    set_up(state, stubs, setups);
 
     th_board_lock(board);
     while ((state->job = await_job(board, state))) {

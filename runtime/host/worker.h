@@ -11,7 +11,8 @@ typedef struct {
     ThGate *gate; /* NULL unless the run is under control. */
     ThJob *job;
     atomic_bool loaded;
+    atomic_int setup;                     /* The one that it is in, from 1; or 0. */
     char last_words[TH_LAST_WORDS_BYTES]; /* Why it could not load, or else where it crashed. */
 } ThWorkerState;
 
-_Noreturn void th_worker_main(ThBoard *board, ThWorkerState *state, const char *library);
+_Noreturn void th_worker_main(ThBoard *board, ThWorkerState *state, const char *library, ThReader setups);

@@ -30,6 +30,7 @@ typedef enum {
     /* host, slots, has local worker, shares its cores, the slots of the earlier hosts on its machine and of
      * all of them, is serial, is traced, guards its calls, steps that may halt, the hosts' timeout in
      * milliseconds or 0, <name>, <library>, <directory>, (a routine's time limit in nanoseconds, or 0)…,
+     * <a message of the whole calls that set a worker up>,
      * (peer address or 0)… */
     TH_ORDER_SETUP,
     /* ticket, priority, lane, step, input…, (output, bytes, is reported)…, <recipe> */
@@ -63,8 +64,9 @@ typedef enum {
 
 /* A worker's recipe is an operation and then operand…. Operations from 0 up are the program's routines. */
 enum {
-    TH_OPERATION_GATHER = -1, /* nothing: assembling the one operand is the work */
-    TH_OPERATION_REDUCE = -2, /* its operands are the ThReduction, the section and the running total */
+    TH_OPERATION_GATHER = -1,  /* nothing: assembling the one operand is the work */
+    TH_OPERATION_REDUCE = -2,  /* its operands are the ThReduction, the section and the running total */
+    TH_OPERATION_COMBINE = -3, /* likewise, with a total of the section's own type and shape */
 };
 
 typedef enum {
@@ -79,13 +81,15 @@ typedef enum {
     TH_OPERAND_DISCARDED,
 } ThOperandForm;
 
+/* A whole call is a routine and (type, is read, is written, TH_MAX_RANK extents, <elements>)…. */
+
 /* From an agent. Times are by its own clock. */
 typedef enum {
     TH_REPORT_READY,
     /* ticket, worker, start, nanoseconds, when its last input arrived or 0, and <elements> for each output
        that is reported */
     TH_REPORT_DONE,
-    /* ticket, or -1 for the host as a whole; cause, number, <text>
+    /* ticket, or -1 for the host as a whole, or -2 - n for its nth setup; cause, number, <text>
      *
      * For a call the text is its backtrace, innermost first. Each line is "+" and an offset in the program's
      * library, in hexadecimal; or another library's name, a space, and any symbol. */

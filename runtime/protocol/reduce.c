@@ -65,3 +65,42 @@ bool th_reduce(ThReduction reduction, ThType type, const void *data, size_t coun
     total->real = result;
     return true;
 }
+
+#define DEFINE_COMBINE(name, Type, ADD, IS_NAN)                                                              \
+    static bool name(ThReduction reduction, const void *data, size_t count, void *totals)                    \
+    {                                                                                                        \
+        typedef Type Element;                                                                                \
+        const Element *right = data;                                                                         \
+        Element *left = totals;                                                                              \
+        bool overflow = false;                                                                               \
+        for (size_t i = 0; reduction == TH_REDUCE_SUM && i < count; i++)                                     \
+            overflow |= ADD(left[i], right[i], &left[i]);                                                    \
+        for (size_t i = 0; reduction != TH_REDUCE_SUM && i < count; i++) {                                   \
+            bool stays = reduction == TH_REDUCE_MIN ? left[i] <= right[i] : left[i] >= right[i];             \
+            left[i] = stays || IS_NAN(left[i]) ? left[i] : right[i];                                         \
+        }                                                                                                    \
+        return !overflow;                                                                                    \
+    }
+#define ADD_REALS(a, b, sum) (*(sum) = (a) + (b), false)
+#define NEVER(value) false
+#define DEFINE_COMBINE_INTEGERS(name, Type) DEFINE_COMBINE(name, Type, __builtin_add_overflow, NEVER)
+
+DEFINE_COMBINE_INTEGERS(combine_int8, int8_t)
+DEFINE_COMBINE_INTEGERS(combine_uint8, uint8_t)
+DEFINE_COMBINE_INTEGERS(combine_int16, int16_t)
+DEFINE_COMBINE_INTEGERS(combine_uint16, uint16_t)
+DEFINE_COMBINE_INTEGERS(combine_int32, int32_t)
+DEFINE_COMBINE_INTEGERS(combine_uint32, uint32_t)
+DEFINE_COMBINE_INTEGERS(combine_int64, int64_t)
+DEFINE_COMBINE_INTEGERS(combine_uint64, uint64_t)
+DEFINE_COMBINE(combine_float32, float, ADD_REALS, isnan)
+DEFINE_COMBINE(combine_float64, double, ADD_REALS, isnan)
+
+bool th_combine(ThReduction reduction, ThType type, const void *data, size_t count, void *totals)
+{
+    static bool (*const by_type[])(ThReduction, const void *, size_t, void *) = {
+        combine_int8,  combine_uint8,  combine_int16,   combine_uint16,  combine_int32,   combine_uint32,
+        combine_int64, combine_uint64, combine_float32, combine_float64, combine_float32, combine_float64};
+
+    return by_type[type](reduction, data, th_type_is_complex(type) ? 2 * count : count, totals);
+}

@@ -1,4 +1,5 @@
-/* The language's sum, min and max of a section. Workers and the coordinator share them, so they agree. */
+/* The language's sum, min and max, of a section and over a fan. Workers and the coordinator share them, so
+ * they agree. */
 #pragma once
 
 #include "protocol/types.h"
@@ -27,3 +28,7 @@ ThCell th_reduction_start(ThReduction reduction, ThType type);
 
 /* Takes `count` more elements into `total`, in order. Returns false on integer overflow. */
 bool th_reduce(ThReduction reduction, ThType type, const void *data, size_t count, ThCell *total);
+
+/* Joins each of `count` elements into the one in its place in `totals`. Returns false on integer overflow.
+ * Complex values can only be added. */
+bool th_combine(ThReduction reduction, ThType type, const void *data, size_t count, void *totals);

@@ -30,6 +30,7 @@ typedef enum {
     TH_RECORD_END,
     TH_RECORD_CAPACITY,
     TH_RECORD_ROLLBACK,
+    TH_RECORD_GRAPH,
     TH_N_RECORDS,
 } ThRecordKind;
 

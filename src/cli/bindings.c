@@ -56,11 +56,16 @@ static bool claim_input(ThBindings *bindings, const ThDeclaration *arg, const ch
 static bool bind_literal(ThBindings *bindings, const ThDeclaration *arg, const char *text, GError **error)
 {
     ThValue *value = &bindings->parameters[arg->slot];
-    g_autofree char *refusal = th_parse_literal(text, arg->type, value);
+    g_autofree char *refusal = arg->rank > 0 ? th_parse_array(text, arg, &bindings->inputs[arg->slot])
+                                             : th_parse_scalar(text, arg, value);
 
+    if (refusal && arg->rank > 0 && !strpbrk(text, "[,"))
+        return th_refuse_usage(
+            error, _("'%1$s' is an array; give it with --in %1$s=FILE, or as in --set '%1$s=[1, 2]'"),
+            arg->name);
     if (refusal)
         return th_refuse_usage(error, "--set %s: %s", arg->name, refusal);
-    if (th_is_parameter(arg))
+    if (th_is_parameter(arg) || arg->rank > 0)
         return true;
 
     ThCell cell;
@@ -71,11 +76,7 @@ static bool bind_literal(ThBindings *bindings, const ThDeclaration *arg, const c
 
 static bool bind_value(ThBindings *bindings, const ThDeclaration *arg, const char *text, GError **error)
 {
-    if (!claim_input(bindings, arg, "--set", error))
-        return false;
-    if (arg->rank > 0)
-        return th_refuse_usage(error, _("'%s' is an array; give it with --in %s=FILE"), arg->name, arg->name);
-    return bind_literal(bindings, arg, text, error);
+    return claim_input(bindings, arg, "--set", error) && bind_literal(bindings, arg, text, error);
 }
 
 static bool bind_input(ThBindings *bindings, const ThDeclaration *arg, const char *path, GError **error)
@@ -143,6 +144,12 @@ static bool take_extents(ThBindings *bindings, const ThDeclaration *arg, GError 
     return true;
 }
 
+static bool take_default_extents(ThBindings *bindings, const ThDeclaration *arg, GError **error)
+{
+    bindings->origins[arg->slot] = _("the default");
+    return take_extents(bindings, arg, error);
+}
+
 static bool take_defaults(ThBindings *bindings, GError **error)
 {
     const ThPlan *plan = bindings->plan;
@@ -159,7 +166,8 @@ static bool take_defaults(ThBindings *bindings, GError **error)
                     scalars ? _("%s:%d: error: input '%s' has no value; give it with --set %s=VALUE\n")
                             : _("%s:%d: error: input '%s' has no value; give it with --in %s=FILE\n"),
                     plan->path, arg->line, arg->name, arg->name);
-            else if (!bind_literal(bindings, arg, arg->default_text, error))
+            else if (!bind_literal(bindings, arg, arg->default_text, error) ||
+                     (!scalars && !take_default_extents(bindings, arg, error)))
                 return false;
         }
     }
@@ -208,9 +216,9 @@ static bool check_room_for_outputs(const ThBindings *bindings, GError **error)
 {
     const ThPlan *plan = bindings->plan;
     gsize total = 1;
-    int64_t extents[TH_MAX_RANK];
 
     for (const ThDeclaration *arg = plan->args; arg < plan->args + plan->n_args; arg++) {
+        int64_t extents[TH_MAX_RANK] = {0};
         if (arg->intent != TH_INTENT_OUT)
             continue;
         if (!evaluate_shape(bindings, arg, extents, error))
@@ -245,13 +253,18 @@ ThBindings *th_bind(const ThPlan *plan, char **values, char **inputs, char **out
     g_autoptr(ThBindings) bindings = g_new(ThBindings, 1);
     int count = plan->n_args + 1;
 
-    *bindings = (ThBindings){plan, g_new0(ThValue, count), g_new0(ThArray *, count),
-                             g_new0(ThOutputFile *, count), g_new0(const char *, count)};
+    *bindings = (ThBindings){plan,
+                             g_new0(ThValue, count),
+                             g_new0(ThArray *, count),
+                             g_new0(ThOutputFile *, count),
+                             g_new0(const char *, count),
+                             g_ptr_array_new_with_free_func((GDestroyNotify)th_whole_call_free)};
     if (bind_each(bindings, "--set", values, bind_value, error) &&
         bind_each(bindings, "--out", outputs, bind_output, error) &&
         bind_each(bindings, "--in", inputs, bind_input, error) &&
         for_each_arg(bindings, take_extents, error) && take_defaults(bindings, error) &&
-        for_each_arg(bindings, check_shape, error) && check_room_for_outputs(bindings, error))
+        for_each_arg(bindings, check_shape, error) && check_room_for_outputs(bindings, error) &&
+        th_bind_setups(bindings, error))
         return g_steal_pointer(&bindings);
     return NULL;
 }
@@ -266,6 +279,7 @@ void th_bindings_free(ThBindings *bindings)
     g_free(bindings->inputs);
     g_free(bindings->outputs);
     g_free(bindings->origins);
+    g_ptr_array_unref(bindings->setups);
     g_free(bindings);
 }
 

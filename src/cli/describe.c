@@ -71,12 +71,16 @@ static void print_json_arg(const ThDeclaration *arg)
            th_type_names[arg->type], th_intent_names[arg->intent], arg->rank);
     th_json_string(stdout, arg->shape_text);
     fputs(", \"default\": ", stdout);
-    if (arg->default_text) {
-        ThValue value;
-        g_free(th_parse_literal(arg->default_text, arg->type, &value));
-        th_json_value(stdout, value);
-    } else {
+    g_autoptr(ThArray) array = NULL;
+    ThValue value;
+    if (!arg->default_text) {
         th_json_string(stdout, NULL);
+    } else if (arg->rank > 0) {
+        g_free(th_parse_array(arg->default_text, arg, &array));
+        th_write_nested(stdout, array, th_json_value);
+    } else {
+        g_free(th_parse_scalar(arg->default_text, arg, &value));
+        th_json_value(stdout, value);
     }
     fputs(", \"description\": ", stdout);
     th_json_string(stdout, arg->description);

@@ -14,9 +14,9 @@ static int compare_names(const void *a, const void *b)
 
 static void add_element(GChecksum *checksum, ThElement *element)
 {
-    static const char *const left_out[] = {"x", "y", "time-limit", NULL};
+    static const char *const left_out[] = {"x", "y", "time-limit", "guessed", NULL};
 
-    if (element->tag == TH_TAG_DESCRIPTION || element->tag == TH_TAG_SOURCE || element->tag == TH_TAG_LIBRARY)
+    if (element->tag == TH_TAG_DESCRIPTION || th_tag_is_for_build(element->tag))
         return;
     add_text(checksum, element->name);
     g_array_sort(element->attributes, compare_names);
@@ -59,12 +59,26 @@ static void add_sources(GChecksum *checksum, const ThPlan *plan)
         if (g_file_get_contents(plan->sources[i].path, &text, NULL, NULL))
             add_text(checksum, text);
     }
+    for (int i = 0; i < plan->n_build_options; i++) {
+        if (plan->build_options[i].kind != TH_OPTION_INCLUDE)
+            add_text(checksum, plan->build_options[i].text);
+    }
+}
+
+static void add_programs(GChecksum *checksum, const ThPlan *plan, const char *program_text)
+{
+    for (guint i = 0; i <= plan->other_files->len; i++) {
+        g_autoptr(ThDocument) document =
+            i == 0 ? th_document_parse(plan->path, program_text, strlen(program_text), NULL)
+                   : th_document_load(plan->other_files->pdata[i - 1], NULL);
+        if (document)
+            add_element(checksum, document->root);
+    }
 }
 
 char **th_identify_run(const char *program_text, const ThBindings *bindings)
 {
     const ThPlan *plan = bindings->plan;
-    g_autoptr(ThDocument) document = th_document_parse(plan->path, program_text, strlen(program_text), NULL);
     char **digests = g_new0(char *, plan->n_args + 3);
 
     for (int i = 0; i <= plan->n_args + 1; i++) {
@@ -73,8 +87,8 @@ char **th_identify_run(const char *program_text, const ThBindings *bindings)
             add_sources(checksum, plan);
         else if (i > 0)
             add_arg(checksum, bindings, i - 1);
-        else if (document)
-            add_element(checksum, document->root);
+        else
+            add_programs(checksum, plan, program_text);
         digests[i] = g_strdup(g_checksum_get_string(checksum));
     }
     return digests;

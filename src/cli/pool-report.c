@@ -83,6 +83,7 @@ static void put_station(const ThStation *station)
     th_print_text(", \"address\": ", station->address);
     th_print_text(", \"cc\": ", station->compiler_versions[TH_LANGUAGE_C]);
     th_print_text(", \"fc\": ", station->compiler_versions[TH_LANGUAGE_FORTRAN]);
+    th_print_text(", \"cxx\": ", station->compiler_versions[TH_LANGUAGE_CXX]);
     fputs(", \"findings\": [", stdout);
     for (guint i = 0; i < station->findings->len; i++) {
         const ThFinding *finding = station->findings->pdata[i];

@@ -11,6 +11,8 @@ static bool is_in_use(const char *path, const ThBindings *bindings, const char *
     const ThPlan *plan = bindings->plan;
     bool in_use = th_is_same_file(path, plan->path) || (pool_path && th_is_same_file(path, pool_path));
 
+    for (guint i = 0; i < plan->other_files->len; i++)
+        in_use |= th_is_same_file(path, plan->other_files->pdata[i]);
     for (int i = 0; i < plan->n_sources; i++)
         in_use |= th_is_same_file(path, plan->sources[i].path);
     for (int i = 0; i < plan->n_args; i++) {

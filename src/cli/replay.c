@@ -8,23 +8,13 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-static const ThRoutine *find_routine(const ThPlan *plan, const ThSavedCall *call, GError **error)
-{
-    for (int i = 0; i < plan->n_routines; i++) {
-        if (g_str_equal(plan->routines[i].name, call->routine))
-            return &plan->routines[i];
-    }
-    th_refuse(error, _("%s: error: it no longer has the routine '%s'"), plan->path, call->routine);
-    return NULL;
-}
-
 /* The file lives in memory, for as long as this process and so the debugger that it becomes. */
-static char *write_operands(const ThSavedCall *call, const ThRoutine *routine, GError **error)
+static char *write_operands(const ThSavedCall *call, const ThPlan *plan, GError **error)
 {
     ThWriter message = {0};
     char *path = NULL;
 
-    if (th_saved_call_encode(call, routine, &message, error)) {
+    if (th_saved_call_encode(call, plan, &message, error)) {
         FILE *file = fdopen(memfd_create("call", 0), "w");
         if (file && fwrite(message.words, sizeof(int64_t), message.length, file) == message.length &&
             fflush(file) == 0)
@@ -77,9 +67,9 @@ static bool replay(const ThCommand *command, char ***arguments, GError **error)
 
     g_autoptr(ThSavedCall) call = words ? th_saved_call_load(words[0], error) : NULL;
     g_autoptr(ThPlan) plan = call ? th_command_load(call->program, NULL, error) : NULL;
-    const ThRoutine *routine = plan ? find_routine(plan, call, error) : NULL;
-    g_autofree char *operands = routine ? write_operands(call, routine, error) : NULL;
-    ThToolchain toolchain = th_native_toolchain();
+    const ThRoutine *routine = plan ? th_saved_call_routine(call, plan, error) : NULL;
+    g_autofree char *operands = routine ? write_operands(call, plan, error) : NULL;
+    ThToolchain toolchain = th_own_toolchain();
 
     toolchain.is_for_debugging = true;
     g_autoptr(ThBuild) build = operands ? th_build(plan, &toolchain, false, error) : NULL;

@@ -73,8 +73,8 @@ static const char *parse_options(const ThCommand *command, char ***arguments, Op
                                  GError **error)
 {
     const GOptionEntry entries[] = {
-        {"set", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->values, N_("Give a scalar input its value"),
-         N_("NAME=VALUE")},
+        {"set", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->values,
+         N_("Give a scalar or a small array its value"), N_("NAME=VALUE")},
         {"in", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->inputs,
          N_("Read an input from a .npy or .csv file"), N_("NAME=FILE")},
         {"out", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->outputs,
@@ -199,7 +199,7 @@ static bool run_on_hosts(const Options *options, ThRunOptions settings, ThDeploy
     ThRunOptions *run = &settings;
     g_autoptr(GString) remarks = g_string_new(NULL);
     g_autoptr(ThRunResult) result = NULL;
-    g_auto(ThCallSaver) saver = {options->call, run->plan};
+    g_auto(ThCallSaver) saver = {options->call, run->plan, run->setups};
 
     if (options->call && !th_call_saver_prepare(&saver, error))
         return false;
@@ -270,6 +270,7 @@ static bool run(const ThCommand *command, char ***arguments, GError **error)
     run.plan = plan;
     run.parameters = bindings->parameters;
     run.inputs = bindings->inputs;
+    run.setups = bindings->setups;
     run.checkpoint = checkpoint;
     run.program_text = program_text;
     run.pool_text = pool_text;

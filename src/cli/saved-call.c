@@ -51,10 +51,16 @@ static char *get_bytes(GKeyFile *keys, const char *group, const char *key)
     return g_uri_unescape_string(escaped, NULL);
 }
 
-static bool save(const ThCallSaver *saver, const ThFailedCall *call, GError **error)
+static char *setup_directory(const char *directory, int setup)
+{
+    return g_strdup_printf("%s/setup-%d", directory, setup + 1);
+}
+
+static bool save(const ThCallSaver *saver, const ThWholeCall *call, GError **error)
 {
     g_autoptr(GKeyFile) keys = g_key_file_new();
     g_autofree char *program = g_canonicalize_filename(saver->plan->path, NULL);
+    g_autofree char *declared_in = g_canonicalize_filename(call->routine->declared_in, NULL);
     g_autofree char *index = g_build_filename(saver->directory, INDEX, NULL);
 
     unlink(index);
@@ -62,6 +68,15 @@ static bool save(const ThCallSaver *saver, const ThFailedCall *call, GError **er
     set_bytes(keys, "call", "program", program);
     g_key_file_set_string(keys, "call", "routine", call->routine->name);
     g_key_file_set_string(keys, "call", "node", call->node);
+    if (!g_str_equal(declared_in, program))
+        set_bytes(keys, "call", "declared-in", declared_in);
+    for (guint i = 0; saver->setups && i < saver->setups->len; i++) {
+        g_autofree char *directory = setup_directory(saver->directory, (int)i);
+        g_mkdir_with_parents(directory, 0777);
+        if (!save(&(ThCallSaver){directory, saver->plan}, saver->setups->pdata[i], error))
+            return false;
+        g_key_file_set_integer(keys, "call", "setups", (int)i + 1);
+    }
     for (int i = 0; i < call->routine->n_args; i++) {
         const ThDeclaration *arg = &call->routine->args[i];
         const ThArray *array = call->arrays[i];
@@ -77,7 +92,7 @@ static bool save(const ThCallSaver *saver, const ThFailedCall *call, GError **er
     return g_key_file_save_to_file(keys, index, error);
 }
 
-void th_call_saver_save(const ThFailedCall *call, void *data)
+void th_call_saver_save(const ThWholeCall *call, void *data)
 {
     ThCallSaver *saver = data;
     g_autofree char *quoted = g_shell_quote(saver->directory);
@@ -110,6 +125,8 @@ ThSavedCall *th_saved_call_load(const char *directory, GError **error)
     call->program = get_bytes(call->keys, "call", "program");
     call->routine = g_key_file_get_string(call->keys, "call", "routine", NULL);
     call->node = g_key_file_get_string(call->keys, "call", "node", NULL);
+    call->declared_in = get_bytes(call->keys, "call", "declared-in");
+    call->n_setups = g_key_file_get_integer(call->keys, "call", "setups", NULL);
     if (cause)
         th_refuse(error, _("%s: error: %s"), index, cause->message);
     else if (g_key_file_get_integer(call->keys, "call", "version", NULL) > VERSION)
@@ -121,79 +138,76 @@ ThSavedCall *th_saved_call_load(const char *directory, GError **error)
     return NULL;
 }
 
-/* Returns room for the elements. */
-static void *put_operand(ThWriter *message, ThType type, ThIntent intent, const ThView *view, size_t bytes)
+const ThRoutine *th_saved_call_routine(const ThSavedCall *call, const ThPlan *plan, GError **error)
 {
-    TH_PUT(message, type, intent != TH_INTENT_OUT, intent != TH_INTENT_IN);
-    for (int d = 0; d < TH_MAX_RANK; d++)
-        th_put(message, d < view->rank ? view->extents[d] : 0);
-    return memset(th_put_blob(message, bytes), 0, bytes);
+    const ThRoutine *found = NULL;
+
+    for (const ThRoutine *routine = plan->routines; routine < plan->routines + plan->n_routines; routine++) {
+        if (g_str_equal(routine->name, call->routine) &&
+            (!found || (call->declared_in && th_is_same_file(routine->declared_in, call->declared_in))))
+            found = routine;
+    }
+    if (!found)
+        th_refuse(error, _("%s: error: it no longer has the routine '%s'"), plan->path, call->routine);
+    return found;
 }
 
-static bool refuse_arg(const ThSavedCall *call, const ThDeclaration *arg, GError **error)
-{
-    return th_refuse(
-        error, _("%s: error: what is saved does not fit arg '%s' of routine '%s', as it is declared now"),
-        call->directory, arg->name, call->routine);
-}
-
-static bool put_output(const ThSavedCall *call, const ThDeclaration *arg, ThWriter *message, GError **error)
+static ThArray *load_shape(const ThSavedCall *call, const ThDeclaration *arg)
 {
     g_autofree char *shape = g_key_file_get_string(call->keys, "shapes", arg->name, NULL);
     ThView view = {0};
 
     for (char *next = shape; next && *(next += strcspn(next, "0123456789")) && view.rank < TH_MAX_RANK;)
         view.extents[view.rank++] = g_ascii_strtoll(next, &next, 10);
-    int64_t bytes = th_array_bytes(arg->type, view.rank, view.extents);
-    if (!shape || view.rank != arg->rank || bytes < 0)
-        return refuse_arg(call, arg, error);
-    put_operand(message, arg->type, arg->intent, &view, (size_t)bytes);
-    return true;
+    ThArray *array = shape ? th_array_new(arg->type, view.rank, view.extents, false, NULL) : NULL;
+    if (array)
+        g_clear_pointer(&array->data, g_free);
+    return array;
 }
 
-static bool put_string(const ThSavedCall *call, const ThDeclaration *arg, ThWriter *message, GError **error)
-{
-    g_autofree char *text = get_bytes(call->keys, "strings", arg->name);
-
-    if (!text)
-        return refuse_arg(call, arg, error);
-    size_t length = strlen(text);
-    memcpy(put_operand(message, TH_STRING, TH_INTENT_IN, &(ThView){1, {(int64_t)length}}, length + 1), text,
-           length + 1);
-    return true;
-}
-
-static bool put_input(const ThSavedCall *call, const ThDeclaration *arg, bool column_major, ThWriter *message,
-                      GError **error)
+static bool load_arg(const ThSavedCall *call, const ThDeclaration *arg, ThWholeCall *whole, GError **error)
 {
     g_autofree char *path = array_path(call->directory, arg);
-    g_autoptr(ThArray) array = th_npy_format.read(path, arg->type, arg->rank, error);
+    ThArray **array = &whole->arrays[arg->slot];
 
-    if (!array || array->view.rank != arg->rank)
-        return array && refuse_arg(call, arg, error);
-    ThView dense = array->view;
-    th_view_make_dense(&dense, column_major);
-    size_t bytes = (size_t)th_array_bytes(arg->type, dense.rank, dense.extents);
-    th_view_copy(put_operand(message, arg->type, arg->intent, &dense, bytes), dense.strides, array->data,
-                 &array->view, th_type_size(arg->type));
+    if (arg->type == TH_STRING)
+        whole->strings[arg->slot] = get_bytes(call->keys, "strings", arg->name);
+    else if (arg->intent == TH_INTENT_OUT)
+        *array = load_shape(call, arg);
+    else if (!(*array = th_npy_format.read(path, arg->type, arg->rank, error)))
+        return false;
+    return whole->strings[arg->slot] || (*array && (*array)->view.rank == arg->rank) ||
+           th_refuse(
+               error,
+               _("%s: error: what is saved does not fit arg '%s' of routine '%s', as it is declared now"),
+               call->directory, arg->name, call->routine);
+}
+
+static bool put_call(const ThSavedCall *call, const ThPlan *plan, ThWriter *message, GError **error)
+{
+    const ThRoutine *routine = th_saved_call_routine(call, plan, error);
+    if (!routine)
+        return false;
+
+    g_autoptr(ThWholeCall) whole = th_whole_call_new(routine, call->node);
+    for (int i = 0; i < routine->n_args; i++) {
+        if (!load_arg(call, &routine->args[i], whole, error))
+            return false;
+    }
+    th_put_whole_call(message, whole);
     return true;
 }
 
-bool th_saved_call_encode(const ThSavedCall *call, const ThRoutine *routine, ThWriter *message,
-                          GError **error)
+bool th_saved_call_encode(const ThSavedCall *call, const ThPlan *plan, ThWriter *message, GError **error)
 {
-    bool is_sound = true;
-
-    TH_PUT_RECORD(message, routine->number, routine->n_args + routine->returns);
-    for (const ThDeclaration *arg = routine->args; is_sound && arg < routine->args + routine->n_args; arg++) {
-        is_sound = arg->type == TH_STRING ? put_string(call, arg, message, error)
-                   : arg->intent == TH_INTENT_OUT
-                       ? put_output(call, arg, message, error)
-                       : put_input(call, arg, routine->language == TH_LANGUAGE_FORTRAN, message, error);
+    TH_PUT_RECORD(message, MAX(call->n_setups, 0));
+    for (int i = 0; i < call->n_setups; i++) {
+        g_autofree char *directory = setup_directory(call->directory, i);
+        g_autoptr(ThSavedCall) setup = th_saved_call_load(directory, error);
+        if (!setup || !put_call(setup, plan, message, error))
+            return false;
     }
-    if (routine->returns)
-        put_operand(message, routine->result, TH_INTENT_OUT, &(ThView){0}, th_type_size(routine->result));
-    return is_sound;
+    return put_call(call, plan, message, error);
 }
 
 void th_saved_call_free(ThSavedCall *call)
@@ -203,5 +217,6 @@ void th_saved_call_free(ThSavedCall *call)
     g_free(call->program);
     g_free(call->routine);
     g_free(call->node);
+    g_free(call->declared_in);
     g_free(call);
 }

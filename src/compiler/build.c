@@ -8,30 +8,6 @@
 
 #include <glib/gi18n.h>
 
-static bool compile(ThBuilder *builder, ThLanguage language, const char *flags, const char *source,
-                    const char *object)
-{
-    g_autofree char *compiler = th_toolchain_command(builder->toolchain, language);
-    g_autoptr(GString) command = g_string_new(compiler);
-
-    g_string_append(command, " -g -fPIC -ffunction-sections");
-    if (language == TH_LANGUAGE_FORTRAN)
-        g_string_append(command, " -std=legacy -ffree-line-length-none");
-    th_script_add_words(command, builder->toolchain->flags[language]);
-    g_string_append_printf(command, "%s %s -c -o %s", builder->compile_flags->str, flags, object);
-    th_script_add(command, source);
-    if (!th_workshop_run(builder->workshop, command->str, builder->log))
-        return false;
-    builder->linker = MAX(builder->linker, language);
-    return true;
-}
-
-bool th_builder_generate(ThBuilder *builder, ThLanguage language, const char *code, const char *object)
-{
-    const char *name = language == TH_LANGUAGE_C ? "stubs.c" : "shim.f90";
-    return th_workshop_write(builder->workshop, name, code) && compile(builder, language, "-w", name, object);
-}
-
 /* With a space before it. */
 static char *next_object(ThBuilder *builder)
 {
@@ -41,17 +17,7 @@ static char *next_object(ThBuilder *builder)
 static bool is_preprocessed(const ThSource *source)
 {
     const char *extension = strrchr(source->name, '.');
-    return source->language == TH_LANGUAGE_C || extension[1] == 'F' || g_str_equal(extension, ".fpp");
-}
-
-/* A path may pass through a link and then "..", so it is made absolute without being shortened. */
-static char *absolute_path(const ThSource *source)
-{
-    g_autofree char *directory = g_get_current_dir();
-    const char *path = source->path + (g_str_has_prefix(source->path, "./") ? 2 : 0);
-
-    return g_path_is_absolute(source->path) ? g_strdup(source->path)
-                                            : g_build_filename(directory, path, NULL);
+    return source->language != TH_LANGUAGE_FORTRAN || extension[1] == 'F' || g_str_equal(extension, ".fpp");
 }
 
 /* Each source may have a `main`. Made local, they do not clash, and the linker drops them with whatever only
@@ -80,7 +46,7 @@ static char *import_source(ThBuilder *builder, const char *path)
 
     g_hash_table_add(builder->dependencies, g_strdup(path));
     if (builder->toolchain->shell)
-        th_add_possible_includes(included, path);
+        th_add_possible_includes(included, path, builder->include_directories);
     for (g_hash_table_iter_init(&files, included); g_hash_table_iter_next(&files, &file, NULL);) {
         g_hash_table_add(builder->dependencies, g_strdup(file));
         if (g_file_test(file, G_FILE_TEST_IS_REGULAR))
@@ -96,7 +62,7 @@ static void note_dependencies(ThBuilder *builder, const ThSource *source, const 
     g_autofree char *rule = NULL;
 
     if (source->language == TH_LANGUAGE_FORTRAN)
-        th_add_fortran_includes(builder->dependencies, path);
+        th_add_fortran_includes(builder->dependencies, path, builder->include_directories);
     if (rule_path && g_file_get_contents(rule_path, &rule, NULL, NULL))
         th_add_rule_dependencies(builder->dependencies, rule);
 }
@@ -104,16 +70,16 @@ static void note_dependencies(ThBuilder *builder, const ThSource *source, const 
 static bool build_source(ThBuilder *builder, const ThSource *source, GHashTable *definitions)
 {
     bool is_fortran = source->language == TH_LANGUAGE_FORTRAN;
-    g_autofree char *path = absolute_path(source);
+    g_autofree char *path = th_absolute_path(source->path);
     g_autofree char *imported = import_source(builder, path);
     g_autofree char *object = next_object(builder);
     const char *described = is_fortran ? "unoptimised.o" : object + 1;
 
     if (!imported ||
-        !compile(builder, source->language, is_preprocessed(source) ? "-MD -MF rule" : "", imported,
-                 object) ||
-        (is_fortran && !compile(builder, source->language, "-O0 -w", imported, described))) {
-        g_string_append_printf(builder->log, _("%s:%d: error: '%s' does not compile\n"), builder->plan->path,
+        !th_builder_compile(builder, source->language, is_preprocessed(source) ? "-MD -MF rule" : "",
+                            imported, object) ||
+        (is_fortran && !th_builder_compile(builder, source->language, "-O0 -w", imported, described))) {
+        g_string_append_printf(builder->log, _("%s:%d: error: '%s' does not compile\n"), source->declared_in,
                                source->line, source->name);
         return false;
     }
@@ -157,7 +123,7 @@ static bool build_routine(ThBuilder *builder, const ThRoutine *routine)
 {
     gsize clean = builder->log->len;
 
-    th_check_signature(builder->plan, routine, builder->definitions, builder->log);
+    th_check_signature(routine, builder->definitions, builder->log);
     if (builder->log->len > clean || !routine->module)
         return builder->log->len == clean;
 
@@ -168,7 +134,7 @@ static bool build_routine(ThBuilder *builder, const ThRoutine *routine)
         return g_string_append(builder->objects, object) != NULL;
     g_string_append_printf(builder->log,
                            _("%s:%d: error: module '%s' has no procedure '%s' that can be called as %s\n"),
-                           builder->plan->path, routine->line, routine->module, routine->symbol, declared);
+                           routine->declared_in, routine->line, routine->module, routine->symbol, declared);
     return false;
 }
 
@@ -183,15 +149,16 @@ static bool build_routines(ThBuilder *builder)
     return builder->may_omit || !builder->has_faults;
 }
 
-/* Headers that this machine finds by its environment are copied too, and must be found there. */
-static void add_search_path(ThBuilder *builder)
+/* Any routine may need what a setup does. */
+static void omit_all_without_setup(ThBuilder *builder)
 {
-    g_auto(GStrv) directories = th_include_directories();
+    const ThPlan *plan = builder->plan;
+    bool lacks_setup = false;
 
-    for (char **directory = directories; builder->toolchain->shell && *directory; directory++) {
-        g_autofree char *there = th_workshop_path_of(builder->workshop, *directory);
-        th_script_add(g_string_append(builder->compile_flags, " -I"), there);
-    }
+    for (int i = 0; i < plan->n_routines; i++)
+        lacks_setup |= plan->routines[i].sets_up && builder->omits[i];
+    for (int i = 0; i < plan->n_routines; i++)
+        builder->omits[i] |= lacks_setup;
 }
 
 /* The cache's notes have a character for each routine. A build with faults is not kept, since mending a host
@@ -212,29 +179,20 @@ static void build_afresh(ThBuild *build, ThBuilder builder, ThCacheEntry *entry,
     if (!directory)
         return;
 
-    g_autoptr(GString) log = builder.log = g_string_new(NULL);
-    g_autoptr(ThWorkshop) workshop = builder.workshop = th_workshop_new(builder.toolchain, directory, log);
-    g_autoptr(GString) compile_flags G_GNUC_UNUSED = builder.compile_flags = g_string_new(NULL);
-    g_autoptr(GString) objects G_GNUC_UNUSED = builder.objects = g_string_new(NULL);
-    g_autoptr(GPtrArray) library_flags G_GNUC_UNUSED = builder.library_flags =
-        g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GHashTable) definitions G_GNUC_UNUSED = builder.definitions = th_definitions_new();
-    g_autoptr(GHashTable) dependencies G_GNUC_UNUSED = builder.dependencies =
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-
-    add_search_path(&builder);
-    th_builder_find_libraries(&builder);
+    th_builder_start(&builder, directory);
     g_autofree char *library =
         build_sources(&builder) && build_routines(&builder) && th_builder_link(&builder)
-            ? th_workshop_fetch(workshop, TH_LIBRARY_NAME)
+            ? th_workshop_fetch(builder.workshop, TH_LIBRARY_NAME)
             : NULL;
-    if (!library) {
-        th_refuse(error, "%s", g_strchomp(log->str));
-        return;
+    if (library) {
+        omit_all_without_setup(&builder);
+        build->library = store(&builder, entry, library, error);
+        build->remarks = g_strdup(builder.log->str);
+        build->has_faults = builder.has_faults;
+    } else {
+        th_refuse(error, "%s", g_strchomp(builder.log->str));
     }
-    build->library = store(&builder, entry, library, error);
-    build->remarks = g_strdup(log->str);
-    build->has_faults = builder.has_faults;
+    th_builder_clear(&builder);
 }
 
 /* The graph is no part of it, so redrawing that builds nothing. */
@@ -245,10 +203,11 @@ static char *recipe_of(const ThPlan *plan, const ThToolchain *toolchain)
 
     th_toolchain_describe(toolchain, recipe);
     for (const ThSource *source = plan->sources; source < plan->sources + plan->n_sources; source++) {
-        g_autofree char *path = absolute_path(source);
+        g_autofree char *path = th_absolute_path(source->path);
         if (th_architecture_is_among(toolchain->architecture, source->architectures))
             g_string_append_printf(recipe, "%s %s\n", source->architectures ? "override" : "source", path);
     }
+    th_describe_build_options(plan, toolchain, recipe);
     for (int i = 0; i < plan->n_libraries; i++) {
         if (th_architecture_is_among(toolchain->architecture, plan->libraries[i].architectures))
             g_string_append_printf(recipe, "library %s\n", plan->libraries[i].name);

@@ -11,6 +11,7 @@ typedef struct {
 static void clear_type(void *type)
 {
     g_free(((ThDefinedType *)type)->spelling);
+    g_free(((ThDefinedType *)type)->name);
 }
 
 static void free_definition(void *data)
@@ -49,10 +50,18 @@ static Dwarf_Word encoding_of(Dwarf_Die *type)
     return encoding;
 }
 
+static bool is_std_complex(Dwarf_Die *type)
+{
+    const char *name = dwarf_diename(type);
+    return name && (g_str_equal(name, "complex<float>") || g_str_equal(name, "complex<double>"));
+}
+
 static ThBase base_of(Dwarf_Die *type, bool is_fortran)
 {
     if (dwarf_tag(type) == DW_TAG_string_type)
         return TH_BASE_CHARACTER;
+    if (is_std_complex(type))
+        return TH_BASE_COMPLEX;
     switch (encoding_of(type)) {
     case DW_ATE_unsigned_char:
         return is_fortran ? TH_BASE_CHARACTER : TH_BASE_INTEGER;
@@ -90,25 +99,60 @@ static const char *name_of_type(Dwarf_Die *type, ThBase base)
     return dwarf_diename(type) ? dwarf_diename(type) : "struct";
 }
 
+/* Whether the type, or the element of the array that it is, is const. */
+static bool is_const(Dwarf_Die type)
+{
+    Dwarf_Attribute attribute;
+
+    while (dwarf_formref_die(dwarf_attr_integrate(&type, DW_AT_type, &attribute), &type)) {
+        if (dwarf_tag(&type) == DW_TAG_const_type)
+            return true;
+    }
+    return false;
+}
+
+static void read_extents(ThDefinedType *result, Dwarf_Die *array)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Die range;
+    Dwarf_Word bound;
+
+    for (int end = dwarf_child(array, &range); !end && result->inner_rank < TH_MAX_RANK;
+         end = dwarf_siblingof(&range, &range))
+        result->extents[result->inner_rank++] =
+            dwarf_formudata(dwarf_attr(&range, DW_AT_upper_bound, &attribute), &bound) == 0
+                ? (int64_t)bound + 1
+                : -1;
+}
+
 static ThDefinedType read_type(Dwarf_Die *entry, bool is_fortran)
 {
     Dwarf_Die type = *entry;
     ThDefinedType result = {0};
     bool typed = follow_type(&type);
-    bool is_pointer = typed && dwarf_tag(&type) == DW_TAG_pointer_type;
+    bool is_pointer =
+        typed && (dwarf_tag(&type) == DW_TAG_pointer_type || dwarf_tag(&type) == DW_TAG_reference_type);
 
     if (is_pointer || (is_fortran && dwarf_tag(entry) == DW_TAG_formal_parameter && is_dereferenced(entry)))
         result.passing = TH_BY_REFERENCE;
+    result.name = g_strdup(dwarf_diename(entry));
+    result.is_pointer = is_pointer && dwarf_tag(&type) == DW_TAG_pointer_type;
+    result.is_const = is_pointer && is_const(type);
     if (is_pointer)
         typed = follow_type(&type);
     while (typed && dwarf_tag(&type) == DW_TAG_array_type) {
         result.passing = dwarf_hasattr(&type, DW_AT_data_location) ? TH_BY_DESCRIPTOR : TH_BY_REFERENCE;
+        read_extents(&result, &type);
         typed = follow_type(&type);
     }
 
     if (typed) {
         result.base = base_of(&type, is_fortran);
         result.size = (size_t)MAX(dwarf_bytesize(&type), 0);
+        if (is_std_complex(&type))
+            result.size = strstr(dwarf_diename(&type), "float") ? 2 * sizeof(float) : 2 * sizeof(double);
+        result.is_unsigned =
+            encoding_of(&type) == DW_ATE_unsigned || encoding_of(&type) == DW_ATE_unsigned_char;
         result.is_logical = encoding_of(&type) == DW_ATE_boolean;
     }
     result.spelling =
@@ -116,14 +160,16 @@ static ThDefinedType read_type(Dwarf_Die *entry, bool is_fortran)
     return result;
 }
 
-static void read_parameters(ThDefinition *definition, Dwarf_Die *procedure, bool is_fortran)
+static void read_parameters(ThDefinition *definition, Dwarf_Die *procedure, ThLanguage language)
 {
+    bool is_fortran = language == TH_LANGUAGE_FORTRAN;
     Dwarf_Die child;
 
     for (int end = dwarf_child(procedure, &child); !end; end = dwarf_siblingof(&child, &child)) {
         const char *name = dwarf_diename(&child);
         bool is_hidden =
             is_fortran && (!name || (!g_ascii_isalpha(name[0]) && dwarf_hasattr(&child, DW_AT_artificial)));
+        definition->is_variadic |= dwarf_tag(&child) == DW_TAG_unspecified_parameters;
         if (dwarf_tag(&child) != DW_TAG_formal_parameter || is_hidden)
             continue;
 
@@ -132,10 +178,11 @@ static void read_parameters(ThDefinition *definition, Dwarf_Die *procedure, bool
                                                                             g_strdup("a descriptor")}
                                                           : read_type(&child, is_fortran);
         /* A definition in the style before prototypes takes its floats as doubles. */
-        if (!is_fortran && !dwarf_hasattr(procedure, DW_AT_prototyped) && type.base == TH_BASE_REAL &&
-            type.passing == TH_BY_VALUE && type.size == sizeof(float)) {
+        if (language == TH_LANGUAGE_C && !dwarf_hasattr(procedure, DW_AT_prototyped) &&
+            type.base == TH_BASE_REAL && type.passing == TH_BY_VALUE && type.size == sizeof(float)) {
             g_free(type.spelling);
-            type = (ThDefinedType){TH_BASE_REAL, sizeof(double), TH_BY_VALUE, g_strdup("double")};
+            type.spelling = g_strdup("double");
+            type.size = sizeof(double);
         }
         g_array_append_val(definition->parameters, type);
     }
@@ -153,8 +200,11 @@ static void read_procedure(Reader *reader, Dwarf_Die *procedure, const char *mod
 {
     bool is_fortran = reader->source->language == TH_LANGUAGE_FORTRAN;
     Dwarf_Attribute attribute;
-    const char *name = dwarf_formstring(dwarf_attr(procedure, DW_AT_name, &attribute));
-    const char *link_name = dwarf_formstring(dwarf_attr(procedure, DW_AT_linkage_name, &attribute));
+    /* In a namespace of C++, a definition has these from its declaration. */
+    Dwarf_Die declaration = *procedure;
+    dwarf_formref_die(dwarf_attr(procedure, DW_AT_specification, &attribute), &declaration);
+    const char *name = dwarf_formstring(dwarf_attr(&declaration, DW_AT_name, &attribute));
+    const char *link_name = dwarf_formstring(dwarf_attr(&declaration, DW_AT_linkage_name, &attribute));
 
     if (!name || dwarf_hasattr(procedure, DW_AT_declaration))
         return;
@@ -163,12 +213,13 @@ static void read_procedure(Reader *reader, Dwarf_Die *procedure, const char *mod
     const char *file = dwarf_decl_file(procedure);
     definition->file = g_path_get_basename(file ? file : reader->source->name);
     dwarf_decl_line(procedure, &definition->line);
-    definition->is_static = !is_fortran && !dwarf_hasattr(procedure, DW_AT_external);
+    definition->is_external = dwarf_hasattr(&declaration, DW_AT_external);
+    definition->is_static = !is_fortran && !definition->is_external;
     definition->is_variable = dwarf_tag(procedure) == DW_TAG_variable;
     definition->result = read_type(procedure, is_fortran);
     definition->parameters = g_array_new(FALSE, FALSE, sizeof(ThDefinedType));
     g_array_set_clear_func(definition->parameters, clear_type);
-    read_parameters(definition, procedure, is_fortran);
+    read_parameters(definition, procedure, reader->source->language);
 
     if (link_name || !is_fortran || dwarf_hasattr(procedure, DW_AT_external))
         add(reader, g_strdup(link_name ? link_name : name), definition);

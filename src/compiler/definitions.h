@@ -20,12 +20,18 @@ typedef struct {
     ThPassing passing;
     char *spelling;
     bool is_logical; /* Which counts as an integer. */
+
+    /* For declaring a routine of C from its definition. */
+    char *name;
+    bool is_unsigned, is_const, is_pointer;
+    int inner_rank;               /* Of the arrays that it points to. */
+    int64_t extents[TH_MAX_RANK]; /* Theirs; -1 for one that varies. */
 } ThDefinedType;
 
 typedef struct {
     char *file;
     int line;
-    bool is_static, is_variable;
+    bool is_static, is_variable, is_external, is_variadic;
     ThDefinedType result;
     GArray *parameters; /* Of ThDefinedType. */
 } ThDefinition;
@@ -40,5 +46,4 @@ void th_definitions_read(GHashTable *definitions, const char *object, const ThSo
 const ThDefinition *th_definition_of(const ThRoutine *routine, GHashTable *definitions);
 
 /* Appends a line to `errors` for each way in which the routine's definition, if there is one, differs. */
-void th_check_signature(const ThPlan *plan, const ThRoutine *routine, GHashTable *definitions,
-                        GString *errors);
+void th_check_signature(const ThRoutine *routine, GHashTable *definitions, GString *errors);

@@ -73,10 +73,15 @@ static void search_from(const char *source, const char *pattern, Search search)
 #define FORTRAN_INCLUDE "^[ \t]*include[ \t]*(['\"])(.+?)\\1"
 #define C_INCLUDE "^(?:\xef\xbb\xbf)?[ \t]*#[ \t]*include[ \t]*[\"<]([^\">\n]+)"
 
-void th_add_fortran_includes(GHashTable *paths, const char *source)
+void th_add_fortran_includes(GHashTable *paths, const char *source, char **directories)
 {
-    g_autofree char *directory = g_path_get_dirname(source);
-    search_from(source, FORTRAN_INCLUDE, (Search){paths, .directories = (char *[]){directory, NULL}});
+    g_autofree char *beside = g_path_get_dirname(source);
+    g_autoptr(GStrvBuilder) list = g_strv_builder_new();
+
+    g_strv_builder_add(list, beside);
+    g_strv_builder_addv(list, (const char **)directories);
+    g_auto(GStrv) all = g_strv_builder_end(list);
+    search_from(source, FORTRAN_INCLUDE, (Search){paths, .directories = all});
 }
 
 char **th_include_directories(void)
@@ -93,10 +98,8 @@ char **th_include_directories(void)
     return g_strv_builder_end(directories);
 }
 
-void th_add_possible_includes(GHashTable *paths, const char *source)
+void th_add_possible_includes(GHashTable *paths, const char *source, char **directories)
 {
-    g_auto(GStrv) directories = th_include_directories();
-
     search_from(source, C_INCLUDE, (Search){paths, .directories = directories, .looks_beside = true});
-    th_add_fortran_includes(paths, source);
+    th_add_fortran_includes(paths, source, directories);
 }

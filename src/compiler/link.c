@@ -57,11 +57,14 @@ static const char *hint_for_undefined(const ThBuilder *builder, const ThRoutine 
     g_autofree char *lower_case = g_ascii_strdown(routine->symbol, -1);
     g_autofree char *external = g_strconcat(lower_case, "_", NULL);
     g_autofree char *in_module = g_strconcat("::", lower_case, NULL);
+    g_autofree char *mangled = g_strdup_printf("%zu%s", strlen(routine->symbol), routine->symbol);
     g_autoptr(GList) keys = g_hash_table_get_keys(builder->definitions);
 
     for (const GList *key = keys; key; key = key->next) {
         if (g_str_has_suffix(key->data, in_module))
             return _("; a module has it, so it needs language=\"fortran\" and module=\"...\"");
+        if (g_str_has_prefix(key->data, "_Z") && strstr(key->data, mangled))
+            return _("; it is C++, so its definition needs extern \"C\"");
     }
     if (g_hash_table_contains(builder->definitions, external))
         return _("; it is Fortran, so it needs language=\"fortran\"");
@@ -83,7 +86,7 @@ static void explain_link_failure(ThBuilder *builder, const char *complaint)
                 builder->log,
                 _("%s:%d: error: neither pkg-config nor the linker knows the library '%s'; "
                   "is its development package installed?\n"),
-                plan->path, library->line, library->name);
+                library->declared_in, library->line, library->name);
     }
     for (const ThRoutine *routine = plan->routines; routine < plan->routines + plan->n_routines; routine++) {
         g_autofree char *name = th_routine_link_name(routine);
@@ -92,11 +95,13 @@ static void explain_link_failure(ThBuilder *builder, const char *complaint)
         if (strstr(complaint, quoted))
             g_string_append_printf(
                 builder->log, _("%s:%d: error: routine '%s' is undefined: no source or library has %s%s\n"),
-                plan->path, routine->line, routine->name, declared, hint_for_undefined(builder, routine));
+                routine->declared_in, routine->line, routine->name, declared,
+                hint_for_undefined(builder, routine));
     }
     if (builder->log->len == clean)
         g_string_append_printf(builder->log, _("%s%s:%d: error: the sources do not link\n"), complaint,
-                               plan->path, plan->n_sources > 0 ? plan->sources[0].line : 1);
+                               plan->n_sources > 0 ? plan->sources[0].declared_in : plan->path,
+                               plan->n_sources > 0 ? plan->sources[0].line : 1);
 }
 
 static void add_library_path(GString *command)
@@ -110,20 +115,35 @@ static void add_library_path(GString *command)
     }
 }
 
+static bool has_compiled(const ThBuilder *builder, ThLanguage language)
+{
+    return builder->languages >> language & 1;
+}
+
+static ThLanguage linker_language(const ThBuilder *builder)
+{
+    return has_compiled(builder, TH_LANGUAGE_FORTRAN) ? TH_LANGUAGE_FORTRAN
+           : has_compiled(builder, TH_LANGUAGE_CXX)   ? TH_LANGUAGE_CXX
+                                                      : TH_LANGUAGE_C;
+}
+
 /* -Bsymbolic binds the program's names to its own routines, even those that the C library has too. */
 static bool run_linker(ThBuilder *builder, const char *inputs)
 {
     const ThToolchain *toolchain = builder->toolchain;
-    g_autofree char *linker = th_toolchain_command(toolchain, builder->linker);
+    g_autofree char *linker = th_toolchain_command(toolchain, linker_language(builder));
     g_autoptr(GString) command = g_string_new("env LC_ALL=C");
     g_autoptr(GString) complaint = g_string_new(NULL);
 
     g_string_append_printf(
         command, "%s -shared -Wl,-Bsymbolic -Wl,-z,defs -Wl,--gc-sections -o " TH_LIBRARY_NAME " %s", linker,
         inputs);
-    for (int language = 0; language <= (int)builder->linker; language++) {
-        g_auto(GStrv) words = NULL;
-        g_shell_parse_argv(toolchain->flags[language] ? toolchain->flags[language] : "", NULL, &words, NULL);
+    if (has_compiled(builder, TH_LANGUAGE_CXX) && linker_language(builder) != TH_LANGUAGE_CXX)
+        g_string_append(command, " -lstdc++");
+    for (int language = 0; language < TH_N_LANGUAGES; language++) {
+        g_auto(GStrv) words = has_compiled(builder, (ThLanguage)language)
+                                  ? th_builder_flags(builder, (ThLanguage)language)
+                                  : NULL;
         for (char **word = words; word && *word; word++)
             add_link_flag(command, *word);
     }

@@ -45,8 +45,7 @@ const ThDefinition *th_definition_of(const ThRoutine *routine, GHashTable *defin
     return g_hash_table_lookup(definitions, key);
 }
 
-void th_check_signature(const ThPlan *plan, const ThRoutine *routine, GHashTable *definitions,
-                        GString *errors)
+void th_check_signature(const ThRoutine *routine, GHashTable *definitions, GString *errors)
 {
     const ThDefinition *definition = th_definition_of(routine, definitions);
     if (!definition)
@@ -58,13 +57,13 @@ void th_check_signature(const ThPlan *plan, const ThRoutine *routine, GHashTable
 
     if (definition->is_variable) {
         g_string_append_printf(errors, _("%s:%d: error: routine '%s' is undefined: at %s it is a variable\n"),
-                               plan->path, routine->line, routine->name, where);
+                               routine->declared_in, routine->line, routine->name, where);
         return;
     }
     if (definition->is_static) {
         g_string_append_printf(errors,
                                _("%s:%d: error: routine '%s' is static at %s, so it cannot be called\n"),
-                               plan->path, routine->line, routine->name, where);
+                               routine->declared_in, routine->line, routine->name, where);
         return;
     }
     if (n_defined != routine->n_args) {
@@ -73,22 +72,24 @@ void th_check_signature(const ThPlan *plan, const ThRoutine *routine, GHashTable
             ngettext("%s:%d: error: routine '%s' is declared as %s, but %s takes %d arg\n",
                      "%s:%d: error: routine '%s' is declared as %s, but %s takes %d args\n",
                      (unsigned long)n_defined),
-            plan->path, routine->line, routine->name, declared, where, n_defined);
+            routine->declared_in, routine->line, routine->name, declared, where, n_defined);
         return;
     }
     if (routine->returns &&
         (!has_type(&definition->result, routine->result) || definition->result.passing != TH_BY_VALUE))
-        g_string_append_printf(
-            errors, _("%s:%d: error: routine '%s' is declared to return %s, but %s returns %s\n"), plan->path,
-            routine->line, routine->name, th_type_names[routine->result], where, definition->result.spelling);
+        g_string_append_printf(errors,
+                               _("%s:%d: error: routine '%s' is declared to return %s, but %s returns %s\n"),
+                               routine->declared_in, routine->line, routine->name,
+                               th_type_names[routine->result], where, definition->result.spelling);
 
     for (int i = 0; i < routine->n_args; i++) {
         const ThDeclaration *arg = &routine->args[i];
         g_autofree char *difference =
             compare_arg(routine, arg, &g_array_index(definition->parameters, ThDefinedType, i));
         if (difference)
-            g_string_append_printf(
-                errors, _("%s:%d: error: arg '%s' of routine '%s' is declared %s, but %s %s\n"), plan->path,
-                arg->line, arg->name, routine->name, th_type_names[arg->type], where, difference);
+            g_string_append_printf(errors,
+                                   _("%s:%d: error: arg '%s' of routine '%s' is declared %s, but %s %s\n"),
+                                   routine->declared_in, arg->line, arg->name, routine->name,
+                                   th_type_names[arg->type], where, difference);
     }
 }

@@ -57,7 +57,7 @@ char *th_routine_describe(const ThRoutine *routine)
 static const char flush_files[] =
     "extern int thence_flush_c_(void *) __asm__(\"_IO_fflush\");\n"
     "extern void thence_flush_fortran_(void *) __asm__(\"_gfortran_flush_i4\") __attribute__((weak));\n"
-    "static inline void thence_flush_files_(void)\n"
+    "static __inline__ void thence_flush_files_(void)\n"
     "{\n"
     "    thence_flush_c_(0);\n"
     "    if (thence_flush_fortran_)\n"
@@ -128,14 +128,15 @@ char *th_stubs_source(const ThPlan *plan, const bool *omits)
     g_string_append(code, flush_files);
     for (int i = 0; i < plan->n_routines; i++) {
         if (omits && omits[i])
-            g_string_append_printf(
-                code, "static void thence_stub_%d_(void **args, extents_t extents) { __builtin_trap(); }\n\n",
-                i);
+            g_string_append_printf(code,
+                                   "static void thence_stub_%d_(void **args, extents_t extents) { %s }\n\n",
+                                   i, plan->routines[i].sets_up ? "" : "__builtin_trap();");
         else
             append_stub(code, &plan->routines[i]);
     }
 
-    g_string_append(code, "void (*const " TH_STUBS_SYMBOL "[])(void **, extents_t) = {\n");
+    g_string_append(code, "__attribute__((visibility(\"default\"))) void (*const " TH_STUBS_SYMBOL
+                          "[])(void **, extents_t) = {\n");
     for (int i = 0; i < plan->n_routines; i++)
         g_string_append_printf(code, "    thence_stub_%d_,\n", i);
     return g_string_free(g_string_append(code, "    0,\n};\n"), FALSE);

@@ -6,8 +6,53 @@
 
 ThToolchain th_native_toolchain(void)
 {
-    return (ThToolchain){th_native_architecture(),
-                         {[TH_LANGUAGE_C] = "gcc", [TH_LANGUAGE_FORTRAN] = "gfortran"}};
+    return (ThToolchain){
+        th_native_architecture(),
+        {[TH_LANGUAGE_C] = "gcc", [TH_LANGUAGE_FORTRAN] = "gfortran", [TH_LANGUAGE_CXX] = "g++"}};
+}
+
+static const char *setting(const char *name)
+{
+    const char *value = g_getenv(name);
+    return value && g_shell_parse_argv(value, NULL, NULL, NULL) ? value : NULL;
+}
+
+/* The compilers run in another directory. */
+static const char *with_absolute_paths(const char *text)
+{
+    g_autoptr(GString) result = g_string_new(NULL);
+    g_autofree char *here = g_get_current_dir();
+    g_auto(GStrv) words = NULL;
+
+    if (!text || !g_shell_parse_argv(text, NULL, &words, NULL))
+        return NULL;
+    for (char **word = words; *word; word++) {
+        bool is_option = g_str_has_prefix(*word, "-I") || g_str_has_prefix(*word, "-L");
+        const char *path = *word + (is_option ? 2 : 0);
+        bool is_path =
+            is_option || (word == words ? **word != '-' && strchr(*word, '/')
+                                        : g_str_equal(word[-1], "-I") || g_str_equal(word[-1], "-L"));
+        g_autofree char *whole = is_path && path[0] && !g_path_is_absolute(path)
+                                     ? g_strdup_printf("%.*s%s/%s", (int)(path - *word), *word, here, path)
+                                     : g_strdup(*word);
+        th_script_add(result, whole);
+    }
+    return g_intern_string(result->str + 1);
+}
+
+ThToolchain th_own_toolchain(void)
+{
+    static const char *const compilers[] = {"CC", "FC", "CXX"}, *const flags[] = {"CFLAGS", "FFLAGS",
+                                                                                  "CXXFLAGS"};
+    ThToolchain toolchain = th_native_toolchain();
+
+    for (int language = 0; language < TH_N_LANGUAGES; language++) {
+        const char *compiler = setting(compilers[language]);
+        if (compiler)
+            toolchain.compilers[language] = strchr(compiler, '/') ? with_absolute_paths(compiler) : compiler;
+        toolchain.flags[language] = with_absolute_paths(setting(flags[language]));
+    }
+    return toolchain;
 }
 
 /* Contraction and x87 arithmetic would make results depend on the processor. */

@@ -18,8 +18,9 @@ typedef struct {
     const char *identity; /* Their versions, and those of the libraries. */
 } ThToolchain;
 
-/* This machine's, with gcc and gfortran. */
+/* This machine's: with GCC, and with whatever CC, CFLAGS and their like say. */
 ThToolchain th_native_toolchain(void);
+ThToolchain th_own_toolchain(void);
 
 /* The compiler, with the flags that every build for the architecture needs. */
 char *th_toolchain_command(const ThToolchain *toolchain, ThLanguage language);

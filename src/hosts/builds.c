@@ -42,11 +42,14 @@ static void join_job(ThDeployment *deployment, ThStation *station, const ThPlan 
         g_strconcat(or_empty(station->versions), plan ? station->library_versions : NULL, NULL);
     Job *job = NULL;
 
-    if (!plan)
-        toolchain.flags[TH_LANGUAGE_C] = toolchain.flags[TH_LANGUAGE_FORTRAN] = NULL;
-    g_autofree char *key = g_strjoin("\n", plan ? "program" : "host", identity, or_empty(toolchain.sysroot),
-                                     toolchain.compilers[0], toolchain.compilers[1],
-                                     or_empty(toolchain.flags[0]), or_empty(toolchain.flags[1]), NULL);
+    GString *parts = g_string_new(plan ? "program" : "host");
+    g_string_append_printf(parts, "\n%s\n%s", identity, or_empty(toolchain.sysroot));
+    for (int language = 0; language < TH_N_LANGUAGES; language++) {
+        toolchain.flags[language] = plan ? toolchain.flags[language] : NULL;
+        g_string_append_printf(parts, "\n%s\n%s", toolchain.compilers[language],
+                               or_empty(toolchain.flags[language]));
+    }
+    g_autofree char *key = g_string_free(parts, FALSE);
     for (guint i = 0; !job && i < deployment->jobs->len; i++)
         job = g_str_equal(((Job *)deployment->jobs->pdata[i])->key, key) ? deployment->jobs->pdata[i] : NULL;
     if (!job) {
@@ -143,7 +146,8 @@ static bool check_coverage(const ThDeployment *deployment, GError **error)
             error,
             routine->local ? _("%s%s:%d: error: routine '%s' is local, but cannot be built for this machine")
                            : _("%s%s:%d: error: routine '%s' cannot be built for any host"),
-            failed->build ? or_empty(failed->build->remarks) : "", plan->path, routine->line, routine->name);
+            failed->build ? or_empty(failed->build->remarks) : "", routine->declared_in, routine->line,
+            routine->name);
     }
     return true;
 }

@@ -100,7 +100,7 @@ ThLineup *th_lineup_new(const ThDeployment *deployment, bool uses_measurements, 
             th_refuse(error,
                       _("%s:%d: error: no host may run routine '%s': each gives it the cost 'never', cannot "
                         "build it or is left out"),
-                      plan->path, routine->line, routine->name);
+                      routine->declared_in, routine->line, routine->name);
             return NULL;
         }
         if (lineup->timings && routine->called)

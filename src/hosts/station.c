@@ -43,8 +43,9 @@ void th_station_connect(ThStation *station)
 
 ThStation *th_station_new(const ThPoolHost *host)
 {
-    static const ThSetting compilers[] = {TH_SETTING_CC, TH_SETTING_FC},
-                           flags[] = {TH_SETTING_CFLAGS, TH_SETTING_FFLAGS};
+    static const ThSetting compilers[] = {TH_SETTING_CC, TH_SETTING_FC, TH_SETTING_CXX},
+                           flags[] = {TH_SETTING_CFLAGS, TH_SETTING_FFLAGS, TH_SETTING_CXXFLAGS};
+    ThToolchain own = th_own_toolchain();
     ThStation *station = g_new(ThStation, 1);
 
     *station = (ThStation){
@@ -66,9 +67,12 @@ ThStation *th_station_new(const ThPoolHost *host)
     if (th_pool_host_is_emulated(host))
         th_station_emulate(station);
     for (int language = 0; language < TH_N_LANGUAGES; language++) {
-        if (host->settings[compilers[language]])
-            station->toolchain.compilers[language] = host->settings[compilers[language]];
-        station->toolchain.flags[language] = host->settings[flags[language]];
+        const char *compiler = host->settings[compilers[language]], *given = host->settings[flags[language]];
+        bool is_here = host->kind == TH_HOST_VIRTUAL && !th_pool_host_is_emulated(host);
+        if (compiler || is_here)
+            station->toolchain.compilers[language] = compiler ? compiler : own.compilers[language];
+        /* Flags may define macros, on which the hosts must agree. */
+        station->toolchain.flags[language] = given ? given : own.flags[language];
     }
     return station;
 }

@@ -47,10 +47,13 @@ static char *write_questions(const ThStation *station, const ThPlan *plan)
     th_script_add_words(g_string_append(script, "c() { command"), toolchain->compilers[TH_LANGUAGE_C]);
     th_script_add_words(g_string_append(script, " \"$@\"; }\nfortran() { command"),
                         toolchain->compilers[TH_LANGUAGE_FORTRAN]);
+    th_script_add_words(g_string_append(script, " \"$@\"; }\ncxx() { command"),
+                        toolchain->compilers[TH_LANGUAGE_CXX]);
     g_string_append(script, " \"$@\"; }\n");
     g_string_append(script, "tell target \"$({ c -print-multiarch; c -dumpmachine; } | grep .)\"\n"
                             "tell c \"$(c --version)\"\n"
                             "tell fortran \"$(fortran --version)\"\n"
+                            "tell cxx \"$(cxx --version)\"\n"
                             "tell pvm \"$(echo '#include <pvm3.h>' | c -E - >/dev/null && echo yes)\"\n");
     ask_of_path(script, "pvmd", "command -v", settings[TH_SETTING_PVMD] ? settings[TH_SETTING_PVMD] : "pvmd",
                 "");
@@ -215,6 +218,7 @@ static void take_tools(ThStation *station, const char *output)
 
     station->compiler_versions[TH_LANGUAGE_C] = target ? text_answer(station, output, "c") : NULL;
     station->compiler_versions[TH_LANGUAGE_FORTRAN] = text_answer(station, output, "fortran");
+    station->compiler_versions[TH_LANGUAGE_CXX] = text_answer(station, output, "cxx");
     if (station->shell && processor)
         toolchain->architecture = th_architecture_name(processor);
     if (!station->emulator && !(station->pvmd = answer(station, output, "pvmd")) &&
@@ -230,14 +234,19 @@ static void take_tools(ThStation *station, const char *output)
 }
 
 /* Hosts whose versions are the same can share a build, unless it is tuned to the processor that made it. */
-static void take_versions(ThStation *station, const char *output)
+static void take_versions(ThStation *station, const ThPlan *plan, const char *output)
 {
-    static const char *const keys[] = {"target", "c", "fortran", "libc", "processor"};
+    static const char *const keys[] = {"target", "c", "fortran", "cxx", "libc", "processor"};
     g_autoptr(GString) versions = g_string_new(NULL);
     bool is_tuned = false;
 
-    for (int setting = TH_SETTING_CC; setting <= TH_SETTING_FFLAGS; setting++)
-        is_tuned |= station->host->settings[setting] && strstr(station->host->settings[setting], "native");
+    for (int language = 0; language < TH_N_LANGUAGES; language++) {
+        const char *flags = station->toolchain.flags[language];
+        is_tuned |=
+            strstr(station->toolchain.compilers[language], "native") || (flags && strstr(flags, "native"));
+    }
+    for (int i = 0; plan && i < plan->n_build_options; i++)
+        is_tuned |= strstr(plan->build_options[i].text, "native") != NULL;
     for (size_t i = 0; i < G_N_ELEMENTS(keys) - !is_tuned; i++) {
         const char *text = answer(station, output, keys[i]);
         g_string_append_printf(versions, "%s\n", text ? text : "");
@@ -270,7 +279,7 @@ void th_station_survey(ThStation *station, const ThPlan *plan)
     if (station->host->kind == TH_HOST_SSH)
         find_address(station, answer(station, output, "connection"));
     take_tools(station, output);
-    take_versions(station, output);
+    take_versions(station, plan, output);
 
     if (!(station->directory = answer(station, output, "directory")))
         th_station_find(

@@ -27,10 +27,17 @@ static void undeclare(ThChecker *checker, const ThElement *element, const char *
         g_hash_table_remove(checker->names, name);
 }
 
+static bool declares_variable(const ThElement *element)
+{
+    return element->tag == TH_TAG_VARIABLE ||
+           (element->tag == TH_TAG_REDUCE && element->parent->tag == TH_TAG_FAN);
+}
+
 static void check_variable(ThChecker *checker, const ThElement *element, ThBody *body)
 {
     ThDeclaration *variable = &body->variables[body->n_variables++];
-    bool sound = th_check_declaration(checker, element, variable);
+    bool sound = element->tag == TH_TAG_REDUCE ? th_check_reduction(checker, element, body, variable)
+                                               : th_check_declaration(checker, element, variable);
 
     variable->depth = body->depth;
     variable->slot = body->n_slots++;
@@ -97,6 +104,8 @@ static void check_block(ThChecker *checker, const ThElement *element, ThStep *st
                         _("a loop needs a 'range' or a 'while', or it would never end"));
 
     check_range(checker, element, step);
+    if (step->kind == TH_STEP_FAN)
+        th_check_reduction_targets(checker, element, step);
     ThSymbol *index = th_declare(checker, element, "index");
     if (index) {
         index->is_index = true;
@@ -140,44 +149,60 @@ static ThBody *check_body(ThChecker *checker, const ThElement *parent, ThStep *b
     g_autoptr(GPtrArray) elements = g_ptr_array_new();
     g_autoptr(GHashTable) seen = NULL;
 
+    body->graph = checker->graph;
     body->block = block;
     body->depth = block ? block->owner->depth + 1 : 0;
-    body->n_slots = block ? 0 : checker->plan->n_args;
-    body->variables = th_plan_new0(checker->plan, ThDeclaration, th_element_count(parent, TH_TAG_VARIABLE));
+    body->n_slots = block ? 0 : checker->graph->n_args;
+    body->variables =
+        th_plan_new0(checker->plan, ThDeclaration,
+                     th_element_count(parent, TH_TAG_VARIABLE) + (block ? block->n_reducers : 0));
     ThStep *steps = list_steps(checker, parent, body, elements);
     bool ordered = th_order_steps(checker, parent, body, steps, elements);
 
     TH_FOR_CHILDREN (element, parent) {
-        if (element->tag == TH_TAG_VARIABLE)
+        if (declares_variable(element))
             check_variable(checker, element, body);
     }
     for (int i = 1; i < body->n_steps; i++) {
         const ThElement *element = elements->pdata[i];
         checker->step = body->steps[i];
-        g_ptr_array_add(checker->plan->steps, body->steps[i]);
-        body->steps[i]->number = (int)checker->plan->steps->len;
+        th_number_step(checker, body->steps[i]);
         g_array_set_size(checker->mentions, 0);
         (element->tag == TH_TAG_NODE ? th_check_node : check_block)(checker, element, body->steps[i]);
         if (element->tag == TH_TAG_NODE && ordered)
             th_foresee_races(checker, &seen);
     }
     TH_FOR_CHILDREN (element, parent) {
-        if (element->tag == TH_TAG_VARIABLE)
+        if (declares_variable(element))
             undeclare(checker, element, "name");
     }
     return body;
 }
 
-void th_check_graph(ThChecker *checker, const ThElement *graph)
+void th_number_step(ThChecker *checker, ThStep *step)
 {
-    ThPlan *plan = checker->plan;
+    g_ptr_array_add(checker->plan->steps, step);
+    step->number = (int)checker->plan->steps->len;
+}
 
-    collect_ids(checker, graph);
-    plan->graph = check_body(checker, graph, NULL);
-    for (int i = 0; i < plan->n_args; i++)
-        plan->args[i].making = th_making_of(checker, &plan->args[i], plan->graph);
-    for (const ThRoutine *routine = plan->routines; routine < plan->routines + plan->n_routines; routine++) {
-        plan->has_local_calls |= routine->called && routine->local;
-        plan->has_ordinary_calls |= routine->called && !routine->pure;
-    }
+static void report_unsized(void *variable, void *element, void *checker)
+{
+    th_report_error(((ThChecker *)checker)->diagnostics, th_site(element, "shape"),
+                    _("nothing gives '%1$s' the extent '*': copy to the whole of it, as in %1$s = a[0:n]"),
+                    ((ThDeclaration *)variable)->name);
+}
+
+void th_check_graph(ThChecker *checker)
+{
+    const ThElement *element = th_element_child(checker->document->root, TH_TAG_GRAPH);
+    ThGraph *graph = checker->graph;
+
+    if (!element)
+        return;
+    collect_ids(checker, element);
+    graph->body = check_body(checker, element, NULL);
+    for (int i = 0; i < graph->n_args; i++)
+        graph->args[i].making = th_making_of(checker, &graph->args[i], graph->body);
+    if (checker->diagnostics->n_errors == 0)
+        g_hash_table_foreach(checker->unsized, report_unsized, checker);
 }

@@ -7,41 +7,72 @@ static char *describe_arg(const ThRoutine *routine, const ThDeclaration *arg)
     return g_strdup_printf(_("arg '%s' of '%s'"), arg->name, routine->name);
 }
 
-static ThExpr *check_argument(ThChecker *checker, const ThSyntax *syntax, const ThRoutine *routine,
-                              const ThDeclaration *arg)
+/* Fortran takes only 1 for true. */
+ThExpr *th_check_parameter(ThChecker *checker, const ThSyntax *syntax, const ThRoutine *routine,
+                           const ThDeclaration *arg)
+{
+    g_autofree char *what = describe_arg(routine, arg);
+    ThExpr *expr = th_check_stored(checker, syntax, arg->type, what);
+
+    return expr && arg->is_logical
+               ? th_new_operation(checker, TH_OP_NOT_EQUAL, expr, th_new_constant(checker, th_integer(0)))
+               : expr;
+}
+
+bool th_check_section_fits(ThChecker *checker, const ThSyntax *syntax, const ThSection *section,
+                           const ThRoutine *routine, const ThDeclaration *arg)
 {
     g_autofree char *what = describe_arg(routine, arg);
 
-    if (th_is_parameter(arg))
-        return th_check_stored(checker, syntax, arg->type, what);
-    if (syntax->kind != TH_SYNTAX_NAME && arg->rank > 0)
-        return th_reject(checker, syntax, _("%s is an array, so it takes a section of a variable"), what);
-    if (syntax->kind != TH_SYNTAX_NAME)
-        return th_reject(checker, syntax, _("%s is written to, so it takes a variable or an element"), what);
-
-    ThExpr *expr = th_check_section(checker, syntax, arg->intent != TH_INTENT_IN);
-    if (!expr)
-        return NULL;
-    const ThSection *section = expr->section;
     if (section->variable->type != arg->type)
         return th_reject(checker, syntax, _("'%s' is %s, but %s is %s"), syntax->text,
                          th_type_names[section->variable->type], what, th_type_names[arg->type]);
     if (section->rank != arg->rank)
         return th_reject(checker, syntax, _("this section of '%s' has rank %d, but %s has rank %d"),
                          syntax->text, section->rank, what, arg->rank);
+    for (int d = 0; arg->is_open && d < arg->rank; d++) {
+        if (!arg->shape[d] &&
+            (syntax->n_children > 0 || !section->variable->is_open || section->variable->shape[d]))
+            return th_reject(
+                checker, syntax,
+                _("%s finds its own size, so it takes all of a variable with '*' in the same places"), what);
+    }
+    return true;
+}
+
+static ThExpr *check_argument(ThChecker *checker, const ThSyntax *syntax, const ThRoutine *routine,
+                              const ThDeclaration *arg)
+{
+    g_autofree char *what = describe_arg(routine, arg);
+
+    if (th_is_parameter(arg))
+        return th_check_parameter(checker, syntax, routine, arg);
+    if (syntax->kind != TH_SYNTAX_NAME && arg->rank > 0)
+        return th_reject(checker, syntax, _("%s is an array, so it takes a section of a variable"), what);
+    if (syntax->kind != TH_SYNTAX_NAME)
+        return th_reject(checker, syntax, _("%s is written to, so it takes a variable or an element"), what);
+
+    ThExpr *expr = th_check_section(checker, syntax, arg->intent != TH_INTENT_IN);
+    if (!expr || !th_check_section_fits(checker, syntax, expr->section, routine, arg))
+        return NULL;
+    if (arg->is_open)
+        th_note_resizing(checker, syntax, expr->section);
     return expr;
 }
 
-static void report_count(ThChecker *checker, const ThSyntax *call, const ThRoutine *routine)
+bool th_check_argument_count(ThChecker *checker, const ThSyntax *call, const ThRoutine *routine)
 {
-    g_autoptr(GString) names = g_string_new(NULL);
+    if (call->n_children == routine->n_args)
+        return true;
 
+    g_autoptr(GString) names = g_string_new(NULL);
     for (int i = 0; i < routine->n_args; i++)
         g_string_append_printf(names, "%s%s", i > 0 ? ", " : "", routine->args[i].name);
     th_report_error(checker->diagnostics, th_site_of(checker, call),
                     ngettext("%s(%s) takes %d arg, but is given %d", "%s(%s) takes %d args, but is given %d",
                              (unsigned long)routine->n_args),
                     routine->name, names->str, routine->n_args, call->n_children);
+    return false;
 }
 
 static void check_result(ThChecker *checker, const ThSyntax *target, const ThSyntax *call, const ThStep *step)
@@ -61,19 +92,16 @@ static void check_result(ThChecker *checker, const ThSyntax *target, const ThSyn
 
 static void check_call(ThChecker *checker, const ThSyntax *target, const ThSyntax *call, ThStep *step)
 {
-    ThRoutine *routine = g_hash_table_lookup(checker->routines, call->text);
+    const ThRoutine *routine = th_enlist_routine(checker, call->text);
 
     if (!routine)
         return;
-    routine->called = true;
-    step->kind = TH_STEP_CALL;
+    step->kind = routine->graph ? TH_STEP_GRAPH : TH_STEP_CALL;
     step->routine = routine;
     if (step->target)
         check_result(checker, target, call, step);
-    if (call->n_children != routine->n_args) {
-        report_count(checker, call, routine);
+    if (!th_check_argument_count(checker, call, routine))
         return;
-    }
 
     int i = 0;
     step->arguments = th_plan_new0(checker->plan, ThExpr *, routine->n_args);
@@ -122,10 +150,14 @@ void th_check_node(ThChecker *checker, const ThElement *element, ThStep *step)
 
     if (value->kind == TH_SYNTAX_CALL && g_hash_table_contains(checker->routines, value->text)) {
         check_call(checker, target, value, step);
+    } else if (!target && value->kind == TH_SYNTAX_CALL && g_str_equal(value->text, "assert")) {
+        step->value = th_check_assertion(checker, value);
     } else if (!target) {
         report_no_action(checker, value);
     } else if (th_names_array(checker, value)) {
         check_copy(checker, value, step);
+        if (step->target)
+            th_note_resizing(checker, target, step->target);
     } else {
         /* Without a sound target, any number will do. */
         g_autofree char *what = g_strdup_printf("'%s'", step->target ? target->text : "");

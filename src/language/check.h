@@ -1,4 +1,5 @@
-/* Checking a program, and lowering it to a plan. It reads no source and starts no process. */
+/* Checking a program, and lowering it to a plan. It reads the programs that this one uses or calls, but
+ * no source, and it starts no process. */
 #pragma once
 
 #include "coordinator/plan.h"
@@ -10,3 +11,15 @@ ThPlan *th_check(const ThDocument *document, ThDiagnostics *diagnostics);
 
 extern const char *const th_intent_names[];
 extern const char *const th_language_names[];
+extern const char *const th_source_language_names[];
+extern const char *const th_reduction_names[];
+extern const char *const th_function_names[];
+
+/* By its extension. Returns -1 if it is no source. */
+int th_source_language(const char *path);
+
+/* The file that a <use>, or a routine that is a graph, refers to, in the program at `program_path`; or NULL.
+ */
+char *th_referred_file(const ThElement *element, const char *program_path);
+/* Those that <use name> takes. */
+char **th_list_shipped_declarations(void);

@@ -1,11 +1,17 @@
 /* What the checker's passes share. They build the plan as they go, leaving NULL where they have reported an
  * error, so that one mistake does not bring others in its wake.
  *
- *   declarations.c  the program, its args, routines and sources
+ *   check.c         the order of the passes
+ *   files.c         the other programs that it uses or calls
+ *   declarations.c  args and routines
+ *   sources.c       what is built, and how
+ *   setups.c        the calls that start each worker
  *   bodies.c        blocks, their variables and steps
  *   order.c         arcs: a body's order, and what each step leads to
  *   calls.c         what a node does
+ *   reducers.c      reductions over a fan
  *   expressions.c   names and types
+ *   functions.c     built-in functions
  *   foresight.c     races and bad values that show without running
  *   independence.c  variables that can have no race */
 #pragma once
@@ -27,9 +33,21 @@ typedef struct {
     bool is_bare; /* It has no subscripts. */
 } ThMention;
 
-typedef struct {
+/* There is one for each file. */
+typedef struct ThChecker ThChecker;
+
+struct ThChecker {
     ThPlan *plan;
+    GPtrArray *files; /* Their checkers. The first is of the program that is run. */
+    const ThDocument *document;
+    const char *path; /* The plan's copy. */
     ThDiagnostics *diagnostics;
+    ThSite site; /* In the first file: what led to this one. */
+    char *real_path;
+    bool is_shipped, has_sound_args;
+    GHashTable *references; /* From a <use>, or a routine that is a graph, to its file's checker. */
+    ThGraph *graph;
+
     GHashTable *routines; /* To ThRoutine, or to NULL for one that is wrong. */
     GHashTable *ids;      /* To ThElement. */
     GHashTable *names;    /* To ThSymbol, for those in scope. */
@@ -37,9 +55,10 @@ typedef struct {
     /* The attribute in hand. */
     const ThElement *element;
     const char *attribute;
-    const ThStep *step; /* NULL in an arg's shape, which may name only parameters. */
-    GArray *mentions;   /* Of ThMention, by the step in hand. */
-} ThChecker;
+    const ThStep *step;  /* NULL in an arg's shape and in a setup, which may name only parameters. */
+    GArray *mentions;    /* Of ThMention, by the step in hand. */
+    GHashTable *unsized; /* From an open variable that nothing has sized so far to its element. */
+};
 
 static inline ThSite th_site_of(const ThChecker *checker, const ThSyntax *syntax)
 {
@@ -50,6 +69,24 @@ static inline ThSite th_site_of(const ThChecker *checker, const ThSyntax *syntax
 #define th_reject(checker, syntax, ...)                                                                      \
     (th_report_error((checker)->diagnostics, th_site_of(checker, syntax), __VA_ARGS__), NULL)
 
+static inline bool th_is_first_file(const ThChecker *checker)
+{
+    return checker == checker->files->pdata[0];
+}
+
+/* files.c. Returns the checkers, each of a document with a sound vocabulary, or else NULL. */
+GPtrArray *th_open_files(ThPlan *plan, const ThDocument *document, ThDiagnostics *diagnostics);
+/* The first file's diagnostics get an error for each other file that has any. */
+void th_close_files(GPtrArray *files);
+/* The file and all that it uses, at any remove, less those in `seen`. Users come first, or else last. */
+void th_list_used_files(ThChecker *checker, bool users_first, GHashTable *seen, GPtrArray *list);
+
+/* sources.c. `paths` are of the sources so far. */
+void th_check_sources(ThChecker *checker, GHashTable *paths);
+
+/* setups.c */
+void th_check_setups(ThChecker *checker);
+
 /* declarations.c. The first returns NULL if the attribute is absent or is no name. */
 const char *th_check_name(ThChecker *checker, const ThElement *element, const char *attribute);
 /* Returns NULL if the name is taken. */
@@ -58,9 +95,19 @@ ThSymbol *th_declare(ThChecker *checker, const ThElement *element, const char *a
 bool th_check_declaration(ThChecker *checker, const ThElement *element, ThDeclaration *declaration);
 bool th_check_shape(ThChecker *checker, const ThElement *element, ThDeclaration *declaration);
 ThStep *th_making_of(ThChecker *checker, const ThDeclaration *declaration, ThBody *body);
+void th_check_program_args(ThChecker *checker);
+/* The args of every file must have been checked. */
+void th_check_routines(ThChecker *checker);
+/* Puts a routine of that name into the plan, with its graph if it is one. Returns NULL if it is wrong. */
+ThRoutine *th_enlist_routine(ThChecker *checker, const char *name);
 
 /* bodies.c */
-void th_check_graph(ThChecker *checker, const ThElement *graph);
+void th_check_graph(ThChecker *checker);
+void th_number_step(ThChecker *checker, ThStep *step);
+
+/* reducers.c. The first is called outside the fan, and the second within it. */
+void th_check_reduction_targets(ThChecker *checker, const ThElement *element, ThStep *fan);
+bool th_check_reduction(ThChecker *checker, const ThElement *element, ThBody *body, ThDeclaration *part);
 
 /* order.c. `steps` are the body's, in file order, after its entry. Puts them into the body, and permutes
  * `elements` likewise. Returns false if an arc is wrong. */
@@ -69,10 +116,23 @@ bool th_order_steps(ThChecker *checker, const ThElement *parent, ThBody *body, T
 
 /* calls.c */
 void th_check_node(ThChecker *checker, const ThElement *element, ThStep *step);
+bool th_check_argument_count(ThChecker *checker, const ThSyntax *call, const ThRoutine *routine);
+/* For a scalar `in` arg. */
+ThExpr *th_check_parameter(ThChecker *checker, const ThSyntax *syntax, const ThRoutine *routine,
+                           const ThDeclaration *arg);
+bool th_check_section_fits(ThChecker *checker, const ThSyntax *syntax, const ThSection *section,
+                           const ThRoutine *routine, const ThDeclaration *arg);
+
+/* functions.c */
+ThExpr *th_check_function(ThChecker *checker, const ThSyntax *syntax);
+ThExpr *th_check_assertion(ThChecker *checker, const ThSyntax *syntax);
 
 /* expressions.c. The first makes the attribute the one in hand; it returns NULL if that is absent. */
 ThParse *th_parse_attribute(ThChecker *checker, const ThElement *element, const char *attribute,
                             ThGrammar grammar);
+/* Of any type. */
+ThExpr *th_check_value(ThChecker *checker, const ThSyntax *syntax);
+ThExpr *th_require_number(ThChecker *checker, const ThSyntax *syntax, ThExpr *expr);
 ThExpr *th_check_number(ThChecker *checker, const ThSyntax *syntax);
 ThExpr *th_check_integer(ThChecker *checker, const ThSyntax *syntax);
 /* A single value that goes in `type`. `what` is the receiver, for messages. */
@@ -83,7 +143,18 @@ bool th_check_storable(ThChecker *checker, const ThSyntax *syntax, ThValueKind k
 ThExpr *th_check_section(ThChecker *checker, const ThSyntax *syntax, bool writes);
 /* Whether it is a section of more than one element. Reports nothing. */
 bool th_names_array(const ThChecker *checker, const ThSyntax *syntax);
-extern const char *const th_function_names[];
+/* The section gives its variable a size, if that is open and is named without subscripts. */
+void th_note_resizing(ThChecker *checker, const ThSyntax *syntax, const ThSection *section);
+/* A TH_OP_EXTENT, in the first dimension. */
+ThExpr *th_check_extent(ThChecker *checker, const ThSyntax *syntax);
+bool th_names_variable(const ThChecker *checker, const char *name);
+ThSite th_site_of_name(const ThChecker *checker, const ThSyntax *syntax);
+ThExpr *th_new_expr(ThChecker *checker, ThOp op, ThValueKind kind);
+ThExpr *th_new_constant(ThChecker *checker, ThValue value);
+/* `right` may be NULL. */
+ThExpr *th_new_operation(ThChecker *checker, ThOp op, ThExpr *left, ThExpr *right);
+/* Applies the operation to the one child or, from left to right, to several. */
+ThExpr *th_check_operation(ThChecker *checker, const ThSyntax *syntax, ThOp op);
 
 /* foresight.c. `type` is where the value goes; TH_STRING stands for nowhere. */
 void th_foresee_value(ThChecker *checker, const ThSyntax *syntax, const ThExpr *expr, ThType type);

@@ -1,7 +1,6 @@
 #include "language/checker.h"
 #include "language/lexer.h"
 #include "language/literal.h"
-#include "model/architecture.h"
 #include "model/vocabulary.h"
 #include "protocol/messages.h"
 
@@ -60,6 +59,8 @@ static int check_type(ThChecker *checker, const ThElement *element, const char *
         {"long", "int64"},     {"real", "float32"},  {"char", "string"}, {"complex", "complex128"}};
     const char *name = th_element_get(element, attribute);
 
+    if (g_strcmp0(name, "logical") == 0)
+        return TH_INT32;
     for (size_t i = 0; name && i < G_N_ELEMENTS(habits); i++) {
         if (g_ascii_strcasecmp(name, habits[i][0]) == 0) {
             th_report_error(checker->diagnostics, (ThSite){element, attribute, 0, (int)strlen(name)},
@@ -87,6 +88,8 @@ bool th_check_declaration(ThChecker *checker, const ThElement *element, ThDeclar
         .line = element->line,
         .type = (ThType)MAX(type, 0),
         .intent = (ThIntent)MAX(intent, 0),
+        .is_logical = g_strcmp0(th_element_get(element, "type"), "logical") == 0,
+        .is_result = is_arg && intent != TH_INTENT_IN,
         /* Until its shape is checked, it is enough to know that it has one. */
         .rank = th_element_get(element, "shape") ? 1 : 0,
     };
@@ -112,10 +115,15 @@ bool th_check_shape(ThChecker *checker, const ThElement *element, ThDeclaration 
     for (const ThSyntax *extent = parse->root->first; extent; extent = extent->next, declaration->rank++) {
         if (extent->kind != TH_SYNTAX_BLANK)
             declaration->shape[declaration->rank] = th_check_integer(checker, extent);
+        else if (element->parent->tag == TH_TAG_PROGRAM && declaration->intent != TH_INTENT_OUT)
+            th_report_error(
+                checker->diagnostics, th_site_of(checker, extent),
+                _("an input cannot have '*' as an extent; name a scalar input, which takes its size"));
         else if (element->parent->tag != TH_TAG_ROUTINE)
-            th_report_error(checker->diagnostics, th_site_of(checker, extent),
-                            _("only a routine's arg may have '*' as an extent"));
+            declaration->is_open = true;
     }
+    if (declaration->is_open)
+        g_hash_table_insert(checker->unsized, declaration, (void *)element);
     return true;
 }
 
@@ -146,13 +154,25 @@ static void check_default(ThChecker *checker, const ThElement *element, ThDeclar
         return;
     if (element->parent->tag == TH_TAG_ROUTINE) {
         th_report_error(checker->diagnostics, site, _("a routine's arg has no default"));
-    } else if (arg->rank > 0 || arg->intent == TH_INTENT_OUT) {
-        th_report_error(checker->diagnostics, site, _("only a scalar input can have a default"));
+    } else if (arg->intent == TH_INTENT_OUT) {
+        th_report_error(checker->diagnostics, site, _("only an input can have a default"));
     } else {
-        g_autofree char *refusal = th_parse_literal(arg->default_text, arg->type, &value);
+        g_autoptr(ThArray) array = NULL;
+        g_autofree char *refusal = arg->rank > 0 ? th_parse_array(arg->default_text, arg, &array)
+                                                 : th_parse_scalar(arg->default_text, arg, &value);
         if (refusal)
             th_report_error(checker->diagnostics, site, "%s", refusal);
     }
+}
+
+static void check_guesses(ThChecker *checker, const ThElement *element, const ThDeclaration *arg)
+{
+    const char *guessed = th_element_get(element, "guessed");
+
+    if (guessed)
+        th_report_warning(checker->diagnostics, th_site(element, "guessed"),
+                          _("this was guessed of arg '%s': %s; check it, and then remove the mark"),
+                          arg->name, guessed);
 }
 
 /* Declares them all before any shape, which may name a later one. Returns whether all have a type and rank.
@@ -171,8 +191,7 @@ static bool check_args(ThChecker *checker, const ThElement *parent, ThDeclaratio
         ThSymbol *symbol = symbols[*n_args] = th_declare(checker, element, "name");
         bool declared = th_check_declaration(checker, element, arg);
         arg->slot = (*n_args)++;
-        if (declared)
-            check_default(checker, element, arg);
+        check_guesses(checker, element, arg);
         if (declared && symbol)
             symbol->declaration = arg;
         sound &= declared;
@@ -186,6 +205,8 @@ static bool check_args(ThChecker *checker, const ThElement *parent, ThDeclaratio
             sound = false;
             if (symbols[slot])
                 symbols[slot]->declaration = NULL;
+        } else if (symbols[slot] && symbols[slot]->declaration) {
+            check_default(checker, element, &(*args)[slot]);
         }
         slot++;
     }
@@ -222,7 +243,6 @@ static bool check_routine(ThChecker *checker, const ThElement *element, ThRoutin
     int result = check_type(checker, element, "returns");
     const char *symbol = check_identifier(checker, element, "symbol");
 
-    routine->line = element->line;
     routine->language = (ThLanguage)MAX(language, 0);
     routine->symbol = symbol ? symbol : routine->name;
     routine->module = check_identifier(checker, element, "module");
@@ -248,131 +268,83 @@ static bool check_routine(ThChecker *checker, const ThElement *element, ThRoutin
     return sound && (!routine->returns || (result >= 0 && result != TH_STRING));
 }
 
+static bool check_graph_routine(ThChecker *checker, const ThElement *element, ThRoutine *routine)
+{
+    const ThChecker *callee = g_hash_table_lookup(checker->references, element);
+
+    if (element->attributes->len > 2 || th_element_child(element, TH_TAG_ARG))
+        th_report_error(checker->diagnostics, th_site(element, "graph"),
+                        _("a routine that is a graph has only a name: its args are those of that program"));
+    if (!callee || !callee->has_sound_args)
+        return false;
+    routine->graph = callee->graph;
+    routine->args = callee->graph->args;
+    routine->n_args = callee->graph->n_args;
+    return true;
+}
+
+static ThRoutine *place_routine(ThPlan *plan, ThRoutine *declared)
+{
+    if (declared->number < 0) {
+        declared->number = plan->n_routines++;
+        plan->routines[declared->number] = *declared;
+    }
+    return &plan->routines[declared->number];
+}
+
+/* Other files' routines are built only if they are called. */
 static void add_routine(ThChecker *checker, const ThElement *element)
 {
-    ThPlan *plan = checker->plan;
-    ThRoutine *routine = &plan->routines[plan->n_routines];
+    ThRoutine *routine = th_plan_new0(checker->plan, ThRoutine, 1);
 
-    routine->number = plan->n_routines++;
-    routine->name = th_plan_strdup(plan, th_check_name(checker, element, "name"));
-    bool sound = check_routine(checker, element, routine);
+    *routine = (ThRoutine){.name = th_plan_strdup(checker->plan, th_check_name(checker, element, "name")),
+                           .declared_in = checker->path,
+                           .line = element->line,
+                           .number = -1};
+    bool sound =
+        (th_element_get(element, "graph") ? check_graph_routine : check_routine)(checker, element, routine);
+    if (sound && !routine->graph && th_is_first_file(checker))
+        place_routine(checker->plan, routine);
     if (routine->name &&
         !g_hash_table_insert(checker->routines, (char *)routine->name, sound ? routine : NULL))
         th_report_error(checker->diagnostics, th_site(element, "name"), _("routine '%s' is declared twice"),
                         routine->name);
 }
 
-static const char *check_architectures(ThChecker *checker, const ThElement *element)
+void th_check_routines(ThChecker *checker)
 {
-    const char *list = th_element_get(element, "arch");
-    g_auto(GStrv) names = th_architectures_split(list ? list : "");
+    GHashTable *program_names = checker->names;
 
-    if (list && !names[0])
-        th_report_error(checker->diagnostics, th_site(element, "arch"),
-                        _("arch needs a name, such as x86_64"));
-    for (char **name = names; *name; name++) {
-        if (g_strv_contains(th_known_architectures, *name))
-            continue;
-        th_report_warning(checker->diagnostics, th_site(element, "arch"),
-                          _("'%s' is no architecture that Thence knows"), *name);
-        th_suggest(checker->diagnostics, *name, th_known_architectures);
-    }
-    return th_plan_strdup(checker->plan, list);
-}
-
-static void add_source(ThChecker *checker, const ThElement *element, const char *name, GHashTable *paths)
-{
-    static const char *const fortran[] = {".f", ".for", ".ftn", ".fpp", ".f90", ".f95", ".f03", ".f08", NULL};
-    ThPlan *plan = checker->plan;
-    ThSite site = {element, "file", 0, (int)strlen(name)};
-    const char *extension = strrchr(name, '.') ? strrchr(name, '.') : "";
-    g_autofree char *lower_case = g_ascii_strdown(extension, -1);
-    g_autofree char *directory = g_path_get_dirname(plan->path);
-    g_autofree char *path =
-        g_path_is_absolute(name) ? g_strdup(name) : g_build_filename(directory, name, NULL);
-    bool is_fortran = g_strv_contains(fortran, lower_case);
-
-    if (!is_fortran && !g_str_equal(extension, ".c"))
-        th_report_error(checker->diagnostics, site,
-                        _("'%s' is neither C nor Fortran: a source ends in .c, .f, .f90 or the like"), name);
-    else if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
-        th_report_error(checker->diagnostics, site, _("there is no file '%s'"), path);
-    else if (!g_hash_table_add(paths, g_canonicalize_filename(path, NULL)))
-        th_report_error(checker->diagnostics, site, _("'%s' is listed twice"), name);
-
-    plan->sources[plan->n_sources++] =
-        (ThSource){th_plan_strdup(plan, name), th_plan_strdup(plan, path), element->line,
-                   is_fortran ? TH_LANGUAGE_FORTRAN : TH_LANGUAGE_C, check_architectures(checker, element)};
-}
-
-static void add_library(ThChecker *checker, const ThElement *element, const char *name)
-{
-    ThPlan *plan = checker->plan;
-
-    if (!g_regex_match_simple("^\\w[\\w.+-]*$", name, G_REGEX_DOLLAR_ENDONLY, 0))
-        th_report_error(checker->diagnostics, th_site(element, "name"),
-                        _("'%s' is not a library's name: give it as for pkg-config, or as it follows -l"),
-                        name);
-    plan->libraries[plan->n_libraries++] =
-        (ThLibrary){th_plan_strdup(plan, name), element->line, check_architectures(checker, element)};
-}
-
-static void check_program(ThChecker *checker, const ThElement *program)
-{
-    ThPlan *plan = checker->plan;
-    g_autoptr(GHashTable) paths = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-
-    plan->name = th_plan_strdup(plan, th_element_get(program, "name"));
-    plan->description = description_of(checker, program);
-    plan->routines = th_plan_new0(plan, ThRoutine, th_element_count(program, TH_TAG_ROUTINE));
-    plan->sources = th_plan_new0(plan, ThSource, th_element_count(program, TH_TAG_SOURCE));
-    plan->libraries = th_plan_new0(plan, ThLibrary, th_element_count(program, TH_TAG_LIBRARY));
-
-    TH_FOR_CHILDREN (element, program) {
+    checker->names = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+    TH_FOR_CHILDREN (element, checker->document->root) {
         if (element->tag == TH_TAG_ROUTINE)
             add_routine(checker, element);
-        else if (element->tag == TH_TAG_SOURCE && th_element_get(element, "file"))
-            add_source(checker, element, th_element_get(element, "file"), paths);
-        else if (element->tag == TH_TAG_LIBRARY && th_element_get(element, "name"))
-            add_library(checker, element, th_element_get(element, "name"));
     }
-    check_args(checker, program, &plan->args, &plan->n_args);
-    if (th_element_child(program, TH_TAG_GRAPH))
-        th_check_graph(checker, th_element_child(program, TH_TAG_GRAPH));
+    g_hash_table_unref(checker->names);
+    checker->names = program_names;
 }
 
-/* An array's elements are dropped once all the steps that name it are unfolded. */
-static void list_uses(const ThPlan *plan)
+void th_check_program_args(ThChecker *checker)
 {
-    for (guint i = 0; i < plan->sections->len; i++) {
-        ThSection *section = plan->sections->pdata[i];
-        ThDeclaration *variable = section->variable;
-        const ThStep *user = th_step_enclosing(section->step, variable->depth);
-        ThStep *step = user->owner->steps[user->position];
+    const ThElement *program = checker->document->root;
 
-        if (variable->rank == 0 || step->kind == TH_STEP_ENTRY ||
-            (variable->depth == 0 && variable->slot < plan->n_args && variable->intent != TH_INTENT_IN))
-            continue;
-        section->next_use = step->uses;
-        step->uses = section;
-        variable->n_uses++;
-    }
+    if (th_is_first_file(checker))
+        checker->plan->description = description_of(checker, program);
+    checker->has_sound_args = check_args(checker, program, &checker->graph->args, &checker->graph->n_args);
 }
 
-ThPlan *th_check(const ThDocument *document, ThDiagnostics *diagnostics)
+ThRoutine *th_enlist_routine(ThChecker *checker, const char *name)
 {
-    g_autoptr(ThPlan) plan = th_plan_new(document->path);
-    g_autoptr(GHashTable) routines = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(GHashTable) ids = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
-    g_autoptr(GArray) mentions = g_array_new(FALSE, FALSE, sizeof(ThMention));
-    ThChecker checker = {plan, diagnostics, routines, ids, names, .mentions = mentions};
+    ThRoutine *routine = g_hash_table_lookup(checker->routines, name);
+    ThGraph *graph = routine ? (ThGraph *)routine->graph : NULL;
 
-    if (th_check_vocabulary(document->root, TH_TAG_PROGRAM, diagnostics))
-        check_program(&checker, document->root);
-    if (diagnostics->n_errors > 0)
-        return NULL;
-    th_prove_independence(plan->sections);
-    list_uses(plan);
-    return g_steal_pointer(&plan);
+    if (graph && graph->number < 0) {
+        graph->number = (int)checker->plan->graphs->len;
+        g_ptr_array_add(checker->plan->graphs, graph);
+    }
+    if (routine && !graph)
+        routine = place_routine(checker->plan, routine);
+    if (routine)
+        routine->called = true;
+    return routine;
 }

@@ -2,12 +2,6 @@
 
 #include <glib/gi18n.h>
 
-const char *const th_function_names[] = {"abs", "sqrt", "floor", "ceil", "pow", "min", "max", "sum", NULL};
-static const ThOp function_ops[] = {TH_OP_ABS, TH_OP_SQRT, TH_OP_FLOOR, TH_OP_CEIL,
-                                    TH_OP_POW, TH_OP_MIN,  TH_OP_MAX,   TH_OP_REDUCE};
-
-static ThExpr *check_value(ThChecker *checker, const ThSyntax *syntax);
-
 ThParse *th_parse_attribute(ThChecker *checker, const ThElement *element, const char *attribute,
                             ThGrammar grammar)
 {
@@ -23,7 +17,7 @@ ThParse *th_parse_attribute(ThChecker *checker, const ThElement *element, const 
     return parse;
 }
 
-static ThExpr *new_expr(ThChecker *checker, ThOp op, ThValueKind kind)
+ThExpr *th_new_expr(ThChecker *checker, ThOp op, ThValueKind kind)
 {
     ThExpr *expr = th_plan_new0(checker->plan, ThExpr, 1);
 
@@ -32,7 +26,16 @@ static ThExpr *new_expr(ThChecker *checker, ThOp op, ThValueKind kind)
     return expr;
 }
 
-static ThSite site_of_name(const ThChecker *checker, const ThSyntax *syntax)
+ThExpr *th_new_constant(ThChecker *checker, ThValue value)
+{
+    ThExpr *expr =
+        th_new_expr(checker, TH_OP_CONSTANT, value.kind == TH_VALUE_LARGE ? TH_VALUE_INTEGER : value.kind);
+
+    expr->constant = value;
+    return expr;
+}
+
+ThSite th_site_of_name(const ThChecker *checker, const ThSyntax *syntax)
 {
     ThSite site = th_site_of(checker, syntax);
 
@@ -44,7 +47,7 @@ static ThSite site_of_name(const ThChecker *checker, const ThSyntax *syntax)
 static const ThSymbol *look_up(ThChecker *checker, const ThSyntax *syntax)
 {
     const ThSymbol *symbol = g_hash_table_lookup(checker->names, syntax->text);
-    ThSite site = site_of_name(checker, syntax);
+    ThSite site = th_site_of_name(checker, syntax);
 
     if (!symbol && g_hash_table_contains(checker->routines, syntax->text)) {
         th_report_error(checker->diagnostics, site, _("'%s' is a routine, and is called with brackets"),
@@ -54,7 +57,9 @@ static const ThSymbol *look_up(ThChecker *checker, const ThSyntax *syntax)
         th_suggest_key(checker->diagnostics, syntax->text, checker->names);
     } else if (!checker->step && symbol->declaration && !th_is_parameter(symbol->declaration)) {
         th_report_error(checker->diagnostics, site,
-                        _("an arg's shape may name only scalar 'in' args, and '%s' is not one"),
+                        checker->element->tag == TH_TAG_SETUP
+                            ? _("a setup's scalars may name only scalar 'in' args, and '%s' is not one")
+                            : _("an arg's shape may name only scalar 'in' args, and '%s' is not one"),
                         syntax->text);
     } else if (symbol->is_index || symbol->declaration) {
         return symbol;
@@ -65,6 +70,11 @@ static const ThSymbol *look_up(ThChecker *checker, const ThSyntax *syntax)
 static bool is_variable(const ThSymbol *symbol)
 {
     return symbol && symbol->declaration && !th_is_parameter(symbol->declaration);
+}
+
+bool th_names_variable(const ThChecker *checker, const char *name)
+{
+    return is_variable(g_hash_table_lookup(checker->names, name));
 }
 
 bool th_names_array(const ThChecker *checker, const ThSyntax *syntax)
@@ -126,12 +136,10 @@ static ThExpr *report_extra_subscripts(ThChecker *checker, const ThSyntax *synta
                      syntax->n_children);
 }
 
-static ThExpr *make_section(ThChecker *checker, const ThSyntax *syntax, ThDeclaration *variable, bool writes)
+static ThSection *new_section(ThChecker *checker, ThDeclaration *variable, bool writes)
 {
-    if (syntax->n_children > variable->rank)
-        return report_extra_subscripts(checker, syntax, variable->rank);
-
     ThSection *section = th_plan_new0(checker->plan, ThSection, 1);
+
     *section = (ThSection){
         .variable = variable,
         .step = checker->step,
@@ -140,6 +148,44 @@ static ThExpr *make_section(ThChecker *checker, const ThSyntax *syntax, ThDeclar
         .outermost_level = outermost_level(checker->step, variable->depth),
     };
     g_ptr_array_add(checker->plan->sections, section);
+    return section;
+}
+
+void th_note_resizing(ThChecker *checker, const ThSyntax *syntax, const ThSection *section)
+{
+    if (!section->size_access || syntax->n_children > 0)
+        return;
+    ((ThSection *)checker->plan->sections->pdata[section->size_access->serial])->writes = true;
+    g_hash_table_remove(checker->unsized, section->variable);
+}
+
+ThExpr *th_check_extent(ThChecker *checker, const ThSyntax *syntax)
+{
+    if (syntax->kind != TH_SYNTAX_NAME || syntax->n_children > 0)
+        return th_reject(checker, syntax, _("extent takes the name of an array, without subscripts"));
+
+    const ThSymbol *symbol = look_up(checker, syntax);
+    if (!symbol)
+        return NULL;
+    if (!is_variable(symbol) || symbol->declaration->rank == 0)
+        return th_reject(checker, syntax, _("'%s' is a scalar, but an array is needed here"), syntax->text);
+
+    ThExpr *expr = th_new_expr(checker, TH_OP_EXTENT, TH_VALUE_INTEGER);
+    expr->section = th_plan_new0(checker->plan, ThSection, 1);
+    expr->section->variable = symbol->declaration;
+    if (symbol->declaration->is_open)
+        expr->section->size_access = new_section(checker, symbol->declaration, false);
+    return expr;
+}
+
+static ThExpr *make_section(ThChecker *checker, const ThSyntax *syntax, ThDeclaration *variable, bool writes)
+{
+    if (syntax->n_children > variable->rank)
+        return report_extra_subscripts(checker, syntax, variable->rank);
+
+    ThSection *section = new_section(checker, variable, writes);
+    if (variable->is_open)
+        section->size_access = new_section(checker, variable, false);
     if (!check_subscripts(checker, syntax, section))
         return NULL;
 
@@ -148,7 +194,7 @@ static ThExpr *make_section(ThChecker *checker, const ThSyntax *syntax, ThDeclar
     variable->contested |= writes && section->outermost_level != TH_NEVER_CONCURRENT;
     th_foresee_section(checker, syntax, section);
 
-    ThExpr *expr = new_expr(checker, TH_OP_SECTION, th_type_kind(variable->type));
+    ThExpr *expr = th_new_expr(checker, TH_OP_SECTION, th_type_kind(variable->type));
     expr->section = section;
     return expr;
 }
@@ -190,17 +236,17 @@ static ThExpr *check_name(ThChecker *checker, const ThSyntax *syntax)
         return report_extra_subscripts(checker, syntax, 0);
 
     if (symbol->is_index) {
-        ThExpr *index = new_expr(checker, TH_OP_INDEX, TH_VALUE_INTEGER);
+        ThExpr *index = th_new_expr(checker, TH_OP_INDEX, TH_VALUE_INTEGER);
         index->slot = symbol->depth;
         return index;
     }
-    ThExpr *parameter = new_expr(checker, TH_OP_PARAMETER, th_type_kind(symbol->declaration->type));
+    ThExpr *parameter = th_new_expr(checker, TH_OP_PARAMETER, th_type_kind(symbol->declaration->type));
     parameter->slot = symbol->declaration->slot;
     symbol->declaration->gives_extent |= !checker->step;
     return parameter;
 }
 
-static ThExpr *require_number(ThChecker *checker, const ThSyntax *syntax, ThExpr *expr)
+ThExpr *th_require_number(ThChecker *checker, const ThSyntax *syntax, ThExpr *expr)
 {
     if (expr && expr->kind == TH_VALUE_COMPLEX)
         return th_reject(checker, syntax,
@@ -212,111 +258,53 @@ static ThExpr *require_number(ThChecker *checker, const ThSyntax *syntax, ThExpr
 
 ThExpr *th_check_number(ThChecker *checker, const ThSyntax *syntax)
 {
-    return require_number(checker, syntax, check_value(checker, syntax));
+    return th_require_number(checker, syntax, th_check_value(checker, syntax));
 }
 
 static ThValueKind result_kind(ThOp op, const ThExpr *left, const ThExpr *right)
 {
-    if (op == TH_OP_SQRT)
+    if (op == TH_OP_MATH)
         return TH_VALUE_REAL;
     if (op == TH_OP_NEGATE || op == TH_OP_ABS || (op >= TH_OP_ADD && op <= TH_OP_MAX))
         return right ? MAX(left->kind, right->kind) : left->kind;
     return TH_VALUE_INTEGER;
 }
 
-static ThExpr *combine(ThChecker *checker, ThOp op, ThExpr *left, ThExpr *right)
+ThExpr *th_new_operation(ThChecker *checker, ThOp op, ThExpr *left, ThExpr *right)
 {
-    ThExpr *expr = new_expr(checker, op, result_kind(op, left, right));
+    ThExpr *expr = th_new_expr(checker, op, result_kind(op, left, right));
 
     expr->left = left;
     expr->right = right;
     return expr;
 }
 
-/* Applies the operation to one operand or, from left to right, to several. */
-static ThExpr *check_operation(ThChecker *checker, const ThSyntax *syntax, ThOp op)
+ThExpr *th_check_operation(ThChecker *checker, const ThSyntax *syntax, ThOp op)
 {
     ThExpr *result = th_check_number(checker, syntax->first);
 
     if (syntax->n_children == 1)
-        return result ? combine(checker, op, result, NULL) : NULL;
+        return result ? th_new_operation(checker, op, result, NULL) : NULL;
     for (const ThSyntax *operand = syntax->first->next; operand; operand = operand->next) {
         ThExpr *right = th_check_number(checker, operand);
-        result = result && right ? combine(checker, op, result, right) : NULL;
+        result = result && right ? th_new_operation(checker, op, result, right) : NULL;
     }
     return result;
 }
 
-static ThExpr *check_reduction(ThChecker *checker, const ThSyntax *syntax, ThOp op)
-{
-    const ThSyntax *operand = syntax->first;
-
-    if (operand->kind != TH_SYNTAX_NAME)
-        return th_reject(checker, operand, _("%s of one arg takes a section of a variable"), syntax->text);
-    if (!checker->step || !is_variable(g_hash_table_lookup(checker->names, operand->text)))
-        return th_check_number(checker, operand);
-
-    ThExpr *expr = require_number(checker, operand, th_check_section(checker, operand, false));
-    if (expr) {
-        expr->op = TH_OP_REDUCE;
-        expr->reduction = op == TH_OP_MIN ? TH_REDUCE_MIN : op == TH_OP_MAX ? TH_REDUCE_MAX : TH_REDUCE_SUM;
-    }
-    return expr;
-}
-
-static ThExpr *report_unknown_function(ThChecker *checker, const ThSyntax *syntax)
-{
-    if (g_hash_table_contains(checker->names, syntax->text))
-        return th_reject(checker, syntax, _("subscripts go in square brackets, as in %s[i]"), syntax->text);
-    th_report_error(checker->diagnostics, site_of_name(checker, syntax),
-                    _("unknown routine or function '%s'"), syntax->text);
-    th_suggest_key(checker->diagnostics, syntax->text, checker->routines);
-    th_suggest(checker->diagnostics, syntax->text, th_function_names);
-    return NULL;
-}
-
-static ThExpr *check_function(ThChecker *checker, const ThSyntax *syntax)
-{
-    int count = syntax->n_children;
-    int i = 0;
-
-    if (checker->step && g_hash_table_contains(checker->routines, syntax->text))
-        return th_reject(checker, syntax,
-                         _("a call of routine '%s' must be a node's whole call, or its whole right side"),
-                         syntax->text);
-    while (th_function_names[i] && !g_str_equal(th_function_names[i], syntax->text))
-        i++;
-    if (!th_function_names[i])
-        return report_unknown_function(checker, syntax);
-
-    ThOp op = function_ops[i];
-    bool is_extremum = op == TH_OP_MIN || op == TH_OP_MAX;
-    if (is_extremum && count == 0)
-        return th_reject(checker, syntax, _("%s takes one section, or two or more values"), syntax->text);
-    if (op == TH_OP_POW && count != 2)
-        return th_reject(checker, syntax, _("pow takes two args"));
-    if (!is_extremum && op != TH_OP_POW && count != 1)
-        return th_reject(checker, syntax, _("%s takes one arg"), syntax->text);
-    return (op == TH_OP_REDUCE || (is_extremum && count == 1) ? check_reduction
-                                                              : check_operation)(checker, syntax, op);
-}
-
-static ThExpr *check_value(ThChecker *checker, const ThSyntax *syntax)
+ThExpr *th_check_value(ThChecker *checker, const ThSyntax *syntax)
 {
     if (syntax->kind == TH_SYNTAX_NAME)
         return check_name(checker, syntax);
     if (syntax->kind == TH_SYNTAX_CALL)
-        return check_function(checker, syntax);
+        return th_check_function(checker, syntax);
     if (syntax->kind == TH_SYNTAX_OPERATION)
-        return check_operation(checker, syntax, syntax->op);
+        return th_check_operation(checker, syntax, syntax->op);
 
     ThValue value = syntax->number;
     if (syntax->kind == TH_SYNTAX_STRING)
         value = (ThValue){TH_VALUE_STRING, .string = th_plan_strdup(checker->plan, syntax->text)};
-    ThExpr *expr =
-        new_expr(checker, TH_OP_CONSTANT, value.kind == TH_VALUE_LARGE ? TH_VALUE_INTEGER : value.kind);
-    expr->constant = value;
-    return expr;
+    return th_new_constant(checker, value);
 }
 
 ThExpr *th_check_integer(ThChecker *checker, const ThSyntax *syntax)
@@ -350,7 +338,7 @@ bool th_check_storable(ThChecker *checker, const ThSyntax *syntax, ThValueKind k
 
 ThExpr *th_check_stored(ThChecker *checker, const ThSyntax *syntax, ThType type, const char *what)
 {
-    ThExpr *expr = check_value(checker, syntax);
+    ThExpr *expr = th_check_value(checker, syntax);
 
     if (!expr || !th_check_storable(checker, syntax, expr->kind, type, what))
         return NULL;

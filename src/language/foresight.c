@@ -43,6 +43,8 @@ static bool varies(const ThExpr *expr, int depth)
 {
     if (!expr || expr->op <= TH_OP_PARAMETER)
         return false;
+    if (expr->op == TH_OP_EXTENT)
+        return expr->section->variable->depth >= depth;
     if (expr->op == TH_OP_INDEX)
         return expr->slot >= depth;
     return expr->op <= TH_OP_REDUCE || varies(expr->left, depth) || varies(expr->right, depth);

@@ -37,7 +37,8 @@ static bool agree(const ThExpr *a, const ThExpr *b, int depth)
         return is_integer(a) && is_integer(b) && a->constant.integer == b->constant.integer;
     if (a->op <= TH_OP_INDEX)
         return a->slot == b->slot && (a->op == TH_OP_PARAMETER || a->slot <= depth);
-    return a->op > TH_OP_REDUCE && agree(a->left, b->left, depth) && agree(a->right, b->right, depth);
+    return a->op > TH_OP_REDUCE && a->function == b->function && agree(a->left, b->left, depth) &&
+           agree(a->right, b->right, depth);
 }
 
 static bool is_index(const ThExpr *expr, int depth)
@@ -105,5 +106,6 @@ void th_prove_independence(const GPtrArray *sections)
     }
     g_hash_table_iter_init(&iterator, by_variable);
     while (g_hash_table_iter_next(&iterator, (void **)&variable, (void **)&own))
-        variable->contested = variable->contested && (own->len > MOST_SECTIONS || any_may_race(own));
+        variable->contested =
+            variable->contested && (variable->is_open || own->len > MOST_SECTIONS || any_may_race(own));
 }

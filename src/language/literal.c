@@ -95,3 +95,92 @@ char *th_parse_literal(const char *text, ThType type, ThValue *value)
     *value = th_value_load(type, &cell);
     return NULL;
 }
+
+char *th_parse_scalar(const char *text, const ThDeclaration *arg, ThValue *value)
+{
+    static const char *const truths[] = {"0", "1", "false", "true", "f", "t", ".false.", ".true."};
+
+    if (!arg->is_logical)
+        return th_parse_literal(text, arg->type, value);
+    g_autofree char *word = g_strstrip(g_utf8_make_valid(text, -1));
+    for (int i = 0; i < (int)G_N_ELEMENTS(truths); i++) {
+        *value = th_integer(i % 2);
+        if (g_ascii_strcasecmp(word, truths[i]) == 0)
+            return NULL;
+    }
+    return g_strdup_printf(_("'%s' is neither true nor false"), word);
+}
+
+typedef struct {
+    const char *next;
+    const ThDeclaration *arg;
+    int64_t extents[TH_MAX_RANK];
+    int n_known; /* The first row of each depth, from the innermost out, gives its extent. */
+    GByteArray *elements;
+} ArrayParser;
+
+static bool accept(ArrayParser *parser, char wanted)
+{
+    parser->next = skip_blanks(parser->next);
+    return *parser->next == wanted && parser->next++;
+}
+
+static char *refuse_brackets(const ThDeclaration *arg)
+{
+    return arg->rank == 1 ? g_strdup_printf(_("'%s' is a vector; write it as in [1, 2, 3]"), arg->name)
+                          : g_strdup_printf(_("'%s' has rank %d; nest its rows as in [[1, 2], [3, 4]]"),
+                                            arg->name, arg->rank);
+}
+
+static char *parse_element(ArrayParser *parser)
+{
+    size_t length = strcspn(parser->next, ",[]");
+    g_autofree char *text = g_strstrip(g_strndup(parser->next, length));
+    ThValue value;
+    ThCell cell;
+
+    parser->next += length;
+    char *refusal =
+        *parser->next == '[' ? refuse_brackets(parser->arg) : th_parse_scalar(text, parser->arg, &value);
+    if (!refusal && th_value_store(value, parser->arg->type, &cell))
+        g_byte_array_append(parser->elements, (const guint8 *)&cell, (guint)th_type_size(parser->arg->type));
+    return refusal;
+}
+
+/* row = "[" [(row | element) {"," (row | element)}] "]" */
+static char *parse_row(ArrayParser *parser, int depth)
+{
+    int n_inner = parser->arg->rank - 1 - depth;
+    int64_t count = 0;
+
+    if (!accept(parser, '['))
+        return refuse_brackets(parser->arg);
+    for (; !accept(parser, ']'); count++) {
+        char *refusal = count > 0 && !accept(parser, ',') ? refuse_brackets(parser->arg)
+                        : n_inner > 0                     ? parse_row(parser, depth + 1)
+                                                          : parse_element(parser);
+        if (refusal)
+            return refusal;
+    }
+    if (parser->n_known > n_inner && parser->extents[depth] != count)
+        return g_strdup(_("its rows are not all of one length"));
+    parser->n_known = MAX(parser->n_known, n_inner + 1);
+    parser->extents[depth] = count;
+    return NULL;
+}
+
+char *th_parse_array(const char *text, const ThDeclaration *arg, ThArray **array)
+{
+    g_autofree char *whole =
+        strchr(text, '[') || !strchr(text, ',') ? g_strdup(text) : g_strconcat("[", text, "]", NULL);
+    g_autoptr(GByteArray) elements = g_byte_array_new();
+    ArrayParser parser = {whole, arg, .elements = elements};
+    char *refusal = parse_row(&parser, 0);
+
+    if (refusal || *skip_blanks(parser.next) != '\0')
+        return refusal ? refusal : refuse_brackets(arg);
+    *array = th_array_new(arg->type, arg->rank, parser.extents, false, NULL);
+    if (elements->len > 0)
+        memcpy((*array)->data, elements->data, elements->len);
+    return NULL;
+}

@@ -1,6 +1,8 @@
 /* Single values as users write them: in `default`, after --set, and in the cells of a table. */
 #pragma once
 
+#include "coordinator/array.h"
+#include "coordinator/plan.h"
 #include "coordinator/value.h"
 
 /* Takes an integer; a real, also with Fortran's D, or as nan or inf; or a complex number as NumPy writes it.
@@ -9,3 +11,7 @@ bool th_parse_number(const char *text, ThValue *value);
 
 /* Gives the value as `type` holds it. A string points into `text`. Returns why it cannot, or NULL. */
 char *th_parse_literal(const char *text, ThType type, ThValue *value);
+/* Likewise, for a scalar arg. A logical one takes true and false too. */
+char *th_parse_scalar(const char *text, const ThDeclaration *arg, ThValue *value);
+/* "[[1, 2], [3, 4]]". A vector of several elements needs no brackets. */
+char *th_parse_array(const char *text, const ThDeclaration *arg, ThArray **array);

@@ -17,6 +17,7 @@ static void free_diagnostic(void *data)
     g_free(diagnostic->message);
     g_free(diagnostic->suggestion);
     g_free(diagnostic->rival);
+    g_free(diagnostic->cause);
     g_free(diagnostic);
 }
 
@@ -163,6 +164,10 @@ char *th_diagnostics_to_string(ThDiagnostics *diagnostics)
         const ThDiagnostic *diagnostic = diagnostics->items->pdata[i];
         if (i > 0)
             g_string_append_c(out, '\n');
+        if (diagnostic->cause) {
+            g_string_append(out, diagnostic->cause);
+            continue;
+        }
         g_string_append_printf(
             out, diagnostic->severity == TH_SEVERITY_ERROR ? _("%s:%d: error: %s") : _("%s:%d: warning: %s"),
             diagnostics->path, diagnostic->line, diagnostic->message);

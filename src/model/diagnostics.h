@@ -19,6 +19,7 @@ typedef struct {
     char *message;
     char *suggestion; /* What the marked text was probably meant to be. */
     char *rival;      /* For a race: the id of the other node. */
+    char *cause;      /* The errors of another file, which this one stands for, as they are printed. */
 } ThDiagnostic;
 
 /* It points into the document, which must outlive it. */

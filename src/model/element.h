@@ -9,12 +9,18 @@ typedef enum {
     TH_TAG_UNKNOWN,
     TH_TAG_PROGRAM,
     TH_TAG_DESCRIPTION,
+    TH_TAG_USE,
     TH_TAG_SOURCE,
     TH_TAG_LIBRARY,
+    TH_TAG_INCLUDE,
+    TH_TAG_DEFINE,
+    TH_TAG_FLAGS,
     TH_TAG_ARG,
     TH_TAG_ROUTINE,
+    TH_TAG_SETUP,
     TH_TAG_GRAPH,
     TH_TAG_VARIABLE,
+    TH_TAG_REDUCE,
     TH_TAG_ARC,
     TH_TAG_NODE,
     TH_TAG_GROUP,
@@ -62,6 +68,18 @@ const char *th_tag_name(ThTag tag);
 static inline bool th_tag_is_step(ThTag tag)
 {
     return tag >= TH_TAG_NODE && tag <= TH_TAG_IF;
+}
+
+/* Whether it says how the code is built, and nothing of what the graph does. */
+static inline bool th_tag_is_for_build(ThTag tag)
+{
+    return tag >= TH_TAG_SOURCE && tag <= TH_TAG_FLAGS;
+}
+
+/* A reduction declares each instance's part. */
+static inline bool th_tag_is_variable(ThTag tag)
+{
+    return tag == TH_TAG_VARIABLE || tag == TH_TAG_REDUCE;
 }
 
 ThElement *th_element_new(const char *name);

@@ -11,7 +11,7 @@
 #define AT_LEAST_ONCE (BIT(GRAPH) | BIT(THEN) | BIT(HOST))
 
 typedef struct {
-    const char *attributes[14];
+    const char *attributes[16];
     int n_required; /* These come first. */
     unsigned children;
 } Rule;
@@ -19,11 +19,19 @@ typedef struct {
 static const Rule rules[TH_N_TAGS] = {
     [TH_TAG_PROGRAM] = {{"version", "name"},
                         1,
-                        BIT(DESCRIPTION) | BIT(SOURCE) | BIT(LIBRARY) | BIT(ARG) | BIT(ROUTINE) | BIT(GRAPH)},
+                        BIT(DESCRIPTION) | BIT(USE) | BIT(SOURCE) | BIT(LIBRARY) | BIT(INCLUDE) |
+                            BIT(DEFINE) | BIT(FLAGS) | BIT(ARG) | BIT(ROUTINE) | BIT(SETUP) | BIT(GRAPH)},
+    [TH_TAG_USE] = {{"file", "name"}, 0, 0},
     [TH_TAG_SOURCE] = {{"file", "arch"}, 1, 0},
     [TH_TAG_LIBRARY] = {{"name", "arch"}, 1, 0},
-    [TH_TAG_ARG] = {{"name", "type", "shape", "intent", "default"}, 2, BIT(DESCRIPTION)},
-    [TH_TAG_ROUTINE] = {{"name", "returns", "language", "module", "symbol", "pure", "local", "time-limit"},
+    [TH_TAG_INCLUDE] = {{"directory", "arch"}, 1, 0},
+    [TH_TAG_DEFINE] = {{"name", "value", "arch"}, 1, 0},
+    [TH_TAG_FLAGS] = {{"value", "language", "arch"}, 1, 0},
+    [TH_TAG_SETUP] = {{"call"}, 1, BIT(DESCRIPTION)},
+    [TH_TAG_REDUCE] = {{"name", "into", "by", "init"}, 3, BIT(DESCRIPTION)},
+    [TH_TAG_ARG] = {{"name", "type", "shape", "intent", "default", "guessed"}, 2, BIT(DESCRIPTION)},
+    [TH_TAG_ROUTINE] = {{"name", "returns", "language", "module", "symbol", "pure", "local", "time-limit",
+                         "graph"},
                         1,
                         BIT(DESCRIPTION) | BIT(ARG)},
     [TH_TAG_GRAPH] = {{NULL}, 0, BODY},
@@ -31,7 +39,7 @@ static const Rule rules[TH_N_TAGS] = {
     [TH_TAG_ARC] = {{"from", "to"}, 2, 0},
     [TH_TAG_NODE] = {{"id", "call", "x", "y"}, 2, BIT(DESCRIPTION)},
     [TH_TAG_GROUP] = {{"id", "x", "y"}, 1, BODY},
-    [TH_TAG_FAN] = {{"id", "index", "range", "x", "y"}, 3, BODY},
+    [TH_TAG_FAN] = {{"id", "index", "range", "x", "y"}, 3, BODY | BIT(REDUCE)},
     [TH_TAG_LOOP] = {{"id", "index", "range", "while", "x", "y"}, 1, BODY},
     [TH_TAG_PIPE] = {{"id", "index", "range", "x", "y"}, 3, BODY},
     [TH_TAG_IF] = {{"id", "test", "x", "y"}, 2, BIT(DESCRIPTION) | BIT(THEN) | BIT(ELSE)},
@@ -39,7 +47,7 @@ static const Rule rules[TH_N_TAGS] = {
     [TH_TAG_ELSE] = {{NULL}, 0, BODY},
     [TH_TAG_POOL] = {{"version"}, 1, BIT(DESCRIPTION) | BIT(HOST) | BIT(COST)},
     [TH_TAG_HOST] = {{"name", "virtual", "slots", "speed", "arch", "login", "address", "directory", "pvmd",
-                      "cc", "cflags", "fc", "fflags"},
+                      "cc", "cflags", "fc", "fflags", "cxx", "cxxflags"},
                      1,
                      0},
     [TH_TAG_COST] = {{"routine", "host", "value"}, 3, 0},

@@ -4,8 +4,8 @@
 
 #include <math.h>
 
-const char *const th_setting_names[TH_N_SETTINGS] = {"arch", "login",  "address", "directory", "pvmd",
-                                                     "cc",   "cflags", "fc",      "fflags"};
+const char *const th_setting_names[TH_N_SETTINGS] = {
+    "arch", "login", "address", "directory", "pvmd", "cc", "cflags", "fc", "fflags", "cxx", "cxxflags"};
 
 ThPoolHost *th_pool_host_new(const char *name, ThHostKind kind)
 {

@@ -21,6 +21,8 @@ typedef enum {
     TH_SETTING_CFLAGS,
     TH_SETTING_FC,
     TH_SETTING_FFLAGS,
+    TH_SETTING_CXX,
+    TH_SETTING_CXXFLAGS,
     TH_N_SETTINGS,
 } ThSetting;
 

@@ -11,6 +11,8 @@
 #define LATEST_TIME ((int64_t)1 << 58)
 #define MOST_BYTES ((int64_t)1 << 50)
 
+#define DEEPEST_BLOCK ((TH_MAX_BLOCK_DEPTH + 1) * (TH_MAX_CALL_DEPTH + 1))
+
 static int read_number(ThFields *fields, const GArray *array)
 {
     return (int)th_field(fields, 0, array->len);
@@ -93,6 +95,22 @@ static void take_program(ThTraceStore *store, ThFields *fields)
     trace->program_name = read_text(store, fields);
     trace->program = read_file(fields);
     trace->pool = read_file(fields);
+    g_array_append_vals(trace->graphs, &(ThTraceGraph){trace->program_path, "", g_bytes_ref(trace->program)},
+                        1);
+}
+
+static void take_graph(ThTraceStore *store, ThFields *fields)
+{
+    GArray *graphs = store->public.graphs;
+
+    th_field(fields, MAX(graphs->len, 1), graphs->len + 1);
+    ThTraceGraph graph = {.path = read_path(store, fields)};
+    graph.prefix = read_text(store, fields);
+    graph.text = read_file(fields);
+    if (fields->bad)
+        g_bytes_unref(graph.text);
+    else
+        g_array_append_val(graphs, graph);
 }
 
 static void take_host(ThTraceStore *store, ThFields *fields)
@@ -132,13 +150,19 @@ static void take_capacity(ThTraceStore *store, ThFields *fields)
 static void take_step(ThTraceStore *store, ThFields *fields)
 {
     ThTrace *trace = &store->public;
-    ThTraceStep step = {.kind = (ThStepKind)th_field(fields, TH_STEP_CALL, TH_STEP_IF + 1)};
+    ThTraceStep step = {.kind = (ThStepKind)th_field(fields, TH_STEP_CALL, TH_STEP_GRAPH + 1),
+                        .callee = TH_NONE};
     int depth = 0;
 
     step.parent = read_optional(fields, trace->steps);
     step.id = read_text(store, fields);
     step.routine = read_text(store, fields);
     step.index = read_text(store, fields);
+    if (fields->next < fields->end) {
+        step.graph = read_number(fields, trace->graphs);
+        step.callee = read_optional(fields, trace->graphs);
+    }
+    fields->bad |= (step.kind == TH_STEP_GRAPH) != (step.callee != TH_NONE);
     for (int outer = step.parent; outer != TH_NONE; outer = th_trace_step(trace, outer)->parent)
         depth++;
     if ((fields->bad |= depth > TH_MAX_BLOCK_DEPTH))
@@ -151,7 +175,7 @@ static void take_step(ThTraceStore *store, ThFields *fields)
     for (int outer = (int)trace->steps->len - 1; outer != TH_NONE;
          outer = th_trace_step(trace, outer)->parent) {
         th_step_index(store, outer)->end = (int)trace->steps->len;
-        th_step_index(store, outer)->has_calls |= step.kind == TH_STEP_CALL;
+        th_step_index(store, outer)->has_calls |= step.kind == TH_STEP_CALL || step.kind == TH_STEP_GRAPH;
     }
 }
 
@@ -236,12 +260,18 @@ static void take_now(ThTraceStore *store, ThFields *fields)
     read_time(store, fields);
 }
 
-/* A frame must be one of the block that the step is in. */
+/* A frame must be one of the block that the step is in, or of a call of its graph. */
 static bool is_misplaced(const ThTrace *trace, int step, int frame)
 {
+    if (step == TH_NONE)
+        return false;
+
+    const ThTraceStep *record = th_trace_step(trace, step);
     int block_step =
         frame == TH_NONE ? TH_NONE : th_trace_block(trace, th_trace_frame(trace, frame)->block)->step;
-    return step != TH_NONE && th_trace_step(trace, step)->parent != block_step;
+    if (record->parent != TH_NONE)
+        return record->parent != block_step;
+    return record->graph != (block_step == TH_NONE ? 0 : th_trace_step(trace, block_step)->callee);
 }
 
 static void take_block(ThTraceStore *store, ThFields *fields)
@@ -253,7 +283,11 @@ static void take_block(ThTraceStore *store, ThFields *fields)
     block.n_planned = th_field(fields, TH_NONE, INT64_MAX);
     if (fields->next < fields->end)
         block.n_earlier = th_field(fields, 0, MIN(INT64_MAX - MAX(block.n_planned, 0), LATEST_TIME));
-    if (fields->bad || (fields->bad = is_misplaced(trace, block.step, block.frame)))
+    block.depth = block.frame == TH_NONE
+                      ? 0
+                      : th_trace_block(trace, th_trace_frame(trace, block.frame)->block)->depth + 1;
+    if (fields->bad ||
+        (fields->bad = is_misplaced(trace, block.step, block.frame) || block.depth > DEEPEST_BLOCK))
         return;
 
     ThStepIndex *index = th_step_index(store, block.step);
@@ -573,6 +607,7 @@ void th_take_record(ThTraceStore *store, int64_t kind, ThFields *fields)
         [TH_RECORD_END] = {take_end},
         [TH_RECORD_CAPACITY] = {take_capacity, BEFORE_START},
         [TH_RECORD_ROLLBACK] = {take_rollback},
+        [TH_RECORD_GRAPH] = {take_graph, BEFORE_START},
     };
 
     if (kind >= TH_N_RECORDS || !records[kind].take)

@@ -71,7 +71,7 @@ typedef struct {
     GHashTable *capacities;   /* From a pair of hosts. */
     GHashTable *link_places;  /* From a pair of hosts to its link, plus one. */
     GArray *freed;            /* Of int: tasks whose last dependency has just ended. */
-    int n_of_kind[TH_STEP_IF + 1];
+    int n_of_kind[TH_STEP_GRAPH + 1];
 } ThTraceStore;
 
 static inline const ThTraceStore *th_store_of(const ThTrace *trace)

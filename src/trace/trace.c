@@ -22,6 +22,11 @@ static void clear_halt(void *halt)
     clear_array(&((ThTraceHalt *)halt)->arguments);
 }
 
+static void clear_graph(void *graph)
+{
+    g_bytes_unref(((ThTraceGraph *)graph)->text);
+}
+
 static void clear_output(void *output)
 {
     th_array_free(((ThTraceOutput *)output)->array);
@@ -68,6 +73,7 @@ static const struct {
     {offsetof(ThTrace, links), sizeof(ThTraceLink)},
     {offsetof(ThTrace, lines), sizeof(ThTraceLine)},
     {offsetof(ThTrace, pauses), sizeof(ThTracePause)},
+    {offsetof(ThTrace, graphs), sizeof(ThTraceGraph), clear_graph},
     {offsetof(ThTrace, losses), sizeof(ThTraceLoss)},
     {offsetof(ThTrace, rollbacks), sizeof(ThTraceRollback)},
     {offsetof(ThTrace, halts), sizeof(ThTraceHalt), clear_halt},

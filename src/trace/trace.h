@@ -26,11 +26,19 @@ typedef struct {
     bool is_local;
 } ThTraceLane;
 
-/* A block comes before the steps in it. */
+/* The program that was run, which comes first, or one that it calls. */
+typedef struct {
+    const char *path;
+    const char *prefix; /* Of the ids of its steps. */
+    GBytes *text;
+} ThTraceGraph;
+
+/* A block comes before the steps in it. A node that calls a graph runs as a block, but has no steps in it. */
 typedef struct {
     const char *id;
     ThStepKind kind;
     int parent;
+    int graph, callee;           /* The one that it is in, and any that it calls. */
     int rank;                    /* How many steps of its kind come before it. */
     const char *routine, *index; /* Empty if it has none. */
 } ThTraceStep;
@@ -49,6 +57,7 @@ typedef struct {
 /* One run of a block. */
 typedef struct {
     int step, frame;
+    int depth;         /* The blocks around it. */
     int64_t n_planned; /* How often it runs its body, or TH_NONE if a test decides. */
     int64_t n_earlier; /* How often it had besides, before the snapshot that the run went on from. */
     GArray *frames;    /* Of int, in order. */
@@ -162,8 +171,8 @@ typedef struct {
     int64_t bytes_between_hosts;
 
     /* Each of the type that it is named for. */
-    GArray *hosts, *lanes, *steps, *blocks, *frames, *tasks, *edges, *transfers, *links, *lines, *pauses,
-        *losses, *rollbacks, *halts, *outputs;
+    GArray *hosts, *lanes, *graphs, *steps, *blocks, *frames, *tasks, *edges, *transfers, *links, *lines,
+        *pauses, *losses, *rollbacks, *halts, *outputs;
 } ThTrace;
 
 /* Reads nothing yet. The file may be empty so far. */
@@ -185,6 +194,7 @@ ThTrace *th_trace_load(const char *path, GError **error);
     }
 TH_TRACE_ACCESSOR(ThTraceHost, host, hosts)
 TH_TRACE_ACCESSOR(ThTraceLane, lane, lanes)
+TH_TRACE_ACCESSOR(ThTraceGraph, graph, graphs)
 TH_TRACE_ACCESSOR(ThTraceStep, step, steps)
 TH_TRACE_ACCESSOR(ThTraceBlock, block, blocks)
 TH_TRACE_ACCESSOR(ThTraceFrame, frame, frames)

@@ -67,6 +67,8 @@ static GtkWidget *new_rare_settings(const Form *form)
              new_text(form, "cflags", _("C Flags"), _("the usual")));
     add_pair(box, new_text(form, "fc", _("Fortran Compiler"), _("automatic")),
              new_text(form, "fflags", _("Fortran Flags"), _("the usual")));
+    add_pair(box, new_text(form, "cxx", _("C++ Compiler"), _("automatic")),
+             new_text(form, "cxxflags", _("C++ Flags"), _("the usual")));
     add_pair(box, new_text(form, "directory", _("Working Directory"), _("automatic")),
              new_text(form, "pvmd", _("PVM Daemon"), _("automatic")));
     return g_object_new(GTK_TYPE_EXPANDER, "label", _("Compilers and Paths"), "child", box, "expanded",

@@ -1,0 +1,35 @@
+#include "import/survey.h"
+
+char *th_effects_of(const ThSurvey *survey, const char *link_name)
+{
+    g_autofree char *heading = g_strdup_printf(" (%s, funcdef_no=", link_name);
+    const char *start = strstr(survey->effects, heading);
+    const char *next = start ? strstr(start, "\n;; Function ") : NULL;
+    const char *summary = start ? strstr(start, "modref done with result: tracked") : NULL;
+
+    if (!summary || (next && summary > next))
+        return NULL;
+    /* The summary is indented, and the code that follows it is not. */
+    const char *end = summary;
+    while ((end = strchrnul(end, '\n'))[0] && end[1] == ' ')
+        end++;
+    return g_strndup(summary, (gsize)(end - summary));
+}
+
+bool th_effects_are_pure(const char *effects)
+{
+    return effects && !strstr(effects, "Side effects") && !strstr(effects, "Global memory written");
+}
+
+ThUse th_effects_use(const char *effects, int arg)
+{
+    g_autofree char *label = g_strdup_printf("parm %d flags:", arg);
+    g_autofree char *kill = g_strdup_printf("  Parm %d param offset:0 offset:0 ", arg);
+    const char *line = effects ? strstr(effects, label) : NULL;
+    g_autofree char *flags = line ? g_strndup(line, strcspn(line, "\n")) : g_strdup("");
+
+    if (strstr(flags, "unused"))
+        return (ThUse){0};
+    return (ThUse){!strstr(flags, "no_direct_read"), !strstr(flags, "no_direct_clobber"),
+                   line && strstr(effects, kill)};
+}

@@ -1,0 +1,240 @@
+#include "arrays/output-file.h"
+#include "compiler/builder.h"
+#include "compiler/cache.h"
+#include "coordinator/error.h"
+#include "editing/names.h"
+#include "import/survey.h"
+#include "language/check.h"
+#include "language/lexer.h"
+#include "model/paths.h"
+
+#include <glib/gi18n.h>
+
+/* Each routine stays itself, and may be taken to end and to set no errno. */
+#define SURVEY_FLAGS                                                                                         \
+    "-w -fno-lto -fno-inline -fno-ipa-icf -fno-semantic-interposition -ffinite-loops -fno-math-errno "       \
+    "-fdump-tree-modref1=effects"
+
+char *th_arg_name(const char *name)
+{
+    char *own = th_is_identifier(name) && !th_is_name(name) ? g_strconcat(name, "_", NULL) : g_strdup(name);
+    return g_strdelimit(own, "$", '_');
+}
+
+/* What is only written may still not be filled, and as an `out` it would lose the rest. */
+ThIntent th_guess_intent(ThUse use, bool is_array)
+{
+    return !use.is_written                                 ? TH_INTENT_IN
+           : use.is_read || is_array || !use.is_always_set ? TH_INTENT_INOUT
+                                                           : TH_INTENT_OUT;
+}
+
+static bool declares(const ThElement *program, const char *symbol, const char *module)
+{
+    TH_FOR_CHILDREN (routine, program) {
+        const char *own = th_element_text_of(routine, th_element_get(routine, "symbol") ? "symbol" : "name");
+        bool is_fortran = g_str_equal(th_element_text_of(routine, "language"), "fortran");
+        if (routine->tag == TH_TAG_ROUTINE && (is_fortran ? g_ascii_strcasecmp : strcmp)(own, symbol) == 0 &&
+            g_ascii_strcasecmp(th_element_text_of(routine, "module"), module ? module : "") == 0)
+            return true;
+    }
+    return false;
+}
+
+ThElement *th_survey_add_routine(ThSurvey *survey, const char *symbol, const char *module)
+{
+    ThElement *additions = survey->import->additions;
+
+    if (declares(survey->program, symbol, module) || declares(additions, symbol, module))
+        return NULL;
+    g_autoptr(GHashTable) taken = th_name_set_new();
+    for (int i = 0; i < 2; i++) {
+        TH_FOR_CHILDREN (other, i == 0 ? survey->program : additions) {
+            if (other->tag == TH_TAG_ROUTINE)
+                g_hash_table_add(taken, g_strdup(th_element_text_of(other, "name")));
+        }
+    }
+
+    g_autofree char *stem = th_arg_name(symbol);
+    const char *name = th_take_unique_name(taken, stem);
+    ThElement *routine = th_element_new("routine");
+    th_element_set(routine, "name", name);
+    th_element_set(routine, "symbol", g_str_equal(name, symbol) ? NULL : symbol);
+    th_element_insert(additions, routine, NULL);
+    return routine;
+}
+
+void th_survey_add_arg(ThElement *routine, const char *name, const char *type, const char *shape,
+                       ThIntent intent, bool guesses_shape, bool guesses_intent)
+{
+    static const char *const guesses[2][2] = {{NULL, "intent"}, {"shape", "shape intent"}};
+    ThElement *arg = th_element_new("arg");
+    g_autofree char *own_name = th_arg_name(name);
+
+    th_element_set(arg, "name", own_name);
+    th_element_set(arg, "type", type);
+    th_element_set(arg, "shape", shape);
+    th_element_set(arg, "intent", intent == TH_INTENT_IN ? NULL : th_intent_names[intent]);
+    th_element_set(arg, "guessed", guesses[guesses_shape][guesses_intent]);
+    th_element_insert(routine, arg, NULL);
+}
+
+bool th_survey_omit(ThSurvey *survey, const char *routine, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    g_autofree char *reason = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_string_append_printf(survey->import->omissions, _("%s: '%s' is left out: %s\n"), survey->name, routine,
+                           reason);
+    return false;
+}
+
+static bool lists(const ThDocument *program, const char *path)
+{
+    TH_FOR_CHILDREN (source, program->root) {
+        g_autofree char *listed = source->tag == TH_TAG_SOURCE
+                                      ? th_path_from(program->path, th_element_text_of(source, "file"))
+                                      : NULL;
+        if (listed && th_is_same_file(listed, path))
+            return true;
+    }
+    return false;
+}
+
+/* Of the program's sources and options alone. */
+static ThPlan *plan_build(const ThDocument *program, GError **error)
+{
+    g_autoptr(ThDocument) outline = g_new0(ThDocument, 1);
+    g_autoptr(ThDiagnostics) diagnostics = th_diagnostics_new(program->path);
+
+    outline->path = g_strdup(program->path);
+    outline->root = th_element_copy_alone(program->root);
+    TH_FOR_CHILDREN (element, program->root) {
+        if (th_tag_is_for_build(element->tag) || element->tag == TH_TAG_USE)
+            th_element_insert(outline->root, th_element_copy(element), NULL);
+    }
+    th_element_insert(outline->root, th_element_new("graph"), NULL);
+    ThPlan *plan = th_check(outline, diagnostics);
+    th_diagnostics_propagate(diagnostics, error);
+    return plan;
+}
+
+static char *read_product(ThBuilder *builder, const char *name)
+{
+    g_autofree char *path = th_workshop_fetch(builder->workshop, name);
+    char *text = NULL;
+
+    return g_file_get_contents(path, &text, NULL, NULL) ? text : g_strdup("");
+}
+
+static bool survey_source(ThBuilder *builder, const ThDocument *program, const char *path, ThImport *import)
+{
+    ThSource source = {path, .language = (ThLanguage)th_source_language(path)};
+    bool is_fortran = source.language == TH_LANGUAGE_FORTRAN;
+    g_autofree char *absolute = th_absolute_path(path);
+
+    if (!th_workshop_run(builder->workshop, "rm -f code effects", builder->log) ||
+        !th_builder_compile(builder, source.language,
+                            is_fortran ? SURVEY_FLAGS " -fdump-fortran-original >code"
+                                       : SURVEY_FLAGS " -fdump-tree-gimple=code",
+                            absolute, "survey.o"))
+        return false;
+
+    g_autofree char *object = th_workshop_fetch(builder->workshop, "survey.o");
+    g_autoptr(GHashTable) definitions = th_definitions_new();
+    g_autofree char *effects = read_product(builder, "effects");
+    g_autofree char *code = read_product(builder, "code");
+    th_definitions_read(definitions, object, &source);
+    (is_fortran ? th_survey_fortran
+                : th_survey_c)(&(ThSurvey){import, program->root, path, definitions, effects, code});
+
+    g_autofree char *name = th_path_relative_to(program->path, path);
+    if (!lists(program, path) && !th_element_find(import->additions, TH_TAG_SOURCE, "file", name)) {
+        ThElement *element = th_element_new("source");
+        th_element_set(element, "file", name);
+        th_element_insert(import->additions, element, NULL);
+    }
+    return true;
+}
+
+/* One that fails may need the modules of another, so it is tried again for as long as any succeeds. */
+static bool survey_sources(ThBuilder *builder, const ThDocument *program, char **paths, ThImport *import)
+{
+    g_autoptr(GPtrArray) left = g_ptr_array_new();
+
+    for (const ThSource *source = builder->plan->sources;
+         source < builder->plan->sources + builder->plan->n_sources; source++) {
+        g_autofree char *absolute = th_absolute_path(source->path);
+        if (source->language == TH_LANGUAGE_FORTRAN)
+            th_builder_compile(builder, source->language, "-fsyntax-only", absolute, "survey.o");
+    }
+    for (; *paths; paths++)
+        g_ptr_array_add(left, *paths);
+    for (guint n_before = G_MAXUINT; left->len > 0 && left->len < n_before;) {
+        n_before = left->len;
+        g_string_truncate(builder->log, 0);
+        for (guint i = 0; i < left->len;) {
+            if (survey_source(builder, program, left->pdata[i], import))
+                g_ptr_array_remove_index(left, i);
+            else
+                i++;
+        }
+    }
+    for (guint i = 0; i < left->len; i++)
+        g_string_append_printf(builder->log, _("%s: error: it does not compile\n"), (char *)left->pdata[i]);
+    return left->len == 0;
+}
+
+static bool check_paths(char **paths, GError **error)
+{
+    for (; *paths; paths++) {
+        if (!g_utf8_validate(*paths, -1, NULL) || th_source_language(*paths) < 0)
+            return th_refuse(
+                error,
+                _("%s: error: a source has a name in UTF-8 that ends in .c, .cpp, .f, .f90 or the like"),
+                *paths);
+        if (!g_file_test(*paths, G_FILE_TEST_IS_REGULAR))
+            return th_refuse(error, _("%s: error: there is no such file"), *paths);
+    }
+    return true;
+}
+
+ThImport *th_import(const ThDocument *program, char **paths, GError **error)
+{
+    g_autoptr(ThPlan) plan = check_paths(paths, error) ? plan_build(program, error) : NULL;
+    g_autoptr(ThCacheEntry) entry = plan ? th_cache_open("import", error) : NULL;
+    const char *directory = entry ? th_cache_begin(entry, error) : NULL;
+    if (!directory)
+        return NULL;
+
+    g_autoptr(ThImport) import = g_new(ThImport, 1);
+    ThToolchain toolchain = th_own_toolchain(), gcc = th_native_toolchain();
+    ThBuilder builder = {plan, &toolchain};
+    *import = (ThImport){th_element_new("program"), g_string_new(NULL)};
+    memcpy(toolchain.compilers, gcc.compilers, sizeof gcc.compilers);
+    th_builder_start(&builder, directory);
+    bool is_sound = survey_sources(&builder, program, paths, import) ||
+                    th_refuse(error, "%s", g_strchomp(builder.log->str));
+    th_builder_clear(&builder);
+
+    TH_FOR_SUBTREE (element, import->additions) {
+        import->n_routines += element->tag == TH_TAG_ROUTINE;
+        import->n_guesses += th_element_get(element, "guessed") != NULL;
+    }
+    return is_sound ? g_steal_pointer(&import) : NULL;
+}
+
+void th_import_free(ThImport *import)
+{
+    th_element_free(import->additions);
+    g_string_free(import->omissions, TRUE);
+    g_free(import);
+}
+
+void th_edit_import(ThHistory *history, ThElement *program, const ThImport *import)
+{
+    TH_FOR_CHILDREN (element, import->additions)
+        th_edit_place(history, th_element_copy(element), program);
+}

@@ -1,0 +1,20 @@
+/* Declaring the routines of existing sources, from what GCC finds in them. This compiles the sources, and
+ * runs nothing of them. */
+#pragma once
+
+#include "editing/history.h"
+#include "model/document.h"
+
+typedef struct {
+    /* A <program> with a <source> for each that was not listed, and a <routine> for each that is new. */
+    ThElement *additions;
+    GString *omissions; /* A line for each routine that cannot be declared, with the reason. */
+    int n_routines, n_guesses;
+} ThImport;
+
+/* For adding to `program`, whose sources and options the new ones may need. Its graph need not be sound. */
+ThImport *th_import(const ThDocument *program, char **paths, GError **error);
+void th_import_free(ThImport *import);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ThImport, th_import_free)
+
+void th_edit_import(ThHistory *history, ThElement *program, const ThImport *import);

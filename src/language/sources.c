@@ -1,0 +1,145 @@
+#include "language/checker.h"
+#include "language/lexer.h"
+#include "model/architecture.h"
+#include "model/paths.h"
+#include "model/vocabulary.h"
+
+#include <glib/gi18n.h>
+#include <stdlib.h>
+
+#define ALL_LANGUAGES ((1U << TH_N_LANGUAGES) - 1)
+
+const char *const th_source_language_names[] = {"c", "fortran", "c++", NULL};
+
+int th_source_language(const char *path)
+{
+    static const char *const fortran[] = {".f", ".for", ".ftn", ".fpp", ".f90", ".f95", ".f03", ".f08", NULL};
+    static const char *const cxx[] = {".cc", ".cpp", ".cxx", ".c++", ".C", NULL};
+    const char *extension = strrchr(path, '.') ? strrchr(path, '.') : "";
+    g_autofree char *lower_case = g_ascii_strdown(extension, -1);
+
+    if (g_strv_contains(fortran, lower_case))
+        return TH_LANGUAGE_FORTRAN;
+    if (g_strv_contains(cxx, extension))
+        return TH_LANGUAGE_CXX;
+    return g_str_equal(extension, ".c") ? TH_LANGUAGE_C : -1;
+}
+
+static const char *check_architectures(ThChecker *checker, const ThElement *element)
+{
+    const char *list = th_element_get(element, "arch");
+    g_auto(GStrv) names = th_architectures_split(list ? list : "");
+
+    if (list && !names[0])
+        th_report_error(checker->diagnostics, th_site(element, "arch"),
+                        _("arch needs a name, such as x86_64"));
+    for (char **name = names; *name; name++) {
+        if (g_strv_contains(th_known_architectures, *name))
+            continue;
+        th_report_warning(checker->diagnostics, th_site(element, "arch"),
+                          _("'%s' is no architecture that Thence knows"), *name);
+        th_suggest(checker->diagnostics, *name, th_known_architectures);
+    }
+    return th_plan_strdup(checker->plan, list);
+}
+
+/* `paths` go to the file that listed each. Two files may share a source, and it is built once. */
+static void add_source(ThChecker *checker, const ThElement *element, const char *name, GHashTable *paths)
+{
+    ThPlan *plan = checker->plan;
+    ThSite site = {element, "file", 0, (int)strlen(name)};
+    g_autofree char *path = th_path_from(checker->path, name);
+    g_autofree char *real_path = realpath(path, NULL);
+    const ThChecker *lister = real_path ? g_hash_table_lookup(paths, real_path) : NULL;
+    const char *architectures = check_architectures(checker, element);
+    int language = th_source_language(name);
+
+    if (language < 0)
+        th_report_error(
+            checker->diagnostics, site,
+            _("'%s' is neither C, C++ nor Fortran: a source ends in .c, .cpp, .f, .f90 or the like"), name);
+    else if (!real_path || !g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        th_report_error(checker->diagnostics, site, _("there is no file '%s'"), path);
+    else if (lister == checker)
+        th_report_error(checker->diagnostics, site, _("'%s' is listed twice"), name);
+    else if (!lister)
+        plan->sources[plan->n_sources++] = (ThSource){th_plan_strdup(plan, name),
+                                                      th_plan_strdup(plan, path),
+                                                      checker->path,
+                                                      element->line,
+                                                      (ThLanguage)language,
+                                                      architectures};
+    if (real_path)
+        g_hash_table_insert(paths, g_steal_pointer(&real_path), checker);
+}
+
+static void add_library(ThChecker *checker, const ThElement *element, const char *name)
+{
+    ThPlan *plan = checker->plan;
+
+    if (!g_regex_match_simple("^\\w[\\w.+-]*$", name, G_REGEX_DOLLAR_ENDONLY, 0))
+        th_report_error(checker->diagnostics, th_site(element, "name"),
+                        _("'%s' is not a library's name: give it as for pkg-config, or as it follows -l"),
+                        name);
+    plan->libraries[plan->n_libraries++] = (ThLibrary){th_plan_strdup(plan, name), checker->path,
+                                                       element->line, check_architectures(checker, element)};
+}
+
+static void add_option(ThChecker *checker, const ThElement *element, ThBuildOptionKind kind, const char *text,
+                       unsigned languages)
+{
+    ThPlan *plan = checker->plan;
+
+    plan->build_options[plan->n_build_options++] =
+        (ThBuildOption){kind, th_plan_strdup(plan, text), languages, check_architectures(checker, element)};
+}
+
+/* The directory may be on other hosts alone. */
+static void add_include(ThChecker *checker, const ThElement *element, const char *name)
+{
+    g_autofree char *path = th_path_from(checker->path, name);
+
+    if (!g_file_test(path, G_FILE_TEST_IS_DIR) && !th_element_get(element, "arch"))
+        th_report_warning(checker->diagnostics, th_site(element, "directory"),
+                          _("there is no directory '%s'"), path);
+    add_option(checker, element, TH_OPTION_INCLUDE, path, ALL_LANGUAGES);
+}
+
+static void add_define(ThChecker *checker, const ThElement *element, const char *name)
+{
+    const char *value = th_element_get(element, "value");
+    g_autofree char *definition = g_strconcat(name, value ? "=" : NULL, value, NULL);
+
+    if (!th_is_identifier(name))
+        th_report_error(checker->diagnostics, th_site(element, "name"),
+                        _("'%s' is not a name in C or in Fortran"), name);
+    add_option(checker, element, TH_OPTION_DEFINE, definition, ALL_LANGUAGES);
+}
+
+static void add_flags(ThChecker *checker, const ThElement *element, const char *flags)
+{
+    int language = th_check_choice(element, "language", th_source_language_names, -1, checker->diagnostics);
+    g_autoptr(GError) error = NULL;
+
+    if (!g_shell_parse_argv(flags, NULL, NULL, &error) && error->code != G_SHELL_ERROR_EMPTY_STRING)
+        th_report_error(checker->diagnostics, th_site(element, "value"),
+                        _("a quote in the flags is not closed"));
+    add_option(checker, element, TH_OPTION_FLAGS, flags, language < 0 ? ALL_LANGUAGES : 1U << language);
+}
+
+void th_check_sources(ThChecker *checker, GHashTable *paths)
+{
+    TH_FOR_CHILDREN (element, checker->document->root) {
+        const char *name = th_element_get(element, "name");
+        if (element->tag == TH_TAG_SOURCE && th_element_get(element, "file"))
+            add_source(checker, element, th_element_get(element, "file"), paths);
+        else if (element->tag == TH_TAG_LIBRARY && name)
+            add_library(checker, element, name);
+        else if (element->tag == TH_TAG_INCLUDE && th_element_get(element, "directory"))
+            add_include(checker, element, th_element_get(element, "directory"));
+        else if (element->tag == TH_TAG_DEFINE && name)
+            add_define(checker, element, name);
+        else if (element->tag == TH_TAG_FLAGS && th_element_get(element, "value"))
+            add_flags(checker, element, th_element_get(element, "value"));
+    }
+}
