@@ -13,7 +13,7 @@ pkglibexecdir = get_option('libexecdir') / 'thence'
 pkgdatadir = get_option('datadir') / 'thence'
 
 # The programs find the rest by relative paths, so that an installation can be moved.
-foreach name, directory : {'LIBEXECDIR': pkglibexecdir, 'DATADIR': pkgdatadir}
+foreach name, directory : {'LIBEXECDIR': pkglibexecdir, 'DATADIR': pkgdatadir, 'SHAREDIR': get_option('localedir') / '..'}
   relative = run_command(
     'realpath', '--canonicalize-missing', '--no-symlinks',
     '--relative-to', prefix / get_option('bindir'), prefix / directory,
@@ -27,7 +27,6 @@ add_project_arguments(
   '-D_FILE_OFFSET_BITS=64',
   '-DGETTEXT_PACKAGE="thence"',
   '-DPACKAGE_VERSION="@0@"'.format(meson.project_version()),
-  '-DLOCALEDIR="@0@"'.format(prefix / get_option('localedir')),
   '-ffp-contract=off',
   cc.get_supported_arguments(
     '-fno-semantic-interposition',
@@ -86,10 +85,11 @@ if has_editor
   executable('bench-flooding', 'benchmarks/editor/flooding.c', dependencies: editor)
 endif
 
-install_data('data/thence.rng', install_dir: pkgdatadir)
 install_subdir('examples', install_dir: pkgdatadir)
+install_subdir('docs', install_dir: get_option('datadir') / 'doc/thence', strip_directory: true)
 
 subdir('po')
+subdir('data')
 if get_option('tests')
   subdir('tests')
 endif

@@ -1,3 +1,2 @@
-if find_program('msgfmt', required: false).found()
-  import('i18n').gettext('thence', preset: 'glib')
-endif
+i18n = import('i18n')
+i18n.gettext('thence', preset: 'glib', args: ['--add-location=file'])

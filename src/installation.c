@@ -3,6 +3,7 @@
 #include "coordinator/error.h"
 
 #include <glib/gi18n.h>
+#include <locale.h>
 
 char *th_find_installed(const char *name, const char *directory, GError **error)
 {
@@ -18,4 +19,15 @@ char *th_find_installed(const char *name, const char *directory, GError **error)
         return g_steal_pointer(&installed);
     th_refuse(error, _("%s is not installed"), installed);
     return NULL;
+}
+
+void th_use_locale(void)
+{
+    g_autofree char *built = th_find_installed("po", ".", NULL);
+    g_autofree char *installed = th_find_installed("locale", BINDIR_TO_SHAREDIR, NULL);
+
+    setlocale(LC_ALL, "");
+    bindtextdomain(GETTEXT_PACKAGE, built ? built : installed);
+    bind_textdomain_codeset(GETTEXT_PACKAGE, "UTF-8");
+    textdomain(GETTEXT_PACKAGE);
 }

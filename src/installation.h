@@ -6,3 +6,6 @@
 /* In a build directory the file is beside the program. Once installed, it is in `directory`, which is
  * relative to the program's own. */
 char *th_find_installed(const char *name, const char *directory, GError **error);
+
+/* For the start of a program that speaks to the user. */
+void th_use_locale(void);

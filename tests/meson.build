@@ -26,8 +26,10 @@ tests = {
   'examples': [],
   'faults': files('ordeal.c'),
   'files': [],
+  'graphs': [],
   'language': [],
   'model': [],
+  'own-code': [],
   'placement': [],
   'pools': [],
   'processes': [],
@@ -44,7 +46,7 @@ if has_editor
   editor_tests += {'gestures': files('screen.c')}
   editor_tests += {'views': files('screen.c')}
   # The tests are the editor, so they need its companions beside them.
-  foreach name, target : {'thence': thence.full_path(), 'examples': examples.full_path()}
+  foreach name, target : {'thence': thence.full_path(), 'examples': examples.full_path(), 'declarations': declarations.full_path()}
     custom_target(output: name, command: ['ln', '-sfn', target, '@OUTPUT@'], build_by_default: true)
   endforeach
 endif
@@ -63,5 +65,9 @@ foreach name, sources : tests + editor_tests
     timeout: 600,
   )
 endforeach
+
+if has_editor and get_option('b_sanitize') == 'none'
+  test('shipping', find_program('shipping'), args: meson.project_build_root(), protocol: 'tap', timeout: 600)
+endif
 
 subdir('fuzz')

@@ -11,6 +11,8 @@
     "shape='n'/></routine>"                                                                                  \
     "<routine name='bump'><arg name='x' type='float64' intent='inout'/></routine>"
 #define NODE(call) "<node id='a' call=\"" call "\"/>"
+#define REDUCE(into, by)                                                                                     \
+    "<fan id='f' index='i' range='0:n'><reduce name='p' into='" into "' by='" by "'/></fan>"
 
 typedef struct {
     const char *name, *declarations, *graph;
@@ -63,7 +65,8 @@ static const Case cases[] = {
     {"endless-loop", "", "<loop id='l'/>", "never end"},
     {"self-arc", "", "<group id='g'/><arc from='g' to='g'/>", "cycle: g -> g"},
     {"shape-from-output", "<arg name='v' type='int8' shape='k'/>", "", "only scalar 'in' args"},
-    {"star-outside-routine", "", "<variable name='v' type='int8' shape='*'/>", "only a routine's arg"},
+    {"star-outside-routine", "", "<variable name='v' type='int8' shape='*'/>",
+     "nothing gives 'v' the extent"},
     {"rank-limit", "", "<variable name='v' type='int8' shape='1,1,1,1,1,1,1,1,1'/>", "limit is 8"},
     {"string-variable", "", "<variable name='s' type='string'/>", "scalar 'in' arg"},
     {"default-too-large", "<arg name='d' type='uint8' default='256'/>", "", "256 does not fit in uint8"},
@@ -71,6 +74,23 @@ static const Case cases[] = {
     {"code-in-symbol", "<routine name='r' symbol='f\"); g(\"'/>", "", "not a name in C"},
     {"flag-as-library", "<library name='--version'/>", "", "not a library's name"},
     {"missing-source", "<source file='absent.c'/>", "", "no file"},
+    {"star-in-an-input", "<arg name='v' type='int8' shape='*'/>", "", "an input cannot have"},
+    {"use-of-nothing", "<use/>", "", "either a 'file' or a 'name'"},
+    {"missing-graph", "<routine name='g' graph='absent.thence'/>", NODE("g()"), "no file 'absent.thence'"},
+    {"unclosed-flags", "<flags value='\"-O'/>", "", "not closed"},
+    {"code-in-define", "<define name='A;B'/>", "", "not a name in C"},
+    {"guess", "<routine name='r'><arg name='a' type='int8' guessed='intent'/></routine>", "",
+     "warning: .*guess"},
+    {"setup-that-writes", "<setup call='bump(x)'/>", "", "setup"},
+    {"reduction-in-a-loop", "", "<loop id='l' while='0'><reduce name='p' into='x' by='sum'/></loop>",
+     "cannot stand in <loop>"},
+    {"unknown-reduction", "", REDUCE("x", "summ"), "did you mean 'sum'"},
+    {"reduction-of-an-input", "", REDUCE("n", "sum"), "read-only"},
+    {"greatest-complex", "", REDUCE("z", "max"), "complex values have no max"},
+    {"impure-reduction", "", REDUCE("x", "bump"), "needs a pure routine"},
+    {"unfit-reduction", "<routine name='r' pure='true'/>", REDUCE("x", "r"), "must take two float64 values"},
+    {"assertion-as-value", "", NODE("x = assert(1, 'a')"), "assert"},
+    {"extent-of-scalar", "", NODE("x = extent(x)"), "array"},
     {"two-writers", "", NODE("x = 1") "<node id='b' call='bump(x)'/>",
      "error: race: node 'b' uses 'x', which node 'a'"},
     {"ordered-through-block", "",
@@ -203,11 +223,10 @@ static void test_reachability(void)
         g_autoptr(ThDocument) document = th_document_parse("p.thence", text->str, text->len, NULL);
         g_autoptr(ThDiagnostics) diagnostics = th_diagnostics_new("p.thence");
         g_autoptr(ThPlan) plan = th_check(document, diagnostics);
-        for (ThStep **a = ((ThGraph *)plan->graphs->pdata[0])->body->steps + 1;
-             a <= ((ThGraph *)plan->graphs->pdata[0])->body->steps + COUNT; a++) {
+        ThStep **steps = ((ThGraph *)plan->graphs->pdata[0])->body->steps;
+        for (ThStep **a = steps + 1; a <= steps + COUNT; a++) {
             bool is_barrier = true;
-            for (ThStep **b = ((ThGraph *)plan->graphs->pdata[0])->body->steps + 1;
-                 b <= ((ThGraph *)plan->graphs->pdata[0])->body->steps + COUNT; b++) {
+            for (ThStep **b = steps + 1; b <= steps + COUNT; b++) {
                 guint64 i = g_ascii_strtoull((*a)->id + 1, NULL, 10),
                         j = g_ascii_strtoull((*b)->id + 1, NULL, 10);
                 g_assert_cmpint(th_step_reaches(*a, *b), ==, reaches[i][j]);

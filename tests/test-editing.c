@@ -1,4 +1,6 @@
+#include "editing/borrowed.h"
 #include "editing/clipping.h"
+#include "editing/extraction.h"
 #include "editing/fixes.h"
 #include "editing/names.h"
 #include "editing/skeleton.h"
@@ -38,7 +40,8 @@ static bool is_arc(const ThElement *element)
 
 static bool has_name(const ThElement *element)
 {
-    return element->parent && element->tag != TH_TAG_LIBRARY && th_element_get(element, "name");
+    return element->parent && element->tag != TH_TAG_LIBRARY && element->tag != TH_TAG_USE &&
+           th_element_get(element, "name");
 }
 
 static ThElement *pick(Editing *editing, bool (*wanted)(const ThElement *))
@@ -60,7 +63,7 @@ static void move_or_copy(Editing *editing, ThElement *step, ThElement *body, boo
     g_ptr_array_add(steps, step);
     if (copy && !step->first_child) {
         g_autofree char *text = th_clipping_make(steps, (double[]){0, 0});
-        g_ptr_array_unref(th_edit_paste(editing->history, body, text, 8, 8));
+        g_ptr_array_unref(th_edit_paste(editing->history, editing->document->path, body, text, 8, 8));
     } else if (!th_element_is_within(body, step)) {
         th_edit_move_steps(editing->history, steps, body);
     }
@@ -265,6 +268,64 @@ static void test_skeletons_build(void)
     }
 }
 
+static char *describe_outputs(const char *program)
+{
+    g_autoptr(Run) run = run_thence("run %s --serial", program);
+
+    assert_status(run, 0, NULL);
+    return g_strdup(run->output);
+}
+
+/* Every step of an example, alone, and one after another. */
+static void test_extraction_keeps_the_meaning(const void *example)
+{
+    g_autofree char *copying = g_strdup_printf("cp '" SOURCE_DIR "'/examples/%s/* .", (const char *)example);
+    g_autofree char *path = g_strconcat(example, ".thence", NULL);
+    assert_shell(copying);
+
+    g_auto(Editing) editing = open_file(path, 0);
+    g_autofree char *original = test_read(path);
+    g_autofree char *expected = describe_outputs(path);
+    g_autoptr(GPtrArray) all = g_ptr_array_new();
+    TH_FOR_SUBTREE (step, editing.document->root) {
+        if (is_step(step))
+            g_ptr_array_insert(all, 0, step);
+    }
+    for (guint i = 0; i < all->len; i++) {
+        g_autoptr(GPtrArray) steps = g_ptr_array_new();
+        g_autofree char *name = g_strdup_printf("part%u", i);
+        g_autofree char *file = g_strconcat(name, ".thence", NULL);
+        g_ptr_array_add(steps, all->pdata[i]);
+        g_ptr_array_unref(th_borrow_routines(editing.document));
+        g_autofree char *callee = th_extraction_text(steps, name, file);
+        test_write(file, callee);
+        th_edit_extract(editing.history, steps, name, file);
+    }
+    g_autofree char *text = th_document_to_string(editing.document);
+    test_write(path, text);
+    g_autofree char *outputs = describe_outputs(path);
+    g_assert_cmpstr(outputs, ==, expected);
+
+    th_history_commit(editing.history, 0);
+    th_history_undo(editing.history);
+    assert_text(&editing, original);
+}
+
+static void test_extraction_needs_all_between(void)
+{
+    test_write_program(
+        "", "<group id='a'/><group id='b'/><group id='c'/><arc from='b' to='c'/><arc from='a' to='b'/>");
+    g_auto(Editing) editing = open_file("p.thence", 0);
+    g_autoptr(GPtrArray) steps = g_ptr_array_new();
+    ThElement *a = th_element_child(editing.document->root, TH_TAG_GRAPH)->first_child;
+
+    g_ptr_array_add(steps, a);
+    g_ptr_array_add(steps, a->next->next);
+    g_assert_nonnull(th_extraction_refusal(steps));
+    g_ptr_array_add(steps, a->next);
+    g_assert_null(th_extraction_refusal(steps));
+}
+
 int main(int argc, char **argv)
 {
     test_init(&argc, &argv);
@@ -277,5 +338,11 @@ int main(int argc, char **argv)
     test_add("/editing/fixes-suit-the-routine", test_fixes_suit_the_routine);
     test_add("/editing/fixes-in-conditions", test_fixes_in_conditions);
     test_add("/editing/skeletons-build", test_skeletons_build);
+    test_add("/extraction/all-between", test_extraction_needs_all_between);
+    for (const char *const *example = (const char *[]){"cg", "heat", "fft", "nbody", "sort", NULL}; *example;
+         example++) {
+        g_autofree char *name = g_strconcat("/extraction/", *example, NULL);
+        test_add_data(name, *example, test_extraction_keeps_the_meaning);
+    }
     return g_test_run();
 }

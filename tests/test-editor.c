@@ -1,6 +1,7 @@
 /* The editor, used as a person would. Any warning or critical from GTK fails a test. */
 #include "canvas/painter.h"
 #include "screen.h"
+#include "views/live-graph.h"
 
 #include <glob.h>
 #include <sys/stat.h>
@@ -608,6 +609,116 @@ static void test_draw(void)
     assert_status(wrong, 2, "must end in");
 }
 
+static void drop_file(const char *name)
+{
+    g_autoptr(GListModel) controllers = gtk_widget_observe_controllers(GTK_WIDGET(window));
+    g_autoptr(GFile) file = g_file_new_for_path(name);
+    g_auto(GValue) files = G_VALUE_INIT;
+    gboolean is_taken = FALSE;
+
+    g_value_take_boxed(g_value_init(&files, GDK_TYPE_FILE_LIST), gdk_file_list_new_from_array(&file, 1));
+    for (guint i = 0; i < g_list_model_get_n_items(controllers); i++) {
+        g_autoptr(GObject) controller = g_list_model_get_item(controllers, i);
+        if (GTK_IS_DROP_TARGET(controller))
+            g_signal_emit_by_name(controller, "drop", &files, 0.0, 0.0, &is_taken);
+    }
+    g_assert_true(is_taken);
+}
+
+static void test_own_code(void)
+{
+    test_write("old.f", "      double precision function sq(i, w)\n      double precision w(*)\n"
+                        "      sq = i * i * w(1)\n      end\n"
+                        "      subroutine twice(x)\n      x = 2 * x\n      end\n");
+    window = screen_open(NULL);
+    drop_file("old.f");
+    click_text(window, "twice");
+    AWAIT(find_text(window, "Guessed: intent"));
+    screenshot("imported");
+    click_text(window->workspace->problems, "It Is Right");
+    g_assert_null(strstr(project()->program_text, "guessed"));
+
+    click_text(window, "Add Output");
+    click_text(window, "Add Variable");
+    click_widget(th_find_widget(GTK_WIDGET(window->workspace->inspector), "shape"));
+    type("1");
+    click_widget(th_find_widget(GTK_WIDGET(window->workspace->inspector), "init"));
+    type("2");
+    click_text(window, "Fan");
+    type("0:4\n");
+    click_text(window, "Add Reduction");
+    click_widget(th_find_widget(GTK_WIDGET(window->workspace->inspector), "into"));
+    type("result");
+    screenshot("reduction");
+    click_at(title_of("fan"));
+    type("p");
+    type("art = sq(i, x2)\n");
+    run_and_await("Done: 4 calls");
+    await_output("28");
+
+    press("alt+1");
+    click_text(window, "More for Libraries");
+    screenshot("libraries");
+    click_text(window, "Use BLAS");
+    click_at(title_of("fan"));
+    type("d");
+    type("do");
+    AWAIT(find_text(window, "ddot(n, x, incx, y, incy)"));
+    press("Escape");
+    screen_close_all();
+}
+
+static void test_graphs(void)
+{
+    window = screen_open(NULL);
+    th_window_open(window, SOURCE_DIR "/examples/first/first.thence", true);
+    screen_settle();
+    click_at(title_of("each_slice"));
+    press("ctrl+shift+g");
+    await_dialog();
+    type("part");
+    screenshot("extract");
+    press("Return");
+    screen_focus(window);
+    AWAIT(strstr(project()->program_text, "graph=\"part.thence\""));
+    assert_arcs("part>total");
+    g_assert_cmpint(project()->diagnostics->items->len, ==, 0);
+
+    double_click(title_of("part"));
+    AWAIT(g_str_equal(gtk_window_get_title(GTK_WINDOW(window)), "part.thence"));
+    screenshot("stepped-in");
+    click_at(title_of("each_slice"));
+    press("F2");
+    type("0:1\n");
+    run_and_await("Done: 1 call");
+    g_assert_null(window->callers);
+
+    ThLiveGraph *live = TH_LIVE_GRAPH(th_find_widget(GTK_WIDGET(window), "graph-chart"));
+    const ThWatch *watch = live->lens.chart.watch;
+    int node = th_trace_find_step(watch->trace, "part");
+    g_assert_cmpint(th_step_counts(watch->trace, node, watch->trace->end).done, ==, 1);
+    screenshot("live-caller");
+    gtk_widget_grab_focus(GTK_WIDGET(live));
+    press("Down Return");
+    g_assert_nonnull(th_stage_shape(live->stage, th_trace_find_step(watch->trace, "part/each_slice")));
+    screenshot("live-callee");
+    click_at(widget_point(live, GRAPHENE_POINT_INIT(30, 12)));
+    g_assert_cmpint(watch->focus.step, ==, node);
+    g_assert_nonnull(th_stage_shape(live->stage, node));
+
+    test_write("part.thence", "Someone else's");
+    press("ctrl+s");
+    choose_file("primes.thence");
+    AWAIT(g_str_equal(gtk_window_get_title(GTK_WINDOW(window)), "primes.thence"));
+    assert_shell(
+        "$THENCE run primes.thence --set limit=10 --set slices=1 | grep -w 4 && grep Someone part.thence");
+
+    /* The caller notices when its callee changes. */
+    assert_shell("sed -i 's/name=\"limit\"/name=\"m\"/' part2.thence");
+    AWAIT(project()->diagnostics->n_errors > 0);
+    screen_close_all();
+}
+
 int main(int argc, char **argv)
 {
     screen_init(&argc, &argv);
@@ -616,6 +727,8 @@ int main(int argc, char **argv)
     test_add("/editor/selection-and-clipboard", test_selection_and_clipboard);
     test_add("/editor/keyboard-and-view", test_keyboard_and_view);
     test_add("/editor/all-programs-open", test_all_programs_open);
+    test_add("/editor/own-code", test_own_code);
+    test_add("/editor/graphs", test_graphs);
     test_add("/editor/sources", test_sources);
     test_add("/editor/pool-and-stop", test_pool_and_stop);
     test_add("/editor/pool-check", test_pool_check);

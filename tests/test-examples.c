@@ -131,6 +131,82 @@ static void test_large_cholesky(void)
     g_assert_cmpint(run_integer(parallel, "hosts.1.calls"), >, 0);
 }
 
+/* The sine series of the discrete problem. */
+static void test_cg(const void *pool)
+{
+    g_autoptr(Run) run = run_example("cg", "--set m=15 --set band=4 --set tolerance=1e-13", pool);
+    double centre = 0;
+
+    for (int k = 1; k < 16; k += 2) {
+        for (int l = 1; l < 16; l += 2) {
+            double a = G_PI * k / 32, b = G_PI * l / 32;
+            centre += sin(16 * a) * sin(16 * b) / tan(a) / tan(b) / (pow(sin(a), 2) + pow(sin(b), 2)) / 65536;
+        }
+    }
+    g_assert_cmpfloat_with_epsilon(run_real(run, "outputs.centre"), centre, 1e-13);
+}
+
+static void test_fft(const void *pool)
+{
+    g_autoptr(Run) run = run_example("fft", "--set n=64 --set band=16 --set wave=3,20", pool);
+
+    g_assert_cmpfloat_with_epsilon(run_real(run, "outputs.peak.0"), 1, 1e-12);
+    g_assert_cmpfloat(run_real(run, "outputs.peak.1"), ==, 3);
+    g_assert_cmpfloat(run_real(run, "outputs.peak.2"), ==, 20);
+}
+
+/* The ring turns as a rigid body. */
+static void test_nbody(const void *pool)
+{
+    g_autoptr(Run) run =
+        run_example("nbody", "--set n=24 --set block=10 --set orbits=0.25 --set steps=100", pool);
+
+    g_assert_cmpfloat(run_real(run, "outputs.wander"), <, 1e-3);
+    g_assert_cmpfloat_with_epsilon(run_real(run, "outputs.first.0"), 0, 1e-3);
+    g_assert_cmpfloat_with_epsilon(run_real(run, "outputs.first.1"), 1, 1e-3);
+}
+
+/* 1009 is a prime, so the values are a permutation. */
+static void test_sort(const void *pool)
+{
+    assert_shell("seq 0 1008 | awk '{ print $1 * 577 % 1009 }' >a.csv");
+    g_autoptr(Run) run = run_example("sort", "--in a=a.csv --set leaf=20 --out a=sorted.csv", pool);
+    assert_shell("seq -f %.1f 0 1008 | cmp - sorted.csv");
+}
+
+/* Without drag a throw goes v² sin 2θ / g. */
+static void test_sweep(const void *pool)
+{
+    g_autoptr(Run) run =
+        run_example("sweep", "--set speeds=20,30 --set drag=0 --set margin=2 --out hits=h.npy", pool);
+    g_autoptr(ThArray) hits = load("h.npy");
+    int count = 0;
+
+    g_assert_cmpfloat_with_epsilon(run_real(run, "outputs.farthest.1"), 900 / 9.81, 1e-3);
+    for (int angle = 1; angle < 90; angle++) {
+        if (fabs(900 * sin(angle * G_PI / 90) / 9.81 - 50) > 2)
+            continue;
+        g_assert_cmpfloat(at(hits, count, 0), ==, 30);
+        g_assert_cmpfloat_with_epsilon(at(hits, count++, 1), angle, 1e-9);
+    }
+    g_assert_cmpint(count, ==, 4);
+    g_assert_cmpint(hits->view.extents[0], ==, count);
+}
+
+static void test_imaging(const void *pool)
+{
+    g_autoptr(Run) run =
+        run_example("imaging", "--set frames=4 --set n=256 --set band=50 --set prefix=e", pool);
+
+    for (int frame = 0; frame < 4; frame++) {
+        g_autofree char *row = g_strdup_printf("outputs.track.%d.0", frame);
+        g_autofree char *column = g_strdup_printf("outputs.track.%d.1", frame);
+        g_assert_cmpfloat_with_epsilon(run_real(run, row), 128 + 64 * sin(frame * G_PI / 2), 1.5);
+        g_assert_cmpfloat_with_epsilon(run_real(run, column), 128 + 64 * cos(frame * G_PI / 2), 1.5);
+    }
+    assert_shell("head -c 2 e-3.pgm | grep -qx P5");
+}
+
 int main(int argc, char **argv)
 {
     static const struct {
@@ -138,11 +214,14 @@ int main(int argc, char **argv)
         GTestDataFunc test;
     } examples[] = {{"first", test_first},   {"mandelbrot", test_mandelbrot},
                     {"heat", test_heat},     {"pipeline", test_pipeline},
-                    {"amdahl", test_amdahl}, {"cholesky", test_cholesky}};
+                    {"amdahl", test_amdahl}, {"cholesky", test_cholesky},
+                    {"cg", test_cg},         {"fft", test_fft},
+                    {"nbody", test_nbody},   {"sort", test_sort},
+                    {"sweep", test_sweep},   {"imaging", test_imaging}};
 
     test_init(&argc, &argv);
     for (size_t i = 0; i < G_N_ELEMENTS(examples); i++) {
-        for (int pool = 0; test_pools[pool]; pool++) {
+        for (int pool = TEST_IS_BRIEF ? 2 : 0; test_pools[pool]; pool++) {
             g_autofree char *path = g_strdup_printf("/%s/pool-%d", examples[i].name, pool);
             test_add_data(path, test_pools[pool], examples[i].test);
         }

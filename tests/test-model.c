@@ -132,9 +132,10 @@ static void test_our_files(void)
 {
     glob_t files;
 
-    g_assert_cmpint(glob(SOURCE_DIR "/{examples/*,tests/acceptance/{programs,failing}}/*.{thence,pool}",
-                         GLOB_BRACE, NULL, &files),
-                    ==, 0);
+    g_assert_cmpint(
+        glob(SOURCE_DIR "/{examples/*,data/declarations,tests/acceptance/{programs,failing}}/*.{thence,pool}",
+             GLOB_BRACE, NULL, &files),
+        ==, 0);
     g_assert_cmpuint(files.gl_pathc, >, 20);
     for (size_t i = 0; i < files.gl_pathc; i++) {
         g_autofree char *text = test_read(files.gl_pathv[i]);

@@ -1,10 +1,11 @@
 #include "canvas/export.h"
 #include "coordinator/error.h"
+#include "editing/borrowed.h"
+#include "installation.h"
 #include "model/vocabulary.h"
 #include "window.h"
 
 #include <glib/gi18n.h>
-#include <locale.h>
 
 /* What `thence draw` runs. A program with mistakes is drawn all the same. */
 static bool draw(const char *program, const char *output, bool dark, GError **error)
@@ -19,6 +20,7 @@ static bool draw(const char *program, const char *output, bool dark, GError **er
         return th_diagnostics_propagate(diagnostics, error);
     /* This registers the types of render nodes, even where it finds no display. */
     gtk_init_check();
+    g_ptr_array_unref(th_borrow_routines(document));
     g_autoptr(ThStudio) studio = th_studio_new();
     g_autoptr(ThScene) scene = th_scene_new(studio, graph, NULL);
     return th_export_scene(scene, output, dark, error);
@@ -28,10 +30,7 @@ int main(int argc, char **argv)
 {
     g_autoptr(GError) error = NULL;
 
-    setlocale(LC_ALL, "");
-    bindtextdomain(GETTEXT_PACKAGE, LOCALEDIR);
-    bind_textdomain_codeset(GETTEXT_PACKAGE, "UTF-8");
-    textdomain(GETTEXT_PACKAGE);
+    th_use_locale();
     g_set_application_name("Thence");
 
     if (argc == 5 && g_str_equal(argv[1], "--draw")) {

@@ -62,6 +62,12 @@ static void add_examples(AdwPreferencesGroup *group)
         {"pipeline", N_("Pipeline"), N_("Stages that overlap")},
         {"amdahl", N_("Amdahl’s Law"), N_("Why more hosts stop helping")},
         {"cholesky", N_("Cholesky"), N_("Tiles straight onto LAPACK")},
+        {"cg", N_("Conjugate Gradients"), N_("A graph as a routine, and an assertion")},
+        {"fft", N_("Fourier Transform"), N_("A transposition among all hosts")},
+        {"nbody", N_("N Bodies"), N_("A Fortran module that each worker sets up")},
+        {"sort", N_("Merge Sort"), N_("A graph that calls itself")},
+        {"sweep", N_("Parameter Sweep"), N_("A reduction, and a list of unknown length")},
+        {"imaging", N_("Image Pipeline"), N_("Fans within stages")},
     };
     g_autofree char *directory = th_find_installed("examples", BINDIR_TO_DATADIR, NULL);
 

@@ -1,5 +1,6 @@
 /* Opening, saving, exporting and closing. */
 #include "canvas/export.h"
+#include "language/check.h"
 #include "window.h"
 
 #include <glib/gi18n.h>
@@ -16,14 +17,21 @@ static void note_as_recent(const ThProject *project)
         gtk_recent_manager_add_full(gtk_recent_manager_get_default(), uri, &data);
 }
 
-static ThWindow *window_showing(ThWindow *self, const char *path)
+static int compare_path(const void *workspace, const void *path)
+{
+    return strcmp(((const ThWorkspace *)workspace)->project->program->path, path);
+}
+
+ThWindow *th_window_showing(ThWindow *self, const char *path)
 {
     g_autofree char *absolute = g_canonicalize_filename(path, NULL);
 
     for (const GList *item = gtk_application_get_windows(gtk_window_get_application(GTK_WINDOW(self))); item;
          item = item->next) {
-        const ThWorkspace *workspace = TH_IS_WINDOW(item->data) ? TH_WINDOW(item->data)->workspace : NULL;
-        if (workspace && g_str_equal(workspace->project->program->path, absolute))
+        const ThWindow *window = TH_IS_WINDOW(item->data) ? item->data : NULL;
+        if (window && window->workspace &&
+            (compare_path(window->workspace, absolute) == 0 ||
+             g_slist_find_custom(window->callers, absolute, compare_path)))
             return item->data;
     }
     return NULL;
@@ -31,7 +39,7 @@ static ThWindow *window_showing(ThWindow *self, const char *path)
 
 void th_window_open(ThWindow *self, const char *path, bool as_draft)
 {
-    ThWindow *other = path && !as_draft ? window_showing(self, path) : NULL;
+    ThWindow *other = path && !as_draft ? th_window_showing(self, path) : NULL;
     g_autoptr(GError) error = NULL;
 
     if (path && th_file_is_trace(path)) {
@@ -80,6 +88,31 @@ ACTION(open_path)
     th_window_open(self, path, as_draft);
 }
 
+static void on_source_chosen(GtkWidget *self, const char *path)
+{
+    th_window_import(TH_WINDOW(self), (char *[]){(char *)path, NULL});
+}
+
+ACTION(import)
+{
+    th_choose_file(self,
+                   (ThFileRequest){_("Import Routines"), _("C, C++ and Fortran"), TH_SOURCE_SUFFIXES, NULL,
+                                   saved_path(self)},
+                   on_source_chosen);
+}
+
+/* Each program that has been stepped through gets its own question. */
+static void go_on_closing(ThWindow *self)
+{
+    if (!self->callers) {
+        gtk_window_destroy(GTK_WINDOW(self));
+        return;
+    }
+    th_window_leave_graph(self);
+    if (!th_window_confirm_close(GTK_WINDOW(self)))
+        gtk_window_destroy(GTK_WINDOW(self));
+}
+
 /* With a path, saves as that. */
 static void save_now(GtkWidget *widget, const char *path)
 {
@@ -91,9 +124,10 @@ static void save_now(GtkWidget *widget, const char *path)
         th_show_error(widget, _("Could Not Save"), error);
         return;
     }
-    note_as_recent(project);
+    if (!self->callers)
+        note_as_recent(project);
     if (self->closes_after_saving)
-        gtk_window_destroy(GTK_WINDOW(self));
+        go_on_closing(self);
 }
 
 static void save_program(ThWindow *self, bool ask_where, bool then_close)
@@ -148,7 +182,7 @@ static void on_close_response(ThWindow *self, const char *response, GtkWindow *d
     if (g_str_equal(response, "save"))
         save_program(self, false, true);
     else if (g_str_equal(response, "discard"))
-        gtk_window_destroy(GTK_WINDOW(self));
+        go_on_closing(self);
 }
 
 gboolean th_window_confirm_close(GtkWindow *window)
@@ -156,6 +190,8 @@ gboolean th_window_confirm_close(GtkWindow *window)
     ThWindow *self = TH_WINDOW(window);
 
     th_window_finish_editing(self);
+    while (self->callers && !th_project_is_modified(self->workspace->project))
+        th_window_leave_graph(self);
     if (!self->workspace || !th_project_is_modified(self->workspace->project))
         return FALSE;
 
@@ -175,10 +211,17 @@ gboolean th_window_confirm_close(GtkWindow *window)
 
 static gboolean on_drop(ThWindow *self, const GValue *files)
 {
+    g_autoptr(GPtrArray) sources = g_ptr_array_new_null_terminated(0, NULL, TRUE);
+
     for (const GSList *item = g_value_get_boxed(files); item; item = item->next) {
-        if (g_file_peek_path(item->data))
-            th_window_open(self, g_file_peek_path(item->data), false);
+        const char *path = g_file_peek_path(item->data);
+        if (path && th_source_language(path) >= 0)
+            g_ptr_array_add(sources, (char *)path);
+        else if (path)
+            th_window_open(self, path, false);
     }
+    if (sources->len > 0)
+        th_window_import(self, (char **)sources->pdata);
     return TRUE;
 }
 
@@ -187,6 +230,7 @@ void th_window_add_file_actions(ThWindow *self)
     static const GActionEntry entries[] = {
         {"new", new_program}, {"open", open_program}, {"open-path", open_path, "(ayb)"},
         {"save", save},       {"save-as", save_as},   {"export", export, "s"},
+        {"import", import},
     };
     GtkDropTarget *target = gtk_drop_target_new(GDK_TYPE_FILE_LIST, GDK_ACTION_COPY);
 

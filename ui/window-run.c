@@ -12,10 +12,13 @@ static ThRunPage *page_of(ThWindow *self)
 
 static void start(ThWindow *self, bool paused)
 {
-    ThWorkspace *workspace = self->workspace;
     g_autoptr(GError) error = NULL;
 
     th_window_finish_editing(self);
+    if (!th_window_return_to_top(self))
+        return;
+
+    ThWorkspace *workspace = self->workspace;
     if (workspace->project->diagnostics->n_errors > 0) {
         gtk_widget_set_visible(workspace->bottom, TRUE);
         th_project_notice(workspace->project, _("The program cannot run until its errors are fixed"));
@@ -52,7 +55,8 @@ ACTION(step)
 
 ACTION(show_run)
 {
-    th_workspace_show_run(TH_WINDOW(self)->workspace);
+    if (th_window_return_to_top(self))
+        th_workspace_show_run(TH_WINDOW(self)->workspace);
 }
 
 static void inquire(ThWindow *self, ThQuestion question)
@@ -77,6 +81,8 @@ static void present(GSimpleAction *action, GVariant *state, void *data)
     ThWindow *self = data;
     bool presenting = g_variant_get_boolean(state);
 
+    if (!th_window_return_to_top(self))
+        return;
     if (presenting && self->workspace)
         th_workspace_show_run(self->workspace);
     g_simple_action_set_state(action, state);

@@ -64,8 +64,10 @@ ACTION(focus_graph)
 
 ACTION(show_page)
 {
-    GtkStack *pages = workspace_of(self)->pages;
+    if (g_str_equal(g_variant_get_string(parameter, NULL), "pool") && !th_window_return_to_top(self))
+        return;
 
+    GtkStack *pages = workspace_of(self)->pages;
     gtk_stack_set_visible_child_name(pages, g_variant_get_string(parameter, NULL));
     if (!gtk_widget_get_focus_child(gtk_stack_get_visible_child(pages)))
         gtk_widget_child_focus(gtk_stack_get_visible_child(pages), GTK_DIR_TAB_FORWARD);
@@ -100,6 +102,15 @@ static char *place_of(const char *path)
     return g_filename_display_name(shown);
 }
 
+/* "cg.thence › dot.thence ›" */
+static char *name_callers(const GSList *callers)
+{
+    g_autofree char *outer = callers->next ? name_callers(callers->next) : NULL;
+    g_autofree char *name = g_filename_display_basename(TH_WORKSPACE(callers->data)->project->program->path);
+
+    return g_strconcat(outer ? outer : "", outer ? " " : "", name, " ›", NULL);
+}
+
 static void show_state(ThWindow *self)
 {
     if (!self->workspace)
@@ -108,7 +119,9 @@ static void show_state(ThWindow *self)
     ThProject *project = self->workspace->project;
     g_autofree char *name = g_filename_display_basename(project->program->path);
     g_autofree char *title = g_strconcat(th_project_is_modified(project) ? "• " : "", name, NULL);
-    g_autofree char *place = project->is_draft ? g_strdup(_("Draft")) : place_of(project->program->path);
+    g_autofree char *place = self->callers       ? name_callers(self->callers)
+                             : project->is_draft ? g_strdup(_("Draft"))
+                                                 : place_of(project->program->path);
 
     gtk_window_set_title(GTK_WINDOW(self), title);
     adw_window_title_set_subtitle(self->title, place);
@@ -136,6 +149,27 @@ static ThWindow *vacant_window(ThWindow *self)
     return self->run_page ? th_window_new(gtk_window_get_application(GTK_WINDOW(self))) : self;
 }
 
+void th_window_set_workspace(ThWindow *self, ThWorkspace *workspace)
+{
+    if (self->workspace)
+        g_signal_handlers_disconnect_by_data(self->workspace->project, self);
+    self->workspace = workspace;
+    add_toggle(self, "outline", workspace->outline_box);
+    add_toggle(self, "bottom", workspace->bottom);
+    th_window_enable(self, "save-as", !self->callers);
+    th_window_enable(self, "step-out", self->callers);
+    gtk_widget_set_visible(self->back, self->callers != NULL);
+    gtk_widget_insert_action_group(GTK_WIDGET(self), "graph", th_canvas_actions(workspace->canvas));
+
+    gtk_window_set_focus(GTK_WINDOW(self), NULL);
+    gtk_stack_switcher_set_stack(self->switcher, workspace->pages);
+    adw_toast_overlay_set_child(self->toasts, GTK_WIDGET(workspace));
+    g_signal_connect_object(workspace->project, "state-changed", G_CALLBACK(show_state), self,
+                            G_CONNECT_SWAPPED);
+    g_signal_connect_object(workspace->project, "notice", G_CALLBACK(on_notice), self, G_CONNECT_SWAPPED);
+    show_state(self);
+}
+
 ThWindow *th_window_show_project(ThWindow *self, ThProject *project)
 {
     static const GActionEntry entries[] = {
@@ -152,23 +186,15 @@ ThWindow *th_window_show_project(ThWindow *self, ThProject *project)
     };
 
     self = vacant_window(self);
-    ThWorkspace *workspace = self->workspace = th_workspace_new(project);
+    ThWorkspace *workspace = th_workspace_new(project);
     g_action_map_add_action_entries(G_ACTION_MAP(self), entries, G_N_ELEMENTS(entries), self);
+    th_window_add_graph_actions(self);
+    th_window_enable(self, "save", true);
+    th_window_enable(self, "export", true);
+    gtk_widget_set_visible(self->tools, TRUE);
+    th_window_set_workspace(self, workspace);
     self->run_page = workspace->run;
     th_window_add_run_actions(self);
-    add_toggle(self, "outline", workspace->outline_box);
-    add_toggle(self, "bottom", workspace->bottom);
-    th_window_enable(self, "save", true);
-    th_window_enable(self, "save-as", true);
-    th_window_enable(self, "export", true);
-    gtk_widget_insert_action_group(GTK_WIDGET(self), "graph", th_canvas_actions(workspace->canvas));
-
-    adw_toast_overlay_set_child(self->toasts, GTK_WIDGET(workspace));
-    gtk_stack_switcher_set_stack(self->switcher, workspace->pages);
-    gtk_widget_set_visible(self->tools, TRUE);
-    g_signal_connect_object(project, "state-changed", G_CALLBACK(show_state), self, G_CONNECT_SWAPPED);
-    g_signal_connect_object(project, "notice", G_CALLBACK(on_notice), self, G_CONNECT_SWAPPED);
-    show_state(self);
     gtk_window_present(GTK_WINDOW(self));
     th_workspace_show_graph(workspace);
     return self;
@@ -203,6 +229,7 @@ static void th_window_dispose(GObject *object)
         gtk_window_set_focus(GTK_WINDOW(self), NULL);
         gtk_stack_switcher_set_stack(self->switcher, NULL);
         adw_toast_overlay_set_child(self->toasts, NULL);
+        g_clear_slist(&self->callers, g_object_unref);
     }
     G_OBJECT_CLASS(th_window_parent_class)->dispose(object);
 }
@@ -228,6 +255,7 @@ static void th_window_class_init(ThWindowClass *class)
         {GDK_KEY_F7, 0, "win.step"},
         {GDK_KEY_F11, 0, "win.present"},
         {GDK_KEY_f, GDK_CONTROL_MASK, "win.find"},
+        {GDK_KEY_Home, GDK_ALT_MASK, "win.step-out"},
         {GDK_KEY_F2, 0, "win.edit-selection"},
         {GDK_KEY_5, GDK_ALT_MASK, "win.show-problems"},
         {GDK_KEY_F9, 0, "win.outline"},
@@ -250,6 +278,7 @@ static void th_window_class_init(ThWindowClass *class)
     gtk_widget_class_bind_template_child(widget_class, ThWindow, menu_button);
     gtk_widget_class_bind_template_child(widget_class, ThWindow, stop);
     gtk_widget_class_bind_template_child(widget_class, ThWindow, run);
+    gtk_widget_class_bind_template_child(widget_class, ThWindow, back);
     gtk_widget_class_bind_template_callback(widget_class, th_window_confirm_close);
 
     /* Not accelerators, so that the source editor gets its own undo first. */

@@ -1,6 +1,8 @@
 #include "workspace.h"
 
+#include "editing/borrowed.h"
 #include "editing/names.h"
+#include "language/check.h"
 
 #include <glib/gi18n.h>
 
@@ -59,7 +61,8 @@ static void show_code(ThWorkspace *self, ThSourceBuffer *buffer, int line, const
 
 void th_workspace_edit_selection(ThWorkspace *self)
 {
-    static const char *const main_fields[] = {"call", "range", "test", "id", "name", "file", "from"};
+    static const char *const main_fields[] = {"call", "range", "test",      "id",   "name",
+                                              "file", "from",  "directory", "value"};
     const ThElement *element = th_project_sole_selection(self->project);
     GtkWidget *field = NULL;
 
@@ -88,6 +91,21 @@ static void offer_to_write(ThWorkspace *self, const ThElement *routine)
         ADW_TOAST_OVERLAY(gtk_widget_get_ancestor(GTK_WIDGET(self), ADW_TYPE_TOAST_OVERLAY)), toast);
 }
 
+/* Returns whether the element, or the routine that it stands for, is in another program. */
+static bool step_into(ThWorkspace *self, const ThElement *element, const ThElement *routine)
+{
+    g_autofree char *path = th_referred_file(routine ? routine : element, self->project->program->path);
+    int line = 0;
+
+    if (!path && routine && th_routine_home(routine)) {
+        path = g_strdup(th_routine_home(routine));
+        line = routine->line;
+    }
+    if (path)
+        gtk_widget_activate_action(GTK_WIDGET(self), "win.step-into", "(^ayi)", path, line);
+    return path != NULL;
+}
+
 void th_workspace_open_selection(ThWorkspace *self, bool write_anyway)
 {
     ThProject *project = self->project;
@@ -101,6 +119,8 @@ void th_workspace_open_selection(ThWorkspace *self, bool write_anyway)
         th_workspace_go_to(self, path, 0);
         return;
     }
+    if (element && step_into(self, element, routine))
+        return;
     if (!routine) {
         th_workspace_edit_selection(self);
         return;
@@ -123,6 +143,10 @@ void th_workspace_go_to(ThWorkspace *self, const char *path, int line)
     if (g_str_equal(path, self->project->pool->path)) {
         gtk_stack_set_visible_child_name(self->pages, "pool");
         th_pool_page_go_to(self->pool, line);
+        return;
+    }
+    if (!g_str_equal(path, self->project->program->path) && g_str_has_suffix(path, ".thence")) {
+        gtk_widget_activate_action(GTK_WIDGET(self), "win.step-into", "(^ayi)", path, line);
         return;
     }
     if (!g_str_equal(path, self->project->program->path)) {

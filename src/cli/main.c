@@ -1,11 +1,11 @@
 #include "cli/command.h"
+#include "installation.h"
 #include "json.h"
 #include "model/diagnostics.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <glib/gi18n.h>
-#include <locale.h>
 #include <signal.h>
 #include <unistd.h>
 
@@ -71,10 +71,7 @@ int main(int argc, char **argv)
 
     fill_standard_descriptors();
     signal(SIGCHLD, SIG_DFL);
-    setlocale(LC_ALL, "");
-    bindtextdomain(GETTEXT_PACKAGE, LOCALEDIR);
-    bind_textdomain_codeset(GETTEXT_PACKAGE, "UTF-8");
-    textdomain(GETTEXT_PACKAGE);
+    th_use_locale();
 
     if (dispatch(argv + MIN(argc, 1), &error) && (fflush(stdout) != 0 || ferror(stdout)))
         g_set_error(&error, TH_ERROR, TH_ERROR_FAILED, _("thence: error: cannot write the output: %s"),

@@ -34,7 +34,7 @@ static char *breakpoint_for(const ThRoutine *routine)
                                             : g_strdup(routine->symbol);
     g_autofree char *lower_case = g_ascii_strdown(name, -1);
 
-    return g_strconcat("tbreak ", routine->language == TH_LANGUAGE_C ? name : lower_case, NULL);
+    return g_strconcat("tbreak -qualified ", routine->language == TH_LANGUAGE_C ? name : lower_case, NULL);
 }
 
 static bool become_debugger(const ThRoutine *routine, char **options, char **inferior, GError **error)

@@ -1,13 +1,36 @@
 #include "editing/clipping.h"
 
+#include "editing/borrowed.h"
 #include "editing/names.h"
 #include "editing/steps.h"
 #include "model/document.h"
+#include "model/paths.h"
 
-static void copy_once(ThHistory *history, const ThElement *declaration, ThElement *parent)
+/* With a `program_path`, a path that the copy holds is made relative to that. */
+static void copy_once(ThHistory *history, const ThElement *declaration, ThElement *parent,
+                      const char *program_path)
 {
-    if (!th_element_find(parent, declaration->tag, "name", th_element_get(declaration, "name")))
-        th_edit_place(history, th_element_copy(declaration), parent);
+    const char *place = th_path_attribute(declaration);
+    const char *key = th_element_get(declaration, "name") ? "name" : "file";
+    g_autoptr(ThElement) copy =
+        (place || declaration->tag == TH_TAG_USE ? th_element_copy_alone : th_element_copy)(declaration);
+
+    if (place && program_path) {
+        g_autofree char *relative = th_path_relative_to(program_path, th_element_get(copy, place));
+        th_element_set(copy, place, relative);
+    }
+    if (!th_element_find(parent, copy->tag, key, th_element_text_of(copy, key)))
+        th_edit_place(history, g_steal_pointer(&copy), parent);
+}
+
+void th_edit_copy_routines(ThHistory *history, const ThElement *user, ThElement *program,
+                           const char *program_path)
+{
+    TH_FOR_SUBTREE (caller, user) {
+        const ThElement *routine = th_routine_of(caller);
+        if (routine)
+            copy_once(history, th_routine_home(routine) ? routine->parent : routine, program, program_path);
+    }
 }
 
 static void copy_declarations(ThHistory *history, const ThElement *user, ThElement *graph, int depth)
@@ -18,17 +41,15 @@ static void copy_declarations(ThHistory *history, const ThElement *user, ThEleme
     th_collect_uses(user, used, used);
     for (guint i = 0; i < scope->len; i++) {
         const ThElement *declaration = scope->pdata[i];
-        if (th_tag_is_step(declaration->tag) || !g_hash_table_contains(used, th_declared_name(declaration)))
+        if (th_tag_is_step(declaration->tag) || declaration->tag == TH_TAG_REDUCE ||
+            !g_hash_table_contains(used, th_declared_name(declaration)))
             continue;
         /* Those that its shape needs go first. The limit is for ones that, wrongly, need each other. */
         if (depth < 4)
             copy_declarations(history, declaration, graph, depth + 1);
-        copy_once(history, declaration, declaration->tag == TH_TAG_ARG ? graph->parent : graph);
+        copy_once(history, declaration, declaration->tag == TH_TAG_ARG ? graph->parent : graph, NULL);
     }
-    TH_FOR_SUBTREE (node, user) {
-        if (node->tag == TH_TAG_NODE && th_routine_of(node))
-            copy_once(history, th_routine_of(node), graph->parent);
-    }
+    th_edit_copy_routines(history, user, graph->parent, NULL);
 }
 
 char *th_clipping_make(GPtrArray *steps, const double *positions)
@@ -79,19 +100,21 @@ static void give_new_ids(ThElement *graph, const ThElement *destination)
     }
 }
 
-static void paste_declarations(ThHistory *history, const ThElement *from, ThElement *body, ThElement *to)
+static void paste_declarations(ThHistory *history, const ThElement *from, ThElement *body, ThElement *to,
+                               const char *program_path)
 {
     TH_FOR_CHILDREN (declaration, from) {
         const char *name = th_element_get(declaration, "name");
         bool is_value = declaration->tag == TH_TAG_ARG || declaration->tag == TH_TAG_VARIABLE;
-        if (name &&
-            (declaration->tag == TH_TAG_ROUTINE || (is_value && !th_find_declaration(body, name) &&
-                                                    !th_element_find(body, TH_TAG_VARIABLE, "name", name))))
-            copy_once(history, declaration, to);
+        if (declaration->tag == TH_TAG_USE || (name && declaration->tag == TH_TAG_ROUTINE) ||
+            (name && is_value && !th_find_declaration(body, name) &&
+             !th_element_find(body, TH_TAG_VARIABLE, "name", name)))
+            copy_once(history, declaration, to, program_path);
     }
 }
 
-GPtrArray *th_edit_paste(ThHistory *history, ThElement *body, const char *text, double x, double y)
+GPtrArray *th_edit_paste(ThHistory *history, const char *program_path, ThElement *body, const char *text,
+                         double x, double y)
 {
     g_autoptr(ThDocument) clipping = th_document_parse("", text, strlen(text), NULL);
     ThElement *graph = clipping ? th_element_child(clipping->root, TH_TAG_GRAPH) : NULL;
@@ -101,8 +124,8 @@ GPtrArray *th_edit_paste(ThHistory *history, ThElement *body, const char *text, 
 
     GPtrArray *steps = g_ptr_array_new();
     give_new_ids(graph, root);
-    paste_declarations(history, clipping->root, body, root);
-    paste_declarations(history, graph, body, body);
+    paste_declarations(history, clipping->root, body, root, program_path);
+    paste_declarations(history, graph, body, body, program_path);
     TH_FOR_CHILDREN (element, graph) {
         if (element->tag != TH_TAG_ARC && !th_tag_is_step(element->tag))
             continue;

@@ -9,4 +9,9 @@ char *th_clipping_make(GPtrArray *steps, const double *positions);
 
 /* Adds the steps under ids of their own, shifted by (x, y), and the declarations that are missing. Returns
  * the steps, or NULL if the text is no program. */
-GPtrArray *th_edit_paste(ThHistory *history, ThElement *body, const char *text, double x, double y);
+GPtrArray *th_edit_paste(ThHistory *history, const char *program_path, ThElement *body, const char *text,
+                         double x, double y);
+
+/* Gives another program the routines that are called within `user`, or the <use> that they come from. */
+void th_edit_copy_routines(ThHistory *history, const ThElement *user, ThElement *program,
+                           const char *program_path);

@@ -56,6 +56,8 @@ char *th_fix_label(ThFix fix, const ThDiagnostic *diagnostic)
                                                       : NULL;
     case TH_FIX_ADD_ARC:
         return diagnostic->rival ? g_strdup(_("Add Arc")) : NULL;
+    case TH_FIX_CONFIRM_GUESS:
+        return g_strcmp0(site.attribute, "guessed") == 0 ? g_strdup(_("It Is Right")) : NULL;
     case TH_FIX_DECLARE_ROUTINE:
         return is_unknown && in_call ? g_strdup(_("Declare Routine")) : NULL;
     case TH_FIX_DECLARE_VARIABLE:
@@ -251,6 +253,9 @@ ThElement *th_edit_fix(ThHistory *history, ThFix fix, const ThDiagnostic *diagno
 
     if (fix == TH_FIX_ADD_ARC) {
         add_arc(history, element, diagnostic);
+    } else if (fix == TH_FIX_CONFIRM_GUESS) {
+        th_edit_set(history, element, "guessed", NULL);
+        return element->parent->tag == TH_TAG_ROUTINE ? element->parent : element;
     } else if (fix == TH_FIX_SPELLING) {
         const char *text = th_element_text_of(element, site.attribute);
         g_autofree char *mended =

@@ -1,11 +1,12 @@
 #include "editing/names.h"
 
+#include "editing/borrowed.h"
 #include "language/lexer.h"
-#include "language/parser.h"
 
 #include <glib/gi18n.h>
 
-static const char *const expression_attributes[] = {"call", "range", "while", "test", "shape", "init", NULL};
+static const char *const expression_attributes[] = {"call",  "range", "while", "test",
+                                                    "shape", "init",  "into",  NULL};
 
 bool th_holds_expressions(const char *attribute)
 {
@@ -14,7 +15,7 @@ bool th_holds_expressions(const char *attribute)
 
 const char *th_name_attribute(const ThElement *element)
 {
-    if (element->tag == TH_TAG_ARG || element->tag == TH_TAG_VARIABLE)
+    if (element->tag == TH_TAG_ARG || th_tag_is_variable(element->tag))
         return "name";
     return element->tag >= TH_TAG_FAN && element->tag <= TH_TAG_PIPE ? "index" : NULL;
 }
@@ -69,12 +70,14 @@ ThElement *th_routine_of(const ThElement *node)
     const char *text = th_element_text_of(node, "call");
     ThElement *routine = NULL;
 
+    if (node->tag == TH_TAG_REDUCE)
+        return th_find_routine(th_element_root(node), th_element_text_of(node, "by"));
     for (ThToken token = th_next_token(text, 0); token.kind != TH_TOKEN_END && !routine;
          token = th_next_token(text, token.end)) {
         g_autofree char *name =
             token.kind == TH_TOKEN_NAME && is_called(text, token) ? spelling_of(text, token) : NULL;
         if (name)
-            routine = th_element_find(th_element_root(node), TH_TAG_ROUTINE, "name", name);
+            routine = th_find_routine(th_element_root(node), name);
     }
     return routine;
 }
@@ -84,48 +87,75 @@ GHashTable *th_name_set_new(void)
     return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 }
 
-static void collect_syntax(const ThSyntax *syntax, const char *intent, GHashTable *read, GHashTable *written)
+typedef struct {
+    ThUseVisitor *visit;
+    void *data;
+    ThSite site;
+} Walk;
+
+static void walk_syntax(const Walk *walk, const ThSyntax *syntax, const char *intent)
 {
-    if (syntax->kind == TH_SYNTAX_NAME && g_strcmp0(intent, "out") != 0)
-        g_hash_table_add(read, g_strdup(syntax->text));
-    if (syntax->kind == TH_SYNTAX_NAME && intent && g_str_has_suffix(intent, "out"))
-        g_hash_table_add(written, g_strdup(syntax->text));
+    ThNameUse use = {walk->site, syntax, g_strcmp0(intent, "out") != 0,
+                     intent && g_str_has_suffix(intent, "out")};
+
+    if (syntax->kind == TH_SYNTAX_NAME && !walk->visit(&use, walk->data))
+        return;
     for (const ThSyntax *child = syntax->first; child; child = child->next)
-        collect_syntax(child, NULL, read, written);
+        walk_syntax(walk, child, NULL);
 }
 
-static void collect_call(const ThElement *node, const ThSyntax *root, GHashTable *read, GHashTable *written)
+static void walk_call(const Walk *walk, const ThSyntax *root)
 {
-    const ThElement *routine = root->last->kind == TH_SYNTAX_CALL ? th_routine_of(node) : NULL;
+    const ThElement *routine = root->last->kind == TH_SYNTAX_CALL ? th_routine_of(walk->site.element) : NULL;
     const ThElement *arg = routine ? routine->first_child : NULL;
 
     if (root->n_children == 2)
-        collect_syntax(root->first, "out", read, written);
+        walk_syntax(walk, root->first, "out");
     if (!routine)
-        collect_syntax(root->last, NULL, read, written);
+        walk_syntax(walk, root->last, NULL);
     for (const ThSyntax *argument = routine ? root->last->first : NULL; argument; argument = argument->next) {
         while (arg && arg->tag != TH_TAG_ARG)
             arg = arg->next;
-        collect_syntax(argument, arg ? th_element_get(arg, "intent") : NULL, read, written);
+        walk_syntax(walk, argument, arg ? th_element_get(arg, "intent") : NULL);
         arg = arg ? arg->next : NULL;
     }
 }
 
-void th_collect_uses(const ThElement *step, GHashTable *read, GHashTable *written)
+void th_visit_uses(const ThElement *step, ThUseVisitor *visit, void *data)
 {
     static const ThGrammar grammars[] = {TH_GRAMMAR_CALL,       TH_GRAMMAR_RANGE, TH_GRAMMAR_EXPRESSION,
-                                         TH_GRAMMAR_EXPRESSION, TH_GRAMMAR_SHAPE, TH_GRAMMAR_EXPRESSION};
+                                         TH_GRAMMAR_EXPRESSION, TH_GRAMMAR_SHAPE, TH_GRAMMAR_EXPRESSION,
+                                         TH_GRAMMAR_EXPRESSION};
 
     TH_FOR_SUBTREE (element, step) {
         for (size_t i = 0; i < G_N_ELEMENTS(grammars); i++) {
+            Walk walk = {visit, data, th_site(element, expression_attributes[i])};
             const char *text = th_element_get(element, expression_attributes[i]);
             g_autoptr(ThParse) parse = text ? th_parse(text, grammars[i]) : NULL;
-            if (parse && parse->root && grammars[i] == TH_GRAMMAR_CALL)
-                collect_call(element, parse->root, read, written);
-            else if (parse && parse->root)
-                collect_syntax(parse->root, NULL, read, written);
+            if (!parse || !parse->root)
+                continue;
+            if (grammars[i] == TH_GRAMMAR_CALL)
+                walk_call(&walk, parse->root);
+            else if (g_str_equal(expression_attributes[i], "into"))
+                walk_syntax(&walk, parse->root->first, "out");
+            else
+                walk_syntax(&walk, parse->root, NULL);
         }
     }
+}
+
+static bool collect_use(const ThNameUse *use, void *sets)
+{
+    if (use->reads)
+        g_hash_table_add(((GHashTable **)sets)[0], g_strdup(use->syntax->text));
+    if (use->writes)
+        g_hash_table_add(((GHashTable **)sets)[1], g_strdup(use->syntax->text));
+    return true;
+}
+
+void th_collect_uses(const ThElement *step, GHashTable *read, GHashTable *written)
+{
+    th_visit_uses(step, collect_use, (GHashTable *[]){read, written});
 }
 
 GHashTable *th_values_within(const ThElement *top, const char *attribute)
@@ -152,6 +182,15 @@ const char *th_take_unique_name(GHashTable *taken, const char *stem)
     }
     g_hash_table_add(taken, name);
     return name;
+}
+
+char *th_name_for_file(const char *path)
+{
+    g_autofree char *name = g_path_get_basename(path);
+
+    name[strcspn(name, ".")] = '\0';
+    g_strcanon(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS, '_');
+    return g_strconcat(th_is_name(name) ? "" : "graph_", name, NULL);
 }
 
 static void rename_in_text(ThHistory *history, ThElement *element, const char *attribute,
@@ -185,6 +224,8 @@ static void rename_in_expressions(ThHistory *history, ThElement *scope, const ch
         for (const char *const *attribute = expression_attributes; *attribute && !is_shielded(element, scope);
              attribute++)
             rename_in_text(history, element, *attribute, names, called);
+        if (called && g_strcmp0(th_element_get(element, "by"), names[0]) == 0)
+            th_edit_set(history, element, "by", names[1]);
     }
 }
 

@@ -2,6 +2,8 @@
 #pragma once
 
 #include "editing/history.h"
+#include "language/parser.h"
+#include "model/diagnostics.h"
 
 /* The attribute that holds the name which the element declares, or NULL. */
 const char *th_name_attribute(const ThElement *element);
@@ -12,8 +14,18 @@ GPtrArray *th_declarations_in_scope(const ThElement *element);
 const char *th_declared_name(const ThElement *declaration);
 ThElement *th_find_declaration(const ThElement *element, const char *name);
 
-/* The routine that a node calls, or NULL. */
+/* The routine that a node, a setup or a reduction calls, or NULL. It may be a borrowed one. */
 ThElement *th_routine_of(const ThElement *node);
+
+typedef struct {
+    ThSite site;
+    const ThSyntax *syntax; /* A name, with any subscripts. It lasts for the visit. */
+    bool reads, writes;
+} ThNameUse;
+
+/* Returns whether to go on into the subscripts. Each attribute is visited from left to right. */
+typedef bool ThUseVisitor(const ThNameUse *use, void *data);
+void th_visit_uses(const ThElement *step, ThUseVisitor *visit, void *data);
 
 /* Adds to two sets the names that a step, with all within it, reads and writes. */
 void th_collect_uses(const ThElement *step, GHashTable *read, GHashTable *written);
@@ -23,6 +35,9 @@ GHashTable *th_name_set_new(void);
 GHashTable *th_values_within(const ThElement *top, const char *attribute);
 /* `stem` or, if the set has that, `stem` with a number. It is added to the set, which owns it. */
 const char *th_take_unique_name(GHashTable *taken, const char *stem);
+
+/* A name that is like the file's. */
+char *th_name_for_file(const char *path);
 
 /* Changes an "id", an "index" or a "name", and every use of it. Returns why it cannot, or NULL. */
 char *th_edit_rename(ThHistory *history, ThElement *element, const char *attribute, const char *name);

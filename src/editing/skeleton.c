@@ -16,9 +16,19 @@ bool th_routine_is_fortran(const ThElement *routine)
     return g_str_equal(th_element_text_of(routine, "language"), "fortran");
 }
 
+const char *th_routine_kind(const ThElement *routine)
+{
+    return th_element_get(routine, "graph") ? "graph" : th_routine_is_fortran(routine) ? "Fortran" : "C";
+}
+
 static const char *symbol_of(const ThElement *routine)
 {
     return th_element_text_of(routine, th_element_get(routine, "symbol") ? "symbol" : "name");
+}
+
+static bool is_logical(const ThElement *element, const char *attribute)
+{
+    return g_str_equal(th_element_text_of(element, attribute), "logical");
 }
 
 static ThType type_of(const ThElement *element, const char *attribute)
@@ -27,7 +37,12 @@ static ThType type_of(const ThElement *element, const char *attribute)
         if (g_str_equal(th_element_text_of(element, attribute), th_type_names[type]))
             return (ThType)type;
     }
-    return TH_FLOAT64;
+    return is_logical(element, attribute) ? TH_INT32 : TH_FLOAT64;
+}
+
+static const char *fortran_type_of(const ThElement *element, const char *attribute)
+{
+    return is_logical(element, attribute) ? "logical" : fortran_types[type_of(element, attribute)];
 }
 
 static const char *intent_of(const ThElement *arg)
@@ -110,8 +125,8 @@ static void append_fortran(GString *code, const ThElement *routine)
 
     if (module)
         append(code, "module %s\ncontains\n", module);
-    append(code, "%s%s%s %s(", returns ? fortran_types[type_of(routine, "returns")] : "", returns ? " " : "",
-           kind, symbol_of(routine));
+    append(code, "%s%s%s %s(", returns ? fortran_type_of(routine, "returns") : "", returns ? " " : "", kind,
+           symbol_of(routine));
     TH_FOR_CHILDREN (arg, routine) {
         if (arg->tag == TH_TAG_ARG) {
             append(code, "%s%s", separator, th_element_text_of(arg, "name"));
@@ -126,12 +141,15 @@ static void append_fortran(GString *code, const ThElement *routine)
             if (arg->tag != TH_TAG_ARG || (th_element_get(arg, "shape") != NULL) != arrays)
                 continue;
             g_autofree char *bounds = fortran_bounds(arg);
-            append(code, "  %s, intent(%s) :: %s%s\n", fortran_types[type_of(arg, "type")], intent_of(arg),
+            append(code, "  %s, intent(%s) :: %s%s\n", fortran_type_of(arg, "type"), intent_of(arg),
                    th_element_text_of(arg, "name"), bounds);
         }
     }
-    append(code, "\n  %s%s\nend %s\n%s", returns ? symbol_of(routine) : "", returns ? " = 0" : "", kind,
-           module ? "end module\n" : "");
+    append(code, "\n  %s%s\nend %s\n%s", returns ? symbol_of(routine) : "",
+           is_logical(routine, "returns") ? " = .false."
+           : returns                      ? " = 0"
+                                          : "",
+           kind, module ? "end module\n" : "");
 }
 
 char *th_routine_skeleton(const ThElement *routine)

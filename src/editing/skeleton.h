@@ -4,6 +4,8 @@
 #include "model/element.h"
 
 bool th_routine_is_fortran(const ThElement *routine);
+/* "C", "Fortran" or "graph" */
+const char *th_routine_kind(const ThElement *routine);
 
 /* A definition that does nothing, and that the build accepts as it stands. Fortran is in free form. */
 char *th_routine_skeleton(const ThElement *routine);

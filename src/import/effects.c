@@ -27,9 +27,11 @@ ThUse th_effects_use(const char *effects, int arg)
     g_autofree char *kill = g_strdup_printf("  Parm %d param offset:0 offset:0 ", arg);
     const char *line = effects ? strstr(effects, label) : NULL;
     g_autofree char *flags = line ? g_strndup(line, strcspn(line, "\n")) : g_strdup("");
+    /* The flags leave out what follows from a function's storing nothing at all. */
+    bool stores_nothing = th_effects_are_pure(effects) && !strstr(effects, "stores:\n   ");
 
     if (strstr(flags, "unused"))
         return (ThUse){0};
-    return (ThUse){!strstr(flags, "no_direct_read"), !strstr(flags, "no_direct_clobber"),
+    return (ThUse){!strstr(flags, "no_direct_read"), !stores_nothing && !strstr(flags, "no_direct_clobber"),
                    line && strstr(effects, kill)};
 }

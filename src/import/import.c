@@ -238,3 +238,15 @@ void th_edit_import(ThHistory *history, ThElement *program, const ThImport *impo
     TH_FOR_CHILDREN (element, import->additions)
         th_edit_place(history, th_element_copy(element), program);
 }
+
+void th_edit_settle_guess(ThHistory *history, ThElement *arg, const char *attribute)
+{
+    g_auto(GStrv) guesses = g_strsplit(th_element_text_of(arg, "guessed"), " ", -1);
+    g_autoptr(GString) left = g_string_new(NULL);
+
+    for (char **guess = guesses; *guess; guess++) {
+        if (!g_str_equal(*guess, attribute))
+            g_string_append_printf(left, "%s%s", left->len > 0 ? " " : "", *guess);
+    }
+    th_edit_set(history, arg, "guessed", left->len > 0 ? left->str : NULL);
+}

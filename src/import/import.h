@@ -17,4 +17,6 @@ ThImport *th_import(const ThDocument *program, char **paths, GError **error);
 void th_import_free(ThImport *import);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ThImport, th_import_free)
 
+/* Takes the attribute off the list of those that were guessed, since the user has now given it. */
+void th_edit_settle_guess(ThHistory *history, ThElement *arg, const char *attribute);
 void th_edit_import(ThHistory *history, ThElement *program, const ThImport *import);

@@ -6,6 +6,8 @@
 #include "model/diagnostics.h"
 #include "model/document.h"
 
+#define TH_MAX_FILES 256
+
 /* Reports all that it finds. Returns NULL if any of that is an error. */
 ThPlan *th_check(const ThDocument *document, ThDiagnostics *diagnostics);
 

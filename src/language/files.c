@@ -7,7 +7,6 @@
 #include <glib/gi18n.h>
 #include <stdlib.h>
 
-#define MOST_FILES 256
 #define EXTENSION ".thence"
 
 static char *shipped_directory(void)
@@ -127,8 +126,9 @@ static ThChecker *open_file(ThChecker *from, ThSite site)
         report_missing(from, site, path);
         return NULL;
     }
-    if (files->len == MOST_FILES) {
-        th_report_error(from->diagnostics, site, _("a program may be made of at most %d files"), MOST_FILES);
+    if (files->len == TH_MAX_FILES) {
+        th_report_error(from->diagnostics, site, _("a program may be made of at most %d files"),
+                        TH_MAX_FILES);
         return NULL;
     }
 

@@ -39,6 +39,7 @@ void th_element_free(ThElement *element)
         next = child->next;
         th_element_free(child);
     }
+    g_clear_pointer(&element->borrowed, th_element_free);
     g_array_unref(element->attributes);
     g_free(element->name);
     g_free(element->text);

@@ -54,6 +54,8 @@ struct ThElement {
 
     ThElement *parent, *first_child, *last_child, *previous, *next;
 
+    ThElement *borrowed; /* For a program's root, in the editor: see editing/borrowed.h. */
+
     /* Markup as it was read. Where one is NULL, the writer makes its own. */
     char *before;    /* The blanks and comments before it. */
     char *start_tag; /* Dropped when an attribute changes. */

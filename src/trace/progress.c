@@ -13,14 +13,27 @@ static bool is_counted(const ThTraceTask *task)
     return task->kind == TH_TRACE_CALL || task->kind == TH_TRACE_ASSIGNMENT;
 }
 
-static void count(const ThTraceStore *store, const ThTraceTask *task, ThStage stage, ThTime time)
-{
-    th_series_add(&th_step_index(store, task->step)->stages[stage], time);
-}
-
 #define FOR_FRAMES(number, trace, task)                                                                      \
     for (int number = (task)->frame; (number) != TH_NONE;                                                    \
          (number) = th_trace_block(trace, th_trace_frame(trace, number)->block)->frame)
+
+/* A node that calls a graph counts all that runs within it; once, however deep it recurs. */
+static void count(ThTraceStore *store, const ThTraceTask *task, ThStage stage, ThTime time)
+{
+    const ThTrace *trace = &store->public;
+
+    th_series_add(&th_step_index(store, task->step)->stages[stage], time);
+    if (store->n_of_kind[TH_STEP_GRAPH] == 0)
+        return;
+    store->n_counted++;
+    FOR_FRAMES (number, trace, task) {
+        int step = th_trace_block(trace, th_trace_frame(trace, number)->block)->step;
+        ThStepIndex *index = th_step_index(store, step);
+        if (th_trace_step(trace, step)->kind == TH_STEP_GRAPH && index->last_counted != store->n_counted)
+            th_series_add(&index->stages[stage], time);
+        index->last_counted = store->n_counted;
+    }
+}
 
 static void start_frame(ThTraceStore *store, const ThTraceFrame *frame, ThTime time)
 {

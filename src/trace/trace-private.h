@@ -28,8 +28,9 @@ typedef struct {
     ThSeries stages[TH_N_STAGES];
     int end; /* The first step after it that is not within it. */
     bool has_calls;
-    int first_block; /* Or TH_NONE. */
-    GArray *blocks;  /* Of ThMoment: each run of it, as it starts. */
+    int64_t last_counted; /* The store's `n_counted`, when a task within it last was. */
+    int first_block;      /* Or TH_NONE. */
+    GArray *blocks;       /* Of ThMoment: each run of it, as it starts. */
 } ThStepIndex;
 
 typedef struct {
@@ -71,6 +72,7 @@ typedef struct {
     GHashTable *capacities;   /* From a pair of hosts. */
     GHashTable *link_places;  /* From a pair of hosts to its link, plus one. */
     GArray *freed;            /* Of int: tasks whose last dependency has just ended. */
+    int64_t n_counted;
     int n_of_kind[TH_STEP_GRAPH + 1];
 } ThTraceStore;
 

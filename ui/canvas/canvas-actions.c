@@ -44,6 +44,11 @@ ACTION(wrap)
     gtk_widget_activate_action(self, "win.edit-selection", NULL);
 }
 
+ACTION(extract)
+{
+    gtk_widget_activate_action(self, "win.extract", NULL);
+}
+
 ACTION(delete)
 {
     ThProject *project = project_of(self);
@@ -234,7 +239,8 @@ static void enable(ThCanvas *self, const char *name, bool enabled)
 
 void th_canvas_enable_actions(ThCanvas *self)
 {
-    static const char *const for_steps[] = {"cut", "copy", "duplicate", "wrap", "connect", "move-in"};
+    static const char *const for_steps[] = {"cut",     "copy",    "duplicate", "wrap",
+                                            "extract", "connect", "move-in"};
     g_autoptr(GPtrArray) steps = th_outermost_steps(self->project->selection);
     bool has_block = false;
 
@@ -255,6 +261,7 @@ void th_canvas_init_actions(ThCanvas *self)
         {"quick-add", quick_add},
         {"open", open_selection},
         {"wrap", wrap, "s"},
+        {"extract", extract},
         {"delete", delete},
         {"copy", copy},
         {"cut", cut},

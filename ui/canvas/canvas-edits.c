@@ -231,7 +231,8 @@ void th_canvas_paste(ThCanvas *self, const char *text, bool beside_selection)
     if (selected->len > 0 && ((ThElement *)selected->pdata[0])->parent == body)
         corner.y = bounds_of(self, selected).origin.y - frame->origin.y;
 
-    g_autoptr(GPtrArray) steps = th_edit_paste(self->project->history, body, text, corner.x, corner.y);
+    g_autoptr(GPtrArray) steps =
+        th_edit_paste(self->project->history, self->project->program->path, body, text, corner.x, corner.y);
     if (!steps) {
         th_project_notice(self->project, _("The clipboard holds no steps"));
         return;

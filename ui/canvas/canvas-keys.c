@@ -90,6 +90,7 @@ static void add_shortcuts(ThCanvas *self)
         {"Home", "graph.fit"},
         {"Insert|space", "graph.quick-add"},
         {"<Control>g", "graph.wrap('group')"},
+        {"<Control><Shift>g", "graph.extract"},
         {"<Control><Shift>f", "graph.wrap('fan')"},
         {"<Control><Shift>l", "graph.wrap('loop')"},
         {"Menu|<Shift>F10", "graph.menu"},

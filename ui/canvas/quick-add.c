@@ -1,6 +1,6 @@
 /* Adding a step by typing: a kind of block, a routine, a name for a new node, or its whole call. */
 #include "canvas/canvas-private.h"
-#include "editing/names.h"
+#include "editing/borrowed.h"
 #include "language/lexer.h"
 #include "panels/widgets.h"
 
@@ -76,10 +76,10 @@ static void update_offers(QuickAdd *self)
             g_str_match_string(text, th_step_title((ThTag)tag), TRUE))
             offer(self, (ThTag)tag, NULL, NULL);
     }
-    TH_FOR_CHILDREN (routine, self->canvas->project->program->root) {
-        if (routine->tag == TH_TAG_ROUTINE && self->offers->len < MOST_OFFERS &&
-            g_str_has_prefix(th_element_text_of(routine, "name"), text))
-            offer_routine(self, routine);
+    g_autoptr(GPtrArray) routines = th_list_routines(self->canvas->project->program->root);
+    for (guint i = 0; i < routines->len && self->offers->len < MOST_OFFERS; i++) {
+        if (g_str_has_prefix(th_element_text_of(routines->pdata[i], "name"), text))
+            offer_routine(self, routines->pdata[i]);
     }
     g_autofree char *name = name_for_call(text);
     if (text[0] != '\0')

@@ -34,7 +34,7 @@ static const char *badge_of(const ThElement *element)
     const ThElement *routine = element->tag == TH_TAG_NODE ? th_routine_of(element) : NULL;
 
     if (routine)
-        return th_routine_is_fortran(routine) ? "Fortran" : "C";
+        return th_routine_kind(routine);
     return element->tag == TH_TAG_NODE || !th_tag_is_step(element->tag) ? NULL : element->name;
 }
 
@@ -53,20 +53,33 @@ static char *detail_of(const ThElement *element)
     return g_string_free(text, text->len == 0);
 }
 
+static void append_variable(GString *text, const ThElement *variable)
+{
+    const char *name = th_element_text_of(variable, "name");
+    g_autofree char *type = th_declaration_type(variable);
+
+    if (variable->tag == TH_TAG_REDUCE)
+        g_string_append_printf(text, "%s ← %s %s", th_element_text_of(variable, "into"),
+                               th_element_text_of(variable, "by"), name);
+    else if (th_element_get(variable, "init"))
+        g_string_append_printf(text, "%s: %s = %s", name, type, th_element_get(variable, "init"));
+    else
+        g_string_append_printf(text, "%s: %s", name, type);
+}
+
 static char *variables_of(const ThElement *body)
 {
     GString *text = g_string_new(NULL);
     int count = 0;
 
     TH_FOR_CHILDREN (variable, body) {
-        if (variable->tag != TH_TAG_VARIABLE || ++count > MOST_VARIABLES_SHOWN + 1)
+        if (!th_tag_is_variable(variable->tag) || ++count > MOST_VARIABLES_SHOWN + 1)
             continue;
-        g_autofree char *type = th_declaration_type(variable);
         g_string_append(text, count > 1 ? "\n" : "");
-        g_string_append_printf(text, count > MOST_VARIABLES_SHOWN ? "…" : "%s: %s",
-                               th_element_text_of(variable, "name"), type);
-        if (count <= MOST_VARIABLES_SHOWN && th_element_get(variable, "init"))
-            g_string_append_printf(text, " = %s", th_element_get(variable, "init"));
+        if (count > MOST_VARIABLES_SHOWN)
+            g_string_append(text, "…");
+        else
+            append_variable(text, variable);
     }
     return g_string_free(text, text->len == 0);
 }

@@ -44,7 +44,7 @@ void th_frame_arrange(ThSpaceTime *self, const ThPen *pen)
     if (marks_critical_path(self->chart.watch))
         add_entry(self, pen, TH_NONE, &x);
     for (int step = 0; step < (int)trace->steps->len; step++)
-        if (*th_trace_step(trace, step)->routine && !add_entry(self, pen, step, &x))
+        if (th_trace_step(trace, step)->kind == TH_STEP_CALL && !add_entry(self, pen, step, &x))
             break;
 }
 

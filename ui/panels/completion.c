@@ -1,3 +1,4 @@
+#include "editing/borrowed.h"
 #include "editing/names.h"
 #include "editing/skeleton.h"
 #include "language/checker.h"
@@ -41,10 +42,11 @@ static GPtrArray *known_names(const Completion *self)
 
     for (guint i = 0; i < scope->len; i++)
         g_ptr_array_add(names, g_strdup(th_declared_name(scope->pdata[i])));
-    TH_FOR_CHILDREN (routine, self->project->program->root) {
-        if (routine->tag == TH_TAG_ROUTINE && self->element->tag == TH_TAG_NODE)
-            g_ptr_array_add(names, g_strconcat(th_element_text_of(routine, "name"), "(", NULL));
-    }
+    g_autoptr(GPtrArray) routines = th_list_routines(self->project->program->root);
+    for (guint i = 0; i < routines->len && th_element_get(self->element, "call"); i++)
+        g_ptr_array_add(names, g_strconcat(th_element_text_of(routines->pdata[i], "name"), "(", NULL));
+    if (self->element->tag == TH_TAG_NODE)
+        g_ptr_array_add(names, g_strdup("assert("));
     for (const char *const *function = th_function_names; *function; function++)
         g_ptr_array_add(names, g_strconcat(*function, "(", NULL));
     return names;

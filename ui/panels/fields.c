@@ -1,6 +1,7 @@
 #include "panels/fields.h"
 
 #include "editing/names.h"
+#include "import/import.h"
 
 #include <glib/gi18n.h>
 
@@ -106,6 +107,7 @@ static void store(Field *field, const char *value, guint gesture)
     if (field->is_busy)
         return;
     th_edit_set(field->project->history, field->element, field->attribute, value);
+    th_edit_settle_guess(field->project->history, field->element, field->attribute);
     commit(field, gesture);
 }
 
@@ -119,7 +121,7 @@ static void show_text(Field *field)
 
 static void on_text_changed(Field *field)
 {
-    static const char *const required[] = {"call", "test", "file", NULL};
+    static const char *const required[] = {"call", "test", "file", "graph", "into", "by", NULL};
     const char *text = gtk_editable_get_text(GTK_EDITABLE(field->widget));
 
     store(field, text[0] || g_strv_contains(required, field->attribute) ? text : NULL, field->gesture);
@@ -189,7 +191,7 @@ static void rename_now(Field *field)
     ThProject *project = field->project;
     const char *name = gtk_editable_get_text(GTK_EDITABLE(field->widget));
     g_autofree char *old = g_strdup(th_element_text_of(field->element, field->attribute));
-    bool is_routine = field->element->tag == TH_TAG_ROUTINE;
+    bool is_routine = field->element->tag == TH_TAG_ROUTINE && !th_element_get(field->element, "graph");
     int line;
 
     if (g_str_equal(name, old) || !field->element->parent)

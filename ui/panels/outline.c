@@ -1,21 +1,45 @@
 /* What the program declares. Choosing a row puts it in the inspector. */
+#include "editing/names.h"
 #include "editing/skeleton.h"
+#include "model/paths.h"
 #include "panels/panel.h"
 
 #include <glib/gi18n.h>
 
-typedef enum { INPUTS, OUTPUTS, VARIABLES, ROUTINES, SOURCES, LIBRARIES, N_SECTIONS } Section;
+typedef enum { INPUTS, OUTPUTS, VARIABLES, ROUTINES, SOURCES, LIBRARIES, OPTIONS, N_SECTIONS } Section;
+
+#define BIT(tag) (1U << TH_TAG_##tag)
 
 static const struct {
     const char *title, *adding, *stem;
-    ThTag tag;
+    ThTag tag; /* What its button adds. */
+    unsigned other_tags;
 } sections[] = {
     {N_("Inputs"), N_("Add Input"), "n", TH_TAG_ARG},
     {N_("Outputs"), N_("Add Output"), "result", TH_TAG_ARG},
     {N_("Variables"), N_("Add Variable"), "x", TH_TAG_VARIABLE},
-    {N_("Routines"), N_("Add Routine"), "routine", TH_TAG_ROUTINE},
+    {N_("Routines"), N_("Add Routine"), "routine", TH_TAG_ROUTINE, BIT(SETUP)},
     {N_("Sources"), N_("Add Source"), NULL, TH_TAG_SOURCE},
-    {N_("Libraries"), N_("Add Library"), "lapack", TH_TAG_LIBRARY},
+    {N_("Libraries"), N_("Add Library"), "lapack", TH_TAG_LIBRARY, BIT(USE)},
+    {N_("Build Options"), N_("Add Compiler Flags"), NULL, TH_TAG_FLAGS, BIT(INCLUDE) | BIT(DEFINE)},
+};
+
+/* What a section's menu adds besides. Without a value, the user chooses a program for the attribute. */
+typedef struct {
+    Section section;
+    const char *label;
+    ThTag tag;
+    const char *attribute, *value;
+} Extra;
+
+static const Extra extras[] = {
+    {ROUTINES, N_("Call Another Program…"), TH_TAG_ROUTINE, "graph"},
+    {ROUTINES, N_("Add Setup for Each Worker"), TH_TAG_SETUP, "call", ""},
+    {LIBRARIES, N_("Use BLAS"), TH_TAG_USE, "name", "blas"},
+    {LIBRARIES, N_("Use LAPACK"), TH_TAG_USE, "name", "lapack"},
+    {LIBRARIES, N_("Use Another Program’s Routines…"), TH_TAG_USE, "file"},
+    {OPTIONS, N_("Add Include Path"), TH_TAG_INCLUDE, "directory", "include"},
+    {OPTIONS, N_("Add Define"), TH_TAG_DEFINE, "name", "NDEBUG"},
 };
 
 static ThElement *parent_of(ThProject *project, Section section)
@@ -28,21 +52,28 @@ static bool belongs(const ThElement *element, Section section)
     const char *intent = th_element_text_of(element, "intent");
 
     /* An inout is both an input and an output. */
-    return element->tag == sections[section].tag &&
+    return (element->tag == sections[section].tag || sections[section].other_tags >> element->tag & 1) &&
            (section == OUTPUTS ? g_str_has_suffix(intent, "out") : !g_str_equal(intent, "out"));
 }
 
 static const char *name_of(const ThElement *element)
 {
-    return th_element_text_of(element, element->tag == TH_TAG_SOURCE ? "file" : "name");
+    static const char *const attributes[] = {"name", "file", "directory", "value"};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(attributes); i++) {
+        if (th_element_get(element, attributes[i]))
+            return th_element_get(element, attributes[i]);
+    }
+    return th_element_text_of(element, "call");
 }
 
 static char *detail_of(const ThElement *element)
 {
     if (element->tag == TH_TAG_SOURCE || element->tag == TH_TAG_LIBRARY)
         return g_strdup(th_element_text_of(element, "arch"));
-    return element->tag == TH_TAG_ROUTINE ? g_strdup(th_routine_is_fortran(element) ? "Fortran" : "C")
-                                          : th_declaration_type(element);
+    if (element->tag == TH_TAG_ROUTINE)
+        return g_strdup(th_routine_kind(element));
+    return th_element_get(element, "type") ? th_declaration_type(element) : g_strdup(element->name);
 }
 
 static void edit(GtkWidget *widget, ThElement *element)
@@ -67,9 +98,14 @@ static void on_add(GtkWidget *button, void *data)
 
     if (section == SOURCES) {
         th_choose_file(gtk_widget_get_ancestor(button, TH_TYPE_PANEL),
-                       (ThFileRequest){_("Add Source"), _("C and Fortran"), "c f for ftn fpp f90 f95 f03 f08",
+                       (ThFileRequest){_("Add Source"), _("C, C++ and Fortran"), TH_SOURCE_SUFFIXES,
                                        .beside = th_project_saved_path(project)},
                        on_source_chosen);
+        return;
+    }
+    if (section == OPTIONS) {
+        edit(button,
+             th_edit_add(project->history, project->program->root, TH_TAG_FLAGS, "value", "-O3", NULL));
         return;
     }
     ThElement *element = th_add_declaration(project, parent_of(project, section), sections[section].tag,
@@ -79,6 +115,61 @@ static void on_add(GtkWidget *button, void *data)
     if (section == OUTPUTS)
         th_edit_set(project->history, element, "intent", "out");
     edit(button, element);
+}
+
+static void add_extra(GtkWidget *panel, const char *value)
+{
+    const Extra *extra = g_object_get_data(G_OBJECT(panel), "extra");
+    ThProject *project = th_project_around(panel);
+    ThElement *root = project->program->root;
+    g_autofree char *stem = extra->tag == TH_TAG_ROUTINE ? th_name_for_file(value) : NULL;
+    g_autofree char *text =
+        extra->value ? g_strdup(value) : th_path_relative_to(project->program->path, value);
+    ThElement *element = stem ? th_add_declaration(project, root, extra->tag, stem)
+                              : th_edit_add(project->history, root, extra->tag, NULL);
+
+    th_edit_set(project->history, element, extra->attribute, text);
+    edit(panel, element);
+}
+
+static void on_extra(GtkWidget *button, const Extra *extra)
+{
+    GtkWidget *panel = gtk_widget_get_ancestor(button, TH_TYPE_PANEL);
+
+    gtk_popover_popdown(GTK_POPOVER(gtk_widget_get_ancestor(button, GTK_TYPE_POPOVER)));
+    g_object_set_data(G_OBJECT(panel), "extra", (void *)extra);
+    if (extra->value)
+        add_extra(panel, extra->value);
+    else
+        th_choose_file(panel,
+                       (ThFileRequest){_("Choose a Program"), _("Thence Programs"), "thence",
+                                       .beside = th_project_saved_path(th_project_around(panel))},
+                       add_extra);
+}
+
+/* NULL if the section has nothing more to offer. */
+static GtkWidget *new_menu(Section section)
+{
+    GtkWidget *list = NULL;
+
+    for (const Extra *extra = extras; extra < extras + G_N_ELEMENTS(extras); extra++) {
+        if (extra->section != section)
+            continue;
+        GtkWidget *item = g_object_new(GTK_TYPE_BUTTON, "child", th_label_new(_(extra->label), "body"),
+                                       "has-frame", FALSE, NULL);
+        list = list ? list : gtk_box_new(GTK_ORIENTATION_VERTICAL, 0);
+        g_signal_connect(item, "clicked", G_CALLBACK(on_extra), (void *)extra);
+        gtk_box_append(GTK_BOX(list), item);
+    }
+    if (!list)
+        return NULL;
+
+    g_autofree char *label = g_strdup_printf(_("More for %s"), _(sections[section].title));
+    GtkWidget *menu = g_object_new(GTK_TYPE_MENU_BUTTON, "icon-name", "view-more-symbolic", "has-frame",
+                                   FALSE, "tooltip-text", label, "popover",
+                                   g_object_new(GTK_TYPE_POPOVER, "child", list, NULL), NULL);
+    th_set_accessible_label(menu, label);
+    return menu;
 }
 
 static void on_row_activated(GtkWidget *list, GObject *row)
@@ -130,8 +221,11 @@ static GtkWidget *build(ThProject *project)
         th_set_accessible_label(list, _(sections[section].title));
         g_signal_connect(list, "row-activated", G_CALLBACK(on_row_activated), NULL);
         g_signal_connect(add, "clicked", G_CALLBACK(on_add), GINT_TO_POINTER(section));
-        gtk_box_append(GTK_BOX(box),
-                       th_row_of(th_line_new(_(sections[section].title), "caption-heading dim-label"), add));
+        GtkWidget *heading = th_box_of(GTK_ORIENTATION_HORIZONTAL, 0,
+                                       th_line_new(_(sections[section].title), "caption-heading dim-label"),
+                                       new_menu(section), NULL);
+        gtk_box_append(GTK_BOX(heading), add);
+        gtk_box_append(GTK_BOX(box), heading);
         gtk_box_append(GTK_BOX(box), list);
     }
     return th_scroller_new(box);

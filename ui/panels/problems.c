@@ -9,6 +9,9 @@
 
 static const char *subject_of(const ThElement *element)
 {
+    if (element->parent && element->parent->tag == TH_TAG_ROUTINE)
+        return subject_of(element->parent);
+
     const char *name =
         th_element_get(element, "id") ? th_element_get(element, "id") : th_element_get(element, "name");
     return name ? name : element->name;
@@ -40,8 +43,11 @@ static void on_row_activated(GtkWidget *list, GtkWidget *row)
 
     if (!diagnostic)
         return;
-    th_project_select(th_project_around(list), (ThElement *)diagnostic->site.element);
-    gtk_widget_activate_action(list, "win.edit-selection", NULL);
+
+    ThElement *element = (ThElement *)diagnostic->site.element;
+    th_project_select(th_project_around(list),
+                      element->parent && element->parent->tag == TH_TAG_ROUTINE ? element->parent : element);
+    gtk_widget_activate_action(list, diagnostic->cause ? "win.open-selection" : "win.edit-selection", NULL);
 }
 
 static GtkWidget *add_row(GtkWidget *list, bool is_error, const char *subject, const char *message)

@@ -1,4 +1,5 @@
 /* Opening and saving. Every file is replaced atomically. */
+#include "editing/borrowed.h"
 #include "model/vocabulary.h"
 #include "project/project.h"
 
@@ -23,18 +24,11 @@ static ThDocument *load(const char *path, ThTag kind, GError **error)
     return g_steal_pointer(&document);
 }
 
-static bool write_file(const char *path, const char *text, GError **error)
+bool th_write_text(const char *path, const char *text, GError **error)
 {
     g_autoptr(GFile) file = g_file_new_for_path(path);
     return g_file_replace_contents(file, text, strlen(text), NULL, FALSE, G_FILE_CREATE_NONE, NULL, NULL,
                                    error);
-}
-
-static bool copy_file(const char *from, const char *to, GError **error)
-{
-    g_autoptr(GFile) source = g_file_new_for_path(from);
-    g_autoptr(GFile) target = g_file_new_for_path(to);
-    return g_file_copy(source, target, G_FILE_COPY_TARGET_DEFAULT_PERMS, NULL, NULL, NULL, error);
 }
 
 static char *with_extension(const char *path, const char *extension)
@@ -115,6 +109,30 @@ static void watch(ThProject *self)
     watch_file(self, &self->pool_monitor, self->pool->path);
 }
 
+static void on_lender_changed(ThProject *self, GFile *file, GFile *other, GFileMonitorEvent event)
+{
+    if (event == G_FILE_MONITOR_EVENT_CHANGES_DONE_HINT || event == G_FILE_MONITOR_EVENT_DELETED)
+        th_project_refresh(self);
+}
+
+void th_project_borrow(ThProject *self)
+{
+    g_autoptr(GPtrArray) paths = th_borrow_routines(self->program);
+
+    if (!self->lenders)
+        self->lenders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_object_unref);
+    for (guint i = 0; i < paths->len; i++) {
+        if (g_hash_table_contains(self->lenders, paths->pdata[i]))
+            continue;
+        g_autoptr(GFile) file = g_file_new_for_path(paths->pdata[i]);
+        GFileMonitor *monitor = g_file_monitor_file(file, G_FILE_MONITOR_NONE, NULL, NULL);
+        if (!monitor)
+            continue;
+        g_signal_connect_object(monitor, "changed", G_CALLBACK(on_lender_changed), self, G_CONNECT_SWAPPED);
+        g_hash_table_insert(self->lenders, g_strdup(paths->pdata[i]), monitor);
+    }
+}
+
 ThProject *th_project_open_on(ThDesk *desk, const char *path, bool is_draft, GError **error)
 {
     g_autoptr(ThProject) self = g_object_new(TH_TYPE_PROJECT, NULL);
@@ -145,19 +163,17 @@ static char *make_draft(const ThDesk *desk, const char *original, GError **error
         original ? g_path_get_basename(original) : g_strconcat(_("untitled"), ".thence", NULL);
     g_autofree char *path = g_build_filename(desk->path, name, NULL);
     if (!original)
-        return write_file(path, EMPTY_PROGRAM, error) ? g_steal_pointer(&path) : NULL;
+        return th_write_text(path, EMPTY_PROGRAM, error) ? g_steal_pointer(&path) : NULL;
 
-    g_autofree char *directory = g_path_get_dirname(original);
-    g_autoptr(ThDocument) document = load(original, TH_TAG_PROGRAM, error);
-    if (!document || !copy_file(original, path, error))
+    g_autofree char *absolute = g_canonicalize_filename(original, NULL);
+    g_autofree char *home = g_path_get_dirname(absolute);
+    g_autoptr(ThDocument) document = load(absolute, TH_TAG_PROGRAM, error);
+    g_autoptr(ThHistory) history = th_history_new();
+    if (!document || !th_edit_relocate(history, document, path, home, error))
         return NULL;
-    TH_FOR_CHILDREN (source, document->root) {
-        g_autofree char *from = g_build_filename(directory, th_element_get(source, "file"), NULL);
-        g_autofree char *to = g_build_filename(desk->path, th_element_get(source, "file"), NULL);
-        if (source->tag == TH_TAG_SOURCE && !copy_file(from, to, error))
-            return NULL;
-    }
-    return g_steal_pointer(&path);
+
+    g_autofree char *text = th_document_to_string(document);
+    return th_write_text(path, text, error) ? g_steal_pointer(&path) : NULL;
 }
 
 ThProject *th_project_open(const char *path, bool as_draft, GError **error)
@@ -191,7 +207,7 @@ bool th_project_save_pool(ThProject *self, GError **error)
     if (g_str_equal(self->pool_text, self->saved_pool_text) &&
         g_file_test(self->pool->path, G_FILE_TEST_EXISTS))
         return true;
-    if (!write_file(self->pool->path, self->pool_text, error))
+    if (!th_write_text(self->pool->path, self->pool_text, error))
         return false;
     replace_text(&self->saved_pool_text, self->pool_text);
     return true;
@@ -215,7 +231,7 @@ bool th_project_save(ThProject *self, GError **error)
                       g_file_test(self->program->path, G_FILE_TEST_EXISTS);
 
     if (!save_sources(self, error) ||
-        (!is_current && !write_file(self->program->path, self->program_text, error)))
+        (!is_current && !th_write_text(self->program->path, self->program_text, error)))
         return false;
     replace_text(&self->saved_program_text, self->program_text);
     bool saved = g_str_equal(self->pool_text, self->saved_pool_text) || th_project_save_pool(self, error);
@@ -223,57 +239,14 @@ bool th_project_save(ThProject *self, GError **error)
     return saved;
 }
 
-/* A file on the desk is copied to the directory, where it overwrites nothing. Others stay where they are. */
-static char *bring_along(ThProject *self, const char *path, const char *directory, GError **error)
-{
-    if (!g_str_has_prefix(path, self->desk->path))
-        return g_strdup(path);
-
-    g_autofree char *name = g_path_get_basename(path);
-    g_autofree char *wanted = g_build_filename(directory, name, NULL);
-    g_autofree char *target = th_unused_path(wanted);
-    return copy_file(path, target, error) ? g_steal_pointer(&target) : NULL;
-}
-
-static bool bring_sources(ThProject *self, const char *directory, GError **error)
-{
-    g_autoptr(GFile) base = g_file_new_for_path(directory);
-    g_autofree char *old_directory = g_path_get_dirname(self->program->path);
-    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
-
-    if (g_str_equal(directory, old_directory))
-        return true;
-    TH_FOR_CHILDREN (source, self->program->root) {
-        if (source->tag != TH_TAG_SOURCE)
-            continue;
-        g_autofree char *old = th_project_source_path(self, source);
-        g_autofree char *path = g_file_test(old, G_FILE_TEST_IS_REGULAR)
-                                    ? bring_along(self, old, directory, error)
-                                    : g_strdup(old);
-        if (!path)
-            return false;
-        g_autoptr(GFile) file = g_file_new_for_path(path);
-        g_ptr_array_add(names, g_file_has_prefix(file, base) ? g_file_get_relative_path(base, file)
-                                                             : g_strdup(path));
-    }
-
-    guint next = 0;
-    TH_FOR_CHILDREN (source, self->program->root) {
-        if (source->tag == TH_TAG_SOURCE)
-            th_edit_set(self->history, source, "file", names->pdata[next++]);
-    }
-    return true;
-}
-
 bool th_project_save_as(ThProject *self, const char *path, GError **error)
 {
-    g_autofree char *directory = g_path_get_dirname(path);
     g_autofree char *pool_path = with_extension(path, ".pool");
     g_autofree char *own_pool_path = with_extension(self->program->path, ".pool");
 
     /* Written first as it stands, so that nothing moves if the place cannot be written to. */
-    if (!save_sources(self, error) || !write_file(path, self->program_text, error) ||
-        !bring_sources(self, directory, error))
+    if (!save_sources(self, error) || !th_write_text(path, self->program_text, error) ||
+        !th_edit_relocate(self->history, self->program, path, self->desk->path, error))
         return false;
     replace_text(&self->program->path, path);
     replace_text(&self->saved_program_text, self->program_text);

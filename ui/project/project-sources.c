@@ -1,5 +1,6 @@
 /* The program's sources, and its routines in them. */
 #include "editing/skeleton.h"
+#include "language/check.h"
 #include "project/project.h"
 
 char *th_project_source_path(ThProject *self, const ThElement *source)
@@ -50,7 +51,8 @@ ThElement *th_project_create_source(ThProject *self, bool fortran, GError **erro
 /* NULL unless the element is a source, in that language, that can be read. */
 static ThSourceBuffer *buffer_in_language(ThProject *self, const ThElement *source, bool fortran)
 {
-    if (source->tag != TH_TAG_SOURCE || g_str_has_suffix(th_element_text_of(source, "file"), ".c") == fortran)
+    if (source->tag != TH_TAG_SOURCE ||
+        (th_source_language(th_element_text_of(source, "file")) == TH_LANGUAGE_FORTRAN) != fortran)
         return NULL;
     g_autofree char *path = th_project_source_path(self, source);
     return th_project_source(self, path, NULL);
@@ -67,13 +69,12 @@ ThSourceBuffer *th_project_find_routine(ThProject *self, const ThElement *routin
     return NULL;
 }
 
-/* Skeletons are in free form, so a file in fixed form will not do. */
+/* Skeletons are in C or in free form, so a file in C++ or in fixed form will not do. */
 static ThSourceBuffer *home_for(ThProject *self, bool fortran, GError **error)
 {
     TH_FOR_CHILDREN (source, self->program->root) {
         ThSourceBuffer *buffer = buffer_in_language(self, source, fortran);
-        if (buffer &&
-            (!fortran || g_regex_match_simple("\\d\\d$", th_source_buffer_path(buffer), G_REGEX_RAW, 0)))
+        if (buffer && g_regex_match_simple("(\\d\\d|\\.c)$", th_source_buffer_path(buffer), G_REGEX_RAW, 0))
             return buffer;
     }
     const ThElement *source = th_project_create_source(self, fortran, error);

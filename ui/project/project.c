@@ -41,6 +41,7 @@ void th_project_refresh(ThProject *self)
     if (g_strcmp0(former_text, self->program_text) != 0)
         drop_remarks_on_program(self);
 
+    th_project_borrow(self);
     g_clear_pointer(&self->diagnostics, th_diagnostics_free);
     self->diagnostics = th_diagnostics_new(self->program->path);
     g_autoptr(ThPlan) plan = th_check(self->program, self->diagnostics);
@@ -138,6 +139,7 @@ static void th_project_finalize(GObject *object)
     g_clear_handle_id(&self->recovery_timeout, g_source_remove);
     g_clear_object(&self->program_monitor);
     g_clear_object(&self->pool_monitor);
+    g_clear_pointer(&self->lenders, g_hash_table_unref);
     g_clear_error(&self->pool_error);
     g_clear_pointer(&self->desk, th_desk_clear_away);
     g_clear_pointer(&self->diagnostics, th_diagnostics_free);

@@ -28,6 +28,8 @@ typedef struct {
     guint edition;  /* Counts its changes. */
 } ThMeasured;
 
+#define TH_SOURCE_SUFFIXES "c cc cpp cxx f for ftn fpp f90 f95 f03 f08"
+
 #define TH_TYPE_PROJECT (th_project_get_type())
 G_DECLARE_FINAL_TYPE(ThProject, th_project, TH, PROJECT, GObject)
 
@@ -52,6 +54,7 @@ struct _ThProject {
     char *program_text, *saved_program_text, *pool_text, *saved_pool_text;
     GError *pool_error; /* Why the file with the program's name is not its pool. */
     GFileMonitor *program_monitor, *pool_monitor;
+    GHashTable *lenders; /* From the path of each program that it uses or calls to a monitor of that. */
     guint recovery_timeout;
 };
 
@@ -83,8 +86,17 @@ bool th_project_open_pool(ThProject *self, const char *path, GError **error);
 bool th_project_save(ThProject *self, GError **error);
 bool th_project_save_as(ThProject *self, const char *path, GError **error);
 bool th_project_save_pool(ThProject *self, GError **error);
+/* Borrows routines, and will refresh the project when a file that lends them changes. */
+void th_project_borrow(ThProject *self);
+bool th_write_text(const char *path, const char *text, GError **error);
 /* A path like this one at which there is no file yet. */
 char *th_unused_path(const char *path);
+
+/* project-moving.c. Changes the paths in a program so that they hold from `new_path`. The files that it
+ * needs from within `home` are copied beside that, where they overwrite nothing. Others stay where they are.
+ */
+bool th_edit_relocate(ThHistory *history, const ThDocument *program, const char *new_path, const char *home,
+                      GError **error);
 
 /* project-launch.c. Starts `thence` in the directory where the program runs. It ends with the editor. */
 GSubprocess *th_project_launch(ThProject *self, GSubprocessLauncher *launcher, GStrvBuilder *arguments,

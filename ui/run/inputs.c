@@ -59,7 +59,7 @@ static GtkWidget *new_field(ThProject *project, ThElement *arg)
     const char *value = g_hash_table_lookup(project->inputs, arg);
     g_autofree char *type = th_declaration_type(arg);
     const char *placeholder = th_element_get(arg, "default") ? th_element_get(arg, "default")
-                              : is_array                     ? _(".npy or .csv file")
+                              : is_array                     ? _("[1, 2, 3], or a file")
                                                              : type;
     GtkWidget *entry =
         g_object_new(GTK_TYPE_ENTRY, "text", value ? value : "", "placeholder-text", placeholder,
@@ -151,6 +151,12 @@ bool th_inputs_ask_for_missing(GtkWidget *button, ThProject *project)
     return false;
 }
 
+/* A small array may be typed out instead. */
+static bool is_file(const ThElement *arg, const char *value)
+{
+    return th_element_get(arg, "shape") && !g_regex_match_simple("^\\s*\\[|^[-+.,\\deE\\s]+$", value, 0, 0);
+}
+
 void th_inputs_add_options(ThProject *project, GStrvBuilder *command)
 {
     TH_FOR_CHILDREN (arg, project->program->root) {
@@ -158,6 +164,6 @@ void th_inputs_add_options(ThProject *project, GStrvBuilder *command)
         if (!value)
             continue;
         g_autofree char *binding = g_strconcat(th_element_text_of(arg, "name"), "=", value, NULL);
-        g_strv_builder_add_many(command, th_element_get(arg, "shape") ? "--in" : "--set", binding, NULL);
+        g_strv_builder_add_many(command, is_file(arg, value) ? "--in" : "--set", binding, NULL);
     }
 }

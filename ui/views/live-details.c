@@ -38,6 +38,8 @@ ThDetails *th_details_of_step(const ThWatch *watch, int step, const ThElement *e
     }
     if (watch->analysis)
         add_times(details, &g_array_index(watch->analysis->steps, ThStepTime, step));
+    if (record->kind == TH_STEP_GRAPH)
+        th_details_add(details, _("Graph"), g_strdup(_("Click twice, or press Enter, to step in")));
     if (watch->can_break && record->kind == TH_STEP_CALL)
         th_details_add(details, _("Breakpoint"),
                        g_strdup(g_hash_table_contains(watch->breakpoints, record->id)

@@ -26,7 +26,7 @@ static GHashTable *find_busy_shapes(const ThStage *stage, const ThWatch *watch)
         int task = th_lane_task_at(watch->trace, lane, watch->cursor);
         if (task == TH_NONE || th_trace_task(watch->trace, task)->kind != TH_TRACE_CALL)
             continue;
-        for (ThShape *shape = th_stage_shape(stage, th_trace_task(watch->trace, task)->step);
+        for (ThShape *shape = th_stage_shape(stage, th_stage_step_of_task(stage, task));
              shape && !g_hash_table_contains(busy, shape); shape = shape->parent)
             g_hash_table_insert(busy, shape, GINT_TO_POINTER(task + 1));
     }
@@ -56,8 +56,8 @@ static bool locate_parcel(const ThStage *stage, const ThTraceTransfer *transfer,
 
     if (transfer->maker == TH_NONE || transfer->task == TH_NONE)
         return false;
-    const ThWire *wire = th_stage_wire_between(stage, th_trace_task(stage->trace, transfer->maker)->step,
-                                               th_trace_task(stage->trace, transfer->task)->step, &around);
+    const ThWire *wire = th_stage_wire_between(stage, th_stage_step_of_task(stage, transfer->maker),
+                                               th_stage_step_of_task(stage, transfer->task), &around);
     if (wire) {
         *spot = spot_along(wire, share);
         return true;

@@ -6,6 +6,7 @@
 
 #define MARGIN 14
 #define LEGEND_HEIGHT 28
+#define WAY_OUT_HEIGHT 26
 #define LEGEND_GAP 8
 #define LEAST_LEGEND_SCALE 0.7
 #define BUTTONS_WIDTH 76
@@ -16,8 +17,9 @@
 
 G_DEFINE_FINAL_TYPE(ThLiveGraph, th_live_graph, TH_TYPE_LENS)
 
-static void forget_trace(ThLiveGraph *self)
+static void show_graph(ThLiveGraph *self, int graph)
 {
+    self->graph = graph;
     self->stage = NULL;
     self->chosen_fan = TH_NONE;
     for (size_t i = 0; i < G_N_ELEMENTS(self->stages); i++)
@@ -26,13 +28,58 @@ static void forget_trace(ThLiveGraph *self)
     g_clear_pointer(&self->critical_path, g_hash_table_unref);
 }
 
+/* The node to step out to, or TH_NONE. */
+static int find_caller(const ThLiveGraph *self)
+{
+    const ThTrace *trace = self->lens.chart.watch->trace;
+
+    if (self->entered_by != TH_NONE && th_trace_step(trace, self->entered_by)->callee == self->graph)
+        return self->entered_by;
+    for (int step = 0; self->graph > 0 && step < (int)trace->steps->len; step++) {
+        if (th_trace_step(trace, step)->callee == self->graph &&
+            th_trace_step(trace, step)->graph < self->graph)
+            return step;
+    }
+    return TH_NONE;
+}
+
+static bool step_into(ThLiveGraph *self, int step)
+{
+    ThWatch *watch = self->lens.chart.watch;
+    int callee = step == TH_NONE ? TH_NONE : th_trace_step(watch->trace, step)->callee;
+
+    if (callee == TH_NONE || callee == self->graph)
+        return false;
+    show_graph(self, callee);
+    self->entered_by = step;
+    th_lens_fit(&self->lens);
+    th_watch_set_focus(watch, (ThFocus){TH_NONE, TH_NONE, TH_NONE});
+    return true;
+}
+
+/* The view follows the focus. */
+static bool step_out(ThLiveGraph *self)
+{
+    int caller = find_caller(self);
+
+    if (caller != TH_NONE)
+        th_watch_set_focus(self->lens.chart.watch, (ThFocus){caller, TH_NONE, TH_NONE});
+    return caller != TH_NONE;
+}
+
 static void changed(ThChart *chart, ThWatchChange changes)
 {
     ThLiveGraph *self = TH_LIVE_GRAPH(chart);
     const ThWatch *watch = chart->watch;
 
     if (changes & TH_WATCH_TRACE) {
-        forget_trace(self);
+        show_graph(self, 0);
+        self->entered_by = TH_NONE;
+        th_lens_fit(&self->lens);
+    }
+    if (changes & TH_WATCH_FOCUS && watch->focus.step != TH_NONE &&
+        th_trace_step(watch->trace, watch->focus.step)->graph != self->graph) {
+        show_graph(self, th_trace_step(watch->trace, watch->focus.step)->graph);
         th_lens_fit(&self->lens);
     }
     if (changes & TH_WATCH_ANALYSIS)
@@ -60,7 +107,7 @@ static ThStage *choose_stage(ThLiveGraph *self, ThArea window)
     for (; brevity > TH_BREVITY_NONE && best > HOPELESS_ZOOM; brevity--) {
         ThStage **fuller = &self->stages[brevity - 1];
         if (!*fuller)
-            *fuller = th_stage_new(self->lens.chart.watch->trace, brevity - 1);
+            *fuller = th_stage_new(self->lens.chart.watch->trace, self->graph, brevity - 1);
         if (th_zoom_to_fit(window, extent_of(*fuller)) < fmin(ROOMY_ZOOM, best * SLIGHT_SHRINKING))
             break;
     }
@@ -70,11 +117,12 @@ static ThStage *choose_stage(ThLiveGraph *self, ThArea window)
 static void arrange(ThChart *chart, const ThPen *pen)
 {
     ThLiveGraph *self = TH_LIVE_GRAPH(chart);
-    ThArea window = {0, 0, chart->area.width, chart->area.height - LEGEND_HEIGHT};
+    double top = self->graph > 0 ? WAY_OUT_HEIGHT : 0;
+    ThArea window = {0, top, chart->area.width, chart->area.height - top - LEGEND_HEIGHT};
 
     if (!self->nesting) {
         self->nesting = th_nesting_new();
-        self->stages[TH_BREVITY_NAMES] = th_stage_new(chart->watch->trace, TH_BREVITY_NAMES);
+        self->stages[TH_BREVITY_NAMES] = th_stage_new(chart->watch->trace, self->graph, TH_BREVITY_NAMES);
     }
     if (!self->stages[TH_BREVITY_NAMES])
         return;
@@ -123,6 +171,21 @@ static void draw_legend(const ThPen *pen, ThArea area)
     cairo_restore(pen->cr);
 }
 
+static void draw_way_out(const ThLiveGraph *self, const ThPen *pen)
+{
+    const ThTrace *trace = self->lens.chart.watch->trace;
+    int caller = find_caller(self);
+    if (caller == TH_NONE)
+        return;
+
+    g_autofree char *outer =
+        g_filename_display_basename(th_trace_graph(trace, th_trace_step(trace, caller)->graph)->path);
+    g_autofree char *inner = g_filename_display_basename(th_trace_graph(trace, self->graph)->path);
+    g_autofree char *text = g_strdup_printf(_("‹ Out of %s, to %s"), inner, outer);
+    th_pen_write(pen, TH_FONT_TEXT, text, (ThArea){8, 0, self->lens.window.width - 16, WAY_OUT_HEIGHT}, 0,
+                 pen->colors->accent);
+}
+
 static void draw_still(ThChart *chart, const ThPen *pen)
 {
     ThLiveGraph *self = TH_LIVE_GRAPH(chart);
@@ -148,7 +211,8 @@ static void draw_still(ThChart *chart, const ThPen *pen)
     if (drawing)
         gsk_render_node_draw(drawing, pen->cr);
     cairo_restore(pen->cr);
-    draw_legend(pen, (ThArea){8, self->lens.window.height,
+    draw_way_out(self, pen);
+    draw_legend(pen, (ThArea){8, chart->area.height - LEGEND_HEIGHT,
                               chart->area.width - 8 - BUTTONS_WIDTH / watch->text_scale, LEGEND_HEIGHT});
 }
 
@@ -262,6 +326,8 @@ static void click(ThChart *chart, ThSpot spot)
     ThFocus focus = chart->watch->focus;
     bool is_selected = focus.step == target.step && focus.task == TH_NONE;
 
+    if (spot.y < self->lens.window.y ? step_out(self) : is_selected && step_into(self, target.step))
+        return;
     if (target.is_breakpoint)
         toggle_breakpoint(self, target.step);
     else if (!choose_instance(self, &target.cells, target.frame))
@@ -298,6 +364,10 @@ static bool press_key(ThChart *chart, guint key, GdkModifierType modifiers)
 
     if (!self->stage)
         return false;
+    if (!modifiers && key == GDK_KEY_Return && step_into(self, chart->watch->focus.step))
+        return true;
+    if (!modifiers && key == GDK_KEY_BackSpace)
+        return step_out(self);
     if (!modifiers && key == GDK_KEY_F9)
         return toggle_breakpoint(self, chart->watch->focus.step);
     if (!modifiers && (key == GDK_KEY_Up || key == GDK_KEY_Down))
@@ -311,7 +381,7 @@ static bool press_key(ThChart *chart, guint key, GdkModifierType modifiers)
 
 static void th_live_graph_finalize(GObject *object)
 {
-    forget_trace(TH_LIVE_GRAPH(object));
+    show_graph(TH_LIVE_GRAPH(object), 0);
     G_OBJECT_CLASS(th_live_graph_parent_class)->finalize(object);
 }
 
@@ -332,7 +402,7 @@ static void th_live_graph_class_init(ThLiveGraphClass *class)
 
 static void th_live_graph_init(ThLiveGraph *self)
 {
-    self->chosen_fan = TH_NONE;
+    self->chosen_fan = self->entered_by = TH_NONE;
 }
 
 GtkWidget *th_live_graph_new(ThWatch *watch)

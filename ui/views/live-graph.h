@@ -17,6 +17,8 @@ struct _ThLiveGraph {
     ThLens lens;
     ThStage *stages[TH_BREVITY_NAMES + 1]; /* Each is made when it is first wanted. */
     ThStage *stage;                        /* The one in view, or NULL if the program cannot be read. */
+    int graph;
+    int entered_by; /* The node that was last stepped into, or TH_NONE. */
     ThNesting *nesting;
     GHashTable *critical_path; /* Of `stage`, or NULL if that is not known. */
     int chosen_fan;            /* The step whose instances the keys go through, or TH_NONE. */

@@ -224,7 +224,7 @@ void th_live_draw_step(ThLiveGraph *self, const ThPen *pen, const ThShape *shape
         th_cells_draw(&cells, pen);
     }
     bool has_breakpoint =
-        g_hash_table_contains(chart->watch->breakpoints, th_element_text_of(shape->element, "id"));
+        g_hash_table_contains(chart->watch->breakpoints, th_trace_step(chart->watch->trace, step)->id);
     if ((has_breakpoint || self->lens.zoom >= DISTANT_ZOOM) && th_live_breakpoint_area(self, shape, &area))
         draw_breakpoint(pen, th_area_centre(area), has_breakpoint,
                         chart->easel.is_hovered &&

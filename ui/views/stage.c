@@ -1,5 +1,7 @@
 #include "views/stage.h"
 
+#include "editing/borrowed.h"
+
 #define STATUS_WIDTH 136
 #define STATUS_HEIGHT 24
 #define TURN_HEIGHT 18
@@ -54,7 +56,9 @@ static void add_shapes(ThStage *stage, const ThShape *body)
         g_hash_table_add(stage->wires, body->wires->pdata[i]);
     for (guint i = 0; i < body->children->len; i++) {
         ThShape *shape = body->children->pdata[i];
-        int step = th_trace_find_step(stage->trace, th_element_text_of(shape->element, "id"));
+        g_autofree char *id = g_strconcat(th_trace_graph(stage->trace, stage->graph)->prefix,
+                                          th_element_text_of(shape->element, "id"), NULL);
+        int step = th_trace_find_step(stage->trace, id);
         if (step != TH_NONE) {
             stage->shapes->pdata[step] = shape;
             g_hash_table_insert(stage->steps, shape, GINT_TO_POINTER(step + 1));
@@ -63,19 +67,23 @@ static void add_shapes(ThStage *stage, const ThShape *body)
     }
 }
 
-ThStage *th_stage_new(const ThTrace *trace, ThBrevity brevity)
+ThStage *th_stage_new(const ThTrace *trace, int number, ThBrevity brevity)
 {
+    const ThTraceGraph *file = th_trace_graph(trace, number);
     gsize length;
-    const char *text = g_bytes_get_data(trace->program, &length);
+    const char *text = g_bytes_get_data(file->text, &length);
     g_autoptr(GError) error = NULL;
-    g_autoptr(ThDocument) document = th_document_parse(trace->program_path, text ? text : "", length, &error);
+    g_autoptr(ThDocument) document = th_document_parse(file->path, text ? text : "", length, &error);
     ThElement *graph = document ? th_element_child(document->root, TH_TAG_GRAPH) : NULL;
     if (!graph)
         return NULL;
 
+    /* Only for badges, and the labels of arcs. */
+    g_ptr_array_unref(th_borrow_routines(document));
     ThStage *stage = g_new(ThStage, 1);
     *stage = (ThStage){
         .trace = trace,
+        .graph = number,
         .document = g_steal_pointer(&document),
         .studio = th_studio_new(),
         .shapes = g_ptr_array_new(),
@@ -111,6 +119,22 @@ int th_stage_step(const ThStage *stage, const ThShape *shape)
     return GPOINTER_TO_INT(g_hash_table_lookup(stage->steps, shape)) - 1;
 }
 
+int th_stage_step_of_task(const ThStage *stage, int task)
+{
+    const ThTrace *trace = stage->trace;
+    int step = th_trace_task(trace, task)->step, frame = th_trace_task(trace, task)->frame;
+
+    /* A reduction's joining is drawn as its fan. */
+    if (step != TH_NONE && th_trace_step(trace, step)->graph == stage->graph && !th_stage_shape(stage, step))
+        return th_trace_step(trace, step)->parent;
+    while (frame != TH_NONE && !th_stage_shape(stage, step)) {
+        const ThTraceBlock *block = th_trace_block(trace, th_trace_frame(trace, frame)->block);
+        step = block->step;
+        frame = block->frame;
+    }
+    return step;
+}
+
 ThWire *th_stage_wire_between(const ThStage *stage, int from, int to, const ThShape **around)
 {
     ThWire ends = {.from = th_stage_shape(stage, from), .to = th_stage_shape(stage, to)};
@@ -134,7 +158,7 @@ GHashTable *th_stage_critical_path(const ThStage *stage, const ThAnalysis *analy
     int last_step = TH_NONE;
 
     for (guint i = 0; i < analysis->critical_tasks->len; i++) {
-        int step = th_trace_task(stage->trace, g_array_index(analysis->critical_tasks, int, i))->step;
+        int step = th_stage_step_of_task(stage, g_array_index(analysis->critical_tasks, int, i));
         const ThShape *shape = step == last_step ? NULL : th_stage_shape(stage, step), *around;
         if (!shape || shape->element->tag != TH_TAG_NODE)
             continue;

@@ -1,0 +1,82 @@
+/* Taking a program to another place, with the files that it needs. */
+#include "model/paths.h"
+#include "project/project.h"
+
+typedef struct {
+    GFile *home;
+    const char *directory;
+    GHashTable *places; /* From where each file was to where it is now. */
+} Move;
+
+static bool bring_files(Move *move, ThHistory *history, const ThDocument *program, const char *new_path,
+                        GError **error);
+
+static bool copy_program(Move *move, const char *from, const char *to, GError **error)
+{
+    g_autoptr(ThDocument) program = th_document_load(from, error);
+    g_autoptr(ThHistory) history = th_history_new();
+
+    /* Its name is taken first, lest a file that it brings along get the same. */
+    if (!program || !th_write_text(to, "", error) || !bring_files(move, history, program, to, error))
+        return false;
+    g_autofree char *text = th_document_to_string(program);
+    return th_write_text(to, text, error);
+}
+
+/* Returns where the file is now. */
+static const char *bring(Move *move, const char *path, bool is_program, GError **error)
+{
+    g_autoptr(GFile) file = g_file_new_for_path(path);
+
+    if (g_hash_table_contains(move->places, path))
+        return g_hash_table_lookup(move->places, path);
+    if (!g_file_has_prefix(file, move->home) || !g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        return path;
+
+    g_autofree char *name = g_path_get_basename(path);
+    g_autofree char *wanted = g_build_filename(move->directory, name, NULL);
+    char *place = th_unused_path(wanted);
+    g_autoptr(GFile) target = g_file_new_for_path(place);
+    g_hash_table_insert(move->places, g_strdup(path), place);
+    return (is_program ? copy_program(move, path, place, error)
+                       : g_file_copy(file, target, G_FILE_COPY_TARGET_DEFAULT_PERMS, NULL, NULL, NULL, error))
+               ? place
+               : NULL;
+}
+
+/* Nothing is edited until all have been brought. */
+static bool bring_files(Move *move, ThHistory *history, const ThDocument *program, const char *new_path,
+                        GError **error)
+{
+    g_autofree char *old_directory = g_path_get_dirname(program->path);
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    guint next = 0;
+
+    TH_FOR_CHILDREN (element, program->root) {
+        if (!th_path_attribute(element))
+            continue;
+        const char *name = th_element_get(element, th_path_attribute(element));
+        g_autofree char *path = g_canonicalize_filename(name, old_directory);
+        const char *place = bring(move, path, !th_tag_is_for_build(element->tag), error);
+        if (!place)
+            return false;
+        bool stays = place == path && g_str_equal(old_directory, move->directory);
+        g_ptr_array_add(names, stays ? g_strdup(name) : th_path_relative_to(new_path, place));
+    }
+    TH_FOR_CHILDREN (element, program->root) {
+        if (th_path_attribute(element))
+            th_edit_set(history, element, th_path_attribute(element), names->pdata[next++]);
+    }
+    return true;
+}
+
+bool th_edit_relocate(ThHistory *history, const ThDocument *program, const char *new_path, const char *home,
+                      GError **error)
+{
+    g_autoptr(GFile) home_file = g_file_new_for_path(home);
+    g_autofree char *directory = g_path_get_dirname(new_path);
+    g_autoptr(GHashTable) places = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+
+    g_hash_table_insert(places, g_strdup(program->path), g_strdup(new_path));
+    return bring_files(&(Move){home_file, directory, places}, history, program, new_path, error);
+}
