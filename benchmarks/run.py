@@ -10,6 +10,7 @@ from pathlib import Path
 import basics
 import granularity
 import numerics
+import prediction
 import scale
 import scheduling
 import window
@@ -31,6 +32,9 @@ BENCHMARKS: dict[str, Callable[[Bench], None]] = {
     "trace-cost": basics.trace_cost,
     "recovery-cost": basics.recovery_cost,
     "uneven-hosts": scheduling.uneven_hosts,
+    "prediction": prediction.accuracy,
+    "predicted-transfers": prediction.transfers,
+    "large-pools": prediction.placement,
     "panning": window.panning,
     "scrubbing": window.scrubbing,
     "flooding": window.flooding,

@@ -16,6 +16,7 @@ commands = {
   'draw': 'draw the graph of a program to a file',
   'trace': 'summarise or export a trace',
   'pool': 'check, measure and emulate hosts',
+  'predict': 'say how a recorded run would go on other hosts',
   'replay': 'run a saved call again, under gdb',
 }
 pages = {}

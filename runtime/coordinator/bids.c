@@ -81,15 +81,6 @@ ThBid th_task_bid(const ThTask *task, int host)
     return bid;
 }
 
-const ThBid *th_task_bids(const ThTask *task)
-{
-    ThBid *bids = task->run->dispatcher.bids;
-
-    for (int host = 0; host < task->run->options->n_hosts; host++)
-        bids[host] = th_task_bid(task, host);
-    return bids;
-}
-
 void th_task_book_links(const ThTask *task, const ThBid *bid)
 {
     ThDispatcher *dispatcher = &task->run->dispatcher;

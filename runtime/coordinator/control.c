@@ -19,7 +19,7 @@ struct ThControl {
 static void order_all(const ThControl *control, ThOrder order, int64_t step, bool on)
 {
     for (int host = 0; host < control->run->options->n_hosts; host++) {
-        ThWriter *orders = &control->run->ledger.orders[host];
+        ThWriter *orders = th_orders_to(&control->run->ledger, host);
         TH_PUT_RECORD(orders, order, step, on);
     }
 }
@@ -28,7 +28,7 @@ static void release(const ThControl *control, const ThTask *task)
 {
     ThRun *run = control->run;
 
-    TH_PUT_RECORD(&run->ledger.orders[task->host], TH_ORDER_RELEASE, task->ticket);
+    TH_PUT_RECORD(th_orders_to(&run->ledger, task->host), TH_ORDER_RELEASE, task->ticket);
     TH_TRACE(run->tracer->writer, TH_RECORD_RELEASE, task->mark - 1, th_tracer_now(run));
 }
 
@@ -135,7 +135,7 @@ void th_control_listen(ThControl *control)
             order_all(control, TH_ORDER_HALT_AT, step, control->breaks[step] = false);
         obey(control, "continue");
     }
-    th_orders_flush(control->run, 0);
+    th_orders_flush(control->run);
 }
 
 /* The elements come in row-major order, and are shown flat. */

@@ -75,6 +75,7 @@ void th_costs_recall(ThCosts *costs, int routine, int size_class, const double *
         cost->is_fixed = costs->is_static || *th_costs_given(costs, routine, host) > 0;
         cost->prior =
             !cost->is_fixed && seconds[host] > 0 ? seconds[host] / scale : stated_cost(costs, routine, host);
+        class->best_host = cost->prior < least ? host : class->best_host;
         least = MIN(least, cost->prior);
     }
     for (int host = 0; host < costs->n_hosts; host++)

@@ -5,7 +5,29 @@
 #define BATCH_BYTES ((size_t)32 * 1024)
 /* The held calls are ranked and placed afresh so seldom that it takes this share of the time. */
 #define REPLANNING_SHARE 0.02
+/* It takes at least this for each task. Beyond some thousand, a share of them must first have returned too.
+ */
+#define SECONDS_TO_RANK 1e-7
+#define FEW_TASKS 1024
+#define TASKS_PER_RETURN 4
+/* In a large pool, a host looks at so many others for calls to take. */
+#define HOLDERS_TRIED 4
 #define ECHO_SECONDS 0.05
+
+/* Follows each change of a host's load. */
+static void stir(ThRun *run, int host)
+{
+    ThDispatcher *dispatcher = &run->dispatcher;
+    const ThHostLoad *load = &dispatcher->loads[host];
+
+    if (run->options->n_hosts <= TH_FEW_HOSTS)
+        return;
+    th_host_set_put(&dispatcher->stirred, host, true);
+    th_host_set_put(&dispatcher->holding, host, load->held.count > 0);
+    th_host_set_put(&dispatcher->hungry, host,
+                    load->held.count == 0 &&
+                        load->runnable.count + load->ahead.count < run->options->hosts[host].slots);
+}
 
 void th_dispatcher_init(ThRun *run)
 {
@@ -16,10 +38,16 @@ void th_dispatcher_init(ThRun *run)
     dispatcher->held = g_new0(ThHeap, n_hosts);
     dispatcher->echoes = g_new0(ThEchoes, n_hosts);
     dispatcher->loads = g_new0(ThHostLoad, n_hosts);
-    dispatcher->bids = g_new0(ThBid, n_hosts);
+    dispatcher->shortlist = (ThShortlist){0, g_new(int, TH_FEW_HOSTS), g_new(ThHostLoad, TH_FEW_HOSTS),
+                                          g_new(ThBid, TH_FEW_HOSTS)};
+    dispatcher->stirred = th_host_set_new(n_hosts);
+    dispatcher->hungry = th_host_set_new(n_hosts);
+    dispatcher->holding = th_host_set_new(n_hosts);
     dispatcher->transfers_end = g_new0(double, n_hosts);
-    for (int host = 0; host < n_hosts; host++)
+    for (int host = 0; host < n_hosts; host++) {
         dispatcher->loads[host].slots = MAX(run->options->hosts[host].slots, 1);
+        stir(run, host);
+    }
 }
 
 void th_dispatcher_clear(ThRun *run)
@@ -29,7 +57,12 @@ void th_dispatcher_clear(ThRun *run)
     g_free(dispatcher->held);
     g_free(dispatcher->echoes);
     g_free(dispatcher->loads);
-    g_free(dispatcher->bids);
+    g_free(dispatcher->shortlist.hosts);
+    g_free(dispatcher->shortlist.loads);
+    g_free(dispatcher->shortlist.bids);
+    th_host_set_clear(&dispatcher->stirred);
+    th_host_set_clear(&dispatcher->hungry);
+    th_host_set_clear(&dispatcher->holding);
     g_free(dispatcher->transfers_end);
     th_writer_clear(&dispatcher->recipe);
     th_writer_clear(&dispatcher->inputs);
@@ -57,17 +90,19 @@ static void hold(ThTask *task)
 {
     const ThRunOptions *options = task->run->options;
     ThDispatcher *dispatcher = &task->run->dispatcher;
-    const ThBid *bids = th_task_bids(task);
+    ThShortlist list = th_task_shortlist(task);
+    int choice =
+        th_placement_choose_ready(options->policy, list.loads, list.bids, list.count, dispatcher->now);
 
     task->state = TH_TASK_HELD;
-    task->host = th_placement_choose_ready(options->policy, dispatcher->loads, bids, options->n_hosts,
-                                           dispatcher->now);
-    task->seconds = bids[task->host].seconds;
+    task->host = list.hosts[choice];
+    task->seconds = list.bids[choice].seconds;
     add_work(&dispatcher->loads[task->host].held, task->seconds);
     if (th_task_is_critical(task))
         add_work(&dispatcher->loads[task->host].critical, task->seconds);
     th_heap_push(&dispatcher->held[task->host], &task->by_priority);
     dispatcher->holds_long_calls |= !th_task_is_short(task);
+    stir(task->run, task->host);
 }
 
 static ThTask *unhold(ThDispatcher *dispatcher, int host)
@@ -77,6 +112,7 @@ static ThTask *unhold(ThDispatcher *dispatcher, int host)
     remove_work(&dispatcher->loads[host].held, task->seconds);
     if (th_task_is_critical(task))
         remove_work(&dispatcher->loads[host].critical, task->seconds);
+    stir(task->run, host);
     return task;
 }
 
@@ -105,6 +141,7 @@ void th_dispatch_reconsider(ThTask *task)
     } else if (task->state == TH_TASK_SENT) {
         remove_work(&dispatcher->loads[task->host].ahead, task->seconds);
         add_runnable(&dispatcher->loads[task->host], task);
+        stir(task->run, task->host);
     } else if (ready) {
         if (task->state == TH_TASK_AHEAD)
             g_queue_unlink(&dispatcher->ahead, &task->link);
@@ -146,24 +183,27 @@ static void send_to(ThTask *task, int host, const ThBid *bid)
     task->host = host;
     if (bid)
         account(task, bid);
+    stir(task->run, host);
     task->run->statistics.n_running += task->kind == TH_TASK_CALL;
     th_order_job(task, is_local || options->hosts[host].slots == 0 ? TH_LANE_LOCAL : TH_LANE_SHARED);
     th_task_sent(task);
-    th_orders_flush(task->run, BATCH_BYTES);
+    th_orders_send_beyond(task->run, host, BATCH_BYTES);
 }
 
 /* A chore goes to wherever most of its data is, and a call that needs no placing to the first host. */
 static void send_unplaced(ThTask *task)
 {
-    int n_hosts = task->run->options->n_hosts;
-    const ThBid *bids = n_hosts > 1 && task->kind != TH_TASK_CALL ? th_task_bids(task) : NULL;
-    int best = 0;
-
-    for (int host = 1; bids && host < n_hosts; host++) {
-        if (bids[host].transfer_seconds < bids[best].transfer_seconds)
-            best = host;
+    if (task->run->options->n_hosts == 1 || task->kind == TH_TASK_CALL) {
+        send_to(task, 0, NULL);
+        return;
     }
-    send_to(task, best, bids ? &bids[best] : NULL);
+    ThShortlist list = th_task_shortlist(task);
+    int best = 0;
+    for (int i = 1; i < list.count; i++) {
+        if (list.bids[i].transfer_seconds < list.bids[best].transfer_seconds)
+            best = i;
+    }
+    send_to(task, list.hosts[best], &list.bids[best]);
 }
 
 static void send_due(ThDispatcher *dispatcher)
@@ -202,7 +242,19 @@ static void replan(ThRun *run)
     dispatcher->holds_long_calls = false;
     for (guint i = 0; i < tasks->len; i++)
         hold(tasks->pdata[i]);
-    dispatcher->next_replan = start + (th_run_seconds(run) - start) / REPLANNING_SHARE;
+    dispatcher->next_replan =
+        start + MAX(th_run_seconds(run) - start, run->n_tasks * SECONDS_TO_RANK) / REPLANNING_SHARE;
+    dispatcher->n_returned_at_replan = dispatcher->n_returned;
+}
+
+/* Early on, each doubling of what has been timed is worth it. */
+static bool is_due_to_replan(const ThRun *run)
+{
+    const ThDispatcher *dispatcher = &run->dispatcher;
+
+    return dispatcher->holds_long_calls && dispatcher->now >= dispatcher->next_replan &&
+           dispatcher->n_returned - dispatcher->n_returned_at_replan >=
+               MIN((run->n_tasks - FEW_TASKS) / TASKS_PER_RETURN, MAX(dispatcher->n_returned_at_replan, 1));
 }
 
 static bool has_room(const ThHostLoad *load, const ThHeap *held, int n_held)
@@ -220,36 +272,72 @@ static void send_held(ThDispatcher *dispatcher, int host)
     }
 }
 
-static void take_from_others(ThDispatcher *dispatcher, int taker, int n_hosts)
+/* Returns whether it took any. */
+static bool take_from(ThDispatcher *dispatcher, int taker, int holder)
 {
     const ThHostLoad *loads = dispatcher->loads;
+    bool has_taken = false;
 
-    for (int i = 1; i < n_hosts && loads[taker].held.count == 0; i++) {
-        int holder = (taker + i) % n_hosts;
-        while (has_room(&loads[taker], &dispatcher->held[holder],
-                        loads[holder].held.count - loads[holder].slots)) {
-            const ThTask *task = (ThTask *)dispatcher->held[holder].least;
-            ThBid bid = th_task_bid(task, taker);
-            ThBid holder_bid = th_task_bid(task, holder);
-            if (!th_placement_should_take(&loads[taker], &bid, &loads[holder], &holder_bid, dispatcher->now))
-                break;
-            send_to(unhold(dispatcher, holder), taker, &bid);
-        }
+    while (
+        has_room(&loads[taker], &dispatcher->held[holder], loads[holder].held.count - loads[holder].slots)) {
+        const ThTask *task = (ThTask *)dispatcher->held[holder].least;
+        ThBid bid = th_task_bid(task, taker);
+        ThBid holder_bid = th_task_bid(task, holder);
+        if (!th_placement_should_take(&loads[taker], &bid, &loads[holder], &holder_bid, dispatcher->now))
+            break;
+        send_to(unhold(dispatcher, holder), taker, &bid);
+        has_taken = true;
     }
+    return has_taken;
+}
+
+static void share_among_few(ThDispatcher *dispatcher, int n_hosts, bool adapts)
+{
+    for (int host = 0; host < n_hosts; host++)
+        send_held(dispatcher, host);
+    for (int taker = 0; adapts && taker < n_hosts; taker++) {
+        for (int i = 1; i < n_hosts && dispatcher->loads[taker].held.count == 0; i++)
+            take_from(dispatcher, taker, (taker + i) % n_hosts);
+    }
+}
+
+static bool take_from_some(ThDispatcher *dispatcher, int taker)
+{
+    bool has_taken = false;
+
+    for (int i = 0;
+         i < MIN(HOLDERS_TRIED, dispatcher->holding.count) && dispatcher->loads[taker].held.count == 0; i++)
+        has_taken |= take_from(dispatcher, taker, th_host_set_next(&dispatcher->holding));
+    return has_taken;
+}
+
+/* Only a host whose load has changed can have room. Idle ones go on trying for as long as that pays. */
+static void share_among_many(ThDispatcher *dispatcher, bool adapts)
+{
+    while (dispatcher->stirred.count > 0) {
+        int host = dispatcher->stirred.members[0];
+        send_held(dispatcher, host);
+        if (adapts)
+            take_from_some(dispatcher, host);
+        th_host_set_put(&dispatcher->stirred, host, false);
+    }
+    while (adapts && dispatcher->hungry.count > 0 &&
+           take_from_some(dispatcher, th_host_set_next(&dispatcher->hungry)))
+        continue;
 }
 
 static void send_ahead(ThDispatcher *dispatcher, const ThRunOptions *options)
 {
     while (dispatcher->ahead.head) {
         ThTask *task = dispatcher->ahead.head->data;
-        const ThBid *bids = th_task_bids(task);
-        int host = th_placement_choose_ahead(options->policy, dispatcher->loads, bids, options->n_hosts,
-                                             dispatcher->now);
-        if (host < 0)
+        ThShortlist list = th_task_shortlist(task);
+        int choice =
+            th_placement_choose_ahead(options->policy, list.loads, list.bids, list.count, dispatcher->now);
+        if (choice < 0)
             return;
-        ThBid bid = bids[host];
+        ThBid bid = list.bids[choice];
         g_queue_pop_head_link(&dispatcher->ahead);
-        send_to(task, host, &bid);
+        send_to(task, list.hosts[choice], &bid);
     }
 }
 
@@ -260,7 +348,7 @@ static void ask_for_echo(ThRun *run, int host)
 
     if (run->ledger.orders[host].length == 0 || run->dispatcher.now < echoes->next)
         return;
-    TH_PUT_RECORD(&run->ledger.orders[host], TH_ORDER_ECHO);
+    TH_PUT_RECORD(th_orders_to(&run->ledger, host), TH_ORDER_ECHO);
     echoes->sent = th_run_seconds(run);
     echoes->next = G_MAXDOUBLE;
 }
@@ -291,17 +379,17 @@ void th_dispatch(ThRun *run)
         ThTask *local = run->n_tasks_guarded > 0 ? th_journal_next_local(run) : NULL;
         if (local)
             send_unplaced(local);
-        if (adapts && dispatcher->holds_long_calls && dispatcher->now >= dispatcher->next_replan)
+        if (adapts && is_due_to_replan(run))
             replan(run);
-        for (int host = 0; host < n_hosts; host++)
-            send_held(dispatcher, host);
-        for (int host = 0; adapts && host < n_hosts; host++)
-            take_from_others(dispatcher, host, n_hosts);
+        if (n_hosts <= TH_FEW_HOSTS)
+            share_among_few(dispatcher, n_hosts, adapts);
+        else
+            share_among_many(dispatcher, adapts);
         send_ahead(dispatcher, run->options);
-    } while (dispatcher->due.head);
-    for (int host = 0; n_hosts > 1 && host < n_hosts; host++)
-        ask_for_echo(run, host);
-    th_orders_flush(run, 0);
+    } while (dispatcher->due.head || dispatcher->stirred.count > 0);
+    for (int i = 0; n_hosts > 1 && i < run->ledger.addressed.count; i++)
+        ask_for_echo(run, run->ledger.addressed.members[i]);
+    th_orders_flush(run);
 }
 
 void th_dispatch_hear(ThRun *run)
@@ -323,4 +411,6 @@ void th_dispatch_returned(ThTask *task, double seconds)
     if (task->sequel_seconds > 0)
         remove_work(&load->chains, task->sequel_seconds);
     load->since = dispatcher->now;
+    dispatcher->n_returned++;
+    stir(task->run, task->host);
 }

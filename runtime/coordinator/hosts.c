@@ -154,7 +154,7 @@ void th_run_start_hosts(ThRun *run)
         th_order_setup(run, host);
     }
     run->n_slots = MAX(run->n_slots, 1);
-    th_orders_flush(run, 0);
+    th_orders_flush(run);
     while (th_run_goes_on(run) && !all_hosts_reach(run, TH_HOST_READY))
         th_run_hear(run, true);
     if (run->tracer)
@@ -177,11 +177,11 @@ void th_run_stop_hosts(ThRun *run)
     for (int host = 0; host < run->options->n_hosts; host++) {
         run->ledger.orders[host].length = 0;
         if (run->host_states[host] == TH_HOST_READY)
-            TH_PUT_RECORD(&run->ledger.orders[host], TH_ORDER_STOP);
+            TH_PUT_RECORD(th_orders_to(&run->ledger, host), TH_ORDER_STOP);
         else
             run->host_states[host] = MAX(run->host_states[host], TH_HOST_STOPPED);
     }
-    th_orders_flush(run, 0);
+    th_orders_flush(run);
     while (!all_hosts_reach(run, TH_HOST_STOPPED) && (!run->error || th_nanoseconds() < deadline))
         th_run_hear(run, true);
     th_run_leave_hosts(run);

@@ -15,12 +15,16 @@ void th_orders_send(ThRun *run, int host)
         th_link_flush(run->link, host, orders);
 }
 
-void th_orders_flush(ThRun *run, size_t least_bytes)
+void th_orders_send_beyond(ThRun *run, int host, size_t bytes)
 {
-    for (int host = 0; host < run->options->n_hosts; host++) {
-        if (run->ledger.orders[host].length * sizeof(int64_t) > least_bytes)
-            th_orders_send(run, host);
-    }
+    if (run->ledger.orders[host].length * sizeof(int64_t) > bytes)
+        th_orders_send(run, host);
+}
+
+void th_orders_flush(ThRun *run)
+{
+    while (run->ledger.addressed.count > 0)
+        th_orders_send_beyond(run, th_host_set_pop(&run->ledger.addressed), 0);
 }
 
 /* Of the hosts before `end` that are on the same machine as this one. */
@@ -59,7 +63,7 @@ void th_order_setup(ThRun *run, int host)
 {
     const ThRunOptions *options = run->options;
     const ThHostSpec *spec = &options->hosts[host];
-    ThWriter *orders = &run->ledger.orders[host];
+    ThWriter *orders = th_orders_to(&run->ledger, host);
 
     TH_PUT_RECORD(orders, TH_ORDER_SETUP, host, spec->slots, th_run_count_workers(run, host) > spec->slots,
                   spec->shares_cores);
@@ -115,8 +119,8 @@ static void put_inline_part(const ThTask *task, const ThOperand *operand, const 
     th_view_copy(th_put_blob(recipe, (size_t)th_part_bytes(part)), sent.strides, from, &view, size);
     int64_t tag = th_count_transfer(task, part, piece->origin);
     if (tag != 0)
-        th_put_receipt(&task->run->ledger.orders[task->host], TH_ORDER_RECEIPT,
-                       &(ThReceipt){tag, TH_COORDINATOR, th_nanoseconds(), true});
+        th_put_receipt(th_orders_to(&task->run->ledger, task->host), TH_ORDER_RECEIPT,
+                       &(ThReceipt){tag, TH_COORDINATOR, th_run_now(task->run), true});
 }
 
 static void put_part(const ThTask *task, const ThOperand *operand, const ThPart *part, int64_t offset)
@@ -180,7 +184,7 @@ void th_order_job(ThTask *task, ThLane lane)
 {
     ThWriter *recipe = &task->run->dispatcher.recipe;
     ThWriter *inputs = &task->run->dispatcher.inputs;
-    ThWriter *orders = &task->run->ledger.orders[task->host];
+    ThWriter *orders = th_orders_to(&task->run->ledger, task->host);
     int n_outputs = 0;
 
     /* The recipe comes first, because writing it may add orders of its own. */

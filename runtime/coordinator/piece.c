@@ -35,15 +35,22 @@ ThPiece *th_piece_new_uniform(ThLedger *ledger, ThType type, const ThSpan *box, 
     return piece;
 }
 
-static void release_copy(void *copy)
+static void release_copy(void *data)
 {
-    th_piece_release(((ThCopy *)copy)->piece);
+    ThCopy *copy = data;
+
+    if (!copy->alike) {
+        th_piece_release(copy->piece);
+        return;
+    }
+    g_hash_table_unref(copy->by_host);
+    g_ptr_array_unref(copy->alike);
 }
 
 static void leave_hosts(ThPiece *piece)
 {
     if (piece->host != TH_NO_HOST) {
-        TH_PUT_RECORD(&piece->ledger->orders[piece->host], TH_ORDER_FORGET, piece->id);
+        TH_PUT_RECORD(th_orders_to(piece->ledger, piece->host), TH_ORDER_FORGET, piece->id);
         piece->host = TH_NO_HOST;
     }
     if (piece->copies.root)
@@ -147,19 +154,50 @@ ThPiece *th_piece_find_copy(const ThPiece *piece, const ThSpan *box, int host)
     th_box_first_point(corner, box, th_piece_rank(piece));
     TH_FOR_OVERLAPS (ThCopy, copy, &piece->copies, corner) {
         int holder = copy->piece->flags & TH_PIECE_REPORTED ? TH_NO_HOST : copy->piece->host;
-        if (holder == host && th_box_contains(copy->node.box, box, th_piece_rank(piece)))
-            return copy->piece;
+        ThPiece *held = holder == host  ? copy->piece
+                        : copy->by_host ? g_hash_table_lookup(copy->by_host, GINT_TO_POINTER(host))
+                                        : NULL;
+        if (held && th_box_contains(copy->node.box, box, th_piece_rank(piece)))
+            return held;
     }
     return NULL;
 }
 
-ThPiece *th_piece_add_copy(ThPiece *piece, const ThSpan *box, unsigned flags)
+ThCopy *th_piece_find_alike(const ThPiece *piece, const ThSpan *box)
 {
-    ThCopy *copy = th_box_tree_add(&piece->copies, sizeof(ThCopy), box);
+    ThSpan corner[TH_MAX_RANK];
 
-    copy->piece = th_piece_new(piece->ledger, piece->type, box, th_piece_rank(piece),
-                               flags | (piece->flags & TH_PIECE_COLUMN_MAJOR));
-    return copy->piece;
+    th_box_first_point(corner, box, th_piece_rank(piece));
+    TH_FOR_OVERLAPS (ThCopy, copy, &piece->copies, corner) {
+        if (!(copy->piece->flags & TH_PIECE_REPORTED) &&
+            th_box_equal(copy->node.box, box, th_piece_rank(piece)))
+            return copy;
+    }
+    return NULL;
+}
+
+ThPiece *th_piece_add_copy(ThPiece *piece, const ThSpan *box, int host)
+{
+    ThCopy *copy = host != TH_NO_HOST && piece->copies.root ? th_piece_find_alike(piece, box) : NULL;
+    ThPiece *made =
+        th_piece_new(piece->ledger, piece->type, box, th_piece_rank(piece),
+                     (host == TH_NO_HOST ? TH_PIECE_REPORTED : 0) | (piece->flags & TH_PIECE_COLUMN_MAJOR));
+
+    made->host = host;
+    if (!copy) {
+        copy = th_box_tree_add(&piece->copies, sizeof(ThCopy), box);
+        copy->alike = NULL;
+        copy->by_host = NULL;
+        return copy->piece = made;
+    }
+    if (!copy->alike) {
+        copy->alike = g_ptr_array_new_with_free_func((GDestroyNotify)th_piece_release);
+        copy->by_host = g_hash_table_new(NULL, NULL);
+        g_ptr_array_add(copy->alike, copy->piece);
+    }
+    g_ptr_array_add(copy->alike, made);
+    g_hash_table_insert(copy->by_host, GINT_TO_POINTER(host), made);
+    return made;
 }
 
 int64_t th_part_bytes(const ThPart *part)

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "coordinator/box-tree.h"
+#include "coordinator/host-set.h"
 #include "coordinator/lineage.h"
 #include "coordinator/scratch.h"
 #include "protocol/wire.h"
@@ -23,13 +24,20 @@ typedef struct ThPages ThPages;
 
 /* What a run's pieces have in common. */
 typedef struct {
-    ThWriter *orders; /* By host. */
+    ThWriter *orders;    /* By host. Add to them through th_orders_to(). */
+    ThHostSet addressed; /* All that may have some. */
     int64_t last_id;
     ThLineage *lineage; /* NULL unless tasks are being traced. */
     /* Large pieces that no variable holds any more, but that tasks still need. */
     int64_t orphan_bytes;
     int n_orphans;
 } ThLedger;
+
+static inline ThWriter *th_orders_to(ThLedger *ledger, int host)
+{
+    th_host_set_put(&ledger->addressed, host, true);
+    return &ledger->orders[host];
+}
 
 typedef enum {
     TH_PIECE_COLUMN_MAJOR = 1 << 0,
@@ -66,6 +74,9 @@ typedef struct {
 typedef struct {
     ThBoxNode node;
     ThPiece *piece;
+    /* If several hosts have this very box: all their copies, in the order of making, and by host. */
+    GPtrArray *alike;
+    GHashTable *by_host;
 } ThCopy;
 
 /* A section is read as a list of parts, to be laid over each other in order. */
@@ -123,8 +134,10 @@ void th_piece_unmap(ThPiece *piece, int64_t count);
 
 /* A copy that holds `box`: on `host` or, for TH_NO_HOST, reported to the coordinator. */
 ThPiece *th_piece_find_copy(const ThPiece *piece, const ThSpan *box, int host);
-/* Returns a new piece with the layout of the original, which keeps the claim on it. */
-ThPiece *th_piece_add_copy(ThPiece *piece, const ThSpan *box, unsigned flags);
+/* The hosts' copies of exactly this box, or NULL. */
+ThCopy *th_piece_find_alike(const ThPiece *piece, const ThSpan *box);
+/* Returns a new piece with the layout of the original, which keeps the claim on it. `host` is as above. */
+ThPiece *th_piece_add_copy(ThPiece *piece, const ThSpan *box, int host);
 
 int64_t th_part_bytes(const ThPart *part);
 

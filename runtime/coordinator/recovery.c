@@ -152,7 +152,7 @@ static void take_snapshot(ThRun *run)
 
     th_snapshot_write(run, filing);
     th_filing_close(run, filing);
-    th_orders_flush(run, 0);
+    th_orders_flush(run);
     while (recovery->filings.head && th_run_goes_on(run))
         th_run_hear(run, true);
     if (recovery->filings.head) {
@@ -218,7 +218,7 @@ void th_recovery_wind_up(ThRun *run)
     const ThJournal *journal = &run->recovery->journal;
 
     while (journal->sent && journal->is_reported && run->host_states[0] == TH_HOST_READY) {
-        th_orders_flush(run, 0);
+        th_orders_flush(run);
         th_run_hear(run, true);
     }
 }
@@ -230,9 +230,9 @@ static void settle_local_call(ThRun *run)
 
     if (!journal->sent)
         return;
-    TH_PUT_RECORD(&run->ledger.orders[0], TH_ORDER_WITHDRAW);
+    TH_PUT_RECORD(th_orders_to(&run->ledger, 0), TH_ORDER_WITHDRAW);
     while (journal->sent && !run->error && run->host_states[0] == TH_HOST_READY) {
-        th_orders_flush(run, 0);
+        th_orders_flush(run);
         th_run_hear(run, true);
     }
     if (!journal->sent)

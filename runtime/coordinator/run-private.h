@@ -2,7 +2,7 @@
  *
  *   unfold.c    walks the plan, with the parts that scope.h and frame.h name, and makes tasks
  *   task.c      tracks what each task waits for
- *   dispatch.c  gives tasks to hosts, by placement.c, from bids.c and ranking.c
+ *   dispatch.c  gives tasks to hosts, by placement.c, from shortlist.c, bids.c and ranking.c
  *   orders.c    encodes them, and supply.c orders the transfers that they need
  *   reports.c   takes in what the agents answer
  *   hosts.c     starts, hears, loses and stops the hosts, with liveness.c; see recovery.h for the rest
@@ -48,13 +48,29 @@ typedef struct {
     double sent, next; /* The second is infinite while one is on its way. */
 } ThEchoes;
 
+/* In a pool of up to this many hosts, each is considered for every call. */
+#define TH_FEW_HOSTS 16
+
+/* The hosts that are considered for a task, with the load and the bid of each. */
 typedef struct {
-    GQueue due, ahead;
-    ThHeap *held; /* By host, like the next four. */
-    ThEchoes *echoes;
+    int count;
+    int *hosts;
     ThHostLoad *loads;
     ThBid *bids;
+} ThShortlist;
+
+typedef struct {
+    GQueue due, ahead;
+    ThHeap *held; /* By host, like the next three. */
+    ThEchoes *echoes;
+    ThHostLoad *loads;
     double *transfers_end;
+    ThShortlist shortlist;
+    /* In a large pool: the hosts whose load has changed, those with a slot to spare, and those with held
+     * calls. */
+    ThHostSet stirred, hungry, holding;
+    int last_listed;
+    int64_t n_returned, n_returned_at_replan;
     double now, next_replan;
     bool holds_long_calls;
     bool is_closed; /* It sends no more calls. */
@@ -96,7 +112,10 @@ struct ThRun {
     const ThTask *failed_call; /* The one whose failure that is, if a host ran it. */
 };
 
-/* run.c. These two take over the message. */
+/* run.c. The first two are for th_run() and for a rehearsal. */
+void th_run_init(ThRun *run, const ThRunOptions *options);
+void th_run_clear(ThRun *run);
+/* These two take over the message. */
 void th_run_fail_step(ThRun *run, const ThOrigin *origin, char *message);
 void th_run_fail_call(const ThTask *task, char *message);
 void th_run_fail(ThRun *run, const char *format, ...) G_GNUC_PRINTF(2, 3);
@@ -109,9 +128,14 @@ static inline bool th_run_goes_on(const ThRun *run)
     return !run->error && !run->must_regroup;
 }
 
+static inline int64_t th_run_now(const ThRun *run)
+{
+    return run->options->clock ? *run->options->clock : th_nanoseconds();
+}
+
 static inline double th_run_seconds(const ThRun *run)
 {
-    return run->start > 0 ? (double)(th_nanoseconds() - run->start) * 1e-9 : 0;
+    return run->start > 0 ? (double)(th_run_now(run) - run->start) * 1e-9 : 0;
 }
 
 /* hosts.c. One for each slot, and any for local routines. */
@@ -130,6 +154,8 @@ void th_unfolder_start(ThRun *run);
 void th_unfolder_clear(ThRun *run);
 /* Unfolds a few hundred steps. Returns whether it could go straight on. */
 bool th_unfolder_advance(ThRun *run);
+/* How many events may be pending. */
+int th_unfolder_window(const ThRun *run);
 void th_unfolder_wake(ThRun *run, ThStepRun *step);
 ThVariable *th_unfolder_arg(const ThRun *run, int arg);
 
@@ -150,10 +176,11 @@ void th_dispatch_returned(ThTask *task, double seconds);
 void th_task_classify(ThTask *task);
 bool th_task_is_short(const ThTask *task);
 ThBid th_task_bid(const ThTask *task, int host);
-/* For every host. They last until the next call. */
-const ThBid *th_task_bids(const ThTask *task);
 /* The task is about to be sent on that bid. */
 void th_task_book_links(const ThTask *task, const ThBid *bid);
+
+/* shortlist.c. It lasts until the next call. */
+ThShortlist th_task_shortlist(const ThTask *task);
 
 /* ranking.c. Sets the priority of every task; none may be in a heap. */
 void th_rank_tasks(ThRun *run);
@@ -162,8 +189,9 @@ void th_rank_tasks(ThRun *run);
 void th_order_setup(ThRun *run, int host);
 void th_order_job(ThTask *task, ThLane lane);
 void th_orders_send(ThRun *run, int host);
-/* To each host that has more than this. */
-void th_orders_flush(ThRun *run, size_t least_bytes);
+/* Only if they take more than this. */
+void th_orders_send_beyond(ThRun *run, int host, size_t bytes);
+void th_orders_flush(ThRun *run);
 
 /* supply.c. Returns a copy on the task's host that holds the part, or will. */
 const ThPiece *th_supply(const ThTask *task, const ThPart *part);

@@ -222,7 +222,7 @@ static void clear_attempt(ThRun *run)
         run->ledger.orders[host].length = 0;
 }
 
-static void init_run(ThRun *run, const ThRunOptions *options)
+void th_run_init(ThRun *run, const ThRunOptions *options)
 {
     *run = (ThRun){
         .options = options,
@@ -232,6 +232,7 @@ static void init_run(ThRun *run, const ThRunOptions *options)
                        .hosts = g_new0(ThHostStatistics, options->n_hosts),
                        .losses = g_array_new(FALSE, FALSE, sizeof(ThLoss))},
         .ledger.orders = g_new0(ThWriter, options->n_hosts),
+        .ledger.addressed = th_host_set_new(options->n_hosts),
         .tasks = g_ptr_array_new_with_free_func(g_free),
         .failures = g_ptr_array_new_with_free_func(free_failure),
     };
@@ -244,7 +245,7 @@ static void init_run(ThRun *run, const ThRunOptions *options)
     init_attempt(run);
 }
 
-static void clear_run(ThRun *run)
+void th_run_clear(ThRun *run)
 {
     clear_attempt(run);
     if (run->recovery)
@@ -257,6 +258,7 @@ static void clear_run(ThRun *run)
     for (int host = 0; host < run->options->n_hosts; host++)
         th_writer_clear(&run->ledger.orders[host]);
     g_free(run->ledger.orders);
+    th_host_set_clear(&run->ledger.addressed);
     g_free(run->host_states);
 }
 
@@ -265,7 +267,9 @@ ThRunResult *th_run(const ThRunOptions *options, GError **error)
     g_autoptr(ThRunResult) result = g_new0(ThRunResult, 1);
     ThRun run;
 
-    init_run(&run, options);
+    if (options->trace)
+        th_trace_program(options);
+    th_run_init(&run, options);
     attempt(&run, result);
     while (!run.error && run.must_regroup && th_recovery_regroup(&run)) {
         clear_attempt(&run);
@@ -281,7 +285,7 @@ ThRunResult *th_run(const ThRunOptions *options, GError **error)
         th_salvage_call(&run, run.failed_call);
     th_run_stop_hosts(&run);
     result->statistics = run.statistics;
-    clear_run(&run);
+    th_run_clear(&run);
 
     if (run.error) {
         g_propagate_error(error, run.error);

@@ -88,6 +88,10 @@ typedef struct {
     ThCosts *costs;          /* The run adds what it learns. */
     const ThLinkSpec *links; /* By sender and then receiver. */
 
+    /* Only for a rehearsal: the time in nanoseconds, and whether each copy is to come from the original. */
+    const int64_t *clock;
+    bool never_relays;
+
     /* NULL for no trace. Its outputs and its end are left to the caller. */
     ThTraceWriter *trace;
     const char *program_text, *pool_text;

@@ -14,7 +14,7 @@ static void fetch_inputs(ThRun *run, const ThTask *task, ThSpool *spool)
     }
     th_filing_close(run, filing);
     while (n_filed == 0 && spool->error == 0 && !run->must_regroup && !*run->options->interrupted) {
-        th_orders_flush(run, 0);
+        th_orders_flush(run);
         th_run_hear(run, true);
     }
     th_filings_abandon(run);

@@ -280,7 +280,7 @@ ThPiece *th_section_fetch(ThRun *run, const ThOrigin *origin, ThPiece *piece, co
     th_box_tiling(tiling, piece->box, th_piece_rank(piece), piece->flags & TH_PIECE_COLUMN_MAJOR,
                   FETCH_VOLUME);
     th_box_tile_at(tile, point, piece->box, th_piece_rank(piece), tiling);
-    copy = th_piece_add_copy(piece, tile, TH_PIECE_REPORTED);
+    copy = th_piece_add_copy(piece, tile, TH_NO_HOST);
     extract(run, origin, piece, tile, copy);
     return copy;
 }

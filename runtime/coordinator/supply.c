@@ -2,11 +2,13 @@
  * copy, or is to get one, passes it on. */
 #include "coordinator/run-private.h"
 
-#include "protocol/clock.h"
-
 /* A large part is passed on as it arrives, so a deep tree costs little; a small one waits for each hop. */
 #define LARGE_FAN_OUT 2
 #define SMALL_FAN_OUT 4
+/* With this many copies, whole levels of either tree, the next sender is found by counting. */
+#define LARGE_TREE_TOP 30
+#define SMALL_TREE_TOP 20
+#define MOST_HOLDERS 32
 
 bool th_part_travels_inline(const ThPart *part)
 {
@@ -32,14 +34,14 @@ int64_t th_count_transfer(const ThTask *task, const ThPart *part, int from)
 
 static void upload(ThRun *run, const ThPiece *piece, const ThPiece *copy, int64_t tag)
 {
-    ThReceipt receipt = {tag, TH_COORDINATOR, th_nanoseconds()};
+    ThReceipt receipt = {tag, TH_COORDINATOR, th_run_now(run)};
     ThView view;
     size_t offset = (size_t)th_piece_view_as_stored(piece, copy->box, &view) * th_type_size(piece->type);
 
     for (int64_t sent = 0; sent < th_view_count(&view);) {
-        sent = th_put_data(&run->ledger.orders[copy->host], TH_ORDER_DATA, copy->id, piece->type,
+        sent = th_put_data(th_orders_to(&run->ledger, copy->host), TH_ORDER_DATA, copy->id, piece->type,
                            (const char *)piece->storage + offset, &view, sent, receipt);
-        th_orders_flush(run, TH_CHUNK_BYTES);
+        th_orders_send_beyond(run, copy->host, TH_CHUNK_BYTES);
     }
 }
 
@@ -52,7 +54,7 @@ void th_supply_upload(ThRun *run, ThPiece *piece, int host)
 static void order_transfer(ThRun *run, const ThPiece *source, const ThSpan *box, int to, int64_t id,
                            int64_t priority, int64_t tag)
 {
-    ThWriter *orders = &run->ledger.orders[source->host];
+    ThWriter *orders = th_orders_to(&run->ledger, source->host);
     ThView view;
     int64_t offset = th_piece_view_as_stored(source, box, &view);
 
@@ -74,29 +76,48 @@ static double seconds_to_send(const ThRun *run, int from, int to, int64_t bytes)
     return speed->latency + (double)bytes / speed->bandwidth;
 }
 
+static int find_holders(const ThPart *part, const ThPiece **holders)
+{
+    const ThPiece *piece = part->piece;
+    int count = 0;
+    ThSpan corner[TH_MAX_RANK];
+
+    holders[count++] = piece;
+    th_box_first_point(corner, part->box, th_piece_rank(piece));
+    TH_FOR_OVERLAPS (ThCopy, copy, &piece->copies, corner) {
+        if (!th_box_contains(copy->node.box, part->box, th_piece_rank(piece)))
+            continue;
+        /* Of many, the latest have sent least. */
+        for (guint i = copy->alike ? copy->alike->len : 1; i > 0 && count < MOST_HOLDERS; i--) {
+            holders[count] = copy->alike ? copy->alike->pdata[i - 1] : copy->piece;
+            count += holders[count]->hops > 0;
+        }
+    }
+    return count;
+}
+
 /* Of those that hold the part and may send it once more, the nearest to the root, and then the quickest. */
 static const ThPiece *choose_source(const ThRun *run, const ThPart *part, int to)
 {
-    const ThPiece *piece = part->piece, *holders[TH_MAX_HOSTS + 1] = {piece}, *best = piece;
+    const ThPiece *holders[MOST_HOLDERS], *best = part->piece;
+    const ThCopy *same = th_piece_find_alike(part->piece, part->box);
     int64_t bytes = th_part_bytes(part);
-    int fan_out = bytes > TH_CHUNK_BYTES ? LARGE_FAN_OUT : SMALL_FAN_OUT;
-    int n_sent[TH_MAX_HOSTS] = {0}, n_holders = 1;
+    guint fan_out = bytes > TH_CHUNK_BYTES ? LARGE_FAN_OUT : SMALL_FAN_OUT;
     double least = G_MAXDOUBLE;
-    ThSpan corner[TH_MAX_RANK];
 
-    th_box_first_point(corner, part->box, th_piece_rank(piece));
-    TH_FOR_OVERLAPS (ThCopy, copy, &piece->copies, corner) {
-        if (copy->piece->hops > 0 && n_holders <= TH_MAX_HOSTS &&
-            th_box_contains(copy->node.box, part->box, th_piece_rank(piece))) {
-            holders[n_holders++] = copy->piece;
-            n_sent[copy->piece->origin]++;
-        }
-    }
+    if (same && same->alike &&
+        same->alike->len >= (fan_out == LARGE_FAN_OUT ? LARGE_TREE_TOP : SMALL_TREE_TOP))
+        return same->alike->pdata[same->alike->len / fan_out - 1];
+
+    int n_holders = find_holders(part, holders);
     for (int i = 0; i < n_holders; i++) {
-        int from = i == 0 ? piece->origin : holders[i]->host;
-        double seconds = (n_sent[from] + 1) * seconds_to_send(run, from, to, bytes);
-        if (n_sent[from] < fan_out && (least == G_MAXDOUBLE || holders[i]->hops < best->hops ||
-                                       (holders[i]->hops == best->hops && seconds < least))) {
+        int from = i == 0 ? part->piece->origin : holders[i]->host;
+        guint n_sent = 0;
+        for (int other = 1; other < n_holders; other++)
+            n_sent += holders[other]->origin == from;
+        double seconds = (n_sent + 1) * seconds_to_send(run, from, to, bytes);
+        if (n_sent < fan_out && (least == G_MAXDOUBLE || holders[i]->hops < best->hops ||
+                                 (holders[i]->hops == best->hops && seconds < least))) {
             best = holders[i];
             least = seconds;
         }
@@ -112,18 +133,18 @@ const ThPiece *th_supply(const ThTask *task, const ThPart *part)
 
     if (copy)
         return copy;
-    const ThPiece *source =
-        piece->copies.root && piece->origin != task->host ? choose_source(run, part, task->host) : piece;
+    const ThPiece *source = piece->copies.root && piece->origin != task->host && !run->options->never_relays
+                                ? choose_source(run, part, task->host)
+                                : piece;
 
-    copy = th_piece_add_copy(piece, part->box, 0);
-    copy->host = task->host;
+    copy = th_piece_add_copy(piece, part->box, task->host);
     copy->origin = source == piece ? piece->origin : source->host;
     copy->hops = source->hops + (copy->origin != copy->host);
     int64_t tag = th_count_transfer(task, part, copy->origin);
     if (source->host == TH_NO_HOST) {
         upload(run, source, copy, tag);
     } else {
-        TH_PUT_RECORD(&run->ledger.orders[copy->host], TH_ORDER_EXPECT, copy->id, copy->bytes);
+        TH_PUT_RECORD(th_orders_to(&run->ledger, copy->host), TH_ORDER_EXPECT, copy->id, copy->bytes);
         order_transfer(run, source, copy->box, copy->host, copy->id, task->by_priority.key, tag);
     }
     return copy;

@@ -105,6 +105,17 @@ void th_trace_begin_with(ThTraceWriter *writer, ThRecordKind kind, const int64_t
         th_trace_put(writer, numbers[i]);
 }
 
+void th_trace_put_output(ThTraceWriter *writer, const char *name, const char *path, ThType type,
+                         const ThView *view, const void *elements)
+{
+    TH_TRACE(writer, TH_RECORD_OUTPUT, type, G_BYTE_ORDER == G_BIG_ENDIAN, view->rank);
+    for (int d = 0; d < view->rank; d++)
+        th_trace_put(writer, view->extents[d]);
+    th_trace_put_string(writer, name);
+    th_trace_put_string(writer, path);
+    th_trace_put_bytes(writer, elements, elements ? (size_t)th_view_count(view) * th_type_size(type) : 0);
+}
+
 /* The lock comes before the truncation, so that a second run cannot spoil the trace of one that is going. */
 static FILE *open_locked(const char *path, GError **error)
 {

@@ -2,7 +2,9 @@
  * failure is kept for the end, and nothing is written after it. */
 #pragma once
 
+#include "protocol/strided.h"
 #include "protocol/trace.h"
+#include "protocol/types.h"
 
 #include <glib.h>
 #include <stdbool.h>
@@ -21,6 +23,9 @@ void th_trace_put(ThTraceWriter *writer, int64_t number);
 void th_trace_put_bytes(ThTraceWriter *writer, const void *data, size_t bytes);
 /* NULL is written as the empty string. */
 void th_trace_put_string(ThTraceWriter *writer, const char *text);
+/* A whole record. The elements are in row-major order, or NULL to leave them out. */
+void th_trace_put_output(ThTraceWriter *writer, const char *name, const char *path, ThType type,
+                         const ThView *view, const void *elements);
 void th_trace_flush(ThTraceWriter *writer);
 
 /* Starts a record with these numbers. */

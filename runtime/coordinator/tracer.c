@@ -40,11 +40,26 @@ static void write_links(ThTraceWriter *writer, const ThRunOptions *options)
     }
 }
 
+void th_trace_program(const ThRunOptions *options)
+{
+    ThTraceWriter *writer = options->trace;
+    g_autofree char *path = g_canonicalize_filename(options->plan->path, NULL);
+
+    TH_TRACE(writer, TH_RECORD_PROGRAM, options->serial);
+    th_trace_put_string(writer, path);
+    th_trace_put_string(writer, options->plan->name);
+    th_trace_put_string(writer, options->program_text);
+    th_trace_put_string(writer, options->pool_text);
+    for (guint i = 1; i < options->plan->graphs->len; i++)
+        write_graph(writer, options->plan->graphs->pdata[i]);
+    for (guint i = 0; i < options->plan->steps->len; i++)
+        write_step(writer, options->plan->steps->pdata[i]);
+}
+
 ThTracer *th_tracer_new(const ThRun *run)
 {
     const ThRunOptions *options = run->options;
     ThTraceWriter *writer = options->trace;
-    g_autofree char *path = g_canonicalize_filename(options->plan->path, NULL);
     ThTracer *tracer = g_new(ThTracer, 1);
 
     *tracer = (ThTracer){
@@ -52,12 +67,6 @@ ThTracer *th_tracer_new(const ThRun *run)
         .first_lanes = g_new0(int, options->n_hosts),
         .clock_offsets = g_new0(int64_t, options->n_hosts),
     };
-    TH_TRACE(writer, TH_RECORD_PROGRAM, options->serial);
-    th_trace_put_string(writer, path);
-    th_trace_put_string(writer, options->plan->name);
-    th_trace_put_string(writer, options->program_text);
-    th_trace_put_string(writer, options->pool_text);
-
     for (int host = 0, n_lanes = 0; host < options->n_hosts; host++) {
         tracer->first_lanes[host] = n_lanes;
         n_lanes += th_run_count_workers(run, host);
@@ -66,10 +75,6 @@ ThTracer *th_tracer_new(const ThRun *run)
         th_trace_put(writer, llround(options->costs->speeds[host] * 1000));
     }
     write_links(writer, options);
-    for (guint i = 1; i < options->plan->graphs->len; i++)
-        write_graph(writer, options->plan->graphs->pdata[i]);
-    for (guint i = 0; i < options->plan->steps->len; i++)
-        write_step(writer, options->plan->steps->pdata[i]);
     return tracer;
 }
 
@@ -88,7 +93,7 @@ int64_t th_tracer_time(const ThRun *run, int host, int64_t time)
 
 int64_t th_tracer_now(const ThRun *run)
 {
-    return th_tracer_time(run, TH_COORDINATOR, th_nanoseconds());
+    return th_tracer_time(run, TH_COORDINATOR, th_run_now(run));
 }
 
 int th_tracer_lane(const ThRun *run, int host, int worker)
@@ -100,7 +105,7 @@ void th_tracer_ping(ThRun *run)
 {
     run->tracer->last_ping = th_nanoseconds();
     for (int host = 0; host < run->options->n_hosts; host++) {
-        ThWriter *orders = &run->ledger.orders[host];
+        ThWriter *orders = th_orders_to(&run->ledger, host);
         if (run->host_states[host] != TH_HOST_READY)
             continue;
         th_put_receipt(orders, TH_ORDER_RECEIPT, &(ThReceipt){0, TH_COORDINATOR, th_nanoseconds()});
@@ -129,14 +134,44 @@ static ThMark close_task(ThRun *run, ThTraceKind kind, const ThOrigin *origin)
                             th_tracer_now(run));
 }
 
+/* Whether it may have to go from one host's store to another's. */
+static bool is_stored(const ThPart *part)
+{
+    return !(part->piece->flags & TH_PIECE_REPORTED) && !th_part_travels_inline(part);
+}
+
+/* Which bytes a task reads tells a prediction what a host has already. */
+static void write_reads(const ThTask *task, int count)
+{
+    ThTraceWriter *writer = task->run->tracer->writer;
+
+    th_trace_put(writer, count);
+    for (const ThOperand *operand = task->operands; operand < task->operands + task->n_operands; operand++) {
+        TH_FOR_PARTS (part, operand) {
+            const ThPiece *piece = part->piece;
+            if (!is_stored(part))
+                continue;
+            th_trace_put(writer, piece->maker ? task->mark - piece->maker : 0);
+            th_trace_put(writer, piece->id);
+            th_trace_put(writer, piece->bytes);
+            th_trace_put(writer, th_piece_offset(piece, part->box) * (int64_t)th_type_size(piece->type));
+            th_trace_put(writer, th_part_bytes(part));
+            th_trace_put_string(writer, operand->name ? operand->name : piece->name);
+        }
+    }
+}
+
 void th_tracer_task(ThTask *task)
 {
     ThLineage *lineage = task->run->ledger.lineage;
     bool is_call = task->kind == TH_TASK_CALL;
+    int n_stored = 0;
 
     for (const ThOperand *operand = task->operands; operand < task->operands + task->n_operands; operand++) {
-        TH_FOR_PARTS (part, operand)
+        TH_FOR_PARTS (part, operand) {
             th_lineage_depend(lineage, part->piece->maker, th_part_bytes(part));
+            n_stored += is_stored(part);
+        }
     }
     if (is_call || task->kind == TH_TASK_EVALUATE)
         th_lineage_depend_on_reads(lineage);
@@ -149,6 +184,8 @@ void th_tracer_task(ThTask *task)
                             : task->here ? TH_TRACE_ASSIGNMENT
                                          : TH_TRACE_CALL,
                             &task->origin);
+    if (n_stored > 0)
+        write_reads(task, n_stored);
     for (int i = 0; i < task->n_operands; i++) {
         if (task->operands[i].output)
             task->operands[i].output->maker = task->mark;

@@ -17,7 +17,8 @@ typedef struct {
     int64_t *clock_offsets; /* How far ahead of the coordinator's its clock is. */
 } ThTracer;
 
-/* Also writes all that is known before the hosts are ready. */
+/* Between them, these two write all that is known before the hosts are ready. */
+void th_trace_program(const ThRunOptions *options);
 ThTracer *th_tracer_new(const ThRun *run);
 void th_tracer_free(ThTracer *tracer);
 

@@ -399,6 +399,11 @@ void th_unfolder_wake(ThRun *run, ThStepRun *step)
         g_queue_push_tail_link(&run->unfolder.agenda, &step->link);
 }
 
+int th_unfolder_window(const ThRun *run)
+{
+    return MIN(WINDOW_TASKS + WINDOW_GROWTH_PER_SLOT * run->n_slots, run->unfolder.most_pending);
+}
+
 static bool must_pause(const ThRun *run)
 {
     if (run->failures->len > 0 || run->unfolder.is_paused)
@@ -406,8 +411,7 @@ static bool must_pause(const ThRun *run)
     if (run->options->serial &&
         (run->unfolder.n_parked > 0 || run->n_tasks_here > 0 || run->n_tasks_guarded > 0))
         return true;
-    return run->events.n_pending >=
-               MIN(WINDOW_TASKS + WINDOW_GROWTH_PER_SLOT * run->n_slots, run->unfolder.most_pending) ||
+    return run->events.n_pending >= th_unfolder_window(run) ||
            is_over_budget(run, run->ledger.orphan_bytes, run->ledger.n_orphans) ||
            is_over_budget(run, run->bulk, run->n_tasks);
 }

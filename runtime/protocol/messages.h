@@ -10,6 +10,7 @@
 #define TH_MAX_POOL_HOSTS 256
 /* The user's machine may be an extra one. */
 #define TH_MAX_HOSTS (TH_MAX_POOL_HOSTS + 1)
+#define TH_MAX_PREDICTED_HOSTS 1024
 #define TH_MAX_SLOTS 256
 #define TH_MAX_ARGUMENTS 256
 /* With the result. */

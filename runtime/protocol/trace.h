@@ -31,6 +31,7 @@ typedef enum {
     TH_RECORD_CAPACITY,
     TH_RECORD_ROLLBACK,
     TH_RECORD_GRAPH,
+    TH_RECORD_PREDICTION,
     TH_N_RECORDS,
 } ThRecordKind;
 

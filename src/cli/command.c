@@ -97,3 +97,12 @@ ThPlan *th_command_load(const char *path, char **text, GError **error)
         *text = th_document_to_string(document);
     return plan;
 }
+
+GOptionEntry *th_join_options(const GOptionEntry *own, const GOptionEntry *more, guint n_more)
+{
+    GArray *all = g_array_new(TRUE, FALSE, sizeof(GOptionEntry));
+
+    for (; own && own->long_name; own++)
+        g_array_append_vals(all, own, 1);
+    return (GOptionEntry *)(void *)g_array_free(g_array_append_vals(all, more, n_more), FALSE);
+}

@@ -16,12 +16,8 @@ GOptionEntry *th_pool_choice_options(ThPoolChoice *choice, const GOptionEntry *o
          N_("Use the PVM that you have started, and leave it running"), NULL},
         {"slots", 0, 0, G_OPTION_ARG_INT, &choice->slots, N_("Run up to N calls at once on each host"), "N"},
     };
-    GArray *all = g_array_new(TRUE, FALSE, sizeof(GOptionEntry));
 
-    for (; own && own->long_name; own++)
-        g_array_append_vals(all, own, 1);
-    return (GOptionEntry *)(void *)g_array_free(g_array_append_vals(all, entries, G_N_ELEMENTS(entries)),
-                                                FALSE);
+    return th_join_options(own, entries, G_N_ELEMENTS(entries));
 }
 
 static ThPool *find_hosts(const ThPoolChoice *choice, GError **error)

@@ -36,12 +36,8 @@ static void write_output(ThTraceWriter *writer, const char *name, const ThArray 
 {
     int64_t bytes = th_array_bytes(array->type, array->view.rank, array->view.extents);
 
-    TH_TRACE(writer, TH_RECORD_OUTPUT, array->type, G_BYTE_ORDER == G_BIG_ENDIAN, array->view.rank);
-    for (int d = 0; d < array->view.rank; d++)
-        th_trace_put(writer, array->view.extents[d]);
-    th_trace_put_string(writer, name);
-    th_trace_put_string(writer, file ? th_output_file_path(file) : NULL);
-    th_trace_put_bytes(writer, array->data, bytes <= LARGEST_OUTPUT ? (size_t)bytes : 0);
+    th_trace_put_output(writer, name, file ? th_output_file_path(file) : NULL, array->type, &array->view,
+                        bytes <= LARGEST_OUTPUT ? array->data : NULL);
 }
 
 void th_recording_finish(ThTraceWriter *writer, const ThBindings *bindings, const ThRunResult *result,

@@ -101,6 +101,8 @@ void th_print_summary(const ThTrace *trace, const ThAnalysis *analysis)
     double capacity = (double)analysis->elapsed * analysis->n_slots;
 
     print_heading(trace);
+    if (trace->prediction)
+        printf(_("This is a prediction, for: %s\n"), trace->prediction);
     printf("\n%s\n\n", analysis->verdict);
     print_row(_("Run"), analysis->elapsed, 0);
     print_row(_("Work"), analysis->work, 0);
@@ -207,6 +209,7 @@ void th_print_summary_json(const ThTrace *trace, const ThAnalysis *analysis)
     put_seconds("overhead_seconds", analysis->lost_to_overhead);
     th_print_text(", \"bottleneck\": ", bottlenecks[analysis->bottleneck]);
     th_print_text(", \"verdict\": ", analysis->verdict);
+    th_print_text(", \"prediction\": ", trace->prediction);
     put_nodes(trace, analysis);
     put_hosts(trace);
     puts("}");

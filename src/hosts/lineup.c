@@ -5,9 +5,6 @@
 #include <glib/gi18n.h>
 #include <math.h>
 
-/* For links that have not been probed: loopback, and gigabit Ethernet. */
-static const ThLinkSpeed within_a_machine = {30e-6, 0.5e9}, between_machines = {150e-6, 0.1e9};
-
 static const ThStation *station_at(const ThLineup *lineup, int host)
 {
     return lineup->stations->pdata[host];
@@ -19,26 +16,18 @@ static void find_links(ThLineup *lineup, GKeyFile *map)
     for (int pair = 0; pair < lineup->n_hosts * lineup->n_hosts; pair++) {
         const ThStation *from = station_at(lineup, pair / lineup->n_hosts),
                         *to = station_at(lineup, pair % lineup->n_hosts);
-        ThLinkSpeed usual = g_strcmp0(from->machine, to->machine) == 0 ? within_a_machine : between_machines;
         if (!map || !th_map_get_link(map, from->host, to->host, &lineup->links[pair]))
-            lineup->links[pair] = (ThLinkSpec){usual, usual};
+            lineup->links[pair] = th_usual_link(g_strcmp0(from->machine, to->machine) == 0);
     }
 }
 
-/* The user's speeds and the probe's have no common scale, so the probe's count only where there are no
- * others. */
 static void find_speeds(const ThLineup *lineup, GKeyFile *map)
 {
-    g_autofree ThHostSpeed *probed = g_new0(ThHostSpeed, lineup->n_hosts);
-    bool is_mapped = map != NULL;
+    g_autoptr(GPtrArray) hosts = g_ptr_array_new();
 
-    for (int host = 0; host < lineup->n_hosts; host++) {
-        const ThPoolHost *described = station_at(lineup, host)->host;
-        is_mapped = is_mapped && described->speed == 0 && th_map_get_speed(map, described, &probed[host]);
-        lineup->costs->speeds[host] = described->speed > 0 ? described->speed : 1;
-    }
-    for (int host = 0; is_mapped && host < lineup->n_hosts; host++)
-        lineup->costs->speeds[host] = probed[host].alone / probed[0].alone;
+    for (int host = 0; host < lineup->n_hosts; host++)
+        g_ptr_array_add(hosts, (ThPoolHost *)station_at(lineup, host)->host);
+    th_relative_speeds(map, hosts, lineup->costs->speeds);
 }
 
 static bool find_costs(const ThLineup *lineup, const ThRoutine *routine)

@@ -102,6 +102,29 @@ void th_map_set_link(GKeyFile *map, const ThPoolHost *from, const ThPoolHost *to
     g_key_file_set_double_list(map, group, key, numbers, G_N_ELEMENTS(numbers));
 }
 
+/* Loopback, and gigabit Ethernet. */
+ThLinkSpec th_usual_link(bool is_within_a_machine)
+{
+    ThLinkSpeed speed = is_within_a_machine ? (ThLinkSpeed){30e-6, 0.5e9} : (ThLinkSpeed){150e-6, 0.1e9};
+    return (ThLinkSpec){speed, speed};
+}
+
+/* The user's speeds and the probe's have no common scale, so the probe's count only where there are no
+ * others. */
+void th_relative_speeds(GKeyFile *map, const GPtrArray *hosts, double *speeds)
+{
+    g_autofree ThHostSpeed *probed = g_new0(ThHostSpeed, hosts->len);
+    bool is_mapped = map != NULL;
+
+    for (guint i = 0; i < hosts->len; i++) {
+        const ThPoolHost *host = hosts->pdata[i];
+        is_mapped = is_mapped && host->speed == 0 && th_map_get_speed(map, host, &probed[i]);
+        speeds[i] = host->speed > 0 ? host->speed : 1;
+    }
+    for (guint i = 0; is_mapped && i < hosts->len; i++)
+        speeds[i] = probed[i].alone / probed[0].alone;
+}
+
 static char *timings_name(const char *program)
 {
     g_autofree char *path = g_canonicalize_filename(program, NULL);

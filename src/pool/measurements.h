@@ -18,6 +18,11 @@ bool th_map_get_link(GKeyFile *map, const ThPoolHost *from, const ThPoolHost *to
 void th_map_set_speed(GKeyFile *map, const ThPoolHost *host, ThHostSpeed speed);
 void th_map_set_link(GKeyFile *map, const ThPoolHost *from, const ThPoolHost *to, const ThLinkSpec *link);
 
+/* What a link is taken for until it is probed. */
+ThLinkSpec th_usual_link(bool is_within_a_machine);
+/* Of ThPoolHosts: as the user gives them, or else as probed. The map may be NULL. */
+void th_relative_speeds(GKeyFile *map, const GPtrArray *hosts, double *speeds);
+
 /* A program is known by its path. */
 GKeyFile *th_timings_load(const char *program);
 void th_timings_save(GKeyFile *timings, const char *program);

@@ -122,7 +122,7 @@ static void take_host(ThTraceStore *store, ThFields *fields)
     host.n_lanes = (int)th_field(fields, MAX(host.slots, 1), host.slots + 2);
     host.name = read_text(store, fields);
     host.speed = (double)th_field(fields, 0, INT64_MAX) / 1000;
-    if ((fields->bad |= trace->hosts->len == TH_MAX_HOSTS))
+    if ((fields->bad |= trace->hosts->len == TH_MAX_PREDICTED_HOSTS))
         return;
     for (int slot = 0; slot < host.n_lanes; slot++) {
         g_array_append_vals(trace->lanes, &(ThTraceLane){(int)trace->hosts->len, slot, slot >= host.slots},
@@ -248,11 +248,26 @@ static void take_rollback(ThTraceStore *store, ThFields *fields)
                                   TH_VOICE_EVENT, TH_NONE, TH_NONE});
 }
 
+static void take_prediction(ThTraceStore *store, ThFields *fields)
+{
+    ThShapeOfNetwork shape = (ThShapeOfNetwork)th_field(fields, 0, TH_N_NETWORK_SHAPES);
+    int dimensions = (int)th_field(fields, 1, TH_MAX_DIMENSIONS + 1);
+    const char *text = read_text(store, fields);
+
+    if (fields->bad)
+        return;
+    store->public.prediction = text;
+    store->public.topology = (ThTopology){shape, .dimensions = dimensions};
+}
+
 static void take_start(ThTraceStore *store, ThFields *fields)
 {
     store->public.started_at = th_field(fields, 0, LATEST_TIME);
     fields->bad |= !store->public.program || store->public.n_slots == 0;
     store->public.has_started = !fields->bad;
+    if (store->public.prediction && !fields->bad)
+        store->public.topology = th_topology_of(store->public.topology.shape, (int)store->public.hosts->len,
+                                                store->public.topology.dimensions);
 }
 
 static void take_now(ThTraceStore *store, ThFields *fields)
@@ -312,6 +327,23 @@ static void take_frame(ThTraceStore *store, ThFields *fields)
     g_array_append_vals(store->frame_ends, &(ThTime){0}, 1);
 }
 
+static void take_reads(ThTraceStore *store, ThFields *fields, int task)
+{
+    for (int64_t n_left = th_field(fields, 0, INT32_MAX); n_left > 0 && !fields->bad; n_left--) {
+        int back = (int)th_field(fields, 0, task + 1);
+        ThTraceRead read = {task, back > 0 ? task - back : TH_NONE, th_field(fields, 1, INT64_MAX)};
+        size_t length;
+
+        read.piece_bytes = th_field(fields, 1, MOST_BYTES);
+        read.bytes.lo = th_field(fields, 0, read.piece_bytes);
+        read.bytes.hi = read.bytes.lo + th_field(fields, 1, read.piece_bytes - read.bytes.lo + 1);
+        const char *name = th_field_bytes(fields, &length);
+        g_autofree char *variable = g_utf8_make_valid(name, (gssize)length);
+        read.variable = g_string_chunk_insert_const(store->strings, variable);
+        g_array_append_val(store->public.reads, read);
+    }
+}
+
 static void take_task(ThTraceStore *store, ThFields *fields)
 {
     ThTrace *trace = &store->public;
@@ -331,7 +363,11 @@ static void take_task(ThTraceStore *store, ThFields *fields)
         edge.bytes = th_field(fields, 0, MOST_BYTES);
         g_array_append_val(trace->edges, edge);
     }
+    guint n_reads = trace->reads->len;
+    if (fields->next < fields->end)
+        take_reads(store, fields, number);
     if (fields->bad || (fields->bad = is_misplaced(trace, task.step, task.frame))) {
+        g_array_set_size(trace->reads, n_reads);
         g_array_set_size(trace->edges, (guint)task.first_edge);
         return;
     }
@@ -385,6 +421,7 @@ static void take_transfer(ThTraceStore *store, ThFields *fields)
     ThSpan box[TH_MAX_RANK];
     size_t length;
 
+    transfer.via = transfer.from;
     transfer.to = read_number(fields, trace->hosts);
     transfer.bytes = th_field(fields, 0, MIN(MOST_BYTES, INT64_MAX - trace->bytes_between_hosts));
     transfer.maker = read_optional(fields, trace->tasks);
@@ -399,7 +436,8 @@ static void take_transfer(ThTraceStore *store, ThFields *fields)
         return;
 
     g_autofree char *variable = length > 0 ? g_utf8_make_valid(name, (gssize)length) : g_strdup(_("a value"));
-    g_autofree char *section = th_format_section(variable, box, length > 0 ? rank : 0, 0);
+    g_autofree char *section =
+        th_format_section(variable, box, length > 0 && !trace->prediction ? rank : 0, 0);
     transfer.variable = g_string_chunk_insert_const(store->strings, variable);
     transfer.section = g_string_chunk_insert(store->strings, section);
     g_array_append_val(trace->transfers, transfer);
@@ -428,6 +466,7 @@ static void take_moved(ThTraceStore *store, ThFields *fields)
     int number = read_number(fields, store->public.transfers);
     ThTime departure = read_time(store, fields);
     ThTime arrival = note_time(store, fields, th_field(fields, TH_NONE, LATEST_TIME));
+    int via = fields->next < fields->end ? read_number(fields, store->public.hosts) : TH_NONE;
     ThTraceTransfer *transfer = fields->bad ? NULL : th_trace_transfer(&store->public, number);
 
     if (!transfer ||
@@ -439,6 +478,7 @@ static void take_moved(ThTraceStore *store, ThFields *fields)
             g_array_remove_index(link->travelling, i);
     }
     transfer->departure = departure;
+    transfer->via = via == TH_NONE ? transfer->from : via;
     if (arrival == TH_NONE)
         g_array_append_val(link->travelling, number);
     else
@@ -607,6 +647,7 @@ void th_take_record(ThTraceStore *store, int64_t kind, ThFields *fields)
         [TH_RECORD_END] = {take_end},
         [TH_RECORD_CAPACITY] = {take_capacity, BEFORE_START},
         [TH_RECORD_ROLLBACK] = {take_rollback},
+        [TH_RECORD_PREDICTION] = {take_prediction, BEFORE_START},
         [TH_RECORD_GRAPH] = {take_graph, BEFORE_START},
     };
 

@@ -69,6 +69,7 @@ static const struct {
     {offsetof(ThTrace, frames), sizeof(ThTraceFrame)},
     {offsetof(ThTrace, tasks), sizeof(ThTraceTask)},
     {offsetof(ThTrace, edges), sizeof(ThTraceEdge)},
+    {offsetof(ThTrace, reads), sizeof(ThTraceRead)},
     {offsetof(ThTrace, transfers), sizeof(ThTraceTransfer)},
     {offsetof(ThTrace, links), sizeof(ThTraceLink)},
     {offsetof(ThTrace, lines), sizeof(ThTraceLine)},

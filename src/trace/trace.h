@@ -5,6 +5,7 @@
 
 #include "coordinator/array.h"
 #include "coordinator/plan.h"
+#include "predict/topology.h"
 #include "protocol/trace.h"
 
 /* Nanoseconds since the run started, by the coordinator's clock. */
@@ -82,6 +83,14 @@ typedef struct {
     int64_t bytes;
 } ThTraceEdge;
 
+/* Bytes that a task reads of one version of an array, which may have to travel between hosts. */
+typedef struct {
+    int task, maker; /* The second is TH_NONE for an input. */
+    int64_t piece, piece_bytes;
+    ThSpan bytes;
+    const char *variable;
+} ThTraceRead;
+
 typedef struct {
     ThTime departure, arrival; /* Both are TH_NEVER until it has left, and the second while it travels. */
     int64_t bytes;
@@ -89,6 +98,8 @@ typedef struct {
     int from, to;                   /* Hosts. */
     int maker;                      /* The task that made the data, or TH_NONE. */
     int task;                       /* The first to need it. */
+    int via; /* The last host on its way: `from`, or in a prediction an earlier destination of the same
+                message. */
 } ThTraceTransfer;
 
 /* The transfers from one host to another. There is one for each pair that has had any. */
@@ -162,7 +173,9 @@ typedef struct {
     const char *program_path, *program_name;
     GBytes *program, *pool; /* Their files. */
     bool serial;
-    int64_t started_at; /* Microseconds since 1970. */
+    const char *prediction; /* What was modelled, in words; NULL if the run was real. */
+    ThTopology topology;    /* A prediction's. */
+    int64_t started_at;     /* Microseconds since 1970. */
 
     ThTime end;     /* The latest time that it tells of. */
     ThTime elapsed; /* When the last step finished, before outputs were collected; until then, `end`. */
@@ -171,8 +184,8 @@ typedef struct {
     int64_t bytes_between_hosts;
 
     /* Each of the type that it is named for. */
-    GArray *hosts, *lanes, *graphs, *steps, *blocks, *frames, *tasks, *edges, *transfers, *links, *lines,
-        *pauses, *losses, *rollbacks, *halts, *outputs;
+    GArray *hosts, *lanes, *graphs, *steps, *blocks, *frames, *tasks, *edges, *reads, *transfers, *links,
+        *lines, *pauses, *losses, *rollbacks, *halts, *outputs;
 } ThTrace;
 
 /* Reads nothing yet. The file may be empty so far. */

@@ -1,0 +1,268 @@
+#include "predict/simulation.h"
+
+#include "protocol/clock.h"
+
+#include <glib/gi18n.h>
+
+/* The coordinator's time for each task, as the benchmark of empty calls finds it; and the length of its
+ * turns. */
+#define TASK_SECONDS 1e-6
+#define MESSAGES_PER_TURN 32
+#define TASKS_PER_TURN 512
+
+typedef struct {
+    GList link;
+    ThSimulation *simulation;
+    int host;
+    size_t bytes;
+    int64_t words[];
+} Letter;
+
+static Letter *new_letter(ThSimulation *simulation, int host, const void *words, size_t bytes)
+{
+    Letter *letter = g_malloc(sizeof *letter + bytes);
+
+    *letter = (Letter){{.data = letter}, simulation, host, bytes};
+    memcpy(letter->words, words, bytes);
+    return letter;
+}
+
+/* Orders and reports are small, so they are taken never to wait for a link. The coordinator is beside the
+ * first host, and its own overhead is counted apart. */
+static int64_t time_to_reach(const ThSimulation *simulation, int host)
+{
+    double overhead = simulation->scenario->overhead;
+    return th_duration(host == 0 ? overhead : simulation->cast->links[host].alone.latency - overhead);
+}
+
+static void deliver_orders(void *subject, int unused)
+{
+    g_autofree Letter *letter = subject;
+    ThReader orders = th_reader_open(letter->words, letter->bytes);
+
+    th_modelled_host_obey(&letter->simulation->hosts[letter->host], &orders);
+}
+
+static void send_orders(ThLink *link, int host, const void *message, size_t bytes)
+{
+    ThSimulation *self = G_STRUCT_MEMBER_P(link, -G_STRUCT_OFFSET(ThSimulation, link));
+
+    /* Never at the same moment, so that they stay in order. */
+    self->clock += MAX(th_duration(self->scenario->overhead), 1);
+    th_agenda_add(&self->agenda, self->clock + time_to_reach(self, host), deliver_orders,
+                  new_letter(self, host, message, bytes), 0);
+}
+
+static bool submit_some(ThSimulation *self)
+{
+    int count = 0;
+
+    for (int cue; count < TASKS_PER_TURN && (cue = th_rehearsal_next(self->rehearsal)) >= 0; count++) {
+        if (self->writer)
+            th_copy_task(self->writer, self->recording, cue, self->clock - TH_EPOCH);
+        th_rehearsal_submit(self->rehearsal);
+        self->clock += th_duration(TASK_SECONDS);
+    }
+    return count > 0;
+}
+
+/* As the real coordinator's loop goes. */
+static void take_turn(void *subject, int unused)
+{
+    ThSimulation *self = subject;
+    int64_t start = th_nanoseconds();
+
+    self->clock = MAX(self->clock, self->agenda.now);
+    for (int i = 0; i < MESSAGES_PER_TURN && self->inbox.head; i++) {
+        g_autofree Letter *letter = g_queue_pop_head_link(&self->inbox)->data;
+        ThReader reports = th_reader_open(letter->words, letter->bytes);
+        self->clock += th_duration(self->scenario->overhead);
+        th_rehearsal_hear(self->rehearsal, letter->host, &reports);
+    }
+    if (self->finish == 0 && th_rehearsal_is_over(self->rehearsal))
+        self->finish = self->clock;
+    th_rehearsal_dispatch(self->rehearsal);
+    bool has_submitted = submit_some(self);
+    if (has_submitted)
+        th_rehearsal_dispatch(self->rehearsal);
+    self->placement_time += th_nanoseconds() - start;
+    self->has_turn = has_submitted || self->inbox.head;
+    if (self->has_turn)
+        th_agenda_add(&self->agenda, self->clock, take_turn, self, 0);
+}
+
+static void deliver_reports(void *subject, int unused)
+{
+    Letter *letter = subject;
+    ThSimulation *self = letter->simulation;
+
+    g_queue_push_tail_link(&self->inbox, &letter->link);
+    if (!self->has_turn)
+        th_agenda_add(&self->agenda, self->clock, take_turn, self, 0);
+    self->has_turn = true;
+}
+
+void th_simulation_report(ThModelledHost *host)
+{
+    ThSimulation *self = host->simulation;
+
+    th_agenda_add(&self->agenda, self->agenda.now + time_to_reach(self, host->host), deliver_reports,
+                  new_letter(self, host->host, host->reports.words, host->reports.length * sizeof(int64_t)),
+                  0);
+    host->reports.length = 0;
+}
+
+static const ThCue *cue_at(const ThSimulation *self, int cue)
+{
+    return &g_array_index(self->recording->script.cues, ThCue, cue);
+}
+
+double th_simulation_seconds(const ThSimulation *self, int cue, int host)
+{
+    double given = cue_at(self, cue)->kind == TH_CUE_CALL
+                       ? *th_costs_given(self->costs, cue_at(self, cue)->routine, host)
+                       : 0;
+
+    return th_recording_seconds(self->recording, cue) * (given > 0 ? given : 1 / self->cast->speeds[host]);
+}
+
+/* Also finds, by routine, the least that a second of work takes on any host, and the work that all of them
+ * together do in a second. */
+static void find_costs(ThSimulation *self, double *least, double *rates)
+{
+    const GPtrArray *routines = self->recording->routines;
+
+    for (int routine = 0; routine <= (int)routines->len; routine++) {
+        least[routine] = INFINITY;
+        for (int host = 0; host < self->scenario->n_hosts; host++) {
+            const ThPoolHost *described = self->cast->pool->hosts->pdata[host];
+            const double *given = routine < (int)routines->len
+                                      ? g_hash_table_lookup(described->costs, routines->pdata[routine])
+                                      : NULL;
+            double cost = given ? *given : 1 / described->speed;
+            self->costs->speeds[host] = described->speed;
+            *th_costs_given(self->costs, routine, host) = given ? *given : 0;
+            least[routine] = MIN(least[routine], cost);
+            rates[routine] += described->slots / cost;
+        }
+    }
+}
+
+static bool find_limits(ThSimulation *self, ThPrediction *prediction, GError **error)
+{
+    const ThTrace *trace = self->recording->trace;
+    g_autofree double *least = g_new(double, self->costs->n_routines);
+    g_autofree double *rates = g_new0(double, self->costs->n_routines);
+    g_autofree double *chains = g_new0(double, trace->tasks->len);
+
+    find_costs(self, least, rates);
+    for (int number = 0; number < (int)trace->tasks->len; number++) {
+        const ThTraceTask *task = th_trace_task(trace, number);
+        const ThCue *cue = cue_at(self, number);
+        double work = task->kind == TH_TRACE_CALL ? th_recording_seconds(self->recording, number) : 0;
+        if (cue->kind == TH_CUE_CALL && isinf(least[cue->routine]))
+            return th_refuse(error, _("thence: error: each host gives routine '%s' the cost 'never'"),
+                             (char *)self->recording->routines->pdata[cue->routine]);
+        for (int edge = task->first_edge; edge < task->first_edge + task->n_edges; edge++)
+            chains[number] = MAX(chains[number], chains[th_trace_edge(trace, edge)->from]);
+        chains[number] +=
+            cue->kind == TH_CUE_CALL ? work * least[cue->routine] : work / self->cast->speeds[0];
+        prediction->work += work;
+        prediction->least_by_work += cue->kind == TH_CUE_CALL ? work / rates[cue->routine] : 0;
+        prediction->least_by_path = MAX(prediction->least_by_path, chains[number]);
+    }
+    return true;
+}
+
+static void begin_trace(ThSimulation *self)
+{
+    const ThTrace *trace = self->recording->trace;
+    const ThTopology *topology = &self->cast->network.topology;
+    g_autofree char *pool_text = th_pool_to_string(self->cast->pool);
+    g_autofree char *network = th_describe_network(self->scenario);
+
+    th_copy_program(self->writer, trace, pool_text);
+    TH_TRACE(self->writer, TH_RECORD_PREDICTION, topology->shape, topology->dimensions);
+    th_trace_put_string(self->writer, network);
+    for (int host = 0; host < self->scenario->n_hosts; host++) {
+        TH_TRACE(self->writer, TH_RECORD_HOST_READY, host, 0);
+        th_trace_put_string(self->writer, self->cast->hosts[host].architecture);
+    }
+    TH_TRACE(self->writer, TH_RECORD_START, trace->started_at);
+    th_copy_blocks(self->writer, trace);
+}
+
+static void end_trace(const ThSimulation *self)
+{
+    TH_TRACE(self->writer, TH_RECORD_FINISHED, self->finish - TH_EPOCH);
+    th_copy_outputs(self->writer, self->recording->trace);
+    TH_TRACE(self->writer, TH_RECORD_END, 0);
+    th_trace_put_string(self->writer, NULL);
+}
+
+static void rehearse(ThSimulation *self, ThPrediction *prediction)
+{
+    const ThScenario *scenario = self->scenario;
+    ThRunOptions options = {
+        .link = &self->link,
+        .hosts = self->cast->hosts,
+        .n_hosts = scenario->n_hosts,
+        .policy = scenario->policy,
+        .costs = self->costs,
+        .links = self->cast->links,
+        .clock = &self->clock,
+        .never_relays = scenario->multicast != TH_MULTICAST_TREE,
+        .trace = self->writer,
+    };
+
+    self->rehearsal = th_rehearsal_new(&options, &self->recording->script);
+    for (int host = 0; host < scenario->n_hosts; host++) {
+        th_modelled_host_init(self, host);
+        prediction->n_slots += self->cast->hosts[host].slots;
+    }
+    if (self->writer)
+        begin_trace(self);
+    th_agenda_add(&self->agenda, self->clock, take_turn, self, 0);
+    th_agenda_run(&self->agenda);
+    g_assert(th_rehearsal_is_over(self->rehearsal));
+    if (self->writer)
+        end_trace(self);
+
+    prediction->seconds = (double)(self->finish - TH_EPOCH) / 1e9;
+    prediction->calls = th_rehearsal_statistics(self->rehearsal)->calls;
+    prediction->bytes_between_hosts = th_rehearsal_statistics(self->rehearsal)->bytes_between_hosts;
+    prediction->placement_seconds = (double)self->placement_time / 1e9;
+    th_rehearsal_free(self->rehearsal);
+    for (int host = 0; host < scenario->n_hosts; host++)
+        th_modelled_host_clear(&self->hosts[host]);
+}
+
+bool th_predict(const ThRecording *recording, const ThScenario *scenario, ThTraceWriter *writer,
+                ThPrediction *prediction, GError **error)
+{
+    g_auto(ThCast) cast = th_cast_of(scenario);
+    g_autoptr(ThCosts) costs = th_costs_new(recording->script.n_routines + 1, scenario->n_hosts);
+    g_autofree ThModelledHost *hosts = g_new(ThModelledHost, scenario->n_hosts);
+    g_autoptr(GHashTable) awaited = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
+    g_autoptr(GHashTable) unstarted = th_transfer_set_new();
+    ThSimulation self = {recording,
+                         scenario,
+                         &cast,
+                         costs,
+                         writer,
+                         .hosts = hosts,
+                         .awaited = awaited,
+                         .unstarted = unstarted,
+                         .link.send = send_orders,
+                         .clock = TH_EPOCH};
+    g_autoptr(ThNetwork) network = th_network_new(&cast.network, &self.agenda);
+
+    self.network = network;
+    costs->is_static = !scenario->policy->adapts;
+    *prediction = (ThPrediction){scenario->n_hosts};
+    if (!find_limits(&self, prediction, error))
+        return false;
+    rehearse(&self, prediction);
+    return self.finish < th_duration(TH_MOST_PREDICTED_SECONDS) ||
+           th_refuse(error, _("thence: error: this run would take more than six years"));
+}
