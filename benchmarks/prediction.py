@@ -1,6 +1,5 @@
 """Predictions against the runs that they foretell, and the cost of placement in large pools."""
 import json
-import shutil
 import statistics
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -45,12 +44,12 @@ def error_of(bench: Bench, program: str, values: Mapping[str, object], pool: str
 
 
 def accuracy(bench: Bench) -> None:
-    shutil.rmtree(bench.scratch / "thence" / "measured-1", ignore_errors=True)
-    for program, values in PROGRAMS.items():
-        answer = record(bench, program, values)
-        for name, slownesses in POOLS.items():
-            pool = bench.pool({f"h{i}": f'speed="{1 / slowness}" cflags="-DSLOWNESS={slowness}"'
-                               for i, slowness in enumerate(slownesses)})
+    for name, slownesses in POOLS.items():
+        pool = bench.pool({f"h{i}": f'speed="{1 / slowness}" cflags="-DSLOWNESS={slowness}"'
+                           for i, slowness in enumerate(slownesses)})
+        output_of(bench.build / "thence", "pool", "probe", *pool.split())
+        for program, values in PROGRAMS.items():
+            answer = record(bench, program, values)
             bench.judge(f"{program} on {name}, error", error_of(bench, program, values, pool, answer), at_most=0.1)
 
 

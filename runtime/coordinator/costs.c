@@ -15,8 +15,9 @@
  * long that trying it again costs little. */
 #define LAPSE_CALLS 20
 #define LAPSE_SECONDS 1
-/* A host with no timings is taken to need this share of the time that the best one suggests. */
-#define HOPE 0.9
+/* A host with no timings is taken to be this much faster than the best one suggests. The hope fades with each
+ * that is tried, or a chain of calls would tour the whole pool. */
+#define HOPE 0.1
 
 ThCosts *th_costs_new(int n_routines, int n_hosts)
 {
@@ -135,7 +136,8 @@ double th_cost_estimate(const ThCostClass *class, int host, double now)
         return timed_estimate(class, cost);
     /* A host that is never tried could never show that it is the fastest. */
     const ThHostCost *best = &class->hosts[class->best_host];
-    return MIN(expected, HOPE * timed_estimate(class, best) / best->prior * cost->prior);
+    double hope = HOPE / class->n_hosts_timed / class->n_hosts_timed;
+    return MIN(expected, (1 - hope) * timed_estimate(class, best) / best->prior * cost->prior);
 }
 
 static void average(double *mean, double *weight, double sample, double memory)
@@ -149,6 +151,7 @@ void th_cost_learn(ThCostClass *class, int host, double seconds, double now)
     ThHostCost *cost = &class->hosts[host];
 
     seconds = MAX(seconds, LEAST_SECONDS);
+    class->n_hosts_timed += cost->weight == 0;
     if (has_lapsed(cost, now))
         cost->weight = 0;
     if (cost->weight > 0) {

@@ -22,7 +22,8 @@ typedef struct {
     double unit;   /* The time of a call where the prior is 1. */
     double spread; /* The squared coefficient of variation of the calls on one host. */
     double weight, spread_weight;
-    gint64 n_timed;   /* In this run. */
+    gint64 n_timed; /* In this run. */
+    int n_hosts_timed;
     int best_host;    /* Whose timings compare best with its prior. */
     bool is_anchored; /* It has been timed on a host whose cost is fixed. */
     ThHostCost hosts[];
