@@ -86,7 +86,12 @@ if has_editor
 endif
 
 install_subdir('examples', install_dir: pkgdatadir)
-install_subdir('docs', install_dir: get_option('datadir') / 'doc/thence', strip_directory: true)
+docdir = get_option('datadir') / 'doc/thence'
+install_data('README.md', 'LICENSE', install_dir: docdir)
+install_subdir('docs', install_dir: docdir)
+# The manual's links lead to these.
+install_symlink('data', pointing_to: '../../thence', install_dir: docdir)
+install_symlink('examples', pointing_to: '../../thence/examples', install_dir: docdir)
 
 subdir('po')
 subdir('data')

@@ -638,7 +638,6 @@ static void test_own_code(void)
     click_text(window->workspace->problems, "It Is Right");
     g_assert_null(strstr(project()->program_text, "guessed"));
 
-    click_text(window, "Add Output");
     click_text(window, "Add Variable");
     click_widget(th_find_widget(GTK_WIDGET(window->workspace->inspector), "shape"));
     type("1");
@@ -647,12 +646,13 @@ static void test_own_code(void)
     click_text(window, "Fan");
     type("0:4\n");
     click_text(window, "Add Reduction");
-    click_widget(th_find_widget(GTK_WIDGET(window->workspace->inspector), "into"));
     type("result");
     screenshot("reduction");
     click_at(title_of("fan"));
     type("p");
     type("art = sq(i, x2)\n");
+    g_assert_null(find_text(window->workspace->problems, "Add Input"));
+    click_text(window->workspace->problems, "Add Output");
     run_and_await("Done: 4 calls");
     await_output("28");
 
@@ -665,6 +665,12 @@ static void test_own_code(void)
     type("do");
     AWAIT(find_text(window, "ddot(n, x, incx, y, incy)"));
     press("Escape");
+
+    click_text(window, "More for Routines");
+    click_text(window, "Add Setup for Each Worker");
+    type("sq(m, x2)");
+    AWAIT(find_text(window->workspace->problems, "Add Input"));
+    g_assert_null(find_text(window->workspace->problems, "Declare Variable"));
     screen_close_all();
 }
 
@@ -706,12 +712,20 @@ static void test_graphs(void)
     g_assert_cmpint(watch->focus.step, ==, node);
     g_assert_nonnull(th_stage_shape(live->stage, node));
 
+    /* Stepping in ends neither the run nor what can be undone in there. */
+    press("alt+1");
+    click_text(window, "Step Into Graph");
+    g_assert_true(th_history_can_undo(project()->history));
+    g_assert_nonnull(th_run_page_trace(window->run_page));
+    press("alt+Home");
+
     test_write("part.thence", "Someone else's");
     press("ctrl+s");
     choose_file("primes.thence");
     AWAIT(g_str_equal(gtk_window_get_title(GTK_WINDOW(window)), "primes.thence"));
     assert_shell(
         "$THENCE run primes.thence --set limit=10 --set slices=1 | grep -w 4 && grep Someone part.thence");
+    g_assert_false(th_history_can_undo(project()->history));
 
     /* The caller notices when its callee changes. */
     assert_shell("sed -i 's/name=\"limit\"/name=\"m\"/' part2.thence");

@@ -180,11 +180,35 @@ static void test_setup(void)
                  "$THENCE replay saved -- -batch -ex finish | grep -w 60");
 }
 
+static void test_import_doubts(void)
+{
+    test_write("s.c", "#include <stdio.h>\n#include <stdlib.h>\nint count;\n"
+                      "int order(const void *a, const void *b);\n"
+                      "void sorted(int n, double x[n]) { qsort(x, n, 8, order); }\n"
+                      "void shown(int n) { printf(\"%d\", n); }\n"
+                      "void counted(int n) { count += n; }\n"
+                      "double first(double *x) { return x[0] + x[1]; }\n");
+    test_write(
+        "m.f90",
+        "module m\nprivate\npublic :: g\ninterface g\nmodule procedure hidden\nend interface\ncontains\n"
+        "subroutine hidden(x)\nx = 1\nend subroutine\nend module\n"
+        "subroutine one(x)\nx = 1\nentry two(x)\nx = 2\nend\n");
+    g_autoptr(Run) run = run_thence("import s.c m.f90");
+
+    assert_status(
+        run, 0, "'hidden' is left out: it is private(.|\n)*'one' is left out.*ENTRY(.|\n)*'two' is left out");
+    assert_matches(run->output, "name=\"sorted\">\n.*\n.*shape=\"n\" intent=\"inout\" guessed=\"intent\"");
+    assert_matches(run->output, "name=\"shown\">(.|\n)*name=\"counted\">");
+    assert_matches(run->output,
+                   "name=\"first\" returns=\"float64\" pure=\"true\">\n.*shape=\"\\*\" guessed=\"shape\"");
+}
+
 int main(int argc, char **argv)
 {
     test_init(&argc, &argv);
     test_add("/import/c", test_import_c);
     test_add("/import/fortran", test_import_fortran);
+    test_add("/import/doubts", test_import_doubts);
     test_add("/import/adds", test_import_adds);
     test_add("/declarations/lapack", test_lapack);
     test_add("/declarations/link", test_shipped_declarations_link);

@@ -375,6 +375,49 @@ static void test_flood(void)
     screen_close_all();
 }
 
+static void test_what_if(void)
+{
+    write_gated_program();
+    open_gates();
+    open_file("p.thence");
+    click_text(window, "What If");
+    AWAIT(find_text(window, "Nothing to Predict From"));
+    press("ctrl+r");
+    await_status(window, "Done: 16 calls");
+
+    press("alt+6");
+    await_text("what-if", "On 64 hosts it would take");
+    click_widget(named("speeds"));
+    type("x");
+    AWAIT(find_text(window, "No Prediction"));
+    press("BackSpace");
+    click_widget(named("hosts"));
+    press("ctrl+a");
+    type("9\n");
+    gtk_drop_down_set_selected(GTK_DROP_DOWN(named("topology")), 2);
+    await_text("what-if", "On 9 hosts it would take");
+    AWAIT(gtk_widget_is_sensitive(find_text(window, "Watch the Predicted Run")));
+    screenshot("what-if");
+
+    GtkApplication *application = gtk_window_get_application(GTK_WINDOW(window));
+    click_text(window, "Watch the Predicted Run");
+    AWAIT(gtk_application_get_windows(application)->next);
+    GList *windows = gtk_application_get_windows(application);
+    window = windows->data == window ? windows->next->data : windows->data;
+    watch = window->run_page->watch;
+    await_status(window, "Predicted, not measured");
+    g_assert_cmpint(watch->trace->topology.radix, ==, 3);
+    screen_settle();
+    g_assert_true(gtk_widget_get_mapped(named("topology-view")));
+
+    guint at_the_end = pixels_of(named("topology-view"));
+    th_watch_seek(watch, th_trace_transfer(watch->trace, 0)->arrival - 1);
+    screen_settle();
+    g_assert_cmpuint(pixels_of(named("topology-view")), !=, at_the_end);
+    screenshot("predicted");
+    screen_close_all();
+}
+
 int main(int argc, char **argv)
 {
     screen_init(&argc, &argv);
@@ -387,5 +430,6 @@ int main(int argc, char **argv)
     test_add("/watch/headless-run", test_headless_run);
     test_add("/watch/broken-traces", test_broken_traces);
     test_add("/watch/flood", test_flood);
+    test_add("/watch/what-if", test_what_if);
     return g_test_run();
 }

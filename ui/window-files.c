@@ -153,7 +153,8 @@ ACTION(save)
 
 ACTION(save_as)
 {
-    save_program(self, true, false);
+    if (th_window_return_to_top(self))
+        save_program(self, true, false);
 }
 
 static void on_export_chosen(GtkWidget *self, const char *path)

@@ -16,14 +16,22 @@ static bool save(ThWindow *self)
     th_window_finish_editing(self);
     if (th_project_save(self->workspace->project, &error))
         return true;
-    th_show_error(GTK_WIDGET(self), _("Could Not Save"), error);
+
+    AdwMessageDialog *dialog = th_show_message(GTK_WIDGET(self), _("Could Not Save"), error->message);
+    if (self->callers) {
+        adw_message_dialog_add_response(dialog, "discard", _("_Discard and Step Out"));
+        adw_message_dialog_set_response_appearance(dialog, "discard", ADW_RESPONSE_DESTRUCTIVE);
+        g_signal_connect_object(dialog, "response::discard", G_CALLBACK(th_window_leave_graph), self,
+                                G_CONNECT_SWAPPED);
+    }
     return false;
 }
 
 void th_window_leave_graph(ThWindow *self)
 {
-    g_autoptr(ThWorkspace) caller = self->callers->data;
-    const ThProject *callee = self->workspace->project;
+    ThWorkspace *caller = self->callers->data;
+    ThWorkspace *left = self->workspace;
+    ThProject *callee = left->project;
 
     /* What is saved on a draft's desk has no lasting place yet. */
     if (th_history_can_undo(callee->history) || g_hash_table_size(callee->sources) > 0) {
@@ -32,6 +40,8 @@ void th_window_leave_graph(ThWindow *self)
     }
     self->callers = g_slist_delete_link(self->callers, self->callers);
     th_window_set_workspace(self, caller);
+    if (th_project_is_modified(callee))
+        gtk_stack_remove(self->workspaces, GTK_WIDGET(left));
     th_project_refresh(caller->project);
     gtk_widget_grab_focus(GTK_WIDGET(caller->canvas));
 }
@@ -51,22 +61,39 @@ bool th_window_return_to_top(ThWindow *self)
     return return_to(self, NULL);
 }
 
+/* What runs is the outermost program, on its own pool. */
+static ThWorkspace *open_callee(ThWindow *self, const char *path)
+{
+    static const char *const unused_pages[] = {"pool", "run", "what-if"};
+    g_autoptr(GError) error = NULL;
+    g_autoptr(ThProject) project = th_project_open(path, false, &error);
+
+    if (!project) {
+        th_show_error(GTK_WIDGET(self), _("Could Not Open the Program"), error);
+        return NULL;
+    }
+    ThWorkspace *workspace = th_workspace_new(project);
+    for (size_t i = 0; i < G_N_ELEMENTS(unused_pages); i++)
+        gtk_stack_page_set_visible(
+            gtk_stack_get_page(workspace->pages,
+                               gtk_stack_get_child_by_name(workspace->pages, unused_pages[i])),
+            FALSE);
+    return workspace;
+}
+
 static bool enter(ThWindow *self, const char *path)
 {
-    g_autoptr(GError) error = NULL;
-    g_autoptr(ThProject) project = save(self) ? th_project_open(path, false, &error) : NULL;
-
-    if (error)
-        th_show_error(GTK_WIDGET(self), _("Could Not Open the Program"), error);
-    if (!project)
+    if (!save(self))
+        return false;
+    ThWorkspace *workspace = TH_WORKSPACE(gtk_stack_get_child_by_name(self->workspaces, path));
+    if (!workspace && !(workspace = open_callee(self, path)))
         return false;
 
-    /* What runs is the outermost program, on its own pool. */
-    ThWorkspace *workspace = th_workspace_new(project);
-    gtk_stack_page_set_visible(gtk_stack_get_page(workspace->pages, GTK_WIDGET(workspace->pool)), FALSE);
-    gtk_stack_page_set_visible(gtk_stack_get_page(workspace->pages, GTK_WIDGET(workspace->run)), FALSE);
-    self->callers = g_slist_prepend(self->callers, g_object_ref(self->workspace));
+    self->callers = g_slist_prepend(self->callers, self->workspace);
     th_window_set_workspace(self, workspace);
+    th_collect_remarks(workspace->project, self->run_page->child && !th_run_page_is_running(self->run_page)
+                                               ? self->run_page->child->messages
+                                               : "");
     th_workspace_show_graph(workspace);
     return true;
 }

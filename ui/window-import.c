@@ -36,8 +36,7 @@ static void take_in(ThWindow *self, ThProject *project, const ThImport *import)
         project, ngettext("Declared %d routine", "Declared %d routines", (unsigned long)import->n_routines),
         import->n_routines);
     if (import->omissions->len > 0)
-        th_show_error(GTK_WIDGET(self), _("Some Routines Were Left Out"),
-                      &(GError){.message = import->omissions->str});
+        th_show_message(GTK_WIDGET(self), _("Some Routines Were Left Out"), import->omissions->str);
 }
 
 static void on_surveyed(GObject *window, GAsyncResult *result, void *data)
@@ -52,7 +51,7 @@ static void on_surveyed(GObject *window, GAsyncResult *result, void *data)
         if (import)
             take_in(self, job->project, import);
         else
-            th_show_error(GTK_WIDGET(self), _("Could Not Import"), error);
+            th_show_message(GTK_WIDGET(self), _("Could Not Import"), error->message);
     }
     g_object_unref(job->toast);
     g_object_unref(job->project);

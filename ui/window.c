@@ -1,5 +1,7 @@
 #include "window.h"
 
+#include "predict/what-if.h"
+
 #include <glib/gi18n.h>
 
 #define ACTION(name) static void name(GSimpleAction *action, GVariant *parameter, void *self)
@@ -64,7 +66,7 @@ ACTION(focus_graph)
 
 ACTION(show_page)
 {
-    if (g_str_equal(g_variant_get_string(parameter, NULL), "pool") && !th_window_return_to_top(self))
+    if (!g_str_equal(g_variant_get_string(parameter, NULL), "code") && !th_window_return_to_top(self))
         return;
 
     GtkStack *pages = workspace_of(self)->pages;
@@ -156,14 +158,17 @@ void th_window_set_workspace(ThWindow *self, ThWorkspace *workspace)
     self->workspace = workspace;
     add_toggle(self, "outline", workspace->outline_box);
     add_toggle(self, "bottom", workspace->bottom);
-    th_window_enable(self, "save-as", !self->callers);
     th_window_enable(self, "step-out", self->callers);
     gtk_widget_set_visible(self->back, self->callers != NULL);
     gtk_widget_insert_action_group(GTK_WIDGET(self), "graph", th_canvas_actions(workspace->canvas));
 
     gtk_window_set_focus(GTK_WINDOW(self), NULL);
     gtk_stack_switcher_set_stack(self->switcher, workspace->pages);
-    adw_toast_overlay_set_child(self->toasts, GTK_WIDGET(workspace));
+    gtk_widget_set_visible(GTK_WIDGET(self->switcher), TRUE);
+    if (!gtk_widget_get_parent(GTK_WIDGET(workspace)))
+        gtk_stack_add_named(self->workspaces, GTK_WIDGET(workspace),
+                            self->callers ? workspace->project->program->path : NULL);
+    gtk_stack_set_visible_child(self->workspaces, GTK_WIDGET(workspace));
     g_signal_connect_object(workspace->project, "state-changed", G_CALLBACK(show_state), self,
                             G_CONNECT_SWAPPED);
     g_signal_connect_object(workspace->project, "notice", G_CALLBACK(on_notice), self, G_CONNECT_SWAPPED);
@@ -190,8 +195,11 @@ ThWindow *th_window_show_project(ThWindow *self, ThProject *project)
     g_action_map_add_action_entries(G_ACTION_MAP(self), entries, G_N_ELEMENTS(entries), self);
     th_window_add_graph_actions(self);
     th_window_enable(self, "save", true);
+    th_window_enable(self, "save-as", true);
     th_window_enable(self, "export", true);
     gtk_widget_set_visible(self->tools, TRUE);
+    self->workspaces = GTK_STACK(gtk_stack_new());
+    adw_toast_overlay_set_child(self->toasts, GTK_WIDGET(self->workspaces));
     th_window_set_workspace(self, workspace);
     self->run_page = workspace->run;
     th_window_add_run_actions(self);
@@ -209,7 +217,12 @@ ThWindow *th_window_show_trace(ThWindow *self, const char *path)
     self = vacant_window(self);
     self->run_page = TH_RUN_PAGE(th_run_page_new_for_trace(absolute));
     th_window_add_run_actions(self);
-    adw_toast_overlay_set_child(self->toasts, GTK_WIDGET(self->run_page));
+    GtkStack *pages = GTK_STACK(gtk_stack_new());
+    gtk_stack_add_titled(pages, GTK_WIDGET(self->run_page), "run", _("Run"));
+    gtk_stack_add_titled(pages, th_what_if_new(self->run_page), "what-if", _("What If"));
+    gtk_stack_switcher_set_stack(self->switcher, pages);
+    gtk_widget_set_visible(GTK_WIDGET(self->switcher), TRUE);
+    adw_toast_overlay_set_child(self->toasts, GTK_WIDGET(pages));
     gtk_window_set_title(GTK_WINDOW(self), name);
     adw_window_title_set_subtitle(self->title, place);
     gtk_window_present(GTK_WINDOW(self));
@@ -222,14 +235,14 @@ static void th_window_dispose(GObject *object)
 {
     ThWindow *self = TH_WINDOW(object);
 
-    self->run_page = NULL;
+    if (g_steal_pointer(&self->run_page))
+        gtk_stack_switcher_set_stack(self->switcher, NULL);
     if (g_steal_pointer(&self->workspace)) {
         g_action_map_remove_action(G_ACTION_MAP(self), "outline");
         g_action_map_remove_action(G_ACTION_MAP(self), "bottom");
         gtk_window_set_focus(GTK_WINDOW(self), NULL);
-        gtk_stack_switcher_set_stack(self->switcher, NULL);
         adw_toast_overlay_set_child(self->toasts, NULL);
-        g_clear_slist(&self->callers, g_object_unref);
+        g_clear_slist(&self->callers, NULL);
     }
     G_OBJECT_CLASS(th_window_parent_class)->dispose(object);
 }
@@ -258,6 +271,7 @@ static void th_window_class_init(ThWindowClass *class)
         {GDK_KEY_Home, GDK_ALT_MASK, "win.step-out"},
         {GDK_KEY_F2, 0, "win.edit-selection"},
         {GDK_KEY_5, GDK_ALT_MASK, "win.show-problems"},
+        {GDK_KEY_6, GDK_ALT_MASK, "win.show-page", "what-if"},
         {GDK_KEY_F9, 0, "win.outline"},
         {GDK_KEY_j, GDK_CONTROL_MASK, "win.bottom"},
         {GDK_KEY_1, GDK_ALT_MASK, "win.focus-graph"},

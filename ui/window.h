@@ -10,6 +10,7 @@ struct _ThWindow {
     AdwApplicationWindow parent;
     ThWorkspace *workspace; /* NULL unless it has a project. */
     ThRunPage *run_page;    /* The outermost workspace's, or a trace's. NULL on the welcome page. */
+    GtkStack *workspaces;   /* All that it has had, by path, so that runs and histories last. */
     GSList *callers;        /* The workspaces that have been stepped through, the latest first. */
     bool closes_after_saving;
 
@@ -25,7 +26,7 @@ ThWindow *th_window_new(GtkApplication *application);
 /* In this window if it shows the welcome page, and otherwise in a new one. Each returns that window. */
 ThWindow *th_window_show_project(ThWindow *self, ThProject *project);
 ThWindow *th_window_show_trace(ThWindow *self, const char *path);
-/* Puts another in view. The window takes a reference. */
+/* Puts another in view, and keeps it. */
 void th_window_set_workspace(ThWindow *self, ThWorkspace *workspace);
 void th_window_enable(ThWindow *self, const char *action, bool enabled);
 /* Makes a field that is still being edited store its text. */

@@ -2,7 +2,9 @@
 
 #include "editing/borrowed.h"
 #include "editing/names.h"
+#include "editing/skeleton.h"
 #include "language/check.h"
+#include "predict/what-if.h"
 
 #include <glib/gi18n.h>
 
@@ -24,10 +26,11 @@ void th_workspace_show_run(ThWorkspace *self)
 
 static void on_page_changed(ThWorkspace *self)
 {
-    const GtkWidget *page = gtk_stack_get_visible_child(self->pages);
+    GtkWidget *page = gtk_stack_get_visible_child(self->pages);
     bool was_wide = self->is_on_wide_page;
 
-    self->is_on_wide_page = page == GTK_WIDGET(self->run) || page == GTK_WIDGET(self->pool);
+    self->is_on_wide_page =
+        page != GTK_WIDGET(self->code) && !gtk_widget_is_ancestor(GTK_WIDGET(self->canvas), page);
     gtk_widget_set_visible(GTK_WIDGET(self->inspector_box), !self->is_on_wide_page);
     if (was_wide && !self->is_on_wide_page) {
         gtk_widget_set_visible(self->outline_box, self->had_outline);
@@ -91,12 +94,35 @@ static void offer_to_write(ThWorkspace *self, const ThElement *routine)
         ADW_TOAST_OVERLAY(gtk_widget_get_ancestor(GTK_WIDGET(self), ADW_TYPE_TOAST_OVERLAY)), toast);
 }
 
+/* What comes with Thence is only to be read. */
+static void describe_shipped(ThWorkspace *self, const ThElement *use, const ThElement *only)
+{
+    const char *name = th_element_text_of(use, "name");
+    const ThElement *lent = th_element_find(self->project->program->root->borrowed, TH_TAG_USE, "name", name);
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    for (const ThElement *routine = lent ? lent->first_child : NULL; routine; routine = routine->next) {
+        const ThElement *description = th_element_child(routine, TH_TAG_DESCRIPTION);
+        g_autofree char *hint =
+            only ? th_routine_hint(routine) : g_strdup(th_element_text_of(routine, "name"));
+        if (!only || routine == only)
+            g_string_append_printf(text, only ? "%s\n\n%s" : "%s  %s\n", hint,
+                                   description && description->text ? description->text : "");
+    }
+    th_show_message(GTK_WIDGET(self), only ? th_element_text_of(only, "name") : name, text->str);
+}
+
 /* Returns whether the element, or the routine that it stands for, is in another program. */
 static bool step_into(ThWorkspace *self, const ThElement *element, const ThElement *routine)
 {
     g_autofree char *path = th_referred_file(routine ? routine : element, self->project->program->path);
+    const ThElement *use = routine && th_routine_home(routine) ? routine->parent : element;
     int line = 0;
 
+    if (use->tag == TH_TAG_USE && !th_element_get(use, "file")) {
+        describe_shipped(self, use, routine);
+        return true;
+    }
     if (!path && routine && th_routine_home(routine)) {
         path = g_strdup(th_routine_home(routine));
         line = routine->line;
@@ -287,6 +313,7 @@ ThWorkspace *th_workspace_new(ThProject *project)
     gtk_stack_add_titled(self->pages, GTK_WIDGET(self->code), "code", _("Code"));
     gtk_stack_add_titled(self->pages, GTK_WIDGET(self->pool), "pool", _("Pool"));
     gtk_stack_add_titled(self->pages, GTK_WIDGET(self->run), "run", _("Run"));
+    gtk_stack_add_titled(self->pages, th_what_if_new(self->run), "what-if", _("What If"));
     gtk_widget_set_vexpand(self->problems, TRUE);
     gtk_box_append(GTK_BOX(self->bottom), self->problems);
     g_signal_connect_object(self->pages, "notify::visible-child", G_CALLBACK(on_page_changed), self,

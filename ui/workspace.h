@@ -20,7 +20,7 @@ struct _ThWorkspace {
     ThPanel *inspector;
     GtkWidget *problems;
     bool has_had_problems;
-    /* The Pool and Run pages take all the room. These are the panels to bring back after them. */
+    /* The Pool, Run and What If pages take all the room. These are the panels to bring back after them. */
     bool is_on_wide_page, had_outline, had_bottom;
 
     GtkStack *pages;

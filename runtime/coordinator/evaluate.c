@@ -35,10 +35,9 @@ static ThOutcome evaluate_number(ThEvaluator *evaluator, const ThExpr *expr, ThV
     ThOutcome outcome = th_evaluate(evaluator, expr, value);
 
     if (outcome == TH_KNOWN && value->kind == TH_VALUE_LARGE)
-        return th_evaluator_fail(
-            evaluator,
-            _("integer overflow: %" G_GUINT64_FORMAT " is past int64, so it can only be passed or copied"),
-            value->large);
+        return th_evaluator_fail(evaluator,
+                                 _("integer overflow: %ju is past int64, so it can only be passed or copied"),
+                                 (uintmax_t)value->large);
     return outcome;
 }
 
@@ -342,8 +341,8 @@ ThOutcome th_evaluate_shape(ThEvaluator *evaluator, const ThDeclaration *declara
         if (outcome != TH_KNOWN)
             return outcome;
         if (extents[d] < 0)
-            return th_evaluator_fail(evaluator, _("'%s' has a negative extent, %" G_GINT64_FORMAT),
-                                     declaration->name, extents[d]);
+            return th_evaluator_fail(evaluator, _("'%s' has a negative extent, %jd"), declaration->name,
+                                     (intmax_t)extents[d]);
     }
     if (th_array_bytes(declaration->type, declaration->rank, extents) >= 0)
         return TH_KNOWN;

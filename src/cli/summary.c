@@ -104,7 +104,7 @@ void th_print_summary(const ThTrace *trace, const ThAnalysis *analysis)
     if (trace->prediction)
         printf(_("This is a prediction, for: %s\n"), trace->prediction);
     printf("\n%s\n\n", analysis->verdict);
-    print_row(_("Run"), analysis->elapsed, 0);
+    print_row(C_("its duration", "Run"), analysis->elapsed, 0);
     print_row(_("Work"), analysis->work, 0);
     print_row(_("Critical path"), analysis->critical_path, 0);
     printf(_("  Speed-up %.2f, of a possible %.2f on these slots and %.2f on any number\n"),

@@ -13,7 +13,8 @@ static bool summarise(const ThCommand *command, char ***arguments, GError **erro
         {"json", 0, 0, G_OPTION_ARG_NONE, &json, N_("Print one JSON object, and nothing else"), NULL},
         G_OPTION_ENTRY_NULL,
     };
-    const char *path = th_command_parse(command, arguments, options, _("The run may still be going."), error);
+    const char *path =
+        th_command_parse(command, arguments, options, _("The run need not have ended."), error);
     g_autoptr(ThTrace) trace = path ? th_trace_load(path, error) : NULL;
 
     if (!trace)

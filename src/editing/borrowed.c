@@ -39,11 +39,14 @@ static ThElement *copy_routine(Lenders *lenders, const ThElement *routine, const
     const ThDocument *callee = open_lender(lenders, graph);
     ThElement *copy = th_element_copy_alone(routine);
 
+    copy->line = routine->line;
     th_element_set(copy, "graph", graph);
     TH_FOR_CHILDREN (arg, callee ? callee->root : routine) {
         if (arg->tag == TH_TAG_ARG)
             th_element_insert(copy, th_element_copy(arg), NULL);
     }
+    if (th_element_child(routine, TH_TAG_DESCRIPTION))
+        th_element_insert(copy, th_element_copy(th_element_child(routine, TH_TAG_DESCRIPTION)), NULL);
     th_element_insert(parent, copy, NULL);
     return copy;
 }

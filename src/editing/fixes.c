@@ -1,5 +1,6 @@
 #include "editing/fixes.h"
 
+#include "editing/borrowed.h"
 #include "editing/names.h"
 #include "editing/steps.h"
 #include "language/checker.h"
@@ -39,7 +40,7 @@ static bool marks_unknown_name(ThSite site, bool called)
         is_followed_by(site, "(") != called || site.element->parent->tag == TH_TAG_ROUTINE ||
         th_find_declaration(site.element, name))
         return false;
-    return !th_element_find(th_element_root(site.element), TH_TAG_ROUTINE, "name", name) &&
+    return !th_find_routine(th_element_root(site.element), name) &&
            !(called && g_strv_contains(th_function_names, name));
 }
 
@@ -48,6 +49,8 @@ char *th_fix_label(ThFix fix, const ThDiagnostic *diagnostic)
     ThSite site = diagnostic->site;
     bool is_unknown = marks_unknown_name(site, fix == TH_FIX_DECLARE_ROUTINE);
     bool in_call = g_strcmp0(site.attribute, "call") == 0;
+    bool in_graph = graph_around(site.element);
+    bool is_into = g_strcmp0(site.attribute, "into") == 0 && site.start == 0;
     bool in_condition = g_strcmp0(site.attribute, "while") == 0 || g_strcmp0(site.attribute, "test") == 0;
 
     switch (fix) {
@@ -61,11 +64,13 @@ char *th_fix_label(ThFix fix, const ThDiagnostic *diagnostic)
     case TH_FIX_DECLARE_ROUTINE:
         return is_unknown && in_call ? g_strdup(_("Declare Routine")) : NULL;
     case TH_FIX_DECLARE_VARIABLE:
-        return is_unknown && (in_call || in_condition) ? g_strdup(_("Declare Variable")) : NULL;
+        return is_unknown && in_graph && (in_call || in_condition || is_into)
+                   ? g_strdup(_("Declare Variable"))
+                   : NULL;
     case TH_FIX_DECLARE_INPUT:
-        return is_unknown && !(in_call && site.start == 0) ? g_strdup(_("Add Input")) : NULL;
+        return is_unknown && !is_into && !(in_call && site.start == 0) ? g_strdup(_("Add Input")) : NULL;
     default:
-        return is_unknown && in_call ? g_strdup(_("Add Output")) : NULL;
+        return is_unknown && in_graph && (in_call || is_into) ? g_strdup(_("Add Output")) : NULL;
     }
 }
 
@@ -207,6 +212,40 @@ static const char *wanted_type(const ThElement *node, const ThSyntax *root, cons
     return NULL;
 }
 
+typedef struct {
+    const char *name, *type;
+    char **shape;
+} Wish;
+
+static bool note_wish(const ThNameUse *use, void *data)
+{
+    Wish *wish = data;
+    g_autoptr(ThParse) parse = th_parse(th_element_text_of(use->site.element, "call"), TH_GRAMMAR_CALL);
+
+    if (!wish->type && use->writes && parse->root && g_str_equal(use->syntax->text, wish->name))
+        wish->type = wanted_type(use->site.element, parse->root, find_syntax(parse->root, use->syntax->start),
+                                 wish->shape);
+    return true;
+}
+
+/* A reduction's target is like what the calls in its fan give its part. */
+static const char *type_for_reduction(const ThElement *reduction, char **shape)
+{
+    Wish wish = {th_element_text_of(reduction, "name"), NULL, shape};
+
+    th_visit_uses(reduction->parent, note_wish, &wish);
+    return wish.type;
+}
+
+static bool is_written(const ThElement *step, const char *name)
+{
+    g_autoptr(GHashTable) read = th_name_set_new();
+    g_autoptr(GHashTable) written = th_name_set_new();
+
+    th_collect_uses(step, read, written);
+    return g_hash_table_contains(written, name);
+}
+
 static ThElement *declare(ThHistory *history, ThFix fix, ThSite site)
 {
     g_autofree char *name = marked_text(site);
@@ -218,7 +257,9 @@ static ThElement *declare(ThHistory *history, ThFix fix, ThSite site)
         return syntax ? declare_routine(history, site.element, parse->root, syntax) : NULL;
 
     g_autofree char *shape = guess_shape(site.element, syntax);
-    const char *type = wanted_type(site.element, parse->root, syntax, &shape);
+    const char *type = site.element->tag == TH_TAG_REDUCE && site.start == 0
+                           ? type_for_reduction(site.element, &shape)
+                           : wanted_type(site.element, parse->root, syntax, &shape);
     bool is_setting = fix == TH_FIX_DECLARE_INPUT && !shape;
 
     if (!type)
@@ -227,8 +268,10 @@ static ThElement *declare(ThHistory *history, ThFix fix, ThSite site)
         return th_edit_add(history, graph_around(site.element), TH_TAG_VARIABLE, "name", name, "type", type,
                            "shape", shape, NULL);
     return th_edit_add(history, root, TH_TAG_ARG, "name", name, "type", type, "shape", shape, "intent",
-                       fix == TH_FIX_DECLARE_OUTPUT ? "out" : NULL, "default", is_setting ? "10" : NULL,
-                       NULL);
+                       fix == TH_FIX_DECLARE_OUTPUT     ? "out"
+                       : is_written(site.element, name) ? "inout"
+                                                        : NULL,
+                       "default", is_setting ? "10" : NULL, NULL);
 }
 
 /* The node that writes the variable goes first, unless both do. */
@@ -236,13 +279,10 @@ static void add_arc(ThHistory *history, ThElement *node, const ThDiagnostic *dia
 {
     ThElement *rival = th_element_find(node->parent, TH_TAG_NODE, "id", diagnostic->rival);
     g_autofree char *name = marked_text(diagnostic->site);
-    g_autoptr(GHashTable) read = th_name_set_new();
-    g_autoptr(GHashTable) written = th_name_set_new();
 
     if (!rival)
         return;
-    th_collect_uses(rival, read, written);
-    bool rival_first = g_hash_table_contains(written, name);
+    bool rival_first = is_written(rival, name);
     th_edit_connect(history, rival_first ? rival : node, rival_first ? node : rival);
 }
 

@@ -117,6 +117,14 @@ bool th_history_commit(ThHistory *history, guint gesture)
     return true;
 }
 
+void th_history_forget(ThHistory *history)
+{
+    g_array_set_size(history->changes, 0);
+    g_array_set_size(history->step_ends, 0);
+    history->n_done = history->last_gesture = 0;
+    history->is_open = false;
+}
+
 bool th_history_can_undo(const ThHistory *history)
 {
     return history->n_done > 0;

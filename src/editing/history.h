@@ -17,6 +17,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ThHistory, th_history_free)
  * become one. Returns whether there were any changes. */
 bool th_history_commit(ThHistory *history, guint gesture);
 
+/* Nothing so far can then be undone or redone. */
+void th_history_forget(ThHistory *history);
+
 bool th_history_can_undo(const ThHistory *history);
 bool th_history_can_redo(const ThHistory *history);
 void th_history_undo(ThHistory *history);

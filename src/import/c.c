@@ -140,7 +140,7 @@ static bool can_be_called(ThSurvey *survey, const char *name, const ThDefinition
     if (definition->is_variadic)
         return th_survey_omit(survey, name, _("it takes any number of args"));
     if (result->passing != TH_BY_VALUE || (result->base != TH_BASE_VOID && !type_of(result)))
-        return th_survey_omit(survey, name, _("it returns something other than one number"));
+        return th_survey_omit(survey, name, _("it returns no single number of a type that Thence has"));
     for (guint i = 0; i < definition->parameters->len; i++) {
         const ThDefinedType *arg = &g_array_index(definition->parameters, ThDefinedType, i);
         if (!type_of(arg) || arg->inner_rank >= TH_MAX_RANK)

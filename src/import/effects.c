@@ -16,9 +16,12 @@ char *th_effects_of(const ThSurvey *survey, const char *link_name)
     return g_strndup(summary, (gsize)(end - summary));
 }
 
+/* Of a routine that may do anything, GCC says nothing. Only stores through its args may be listed. */
 bool th_effects_are_pure(const char *effects)
 {
-    return effects && !strstr(effects, "Side effects") && !strstr(effects, "Global memory written");
+    return effects && strstr(effects, "stores:") && !strstr(effects, "Side effects") &&
+           !strstr(effects, "Global memory written") &&
+           !g_regex_match_simple("stores:(\n   .*)*\n +(Every|access:(?! Parm))", effects, G_REGEX_RAW, 0);
 }
 
 ThUse th_effects_use(const char *effects, int arg)

@@ -115,7 +115,7 @@ static bool is_assumed_shape(const Symbol *arg)
 static const char *fault_of(const Procedure *procedure, const Symbol *arg)
 {
     if (!arg || has(arg, "PROCEDURE|EXTERNAL"))
-        return _("is a procedure, or a label to return to");
+        return _("is a procedure");
     if (!type_of(arg))
         return _("has a type that Thence does not have");
     if (has(arg, "POINTER|ALLOCATABLE") || (arg->array && strstr(arg->array, "AS_ASSUMED_RANK")))
@@ -198,8 +198,11 @@ static bool can_be_called(const Procedure *procedure, const Symbol *symbol, cons
         return th_survey_omit(procedure->survey, name, _("it is bind(C), for which it must be in a module"));
     if (result && (result->array || fault_of(procedure, &(Symbol){.type = result->type, .attributes = ""}) ||
                    after(result->type, "CHARACTER") || has(result, "POINTER|ALLOCATABLE")))
-        return th_survey_omit(procedure->survey, name, _("it returns something other than one number"));
+        return th_survey_omit(procedure->survey, name,
+                              _("it returns no single number of a type that Thence has"));
     for (; *names; names++) {
+        if (**names == '[')
+            return th_survey_omit(procedure->survey, name, _("it has an alternate return"));
         const char *fault = fault_of(procedure, g_hash_table_lookup(procedure->unit->symbols, *names));
         if (fault)
             return th_survey_omit(procedure->survey, name, _("its arg '%s' %s"), *names, fault);
@@ -207,11 +210,39 @@ static bool can_be_called(const Procedure *procedure, const Symbol *symbol, cons
     return true;
 }
 
+/* The dump does not say whether a module's names are private by default, so the compiler is asked. */
+static bool is_public(const ThSurvey *survey, const char *module, const char *name)
+{
+    ThBuilder *builder = survey->builder;
+    g_autofree char *command = g_strdup_printf("echo 'use %s, only: %s; end' >access.f90", module, name);
+    gsize length = builder->log->len;
+    bool compiles =
+        th_workshop_run(builder->workshop, command, builder->log) &&
+        th_builder_compile(builder, TH_LANGUAGE_FORTRAN, "-fsyntax-only", "access.f90", "access.o");
+
+    g_string_truncate(builder->log, length);
+    return compiles;
+}
+
+static void omit_entries(ThSurvey *survey, const Unit *unit)
+{
+    g_autoptr(GList) names = g_list_sort(g_hash_table_get_keys(unit->symbols), (GCompareFunc)strcmp);
+
+    for (const GList *name = names; name; name = name->next) {
+        if (has(g_hash_table_lookup(unit->symbols, name->data), "ENTRY"))
+            th_survey_omit(survey, name->data, _("it shares its code through ENTRY; declare it yourself"));
+    }
+}
+
 static void declare(ThSurvey *survey, const Unit *unit, const Unit *module)
 {
     const Symbol *symbol = g_hash_table_lookup((module ? module : unit)->symbols, unit->name);
     if (!symbol || !has(symbol, "PROCEDURE"))
         return;
+    if (has(symbol, "ENTRY-MASTER")) {
+        omit_entries(survey, unit);
+        return;
+    }
 
     g_autofree char *usual_name = module ? g_strdup_printf("__%s_MOD_%s", module->name, unit->name)
                                          : g_strconcat(unit->name, "_", NULL);
@@ -219,6 +250,10 @@ static void declare(ThSurvey *survey, const Unit *unit, const Unit *module)
     const ThDefinition *definition = g_hash_table_lookup(survey->definitions, link_name);
     if (!definition || !definition->is_external)
         return;
+    if (module && !has(symbol, "PUBLIC") && !is_public(survey, module->name, unit->name)) {
+        th_survey_omit(survey, unit->name, _("it is private to its module"));
+        return;
+    }
 
     g_autofree char *effects = th_effects_of(survey, link_name);
     Procedure procedure = {survey, unit, module ? module->name : NULL, effects};

@@ -148,7 +148,7 @@ static bool survey_source(ThBuilder *builder, const ThDocument *program, const c
     g_autofree char *code = read_product(builder, "code");
     th_definitions_read(definitions, object, &source);
     (is_fortran ? th_survey_fortran
-                : th_survey_c)(&(ThSurvey){import, program->root, path, definitions, effects, code});
+                : th_survey_c)(&(ThSurvey){import, program->root, path, definitions, effects, code, builder});
 
     g_autofree char *name = th_path_relative_to(program->path, path);
     if (!lists(program, path) && !th_element_find(import->additions, TH_TAG_SOURCE, "file", name)) {

@@ -6,6 +6,7 @@
  *   c.c         declares routines from the debugging information, and from the lowered code */
 #pragma once
 
+#include "compiler/builder.h"
 #include "compiler/definitions.h"
 #include "import/import.h"
 
@@ -17,6 +18,7 @@ typedef struct {
     GHashTable *definitions;
     char *effects; /* The dump of GCC's pass "modref". */
     char *code;    /* gfortran's symbols, or the GIMPLE of C. */
+    ThBuilder *builder;
 } ThSurvey;
 
 typedef struct {

@@ -169,10 +169,18 @@ static void check_guesses(ThChecker *checker, const ThElement *element, const Th
 {
     const char *guessed = th_element_get(element, "guessed");
 
-    if (guessed)
-        th_report_warning(checker->diagnostics, th_site(element, "guessed"),
-                          _("this was guessed of arg '%s': %s; check it, and then remove the mark"),
-                          arg->name, guessed);
+    if (!guessed)
+        return;
+    const char *shape = th_element_get(element, "shape"), *intent = th_element_get(element, "intent");
+    g_autoptr(GString) guesses = g_string_new(NULL);
+    if (strstr(guessed, "shape") || !strstr(guessed, "intent"))
+        g_string_printf(guesses, "shape=\"%s\"", shape ? shape : "");
+    if (strstr(guessed, "intent"))
+        g_string_append_printf(guesses, "%sintent=\"%s\"", guesses->len > 0 ? " " : "",
+                               intent ? intent : "in");
+    th_report_warning(checker->diagnostics, th_site(element, "guessed"),
+                      _("this was guessed of arg '%s': %s; check it, and then remove the mark"), arg->name,
+                      guesses->str);
 }
 
 /* Declares them all before any shape, which may name a later one. Returns whether all have a type and rank.

@@ -265,7 +265,7 @@ static void take_start(ThTraceStore *store, ThFields *fields)
     store->public.started_at = th_field(fields, 0, LATEST_TIME);
     fields->bad |= !store->public.program || store->public.n_slots == 0;
     store->public.has_started = !fields->bad;
-    if (store->public.prediction && !fields->bad)
+    if (!fields->bad)
         store->public.topology = th_topology_of(store->public.topology.shape, (int)store->public.hosts->len,
                                                 store->public.topology.dimensions);
 }

@@ -174,7 +174,7 @@ typedef struct {
     GBytes *program, *pool; /* Their files. */
     bool serial;
     const char *prediction; /* What was modelled, in words; NULL if the run was real. */
-    ThTopology topology;    /* A prediction's. */
+    ThTopology topology;    /* A prediction's. A real run's is taken for a star. */
     int64_t started_at;     /* Microseconds since 1970. */
 
     ThTime end;     /* The latest time that it tells of. */

@@ -7,5 +7,7 @@
 GtkWidget *th_space_time_new(ThWatch *watch);
 /* The hosts and the links between them. */
 GtkWidget *th_network_view_new(ThWatch *watch);
+/* That or, for a prediction, the network that was modelled. */
+GtkWidget *th_network_or_topology_new(ThWatch *watch);
 /* What each host has sent to each other. */
 GtkWidget *th_traffic_matrix_new(ThWatch *watch);

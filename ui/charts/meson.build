@@ -16,5 +16,7 @@ chart_sources = files(
   'space-time-ruler.c',
   'space-time.c',
   'tasks.c',
+  'topology-map.c',
+  'topology-view.c',
   'traffic-matrix.c',
 )

@@ -84,6 +84,20 @@ static void add_reduction(ThProject *project, ThElement *fan)
     th_edit_set(project->history, reduction, "by", "sum");
 }
 
+/* The new card's field is the last of its name. */
+static void focus_new_member(GtkWidget *button, const char *field)
+{
+    GtkWidget *panel = gtk_widget_get_ancestor(button, TH_TYPE_PANEL);
+    GtkWidget *last = NULL;
+
+    th_panel_update(TH_PANEL(panel));
+    for (GtkWidget *card = gtk_widget_get_first_child(th_find_widget(panel, "form")); card;
+         card = gtk_widget_get_next_sibling(card))
+        last = th_find_widget(card, field) ? th_find_widget(card, field) : last;
+    if (last)
+        gtk_widget_grab_focus(last);
+}
+
 void th_form_add_members(const ThForm *form, ThTag tag)
 {
     static const char *const texts[TH_N_TAGS][2] = {
@@ -91,10 +105,12 @@ void th_form_add_members(const ThForm *form, ThTag tag)
         [TH_TAG_VARIABLE] = {N_("Variables"), N_("Add Variable")},
         [TH_TAG_REDUCE] = {N_("Reductions"), N_("Add Reduction")},
     };
+    GtkWidget *button = th_on_click(th_icon_button_new("list-add-symbolic", _(texts[tag][1])), form->element,
+                                    tag == TH_TAG_REDUCE ? add_reduction : add_arg_or_variable);
 
-    th_form_add_heading(form, _(texts[tag][0]),
-                        th_on_click(th_icon_button_new("list-add-symbolic", _(texts[tag][1])), form->element,
-                                    tag == TH_TAG_REDUCE ? add_reduction : add_arg_or_variable));
+    if (tag == TH_TAG_REDUCE)
+        g_signal_connect(button, "clicked", G_CALLBACK(focus_new_member), "into");
+    th_form_add_heading(form, _(texts[tag][0]), button);
     TH_FOR_CHILDREN (member, form->element) {
         if (member->tag != tag)
             continue;

@@ -81,6 +81,7 @@ static GtkWidget *build(ThProject *project)
 {
     ThForm form = {project, subject_of(project), GTK_BOX(gtk_box_new(GTK_ORIENTATION_VERTICAL, 12))};
 
+    gtk_widget_set_name(GTK_WIDGET(form.box), "form");
     (form.element ? fill : fill_several)(&form);
     return th_scroller_new(th_padded(GTK_WIDGET(form.box), 12));
 }

@@ -165,9 +165,9 @@ static GtkWidget *new_menu(Section section)
         return NULL;
 
     g_autofree char *label = g_strdup_printf(_("More for %s"), _(sections[section].title));
-    GtkWidget *menu = g_object_new(GTK_TYPE_MENU_BUTTON, "icon-name", "view-more-symbolic", "has-frame",
-                                   FALSE, "tooltip-text", label, "popover",
-                                   g_object_new(GTK_TYPE_POPOVER, "child", list, NULL), NULL);
+    GtkWidget *menu = g_object_new(
+        GTK_TYPE_MENU_BUTTON, "icon-name", "view-more-symbolic", "has-frame", FALSE, "tooltip-text", label,
+        "popover", g_object_new(GTK_TYPE_POPOVER, "child", list, "has-arrow", FALSE, NULL), NULL);
     th_set_accessible_label(menu, label);
     return menu;
 }

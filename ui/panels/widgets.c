@@ -130,13 +130,30 @@ GtkWidget *th_find_widget(GtkWidget *top, const char *name)
     return found;
 }
 
-void th_show_error(GtkWidget *near, const char *heading, const GError *error)
+AdwMessageDialog *th_show_message(GtkWidget *near, const char *heading, const char *text)
 {
-    g_autofree char *body = g_utf8_make_valid(error->message, (gssize)strcspn(error->message, "\n"));
-    GtkWidget *dialog = adw_message_dialog_new(GTK_WINDOW(gtk_widget_get_root(near)), heading, body);
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    GtkWidget *dialog = adw_message_dialog_new(GTK_WINDOW(gtk_widget_get_root(near)), heading, NULL);
 
+    if (strchr(g_strchomp(valid), '\n')) {
+        GtkWidget *lines = th_paragraph_new(NULL, NULL);
+        GtkWidget *scroller = th_scroller_new(lines);
+        th_label_set_start(GTK_LABEL(lines), valid);
+        gtk_widget_set_valign(lines, GTK_ALIGN_START);
+        g_object_set(scroller, "min-content-height", 160, "width-request", 480, NULL);
+        adw_message_dialog_set_extra_child(ADW_MESSAGE_DIALOG(dialog), scroller);
+    } else {
+        adw_message_dialog_set_body(ADW_MESSAGE_DIALOG(dialog), valid);
+    }
     adw_message_dialog_add_response(ADW_MESSAGE_DIALOG(dialog), "close", _("_Close"));
     gtk_window_present(GTK_WINDOW(dialog));
+    return ADW_MESSAGE_DIALOG(dialog);
+}
+
+void th_show_error(GtkWidget *near, const char *heading, const GError *error)
+{
+    g_autofree char *first_line = g_strndup(error->message, strcspn(error->message, "\n"));
+    th_show_message(near, heading, first_line);
 }
 
 typedef struct {

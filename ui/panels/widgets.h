@@ -31,6 +31,8 @@ void th_remove_children(GtkWidget *box);
 /* The first widget, from `top` down, with that name. */
 GtkWidget *th_find_widget(GtkWidget *top, const char *name);
 
+AdwMessageDialog *th_show_message(GtkWidget *near, const char *heading, const char *text);
+/* Only its first line. */
 void th_show_error(GtkWidget *near, const char *heading, const GError *error);
 
 typedef struct {

@@ -259,7 +259,9 @@ bool th_project_save_as(ThProject *self, const char *path, GError **error)
     g_hash_table_remove_all(self->sources);
     g_ptr_array_set_size(self->remarks, 0);
     self->is_draft = self->draft_has_work = false;
-    th_history_commit(self->history, 0);
+    /* The earlier versions have paths that no longer hold. */
+    if (th_history_commit(self->history, 0))
+        th_history_forget(self->history);
     th_project_refresh(self);
     watch(self);
     return th_project_save(self, error);

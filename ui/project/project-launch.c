@@ -15,7 +15,7 @@ GSubprocess *th_project_launch(ThProject *self, GSubprocessLauncher *launcher, G
 {
     g_autofree char *thence = th_find_installed("thence", ".", error);
     g_autofree char *directory =
-        self->is_draft ? g_get_current_dir() : g_path_get_dirname(self->program->path);
+        !self || self->is_draft ? g_get_current_dir() : g_path_get_dirname(self->program->path);
     g_autoptr(GStrvBuilder) command = g_strv_builder_new();
     g_auto(GStrv) rest = g_strv_builder_end(arguments);
 

@@ -98,7 +98,8 @@ char *th_unused_path(const char *path);
 bool th_edit_relocate(ThHistory *history, const ThDocument *program, const char *new_path, const char *home,
                       GError **error);
 
-/* project-launch.c. Starts `thence` in the directory where the program runs. It ends with the editor. */
+/* project-launch.c. Starts `thence` in the directory where the program runs. It ends with the editor.
+ * The project may be NULL. */
 GSubprocess *th_project_launch(ThProject *self, GSubprocessLauncher *launcher, GStrvBuilder *arguments,
                                GError **error);
 

@@ -18,7 +18,7 @@ static const struct {
     GtkWidget *(*create)(ThWatch *watch);
 } views[] = {
     {GRAPH, "live-graph", N_("Graph"), th_live_graph_new},
-    {NETWORK, "network", N_("Network"), th_network_view_new},
+    {NETWORK, "network", N_("Network"), th_network_or_topology_new},
     {NETWORK, "traffic", N_("Traffic"), th_traffic_matrix_new},
     {DETAILS, "results", N_("Results"), th_results_view_new},
     {DETAILS, "console", N_("Console"), th_console_view_new},

@@ -84,6 +84,10 @@ static char *describe_outcome(const ThRunPage *self, const ThTrace *trace)
         return g_strdup(_("Failed"));
 
     g_autofree char *time = th_format_time(self->watch->analysis->elapsed);
+    if (trace->prediction)
+        return g_strdup_printf(ngettext("Predicted, not measured: %s on %d host. %s",
+                                        "Predicted, not measured: %s on %d hosts. %s", trace->hosts->len),
+                               time, (int)trace->hosts->len, trace->prediction);
     /* Or else the views, which show the run unfinished, would seem to contradict it. */
     if (self->player->motion == TH_MOTION_FORWARDS)
         return g_strdup_printf(ngettext("Done: %'jd call in %s, now replaying",

@@ -1,0 +1,7 @@
+/* The page on which the latest run is predicted for other hosts. */
+#pragma once
+
+#include "run/run-page.h"
+
+/* The Run page must be in the same window. */
+GtkWidget *th_what_if_new(ThRunPage *run);
