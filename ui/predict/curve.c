@@ -7,7 +7,7 @@
 #define LEFT 56
 #define RIGHT 40
 #define TOP 40
-#define BOTTOM 48
+#define BOTTOM 60
 #define LABEL_WIDTH 80
 #define MOST_RULES 8
 
@@ -47,7 +47,7 @@ static void draw_rules(const Plot *plot)
                      colors->dim);
     }
     th_pen_write(plot->pen, TH_FONT_SMALL, _("Hosts"),
-                 (ThArea){area.x, area.y + area.height + 26, area.width, TH_LINE}, 0.5, colors->dim);
+                 (ThArea){area.x, area.y + area.height + 42, area.width, TH_LINE}, 0.5, colors->dim);
 }
 
 /* Returns where the next one's key goes. */
@@ -90,11 +90,8 @@ static void draw_points(const Plot *plot)
         if (taken - spot.x < LABEL_WIDTH * 0.65)
             continue;
         taken = spot.x;
-        write_at(plot, hosts, (ThSpot){spot.x, plot->area.y + plot->area.height + 18}, colors->dim);
-        write_at(plot, time,
-                 (ThSpot){spot.x + (i == 0 ? 28 : 0),
-                          spot.y + (spot.y > plot->area.y + plot->area.height - 20 ? -16 : 16)},
-                 colors->text);
+        write_at(plot, hosts, (ThSpot){spot.x, plot->area.y + plot->area.height + 34}, colors->dim);
+        write_at(plot, time, (ThSpot){spot.x, spot.y + 16}, colors->text);
     }
 }
 

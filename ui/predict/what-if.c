@@ -101,7 +101,7 @@ static void advise(const WhatIf *self, const ThCurvePoint *points, guint count)
                     ngettext("On %d host it would take %s: a speed-up of %.2f",
                              "On %d hosts it would take %s: a speed-up of %.2f", (unsigned long)last->hosts),
                     last->hosts, time, last->speedup);
-    if (enough == last)
+    if (2 * enough->hosts > last->hosts)
         gtk_label_set_text(GTK_LABEL(self->advice), _("More hosts may still help."));
     else
         th_label_printf(
