@@ -93,7 +93,7 @@ static void add_parcel(ThTopologyView *self, int number, double *loads)
             1);
 }
 
-/* Returns how many are on their way. */
+/* Returns how many are on their way. Those that arrive together share a message, and count as one. */
 static int find_transfers(ThTopologyView *self)
 {
     const ThWatch *watch = self->chart.watch;
@@ -103,12 +103,14 @@ static int find_transfers(ThTopologyView *self)
     g_array_set_size(self->parcels, 0);
     for (int pair = 0; pair < (int)watch->trace->links->len && !th_watch_is_over(watch); pair++) {
         int first = th_link_seek(watch->trace, pair, watch->cursor);
+        ThTime arrival = TH_NEVER;
         for (int place = first, number; place < first + MOST_PER_PAIR &&
                                         (number = th_link_transfer(watch->trace, pair, place)) != TH_NONE;
              place++) {
             const ThTraceTransfer *transfer = th_trace_transfer(watch->trace, number);
             if (transfer->departure <= watch->cursor && watch->cursor <= transfer->arrival &&
-                transfer->arrival != TH_NEVER) {
+                transfer->arrival != TH_NEVER && transfer->arrival != arrival) {
+                arrival = transfer->arrival;
                 add_parcel(self, number, loads);
                 count++;
             }
