@@ -38,6 +38,11 @@ static ThChart *chart_in(const char *tab)
     return TH_CHART(adw_bin_get_child(ADW_BIN(th_find_widget(GTK_WIDGET(window), tab))));
 }
 
+static ThChart *network_chart(void)
+{
+    return TH_CHART(th_find_widget(GTK_WIDGET(window), "network-view"));
+}
+
 static void open_trace(void)
 {
     window = screen_open("p.trace");
@@ -102,11 +107,11 @@ static ThSpot on_ruler(double share)
 static void test_selecting(void)
 {
     run_and_open();
-    guint network = pixels_of(chart_in("network"));
+    guint network = pixels_of(network_chart());
     click_at(on_screen(space_time, spot_of(USER, 1)));
     g_assert_cmpint(watch->focus.task, ==, call_of(USER, 1));
     g_assert_cmpint(watch->focus.step, ==, th_trace_find_step(watch->trace, "use"));
-    g_assert_cmpuint(pixels_of(chart_in("network")), !=, network);
+    g_assert_cmpuint(pixels_of(network_chart()), !=, network);
 
     press("Right");
     g_assert_cmpint(watch->focus.task, ==, call_of(USER, 2));
@@ -122,7 +127,7 @@ static void test_selecting(void)
         on_screen(space_time, th_area_centre(g_array_index(space_time->entries, ThLegendEntry, 0).area)));
     g_assert_cmpint(watch->focus.step, ==, th_trace_find_step(watch->trace, "make"));
 
-    ThNetworkView *view = TH_NETWORK_VIEW(chart_in("network"));
+    ThNetworkView *view = TH_NETWORK_VIEW(network_chart());
     click_at(on_screen(view, th_area_centre(g_array_index(view->cards, ThHostCard, USER).area)));
     g_assert_cmpint(watch->focus.host, ==, USER);
     press("Down");
@@ -164,7 +169,7 @@ static void test_measured_pool(void)
     assert_status(run, 0, NULL);
     open_trace();
 
-    ThNetworkView *view = TH_NETWORK_VIEW(chart_in("network"));
+    ThNetworkView *view = TH_NETWORK_VIEW(network_chart());
     const ThHostCard *user = &g_array_index(view->cards, ThHostCard, USER);
     g_autofree char *host = hover(view, th_area_centre(user->area));
     assert_matches(host, "\\|Relative speed\\|0.25×\\|");

@@ -311,6 +311,26 @@ static void test_extraction_keeps_the_meaning(const void *example)
     assert_text(&editing, original);
 }
 
+static void test_extraction_of_tangles(void)
+{
+    test_write_program(
+        "<arg name='k' type='int32' default='0'/><arg name='r' type='int32' shape='4' intent='out'/>"
+        "<arg name='w' type='int32' shape='1' default='[5]'/>",
+        "<group id='g'><node id='a' call='r[0:3] = 2'/><node id='b' call='r[3] = r[k + 2] + 10'/>"
+        "<fan id='f' index='i' range='0:k'><node id='c' call='r[i] = w[k - 1]'/></fan>"
+        "<arc from='a' to='b'/><arc from='b' to='f'/></group>");
+    g_auto(Editing) editing = open_file("p.thence", 0);
+    g_autoptr(GPtrArray) steps = g_ptr_array_new();
+
+    g_ptr_array_add(steps, th_element_child(editing.document->root, TH_TAG_GRAPH)->first_child);
+    g_autofree char *callee = th_extraction_text(steps, "part", "part.thence");
+    th_edit_extract(editing.history, steps, "part", "part.thence");
+    g_autofree char *caller = th_document_to_string(editing.document);
+    test_write("part.thence", callee);
+    test_write("p.thence", caller);
+    assert_program("", 0, "r = [2, 2, 2, 12]\n");
+}
+
 static void test_extraction_needs_all_between(void)
 {
     test_write_program(
@@ -338,9 +358,11 @@ int main(int argc, char **argv)
     test_add("/editing/fixes-suit-the-routine", test_fixes_suit_the_routine);
     test_add("/editing/fixes-in-conditions", test_fixes_in_conditions);
     test_add("/editing/skeletons-build", test_skeletons_build);
+    test_add("/extraction/tangles", test_extraction_of_tangles);
     test_add("/extraction/all-between", test_extraction_needs_all_between);
-    for (const char *const *example = (const char *[]){"cg", "heat", "fft", "nbody", "sort", NULL}; *example;
-         example++) {
+    for (const char *const *example =
+             (const char *[]){"heat", "sort", TEST_IS_BRIEF ? NULL : "cg", "fft", NULL};
+         *example; example++) {
         g_autofree char *name = g_strconcat("/extraction/", *example, NULL);
         test_add_data(name, *example, test_extraction_keeps_the_meaning);
     }

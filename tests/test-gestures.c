@@ -213,7 +213,7 @@ static void test_recovered_source_is_saved(void)
     screen_close_all();
 }
 
-static void test_default_only_for_scalar_inputs(void)
+static void test_default_only_for_inputs(void)
 {
     open_program("<arg name='given' type='int32'/><arg name='made' type='int32' intent='out'/>", "");
     click_text(window, "made");
@@ -222,7 +222,7 @@ static void test_default_only_for_scalar_inputs(void)
     g_assert_nonnull(find_text(window, "Default"));
     click_widget(th_find_widget(GTK_WIDGET(window), "shape"));
     type("3");
-    g_assert_null(find_text(window, "Default"));
+    g_assert_nonnull(find_text(window, "Default"));
     screen_close_all();
 }
 
@@ -324,7 +324,7 @@ int main(int argc, char **argv)
     test_add("/gestures/remarks-expire", test_remarks_expire);
     test_add("/gestures/arc-for-a-race", test_arc_for_a_race);
     test_add("/gestures/recovered-source-is-saved", test_recovered_source_is_saved);
-    test_add("/gestures/default-only-for-scalar-inputs", test_default_only_for_scalar_inputs);
+    test_add("/gestures/default-only-for-inputs", test_default_only_for_inputs);
     test_add("/gestures/focus-ring-follows-the-focus", test_focus_ring_follows_the_focus);
     test_add("/gestures/pool-with-many-hosts", test_pool_with_many_hosts);
     test_add("/gestures/recent-files", test_recent_files);

@@ -171,6 +171,33 @@ static void test_traffic(void)
     g_assert_cmpint(run_integer(predicted, "bytes_between_hosts"), ==, 2400000);
 }
 
+static void test_few_able_hosts(void)
+{
+    g_autoptr(GString) pool = g_string_new("<pool version='1'>");
+
+    for (int host = 0; host < 24; host++) {
+        g_string_append_printf(pool, "<host name='h%d'/>", host);
+        if (host >= 4)
+            g_string_append_printf(pool, "<cost routine='use' host='h%d' value='never'/>", host);
+    }
+    test_write("p.pool", g_string_append(pool, "</pool>")->str);
+    write_recording(16, SECOND, 0);
+    g_assert_cmpfloat_with_epsilon(predict("--pool p.pool --schedule cost-matrix"), 1 + 4, 0.01);
+}
+
+static void test_local_calls(void)
+{
+    test_write_c_program("#include <unistd.h>\nvoid rest(void) { usleep(2000); }",
+                         "<routine name='rest' local='true'/>",
+                         "<fan id='f' index='i' range='0:8'><node id='a' call='rest()'/></fan>");
+    assert_shell("$THENCE run p.thence --serial --trace one.trace");
+    g_autoptr(Run) run = run_thence("predict one.trace --json --hosts 8");
+
+    g_assert_cmpfloat(run_real(run, "seconds"), >=, run_real(run, "work_seconds"));
+    g_assert_cmpfloat_with_epsilon(run_real(run, "curve.0.work_limit_seconds"), run_real(run, "work_seconds"),
+                                   1e-9);
+}
+
 static void test_refusals(void)
 {
     static const char *const cases[][2] = {
@@ -181,7 +208,7 @@ static void test_refusals(void)
         {"one.trace --hosts 2 --network token-ring", "one of ethernet-10m, .*nectar, not 'token-ring'"},
         {"one.trace --hosts 2 --switching wormhole", "choose one with --topology"},
         {"one.trace --hosts 2 --trace one.trace", "cannot go to one.trace"},
-        {"one.trace --pool never.pool", "'use' the cost 'never'"},
+        {"one.trace --pool never.pool --trace p.trace", "'use' the cost 'never'"},
         {"one.trace --hosts 1 --speeds 0.001", "more than six years"},
         {"p.trace --hosts 2", "itself a prediction"},
         {"cut.trace --hosts 2", "did not succeed, or has not ended"},
@@ -205,6 +232,8 @@ int main(int argc, char **argv)
     test_add("/predict/pool", test_pool);
     test_add("/predict/large-pool", test_large_pool);
     test_add("/predict/multicast", test_multicast);
+    test_add("/predict/few-able-hosts", test_few_able_hosts);
+    test_add("/predict/local-calls", test_local_calls);
     test_add("/predict/traffic", test_traffic);
     test_add("/predict/refusals", test_refusals);
     for (const char *const *example = (const char *[]){"fft", "pipeline", "sort", "imaging", NULL}; *example;

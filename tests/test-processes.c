@@ -169,7 +169,7 @@ static void test_installed(void)
 {
     g_autoptr(Run) run = run_shell(
         "set -e; meson install --quiet --no-rebuild -C '" BUILD_DIR "' --destdir \"$PWD/staged\" >&2;"
-        "mv \"$(dirname \"$(dirname \"$(find staged -name thence -type f)\")\")\" 'moved here'; mkdir -m 777 "
+        "mv \"$(dirname \"$(dirname \"$(find staged -path '*/bin/thence')\")\")\" 'moved here'; mkdir -m 777 "
         "home;"
         "[ $(id -u) != 0 ] || as_user='setpriv --reuid 65534 --regid 65534 --clear-groups';"
         "$as_user env -i ASAN_OPTIONS=detect_leaks=0 PATH=/usr/bin HOME=\"$PWD/home\" 'moved "

@@ -2,6 +2,7 @@
 #include "editing/borrowed.h"
 #include "editing/extraction.h"
 #include "editing/steps.h"
+#include "language/check.h"
 #include "language/lexer.h"
 #include "window.h"
 
@@ -141,11 +142,13 @@ static void judge_name(AdwMessageDialog *dialog)
         TH_WINDOW(gtk_window_get_transient_for(GTK_WINDOW(dialog)))->workspace->project;
     const char *name = gtk_editable_get_text(entry_of(dialog));
     g_autofree char *path = path_for(project, name);
-    const char *refusal = !th_is_name(name)
-                              ? _("A name has letters, digits and “_”, and starts with no digit")
-                          : th_find_routine(project->program->root, name) ? _("A routine has this name")
-                          : g_file_test(path, G_FILE_TEST_EXISTS)         ? _("A file has this name")
-                                                                          : NULL;
+    const char *refusal =
+        !th_is_name(name) ? _("A name has letters, digits and “_”, and starts with no digit")
+        : th_find_routine(project->program->root, name) || g_strv_contains(th_function_names, name) ||
+                g_strv_contains(th_reduction_names, name) || g_str_equal(name, "assert")
+            ? _("A routine has this name")
+        : g_file_test(path, G_FILE_TEST_EXISTS) ? _("A file has this name")
+                                                : NULL;
 
     gtk_label_set_text(GTK_LABEL(gtk_widget_get_next_sibling(GTK_WIDGET(entry_of(dialog)))),
                        refusal && name[0] ? refusal : "");

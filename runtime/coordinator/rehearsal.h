@@ -47,15 +47,15 @@ typedef struct ThRehearsal ThRehearsal;
 /* The options need no plan, and their clock must be past 0. A trace gets the hosts, the transfers and the
  * ends of tasks, which are numbered as the cues are. */
 ThRehearsal *th_rehearsal_new(const ThRunOptions *options, const ThScript *script);
-void th_rehearsal_free(ThRehearsal *rehearsal);
+void th_rehearsal_free(ThRehearsal *self);
 
 /* The cue that the window has room for, or -1. */
-int th_rehearsal_next(const ThRehearsal *rehearsal);
-void th_rehearsal_submit(ThRehearsal *rehearsal);
-void th_rehearsal_dispatch(ThRehearsal *rehearsal);
-void th_rehearsal_hear(ThRehearsal *rehearsal, int host, ThReader *reports);
+int th_rehearsal_next(const ThRehearsal *self);
+void th_rehearsal_submit(ThRehearsal *self);
+void th_rehearsal_dispatch(ThRehearsal *self);
+void th_rehearsal_hear(ThRehearsal *self, int host, ThReader *reports);
 
 /* The cue of a job that is with a host. */
-int th_rehearsal_cue_of(const ThRehearsal *rehearsal, int64_t ticket);
-bool th_rehearsal_is_over(const ThRehearsal *rehearsal);
-const ThStatistics *th_rehearsal_statistics(const ThRehearsal *rehearsal);
+int th_rehearsal_cue_of(const ThRehearsal *self, int64_t ticket);
+bool th_rehearsal_is_over(const ThRehearsal *self);
+const ThStatistics *th_rehearsal_statistics(const ThRehearsal *self);

@@ -9,18 +9,20 @@
 #define N_HUNGRY 2
 #define N_IN_TURN 3
 
-static void add(ThShortlist *list, const ThTask *task, int host)
+/* Returns whether the host may run it. */
+static bool add(ThShortlist *list, const ThTask *task, int host)
 {
     for (int i = 0; i < list->count; i++) {
         if (list->hosts[i] == host)
-            return;
+            return true;
     }
     ThBid bid = th_task_bid(task, host);
     if (isinf(bid.seconds))
-        return;
+        return false;
     list->hosts[list->count] = host;
     list->loads[list->count] = task->run->dispatcher.loads[host];
     list->bids[list->count++] = bid;
+    return true;
 }
 
 static void add_holders(ThShortlist *list, const ThTask *task)
@@ -66,9 +68,8 @@ ThShortlist th_task_shortlist(const ThTask *task)
         add(&list, task, task->cost->best_host);
     for (int i = 0; i < MIN(dispatcher->hungry.count, N_HUNGRY); i++)
         add(&list, task, th_host_set_next(&dispatcher->hungry));
-    /* Some hosts may not run it at all. */
-    for (int i = 0; i < N_IN_TURN || (list.count == 0 && i < n_hosts); i++)
-        add(&list, task, dispatcher->last_listed = (dispatcher->last_listed + 1) % n_hosts);
+    for (int i = 0, n_able = 0; n_able < N_IN_TURN && i < n_hosts; i++)
+        n_able += add(&list, task, dispatcher->last_listed = (dispatcher->last_listed + 1) % n_hosts);
     if (list.count == 0) {
         list.hosts[list.count++] = 0;
         list.loads[0] = dispatcher->loads[0];

@@ -16,7 +16,8 @@ static void write_step(ThTraceWriter *writer, const ThStep *step)
     th_trace_put_string(writer, step->routine ? step->routine->name : NULL);
     th_trace_put_string(writer, step->index);
     th_trace_put(writer, step->owner->graph->number);
-    th_trace_put(writer, step->kind == TH_STEP_GRAPH ? step->routine->graph->number : -1);
+    th_trace_put(writer, step->routine && step->routine->graph ? step->routine->graph->number : -1);
+    th_trace_put(writer, step->routine && step->routine->local);
 }
 
 static void write_graph(ThTraceWriter *writer, const ThGraph *graph)

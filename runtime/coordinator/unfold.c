@@ -52,7 +52,7 @@ static ThFrame *new_frame(ThRun *run, const ThBody *body, ThFrame *parent)
     ThFrame *frame = th_record_alloc(size);
 
     *frame = (ThFrame){.link.data = frame, .parent = parent, .body = body, .n_steps_left = body->n_steps};
-    frame->invocation = body->block ? parent->invocation : NULL;
+    frame->invocation = body->block && parent ? parent->invocation : NULL;
     frame->indices = (int64_t *)(frame + 1);
     frame->steps = (ThStepRun *)(frame->indices + body->depth + 1);
     frame->variables = (ThVariable **)(frame->steps + body->n_steps);

@@ -67,15 +67,6 @@ static void print_table(const ThPrediction *points, guint count, const char *net
     putchar('\n');
 }
 
-static bool predict_with_trace(const ThRecording *recording, const ThScenario *scenario, const char *path,
-                               ThPrediction *point, GError **error)
-{
-    ThTraceWriter *writer = path ? th_trace_writer_new(path, error) : NULL;
-    bool is_predicted = (!path || writer) && th_predict(recording, scenario, writer, point, error);
-
-    return (!writer || th_trace_writer_close(writer, is_predicted ? error : NULL)) && is_predicted;
-}
-
 static char *list_networks(void)
 {
     GString *text = g_string_new(
@@ -119,8 +110,7 @@ static bool predict(const ThCommand *command, char ***arguments, GError **error)
     g_autofree ThPrediction *points = g_new0(ThPrediction, count);
     for (guint i = 0; i < count; i++) {
         choice.scenario.n_hosts = (int)g_array_index(choice.counts, double, i);
-        if (!predict_with_trace(recording, &choice.scenario, i + 1 == count ? output : NULL, &points[i],
-                                error))
+        if (!th_predict(recording, &choice.scenario, i + 1 == count ? output : NULL, &points[i], error))
             return false;
     }
     g_autofree char *network = th_describe_network(&choice.scenario);

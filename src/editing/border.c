@@ -8,6 +8,8 @@ typedef struct {
     GHashTable *written; /* Names, and the texts of sections. */
     GHashTable *whole;   /* The names that cannot be passed in sections. */
     GHashTable *taken;
+    GHashTable *first_sections; /* By name. */
+    bool is_one_call;
 } Survey;
 
 static char *text_of(const ThNameUse *use, const ThSyntax *syntax)
@@ -33,12 +35,17 @@ static bool is_known_beforehand(const Survey *survey, const ThSyntax *syntax)
     return is_known;
 }
 
-/* Under a test, a section may be one that does not exist. */
-static bool is_conditional(const Survey *survey, const ThElement *element)
+/* A test may guard against a section that does not exist, and so may a range against such an element. */
+static bool is_guarded(const Survey *survey, const ThNameUse *use, bool is_element)
 {
-    while (element != survey->first->parent && element->tag != TH_TAG_THEN && element->tag != TH_TAG_ELSE)
-        element = element->parent;
-    return element != survey->first->parent;
+    for (const ThElement *outer = use->site.element->parent; outer != survey->first->parent;
+         outer = outer->parent) {
+        if (outer->tag == TH_TAG_THEN || outer->tag == TH_TAG_ELSE ||
+            (is_element && outer->tag != TH_TAG_GROUP))
+            return true;
+    }
+    return g_regex_match_simple("\\b(and|or|if)\\b", th_element_get(use->site.element, use->site.attribute),
+                                0, 0);
 }
 
 /* Splits a use into what the call can cut out, and the subscripts that are left for the graph. Returns NULL
@@ -58,11 +65,12 @@ static char *split_use(const Survey *survey, const ThNameUse *use, GString *left
         cuts |= is_known;
         leaves |= !is_known;
     }
+    bool is_element = left->len == 0;
     if (leaves)
         g_string_append_c(left, ']');
     else
         g_string_truncate(left, 0);
-    return cuts && !is_conditional(survey, use->site.element) ? g_strconcat(section->str, "]", NULL) : NULL;
+    return cuts && !is_guarded(survey, use, is_element) ? g_strconcat(section->str, "]", NULL) : NULL;
 }
 
 static void keep_whole(Survey *survey, const ThSyntax *syntax)
@@ -78,11 +86,16 @@ static bool judge_use(const ThNameUse *use, void *data)
     Survey *survey = data;
     g_autoptr(GString) left = g_string_new(NULL);
     g_autofree char *section = split_use(survey, use, left);
+    const char *name = use->syntax->text, *first = g_hash_table_lookup(survey->first_sections, name);
 
-    if (!section)
-        g_hash_table_add(survey->whole, g_strdup(use->syntax->text));
+    /* Two sections may meet, and one step must see what another has written. Only a call's cannot. */
+    if (!section || (first && !g_str_equal(first, section) && !survey->is_one_call &&
+                     g_hash_table_contains(survey->written, name)))
+        g_hash_table_add(survey->whole, g_strdup(name));
     else if (use->writes)
         g_hash_table_add(survey->written, g_strdup(section));
+    if (section && !first)
+        g_hash_table_insert(survey->first_sections, g_strdup(name), g_strdup(section));
     for (const ThSyntax *subscript = use->syntax->first; subscript; subscript = subscript->next)
         keep_whole(survey, subscript);
     return false;
@@ -248,12 +261,15 @@ ThBorder th_border_of(GPtrArray *steps)
     g_autoptr(GHashTable) written = th_name_set_new();
     g_autoptr(GHashTable) whole = th_name_set_new();
     g_autoptr(GHashTable) taken = th_values_within(th_element_root(steps->pdata[0]), "name");
+    g_autoptr(GHashTable) first_sections = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     Survey survey = {{th_element_new("program"), g_ptr_array_new_with_free_func(g_free),
                       g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)},
                      steps->pdata[0],
                      written,
                      whole,
-                     taken};
+                     taken,
+                     first_sections,
+                     steps->len == 1 && th_routine_of(steps->pdata[0])};
 
     for (guint i = 0; i < steps->len; i++)
         th_collect_uses(steps->pdata[i], read, written);

@@ -136,7 +136,7 @@ static char *parse_element(ArrayParser *parser)
 {
     size_t length = strcspn(parser->next, ",[]");
     g_autofree char *text = g_strstrip(g_strndup(parser->next, length));
-    ThValue value;
+    ThValue value = {0};
     ThCell cell;
 
     parser->next += length;

@@ -79,12 +79,12 @@ static void take_turn(void *subject, int unused)
         self->clock += th_duration(self->scenario->overhead);
         th_rehearsal_hear(self->rehearsal, letter->host, &reports);
     }
-    if (self->finish == 0 && th_rehearsal_is_over(self->rehearsal))
-        self->finish = self->clock;
     th_rehearsal_dispatch(self->rehearsal);
     bool has_submitted = submit_some(self);
     if (has_submitted)
         th_rehearsal_dispatch(self->rehearsal);
+    if (self->finish == 0 && th_rehearsal_is_over(self->rehearsal))
+        self->finish = self->clock;
     self->placement_time += th_nanoseconds() - start;
     self->has_turn = has_submitted || self->inbox.head;
     if (self->has_turn)
@@ -154,6 +154,7 @@ static bool find_limits(ThSimulation *self, ThPrediction *prediction, GError **e
     g_autofree double *least = g_new(double, self->costs->n_routines);
     g_autofree double *rates = g_new0(double, self->costs->n_routines);
     g_autofree double *chains = g_new0(double, trace->tasks->len);
+    double local = 0;
 
     find_costs(self, least, rates);
     for (int number = 0; number < (int)trace->tasks->len; number++) {
@@ -169,8 +170,11 @@ static bool find_limits(ThSimulation *self, ThPrediction *prediction, GError **e
             cue->kind == TH_CUE_CALL ? work * least[cue->routine] : work / self->cast->speeds[0];
         prediction->work += work;
         prediction->least_by_work += cue->kind == TH_CUE_CALL ? work / rates[cue->routine] : 0;
+        local += cue->kind == TH_CUE_LOCAL_CALL ? work / self->cast->speeds[0] : 0;
         prediction->least_by_path = MAX(prediction->least_by_path, chains[number]);
     }
+    /* Local calls take turns, beside the slots. */
+    prediction->least_by_work = MAX(prediction->least_by_work, local);
     return true;
 }
 
@@ -237,7 +241,7 @@ static void rehearse(ThSimulation *self, ThPrediction *prediction)
         th_modelled_host_clear(&self->hosts[host]);
 }
 
-bool th_predict(const ThRecording *recording, const ThScenario *scenario, ThTraceWriter *writer,
+bool th_predict(const ThRecording *recording, const ThScenario *scenario, const char *trace_path,
                 ThPrediction *prediction, GError **error)
 {
     g_auto(ThCast) cast = th_cast_of(scenario);
@@ -249,7 +253,6 @@ bool th_predict(const ThRecording *recording, const ThScenario *scenario, ThTrac
                          scenario,
                          &cast,
                          costs,
-                         writer,
                          .hosts = hosts,
                          .awaited = awaited,
                          .unstarted = unstarted,
@@ -260,9 +263,12 @@ bool th_predict(const ThRecording *recording, const ThScenario *scenario, ThTrac
     self.network = network;
     costs->is_static = !scenario->policy->adapts;
     *prediction = (ThPrediction){scenario->n_hosts};
-    if (!find_limits(&self, prediction, error))
+    if (!find_limits(&self, prediction, error) ||
+        (trace_path && !(self.writer = th_trace_writer_new(trace_path, error))))
         return false;
     rehearse(&self, prediction);
+    if (self.writer && !th_trace_writer_close(self.writer, error))
+        return false;
     return self.finish < th_duration(TH_MOST_PREDICTED_SECONDS) ||
            th_refuse(error, _("thence: error: this run would take more than six years"));
 }

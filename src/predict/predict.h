@@ -14,6 +14,6 @@ typedef struct {
     double placement_seconds; /* What the coordinator's own code really took. */
 } ThPrediction;
 
-/* `writer` may be NULL. It gets a whole trace. */
-bool th_predict(const ThRecording *recording, const ThScenario *scenario, ThTraceWriter *writer,
+/* `trace_path` may be NULL. */
+bool th_predict(const ThRecording *recording, const ThScenario *scenario, const char *trace_path,
                 ThPrediction *prediction, GError **error);

@@ -27,6 +27,7 @@ void th_copy_program(ThTraceWriter *writer, const ThTrace *trace, const char *po
         th_trace_put_string(writer, step->index);
         th_trace_put(writer, step->graph);
         th_trace_put(writer, step->callee);
+        th_trace_put(writer, step->is_local);
     }
 }
 

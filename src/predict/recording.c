@@ -85,7 +85,7 @@ static ThCueKind kind_of(const ThTrace *trace, const ThTraceTask *task)
         return TH_CUE_INSTANT;
     if (task->kind != TH_TRACE_CALL)
         return TH_CUE_CHORE;
-    return th_trace_lane(trace, task->lane)->is_local ? TH_CUE_LOCAL_CALL : TH_CUE_CALL;
+    return th_trace_step(trace, task->step)->is_local ? TH_CUE_LOCAL_CALL : TH_CUE_CALL;
 }
 
 /* By step. */

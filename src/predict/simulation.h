@@ -55,7 +55,7 @@ struct ThSimulation {
 
 /* predict.c. Sends the host's reports to the coordinator. */
 void th_simulation_report(ThModelledHost *host);
-double th_simulation_seconds(const ThSimulation *simulation, int cue, int host);
+double th_simulation_seconds(const ThSimulation *self, int cue, int host);
 
 /* agents.c */
 void th_modelled_host_init(ThSimulation *simulation, int host);

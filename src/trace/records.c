@@ -162,6 +162,7 @@ static void take_step(ThTraceStore *store, ThFields *fields)
         step.graph = read_number(fields, trace->graphs);
         step.callee = read_optional(fields, trace->graphs);
     }
+    step.is_local = fields->next < fields->end && read_flag(fields);
     fields->bad |= (step.kind == TH_STEP_GRAPH) != (step.callee != TH_NONE);
     for (int outer = step.parent; outer != TH_NONE; outer = th_trace_step(trace, outer)->parent)
         depth++;

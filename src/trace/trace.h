@@ -42,6 +42,7 @@ typedef struct {
     int graph, callee;           /* The one that it is in, and any that it calls. */
     int rank;                    /* How many steps of its kind come before it. */
     const char *routine, *index; /* Empty if it has none. */
+    bool is_local;
 } ThTraceStep;
 
 /* One run of a block's body: an instance of a fan, a turn of a loop, an item of a pipe. */

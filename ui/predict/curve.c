@@ -112,6 +112,7 @@ static void draw(GtkDrawingArea *widget, cairo_t *cr, int width, int height, voi
         plot.highest = fmax(plot.highest,
                             floor(log2(fmax(fmin(point->by_work, 4 * point->by_path), point->speedup))) + 1);
     }
+    plot.highest = fmax(plot.highest, plot.lowest + 1);
     draw_rules(&plot);
     double x =
         draw_line(&plot, offsetof(ThCurvePoint, by_work), _("Limit of the work"), pen.colors->dim, LEFT);

@@ -19,7 +19,7 @@ typedef struct {
 } ThStage;
 
 /* Returns NULL if the program cannot be read. The trace must outlast it. */
-ThStage *th_stage_new(const ThTrace *trace, int graph, ThBrevity brevity);
+ThStage *th_stage_new(const ThTrace *trace, int number, ThBrevity brevity);
 void th_stage_free(ThStage *stage);
 
 /* These give NULL or TH_NONE for none, and take them too. */
