@@ -11,12 +11,14 @@ PROGRAMS: dict[str, dict[str, object]] = {
     "sweeps": {"seconds": 0.005, "width": 32, "turns": 20},
     "wavefront": {"unit": 0.005, "n": 24},
     "rounds": {"unit": 0.004, "n": 48},
+    "stages": {"unit": 0.005, "n": 30},
     "halves": {"unit": 0.01, "n": 150},
 }
 # How many times slower each host is than the one that recorded.
 POOLS = {"4 even": [1] * 4, "16 even": [1] * 16, "12 uneven": [1, 2, 4] * 4}
 SLOW_LOOPBACK = ["unshare", "--map-root-user", "--net", "sh", "-ec",
-                 'ip link set lo up; tc qdisc add dev lo root tbf rate 800mbit burst 128k limit 64m; exec "$@"', "-"]
+                 'ip link set lo up; tc qdisc add dev lo root tbf rate 800mbit burst 128k limit 64m; '
+                 'exec "$@"', "-"]
 
 
 def record(bench: Bench, program: str, values: Mapping[str, object], options: str = "--slots 1") -> float:
@@ -28,19 +30,21 @@ def predict(bench: Bench, options: str) -> Any:
                                 *options.split()))
 
 
-def error_of(bench: Bench, program: str, values: Mapping[str, object], pool: str, answer: float,
+def error_of(bench: Bench, program: str, values: Mapping[str, object], pool: str,
              place: Sequence[str] = ()) -> float:
-    """The prediction is made first, and is of a first run, which has no learned costs."""
-    predicted = predict(bench, pool)["seconds"]
-    times = []
+    """Each round records, predicts, and then makes a first run, which has no learned costs."""
+    rounds = []
     for _ in range(bench.rounds):
+        answer = record(bench, program, values)
+        predicted = predict(bench, pool)["seconds"]
         for learned in (bench.scratch / "thence" / "measured-1").glob("[!m]*"):
             learned.unlink()
         report = json.loads(output_of(*place, *bench.command(program, pool, **values)))
         require(report["outputs"]["total"] == answer, f"{program} gives {report['outputs']['total']}")
-        times.append(report["seconds"])
-    print(f"    predicted {predicted:.3f} s, measured {statistics.median(times):.3f} s")
-    return float(abs(predicted / statistics.median(times) - 1))
+        rounds.append((predicted, report["seconds"]))
+    predicted, measured = (statistics.median(times) for times in zip(*rounds))
+    print(f"    predicted {predicted:.3f} s, measured {measured:.3f} s")
+    return float(abs(predicted / measured - 1))
 
 
 def accuracy(bench: Bench) -> None:
@@ -49,17 +53,16 @@ def accuracy(bench: Bench) -> None:
                            for i, slowness in enumerate(slownesses)})
         output_of(bench.build / "thence", "pool", "probe", *pool.split())
         for program, values in PROGRAMS.items():
-            answer = record(bench, program, values)
-            bench.judge(f"{program} on {name}, error", error_of(bench, program, values, pool, answer), at_most=0.1)
+            bench.judge(f"{program} on {name}, error", error_of(bench, program, values, pool), at_most=0.1)
 
 
 def transfers(bench: Bench) -> None:
     def judge(what: str, program: str, values: Mapping[str, object], pool: str, place: Sequence[str]) -> None:
-        answer = record(bench, program, values)
         output_of(*place, bench.build / "thence", "pool", "probe", *pool.split())
-        bench.judge(f"{what}, error", error_of(bench, program, values, pool, answer, place), at_most=0.25)
+        bench.judge(f"{what}, error", error_of(bench, program, values, pool, place), at_most=0.25)
 
-    apart = '<cost routine="make_band" host="h1" value="never"/><cost routine="add_band" host="h0" value="never"/>'
+    apart = "".join(f'<cost routine="{routine}" host="{host}" value="never"/>'
+                    for routine, host in (("make_band", "h1"), ("add_band", "h0")))
     for name, place, rows in ("loopback", [], 8192), ("a shared 800 Mb/s", SLOW_LOOPBACK, 2048):
         judge(f"one array over {name}", "transfer", {"rows": rows, "n": 8192},
               bench.pool({"h0": 'speed="1"', "h1": 'speed="1"'}, apart), place)
@@ -77,8 +80,10 @@ def placement(bench: Bench) -> None:
         record(bench, program, values, bench.pool({"fast": 'speed="100"'}))
         curves = [predict(bench, "--hosts 16,1024 --speeds 0.001") for _ in range(bench.rounds)]
         require(curves[0]["calls"] == 1_000_000, f"{curves[0]['calls']} calls")
-        few, many = (statistics.median(curve["curve"][i]["placement_seconds"] for curve in curves) for i in (0, 1))
-        speedups = [point["speedup"] * 1000 for point in curves[0]["curve"]]
-        print(f"  {name}: {few:.2f} µs a call on 16 hosts, {many:.2f} on 1,024; speed-ups {speedups[0]:.1f}, "
-              f"{speedups[1]:.0f}")
+        few, many = (statistics.median(curve["curve"][i]["placement_seconds"] for curve in curves)
+                     for i in (0, 1))
+        lengths = [point["seconds"] / max(point["work_limit_seconds"], point["path_limit_seconds"])
+                   for point in curves[0]["curve"]]
+        print(f"  {name}: {few:.2f} µs a call on 16 hosts, {many:.2f} on 1,024; the runs last "
+              f"{lengths[0]:.2f} and {lengths[1]:.2f} times their limits")
         bench.judge(f"{name}, placement on 1,024 hosts over that on 16", many / few, at_most=3)

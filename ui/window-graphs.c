@@ -42,7 +42,7 @@ void th_window_leave_graph(ThWindow *self)
     self->callers = g_slist_delete_link(self->callers, self->callers);
     th_window_set_workspace(self, caller);
     if (th_project_is_modified(callee))
-        gtk_stack_remove(self->workspaces, GTK_WIDGET(left));
+        gtk_box_remove(self->workspaces, GTK_WIDGET(left));
     th_project_refresh(caller->project);
     gtk_widget_grab_focus(GTK_WIDGET(caller->canvas));
 }
@@ -86,8 +86,11 @@ static bool enter(ThWindow *self, const char *path)
 {
     if (!save(self))
         return false;
-    ThWorkspace *workspace = TH_WORKSPACE(gtk_stack_get_child_by_name(self->workspaces, path));
-    if (!workspace && !(workspace = open_callee(self, path)))
+    GtkWidget *kept = gtk_widget_get_first_child(GTK_WIDGET(self->workspaces));
+    while (kept && !g_str_equal(TH_WORKSPACE(kept)->project->program->path, path))
+        kept = gtk_widget_get_next_sibling(kept);
+    ThWorkspace *workspace = kept ? TH_WORKSPACE(kept) : open_callee(self, path);
+    if (!workspace)
         return false;
 
     self->callers = g_slist_prepend(self->callers, self->workspace);

@@ -166,9 +166,10 @@ void th_window_set_workspace(ThWindow *self, ThWorkspace *workspace)
     gtk_stack_switcher_set_stack(self->switcher, workspace->pages);
     gtk_widget_set_visible(GTK_WIDGET(self->switcher), TRUE);
     if (!gtk_widget_get_parent(GTK_WIDGET(workspace)))
-        gtk_stack_add_named(self->workspaces, GTK_WIDGET(workspace),
-                            self->callers ? workspace->project->program->path : NULL);
-    gtk_stack_set_visible_child(self->workspaces, GTK_WIDGET(workspace));
+        gtk_box_append(self->workspaces, GTK_WIDGET(workspace));
+    for (GtkWidget *child = gtk_widget_get_first_child(GTK_WIDGET(self->workspaces)); child;
+         child = gtk_widget_get_next_sibling(child))
+        gtk_widget_set_visible(child, child == GTK_WIDGET(workspace));
     g_signal_connect_object(workspace->project, "state-changed", G_CALLBACK(show_state), self,
                             G_CONNECT_SWAPPED);
     g_signal_connect_object(workspace->project, "notice", G_CALLBACK(on_notice), self, G_CONNECT_SWAPPED);
@@ -198,7 +199,8 @@ ThWindow *th_window_show_project(ThWindow *self, ThProject *project)
     th_window_enable(self, "save-as", true);
     th_window_enable(self, "export", true);
     gtk_widget_set_visible(self->tools, TRUE);
-    self->workspaces = GTK_STACK(gtk_stack_new());
+    self->workspaces =
+        g_object_new(GTK_TYPE_BOX, "orientation", GTK_ORIENTATION_VERTICAL, "homogeneous", TRUE, NULL);
     adw_toast_overlay_set_child(self->toasts, GTK_WIDGET(self->workspaces));
     th_window_set_workspace(self, workspace);
     self->run_page = workspace->run;

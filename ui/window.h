@@ -10,7 +10,7 @@ struct _ThWindow {
     AdwApplicationWindow parent;
     ThWorkspace *workspace; /* NULL unless it has a project. */
     ThRunPage *run_page;    /* The outermost workspace's, or a trace's. NULL on the welcome page. */
-    GtkStack *workspaces;   /* All that it has had, by path, so that runs and histories last. */
+    GtkBox *workspaces;     /* All that it has had, so that runs and histories last. One is visible. */
     GSList *callers;        /* The workspaces that have been stepped through, the latest first. */
     bool closes_after_saving;
 

@@ -5,9 +5,6 @@
 
 #include <glib/gi18n.h>
 
-#define BANNER_LINES 3
-#define BANNER_CHARACTERS 500
-
 ThFollower *th_run_page_follower(const ThRunPage *self)
 {
     return self->child ? self->child->follower : self->file;
@@ -191,17 +188,6 @@ static void show_body(ThRunPage *self)
     gtk_stack_set_visible_child_name(self->body, body);
 }
 
-/* The Console has the rest. GTK mismeasures a label that cuts several paragraphs short itself. */
-static char *first_lines(const char *text)
-{
-    const char *end = text;
-
-    for (int n_lines = 0, length = 0;
-         *end && length < BANNER_CHARACTERS && (n_lines += *end == '\n') < BANNER_LINES; length++)
-        end = g_utf8_next_char(end);
-    return g_strchomp(g_strdup_printf("%.*s%s", (int)(end - text), text, end[0] && end[1] ? "…" : ""));
-}
-
 static void show_banner(ThRunPage *self)
 {
     g_autofree char *flaw = describe_flaw(self);
@@ -212,9 +198,7 @@ static void show_banner(ThRunPage *self)
         error = remark->is_error ? remark : NULL;
     }
     gtk_widget_set_visible(self->banner, flaw != NULL);
-    g_autofree char *valid = g_utf8_make_valid(flaw ? flaw : "", -1);
-    g_autofree char *text = first_lines(valid);
-    gtk_label_set_text(self->banner_text, text);
+    th_label_set_start(self->banner_text, flaw ? flaw : "");
     gtk_widget_set_visible(self->go_to_error, error != NULL);
     if (error)
         g_object_set(self->go_to_error, "action-target", g_variant_new("(^ayi)", error->path, error->line),
