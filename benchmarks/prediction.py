@@ -6,16 +6,21 @@ from typing import Any
 
 from harness import Bench, output_of, require
 
-PROGRAMS: dict[str, dict[str, object]] = {
-    "uneven": {"unit": 0.005, "calls": 300, "links": 30, "spread": 4},
-    "sweeps": {"seconds": 0.005, "width": 32, "turns": 20},
-    "wavefront": {"unit": 0.005, "n": 24},
-    "rounds": {"unit": 0.004, "n": 48},
-    "stages": {"unit": 0.005, "n": 30},
-    "halves": {"unit": 0.01, "n": 150},
+# The arg that is the length of the shortest call, and the others.
+PROGRAMS: dict[str, tuple[str, dict[str, object]]] = {
+    "uneven": ("unit", {"calls": 300, "links": 30, "spread": 4}),
+    "sweeps": ("seconds", {"width": 32, "turns": 20}),
+    "wavefront": ("unit", {"n": 24}),
+    "rounds": ("unit", {"n": 48}),
+    "stages": ("unit", {"n": 30}),
+    "halves": ("unit", {"n": 300}),
 }
-# How many times slower each host is than the one that recorded.
-POOLS = {"4 even": [1] * 4, "16 even": [1] * 16, "12 uneven": [1, 2, 4] * 4}
+# By that length: how many times slower each host is than the one that recorded. The agents and workers of
+# many hosts wait for the same two cores, which would be a good part of a short call.
+POOLS = {
+    0.005: {"4 even": [1] * 4, "3 uneven": [1, 2, 4]},
+    0.02: {"16 even": [1] * 16, "12 uneven": [1, 2, 4] * 4},
+}
 SLOW_LOOPBACK = ["unshare", "--map-root-user", "--net", "sh", "-ec",
                  'ip link set lo up; tc qdisc add dev lo root tbf rate 800mbit burst 128k limit 64m; '
                  'exec "$@"', "-"]
@@ -30,36 +35,47 @@ def predict(bench: Bench, options: str) -> Any:
                                 *options.split()))
 
 
-def error_of(bench: Bench, program: str, values: Mapping[str, object], pool: str,
-             place: Sequence[str] = ()) -> float:
-    """Each round records, predicts, and then makes a first run, which has no learned costs."""
-    rounds = []
-    for _ in range(bench.rounds):
-        answer = record(bench, program, values)
-        predicted = predict(bench, pool)["seconds"]
-        for learned in (bench.scratch / "thence" / "measured-1").glob("[!m]*"):
-            learned.unlink()
-        report = json.loads(output_of(*place, *bench.command(program, pool, **values)))
-        require(report["outputs"]["total"] == answer, f"{program} gives {report['outputs']['total']}")
-        rounds.append((predicted, report["seconds"]))
+def compare(bench: Bench, program: str, values: Mapping[str, object], pool: str, answer: float,
+            place: Sequence[str] = ()) -> tuple[float, float]:
+    """The predicted time, and that of a first run, which has no learned costs."""
+    predicted = predict(bench, pool)["seconds"]
+    for learned in (bench.scratch / "thence" / "measured-1").glob("[!m]*"):
+        learned.unlink()
+    report = json.loads(output_of(*place, *bench.command(program, pool, **values)))
+    require(report["outputs"]["total"] == answer, f"{program} gives {report['outputs']['total']}")
+    return predicted, report["seconds"]
+
+
+def judge_error(bench: Bench, what: str, rounds: list[tuple[float, float]], at_most: float) -> None:
     predicted, measured = (statistics.median(times) for times in zip(*rounds))
-    print(f"    predicted {predicted:.3f} s, measured {measured:.3f} s")
-    return float(abs(predicted / measured - 1))
+    bench.judge(f"{what}, {predicted:.3f} s for {measured:.3f} s, error", abs(predicted / measured - 1),
+                at_most=at_most)
+
+
+def uneven_pool(bench: Bench, slownesses: list[int]) -> str:
+    return bench.pool({f"h{i}": f'speed="{1 / slowness}" cflags="-DSLOWNESS={slowness}"'
+                       for i, slowness in enumerate(slownesses)})
 
 
 def accuracy(bench: Bench) -> None:
-    for name, slownesses in POOLS.items():
-        pool = bench.pool({f"h{i}": f'speed="{1 / slowness}" cflags="-DSLOWNESS={slowness}"'
-                           for i, slowness in enumerate(slownesses)})
-        output_of(bench.build / "thence", "pool", "probe", *pool.split())
-        for program, values in PROGRAMS.items():
-            bench.judge(f"{program} on {name}, error", error_of(bench, program, values, pool), at_most=0.1)
+    output_of(bench.build / "thence", "pool", "probe", *uneven_pool(bench, [1] * 16).split())
+    for unit, pools in POOLS.items():
+        for program, (length, others) in PROGRAMS.items():
+            values = {length: unit, **others}
+            answer = record(bench, program, values)
+            for name, slownesses in pools.items():
+                pool = uneven_pool(bench, slownesses)
+                rounds = [compare(bench, program, values, pool, answer) for _ in range(bench.rounds)]
+                judge_error(bench, f"{program} on {name}", rounds, 0.1)
 
 
 def transfers(bench: Bench) -> None:
     def judge(what: str, program: str, values: Mapping[str, object], pool: str, place: Sequence[str]) -> None:
         output_of(*place, bench.build / "thence", "pool", "probe", *pool.split())
-        bench.judge(f"{what}, error", error_of(bench, program, values, pool, place), at_most=0.25)
+        # Filling fresh memory takes a different time in each recording.
+        rounds = [compare(bench, program, values, pool, record(bench, program, values), place)
+                  for _ in range(bench.rounds)]
+        judge_error(bench, what, rounds, 0.25)
 
     apart = "".join(f'<cost routine="{routine}" host="{host}" value="never"/>'
                     for routine, host in (("make_band", "h1"), ("add_band", "h0")))
