@@ -61,7 +61,7 @@ def accuracy(bench: Bench) -> None:
     output_of(bench.build / "thence", "pool", "probe", *uneven_pool(bench, [1] * 16).split())
     for unit, pools in POOLS.items():
         for program, (length, others) in PROGRAMS.items():
-            values = {length: unit, **others}
+            values: dict[str, object] = {length: unit, **others}
             answer = record(bench, program, values)
             for name, slownesses in pools.items():
                 pool = uneven_pool(bench, slownesses)
@@ -79,7 +79,8 @@ def transfers(bench: Bench) -> None:
 
     apart = "".join(f'<cost routine="{routine}" host="{host}" value="never"/>'
                     for routine, host in (("make_band", "h1"), ("add_band", "h0")))
-    for name, place, rows in ("loopback", [], 8192), ("a shared 800 Mb/s", SLOW_LOOPBACK, 2048):
+    links: list[tuple[str, list[str], int]] = [("loopback", [], 8192), ("800 Mb/s", SLOW_LOOPBACK, 2048)]
+    for name, place, rows in links:
         judge(f"one array over {name}", "transfer", {"rows": rows, "n": 8192},
               bench.pool({"h0": 'speed="1"', "h1": 'speed="1"'}, apart), place)
     judge("an exchange among four hosts over a shared 800 Mb/s", "exchange", {"unit": 0.05, "n": 250_000},
