@@ -133,7 +133,10 @@ void th_print_summary(const ThTrace *trace, const ThAnalysis *analysis)
         HostUse use = use_of(trace, host);
         print_time(host->name, use.busy, (double)analysis->elapsed * host->slots);
         print_calls(use.calls);
-        printf(_(", at most %s of arrays\n"), memory);
+        if (trace->prediction)
+            putchar('\n');
+        else
+            printf(_(", at most %s of arrays\n"), memory);
     }
     for (int i = 0; i < (int)trace->losses->len; i++) {
         const ThTraceLoss *loss = th_trace_loss(trace, i);

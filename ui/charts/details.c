@@ -132,7 +132,8 @@ ThDetails *th_details_of_host(const ThTrace *trace, int host, ThTime time)
         th_details_add(details, _("Slots"), g_strdup(_("None; it holds the inputs")));
     else if (th_speeds_differ(trace))
         th_details_add(details, _("Relative speed"), th_name_speed(record->speed));
-    th_details_add(details, _("Memory"), g_strdup_printf(_("%s (at most %s)"), memory, peak));
+    if (!trace->prediction)
+        th_details_add(details, _("Memory"), g_strdup_printf(_("%s (at most %s)"), memory, peak));
     th_details_add(details, _("Sent"), th_name_amount(sent));
     th_details_add(details, _("Received"), th_name_amount(received));
     for (int lane = record->first_lane; lane < record->first_lane + record->n_lanes; lane++) {
