@@ -43,12 +43,6 @@ void th_costs_free(ThCosts *costs)
     g_free(costs);
 }
 
-static double stated_cost(const ThCosts *costs, int routine, int host)
-{
-    double given = *th_costs_given(costs, routine, host);
-    return given > 0 ? given : 1 / costs->speeds[host];
-}
-
 /* Times are put on the scale of the stated costs by the hosts that have both, or best by the fixed ones. */
 static double seconds_per_cost(const ThCosts *costs, int routine, const double *seconds)
 {
@@ -57,8 +51,8 @@ static double seconds_per_cost(const ThCosts *costs, int routine, const double *
 
     for (int host = 0; host < costs->n_hosts; host++) {
         bool is_fixed = *th_costs_given(costs, routine, host) > 0;
-        if (seconds[host] > 0 && isfinite(stated_cost(costs, routine, host))) {
-            sums[is_fixed] += seconds[host] / stated_cost(costs, routine, host);
+        if (seconds[host] > 0 && isfinite(th_costs_stated(costs, routine, host))) {
+            sums[is_fixed] += seconds[host] / th_costs_stated(costs, routine, host);
             counts[is_fixed]++;
         }
     }
@@ -74,8 +68,8 @@ void th_costs_recall(ThCosts *costs, int routine, int size_class, const double *
     for (int host = 0; host < costs->n_hosts; host++) {
         ThHostCost *cost = &class->hosts[host];
         cost->is_fixed = costs->is_static || *th_costs_given(costs, routine, host) > 0;
-        cost->prior =
-            !cost->is_fixed && seconds[host] > 0 ? seconds[host] / scale : stated_cost(costs, routine, host);
+        cost->prior = !cost->is_fixed && seconds[host] > 0 ? seconds[host] / scale
+                                                           : th_costs_stated(costs, routine, host);
         class->best_host = cost->prior < least ? host : class->best_host;
         least = MIN(least, cost->prior);
     }

@@ -47,6 +47,13 @@ static inline double *th_costs_given(const ThCosts *costs, int routine, int host
     return &costs->given[routine * costs->n_hosts + host];
 }
 
+/* The given cost, or else that of the host's speed. */
+static inline double th_costs_stated(const ThCosts *costs, int routine, int host)
+{
+    double given = *th_costs_given(costs, routine, host);
+    return given > 0 ? given : 1 / costs->speeds[host];
+}
+
 /* Makes a class from an earlier run's times, which go by host and are 0 where there is none. */
 void th_costs_recall(ThCosts *costs, int routine, int size_class, const double *seconds);
 

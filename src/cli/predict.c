@@ -1,25 +1,19 @@
 #include "predict/predict.h"
 #include "arrays/output-file.h"
 #include "cli/command.h"
+#include "cli/printing.h"
 #include "cli/scenario-choice.h"
-#include "json.h"
 
 #include <glib/gi18n.h>
-
-static void put_real(const char *key, double value)
-{
-    printf(", \"%s\": ", key);
-    th_json_value(stdout, th_real(value));
-}
 
 static void put_point(const ThPrediction *point)
 {
     printf("\"hosts\": %d, \"slots\": %d", point->n_hosts, point->n_slots);
-    put_real("seconds", point->seconds);
-    put_real("speedup", point->seconds > 0 ? point->work / point->seconds : 0);
-    put_real("work_limit_seconds", point->least_by_work);
-    put_real("path_limit_seconds", point->least_by_path);
-    put_real("placement_seconds", point->placement_seconds);
+    th_print_real("seconds", point->seconds);
+    th_print_real("speedup", point->seconds > 0 ? point->work / point->seconds : 0);
+    th_print_real("work_limit_seconds", point->least_by_work);
+    th_print_real("path_limit_seconds", point->least_by_path);
+    th_print_real("placement_seconds", point->placement_seconds);
     printf(", \"bytes_between_hosts\": %lld", (long long)point->bytes_between_hosts);
 }
 
@@ -29,10 +23,9 @@ static void print_json(const ThPrediction *points, guint count, const char *netw
 
     printf("{\"status\": \"ok\", \"calls\": %lld, \"bytes_between_hosts\": %lld", (long long)last->calls,
            (long long)last->bytes_between_hosts);
-    put_real("seconds", last->seconds);
-    put_real("work_seconds", last->work);
-    fputs(", \"network\": ", stdout);
-    th_json_string(stdout, network);
+    th_print_real("seconds", last->seconds);
+    th_print_real("work_seconds", last->work);
+    th_print_text(", \"network\": ", network);
     fputs(", \"curve\": [", stdout);
     for (guint i = 0; i < count; i++) {
         fputs(i > 0 ? ", {" : "{", stdout);
@@ -44,7 +37,8 @@ static void print_json(const ThPrediction *points, guint count, const char *netw
 
 static void print_cell(const char *text)
 {
-    printf("%*s%s", (int)MAX(12 - g_utf8_strlen(text, -1), 1), "", text);
+    putchar(' ');
+    th_print_padded(text, 11);
 }
 
 static void print_table(const ThPrediction *points, guint count, const char *network)

@@ -119,11 +119,11 @@ static const ThCue *cue_at(const ThSimulation *self, int cue)
 
 double th_simulation_seconds(const ThSimulation *self, int cue, int host)
 {
-    double given = cue_at(self, cue)->kind == TH_CUE_CALL
-                       ? *th_costs_given(self->costs, cue_at(self, cue)->routine, host)
-                       : 0;
+    double cost = cue_at(self, cue)->kind == TH_CUE_CALL
+                      ? th_costs_stated(self->costs, cue_at(self, cue)->routine, host)
+                      : 1 / self->costs->speeds[host];
 
-    return th_recording_seconds(self->recording, cue) * (given > 0 ? given : 1 / self->cast->speeds[host]);
+    return th_recording_seconds(self->recording, cue) * cost;
 }
 
 /* Also finds, by routine, the least that a second of work takes on any host, and the work that all of them
@@ -132,6 +132,8 @@ static void find_costs(ThSimulation *self, double *least, double *rates)
 {
     const GPtrArray *routines = self->recording->routines;
 
+    for (int host = 0; host < self->scenario->n_hosts; host++)
+        self->costs->speeds[host] = ((const ThPoolHost *)self->cast->pool->hosts->pdata[host])->speed;
     for (int routine = 0; routine <= (int)routines->len; routine++) {
         least[routine] = INFINITY;
         for (int host = 0; host < self->scenario->n_hosts; host++) {
@@ -139,9 +141,8 @@ static void find_costs(ThSimulation *self, double *least, double *rates)
             const double *given = routine < (int)routines->len
                                       ? g_hash_table_lookup(described->costs, routines->pdata[routine])
                                       : NULL;
-            double cost = given ? *given : 1 / described->speed;
-            self->costs->speeds[host] = described->speed;
             *th_costs_given(self->costs, routine, host) = given ? *given : 0;
+            double cost = th_costs_stated(self->costs, routine, host);
             least[routine] = MIN(least[routine], cost);
             rates[routine] += described->slots / cost;
         }
@@ -167,10 +168,10 @@ static bool find_limits(ThSimulation *self, ThPrediction *prediction, GError **e
         for (int edge = task->first_edge; edge < task->first_edge + task->n_edges; edge++)
             chains[number] = MAX(chains[number], chains[th_trace_edge(trace, edge)->from]);
         chains[number] +=
-            cue->kind == TH_CUE_CALL ? work * least[cue->routine] : work / self->cast->speeds[0];
+            cue->kind == TH_CUE_CALL ? work * least[cue->routine] : work / self->costs->speeds[0];
         prediction->work += work;
         prediction->least_by_work += cue->kind == TH_CUE_CALL ? work / rates[cue->routine] : 0;
-        local += cue->kind == TH_CUE_LOCAL_CALL ? work / self->cast->speeds[0] : 0;
+        local += cue->kind == TH_CUE_LOCAL_CALL ? work / self->costs->speeds[0] : 0;
         prediction->least_by_path = MAX(prediction->least_by_path, chains[number]);
     }
     /* Local calls take turns, beside the slots. */

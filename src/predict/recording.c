@@ -152,11 +152,11 @@ static const char *fault_of(const ThTrace *trace)
 ThRecording *th_recording_load(const char *path, GError **error)
 {
     g_autoptr(ThTrace) trace = th_trace_load(path, error);
+    const char *fault = trace ? fault_of(trace) : NULL;
 
-    if (trace && fault_of(trace))
-        th_refuse(error, _("%s: error: nothing can be predicted from this trace, since %s"), path,
-                  fault_of(trace));
-    if (!trace || fault_of(trace))
+    if (fault)
+        th_refuse(error, _("%s: error: nothing can be predicted from this trace, since %s"), path, fault);
+    if (!trace || fault)
         return NULL;
 
     ThRecording *recording = g_new(ThRecording, 1);

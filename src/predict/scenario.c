@@ -37,7 +37,6 @@ static void add_host(const ThScenario *scenario, ThCast *cast, int number, const
     g_hash_table_unref(host->costs);
     host->costs = g_hash_table_ref(model->costs);
     cast->hosts[number] = (ThHostSpec){host->name, model->settings[TH_SETTING_ARCH], host->slots};
-    cast->speeds[number] = host->speed;
 }
 
 /* A host and its repetition are joined as that host is to the next. */
@@ -96,7 +95,6 @@ ThCast th_cast_of(const ThScenario *scenario)
         {th_topology_of(scenario->shape, n_hosts, scenario->dimensions), scenario->switching,
          scenario->bandwidth, scenario->latency, scenario->overhead,
          scenario->preset ? scenario->preset->total_bandwidth : 0},
-        g_new(double, n_hosts),
     };
 
     th_relative_speeds(map, scenario->pool->hosts, pool_speeds);
@@ -114,7 +112,6 @@ void th_cast_clear(ThCast *cast)
     th_pool_free(cast->pool);
     g_free(cast->hosts);
     g_free(cast->links);
-    g_free(cast->speeds);
 }
 
 char *th_describe_network(const ThScenario *scenario)

@@ -41,7 +41,6 @@ typedef struct {
     ThHostSpec *hosts;
     ThLinkSpec *links;
     ThNetworkSpec network;
-    double *speeds;
 } ThCast;
 
 ThCast th_cast_of(const ThScenario *scenario);

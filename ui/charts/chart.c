@@ -91,6 +91,16 @@ static void paint_backdrop(ThEasel *easel, const ThPainter *painter)
         th_pen_say(&pen, _("Nothing has run yet."), self->area);
 }
 
+static ThDetails *describe_selected_host(ThChart *self, ThSpot *spot)
+{
+    int host = self->watch->focus.host;
+
+    if (host == TH_NONE)
+        return NULL;
+    *spot = CLASS_OF(self)->locate_host(self, host);
+    return th_details_of_host(self->watch->trace, host, self->watch->cursor);
+}
+
 static void draw_details(ThChart *self, GtkSnapshot *snapshot)
 {
     g_autoptr(GPtrArray) details = NULL;
@@ -206,6 +216,7 @@ static void th_chart_class_init(ThChartClass *class)
     widget_class->measure = th_chart_measure;
     widget_class->snapshot = th_chart_snapshot;
     class->parent_class.paint_backdrop = paint_backdrop;
+    class->describe_selection = describe_selected_host;
     class->press_key = select_host_by_key;
 }
 

@@ -30,8 +30,9 @@ typedef struct {
     void (*draw_moving)(ThChart *chart, GtkSnapshot *snapshot);
     /* Returns NULL if nothing is there. */
     ThDetails *(*describe)(ThChart *chart, ThSpot spot);
-    /* Likewise, and says where it is. */
+    /* Likewise, and says where it is. Unless a class has its own, it is the host, where the next puts it. */
     ThDetails *(*describe_selection)(ThChart *chart, ThSpot *spot);
+    ThSpot (*locate_host)(ThChart *chart, int host);
     /* Optional. */
     void (*click)(ThChart *chart, ThSpot spot);
     /* Returns whether it had a use for the key. Unless a class has its own, the arrows select hosts. */

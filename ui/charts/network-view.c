@@ -127,14 +127,9 @@ static ThDetails *describe(ThChart *chart, ThSpot spot)
                            : th_details_of_host(chart->watch->trace, host, chart->watch->cursor);
 }
 
-static ThDetails *describe_selection(ThChart *chart, ThSpot *spot)
+static ThSpot locate_host(ThChart *chart, int host)
 {
-    int host = chart->watch->focus.host;
-
-    if (host == TH_NONE)
-        return NULL;
-    *spot = g_array_index(TH_NETWORK_VIEW(chart)->cards, ThHostCard, host).port;
-    return th_details_of_host(chart->watch->trace, host, chart->watch->cursor);
+    return g_array_index(TH_NETWORK_VIEW(chart)->cards, ThHostCard, host).port;
 }
 
 static void click(ThChart *chart, ThSpot spot)
@@ -163,7 +158,7 @@ static void th_network_view_class_init(ThNetworkViewClass *class)
     chart_class->draw_still = draw_still;
     chart_class->draw_moving = draw_moving;
     chart_class->describe = describe;
-    chart_class->describe_selection = describe_selection;
+    chart_class->locate_host = locate_host;
     chart_class->click = click;
 }
 

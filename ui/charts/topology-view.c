@@ -242,14 +242,9 @@ static ThDetails *describe(ThChart *chart, ThSpot spot)
     return host == TH_NONE ? NULL : th_details_of_host(chart->watch->trace, host, chart->watch->cursor);
 }
 
-static ThDetails *describe_selection(ThChart *chart, ThSpot *spot)
+static ThSpot locate_host(ThChart *chart, int host)
 {
-    int host = chart->watch->focus.host;
-
-    if (host == TH_NONE)
-        return NULL;
-    *spot = th_map_node(&TH_TOPOLOGY_VIEW(chart)->map, host);
-    return th_details_of_host(chart->watch->trace, host, chart->watch->cursor);
+    return th_map_node(&TH_TOPOLOGY_VIEW(chart)->map, host);
 }
 
 static void click(ThChart *chart, ThSpot spot)
@@ -277,7 +272,7 @@ static void th_topology_view_class_init(ThTopologyViewClass *class)
     chart_class->draw_still = draw_still;
     chart_class->draw_moving = draw_moving;
     chart_class->describe = describe;
-    chart_class->describe_selection = describe_selection;
+    chart_class->locate_host = locate_host;
     chart_class->click = click;
 }
 

@@ -225,15 +225,9 @@ static ThDetails *describe(ThChart *chart, ThSpot spot)
     return th_details_of_route(watch->trace, cell, watch->cursor);
 }
 
-static ThDetails *describe_selection(ThChart *chart, ThSpot *spot)
+static ThSpot locate_host(ThChart *chart, int host)
 {
-    const ThWatch *watch = chart->watch;
-    int host = watch->focus.host;
-
-    if (host == TH_NONE)
-        return NULL;
-    *spot = th_area_centre(cell_area(TH_TRAFFIC_MATRIX(chart), host, host));
-    return th_details_of_host(watch->trace, host, watch->cursor);
+    return th_area_centre(cell_area(TH_TRAFFIC_MATRIX(chart), host, host));
 }
 
 static void click(ThChart *chart, ThSpot spot)
@@ -251,7 +245,7 @@ static void th_traffic_matrix_class_init(ThTrafficMatrixClass *class)
     chart_class->draw_still = draw_still;
     chart_class->draw_moving = draw_moving;
     chart_class->describe = describe;
-    chart_class->describe_selection = describe_selection;
+    chart_class->locate_host = locate_host;
     chart_class->click = click;
 }
 
