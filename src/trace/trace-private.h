@@ -1,7 +1,7 @@
 /* A trace's indexes, and the parts that fill them:
  *
  *   reader.c    takes the file apart into records
- *   records.c   checks each against what came before, and adds it
+ *   records/    checks each against what came before, and adds it
  *   progress.c  follows tasks from known to ended */
 #pragma once
 
@@ -96,7 +96,7 @@ typedef struct {
 int64_t th_field(ThFields *fields, int64_t low, int64_t high);
 const char *th_field_bytes(ThFields *fields, size_t *bytes);
 
-/* records.c. A kind that is not known is passed over. */
+/* records/records.c. A kind that is not known is passed over. */
 void th_take_record(ThTraceStore *store, int64_t kind, ThFields *fields);
 /* Appends a moment to an array that is made if need be, no earlier than the last. `amount` adds to the total.
  */
