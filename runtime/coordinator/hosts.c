@@ -1,13 +1,14 @@
 /* The hosts on a run's link, from their agents' set-up to their stop or their loss. */
 #include "coordinator/run-private.h"
 
+#include "protocol/pacing.h"
+
 #include <glib/gi18n.h>
 
 #define TICK_MILLISECONDS 100
 /* For those who watch the trace, or give commands. */
 #define TRACED_TICK_MILLISECONDS 20
 #define FIRST_PINGS 4
-#define MESSAGES_PER_TURN 32
 /* After a failure, how long idle workers get to flush their files. */
 #define GRACE_NANOSECONDS INT64_C(2000000000)
 
@@ -96,7 +97,7 @@ void th_run_hear(ThRun *run, bool wait)
     ThReader message;
     int host;
 
-    while (n_messages < MESSAGES_PER_TURN &&
+    while (n_messages < TH_MESSAGES_PER_TURN &&
            (status = link->receive(link, &host, &message)) == TH_LINK_MESSAGE) {
         if (run->liveness)
             th_liveness_hear(run->liveness, host);

@@ -1,6 +1,7 @@
 #include "host/agent.h"
 
 #include "protocol/clock.h"
+#include "protocol/pacing.h"
 #include "protocol/prefetch.h"
 #include "protocol/promptness.h"
 
@@ -9,17 +10,14 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-/* Each wake takes a core from a worker. While they have plenty queued, no news from them is pressing. */
-#define DOZE_MILLISECONDS 1
+/* With many jobs open, though few are ready, it dozes for a middling time. */
+#define PLENTY_OPEN_PER_SLOT 32
 #define MIDDLING_DOZE_MILLISECONDS 4
-#define LONG_DOZE_MILLISECONDS 20
 /* In a traced run, how often it looks for calls that have started; with time limits, for those that are
  * overdue. */
 #define WATCH_MILLISECONDS 25
 /* How often it counts the runs that it shares the cores with. */
 #define COUNT_MILLISECONDS 200
-#define PLENTY_READY_PER_SLOT 4
-#define PLENTY_OPEN_PER_SLOT 32
 #define MESSAGES_PER_TURN 16
 
 bool th_agent_fail(ThAgent *agent, ThCause cause, int64_t number, const char *text)
@@ -88,7 +86,7 @@ static bool report_jobs(ThAgent *agent)
     }
     ThJob *done = th_board_collect_done(agent->board);
     agent->patience = agent->board->n_open >= PLENTY_OPEN_PER_SLOT * agent->slots ? MIDDLING_DOZE_MILLISECONDS
-                                                                                  : DOZE_MILLISECONDS;
+                                                                                  : TH_DOZE_MILLISECONDS;
     if (agent->board->traced)
         look_around(agent);
     if (agent->n_limits > 0)
@@ -134,8 +132,8 @@ static void rest(ThAgent *agent, ThAgentState state)
     bool has_jobs = agent->board->n_open > 0;
     th_board_unlock(agent->board);
 
-    bool has_plenty = agent->board->queues[TH_LANE_SHARED].n_jobs >= PLENTY_READY_PER_SLOT * agent->slots;
-    int doze = has_plenty ? LONG_DOZE_MILLISECONDS : agent->patience;
+    bool has_plenty = agent->board->queues[TH_LANE_SHARED].n_jobs >= TH_PLENTY_READY_PER_SLOT * agent->slots;
+    int doze = has_plenty ? TH_LONG_DOZE_MILLISECONDS : agent->patience;
     int vigil = agent->board->traced || agent->n_limits > 0 ? WATCH_MILLISECONDS
                 : agent->share > 0                          ? COUNT_MILLISECONDS
                                                             : -1;

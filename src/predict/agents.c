@@ -1,10 +1,7 @@
 #include "predict/simulation.h"
 
-/* As a real agent: news waits for so long, or longer while there is plenty to do, unless half the jobs are
- * done. */
-#define DOZE_SECONDS 1e-3
-#define LONG_DOZE_SECONDS 20e-3
-#define PLENTY_READY_PER_SLOT 4
+#include "protocol/pacing.h"
+
 /* A worker's own time for each job. */
 #define JOB_SECONDS 1e-6
 
@@ -55,18 +52,19 @@ static void wake(void *subject, int unused)
     report(subject);
 }
 
+/* As with a real agent, news waits out a doze unless half the jobs are done. */
 static void report_in_time(ThModelledHost *host)
 {
     ThAgenda *agenda = &host->simulation->agenda;
     bool has_plenty =
-        host->n_ready >= PLENTY_READY_PER_SLOT * host->simulation->cast->hosts[host->host].slots;
+        host->n_ready >= TH_PLENTY_READY_PER_SLOT * host->simulation->cast->hosts[host->host].slots;
+    int doze = has_plenty ? TH_LONG_DOZE_MILLISECONDS : TH_DOZE_MILLISECONDS;
 
     if (host->n_done >= host->n_open) {
         report(host);
     } else if (!host->is_dozing) {
         host->is_dozing = true;
-        th_agenda_add(agenda, agenda->now + th_duration(has_plenty ? LONG_DOZE_SECONDS : DOZE_SECONDS), wake,
-                      host, 0);
+        th_agenda_add(agenda, agenda->now + th_duration(doze / 1e3), wake, host, 0);
     }
 }
 

@@ -1,13 +1,13 @@
 #include "predict/simulation.h"
 
 #include "protocol/clock.h"
+#include "protocol/pacing.h"
 
 #include <glib/gi18n.h>
 
 /* The coordinator's time for each task, as the benchmark of empty calls finds it; and the length of its
  * turns. */
 #define TASK_SECONDS 1e-6
-#define MESSAGES_PER_TURN 32
 #define TASKS_PER_TURN 512
 
 typedef struct {
@@ -73,7 +73,7 @@ static void take_turn(void *subject, int unused)
     int64_t start = th_nanoseconds();
 
     self->clock = MAX(self->clock, self->agenda.now);
-    for (int i = 0; i < MESSAGES_PER_TURN && self->inbox.head; i++) {
+    for (int i = 0; i < TH_MESSAGES_PER_TURN && self->inbox.head; i++) {
         g_autofree Letter *letter = g_queue_pop_head_link(&self->inbox)->data;
         ThReader reports = th_reader_open(letter->words, letter->bytes);
         self->clock += th_duration(self->scenario->overhead);
