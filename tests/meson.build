@@ -44,9 +44,9 @@ tests = {
 
 editor_tests = {}
 if has_editor
-  editor_tests = {'charts': files('screen.c'), 'editor': files('screen.c'), 'watch': files('screen.c')}
-  editor_tests += {'gestures': files('screen.c')}
-  editor_tests += {'views': files('screen.c')}
+  foreach name : ['charts', 'editor', 'watch', 'gestures', 'pool-page', 'views']
+    editor_tests += {name: files('screen.c')}
+  endforeach
   # The tests are the editor, so they need its companions beside them.
   foreach name, target : {'thence': thence.full_path(), 'examples': examples.full_path(), 'declarations': declarations.full_path()}
     custom_target(output: name, command: ['ln', '-sfn', target, '@OUTPUT@'], build_by_default: true)

@@ -286,6 +286,25 @@ void await_status(ThWindow *window, const char *start)
     screen_settle();
 }
 
+void run_and_await(ThWindow *window, const char *status)
+{
+    press("ctrl+r");
+    await_status(window, status);
+}
+
+void await_output(ThWindow *window, const char *start)
+{
+    AWAIT(find_text_starting(th_find_widget(GTK_WIDGET(window), "results"), start));
+}
+
+void set_input(ThWindow *window, const char *value)
+{
+    click_text(window, "Inputs");
+    click_widget(th_find_widget(GTK_WIDGET(window), "input"));
+    type(value);
+    press("Return");
+}
+
 guint pixels_of(void *widget)
 {
     Display *display = gdk_x11_display_get_xdisplay(gdk_display_get_default());

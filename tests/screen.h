@@ -43,6 +43,10 @@ GtkWindow *await_dialog(void);
 void choose_file(const char *name);
 /* Until the Run page's status starts so. */
 void await_status(ThWindow *window, const char *start);
+void run_and_await(ThWindow *window, const char *status);
+void await_output(ThWindow *window, const char *start);
+/* Gives the first input a value, and runs with it. */
+void set_input(ThWindow *window, const char *value);
 
 /* A digest of what the screen shows of the widget. */
 guint pixels_of(void *widget);
