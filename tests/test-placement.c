@@ -17,14 +17,40 @@ static int choose(int policy, ThHostLoad first, ThBid first_bid, ThHostLoad seco
                                      (ThBid[]){first_bid, second_bid}, 2, 0);
 }
 
+static int choose_ahead(ThHostLoad first, ThBid first_bid, ThHostLoad second, ThBid second_bid)
+{
+    return th_placement_choose_ahead(&th_policies[FINISH_TIME], (ThHostLoad[]){first, second},
+                                     (ThBid[]){first_bid, second_bid}, 2, 0);
+}
+
 static void test_finish_time(void)
 {
     g_assert_cmpint(choose(FINISH_TIME, busy, near, idle, near), ==, 1);
     g_assert_cmpint(choose(FINISH_TIME, idle, far, busy, near), ==, 1);
     g_assert_cmpint(choose(FINISH_TIME, idle, slow, busy, near), ==, 1);
-    g_assert_cmpint(th_placement_choose_ahead(&th_policies[FINISH_TIME], (ThHostLoad[]){idle, busy},
-                                              (ThBid[]){never, near}, 2, 0),
-                    ==, 1);
+    g_assert_cmpint(choose_ahead(idle, never, busy, near), ==, 1);
+}
+
+/* The second call of a row of two, whose first has gone to the first host. */
+static void test_late_news(void)
+{
+    const ThHostLoad fresh = {.slots = 1, .ahead = {50, 10e-3}, .ahead_ends = 10.2e-3};
+    ThHostLoad stale = {.slots = 1, .ahead = {60, 12e-3}, .ahead_ends = 10e-3};
+    const ThBid bid = {.seconds = 200e-6, .transfer_seconds = 30e-6, .inputs_arrive_in = 10.03e-3};
+
+    g_assert_cmpint(choose_ahead(fresh, bid, stale, bid), ==, 1);
+    g_assert_cmpfloat(th_placement_finish(&stale, &bid, 0), >, 12e-3);
+    stale.runnable = (ThWork){1, 1};
+    g_assert_cmpint(choose_ahead(fresh, bid, stale, bid), ==, 0);
+}
+
+static void test_tiny_calls_stay_together(void)
+{
+    const ThHostLoad with_sibling = {.slots = 1, .ahead = {1, 2e-6}, .ahead_ends = 102e-6};
+    const ThBid here = {.seconds = 2e-6, .inputs_arrive_in = 100e-6};
+    const ThBid there = {.seconds = 2e-6, .transfer_seconds = 30e-6, .inputs_arrive_in = 100e-6};
+
+    g_assert_cmpint(choose_ahead(idle, there, with_sibling, here), ==, 1);
 }
 
 static void test_simple_policies(void)
@@ -140,6 +166,8 @@ int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/placement/finish-time", test_finish_time);
+    g_test_add_func("/placement/late-news", test_late_news);
+    g_test_add_func("/placement/tiny-calls-stay-together", test_tiny_calls_stay_together);
     g_test_add_func("/placement/simple-policies", test_simple_policies);
     g_test_add_func("/placement/taking", test_taking);
     g_test_add_func("/placement/critical-chain", test_critical_chain);

@@ -67,10 +67,27 @@ static double wait_for_turn(const ThHostLoad *host, const ThBid *bid, double now
     return host->ahead.count < host->slots ? wait : MAX(wait, host->ahead_ends - now);
 }
 
+/* News of short calls comes in batches, so those that a host still has ahead may long be done. A choice
+ * therefore goes by when they were expected to end. If the host is truly late, the next call that it gets
+ * is expected later, and so are the calls that wait for that one, on every host alike. */
+static double expected_wait(const ThHostLoad *host, const ThBid *bid, double now)
+{
+    double wait = wait_for_slot(host, bid, now);
+
+    if (host->ahead.count < host->slots)
+        return wait;
+    return MAX(wait - host->ahead.seconds / host->slots, host->ahead_ends - now);
+}
+
 /* A transfer takes the host's time even when it delays nothing. */
+static double finish_after(double wait, const ThBid *bid)
+{
+    return MAX(wait + bid->transfer_seconds, bid->inputs_arrive_in) + bid->seconds;
+}
+
 double th_placement_finish(const ThHostLoad *host, const ThBid *bid, double now)
 {
-    return MAX(wait_for_turn(host, bid, now) + bid->transfer_seconds, bid->inputs_arrive_in) + bid->seconds;
+    return finish_after(wait_for_turn(host, bid, now), bid);
 }
 
 static double ready_finish(const ThHostLoad *host, const ThBid *bid, double now)
@@ -79,11 +96,15 @@ static double ready_finish(const ThHostLoad *host, const ThBid *bid, double now)
 }
 
 /* In a wide graph, where hosts have other work while inputs come, calls that read each other's results stay
- * together until their host is well behind another. In a narrow one that would leave the other idle. */
+ * together until their host is well behind another. In a narrow one that would leave the other idle, which
+ * is worth it only for a call that is shorter than its transfer: what it makes will have to travel too. */
 static double ahead_finish(const ThHostLoad *host, const ThBid *bid, double now)
 {
-    double slack = MAX(wait_for_turn(host, bid, now) - bid->inputs_arrive_in, 0);
-    return th_placement_finish(host, bid, now) + MIN(TRANSFER_WEIGHT * bid->transfer_seconds, slack);
+    double wait = expected_wait(host, bid, now);
+    double slack = MAX(wait - bid->inputs_arrive_in, 0);
+
+    return finish_after(wait, bid) +
+           MAX(MIN(TRANSFER_WEIGHT * bid->transfer_seconds, slack), bid->transfer_seconds - bid->seconds);
 }
 
 static double cost_of_load(const ThHostLoad *host, const ThBid *bid, double now)
