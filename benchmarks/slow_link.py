@@ -32,7 +32,9 @@ def main() -> int:
 
     def give() -> None:
         for due, packet in iter(packets.get, None):
-            time.sleep(max(due - time.monotonic(), 0))
+            # Even a sleep of no length takes long enough for packets to queue.
+            if (wait := due - time.monotonic()) > 0:
+                time.sleep(wait)
             os.write(device, packet)
 
     fcntl.ioctl(device, TUNSETIFF, struct.pack("16sH", b"slow", IFF_TUN | IFF_NO_PI))
