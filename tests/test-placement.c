@@ -95,6 +95,10 @@ static void test_room(void)
     /* Over a slow link, long calls are queued too. */
     g_assert_true(
         th_placement_has_room(&(ThHostLoad){.slots = 1, .runnable = {3, 0.03}, .round_trip = 0.02}, 1, 0));
+    /* Also on the coordinator's own host, if its inputs come over one. */
+    g_assert_false(th_placement_has_room(&(ThHostLoad){.slots = 1, .runnable = {3, 0.03}}, 1, 0));
+    g_assert_true(
+        th_placement_has_room(&(ThHostLoad){.slots = 1, .runnable = {3, 0.03}, .input_trip = 0.02}, 1, 0));
 }
 
 static void learn(ThCostClass *class, double first, double second, double now)

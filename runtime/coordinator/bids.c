@@ -85,9 +85,13 @@ void th_task_book_links(const ThTask *task, const ThBid *bid)
 {
     ThDispatcher *dispatcher = &task->run->dispatcher;
     double end = dispatcher->now + MAX(bid->inputs_arrive_in, bid->transfer_seconds);
+    double input_trip = 0;
 
     FOR_PARTS (part, task) {
-        if (th_part_missing_bytes(part, task->host) > 0)
-            dispatcher->transfers_end[source_of(part)] = dispatcher->transfers_end[task->host] = end;
+        if (th_part_missing_bytes(part, task->host) == 0)
+            continue;
+        dispatcher->transfers_end[source_of(part)] = dispatcher->transfers_end[task->host] = end;
+        input_trip = MAX(input_trip, dispatcher->loads[source_of(part)].round_trip);
     }
+    dispatcher->loads[task->host].input_trip = input_trip;
 }

@@ -124,6 +124,12 @@ const ThPolicy th_policies[] = {
     {NULL},
 };
 
+/* A host beside the coordinator still waits long for inputs from far ones. */
+static double lead_time(const ThHostLoad *host)
+{
+    return ROUND_TRIPS_AHEAD * MAX(host->round_trip, host->input_trip);
+}
+
 static int best_host(double (*score)(const ThHostLoad *, const ThBid *, double), const ThHostLoad *hosts,
                      const ThBid *bids, int n_hosts, double now)
 {
@@ -150,10 +156,8 @@ int th_placement_choose_ahead(const ThPolicy *policy, const ThHostLoad *hosts, c
                               double now)
 {
     int best = best_host(policy->ahead_score, hosts, bids, n_hosts, now);
-    return hosts[best].ahead.seconds <
-                   (PLENTY * HORIZON + ROUND_TRIPS_AHEAD * hosts[best].round_trip) * hosts[best].slots
-               ? best
-               : -1;
+    return hosts[best].ahead.seconds < (PLENTY * HORIZON + lead_time(&hosts[best])) * hosts[best].slots ? best
+                                                                                                        : -1;
 }
 
 bool th_placement_has_room(const ThHostLoad *host, int n_held, int64_t n_timed)
@@ -170,7 +174,7 @@ bool th_placement_has_room(const ThHostLoad *host, int n_held, int64_t n_timed)
     if (host->chains.count >= host->slots || count - 2 * host->slots > n_timed / TIMED_PER_BATCHED)
         horizon = 0;
     /* By the time that an order arrives, the host is through the calls of one round trip. */
-    return host->runnable.seconds < (horizon + ROUND_TRIPS_AHEAD * host->round_trip) * host->slots &&
+    return host->runnable.seconds < (horizon + lead_time(host)) * host->slots &&
            count < MOST_CALLS_PER_SLOT * host->slots;
 }
 
