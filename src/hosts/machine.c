@@ -74,6 +74,11 @@ static void enrol_resident(ThMachine *machine, const ThDeployment *deployment)
     ThStation *station = deployment->stations->pdata[0];
     g_autoptr(GError) error = NULL;
 
+    /* The watchdog may have ended this PVM. That is no fault of the resident's, which can join the next. */
+    if (pvm_config(NULL, NULL, NULL) < 0) {
+        th_station_find(station, TH_FINDING_FAULT, "no-start", g_strdup(_("pvmd does not answer")), NULL);
+        return;
+    }
     if (machine->residence &&
         (station->agent = th_residence_enrol(machine->residence, deployment->start_seconds / 2)) > 0)
         return;
