@@ -61,22 +61,14 @@ static double wait_for_slot(const ThHostLoad *host, const ThBid *bid, double now
     return backlog(host, bid, now) * (has_free_slot ? FREE_SLOT_WEIGHT : 1);
 }
 
-static double wait_for_turn(const ThHostLoad *host, const ThBid *bid, double now)
-{
-    double wait = wait_for_slot(host, bid, now);
-    return host->ahead.count < host->slots ? wait : MAX(wait, host->ahead_ends - now);
-}
-
-/* News of short calls comes in batches, so those that a host still has ahead may long be done. A choice
- * therefore goes by when they were expected to end. If the host is truly late, the next call that it gets
- * is expected later, and so are the calls that wait for that one, on every host alike. */
-static double expected_wait(const ThHostLoad *host, const ThBid *bid, double now)
+/* `unreported` is the work ahead that is taken to be done, if its time has passed. */
+static double wait_for_turn(const ThHostLoad *host, const ThBid *bid, double now, double unreported)
 {
     double wait = wait_for_slot(host, bid, now);
 
     if (host->ahead.count < host->slots)
         return wait;
-    return MAX(wait - host->ahead.seconds / host->slots, host->ahead_ends - now);
+    return MAX(wait - unreported / host->slots, host->ahead_ends - now);
 }
 
 /* A transfer takes the host's time even when it delays nothing. */
@@ -87,7 +79,7 @@ static double finish_after(double wait, const ThBid *bid)
 
 double th_placement_finish(const ThHostLoad *host, const ThBid *bid, double now)
 {
-    return finish_after(wait_for_turn(host, bid, now), bid);
+    return finish_after(wait_for_turn(host, bid, now, 0), bid);
 }
 
 static double ready_finish(const ThHostLoad *host, const ThBid *bid, double now)
@@ -100,7 +92,10 @@ static double ready_finish(const ThHostLoad *host, const ThBid *bid, double now)
  * is worth it only for a call that is shorter than its transfer: what it makes will have to travel too. */
 static double ahead_finish(const ThHostLoad *host, const ThBid *bid, double now)
 {
-    double wait = expected_wait(host, bid, now);
+    /* News of short calls comes in batches, so a choice goes by when they were expected to end. If the host
+     * is truly late, th_placement_finish() expects this call later, and so those that wait for it on any
+     * host. */
+    double wait = wait_for_turn(host, bid, now, host->ahead.seconds);
     double slack = MAX(wait - bid->inputs_arrive_in, 0);
 
     return finish_after(wait, bid) +
@@ -156,8 +151,9 @@ int th_placement_choose_ahead(const ThPolicy *policy, const ThHostLoad *hosts, c
                               double now)
 {
     int best = best_host(policy->ahead_score, hosts, bids, n_hosts, now);
-    return hosts[best].ahead.seconds < (PLENTY * HORIZON + lead_time(&hosts[best])) * hosts[best].slots ? best
-                                                                                                        : -1;
+    const ThHostLoad *host = &hosts[best];
+
+    return host->ahead.seconds < (PLENTY * HORIZON + lead_time(host)) * host->slots ? best : -1;
 }
 
 bool th_placement_has_room(const ThHostLoad *host, int n_held, int64_t n_timed)

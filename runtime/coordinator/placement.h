@@ -20,7 +20,7 @@ typedef struct {
     double since;      /* When it last finished a call, or stopped being idle. */
     double ahead_ends; /* When the last of those ahead should, what with waiting for their inputs. */
     double round_trip; /* From the coordinator. */
-    double input_trip; /* The longest round trip to a host that sent it the latest call's inputs. */
+    double input_trip; /* The longest such trip to a sender, for the latest call that needed transfers. */
     int64_t n_sent;
 } ThHostLoad;
 
