@@ -160,6 +160,12 @@ ThWindow *screen_open(const char *path)
     return window;
 }
 
+ThWindow *screen_open_program(const char *declarations, const char *graph)
+{
+    test_write_program(declarations, graph);
+    return screen_open("p.thence");
+}
+
 void screen_close_all(void)
 {
     while (gtk_application_get_windows(application))

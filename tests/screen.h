@@ -9,6 +9,8 @@ void screen_init(int *argc, char ***argv);
 
 /* With NULL, the window shows the welcome page. */
 ThWindow *screen_open(const char *path);
+/* Writes it as p.thence first. */
+ThWindow *screen_open_program(const char *declarations, const char *graph);
 void screen_close_all(void);
 void screen_focus(void *window);
 

@@ -58,12 +58,6 @@ static void assert_arcs(const char *expected)
     g_assert_cmpstr(arcs->str, ==, expected);
 }
 
-static void open_program(const char *declarations, const char *graph)
-{
-    test_write_program(declarations, graph);
-    window = screen_open("p.thence");
-}
-
 /* These are the steps of docs/tutorial.md. */
 static void test_tutorial(void)
 {
@@ -121,7 +115,7 @@ static void test_tutorial(void)
 
 static void test_gestures(void)
 {
-    open_program(
+    window = screen_open_program(
         "",
         "<group id='a' x='0' y='0'/><node id='b' call='' x='24' y='240'/><node id='c' call='' x='320' y='0'/>"
         "<group id='g' x='304' y='160'><node id='inner' call=''/></group><arc from='a' to='b'/>");
@@ -173,7 +167,7 @@ static void test_gestures(void)
 
 static void test_selection_and_clipboard(void)
 {
-    open_program("<arg name='n' type='int32'/>", THREE_STEPS);
+    window = screen_open_program("<arg name='n' type='int32'/>", THREE_STEPS);
     drag(on_canvas(20, 10), title_of("b"));
     screenshot("band");
     drop();
@@ -208,8 +202,8 @@ static void test_selection_and_clipboard(void)
 
 static void test_keyboard_and_view(void)
 {
-    open_program("<arg name='number' type='int32'/><arg name='x' type='int32' intent='out'/>",
-                 "<node id='a' call='x = 1'/>");
+    window = screen_open_program("<arg name='number' type='int32'/><arg name='x' type='int32' intent='out'/>",
+                                 "<node id='a' call='x = 1'/>");
     xdotool("mousemove 0 0");
     type("s");
     type("econd\n");
@@ -324,9 +318,10 @@ static int cursor_line(void)
 static void test_sources(void)
 {
     test_write("s.f90", "! \xe5ngstr\xf6m\r\ninteger function f()\r\n  f = (1\r\nend\r\n");
-    open_program("<source file='s.f90'/><arg name='x' type='int32' intent='out'/><routine name='f' "
-                 "language='fortran' returns='int32'/>",
-                 "<node id='a' call='x = f()'/>");
+    window = screen_open_program(
+        "<source file='s.f90'/><arg name='x' type='int32' intent='out'/><routine name='f' "
+        "language='fortran' returns='int32'/>",
+        "<node id='a' call='x = f()'/>");
     double_click(title_of("a"));
     g_assert_cmpint(cursor_line(), ==, 2);
     run_and_await(window, "Could not start");
@@ -357,7 +352,7 @@ static void test_sources(void)
 
 static void test_architectures(void)
 {
-    open_program("<library name='m'/>", "");
+    window = screen_open_program("<library name='m'/>", "");
     click_text(window->workspace->outline_box, "m");
     click_widget(th_find_widget(GTK_WIDGET(window->workspace->inspector), "arch"));
     type("i386 s39");
@@ -370,7 +365,7 @@ static void test_architectures(void)
 
 static void test_nothing_is_lost(void)
 {
-    open_program("<!-- Mine. -->", "");
+    window = screen_open_program("<!-- Mine. -->", "");
     click_text(window, "If");
     type("a < \"b\" & (");
     press("ctrl+w");

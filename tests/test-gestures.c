@@ -9,8 +9,7 @@ static ThCanvas *canvas;
 
 static void open_program(const char *declarations, const char *graph)
 {
-    test_write_program(declarations, graph);
-    window = screen_open("p.thence");
+    window = screen_open_program(declarations, graph);
     project = window->workspace->project;
     canvas = window->workspace->canvas;
 }

@@ -5,12 +5,6 @@
 
 static ThWindow *window;
 
-static void open_program(const char *declarations, const char *graph)
-{
-    test_write_program(declarations, graph);
-    window = screen_open("p.thence");
-}
-
 static GtkWidget *pool_widget(const char *name)
 {
     return th_find_widget(GTK_WIDGET(window->workspace->pool), name);
@@ -30,10 +24,11 @@ static void test_pool_and_stop(void)
         "s.c",
         "#include <stdio.h>\n#include <stdlib.h>\n#include <string.h>\n"
         "int f(int loud) { while (loud) puts(\"on and on\"); return strlen(getenv(\"THENCE_HOST\")); }");
-    open_program("<source file='s.c'/><arg name='loud' type='int32' default='0'/><arg name='x' type='int32' "
-                 "intent='out'/>"
-                 "<routine name='f' returns='int32'><arg name='loud' type='int32'/></routine>",
-                 "<node id='a' call='x = f(loud)'/>");
+    window = screen_open_program(
+        "<source file='s.c'/><arg name='loud' type='int32' default='0'/><arg name='x' type='int32' "
+        "intent='out'/>"
+        "<routine name='f' returns='int32'><arg name='loud' type='int32'/></routine>",
+        "<node id='a' call='x = f(loud)'/>");
     click_text(window, "Pool");
     add_host("Virtual, on This Machine");
     click_text(window, "Costs");
@@ -61,9 +56,10 @@ static void test_pool_and_stop(void)
 static void open_on_pool_page(void)
 {
     test_write("s.c", "int f(int i) { return i; }");
-    open_program("<source file='s.c'/><arg name='x' type='int32' shape='8' intent='out'/>"
-                 "<routine name='f' returns='int32'><arg name='i' type='int32'/></routine>",
-                 "<fan id='all' index='i' range='0:8'><node id='a' call='x[i] = f(i)'/></fan>");
+    window =
+        screen_open_program("<source file='s.c'/><arg name='x' type='int32' shape='8' intent='out'/>"
+                            "<routine name='f' returns='int32'><arg name='i' type='int32'/></routine>",
+                            "<fan id='all' index='i' range='0:8'><node id='a' call='x[i] = f(i)'/></fan>");
     click_text(window, "Pool");
 }
 

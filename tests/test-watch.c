@@ -382,8 +382,7 @@ static void test_what_if(void)
     open_file("p.thence");
     click_text(window, "What If");
     AWAIT(find_text(window, "Nothing to Predict From"));
-    press("ctrl+r");
-    await_status(window, "Done: 16 calls");
+    run_and_await(window, "Done: 16 calls");
 
     press("alt+6");
     await_text("what-if", "On 64 hosts it would take");
