@@ -20,7 +20,7 @@ protocol_library = static_library(
 protocol = declare_dependency(
   link_with: protocol_library,
   include_directories: runtime_include,
-  dependencies: [pvm, dependency('threads'), dependency('dl')],
+  dependencies: [pvm, libm, dependency('threads'), dependency('dl')],
 )
 
 host_sources = files(
@@ -32,16 +32,21 @@ host_sources = files(
   'host/executor.c',
   'host/gate.c',
   'host/guard.c',
+  'host/isolation.c',
   'host/keeper.c',
   'host/knock.c',
   'host/last-words.c',
+  'host/resource-limits.c',
   'host/main.c',
   'host/orders.c',
   'host/piece-table.c',
+  'host/prints.c',
   'host/prober.c',
   'host/receiving.c',
+  'host/repeater.c',
   'host/replay.c',
   'host/resident.c',
+  'host/run-directory.c',
   'host/seating.c',
   'host/sending.c',
   'host/setup.c',

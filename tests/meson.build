@@ -16,6 +16,7 @@ tests = {
   'architectures': [],
   'arrays': [],
   'build': [],
+  'calling': [],
   'chaos': files('ordeal.c'),
   'check': [],
   'checkpoints': files('ordeal.c'),
@@ -28,6 +29,7 @@ tests = {
   'files': [],
   'graphs': [],
   'language': [],
+  'limits': [],
   'model': [],
   'network': [],
   'own-code': [],
@@ -38,7 +40,9 @@ tests = {
   'random': files('random/generate.c', 'random/interpret.c', 'random/routines.c', 'random/write.c'),
   'remote': files('ordeal.c'),
   'scheduling': [],
-  'structures': files('../runtime/host/arena.c', '../runtime/host/piece-table.c', '../runtime/host/store.c'),
+  'shared-state': [],
+  'stale-builds': [],
+  'structures': files('../runtime/host/arena.c', '../runtime/host/resource-limits.c', '../runtime/host/piece-table.c', '../runtime/host/store.c'),
   'trace': [],
 }
 

@@ -59,7 +59,7 @@ static void test_table(const void *data)
     g_autoptr(GError) error = NULL;
 
     test_write("t.csv", table->text);
-    g_autoptr(ThArray) array = th_csv_format.read("t.csv", TH_FLOAT64, 2, &error);
+    g_autoptr(ThArray) array = th_csv_format.read("t.csv", TH_FLOAT64, 2, NULL, &error);
     if (table->error) {
         g_assert_null(array);
         assert_matches(error->message, table->error);
@@ -76,7 +76,7 @@ static void assert_vector(const char *text, ThType type, const char *expected)
     g_autoptr(GString) values = g_string_new(NULL);
 
     test_write("t.csv", text);
-    g_autoptr(ThArray) array = th_csv_format.read("t.csv", type, 1, &error);
+    g_autoptr(ThArray) array = th_csv_format.read("t.csv", type, 1, NULL, &error);
     for (int64_t i = 0; array && i < th_view_count(&array->view); i++)
         th_append_value(g_string_append_c(values, ' '),
                         th_value_load(type, array->data + (size_t)i * th_type_size(type)));
@@ -128,7 +128,7 @@ static void test_round_trips(void)
         format->write(file, array);
         fclose(file);
         g_autoptr(GError) error = NULL;
-        g_autoptr(ThArray) again = format->read("a", type, rank, &error);
+        g_autoptr(ThArray) again = format->read("a", type, rank, NULL, &error);
         g_assert_no_error(error);
         g_assert_cmpint(again->view.rank, ==, rank);
         g_assert_cmpmem(again->data, th_array_bytes(type, rank, again->view.extents), array->data, bytes);
@@ -188,7 +188,7 @@ static void test_npy_refusals(void)
     test_write("text.npy", "1,2,3,4,5,6,7,8\n");
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(GError) error = NULL;
-        g_assert_null(th_npy_format.read(cases[i][0], TH_INT8, 1, &error));
+        g_assert_null(th_npy_format.read(cases[i][0], TH_INT8, 1, NULL, &error));
         g_assert_true(g_str_has_prefix(error->message, cases[i][0]));
         assert_matches(error->message, cases[i][1]);
     }

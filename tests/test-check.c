@@ -2,17 +2,19 @@
 #include "support.h"
 
 #define COMMON                                                                                               \
-    "<arg name='n' type='int32'/><arg name='label' type='string'/><arg name='x' type='float64' "             \
-    "intent='out'/>"                                                                                         \
-    "<arg name='k' type='int8' intent='out'/><arg name='z' type='complex64' intent='out'/>"                  \
-    "<arg name='samples' type='float64' shape='8' intent='out'/>"                                            \
-    "<arg name='grid' type='float32' shape='n, n' intent='out'/>"                                            \
+    "<arg name='n' type='int32'/><arg name='label' type='string'/>"                                          \
+    "<arg name='x' type='float64' intent='inout'/><arg name='k' type='int8' intent='out'/>"                  \
+    "<arg name='z' type='complex64' intent='out'/>"                                                          \
+    "<arg name='samples' type='float64' shape='8' intent='inout'/>"                                          \
+    "<arg name='grid' type='float32' shape='n, n' intent='inout'/>"                                          \
     "<routine name='norm' returns='float64'><arg name='n' type='int32'/><arg name='v' type='float64' "       \
     "shape='n'/></routine>"                                                                                  \
     "<routine name='bump'><arg name='x' type='float64' intent='inout'/></routine>"
 #define NODE(call) "<node id='a' call=\"" call "\"/>"
-#define REDUCE(into, by)                                                                                     \
-    "<fan id='f' index='i' range='0:n'><reduce name='p' into='" into "' by='" by "'/></fan>"
+#define LATER_NODE(call) "<node id='b' call=\"" call "\"/><arc from='a' to='b'/>"
+#define VARIABLE(attributes) "<variable name='v' type='float64' " attributes "/>"
+#define FAN(body) "<fan id='f' index='i' range='0:n'>" body "</fan>"
+#define REDUCE(into, by) FAN("<reduce name='p' into='" into "' by='" by "'/><node id='r' call='p = i'/>")
 
 typedef struct {
     const char *name, *declarations, *graph;
@@ -103,6 +105,28 @@ static const Case cases[] = {
     {"too-large", "", NODE("k = 128"), "warning: 128 does not fit in int8"},
     {"out-of-bounds", "", NODE("x = samples[8]"), "warning: .*bounds of 'samples'"},
     {"empty-at-the-end", "", NODE("samples[8:] = 1"), NULL},
+    {"never-written", "", VARIABLE("") NODE("x = v"), "warning: nothing writes 'v'.*init"},
+    {"never-written-in-a-range", "", "<variable name='m' type='int32'/><fan id='f' index='i' range='0:m'/>",
+     "warning: nothing writes 'm'"},
+    {"never-written-in-a-test", "", VARIABLE("") "<if id='c' test='v > 0'><then/></if>",
+     "warning: nothing writes 'v'"},
+    {"output-never-written", "", NODE("x = k"), "warning: nothing writes 'k'"},
+    {"given-a-value", "", VARIABLE("init='0'") NODE("x = v"), NULL},
+    {"only-measured", "", VARIABLE("shape='3'") NODE("x = extent(v)"), NULL},
+    {"read-too-early", "", VARIABLE("") NODE("x = v") LATER_NODE("v = 1"),
+     "warning: all that writes 'v' comes"},
+    {"read-in-the-next-pass", "",
+     VARIABLE("") "<loop id='l' index='i' range='0:n'>" NODE("x = v") LATER_NODE("v = 1") "</loop>", NULL},
+    {"nothing-to-reduce", "", FAN("<reduce name='p' into='x' by='sum'/>"),
+     "warning: nothing in the fan writes"},
+    {"reduction-read-at-once", "", REDUCE("x", "sum") NODE("samples = x"), "error: race: node 'a' uses 'x'"},
+    {"reduction-read-after", "", REDUCE("x", "sum") NODE("samples = x") "<arc from='f' to='a'/>", NULL},
+    {"race-with-a-block", "", FAN("<node id='w' call='samples[i] = i'/>") NODE("x = sum(samples)"),
+     "warning: race: node 'a' uses 'samples', which fan 'f'"},
+    {"strings-compared", "", NODE("x = label == 'N' or initial(label) != 'T'"), NULL},
+    {"strings-ordered", "", NODE("x = label &lt; 1"), "only be passed to a routine, or compared"},
+    {"string-and-number", "", NODE("x = label == 1"), "string"},
+    {"least-extent-of-a-variable", "", VARIABLE("shape='>= 3'"), "error: .*>="},
 };
 
 static char *diagnose(const char *declarations, const char *graph, guint *count)
@@ -128,7 +152,8 @@ static void assert_diagnosis(const char *declarations, const char *graph, const 
     g_autofree char *text = diagnose(declarations, graph, &count);
 
     assert_matches(text, message ? message : "^$");
-    g_assert_cmpuint(count, ==, message != NULL);
+    if (count != (message != NULL))
+        g_error("There is more than was expected:\n%s", text);
 }
 
 static void test_case(const void *data)

@@ -36,7 +36,7 @@ static const char *const refusals[][3] = {
     {"missing-input", RUN, "p.thence:3: .*--in b=FILE"},
     {"unknown-arg", WHOLE "--set nmae=1", "did you mean 'name'"},
     {"set-twice", WHOLE "--set k=1 --set k=2", "twice"},
-    {"set-array", RUN "--set b=1", "is an array"},
+    {"set-array", RUN "--set b=b.csv", "is an array"},
     {"set-expression", WHOLE "--set k=1/2", "not a number"},
     {"set-real-to-integer", WHOLE "--set n=3.0", "is a real"},
     {"files-disagree", RUN "--in b=two.csv",

@@ -2,6 +2,7 @@
 #include "support.h"
 
 #define C_HEADERS "#include <signal.h>\n#include <stdlib.h>\n#include <unistd.h>\n"
+#define ONLY_WARNINGS "^(p.thence:2: warning: routine 'work' may change its arg [^\n]*\n)+$"
 #define ARRAYS                                                                                               \
     "<arg name='a' type='float64' shape='3, 20'/><arg name='b' type='float64' shape='3, 20' intent='out'/>"
 #define GRAPH                                                                                                \
@@ -22,11 +23,12 @@ static void write_work(const char *language, const char *attributes, const char 
     test_write_program(declarations, GRAPH);
 }
 
+/* A pattern for the whole of what is said is for a run that succeeds. */
 static void assert_faults(const char *options, const char *const *patterns)
 {
     for (int k = 0; patterns[k]; k++) {
         g_autoptr(Run) run = run_thence("run p.thence --set k=%d %s %s", k, options, test_pools[k % 3]);
-        assert_status(run, patterns[k][0] == '^' && patterns[k][1] == '$' ? 0 : 1, patterns[k]);
+        assert_status(run, patterns[k][0] == '^' ? 0 : 1, patterns[k]);
     }
 }
 
@@ -43,7 +45,7 @@ static void test_backtrace(void)
     assert_faults(
         "", (const char *[]){"SIGSEGV[^\n]*\n  in peek \\(s.c:4\\)\n  called from work \\(s.c:7\\)\n$",
                              "SIGABRT[^\n]*\n  in abort \\(libc.so.6\\)\n  called from work \\(s.c:8\\)\n$",
-                             "SIGSEGV[^\n]*\n  in deep \\(s.c:5\\)\n$", NULL});
+                             "overflowed its stack of [^\n]*\n  in deep \\(s.c:5\\)\n$", NULL});
 }
 
 static void test_fortran_backtrace(void)
@@ -86,7 +88,7 @@ static void test_debug_c(void)
                          "node 'n' \\(i = 1\\): routine 'work' changed a\\[1, 5\\], which is of an 'in' arg",
                          "routine 'work' did not set b\\[2, 7\\], which is of an 'out' arg",
                          "did not set b\\[0, 0\\]", "s.c:8:\\d+: runtime error: signed integer overflow",
-                         "^$", NULL});
+                         ONLY_WARNINGS, NULL});
 }
 
 static void test_debug_fortran(void)
@@ -96,7 +98,7 @@ static void test_debug_fortran(void)
                "if (k == 0) b(k + 4, 1) = 0\nif (k == 1) a(2, 6) = 0\nif (k == 2) k = 9\nend\n");
     assert_faults("--debug",
                   (const char *[]){"At line 4 of file .*s.f90.*Index '4' of dimension 1 of array 'b'",
-                                   "changed a\\(2, 6\\), which", "changed k, which", "^$", NULL});
+                                   "changed a\\(2, 6\\), which", "changed k, which", ONLY_WARNINGS, NULL});
 }
 
 static void test_debug_gives_the_same_bits(void)

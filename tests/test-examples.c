@@ -16,7 +16,7 @@ static Run *run_example(const char *name, const char *options, const char *pool)
 
 static ThArray *load(const char *path)
 {
-    ThArray *array = th_npy_format.read(path, TH_FLOAT64, 2, NULL);
+    ThArray *array = th_npy_format.read(path, TH_FLOAT64, 2, NULL, NULL);
 
     g_assert_nonnull(array);
     return array;

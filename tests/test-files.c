@@ -138,8 +138,46 @@ static void test_full_disk(void)
         "done; done\n"
         "cd small; cat k.csv a.*; ls -A");
 
-    assert_status(run, 0, "^(small/[ka]\\.\\w+: error: cannot write it: No space left on device\n){4}$");
-    g_assert_cmpstr(run->output, ==, "2\n2\n1\n1\nold\nold\nold\na.csv\na.npy\nfill\nk.csv\n");
+    assert_status(run, 0, "^(small/[ka]\\.\\w+: error: [^\n]*: No space left on device\n){4}$");
+    g_assert_cmpstr(run->output, ==, "2\n2\n2\n2\nold\nold\nold\na.csv\na.npy\nfill\nk.csv\n");
+}
+
+#define SHOW_RESCUED                                                                                         \
+    "/usr/bin/python3 -c 'import glob, numpy; "                                                              \
+    "print(numpy.load(glob.glob(\"thence-results-*/a.npy\")[0]).sum())'"
+
+/* How long these numbers are as text shows only when they have been computed. */
+static void test_disk_full_at_the_end(void)
+{
+    test_write_program("<arg name='a' type='int64' shape='5000' intent='out'/>",
+                       "<node id='n' call='a = 1000000000000'/>");
+    g_autoptr(Run) run =
+        run_with_small_disk("echo old >small/a.csv; leave 5\n"
+                            "\"$THENCE\" run p.thence --serial --out a=small/a.csv; echo $?\n"
+                            "cat small/a.csv; ls -A small; " SHOW_RESCUED);
+
+    assert_status(run, 0, "No space left on device\n  The results have been saved in /.*/thence-results-");
+    g_assert_cmpstr(run->output, ==, "1\nold\na.csv\nfill\n5000000000000000\n");
+}
+
+/* Status 1 means that no file was replaced. */
+static void test_standard_output_lost(void)
+{
+    static const char *const redirections[] = {">/dev/full", ">&5"};
+
+    test_write_program(
+        "<arg name='k' type='int8' intent='out'/><arg name='a' type='int8' shape='3' intent='out'/>",
+        "<node id='n' call='a = 2'/>");
+    for (size_t i = 0; i < G_N_ELEMENTS(redirections); i++) {
+        g_autofree char *command =
+            g_strdup_printf("mkfifo closed; true <closed & exec 5>closed; wait; echo old >a.csv\n"
+                            "\"$THENCE\" run p.thence --out a=a.csv %s; echo $?\n"
+                            "cat a.csv; " SHOW_RESCUED "; rm -r closed thence-results-*",
+                            redirections[i]);
+        g_autoptr(Run) run = run_shell(command);
+        assert_status(run, 0, "cannot write the output: .*\n  The results have been saved in ");
+        g_assert_cmpstr(run->output, ==, "1\nold\n6\n");
+    }
 }
 
 static void test_full_scratch_space(void)
@@ -210,6 +248,8 @@ int main(int argc, char **argv)
     test_add("/files/unwritable-outputs", test_unwritable_outputs);
     test_add("/files/outputs-through-links", test_outputs_through_links);
     test_add("/files/full-disk", test_full_disk);
+    test_add("/files/disk-full-at-the-end", test_disk_full_at_the_end);
+    test_add("/files/standard-output-lost", test_standard_output_lost);
     test_add("/files/full-scratch-space", test_full_scratch_space);
     test_add("/files/sixteen-runs-at-once", test_sixteen_runs_at_once);
     return g_test_run();

@@ -178,10 +178,21 @@ static void test_remarks_expire(void)
     screen_close_all();
 }
 
-static void test_arc_for_a_race(void)
+static void test_arc_for_a_foreseen_race(void)
 {
     open_program("<arg name='total' type='float64' intent='out'/>",
                  "<variable name='v' type='float64' shape='2'/><node id='sum' call='total = sum(v)'/>"
+                 "<fan id='f' index='i' range='0:2'><node id='part' call='v[i] = i'/></fan>");
+    click_text(window, "Add Arc");
+    assert_matches(project->program_text, "<arc from=\"f\" to=\"sum\"/>");
+    AWAIT(project->diagnostics->items->len == 0);
+    screen_close_all();
+}
+
+static void test_arc_for_a_race(void)
+{
+    open_program("<arg name='k' type='int32' default='1'/><arg name='total' type='float64' intent='out'/>",
+                 "<variable name='v' type='float64' shape='2'/><node id='sum' call='total = v[k]'/>"
                  "<fan id='f' index='i' range='0:2'><node id='part' call='v[i] = i'/></fan>");
     g_assert_cmpuint(project->diagnostics->items->len, ==, 0);
     press("F5");
@@ -321,6 +332,7 @@ int main(int argc, char **argv)
     test_add("/gestures/keys-in-a-source", test_keys_in_a_source);
     test_add("/gestures/pool-file", test_pool_file);
     test_add("/gestures/remarks-expire", test_remarks_expire);
+    test_add("/gestures/arc-for-a-foreseen-race", test_arc_for_a_foreseen_race);
     test_add("/gestures/arc-for-a-race", test_arc_for_a_race);
     test_add("/gestures/recovered-source-is-saved", test_recovered_source_is_saved);
     test_add("/gestures/default-only-for-inputs", test_default_only_for_inputs);

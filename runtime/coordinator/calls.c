@@ -200,7 +200,8 @@ static void submit(Call *call)
         th_lineage_join_causes(call->scope->run->ledger.lineage, &at->causes, (ThCauses){.finished = mark});
 }
 
-/* A result of another type than its target goes by the rules for storing, once it is there. */
+/* A result of another type than its target goes by the rules for storing, once it is there. The task is gone
+ * on submitting if the journal has it, so the result needs a claim of its own. */
 static void submit_with_conversion(Call *call)
 {
     static const ThExpr the_result = {.op = TH_OP_SECTION};
@@ -212,15 +213,17 @@ static void submit_with_conversion(Call *call)
 
     g_assert(variable);
     operand->type = call->routine->result;
-    th_task_set_output(call->task, operand, leaf.piece);
+    th_task_set_output(call->task, operand, th_piece_claim(leaf.piece));
     submit(call);
 
     scope->run->unfolder.tape->len = 0;
     g_array_append_val(scope->run->unfolder.tape, leaf);
     ThPiece *converted = th_scope_defer(scope, &the_result, variable->declaration->type, leaf.piece->box,
                                         variable->rank, true);
-    th_section_write(scope->run, &call->task->origin, variable, converted);
+    ThOrigin origin = th_scope_origin(scope);
+    th_section_write(scope->run, &origin, variable, converted);
     th_piece_release(converted);
+    th_piece_release(leaf.piece);
 }
 
 /* `variables` has room for every operand. */

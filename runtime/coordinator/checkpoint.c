@@ -34,6 +34,7 @@ static void free_saved(ThSaved *saved)
 {
     th_spool_reader_clear(&saved->reader);
     g_hash_table_unref(saved->calls);
+    g_free(saved->changed_input);
     g_free(saved);
 }
 
@@ -58,14 +59,16 @@ static bool take_entry(ThSaved *saved, ThEntryKind kind, ThReader fields)
 {
     const int64_t *key = fields.next;
 
-    /* All the arrays before a snapshot are its own. */
-    if (kind == TH_ENTRY_SNAPSHOT && saved->reader.has_broken_array)
+    /* All the arrays before a snapshot, or before the results, are its own. */
+    if ((kind == TH_ENTRY_SNAPSHOT || kind == TH_ENTRY_RESULTS) && saved->reader.has_broken_array)
         return false;
     saved->is_finished = kind == TH_ENTRY_FINISHED;
     if (kind == TH_ENTRY_HEAD)
         saved->head = fields;
     else if (kind == TH_ENTRY_SNAPSHOT)
         saved->snapshot = fields;
+    else if (kind == TH_ENTRY_RESULTS)
+        saved->results = fields;
     else if (kind == TH_ENTRY_BEGUN)
         saved->cut_off = th_get_count(&fields) > 0 ? key : NULL;
     return kind != TH_ENTRY_CALL || take_call(saved, fields);
@@ -194,14 +197,62 @@ static ThSaved *read_directory(const char *directory)
     return saved;
 }
 
+static const char *name_of_input(const char *input)
+{
+    return strchrnul(input, ' ') + (strchr(input, ' ') != NULL);
+}
+
+/* Another pool may read more files or fewer, so only one that has been replaced counts. `head` has the old
+ * ones left. */
+static char *find_changed_input(ThReader head, char **inputs)
+{
+    g_autoptr(GHashTable) gone = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) old = g_hash_table_new(g_str_hash, g_str_equal);
+
+    while (th_reader_has_more(&head)) {
+        const char *input = th_get_string(&head);
+        g_hash_table_add(old, (char *)input);
+        if (!g_strv_contains((const char *const *)inputs, input))
+            g_hash_table_add(gone, (char *)name_of_input(input));
+    }
+    for (; *inputs; inputs++) {
+        if (!g_hash_table_contains(old, *inputs) && g_hash_table_contains(gone, name_of_input(*inputs)))
+            return g_utf8_make_valid(name_of_input(*inputs), -1);
+    }
+    return NULL;
+}
+
+static bool check_sources(const ThCheckpoint *checkpoint, ThReader head, char **identity, const char *resumed,
+                          GError **error)
+{
+    ThSaved *saved = checkpoint->saved;
+
+    saved->has_other_sources = !g_str_equal(th_get_string(&head), identity[0]);
+    if (!saved->has_other_sources)
+        saved->has_other_sources = (saved->changed_input = find_changed_input(head, identity + 1)) != NULL;
+    if (!saved->has_other_sources || !saved->is_finished)
+        return true;
+    g_autofree char *change = th_checkpoint_describe_change(saved);
+    return th_refuse(error,
+                     _("%s: error: the checkpoint is of a run that has finished, with other sources%s; "
+                       "remove it to start anew"),
+                     resumed, change);
+}
+
+char *th_checkpoint_describe_change(const ThSaved *saved)
+{
+    return saved->changed_input ? g_strdup_printf(_(" (%s differs)"), saved->changed_input) : g_strdup("");
+}
+
 static bool check_saved(const ThCheckpoint *checkpoint, const char *resumed, const ThPlan *plan,
                         GError **error)
 {
-    ThReader head = checkpoint->saved->head;
+    const ThSaved *saved = checkpoint->saved;
+    ThReader head = saved->head;
 
     if (th_get(&head) > VERSION)
         return th_refuse(error, _("%s: error: the checkpoint is from a later release of Thence"), resumed);
-    if ((th_get(&head) != 0) != (checkpoint->saved->snapshot.next != NULL) || head.bad)
+    if ((th_get(&head) != 0) != (saved->snapshot.next || saved->results.next) || head.bad)
         return th_refuse(error, _("%s: error: the checkpoint is damaged"), resumed);
     if (!g_str_equal(th_get_string(&head), checkpoint->identity[0]))
         return th_refuse(error, _("%s: error: the checkpoint is of another program than %s as it is now"),
@@ -212,14 +263,7 @@ static bool check_saved(const ThCheckpoint *checkpoint, const char *resumed, con
                              _("%s: error: the checkpoint is of a run with other inputs: '%s' differs"),
                              resumed, plan->args[i].name);
     }
-    checkpoint->saved->has_other_sources =
-        !g_str_equal(th_get_string(&head), checkpoint->identity[plan->n_args + 1]);
-    if (checkpoint->saved->has_other_sources && checkpoint->saved->is_finished)
-        return th_refuse(error,
-                         _("%s: error: the checkpoint is of a run that has finished, with other sources; "
-                           "remove it to start anew"),
-                         resumed);
-    return true;
+    return check_sources(checkpoint, head, checkpoint->identity + plan->n_args + 1, resumed, error);
 }
 
 /* One with no work in it is not worth keeping. */
@@ -227,7 +271,8 @@ static bool is_unfinished(const char *directory)
 {
     ThSaved *saved = read_directory(directory);
     bool is_unfinished = saved && !saved->is_finished &&
-                         (saved->snapshot.next || saved->cut_off || g_hash_table_size(saved->calls) > 0);
+                         (saved->snapshot.next || saved->results.next || saved->cut_off ||
+                          g_hash_table_size(saved->calls) > 0);
 
     g_clear_pointer(&saved, free_saved);
     return is_unfinished;
@@ -236,14 +281,14 @@ static bool is_unfinished(const char *directory)
 /* What is sound is copied, even within one directory, so that nothing is ever written over. */
 static ThSpool *copy_saved(const ThCheckpoint *checkpoint)
 {
-    const ThSpoolReader *reader = &checkpoint->saved->reader;
+    const ThSaved *saved = checkpoint->saved;
+    const ThSpoolReader *reader = &saved->reader;
     ThSpool *spool = new_spool(checkpoint);
 
     th_spool_write(spool, 0, g_mapped_file_get_contents(reader->file), (size_t)reader->next);
     spool->end = reader->next;
-    return checkpoint->saved->has_other_sources
-               ? add_head(checkpoint, spool, checkpoint->saved->snapshot.next)
-               : spool;
+    return saved->has_other_sources ? add_head(checkpoint, spool, saved->snapshot.next || saved->results.next)
+                                    : spool;
 }
 
 static bool is_same_directory(const ThCheckpoint *checkpoint, const char *other)
@@ -287,6 +332,57 @@ ThCheckpoint *th_checkpoint_open(const char *directory, const char *resumed, boo
     *checkpoint = (ThCheckpoint){g_strdup(directory), -1, g_strdupv(identity)};
     return open_checkpoint(checkpoint, resumed, may_be_new, plan, error) ? g_steal_pointer(&checkpoint)
                                                                          : NULL;
+}
+
+int th_checkpoint_save_results(ThCheckpoint *checkpoint, const GPtrArray *outputs)
+{
+    ThSpool *draft = th_checkpoint_draft(checkpoint);
+    ThWriter fields = {0};
+
+    th_put(&fields, outputs->len);
+    for (guint i = 0; i < outputs->len; i++) {
+        const ThArray *array = outputs->pdata[i];
+        if (!array)
+            continue;
+        int64_t bytes = th_array_bytes(array->type, array->view.rank, array->view.extents);
+        ThSpoolEntry elements = th_spool_begin(draft, TH_ENTRY_ARRAY, bytes);
+        th_spool_fill(&elements, array->data, (size_t)bytes);
+        th_put_words(&fields, array->view.extents, (size_t)array->view.rank);
+        th_put(&fields, elements.start);
+    }
+    th_spool_append(draft, TH_ENTRY_RESULTS, &fields);
+    th_writer_clear(&fields);
+    return th_checkpoint_commit(checkpoint, draft);
+}
+
+static ThArray *read_result(const ThSaved *saved, ThReader *fields, const ThDeclaration *arg)
+{
+    int64_t extents[TH_MAX_RANK];
+    size_t bytes;
+
+    for (int d = 0; d < arg->rank; d++)
+        extents[d] = th_get_within(fields, 0, INT64_MAX);
+    const void *elements = th_spool_get_elements(&saved->reader, fields, &bytes);
+    ThArray *array = !fields->bad && th_array_bytes(arg->type, arg->rank, extents) == (int64_t)bytes
+                         ? th_array_new(arg->type, arg->rank, extents, false, NULL)
+                         : NULL;
+
+    fields->bad |= !array;
+    if (array && bytes > 0)
+        memcpy(array->data, elements, bytes);
+    return array;
+}
+
+GPtrArray *th_checkpoint_results(const ThCheckpoint *checkpoint, const ThPlan *plan)
+{
+    g_autoptr(GPtrArray) outputs = g_ptr_array_new_with_free_func((GDestroyNotify)th_array_free);
+    ThReader fields = checkpoint->saved->results;
+
+    fields.bad = th_get(&fields) != plan->n_args;
+    for (const ThDeclaration *arg = plan->args; arg < plan->args + plan->n_args; arg++)
+        g_ptr_array_add(outputs,
+                        arg->intent == TH_INTENT_IN ? NULL : read_result(checkpoint->saved, &fields, arg));
+    return fields.bad ? NULL : g_steal_pointer(&outputs);
 }
 
 void th_checkpoint_finish(ThCheckpoint *checkpoint)

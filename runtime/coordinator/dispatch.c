@@ -184,6 +184,7 @@ static void send_to(ThTask *task, int host, const ThBid *bid)
     if (bid)
         account(task, bid);
     stir(task->run, host);
+    task->run->dispatcher.n_at_hosts++;
     task->run->statistics.n_running += task->kind == TH_TASK_CALL;
     th_order_job(task, is_local || options->hosts[host].slots == 0 ? TH_LANE_LOCAL : TH_LANE_SHARED);
     th_task_sent(task);
@@ -402,6 +403,7 @@ void th_dispatch_returned(ThTask *task, double seconds)
     ThDispatcher *dispatcher = &task->run->dispatcher;
     ThHostLoad *load = &dispatcher->loads[task->host];
 
+    dispatcher->n_at_hosts--;
     task->run->statistics.n_running -= task->kind == TH_TASK_CALL;
     if (task->cost && seconds >= 0)
         th_cost_learn(task->cost, task->host, seconds, dispatcher->now);

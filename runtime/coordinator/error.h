@@ -13,5 +13,11 @@ typedef enum {
     TH_ERROR_INTERRUPTED = 130,
 } ThErrorCode;
 
+/* As g_strerror(), and with the limit of `ulimit` that may be the cause. */
+char *th_describe_errno(int number);
+
+/* As g_thread_try_new(), with such a description for its error. */
+GThread *th_thread_new(const char *name, GThreadFunc function, void *data, GError **error);
+
 /* Sets a TH_ERROR_REFUSED. Returns false, for convenience. */
 bool th_refuse(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);

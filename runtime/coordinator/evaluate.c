@@ -51,6 +51,13 @@ static ThOutcome round_to_integer(ThEvaluator *evaluator, double rounded, ThValu
     return TH_KNOWN;
 }
 
+/* Values do not own their strings. */
+static const char *initial_of(const char *string)
+{
+    char letter[] = {g_ascii_toupper(string[0]), '\0'};
+    return g_intern_string(letter);
+}
+
 static ThOutcome apply_unary(ThEvaluator *evaluator, const ThExpr *expr, ThValue *value)
 {
     ThOp op = expr->op;
@@ -58,6 +65,8 @@ static ThOutcome apply_unary(ThEvaluator *evaluator, const ThExpr *expr, ThValue
 
     if (op == TH_OP_NOT) {
         *value = th_integer(!truth_of(*value));
+    } else if (op == TH_OP_INITIAL) {
+        value->string = initial_of(value->string);
     } else if (op == TH_OP_MATH) {
         *value = th_real(expr->function(real_of(*value)));
     } else if (op == TH_OP_FLOOR || op == TH_OP_CEIL) {
@@ -234,6 +243,10 @@ static ThOutcome evaluate_binary(ThEvaluator *evaluator, const ThExpr *expr, ThV
     if (left != TH_KNOWN || right != TH_KNOWN)
         return MAX(left, right);
 
+    if (a.kind == TH_VALUE_STRING) {
+        *value = th_integer(comparison_holds(expr->op, strcmp(a.string, b.string)));
+        return TH_KNOWN;
+    }
     if (a.kind == TH_VALUE_REAL || b.kind == TH_VALUE_REAL)
         return apply_to_reals(evaluator, expr->op, real_of(a), real_of(b), value);
     value->kind = TH_VALUE_INTEGER;
@@ -337,9 +350,11 @@ ThOutcome th_evaluate_shape(ThEvaluator *evaluator, const ThDeclaration *declara
     for (int d = 0; d < declaration->rank; d++) {
         if (!declaration->shape[d])
             continue;
-        ThOutcome outcome = th_evaluate_integer(evaluator, declaration->shape[d], &extents[d]);
+        int64_t extent = 0;
+        ThOutcome outcome = th_evaluate_integer(evaluator, declaration->shape[d], &extent);
         if (outcome != TH_KNOWN)
             return outcome;
+        extents[d] = declaration->may_exceed >> d & 1 ? MAX(extents[d], extent) : extent;
         if (extents[d] < 0)
             return th_evaluator_fail(evaluator, _("'%s' has a negative extent, %jd"), declaration->name,
                                      (intmax_t)extents[d]);

@@ -27,7 +27,7 @@ ThOutcome th_evaluate_integer(ThEvaluator *evaluator, const ThExpr *expr, int64_
 ThOutcome th_evaluate_test(ThEvaluator *evaluator, const ThExpr *expr, bool *truth);
 /* Also applies the rules for storing in `type`. */
 ThOutcome th_evaluate_cell(ThEvaluator *evaluator, const ThExpr *expr, ThType type, ThCell *cell);
-/* It leaves alone the extents that are `*`. */
+/* It leaves alone the extents that are `*`, and those that already exceed a `>=`. */
 ThOutcome th_evaluate_shape(ThEvaluator *evaluator, const ThDeclaration *declaration, int64_t *extents);
 
 ThOutcome th_evaluator_fail(ThEvaluator *evaluator, const char *format, ...) G_GNUC_PRINTF(2, 3);

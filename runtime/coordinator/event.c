@@ -1,6 +1,9 @@
 #include "coordinator/event.h"
 
-#define SLAB_CELLS 1024
+#include "protocol/sanitizer.h"
+
+/* The sanitizer must see every cell freed. */
+#define SLAB_CELLS (TH_IS_SANITIZED ? 1 : 1024)
 
 typedef struct ThWatcher {
     struct ThWatcher *next;
@@ -16,16 +19,20 @@ typedef union Cell {
 
 void th_events_init(ThEvents *events)
 {
-    *events = (ThEvents){.slabs = g_ptr_array_new_with_free_func(g_free)};
+    *events = (ThEvents){.slabs = g_hash_table_new_full(NULL, NULL, g_free, NULL)};
 }
 
 void th_events_clear(ThEvents *events)
 {
-    g_clear_pointer(&events->slabs, g_ptr_array_unref);
+    g_clear_pointer(&events->slabs, g_hash_table_unref);
 }
 
 void th_events_give_back(ThEvents *events, void *cell)
 {
+    if (TH_IS_SANITIZED) {
+        g_hash_table_remove(events->slabs, cell);
+        return;
+    }
     ((Cell *)cell)->next_spare = events->spare;
     events->spare = cell;
 }
@@ -34,7 +41,7 @@ static Cell *take_cell(ThEvents *events)
 {
     if (!events->spare) {
         Cell *slab = g_new(Cell, SLAB_CELLS);
-        g_ptr_array_add(events->slabs, slab);
+        g_hash_table_add(events->slabs, slab);
         for (int i = 1; i < SLAB_CELLS; i++)
             th_events_give_back(events, &slab[i]);
         return slab;

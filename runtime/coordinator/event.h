@@ -19,7 +19,7 @@ struct ThEvent {
 
 /* Owns a run's events, and frees any that are left when it is cleared. */
 typedef struct {
-    GPtrArray *slabs;
+    GHashTable *slabs; /* A set. */
     void *spare;
     int n_pending; /* Events that will happen without any more unfolding. */
 } ThEvents;

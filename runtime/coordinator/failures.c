@@ -56,6 +56,52 @@ static char *describe_misconduct(const ThTask *task, const char *host, ThCause c
                            routine->name, element);
 }
 
+char *th_describe_difference(const ThTask *task, int64_t number)
+{
+    g_autofree char *step = th_step_describe(task->origin.step, task->origin.indices);
+    g_autofree char *element = number >= 0 ? describe_element(task, number) : NULL;
+    g_autofree char *difference =
+        element ? g_strdup_printf(_("gave other bits for %s"), element) : g_strdup(_("failed"));
+
+    return g_strdup_printf(_("routine '%s' is declared pure, but when the call of %s was repeated in a new "
+                             "process, it %s. It may depend on static data, random numbers, the clock or a "
+                             "file."),
+                           task->origin.step->routine->name, step, difference);
+}
+
+static char *describe_signal_death(const char *who, const char *host, int number)
+{
+    g_autofree char *name = describe_signal(number);
+
+    return g_strdup_printf(number == SIGXFSZ ? _("%s was killed by %s on host '%s': it wrote a larger file "
+                                                 "than 'ulimit -f' allows")
+                                             : _("%s was killed by %s on host '%s'"),
+                           who, name, host);
+}
+
+static char *describe_stack_overflow(const char *who, const char *host, int64_t bytes)
+{
+    g_autofree char *size = g_format_size_full((guint64)bytes, G_FORMAT_SIZE_IEC_UNITS);
+
+    if (bytes == 0)
+        return g_strdup_printf(
+            _("%s was killed by SIGSEGV on host '%s', probably because a thread overflowed "
+              "its stack; for OpenMP's threads, set OMP_STACKSIZE"),
+            who, host);
+    return g_strdup_printf(_("%s overflowed its stack of %s on host '%s'; it has local arrays that are too "
+                             "large for that, or it recurses too deeply (see 'ulimit -s' and 'ulimit -v')"),
+                           who, size, host);
+}
+
+/* The text's first line is XERBLA's name for the routine. */
+static char *describe_illegal_argument(const char *who, int64_t number, const char *text)
+{
+    g_autofree char *name = g_utf8_make_valid(text, (gssize)strcspn(text, "\n"));
+
+    return g_strdup_printf(_("%s failed: arg %jd of %s has an illegal value, says XERBLA"), who,
+                           (intmax_t)number, g_strstrip(name));
+}
+
 static char *describe_failure(const char *who, const char *host, ThCause cause, int64_t number,
                               const char *text)
 {
@@ -63,8 +109,22 @@ static char *describe_failure(const char *who, const char *host, ThCause cause, 
 
     switch (cause) {
     case TH_CAUSE_SIGNAL:
+        return describe_signal_death(who, host, (int)number);
+    case TH_CAUSE_STACK:
+        return describe_stack_overflow(who, host, number);
+    case TH_CAUSE_ILLEGAL_ARGUMENT:
+        return describe_illegal_argument(who, number, text);
+    case TH_CAUSE_STATE_LOST:
         detail = describe_signal((int)number);
-        return g_strdup_printf(_("%s was killed by %s on host '%s'"), who, detail, host);
+        return g_strdup_printf(_("%s cannot run: the process of the calls before it was killed by %s on host "
+                                 "'%s', and with it went their open files and static data"),
+                               who, detail, host);
+    case TH_CAUSE_FILE_LIMIT:
+        detail = g_format_size((guint64)number);
+        return g_strdup_printf(
+            _("host '%s' has no room for its arrays: their shared memory counts as a file, "
+              "and 'ulimit -f' allows only %s"),
+            host, detail);
     case TH_CAUSE_EXIT:
         return g_strdup_printf(_("%s called exit or STOP, with status %d, on host '%s'"), who, (int)number,
                                host);
@@ -76,7 +136,7 @@ static char *describe_failure(const char *who, const char *host, ThCause cause, 
     case TH_CAUSE_OVERFLOW:
         return g_strdup(_("integer overflow"));
     case TH_CAUSE_SYSTEM:
-        detail = g_utf8_make_valid(text, -1);
+        detail = number != 0 ? th_describe_errno((int)number) : g_utf8_make_valid(text, -1);
         return g_strdup_printf(_("host '%s' cannot run the program: %s"), host, detail);
     default:
         return g_strdup_printf(_("host '%s' got a message that it does not understand"), host);
@@ -99,7 +159,8 @@ char *th_describe_routine_failure(const ThRun *run, int host, const ThRoutine *r
     g_autofree char *who = g_strdup_printf(_("routine '%s'"), routine->name);
 
     return add_backtrace(run, host,
-                         describe_failure(who, run->options->hosts[host].name, cause, number, text), text);
+                         describe_failure(who, run->options->hosts[host].name, cause, number, text),
+                         cause == TH_CAUSE_ILLEGAL_ARGUMENT ? "" : text);
 }
 
 char *th_describe_failure(const ThRun *run, int host, const ThTask *task, ThCause cause, int64_t number,

@@ -8,15 +8,15 @@
 
 /* In timeouts. */
 #define SILENCE_LIMIT 0.85
-#define STARTING_LIMIT 6
+#define FIRST_ANSWER_LIMIT 2
+#define MEETING_LIMIT 6
 #define HEARING 0.25
 #define LONGEST_STEP (1.0 / TH_BEATS_PER_TIMEOUT)
 /* In beats. */
 #define SEND_LIMIT 6
 
 typedef struct {
-    double silence;
-    bool has_spoken;
+    double silence, limit;
     int witness;
     double suspected_for; /* Negative if it is not. */
 } Vitals;
@@ -65,15 +65,17 @@ ThLiveness *th_liveness_new(ThRun *run)
     *liveness = (ThLiveness){run, th_nanoseconds(), g_new(Vitals, run->options->n_hosts),
                              .dismissal = g_async_queue_new()};
     for (int host = 0; host < run->options->n_hosts; host++)
-        liveness->hosts[host] = (Vitals){.suspected_for = -1};
-    liveness->sentry = g_thread_new("sentry", keep_watch, liveness);
+        liveness->hosts[host] = (Vitals){.limit = FIRST_ANSWER_LIMIT, .suspected_for = -1};
+    g_autoptr(GError) error = NULL;
+    if (!(liveness->sentry = th_thread_new("sentry", keep_watch, liveness, &error)))
+        th_run_fail(run, "%s", error->message);
     return liveness;
 }
 
 void th_liveness_free(ThLiveness *liveness)
 {
     g_async_queue_push(liveness->dismissal, liveness);
-    g_thread_join(liveness->sentry);
+    g_clear_pointer(&liveness->sentry, g_thread_join);
     g_async_queue_unref(liveness->dismissal);
     g_free(liveness->hosts);
     g_free(liveness);
@@ -82,7 +84,12 @@ void th_liveness_free(ThLiveness *liveness)
 void th_liveness_hear(ThLiveness *liveness, int host)
 {
     liveness->hosts[host].silence = 0;
-    liveness->hosts[host].has_spoken = true;
+    liveness->hosts[host].limit = SILENCE_LIMIT;
+}
+
+void th_liveness_excuse(ThLiveness *liveness, int host)
+{
+    liveness->hosts[host].limit = MEETING_LIMIT;
 }
 
 void th_liveness_suspect(ThLiveness *liveness, int witness, int host)
@@ -104,20 +111,21 @@ void th_liveness_judge(ThLiveness *liveness)
     step = MIN(step, LONGEST_STEP);
     liveness->last_look = now;
 
-    /* While they open their routes, one silent host holds up all the others; the last is taken for the cause.
-     */
+    /* A host that falls silent in the moment of opening its routes holds up all the others. The last is then
+     * taken for the cause. */
     for (int host = run->options->n_hosts - 1; host >= 0; host--) {
         Vitals *vitals = &liveness->hosts[host];
         if (run->host_states[host] > TH_HOST_READY)
             continue;
         vitals->silence += step;
         vitals->suspected_for += vitals->suspected_for >= 0 ? step : 0;
-        if (vitals->silence > (vitals->has_spoken ? SILENCE_LIMIT : STARTING_LIMIT)) {
+        if (vitals->silence > vitals->limit) {
             th_run_lose_host(run, host, TH_LOSS_SILENT);
             return;
         }
         /* Both ends of a broken route are alive, and one must go. The user's machine cannot. */
-        if (vitals->suspected_for > HEARING && vitals->silence < HEARING) {
+        if (vitals->suspected_for > HEARING &&
+            (vitals->silence < HEARING || run->host_states[host] == TH_HOST_STARTING)) {
             vitals->suspected_for = -1;
             th_run_lose_host(run, host > 0 ? host : vitals->witness, TH_LOSS_UNREACHABLE);
         }

@@ -11,6 +11,8 @@ ThLiveness *th_liveness_new(ThRun *run);
 void th_liveness_free(ThLiveness *liveness);
 
 void th_liveness_hear(ThLiveness *liveness, int host);
+/* It is opening its routes, and cannot beat until the other hosts have opened theirs. */
+void th_liveness_excuse(ThLiveness *liveness, int host);
 /* The first host's route to the second has failed. */
 void th_liveness_suspect(ThLiveness *liveness, int witness, int host);
 /* Loses the hosts that have been silent too long. All that has come must have been heard. */

@@ -48,6 +48,16 @@ static void put_time_limits(ThWriter *orders, const ThPlan *plan)
         th_put(orders, (int64_t)ceil(plan->routines[i].time_limit * 1e9));
 }
 
+/* Only a run that guards its calls repeats any. */
+static void put_repeated_routines(ThWriter *orders, const ThRunOptions *options)
+{
+    int count = options->is_debugged ? options->plan->n_routines : 0;
+    bool *is_repeated = th_put_blob(orders, (size_t)count);
+
+    for (int i = 0; i < count; i++)
+        is_repeated[i] = options->plan->routines[i].pure;
+}
+
 static void put_setups(ThWriter *orders, const GPtrArray *setups)
 {
     ThWriter message = {0};
@@ -75,6 +85,7 @@ void th_order_setup(ThRun *run, int host)
     th_put_string(orders, spec->library ? spec->library : "");
     th_put_string(orders, spec->directory);
     put_time_limits(orders, options->plan);
+    put_repeated_routines(orders, options);
     put_setups(orders, spec->library ? options->setups : NULL);
     th_put(orders, options->n_hosts);
     for (int peer = 0; peer < options->n_hosts; peer++)

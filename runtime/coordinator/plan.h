@@ -27,6 +27,7 @@ typedef struct {
     ThIntent intent;
     int rank;
     ThExpr *shape[TH_MAX_RANK]; /* NULL for `*`. */
+    unsigned may_exceed;        /* A bit for each extent that is only the least that a section may have. */
     ThExpr *init;
     const ThReducer *reducer; /* Of a fan's instance's part, which has the shape of the target. */
 
@@ -84,6 +85,7 @@ typedef enum {
     TH_OP_NOT,
     TH_OP_ABS,
     TH_OP_MATH,
+    TH_OP_INITIAL,
     TH_OP_FLOOR,
     TH_OP_CEIL,
 

@@ -23,13 +23,19 @@
 static void announce_resumption(ThRun *run, const ThSaved *saved)
 {
     g_autofree char *call = saved->cut_off ? th_journal_describe(run->options->plan, saved->cut_off) : NULL;
+    g_autofree char *change = th_checkpoint_describe_change(saved);
 
-    if (saved->is_finished)
+    if (saved->is_finished && saved->results.next)
         th_run_warn(run, _("the checkpoint is of a run that has finished; remove it to start anew"));
+    else if (saved->is_finished)
+        th_run_warn(run,
+                    _("the checkpoint is of a run that has finished, but lacks its results, so its quick "
+                      "calls will run again; if what they read has changed, remove it and start anew"));
     if (saved->has_other_sources)
-        th_run_warn(
-            run, _("the sources have changed since the checkpoint; if calls that had finished would now give "
-                   "other results, remove it and start anew"));
+        th_run_warn(run,
+                    _("the sources have changed since the checkpoint%s; if calls that had finished would now "
+                      "give other results, remove it and start anew"),
+                    change);
     if (saved->reader.is_damaged)
         th_run_warn(run, _("the end of the checkpoint is damaged, so the calls that it held will run again"));
     if (call)

@@ -3,16 +3,14 @@
  * thread only. */
 #pragma once
 
+#include "protocol/sanitizer.h"
+
 #include <glib.h>
 #include <stdint.h>
 
 #define TH_RECYCLER_GRAIN 32
 /* The sanitizer must see every record freed. */
-#ifdef __SANITIZE_ADDRESS__
-#define TH_RECYCLER_CLASSES 1
-#else
-#define TH_RECYCLER_CLASSES 129
-#endif
+#define TH_RECYCLER_CLASSES (TH_IS_SANITIZED ? 1 : 129)
 
 /* Stands before each record. */
 typedef union ThRecycled {

@@ -172,6 +172,33 @@ static void take_heartbeat(ThRun *run, int host, ThReader *message)
 {
 }
 
+static void take_meeting(ThRun *run, int host, ThReader *message)
+{
+    if (run->liveness)
+        th_liveness_excuse(run->liveness, host);
+}
+
+static void take_replacement(ThRun *run, int host, ThReader *message)
+{
+    ThCause cause = (ThCause)th_get_below(message, TH_N_CAUSES);
+    g_autofree char *death = th_describe_failure(run, host, NULL, cause, th_get(message), "");
+
+    if (!message->bad)
+        th_run_warn(run, _("%s; it was idle, and has been replaced"), death);
+}
+
+static void take_difference(ThRun *run, int host, ThReader *message)
+{
+    const ThTask *task = sent_task(run, host, th_get(message), message);
+    int64_t number = th_get(message);
+
+    message->bad |= task && task->kind != TH_TASK_CALL;
+    if (!task || message->bad || !g_hash_table_add(run->impure_routines, (void *)task->origin.step->routine))
+        return;
+    g_autofree char *difference = th_describe_difference(task, number);
+    th_run_warn(run, "%s", difference);
+}
+
 static void take_unreachable(ThRun *run, int host, ThReader *message)
 {
     int other = th_get_below(message, run->options->n_hosts);
@@ -211,6 +238,9 @@ void th_take_reports(ThRun *run, int host, ThReader *message)
         [TH_REPORT_HEARTBEAT] = {take_heartbeat},
         [TH_REPORT_UNREACHABLE] = {take_unreachable},
         [TH_REPORT_STOPPED] = {take_stop},
+        [TH_REPORT_MEETING] = {take_meeting},
+        [TH_REPORT_REPLACED] = {take_replacement},
+        [TH_REPORT_DIFFERED] = {take_difference},
     };
 
     th_dispatch_hear(run);

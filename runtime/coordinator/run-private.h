@@ -70,6 +70,7 @@ typedef struct {
      * calls. */
     ThHostSet stirred, hungry, holding;
     int last_listed;
+    int n_at_hosts; /* Tasks that have been sent, and have not returned. */
     int64_t n_returned, n_returned_at_replan;
     double now, next_replan;
     bool holds_long_calls;
@@ -108,6 +109,7 @@ struct ThRun {
     ThControl *control;
 
     GPtrArray *failures; /* Of steps; each becomes the run's error once its predecessors have finished. */
+    GHashTable *impure_routines; /* Those declared pure that have been found not to be. */
     GError *error;
     const ThTask *failed_call; /* The one whose failure that is, if a host ran it. */
 };
@@ -210,6 +212,8 @@ char *th_describe_failure(const ThRun *run, int host, const ThTask *task, ThCaus
                           const char *text);
 char *th_describe_routine_failure(const ThRun *run, int host, const ThRoutine *routine, ThCause cause,
                                   int64_t number, const char *text);
+/* `number` is as in TH_REPORT_DIFFERED. */
+char *th_describe_difference(const ThTask *task, int64_t number);
 /* salvage.c. Has the options save the call. */
 void th_salvage_call(ThRun *run, const ThTask *task);
 

@@ -7,6 +7,8 @@
 
 #define PROGRESS_NANOSECONDS INT64_C(100000000)
 #define COLLECTING_TASKS 32
+/* A turn may leave work for the next, but no further. */
+#define MOST_IDLE_TURNS 3
 
 typedef struct {
     ThRun *run;
@@ -118,11 +120,21 @@ static void start_trace(ThRun *run)
     th_control_listen(run->control);
 }
 
-static void execute(ThRun *run)
+/* Called when there is nothing to do but wait. If no host owes an answer either, that would be for ever. */
+static void await_news(ThRun *run, int *n_idle_turns)
 {
-    th_unfolder_start(run);
-    if (run->start == 0)
-        run->start = run->last_progress = th_nanoseconds();
+    bool is_owed = run->dispatcher.n_at_hosts > 0 || (run->recovery && run->recovery->filings.head);
+
+    *n_idle_turns = is_owed ? 0 : *n_idle_turns + 1;
+    if (*n_idle_turns > MOST_IDLE_TURNS)
+        th_run_fail(run, _("the run is stuck: it has not finished, but nothing is running and nothing can "
+                           "start. This is a fault of Thence's, or of the checkpoint that it resumed."));
+    th_run_hear(run, is_owed);
+}
+
+static void run_graph(ThRun *run)
+{
+    int n_idle_turns = 0;
 
     while (th_run_goes_on(run)) {
         /* Dispatching may finish chores, and so let the unfolding go on. */
@@ -133,8 +145,23 @@ static void execute(ThRun *run)
         if (run->unfolder.finished && th_event_has_happened(run->unfolder.end) && run->failures->len == 0)
             break;
         unfolded |= run->recovery && th_recovery_tend(run);
-        th_run_hear(run, !unfolded && th_run_goes_on(run));
+        if (!unfolded && th_run_goes_on(run)) {
+            await_news(run, &n_idle_turns);
+        } else {
+            n_idle_turns = 0;
+            th_run_hear(run, false);
+        }
     }
+}
+
+static void execute(ThRun *run, bool has_results)
+{
+    if (!has_results)
+        th_unfolder_start(run);
+    if (run->start == 0)
+        run->start = run->last_progress = th_nanoseconds();
+    if (!has_results)
+        run_graph(run);
     /* Collecting the outputs is no part of the program. */
     run->ledger.lineage = NULL;
     run->ended = run->error || !run->must_regroup;
@@ -146,8 +173,10 @@ static void execute(ThRun *run)
 
 static void drain(ThRun *run, int n_tasks)
 {
+    int n_idle_turns = 0;
+
     for (th_dispatch(run); th_run_goes_on(run) && run->n_tasks > n_tasks; th_dispatch(run))
-        th_run_hear(run, true);
+        await_news(run, &n_idle_turns);
 }
 
 static ThArray *collect(ThRun *run, ThVariable *variable)
@@ -189,13 +218,30 @@ static GPtrArray *collect_outputs(ThRun *run)
 
 static void attempt(ThRun *run, ThRunResult *result)
 {
+    const ThCheckpoint *checkpoint = run->options->checkpoint;
+    bool has_results = checkpoint && th_checkpoint_has_results(checkpoint);
+
     th_run_start_hosts(run);
     if (run->tracer)
         start_trace(run);
     if (th_run_goes_on(run))
-        execute(run);
-    if (th_run_goes_on(run))
-        result->outputs = collect_outputs(run);
+        execute(run, has_results);
+    if (!th_run_goes_on(run))
+        return;
+    result->outputs =
+        has_results ? th_checkpoint_results(checkpoint, run->options->plan) : collect_outputs(run);
+    if (!result->outputs)
+        th_run_fail(run, _("the checkpoint does not fit the program"));
+}
+
+static void save_results(ThRun *run, const GPtrArray *outputs)
+{
+    ThCheckpoint *checkpoint = run->options->checkpoint;
+    int cause = th_checkpoint_has_results(checkpoint) ? 0 : th_checkpoint_save_results(checkpoint, outputs);
+
+    if (cause != 0)
+        th_run_warn(run, _("the results cannot be kept in the checkpoint in %s: %s"), checkpoint->directory,
+                    g_strerror(cause));
 }
 
 static void init_attempt(ThRun *run)
@@ -235,6 +281,7 @@ void th_run_init(ThRun *run, const ThRunOptions *options)
         .ledger.addressed = th_host_set_new(options->n_hosts),
         .tasks = g_ptr_array_new_with_free_func(g_free),
         .failures = g_ptr_array_new_with_free_func(free_failure),
+        .impure_routines = g_hash_table_new(NULL, NULL),
     };
     for (int host = 0; host < options->n_hosts; host++)
         run->n_slots += options->hosts[host].slots;
@@ -252,6 +299,7 @@ void th_run_clear(ThRun *run)
         th_recovery_free(run);
     g_ptr_array_unref(run->tasks);
     g_ptr_array_unref(run->failures);
+    g_hash_table_unref(run->impure_routines);
     g_clear_pointer(&run->control, th_control_free);
     g_clear_pointer(&run->lineage, th_lineage_free);
     g_clear_pointer(&run->tracer, th_tracer_free);
@@ -286,6 +334,8 @@ ThRunResult *th_run(const ThRunOptions *options, GError **error)
     th_run_stop_hosts(&run);
     result->statistics = run.statistics;
     th_run_clear(&run);
+    if (options->checkpoint && !run.error)
+        save_results(&run, result->outputs);
 
     if (run.error) {
         g_propagate_error(error, run.error);

@@ -14,6 +14,7 @@ typedef enum {
     TH_ENTRY_BEGUN,
     TH_ENTRY_CALL,
     TH_ENTRY_FINISHED,
+    TH_ENTRY_RESULTS,
 } ThEntryKind;
 
 typedef struct {

@@ -2,6 +2,7 @@
 
 #include "coordinator/pages.h"
 #include "protocol/prefetch.h"
+#include "protocol/sanitizer.h"
 
 #include <glib/gi18n.h>
 
@@ -11,12 +12,18 @@
 /* Tasks finish in about the order of their age. This far ahead is beyond most of their dependents. */
 #define PREFETCH_DISTANCE 24
 #define USUAL_TASK_BYTES 896
+/* Under the sanitizer the latest spares stay poisoned, so that a stale pointer finds no new task. */
+#define QUARANTINED_TASKS 256
+#define POISONED_BYTES (sizeof(ThTask) - offsetof(ThTask, kind))
 
 /* Freed tasks are kept, each with its ticket, so there are never more than the window allows. */
 static ThTask *take_task(ThRun *run)
 {
-    GList *spare = g_queue_pop_head_link(&run->spare_tasks);
+    GList *spare = !TH_IS_SANITIZED                              ? g_queue_pop_head_link(&run->spare_tasks)
+                   : run->spare_tasks.length > QUARANTINED_TASKS ? g_queue_pop_tail_link(&run->spare_tasks)
+                                                                 : NULL;
     if (spare) {
+        th_unpoison(&((ThTask *)spare->data)->kind, POISONED_BYTES);
         if (run->spare_tasks.head)
             th_prefetch((char *)run->spare_tasks.head - offsetof(ThTask, link), USUAL_TASK_BYTES);
         return spare->data;
@@ -81,6 +88,7 @@ void th_task_free(ThTask *task)
     g_queue_push_head_link(&run->spare_tasks, &task->link);
     run->bulk -= task->bulk;
     run->n_tasks--;
+    th_poison(&task->kind, POISONED_BYTES);
 }
 
 ThOperand *th_task_set_section(ThTask *task, int operand, ThType type, const ThSpan *box, int rank)
@@ -110,8 +118,10 @@ char *th_describe_mismatch(const ThRoutine *routine, int arg, const char *sectio
     g_autofree char *given_shape = th_format_shape(routine->args[arg].rank, given);
     g_autofree char *wanted_shape = th_format_shape(routine->args[arg].rank, wanted);
 
-    return g_strdup_printf(_("%s has shape %s, but arg '%s' of '%s' has shape %s"), section, given_shape,
-                           routine->args[arg].name, routine->name, wanted_shape);
+    return g_strdup_printf(routine->args[arg].may_exceed
+                               ? _("%s has shape %s, but arg '%s' of '%s' needs %s")
+                               : _("%s has shape %s, but arg '%s' of '%s' has shape %s"),
+                           section, given_shape, routine->args[arg].name, routine->name, wanted_shape);
 }
 
 char *th_operand_describe(const ThOperand *operand)
@@ -127,7 +137,9 @@ char *th_task_check_shapes(const ThTask *task)
 
     for (int i = 0; i < routine->n_args; i++) {
         const ThOperand *operand = &task->operands[i];
-        if (routine->args[i].gives_extent)
+        if (routine->args[i].type == TH_STRING)
+            scalars[i] = (ThValue){TH_VALUE_STRING, .string = operand->string};
+        else if (routine->args[i].gives_extent)
             scalars[i] = th_value_load(operand->type,
                                        operand->box ? operand->parts.first->piece->storage : &operand->cell);
     }

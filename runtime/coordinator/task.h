@@ -77,7 +77,8 @@ typedef struct {
 struct ThTask {
     ThHeapNode by_priority; /* Its turn, unless it is critical. */
     GList link;
-    ThRun *run;
+    ThRun *run; /* NULL while it is spare. Nothing after the ticket may then be read. */
+    int ticket;
     ThTaskKind kind;
     ThTaskState state;
     bool here;       /* The coordinator does it. */
@@ -85,7 +86,6 @@ struct ThTask {
     bool shapes_unchecked;
     bool holds_claims, is_sent;
     bool is_placed; /* Placement chooses its host or its turn, and the hosts' loads count it. */
-    int ticket;
     int64_t age, turn;
     ThMark mark;
 

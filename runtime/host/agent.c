@@ -20,10 +20,18 @@
 #define COUNT_MILLISECONDS 200
 #define MESSAGES_PER_TURN 16
 
+static void report_failure(ThAgent *agent, int64_t ticket, ThCause cause, int64_t number, const char *text)
+{
+    int64_t limit = cause == TH_CAUSE_MEMORY ? th_store_limit_hit(agent->board->store) : -1;
+
+    th_report_failure(&agent->reports, ticket, limit < 0 ? cause : TH_CAUSE_FILE_LIMIT,
+                      limit < 0 ? number : limit, text);
+}
+
 bool th_agent_fail(ThAgent *agent, ThCause cause, int64_t number, const char *text)
 {
     if (!agent->broken)
-        th_report_failure(&agent->reports, -1, cause, number, text);
+        report_failure(agent, -1, cause, number, text);
     agent->broken = true;
     return false;
 }
@@ -46,10 +54,11 @@ static void report_job(ThAgent *agent, ThJob *job)
     if (job->cause != TH_CAUSE_NONE) {
         if (agent->board->traced)
             th_report_start(reports, job);
-        th_report_failure(reports, job->ticket, job->cause, job->number,
-                          job->backtrace ? job->backtrace : "");
+        report_failure(agent, job->ticket, job->cause, job->number, job->backtrace ? job->backtrace : "");
         return;
     }
+    if (job->has_differed)
+        TH_PUT_RECORD(reports, TH_REPORT_DIFFERED, job->ticket, job->difference);
     TH_PUT_RECORD(reports, TH_REPORT_DONE, job->ticket, job->worker, job->start, job->number, job->fed);
     for (const ThJobOutput *output = job->outputs; output < job->outputs + job->n_outputs; output++) {
         if (!output->reported)
@@ -117,6 +126,12 @@ static bool report_jobs(ThAgent *agent)
     return true;
 }
 
+/* Of two times to wait, where -1 is for ever. */
+static int shorter(int first, int second)
+{
+    return first < 0 || (second >= 0 && second < first) ? second : first;
+}
+
 static void rest(ThAgent *agent, ThAgentState state)
 {
     struct pollfd descriptors[1 + TH_MAX_LINK_DESCRIPTORS + TH_MAX_CREW_DESCRIPTORS];
@@ -138,8 +153,8 @@ static void rest(ThAgent *agent, ThAgentState state)
                 : agent->share > 0                          ? COUNT_MILLISECONDS
                                                             : -1;
     int limit = state == TH_AGENT_DOZING ? doze : has_jobs ? vigil : -1;
-    int beat = agent->timeout / TH_BEATS_PER_TIMEOUT;
-    poll(descriptors, (nfds_t)count, beat > 0 && (limit < 0 || beat < limit) ? beat : limit);
+    int beat = agent->timeout > 0 ? agent->timeout / TH_BEATS_PER_TIMEOUT : -1;
+    poll(descriptors, (nfds_t)count, shorter(shorter(limit, beat), th_crew_patience(agent->crew)));
     for (int i = first_of_crew; i < count; i++)
         agent->crew_has_news |= descriptors[i].revents != 0;
     eventfd_t alarms;

@@ -1,11 +1,12 @@
 #include "host/arena.h"
 
+#include "host/resource-limits.h"
 #include "protocol/prefetch.h"
 
 #include <stdint.h>
 #include <sys/mman.h>
 
-#define LEAST_RESERVATION ((size_t)16 << 20)
+#define LEAST_RESERVATION ((size_t)1 << 20)
 #define N_CLASSES 32
 #define PREFETCHED_BYTES 1024
 
@@ -18,7 +19,7 @@ struct ThSharedArena {
 ThSharedArena *th_shared_arena_new(void)
 {
     /* Only the pages in use take memory, but `ulimit -v` counts them all. */
-    size_t bytes = SIZE_MAX > UINT32_MAX ? (size_t)2 << 30 : (size_t)256 << 20;
+    size_t bytes = th_share_of_address_space(SIZE_MAX > UINT32_MAX ? (size_t)2 << 30 : (size_t)256 << 20);
 
     for (; bytes >= LEAST_RESERVATION; bytes /= 4) {
         char *memory =

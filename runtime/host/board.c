@@ -33,10 +33,8 @@ ThBoard *th_board_new(void)
     }
     pthread_mutexattr_destroy(&attributes);
 
-    for (int lane = 0; lane < TH_N_LANES; lane++) {
+    for (int lane = 0; lane < TH_N_LANES; lane++)
         board->queues[lane].limit = INT_MAX;
-        sem_init(&board->queues[lane].alarm, true, 0);
-    }
     return board;
 }
 
@@ -52,8 +50,10 @@ void th_board_lock(ThBoard *board)
     }
     if (result == EBUSY)
         result = pthread_mutex_lock(&board->lock);
-    if (result == EOWNERDEAD)
-        pthread_mutex_consistent(&board->lock);
+    if (result != EOWNERDEAD)
+        return;
+    pthread_mutex_consistent(&board->lock);
+    board->is_damaged = true;
 }
 
 void th_board_wake_agent(const ThBoard *board)
@@ -73,35 +73,65 @@ static bool agent_is_needed(const ThBoard *board)
            (board->n_done > 0 && (board->agent_state == TH_AGENT_ASLEEP || th_board_news_is_pressing(board)));
 }
 
-static int claim_sleepers(ThBoard *board, ThQueue *queue)
-{
-    int wanted = board->stopping ? queue->n_asleep : queue->n_offered - queue->n_looking;
-    int count = wanted < queue->n_asleep ? wanted : queue->n_asleep;
-
-    if (count <= 0)
-        return 0;
-    queue->n_asleep -= count;
-    queue->n_looking += count;
-    return count;
-}
-
 void th_board_unlock(ThBoard *board)
 {
-    int sleepers[TH_LANE_AGENT];
+    ThWaiter *woken[TH_MAX_SLOTS + 1];
+    int n_woken = 0;
     bool wake_agent = board->agent_state != TH_AGENT_AWAKE && agent_is_needed(board);
 
     if (wake_agent)
         board->agent_state = TH_AGENT_AWAKE;
-    for (int lane = 0; lane < TH_LANE_AGENT; lane++)
-        sleepers[lane] = claim_sleepers(board, &board->queues[lane]);
+    for (ThQueue *queue = board->queues; queue < board->queues + TH_LANE_AGENT; queue++) {
+        while (queue->asleep && (board->stopping || queue->n_offered > queue->n_looking)) {
+            ThWaiter *waiter = woken[n_woken++] = queue->asleep;
+            queue->asleep = waiter->next_asleep;
+            waiter->state = TH_WAITER_LOOKING;
+            queue->n_looking++;
+        }
+    }
     pthread_mutex_unlock(&board->lock);
 
-    for (int lane = 0; lane < TH_LANE_AGENT; lane++) {
-        for (int i = 0; i < sleepers[lane]; i++)
-            sem_post(&board->queues[lane].alarm);
-    }
+    for (int i = 0; i < n_woken; i++)
+        sem_post(&woken[i]->alarm);
     if (wake_agent)
         th_board_wake_agent(board);
+}
+
+void th_board_look(ThBoard *board, ThLane lane, ThWaiter *waiter)
+{
+    waiter->state = TH_WAITER_LOOKING;
+    board->queues[lane].n_looking++;
+}
+
+void th_board_sleep(ThBoard *board, ThLane lane, ThWaiter *waiter)
+{
+    ThQueue *queue = &board->queues[lane];
+
+    queue->n_looking--;
+    waiter->state = TH_WAITER_ASLEEP;
+    waiter->next_asleep = queue->asleep;
+    queue->asleep = waiter;
+    board->urgent = true;
+    while (waiter->state == TH_WAITER_ASLEEP) {
+        th_board_unlock(board);
+        sem_wait(&waiter->alarm);
+        th_board_lock(board);
+    }
+}
+
+void th_board_leave(ThBoard *board, ThLane lane, ThWaiter *waiter)
+{
+    ThQueue *queue = &board->queues[lane];
+
+    queue->n_looking -= waiter->state == TH_WAITER_LOOKING;
+    for (ThWaiter **place = &queue->asleep; waiter->state == TH_WAITER_ASLEEP && *place;
+         place = &(*place)->next_asleep) {
+        if (*place != waiter)
+            continue;
+        *place = waiter->next_asleep;
+        break;
+    }
+    waiter->state = TH_WAITER_AWAY;
 }
 
 void *th_board_pin(const ThBoard *board, ThHostPiece *piece)
@@ -159,10 +189,11 @@ void th_board_clear(ThBoard *board)
         queue->limit = INT_MAX;
         if (lane == TH_LANE_LOCAL)
             continue;
-        queue->n_looking = queue->n_asleep = 0;
-        sem_init(&queue->alarm, true, 0);
+        queue->n_looking = 0;
+        queue->asleep = NULL;
     }
     board->n_done = board->n_open = 0;
+    board->is_damaged = false;
     th_store_clear(board->store);
     th_shared_arena_rewind(board->arena);
 }

@@ -60,11 +60,28 @@ struct ThJob {
     _Atomic int64_t start; /* 0 until its routine is called. */
     int64_t fed;           /* The latest arrival among its inputs. */
     bool is_announced;
+    atomic_bool is_repeating;
+    bool has_differed;
 
     ThCause cause;
-    int64_t number;  /* Nanoseconds taken or, with a cause, its number. */
-    char *backtrace; /* In the arena, or NULL. */
+    int64_t number;     /* Nanoseconds taken or, with a cause, its number. */
+    char *backtrace;    /* In the arena, or NULL. */
+    int64_t difference; /* As in TH_REPORT_DIFFERED. */
 };
+
+/* For a worker's job: a routine's number, or one of the operations below 0. */
+static inline int64_t th_job_operation(const ThJob *job)
+{
+    ThReader recipe = job->recipe;
+    return th_get(&recipe);
+}
+
+/* A worker's place at its queue. Its alarm may also ring for nothing. */
+typedef struct ThWaiter {
+    enum { TH_WAITER_AWAY, TH_WAITER_LOOKING, TH_WAITER_ASLEEP } state;
+    struct ThWaiter *next_asleep;
+    sem_t alarm;
+} ThWaiter;
 
 typedef struct {
     ThHeap jobs;
@@ -72,8 +89,7 @@ typedef struct {
     atomic_int n_offered; /* Of those, as many as the limit allows. */
     int n_running, limit;
     int n_looking; /* Workers that are awake and have no job. */
-    int n_asleep;
-    sem_t alarm;
+    ThWaiter *asleep;
 } ThQueue;
 
 /* A dozing agent will look at the board within a moment, so only urgent news wakes it. */
@@ -85,6 +101,7 @@ typedef struct {
     ThJob *first_done, *last_done;
     int n_done, n_open;
     bool urgent;
+    bool is_damaged; /* A worker has died with the lock, perhaps halfway through a change. */
     atomic_bool stopping;
     bool traced, guards_calls;
     atomic_bool *halts_at; /* By step. NULL unless the run is under control. */
@@ -111,6 +128,12 @@ void *th_board_pin(const ThBoard *board, ThHostPiece *piece);
 ThHostPiece *th_board_new_piece(ThBoard *board, int64_t bytes);
 void th_board_release_piece(ThBoard *board, ThHostPiece *piece);
 void th_board_piece_made(ThBoard *board, ThHostPiece *piece);
+
+/* A worker that has no job looks for one, and in the end sleeps; it leaves with a job, or by dying. */
+void th_board_look(ThBoard *board, ThLane lane, ThWaiter *waiter);
+/* Lets go of the lock until it is woken, to look again. */
+void th_board_sleep(ThBoard *board, ThLane lane, ThWaiter *waiter);
+void th_board_leave(ThBoard *board, ThLane lane, ThWaiter *waiter);
 
 /* The caller fills in the inputs, the outputs and the job's own fields, and then posts it. */
 ThJob *th_board_new_job(ThBoard *board, size_t n_inputs, size_t n_outputs, ThReader recipe);

@@ -1,6 +1,6 @@
 #include "host/crew.h"
 
-#include "host/worker.h"
+#include "host/prints.h"
 #include "protocol/clock.h"
 
 #include <errno.h>
@@ -14,34 +14,27 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define PIPE_BYTES ((size_t)64 * 1024)
 /* For an overdue call to say where it is. */
 #define PARTING_NANOSECONDS 1000000000
-#define LONGEST_LINE ((size_t)16 << 20)
+/* A host that is going down, or a batch job that is being ended, may lose a worker first. Then that is no
+ * fault of its call's, so a death from outside is reported only after this long. */
+#define GRACE_NANOSECONDS INT64_C(250000000)
 
 typedef struct {
-    int pipe;
-    char *held; /* The start of a line. */
-    size_t n_held;
-    int64_t ticket; /* Of the call that printed last, if that is known; otherwise -1. */
-} Stream;
-
-typedef struct {
-    pid_t pid;
+    pid_t pid; /* 0 once it has died. */
     ThWorkerState *state;
-    Stream streams[2];
+    ThPrints prints[2];
     int64_t overdue;    /* The start of the call that it was told to give up, or 0. */
     long n_starvations; /* On its machine, before it started. */
+    int status;         /* Of its end. */
+    int64_t burial;     /* When that is to be reported, or 0. */
 } Worker;
 
 struct ThCrew {
     ThBoard *board;
     ThWriter *reports;
-    char *library;
-    void *setups;
-    size_t setup_bytes;
-    bool replace;
-    int grace;
+    ThProgram program;
+    bool is_serial;
     int deaths;
     int n_workers;
     Worker workers[TH_MAX_SLOTS + 1];
@@ -63,7 +56,7 @@ void th_report_start(ThWriter *reports, ThJob *job)
     TH_PUT_RECORD(reports, TH_REPORT_STARTED, job->ticket, job->worker, start);
 }
 
-ThCrew *th_crew_new(ThBoard *board, ThWriter *reports, const char *library, bool replace, int grace)
+ThCrew *th_crew_new(ThBoard *board, ThWriter *reports, ThProgram program, bool is_serial)
 {
     ThCrew *crew = th_reallocate(NULL, sizeof *crew);
     sigset_t child;
@@ -75,29 +68,23 @@ ThCrew *th_crew_new(ThBoard *board, ThWriter *reports, const char *library, bool
     *crew = (ThCrew){
         .board = board,
         .reports = reports,
-        .library = strdup(library),
-        .replace = replace,
-        .grace = grace,
+        .program = program,
+        .is_serial = is_serial,
         .deaths = signalfd(-1, &child, SFD_CLOEXEC | SFD_NONBLOCK),
     };
     return crew;
 }
 
-void th_crew_give_setups(ThCrew *crew, const void *message, size_t bytes)
-{
-    crew->setups = memcpy(th_reallocate(crew->setups, bytes + 1), message, bytes);
-    crew->setup_bytes = bytes;
-}
-
 void th_crew_free(ThCrew *crew)
 {
     for (int i = 0; i < crew->n_workers; i++) {
-        free(crew->workers[i].streams[0].held);
-        free(crew->workers[i].streams[1].held);
+        free(crew->workers[i].prints[0].held);
+        free(crew->workers[i].prints[1].held);
     }
     close(crew->deaths);
-    free(crew->library);
-    free(crew->setups);
+    free(crew->program.library);
+    free(crew->program.setups);
+    free(crew->program.is_repeated);
     free(crew);
 }
 
@@ -153,13 +140,15 @@ static bool start(ThCrew *crew, Worker *worker)
 
     if (pipe(pipes[0]) != 0 || pipe(pipes[1]) != 0)
         return false;
-    worker->state->last_words[0] = '\0';
+    worker->state->last_words = (ThLastWords){0};
     worker->state->setup = 0;
+    worker->state->loaded = worker->state->has_called = false;
+    worker->state->waiter.state = TH_WAITER_AWAY;
+    sem_init(&worker->state->waiter.alarm, true, 0);
     worker->pid = fork();
     if (worker->pid == 0) {
         detach_from_agent(crew->board, agent, pipes[0][1], pipes[1][1]);
-        th_worker_main(crew->board, worker->state, crew->library,
-                       th_reader_open(crew->setups, crew->setup_bytes));
+        th_worker_main(crew->board, worker->state, &crew->program);
     }
     if (worker->pid < 0) {
         worker->pid = 0;
@@ -170,7 +159,7 @@ static bool start(ThCrew *crew, Worker *worker)
     for (int i = 0; i < 2; i++) {
         close(pipes[i][1]);
         fcntl(pipes[i][0], F_SETFL, O_NONBLOCK);
-        worker->streams[i].pipe = pipes[i][0];
+        worker->prints[i].pipe = pipes[i][0];
     }
     return true;
 }
@@ -189,7 +178,7 @@ bool th_crew_hire(ThCrew *crew, ThLane lane)
     *state = (ThWorkerState){.number = crew->n_workers, .lane = lane, .gate = gate};
     Worker *worker = &crew->workers[crew->n_workers++];
     crew->board->seating.n_workers = crew->n_workers;
-    *worker = (Worker){.state = state, .streams = {{.pipe = -1}, {.pipe = -1}}};
+    *worker = (Worker){.state = state, .prints = {{STDOUT_FILENO, -1}, {STDERR_FILENO, -1}}};
     return start(crew, worker);
 }
 
@@ -239,11 +228,10 @@ void th_crew_end_overdue(ThCrew *crew, const int64_t *limits, int n_limits)
 
     for (Worker *worker = crew->workers; worker < crew->workers + crew->n_workers; worker++) {
         const ThJob *job = worker->state->job;
-        int64_t start = job && worker->pid > 0 ? job->start : 0;
+        int64_t start = job && worker->pid > 0 && !job->is_repeating ? job->start : 0;
         if (start == 0)
             continue;
-        ThReader recipe = job->recipe;
-        int64_t routine = th_get(&recipe);
+        int64_t routine = th_job_operation(job);
         int64_t limit = routine >= 0 && routine < n_limits ? limits[routine] : 0;
         if (limit == 0 || now - start <= limit)
             continue;
@@ -269,103 +257,117 @@ int th_crew_descriptors(const ThCrew *crew, struct pollfd *descriptors)
     int count = 0;
 
     for (int i = 0; i < crew->n_workers; i++) {
-        descriptors[count++] = (struct pollfd){crew->workers[i].streams[0].pipe, POLLIN, 0};
-        descriptors[count++] = (struct pollfd){crew->workers[i].streams[1].pipe, POLLIN, 0};
+        descriptors[count++] = (struct pollfd){crew->workers[i].prints[0].pipe, POLLIN, 0};
+        descriptors[count++] = (struct pollfd){crew->workers[i].prints[1].pipe, POLLIN, 0};
     }
     descriptors[count++] = (struct pollfd){crew->deaths, POLLIN, 0};
     return count;
 }
 
-static void report_text(ThCrew *crew, Stream *stream, int which, size_t bytes)
+static bool was_killed_from_outside(const Worker *worker)
 {
-    TH_PUT_RECORD(crew->reports, TH_REPORT_PRINT, STDOUT_FILENO + which, stream->ticket, th_nanoseconds());
-    th_put_bytes(crew->reports, stream->held, bytes);
-    stream->n_held -= bytes;
-    memmove(stream->held, stream->held + bytes, stream->n_held);
+    int number = WIFSIGNALED(worker->status) ? WTERMSIG(worker->status) : 0;
+
+    return number == SIGKILL || number == SIGTERM || number == SIGINT || number == SIGHUP;
 }
 
-static void close_stream(ThCrew *crew, Stream *stream, int which)
+static ThCause cause_of_death(const Worker *worker, int64_t *number)
 {
-    if (stream->n_held > 0) {
-        stream->held[stream->n_held++] = '\n';
-        report_text(crew, stream, which, stream->n_held);
-    }
-    close(stream->pipe);
-    stream->pipe = -1;
-}
+    const ThLastWords *words = &worker->state->last_words;
 
-/* One read takes all that a pipe can hold. With the lock held, the worker cannot go on to another job. */
-static ssize_t read_stream(ThBoard *board, const Worker *worker, Stream *stream)
-{
-    if (board->traced)
-        th_board_lock(board);
-    ssize_t got = read(stream->pipe, stream->held + stream->n_held, PIPE_BYTES);
-    stream->ticket = board->traced && worker->state->job ? worker->state->job->ticket : -1;
-    if (board->traced)
-        th_board_unlock(board);
-    return got;
-}
-
-static void relay(ThCrew *crew, Worker *worker, int which, bool last)
-{
-    Stream *stream = &worker->streams[which];
-
-    if (stream->pipe < 0)
-        return;
-    stream->held = th_reallocate(stream->held, stream->n_held + PIPE_BYTES + 1);
-    ssize_t got = read_stream(crew->board, worker, stream);
-    if (got > 0) {
-        const char *end = memrchr(stream->held + stream->n_held, '\n', (size_t)got);
-        stream->n_held += (size_t)got;
-        if (end || stream->n_held > LONGEST_LINE)
-            report_text(crew, stream, which, end ? (size_t)(end + 1 - stream->held) : stream->n_held);
-    }
-    if (got == 0 || last)
-        close_stream(crew, stream, which);
-}
-
-static ThCause cause_of_death(const Worker *worker, int status)
-{
+    *number = WIFSIGNALED(worker->status) ? WTERMSIG(worker->status) : WEXITSTATUS(worker->status);
     if (worker->overdue && worker->state->job && worker->state->job->start == worker->overdue)
         return TH_CAUSE_OVERDUE;
-    if (!WIFSIGNALED(status))
+    if (words->cause > TH_CAUSE_SIGNAL && words->cause < TH_N_CAUSES) {
+        *number = words->number;
+        return words->cause;
+    }
+    if (!WIFSIGNALED(worker->status))
         return TH_CAUSE_EXIT;
-    return WTERMSIG(status) == SIGKILL && count_starvations() > worker->n_starvations ? TH_CAUSE_STARVED
-                                                                                      : TH_CAUSE_SIGNAL;
+    /* Only the main thread has a spare stack to say its last words on. */
+    if (*number == SIGSEGV && words->cause == TH_CAUSE_NONE && worker->state->loaded) {
+        *number = 0;
+        return TH_CAUSE_STACK;
+    }
+    return *number == SIGKILL && count_starvations() > worker->n_starvations ? TH_CAUSE_STARVED
+                                                                             : TH_CAUSE_SIGNAL;
 }
 
-static void bury(ThCrew *crew, Worker *worker, int status)
+static void replace(ThCrew *crew, Worker *worker)
 {
-    ThWorkerState *state = worker->state;
-    ThCause cause = cause_of_death(worker, status);
-    int number = WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status);
+    if (!start(crew, worker))
+        th_report_failure(crew->reports, -1, TH_CAUSE_SYSTEM, errno, "");
+}
 
-    worker->pid = 0;
-    state->last_words[sizeof state->last_words - 1] = '\0';
-    relay(crew, worker, 0, true);
-    relay(crew, worker, 1, true);
-    if (crew->board->stopping)
-        return;
-    if (!state->job) {
-        th_report_failure(crew->reports, -1 - state->setup,
-                          !state->loaded && cause == TH_CAUSE_EXIT && state->last_words[0] ? TH_CAUSE_SYSTEM
-                                                                                           : cause,
-                          number, state->last_words);
-        return;
-    }
-
+/* It may have died just as it was to wake another. Returns whether the board is sound. */
+static bool take_off_board(ThCrew *crew, ThWorkerState *state)
+{
     th_board_lock(crew->board);
+    bool is_sound = !crew->board->is_damaged;
+    th_board_leave(crew->board, state->lane, &state->waiter);
+    th_board_unlock(crew->board);
+    for (int i = 0; i < crew->n_workers; i++)
+        sem_post(&crew->workers[i].state->waiter.alarm);
+    return is_sound;
+}
+
+static void fail_job(ThBoard *board, ThWorkerState *state, ThCause cause, int64_t number)
+{
+    size_t bytes = strlen(state->last_words.text) + 1;
+
+    th_board_lock(board);
     state->job->cause = cause;
     state->job->number = number;
-    if ((state->job->backtrace = th_shared_alloc(crew->board->arena, strlen(state->last_words) + 1)))
-        memcpy(state->job->backtrace, state->last_words, strlen(state->last_words) + 1);
-    th_board_finish(crew->board, state->job);
+    if ((state->job->backtrace = th_shared_alloc(board->arena, bytes)))
+        memcpy(state->job->backtrace, state->last_words.text, bytes);
+    th_board_finish(board, state->job);
     state->job = NULL;
-    th_board_unlock(crew->board);
+    th_board_unlock(board);
+}
 
-    /* The steps ordered before the failed one may still need the slot. */
-    if (crew->replace && !start(crew, worker))
-        th_report_failure(crew->reports, -1, TH_CAUSE_SYSTEM, 0, strerror(errno));
+static void bury(ThCrew *crew, Worker *worker)
+{
+    ThWorkerState *state = worker->state;
+    int64_t number;
+    ThCause cause = cause_of_death(worker, &number);
+
+    worker->burial = 0;
+    state->last_words.text[sizeof state->last_words.text - 1] = '\0';
+    if (crew->board->stopping)
+        return;
+    bool is_sound = take_off_board(crew, state);
+    if (state->job && is_sound) {
+        fail_job(crew->board, state, cause, number);
+        /* The steps ordered before the failed one may still need the slot. In a serial run there are none,
+         * and what is queued must not start. */
+        if (!crew->is_serial)
+            replace(crew, worker);
+    } else if (is_sound && state->loaded && !state->setup && was_killed_from_outside(worker)) {
+        if (state->has_called && (state->lane == TH_LANE_LOCAL || crew->is_serial))
+            state->state_lost = (int)number;
+        TH_PUT_RECORD(crew->reports, TH_REPORT_REPLACED, cause, number);
+        replace(crew, worker);
+    } else {
+        th_report_failure(crew->reports, -1 - state->setup, cause, number, state->last_words.text);
+    }
+}
+
+static void note_deaths(ThCrew *crew)
+{
+    struct signalfd_siginfo death;
+
+    if (read(crew->deaths, &death, sizeof death) <= 0)
+        return;
+    for (Worker *worker = crew->workers; worker < crew->workers + crew->n_workers; worker++) {
+        if (worker->pid == 0 || waitpid(worker->pid, &worker->status, WNOHANG) <= 0)
+            continue;
+        worker->pid = 0;
+        worker->burial = th_nanoseconds() + (was_killed_from_outside(worker) ? GRACE_NANOSECONDS : 0);
+        for (int i = 0; i < 2; i++) {
+            th_prints_relay(&worker->prints[i], crew->board, worker->state, crew->reports);
+            th_prints_close(&worker->prints[i], crew->reports);
+        }
+    }
 }
 
 void th_crew_tend(ThCrew *crew)
@@ -373,24 +375,27 @@ void th_crew_tend(ThCrew *crew)
     struct pollfd descriptors[TH_MAX_CREW_DESCRIPTORS];
     int count = th_crew_descriptors(crew, descriptors);
 
-    if (poll(descriptors, (nfds_t)count, 0) <= 0)
-        return;
-    for (int i = 0; i < count - 1; i++) {
-        if (descriptors[i].revents)
-            relay(crew, &crew->workers[i / 2], i % 2, false);
+    if (poll(descriptors, (nfds_t)count, 0) > 0) {
+        for (int i = 0; i < count - 1; i++) {
+            Worker *worker = &crew->workers[i / 2];
+            if (descriptors[i].revents)
+                th_prints_relay(&worker->prints[i % 2], crew->board, worker->state, crew->reports);
+        }
+        note_deaths(crew);
     }
-
-    struct signalfd_siginfo death;
-    if (read(crew->deaths, &death, sizeof death) <= 0)
-        return;
-    if (!crew->board->stopping && death.ssi_code == CLD_KILLED &&
-        (death.ssi_status == SIGKILL || death.ssi_status == SIGTERM))
-        poll(NULL, 0, crew->grace);
     for (Worker *worker = crew->workers; worker < crew->workers + crew->n_workers; worker++) {
-        int status;
-        if (worker->pid > 0 && waitpid(worker->pid, &status, WNOHANG) > 0)
-            bury(crew, worker, status);
+        if (worker->burial != 0 && th_nanoseconds() >= worker->burial)
+            bury(crew, worker);
     }
+}
+
+int th_crew_patience(const ThCrew *crew)
+{
+    for (int i = 0; i < crew->n_workers; i++) {
+        if (crew->workers[i].burial != 0)
+            return (int)(GRACE_NANOSECONDS / 1000000 / 8);
+    }
+    return -1;
 }
 
 void th_crew_stand_down(ThCrew *crew)
@@ -408,14 +413,15 @@ void th_crew_stand_down(ThCrew *crew)
         th_board_lock(board);
     }
     for (Worker *worker = crew->workers; worker < crew->workers + crew->n_workers; worker++) {
+        worker->burial = 0;
         if (worker->pid == 0 ||
             (worker->state->lane == TH_LANE_LOCAL && waitpid(worker->pid, NULL, WNOHANG) == 0))
             continue;
         if (worker->state->lane != TH_LANE_LOCAL && kill(worker->pid, SIGKILL) == 0)
             waitpid(worker->pid, NULL, 0);
         worker->pid = 0;
-        close_stream(crew, &worker->streams[0], 0);
-        close_stream(crew, &worker->streams[1], 1);
+        th_prints_close(&worker->prints[0], crew->reports);
+        th_prints_close(&worker->prints[1], crew->reports);
     }
     while (read(crew->deaths, &death, sizeof death) > 0)
         continue;
@@ -430,11 +436,12 @@ bool th_crew_rehire(ThCrew *crew)
             continue;
         /* Another would lack the files and the static data of the first. */
         if (state->lane == TH_LANE_LOCAL) {
-            errno = ESRCH;
-            return false;
+            th_board_lock(crew->board);
+            th_board_leave(crew->board, state->lane, &state->waiter);
+            th_board_unlock(crew->board);
+            state->state_lost = state->has_called ? SIGKILL : state->state_lost;
         }
         state->job = NULL;
-        state->loaded = false;
         if (state->gate) {
             state->gate->is_news = false;
             sem_init(&state->gate->released, true, 0);

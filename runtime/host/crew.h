@@ -1,7 +1,7 @@
 /* The agent's care of its workers: starting them, passing on what they print, and noticing their deaths. */
 #pragma once
 
-#include "host/board.h"
+#include "host/worker.h"
 
 #include <poll.h>
 
@@ -9,12 +9,8 @@
 
 typedef struct ThCrew ThCrew;
 
-/* Prints and failures are written to `reports`. With `replace`, a dead worker gets a successor. A host that
- * is going down may kill a worker before its agent, so such a death is reported only after `grace`
- * milliseconds. */
-ThCrew *th_crew_new(ThBoard *board, ThWriter *reports, const char *library, bool replace, int grace);
-/* The whole calls that each worker is to start with. */
-void th_crew_give_setups(ThCrew *crew, const void *message, size_t bytes);
+/* Prints and failures are written to `reports`. It takes over the program. */
+ThCrew *th_crew_new(ThBoard *board, ThWriter *reports, ThProgram program, bool is_serial);
 void th_crew_free(ThCrew *crew);
 
 /* Returns false and sets errno on failure. */
@@ -32,6 +28,8 @@ bool th_crew_is_gone(const ThCrew *crew);
 int th_crew_descriptors(const ThCrew *crew, struct pollfd *descriptors);
 /* Reports all that has been printed so far, and any deaths. */
 void th_crew_tend(ThCrew *crew);
+/* In how many milliseconds it must be tended, though no descriptor says so; or -1. */
+int th_crew_patience(const ThCrew *crew);
 
 /* These need the board's lock. The first reports the calls that have started or halted since it last did. */
 void th_crew_announce(ThCrew *crew, ThWriter *reports);

@@ -1,6 +1,7 @@
 #include "host/executor.h"
 
 #include "host/guard.h"
+#include "host/isolation.h"
 #include "protocol/clock.h"
 #include "protocol/prefetch.h"
 #include "protocol/reduce.h"
@@ -32,6 +33,8 @@ typedef struct {
 struct ThExecutor {
     ThBoard *board;
     ThGate *gate;
+    ThRepeater *repeater;
+    femode_t floating_point; /* As the library and the setups have left it. */
     const ThStub *stubs;
     int n_stubs;
 
@@ -43,12 +46,14 @@ struct ThExecutor {
     Operand operands[TH_MAX_OPERANDS];
 };
 
-ThExecutor *th_executor_new(ThBoard *board, ThGate *gate, const ThStub *stubs)
+ThExecutor *th_executor_new(ThBoard *board, ThGate *gate, ThRepeater *repeater, const ThStub *stubs)
 {
     ThExecutor *executor = memset(th_reallocate(NULL, sizeof *executor), 0, sizeof *executor);
 
     executor->board = board;
     executor->gate = gate;
+    executor->repeater = repeater;
+    fegetmode(&executor->floating_point);
     executor->stubs = stubs;
     while (stubs[executor->n_stubs])
         executor->n_stubs++;
@@ -59,6 +64,8 @@ void th_executor_free(ThExecutor *executor)
 {
     for (int i = 0; i < TH_MAX_OPERANDS; i++)
         free(executor->operands[i].scratch.memory);
+    if (executor->repeater)
+        th_repeater_free(executor->repeater);
     free(executor->swapped.memory);
     free(executor);
 }
@@ -284,8 +291,9 @@ static void halt(ThExecutor *executor, int n_operands)
     th_gate_halt(executor->gate, executor->board, executor->job, n_operands);
 }
 
-static void call_guarded(ThExecutor *executor, ThStub stub, int n_operands)
+static void call_guarded(ThExecutor *executor, int routine, int n_operands, int64_t *start)
 {
+    const int64_t(*extents)[TH_MAX_RANK] = (const int64_t(*)[TH_MAX_RANK])executor->extents;
     ThGuarded guarded[TH_MAX_OPERANDS];
     ThJob *job = executor->job;
 
@@ -296,8 +304,21 @@ static void call_guarded(ThExecutor *executor, ThStub stub, int n_operands)
             operand->type, !operand->output || operand->has_parts, operand->output != NULL};
         guarded[i].is_written |= operand->is_discarded;
     }
-    job->cause = th_call_guarded(stub, guarded, n_operands, (const int64_t(*)[TH_MAX_RANK])executor->extents,
-                                 &job->number);
+    bool is_sampled =
+        executor->repeater && th_repeater_sample(executor->repeater, routine, guarded, n_operands, extents);
+    int64_t number = 0;
+    ThCause cause = th_call_guarded(executor->stubs[routine], guarded, n_operands, extents, &number);
+
+    th_end_forked_child();
+    fail(executor, cause, number);
+    if (!is_sampled || cause != TH_CAUSE_NONE)
+        return;
+    /* The repetition counts neither towards the call's time nor against its limit. */
+    int64_t end = th_nanoseconds();
+    job->is_repeating = true;
+    job->has_differed =
+        th_repeater_repeat(executor->repeater, guarded, n_operands, end - *start, &job->difference);
+    *start += th_nanoseconds() - end;
 }
 
 static void prefetch_job(const ThJob *job)
@@ -332,6 +353,9 @@ void th_executor_run(ThExecutor *executor, ThJob *job)
     }
     atomic_store_explicit(&job->start, start, memory_order_relaxed);
 
+    /* The graph's own arithmetic must round here as it does at the coordinator. */
+    if (operation < 0)
+        fesetmode(FE_DFL_MODE);
     if (executor->recipe.bad)
         fail(executor, TH_CAUSE_PROTOCOL, 0);
     else if (operation == TH_OPERATION_REDUCE)
@@ -339,9 +363,11 @@ void th_executor_run(ThExecutor *executor, ThJob *job)
     else if (operation == TH_OPERATION_COMBINE)
         combine(executor, n_operands);
     else if (operation >= 0 && executor->board->guards_calls)
-        call_guarded(executor, executor->stubs[operation], n_operands);
+        call_guarded(executor, (int)operation, n_operands, &start);
     else if (operation >= 0)
         executor->stubs[operation](executor->pointers, (const int64_t(*)[TH_MAX_RANK])executor->extents);
+    th_end_forked_child();
+    th_reset_floating_point(&executor->floating_point);
     if (job->cause != TH_CAUSE_NONE)
         return;
 

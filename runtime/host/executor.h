@@ -2,11 +2,13 @@
 #pragma once
 
 #include "host/gate.h"
+#include "host/repeater.h"
 
 typedef struct ThExecutor ThExecutor;
 
-/* A worker's private buffers, kept from job to job. `gate` may be NULL; `stubs` ends with it. */
-ThExecutor *th_executor_new(ThBoard *board, ThGate *gate, const ThStub *stubs);
+/* A worker's private buffers, kept from job to job. `gate` may be NULL, and so may `repeater`, which it takes
+ * over; `stubs` ends with NULL. Each call starts with the floating-point mode that holds now. */
+ThExecutor *th_executor_new(ThBoard *board, ThGate *gate, ThRepeater *repeater, const ThStub *stubs);
 void th_executor_free(ThExecutor *executor);
 
 /* Sets the job's times, cause and number. */

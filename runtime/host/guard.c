@@ -22,8 +22,7 @@ static void *copy_in(const ThGuarded *operand)
     return copy;
 }
 
-/* Both return the offset of the first such byte, or -1. */
-static int64_t find_change(const ThGuarded *operand, const char *copy)
+int64_t th_find_change(const ThGuarded *operand, const char *copy)
 {
     if (memcmp(copy, operand->elements, (size_t)operand->bytes) == 0)
         return -1;
@@ -33,7 +32,8 @@ static int64_t find_change(const ThGuarded *operand, const char *copy)
     return offset;
 }
 
-/* It goes by whole numbers, or by four bytes of narrower ones: any less could be a result by chance. */
+/* Returns an offset, or -1. It goes by whole numbers, or by four bytes of narrower ones: any less could be a
+ * result by chance. */
 static int64_t find_unset(const ThGuarded *operand, const uint32_t *copy)
 {
     int64_t width = th_type_size(operand->type) >= sizeof(int64_t) && operand->type != TH_COMPLEX64 ? 2 : 1;
@@ -47,12 +47,12 @@ static int64_t find_unset(const ThGuarded *operand, const uint32_t *copy)
 
 static ThCause copy_out(const ThGuarded *operand, const void *copy, int place, int64_t *number)
 {
-    int64_t offset = !operand->is_written ? find_change(operand, copy)
+    int64_t offset = !operand->is_written ? th_find_change(operand, copy)
                      : operand->is_read   ? -1
                                           : find_unset(operand, copy);
 
     if (offset >= 0) {
-        *number = offset / (int64_t)th_type_size(operand->type) * TH_MAX_OPERANDS + place;
+        *number = th_element_number(operand, place, offset);
         return operand->is_written ? TH_CAUSE_UNSET_OUTPUT : TH_CAUSE_CHANGED_INPUT;
     }
     if (operand->is_written)

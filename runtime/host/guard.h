@@ -11,6 +11,15 @@ typedef struct {
     bool is_read, is_written;
 } ThGuarded;
 
+/* The offset of the first byte in which the copy differs, or -1. */
+int64_t th_find_change(const ThGuarded *operand, const char *copy);
+
+/* How a report names the element at that offset. */
+static inline int64_t th_element_number(const ThGuarded *operand, int place, int64_t offset)
+{
+    return offset / (int64_t)th_type_size(operand->type) * TH_MAX_OPERANDS + place;
+}
+
 /* Returns TH_CAUSE_NONE, or else a cause with its `number`. */
 ThCause th_call_guarded(ThStub stub, const ThGuarded *operands, int n_operands,
                         const int64_t (*extents)[TH_MAX_RANK], int64_t *number);

@@ -1,9 +1,11 @@
 #include "host/keeper.h"
 
+#include "host/resource-limits.h"
+#include "host/run-directory.h"
+
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdbool.h>
@@ -13,61 +15,11 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
-#include <sys/stat.h>
-#include <sys/statvfs.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* pvmd aborts, or quits silently, when the paths of its sockets grow much past 80 characters. */
-#define LONGEST_PARENT_DIRECTORY 48
-#define FEWEST_FREE_BLOCKS 64
 #define FIRST_INHERITED 3
 #define DEBIAN_PVM_ROOT "/usr/lib/pvm3"
-
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
-{
-    remove(path);
-    return 0;
-}
-
-static void remove_directory(const char *path)
-{
-    struct stat status;
-
-    if (lstat(path, &status) == 0 && status.st_uid == geteuid())
-        nftw(path, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
-}
-
-/* PVM needs a few small files, and does not tell what is wrong when it cannot write them. */
-static bool is_nearly_full(const char *directory)
-{
-    struct statvfs disk;
-
-    if (statvfs(directory, &disk) != 0)
-        return false;
-    errno = ENOSPC;
-    return (disk.f_blocks > 0 && (geteuid() == 0 ? disk.f_bfree : disk.f_bavail) < FEWEST_FREE_BLOCKS) ||
-           (disk.f_files > 0 && disk.f_ffree < FEWEST_FREE_BLOCKS);
-}
-
-static bool make_directory(char *path, size_t size, const char *wanted)
-{
-    const char *parent = getenv("TMPDIR");
-
-    if (wanted) {
-        snprintf(path, size, "%s", wanted);
-        /* Its last keeper may have been killed. */
-        remove_directory(path);
-        return mkdir(path, S_IRWXU) == 0;
-    }
-    if (parent && parent[0] == '/' && strlen(parent) <= LONGEST_PARENT_DIRECTORY) {
-        snprintf(path, size, "%s/thence-XXXXXX", parent);
-        if (!is_nearly_full(parent) && mkdtemp(path))
-            return true;
-    }
-    snprintf(path, size, "/tmp/thence-XXXXXX");
-    return !is_nearly_full("/tmp") && mkdtemp(path);
-}
 
 /* The daemon is a new PVM's, whatever the environment says of the user's own. */
 static void set_environment(const char *directory)
@@ -88,8 +40,9 @@ _Noreturn static void become(char **command, const char *directory)
     /* pvmd's start-up time grows with this limit, and libpvm cannot use a higher descriptor anyway. */
     struct rlimit files;
     getrlimit(RLIMIT_NOFILE, &files);
-    files.rlim_cur = files.rlim_cur < FD_SETSIZE ? files.rlim_cur : FD_SETSIZE;
+    files.rlim_cur = files.rlim_max < FD_SETSIZE ? files.rlim_max : FD_SETSIZE;
     setrlimit(RLIMIT_NOFILE, &files);
+    th_raise_stack_limit(TH_STACK_BYTES_BEFORE_EXEC);
 
     int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
     dup2(nothing, STDIN_FILENO);
@@ -150,17 +103,29 @@ static void kill_descendants(pid_t group)
     }
 }
 
-/* Of the input or of the command. The command is not reaped, so that its group's id stays taken. */
+/* Returns whether the command has ended. That is not reaped, so that its group's id stays taken. */
+static bool reap_orphans(pid_t command)
+{
+    for (;;) {
+        siginfo_t end = {0};
+        if (waitid(P_ALL, 0, &end, WEXITED | WNOHANG | WNOWAIT) != 0 || end.si_pid == command)
+            return true;
+        if (end.si_pid == 0)
+            return false;
+        waitpid(end.si_pid, NULL, 0);
+    }
+}
+
+/* Of the input or of the command. */
 static void await_end(pid_t command)
 {
     sigset_t child;
-    siginfo_t end = {0};
     struct signalfd_siginfo ignored;
 
     sigemptyset(&child);
     sigaddset(&child, SIGCHLD);
     struct pollfd sources[] = {{STDIN_FILENO, POLLIN}, {signalfd(-1, &child, SFD_CLOEXEC), POLLIN}};
-    while (waitid(P_PID, (id_t)command, &end, WEXITED | WNOHANG | WNOWAIT) == 0 && end.si_pid == 0) {
+    while (!reap_orphans(command)) {
         poll(sources, 2, -1);
         if (read(sources[sources[0].revents ? 0 : 1].fd, &ignored, sizeof ignored) <= 0)
             break;
@@ -169,7 +134,7 @@ static void await_end(pid_t command)
 
 int th_keeper_main(const char *wanted, char **command)
 {
-    char directory[LONGEST_PARENT_DIRECTORY + sizeof "/thence-XXXXXX"];
+    char directory[TH_RUN_DIRECTORY_BYTES];
     sigset_t all, before;
 
     /* Neither the terminal's signals nor those meant for the launcher's group may end the keeper. */
@@ -179,7 +144,10 @@ int th_keeper_main(const char *wanted, char **command)
     setsid();
     prctl(PR_SET_CHILD_SUBREAPER, 1);
 
-    if (!make_directory(directory, sizeof directory, wanted)) {
+    /* A directory's lock must not take the place of the descriptor that the command may be given. */
+    if (fcntl(FIRST_INHERITED, F_GETFD) < 0)
+        dup3(STDIN_FILENO, FIRST_INHERITED, O_CLOEXEC);
+    if (!th_make_run_directory(directory, wanted)) {
         printf("cannot make %s: %s\n", directory, strerror(errno));
         return EXIT_FAILURE;
     }
@@ -192,13 +160,14 @@ int th_keeper_main(const char *wanted, char **command)
         become(command, directory);
     }
     if (child < 0)
-        printf("%s\n", strerror(errno));
+        printf("fork: %s%s\n", strerror(errno), errno == EAGAIN ? "; see 'ulimit -u'" : "");
 
     fflush(stdout);
     close(FIRST_INHERITED);
 
+    th_remove_abandoned_directories(directory);
     await_end(child);
     kill_descendants(child);
-    remove_directory(directory);
+    th_remove_run_directory(directory);
     return EXIT_SUCCESS;
 }

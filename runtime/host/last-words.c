@@ -5,14 +5,21 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <time.h>
+#include <unistd.h>
 
 #define MOST_FRAMES 48
 #define STACK_BYTES (256 * 1024)
 #define PATIENCE_SECONDS 2
+/* A frame's first touch may be this far beyond the end of the stack. */
+#define OVERSHOOT_BYTES ((uintptr_t)1 << 20)
+#define LONGEST_ROUTINE_NAME 32
 
-static char *last_words;
+static ThLastWords *last_words;
+static pid_t speaker;
 static const void *library_base, *own_base;
+static uintptr_t stack_top;
 
 static const void *base_of(const void *address)
 {
@@ -30,11 +37,31 @@ static void limit_own_time(int number)
         timer_settime(timer, 0, &(struct itimerspec){.it_value.tv_sec = PATIENCE_SECONDS}, NULL);
 }
 
-static void say_last_words(int number)
+/* The stack grows on demand, so a fault within its reach means that it could not. */
+static void look_for_overflow(uintptr_t fault)
+{
+    struct rlimit stack;
+
+    if (getrlimit(RLIMIT_STACK, &stack) != 0 || fault >= stack_top)
+        return;
+    uintptr_t depth = stack_top - fault;
+    if (depth > (stack.rlim_cur < stack_top / 8 ? stack.rlim_cur : stack_top / 8) + OVERSHOOT_BYTES)
+        return;
+    last_words->cause = TH_CAUSE_STACK;
+    last_words->number = (int64_t)(depth + OVERSHOOT_BYTES < stack.rlim_cur ? depth : stack.rlim_cur);
+}
+
+static void say_last_words(int number, siginfo_t *about, void *context)
 {
     void *frames[MOST_FRAMES];
     size_t length = 0;
 
+    /* A child that a routine has forked does not speak for the worker. */
+    if (getpid() != speaker)
+        raise(number);
+    last_words->cause = TH_CAUSE_SIGNAL;
+    if (number == SIGSEGV && about->si_code > 0)
+        look_for_overflow((uintptr_t)about->si_addr);
     limit_own_time(number);
     int count = backtrace(frames, MOST_FRAMES);
     /* A sanitizer's frame may come before the handler's own. After that is the kernel's way back from it. */
@@ -46,7 +73,7 @@ static void say_last_words(int number)
         if (!dladdr(address, &place) || place.dli_fbase == own_base)
             continue;
         const char *file = strrchr(place.dli_fname, '/');
-        char *line = last_words + length;
+        char *line = last_words->text + length;
         length +=
             (size_t)(place.dli_fbase == library_base ? snprintf(line, TH_LAST_WORDS_BYTES - length, "+%tx\n",
                                                                 address - (const char *)library_base)
@@ -57,15 +84,27 @@ static void say_last_words(int number)
     raise(number);
 }
 
-void th_prepare_last_words(char *words, const void *in_library)
+void th_die_of_illegal_argument(const char *routine, size_t length, int arg)
+{
+    if (getpid() == speaker) {
+        *last_words = (ThLastWords){TH_CAUSE_ILLEGAL_ARGUMENT, arg};
+        snprintf(last_words->text, sizeof last_words->text, "%.*s",
+                 (int)(length < LONGEST_ROUTINE_NAME ? length : LONGEST_ROUTINE_NAME), routine);
+    }
+    _exit(1);
+}
+
+void th_prepare_last_words(ThLastWords *words, const void *in_library)
 {
     static const int numbers[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTRAP, TH_OVERDUE_SIGNAL};
     static char stack[STACK_BYTES];
-    struct sigaction action = {.sa_handler = say_last_words,
-                               .sa_flags = (int)(SA_ONSTACK | SA_RESETHAND | SA_NODEFER)};
+    struct sigaction action = {.sa_sigaction = say_last_words,
+                               .sa_flags = (int)(SA_SIGINFO | SA_ONSTACK | SA_RESETHAND | SA_NODEFER)};
     void *frame;
 
     last_words = words;
+    speaker = getpid();
+    stack_top = (uintptr_t)__builtin_frame_address(0);
     library_base = base_of(in_library);
     own_base = base_of(numbers);
     /* Its first use loads the unwinder, which needs a sound heap. */

@@ -1,5 +1,7 @@
-/* A worker that crashes first writes where it was, for its agent to pass on. */
+/* A worker that crashes first writes why and where, for its agent to pass on. */
 #pragma once
+
+#include "protocol/messages.h"
 
 #include <signal.h>
 
@@ -7,5 +9,14 @@
 /* It makes a worker die with its last words. */
 #define TH_OVERDUE_SIGNAL SIGXCPU
 
-/* `words` gets the frames of TH_REPORT_FAILED. `in_library` is any address in the program's library. */
-void th_prepare_last_words(char *words, const void *in_library);
+/* As in TH_REPORT_FAILED. With TH_CAUSE_SIGNAL, the way that the process ended says the rest. */
+typedef struct {
+    ThCause cause; /* TH_CAUSE_NONE if it died without a word. */
+    int64_t number;
+    char text[TH_LAST_WORDS_BYTES];
+} ThLastWords;
+
+/* `in_library` is any address in the program's library. */
+void th_prepare_last_words(ThLastWords *words, const void *in_library);
+/* A ThXerbla, which ends the worker. */
+void th_die_of_illegal_argument(const char *routine, size_t length, int arg);

@@ -6,6 +6,7 @@
 #include "host/replay.h"
 #include "host/resident.h"
 
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -57,6 +58,8 @@ int main(int argc, char **argv)
         return serve_parent(th_agent_main);
     if (strcmp(role, "prober") == 0)
         return serve_parent(th_prober_main);
+    /* A batch system signals every process, and `thence` must hear of that before it finds an agent gone. */
+    signal(SIGTERM, SIG_IGN);
     if (strcmp(role, "serial-agent") == 0)
         return th_agent_main(th_socket_link_new(COORDINATOR_SOCKET));
 

@@ -7,7 +7,7 @@
 
 static bool fail_with_errno(ThAgent *agent)
 {
-    return th_agent_fail(agent, TH_CAUSE_SYSTEM, 0, strerror(errno));
+    return th_agent_fail(agent, TH_CAUSE_SYSTEM, errno, "");
 }
 
 static bool make_board(ThAgent *agent, bool traced)
@@ -51,6 +51,30 @@ static void read_limits(ThAgent *agent, ThReader *setup)
         agent->limits[i] = th_get_time(setup);
 }
 
+static void *copy_blob(const void *blob, size_t bytes)
+{
+    return memcpy(th_reallocate(NULL, bytes + 1), blob, bytes);
+}
+
+/* It says first that it has heard, so that a host which holds up the meeting can be told from the others. */
+static bool meet_other_hosts(ThAgent *agent, ThReader *setup)
+{
+    ThWriter news = {0};
+    int unmet;
+
+    TH_PUT_RECORD(&news, TH_REPORT_MEETING);
+    th_link_flush(agent->link, TH_COORDINATOR_PEER, &news);
+    th_writer_clear(&news);
+    if ((agent->n_hosts = th_pvm_link_meet(agent->link, agent->host, setup, &unmet)) == 0) {
+        TH_PUT_RECORD(&agent->reports, TH_REPORT_UNREACHABLE, unmet);
+        return false;
+    }
+    /* An agent that is stuck in a send must get free before its own silence is noticed. */
+    for (int peer = TH_COORDINATOR_PEER + 1; peer < agent->n_hosts; peer++)
+        th_pvm_link_limit_wait(agent->link, peer, agent->timeout / 2);
+    return true;
+}
+
 bool th_agent_set_up(ThAgent *agent, ThReader *setup)
 {
     bool is_setup = th_get(setup) == TH_ORDER_SETUP;
@@ -68,19 +92,15 @@ bool th_agent_set_up(ThAgent *agent, ThReader *setup)
     const char *name = th_get_string(setup);
     const char *library = th_get_string(setup);
     const char *directory = th_get_string(setup);
-    size_t setup_bytes;
+    size_t setup_bytes, n_repeated;
 
     read_limits(agent, setup);
+    const void *is_repeated = th_get_blob(setup, &n_repeated);
     const void *setups = th_get_blob(setup, &setup_bytes);
     if (!is_setup || setup->bad)
         return th_agent_fail(agent, TH_CAUSE_PROTOCOL, 0, "");
-    if ((agent->n_hosts = th_pvm_link_meet(agent->link, agent->host, setup)) == 0) {
-        TH_PUT_RECORD(&agent->reports, TH_REPORT_UNREACHABLE, agent->host);
+    if (!meet_other_hosts(agent, setup))
         return false;
-    }
-    /* An agent that is stuck in a send must get free before its own silence is noticed. */
-    for (int peer = TH_COORDINATOR_PEER + 1; peer < agent->n_hosts; peer++)
-        th_pvm_link_limit_wait(agent->link, peer, agent->timeout / 2);
     if (agent->crew)
         return start_over(agent);
 
@@ -93,10 +113,9 @@ bool th_agent_set_up(ThAgent *agent, ThReader *setup)
         return fail_with_errno(agent);
     agent->board->guards_calls = guards_calls;
 
-    /* In a serial run all that is queued comes after the call that failed, and must not start. */
-    agent->crew = th_crew_new(agent->board, &agent->reports, library, !is_serial,
-                              agent->timeout / TH_BEATS_PER_TIMEOUT / 2);
-    th_crew_give_setups(agent->crew, setups, setup_bytes);
+    ThProgram program = {strdup(library), copy_blob(setups, setup_bytes), setup_bytes,
+                         copy_blob(is_repeated, n_repeated), (int)n_repeated};
+    agent->crew = th_crew_new(agent->board, &agent->reports, program, is_serial);
     for (int i = 0; i < agent->slots + has_local_worker; i++) {
         if (!th_crew_hire(agent->crew, i < agent->slots ? TH_LANE_SHARED : TH_LANE_LOCAL))
             return fail_with_errno(agent);

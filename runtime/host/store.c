@@ -6,6 +6,7 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/sysinfo.h>
 #include <unistd.h>
 
@@ -14,6 +15,7 @@
 #define OWN_REGION_BYTES (4 * MIB) /* From this size up, a block is a region by itself. */
 #define SPARE_BYTES (256 * MIB)    /* Free blocks may keep this much memory, and half of what is in use. */
 #define SWEEP_BYTES (32 * MIB)
+#define LARGEST_PAGE (MIB / 16)
 #define N_CLASSES 256
 
 typedef struct {
@@ -35,7 +37,10 @@ struct ThBlock {
 struct ThStore {
     ThSharedArena *arena;
     int file;
-    int64_t capacity, used, spare;
+    int64_t capacity;
+    int64_t file_limit; /* From `ulimit -f`, which holds for this file too. */
+    int64_t used, spare;
+    bool has_hit_file_limit;
     Region last_region;
     Region shared_region;
     int64_t shared_used;
@@ -47,6 +52,8 @@ typedef struct {
     char *address;
     size_t bytes;
     uint64_t pinned_in;
+    int file;
+    int64_t start;
 } Mapping;
 
 /* These belong to the process, not to the host. */
@@ -57,15 +64,17 @@ static uint64_t epoch = 1;
 ThStore *th_store_new(ThSharedArena *arena)
 {
     struct sysinfo machine;
+    struct rlimit file_size;
     ThStore *store = th_shared_alloc(arena, sizeof *store);
     int file = memfd_create("thence-store", MFD_CLOEXEC);
 
-    if (!store || file < 0 || sysinfo(&machine) != 0)
+    if (!store || file < 0 || sysinfo(&machine) != 0 || getrlimit(RLIMIT_FSIZE, &file_size) != 0)
         return NULL;
     *store = (ThStore){
         .arena = arena,
         .file = file,
         .capacity = ((int64_t)machine.totalram + (int64_t)machine.totalswap) * machine.mem_unit,
+        .file_limit = file_size.rlim_cur < INT64_MAX ? (int64_t)file_size.rlim_cur : INT64_MAX,
     };
     return store;
 }
@@ -85,10 +94,20 @@ static bool add_region(ThStore *store, int64_t bytes)
     Region last = store->last_region;
     Region region = {last.number + 1, last.start + last.bytes, bytes};
 
-    if (ftruncate(store->file, region.start + bytes) != 0)
+    store->has_hit_file_limit = bytes > store->file_limit - region.start;
+    if (store->has_hit_file_limit || ftruncate(store->file, region.start + bytes) != 0)
         return false;
     store->last_region = region;
     return true;
+}
+
+/* Under a limit it is smaller, to leave room for large blocks. Regions start on pages of any size. */
+static int64_t shared_region_bytes(const ThStore *store, int64_t needed)
+{
+    int64_t bytes = store->file_limit / 8 > needed ? store->file_limit / 8 : needed;
+
+    return bytes < SHARED_REGION_BYTES ? (bytes + LARGEST_PAGE - 1) / LARGEST_PAGE * LARGEST_PAGE
+                                       : SHARED_REGION_BYTES;
 }
 
 static ThBlock *new_block(ThStore *store, int class)
@@ -106,7 +125,7 @@ static ThBlock *new_block(ThStore *store, int class)
     }
 
     if (store->shared_used + bytes > store->shared_region.bytes) {
-        if (!add_region(store, SHARED_REGION_BYTES))
+        if (!add_region(store, shared_region_bytes(store, bytes)))
             return NULL;
         store->shared_region = store->last_region;
         store->shared_used = 0;
@@ -190,7 +209,12 @@ void th_store_clear(ThStore *store)
     Region last = store->last_region;
 
     fallocate(store->file, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0, last.start + last.bytes);
-    *store = (ThStore){store->arena, store->file, store->capacity, .last_region = last};
+    *store = (ThStore){store->arena, store->file, store->capacity, store->file_limit, .last_region = last};
+}
+
+int64_t th_store_limit_hit(const ThStore *store)
+{
+    return store->has_hit_file_limit ? store->file_limit : -1;
 }
 
 int64_t th_store_used(const ThStore *store)
@@ -234,14 +258,22 @@ void *th_store_pin(const ThStore *store, const ThBlock *block)
         if (!(mapping->address = map_region(store, region)))
             return NULL;
     }
-    mapping->bytes = (size_t)region.bytes;
-    mapping->pinned_in = epoch;
+    *mapping = (Mapping){mapping->address, (size_t)region.bytes, epoch, store->file, region.start};
     return mapping->address + block->offset;
 }
 
 void th_store_unpin(void)
 {
     epoch++;
+}
+
+void th_store_unshare(void)
+{
+    for (const Mapping *mapping = mappings; mappings && mapping < mappings + n_mappings; mapping++) {
+        if (mapping->address)
+            (void)mmap(mapping->address, mapping->bytes, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE, mapping->file, mapping->start);
+    }
 }
 
 bool th_store_write(const ThStore *store, const ThBlock *block, int64_t offset, const void *data,

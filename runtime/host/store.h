@@ -27,10 +27,14 @@ void th_store_sweep(ThStore *store);
 /* Frees every block, but not their records. */
 void th_store_clear(ThStore *store);
 int64_t th_store_used(const ThStore *store);
+/* The limit on the size of files, if that is why it last could not grow; otherwise -1. */
+int64_t th_store_limit_hit(const ThStore *store);
 
 /* The block's address in this process, or NULL if it will not fit. It holds until th_store_unpin(). */
 void *th_store_pin(const ThStore *store, const ThBlock *block);
 void th_store_unpin(void);
+/* What this process writes to the blocks that it has pinned is its own from here on. */
+void th_store_unshare(void);
 
 /* For fresh pages this is far quicker than a mapping, which would fault on each and clear it first. */
 bool th_store_write(const ThStore *store, const ThBlock *block, int64_t offset, const void *data,

@@ -23,28 +23,36 @@ static bool read_operand(ThReader *message, ThGuarded *operand, int64_t *extents
     return true;
 }
 
-ThCause th_make_whole_call(ThReader *message, const ThStub *stubs, bool is_guarded, int64_t *number)
+ThCause th_read_whole_call(ThReader *message, const ThStub *stubs, ThReceivedCall *call, int64_t *number)
 {
-    static ThGuarded operands[TH_MAX_OPERANDS];
-    static void *pointers[TH_MAX_OPERANDS];
-    static int64_t extents[TH_MAX_OPERANDS][TH_MAX_RANK];
     int n_stubs = 0;
 
     while (stubs[n_stubs])
         n_stubs++;
-    ThStub stub = stubs[th_get_below(message, n_stubs)];
-    int n_operands = th_get_below(message, TH_MAX_OPERANDS + 1);
-    for (int i = 0; i < n_operands; i++) {
-        bool has_room = read_operand(message, &operands[i], extents[i]);
-        pointers[i] = operands[i].elements;
-        *number = operands[i].bytes;
+    call->stub = stubs[th_get_below(message, n_stubs)];
+    call->n_operands = th_get_below(message, TH_MAX_OPERANDS + 1);
+    for (int i = 0; i < call->n_operands; i++) {
+        bool has_room = read_operand(message, &call->operands[i], call->extents[i]);
+        *number = call->operands[i].bytes;
         if (!has_room)
             return TH_CAUSE_MEMORY;
     }
-    if (message->bad || !stub)
-        return TH_CAUSE_PROTOCOL;
+    return message->bad || !call->stub ? TH_CAUSE_PROTOCOL : TH_CAUSE_NONE;
+}
+
+ThCause th_make_whole_call(ThReader *message, const ThStub *stubs, bool is_guarded, int64_t *number)
+{
+    static ThReceivedCall call;
+    const int64_t(*extents)[TH_MAX_RANK] = (const int64_t(*)[TH_MAX_RANK])call.extents;
+    void *pointers[TH_MAX_OPERANDS];
+    ThCause cause = th_read_whole_call(message, stubs, &call, number);
+
+    if (cause != TH_CAUSE_NONE)
+        return cause;
     if (is_guarded)
-        return th_call_guarded(stub, operands, n_operands, (const int64_t(*)[TH_MAX_RANK])extents, number);
-    stub(pointers, (const int64_t(*)[TH_MAX_RANK])extents);
+        return th_call_guarded(call.stub, call.operands, call.n_operands, extents, number);
+    for (int i = 0; i < call.n_operands; i++)
+        pointers[i] = call.operands[i].elements;
+    call.stub(pointers, extents);
     return TH_CAUSE_NONE;
 }

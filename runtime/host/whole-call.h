@@ -3,6 +3,15 @@
 
 #include "host/guard.h"
 
-/* Makes the next one. Its arguments are never freed, so that a routine may keep pointers to them; but if
- * `is_guarded`, it gets passing copies. The result is as from th_call_guarded(). */
+typedef struct {
+    ThStub stub;
+    int n_operands;
+    ThGuarded operands[TH_MAX_OPERANDS];
+    int64_t extents[TH_MAX_OPERANDS][TH_MAX_RANK];
+} ThReceivedCall;
+
+/* Reads the next one. Its arguments are never freed, so that a routine may keep pointers to them. The results
+ * of both these are as from th_call_guarded(). */
+ThCause th_read_whole_call(ThReader *message, const ThStub *stubs, ThReceivedCall *call, int64_t *number);
+/* Reads it and makes it. If `is_guarded`, the routine gets passing copies. */
 ThCause th_make_whole_call(ThReader *message, const ThStub *stubs, bool is_guarded, int64_t *number);

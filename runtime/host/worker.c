@@ -1,11 +1,12 @@
 #include "host/worker.h"
 
 #include "host/executor.h"
+#include "host/isolation.h"
+#include "host/resource-limits.h"
 #include "host/whole-call.h"
 #include "protocol/clock.h"
 
 #include <dlfcn.h>
-#include <errno.h>
 #include <fcntl.h>
 #include <sched.h>
 #include <stdio.h>
@@ -42,10 +43,14 @@ static const ThStub *load(ThWorkerState *state, const char *library)
     void *handle = dlopen(library, RTLD_NOW | RTLD_LOCAL);
     const ThStub *stubs = handle ? dlsym(handle, TH_STUBS_SYMBOL) : NULL;
     if (!stubs) {
-        snprintf(state->last_words, sizeof state->last_words, "%s", dlerror());
+        state->last_words.cause = TH_CAUSE_SYSTEM;
+        snprintf(state->last_words.text, sizeof state->last_words.text, "%s", dlerror());
         _exit(EXIT_FAILURE);
     }
-    th_prepare_last_words(state->last_words, stubs);
+    ThXerbla *xerbla = dlsym(handle, TH_XERBLA_SYMBOL);
+    if (xerbla)
+        *xerbla = th_die_of_illegal_argument;
+    th_prepare_last_words(&state->last_words, stubs);
     return stubs;
 }
 
@@ -62,30 +67,25 @@ static bool spin_for_job(const ThBoard *board, const ThQueue *queue)
 }
 
 /* Called, and returns, with the lock held. Returns NULL when it is time to stop. */
-static ThJob *await_job(ThBoard *board, const ThWorkerState *state)
+static ThJob *await_job(ThBoard *board, ThWorkerState *state)
 {
     ThQueue *queue = &board->queues[state->lane];
     ThJob *job = NULL;
     bool patient = true;
 
-    queue->n_looking++;
+    th_board_look(board, state->lane, &state->waiter);
     while (!board->stopping && !(job = th_board_take(board, state->lane))) {
         if (patient) {
             th_board_unlock(board);
             patient = spin_for_job(board, queue);
+            th_board_lock(board);
         } else {
-            queue->n_looking--;
-            queue->n_asleep++;
-            board->urgent = true;
             th_seating_note(&board->seating, state->number, false);
-            th_board_unlock(board);
-            while (sem_wait(&queue->alarm) != 0 && errno == EINTR)
-                continue;
+            th_board_sleep(board, state->lane, &state->waiter);
             patient = true;
         }
-        th_board_lock(board);
     }
-    queue->n_looking--;
+    th_board_leave(board, state->lane, &state->waiter);
     th_seating_note(&board->seating, state->number, true);
     return job;
 }
@@ -111,39 +111,76 @@ static void await_reading(const int pipes[2])
 }
 
 /* It counts as loaded by now, so a setup may take as long as it needs. */
-static void set_up(ThWorkerState *state, const ThStub *stubs, ThReader setups)
+static void set_up(ThWorkerState *state, const ThStub *stubs, const ThProgram *program)
 {
     int64_t number;
 
-    for (; th_reader_has_more(&setups); state->setup++) {
+    for (ThReader setups = th_reader_open(program->setups, program->setup_bytes); th_reader_has_more(&setups);
+         state->setup++) {
         if (th_make_whole_call(&setups, stubs, false, &number) != TH_CAUSE_NONE)
             abort();
+        th_end_forked_child();
     }
     fflush(stdout);
     state->setup = 0;
 }
 
-void th_worker_main(ThBoard *board, ThWorkerState *state, const char *library, ThReader setups)
+static const ThStub *start_repetition(const void *program)
+{
+    static ThWorkerState unheard;
+    const ThStub *stubs = load(&unheard, ((const ThProgram *)program)->library);
+
+    set_up(&unheard, stubs, program);
+    return stubs;
+}
+
+static ThExecutor *start(ThBoard *board, ThWorkerState *state, const ThProgram *program)
+{
+    ThReader setups = th_reader_open(program->setups, program->setup_bytes);
+    ThRepeater *repeater =
+        th_repeater_new(program->is_repeated, program->n_repeated, start_repetition, program);
+    const ThStub *stubs = load(state, program->library);
+
+    th_watch_for_forks();
+    state->setup = th_reader_has_more(&setups);
+    state->loaded = true;
+    th_board_wake_agent(board);
+    set_up(state, stubs, program);
+    return th_executor_new(board, state->gate, repeater, stubs);
+}
+
+static void run_job(ThExecutor *executor, ThWorkerState *state)
+{
+    ThJob *job = state->job;
+    bool is_call = th_job_operation(job) >= 0;
+
+    if (is_call && state->state_lost) {
+        job->cause = TH_CAUSE_STATE_LOST;
+        job->number = state->state_lost;
+        return;
+    }
+    state->has_called |= is_call;
+    th_executor_run(executor, job);
+}
+
+void th_worker_main(ThBoard *board, ThWorkerState *state, const ThProgram *program)
 {
     limit_threads();
+    th_raise_stack_limit(TH_STACK_BYTES_AFTER_EXEC);
+    th_cap_thread_stacks();
     setenv("GFORTRAN_UNBUFFERED_PRECONNECTED", "y", true);
     setvbuf(stdout, NULL, _IOLBF, 0);
 
     /* Copies, since a routine may point the originals elsewhere. */
     const int pipes[] = {fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0), fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0)};
-    const ThStub *stubs = load(state, library);
-    ThExecutor *executor = th_executor_new(board, state->gate, stubs);
+    ThExecutor *executor = start(board, state, program);
     int64_t last_look = 0;
-    state->setup = th_reader_has_more(&setups);
-    state->loaded = true;
-    th_board_wake_agent(board);
-    set_up(state, stubs, setups);
 
     th_board_lock(board);
     while ((state->job = await_job(board, state))) {
         state->job->worker = state->number;
         th_board_unlock(board);
-        th_executor_run(executor, state->job);
+        run_job(executor, state);
         /* The agent keeps the start of a line, even if this process dies before its end. */
         if (__fpending(stdout) > 0)
             fflush(stdout);

@@ -9,10 +9,22 @@ typedef struct {
     int number;
     ThLane lane;
     ThGate *gate; /* NULL unless the run is under control. */
+    ThWaiter waiter;
     ThJob *job;
     atomic_bool loaded;
-    atomic_int setup;                     /* The one that it is in, from 1; or 0. */
-    char last_words[TH_LAST_WORDS_BYTES]; /* Why it could not load, or else where it crashed. */
+    atomic_int setup; /* The one that it is in, from 1; or 0. */
+    bool has_called;  /* A routine, other than a setup. */
+    int state_lost;   /* The signal that killed a predecessor whose state its calls may need; or 0. */
+    ThLastWords last_words;
 } ThWorkerState;
 
-_Noreturn void th_worker_main(ThBoard *board, ThWorkerState *state, const char *library, ThReader setups);
+/* What all of a host's workers are to run. */
+typedef struct {
+    char *library;
+    void *setups; /* A message of whole calls. */
+    size_t setup_bytes;
+    bool *is_repeated; /* By routine: whether a sample of its calls is. */
+    int n_repeated;    /* The length of that list. */
+} ThProgram;
+
+_Noreturn void th_worker_main(ThBoard *board, ThWorkerState *state, const ThProgram *program);

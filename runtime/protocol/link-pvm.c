@@ -196,17 +196,23 @@ void th_pvm_link_limit_wait(ThLink *link, int peer, int milliseconds)
 }
 
 /* Each answers those before it and calls those after it. */
-int th_pvm_link_meet(ThLink *link, int own_host, ThReader *message)
+int th_pvm_link_meet(ThLink *link, int own_host, ThReader *message, int *unmet)
 {
     int n_hosts = th_get_below(message, TH_MAX_HOSTS + 1);
 
+    *unmet = own_host;
     for (int host = 0; host < n_hosts; host++) {
         int tid = (int)th_get(message);
-        if (tid == 0 && host != own_host && !message->bad)
-            th_pvm_link_skip(link);
-        else if (message->bad ||
-                 (host != own_host && !(host < own_host ? th_pvm_link_answer : th_pvm_link_call)(link, tid)))
+        if (message->bad)
             return 0;
+        if (host == own_host)
+            continue;
+        if (tid == 0) {
+            th_pvm_link_skip(link);
+        } else if (!(host < own_host ? th_pvm_link_answer : th_pvm_link_call)(link, tid)) {
+            *unmet = host;
+            return 0;
+        }
     }
     return own_host < n_hosts ? n_hosts : 0;
 }

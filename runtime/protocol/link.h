@@ -57,5 +57,6 @@ static inline int th_peer_of(int other_host, int own_host)
     return other_host + (other_host < own_host);
 }
 
-/* Opens routes to the other hosts, whose count and tids are next in the message. Returns the count, or 0. */
-int th_pvm_link_meet(ThLink *link, int own_host, ThReader *message);
+/* Opens routes to the other hosts, whose count and tids are next in the message. Returns the count; or 0,
+ * and then sets `unmet` to the host that it failed with. */
+int th_pvm_link_meet(ThLink *link, int own_host, ThReader *message, int *unmet);

@@ -31,6 +31,7 @@ typedef enum {
     /* host, slots, has local worker, shares its cores, the slots of the earlier hosts on its machine and of
      * all of them, is serial, is traced, guards its calls, steps that may halt, the hosts' timeout in
      * milliseconds or 0, <name>, <library>, <directory>, (a routine's time limit in nanoseconds, or 0)…,
+     * <for each routine, or for none, a byte that says whether a sample of its calls is to be repeated>,
      * <a message of the whole calls that set a worker up>,
      * (peer address or 0)… */
     TH_ORDER_SETUP,
@@ -116,6 +117,13 @@ typedef enum {
     /* a host to which the route has failed */
     TH_REPORT_UNREACHABLE,
     TH_REPORT_STOPPED,
+    /* It has its set-up, and is opening its routes. */
+    TH_REPORT_MEETING,
+    /* cause, number: of the death of an idle worker, which has a successor */
+    TH_REPORT_REPLACED,
+    /* ticket of a call that is yet to be reported, and the element in which its repetition differed, numbered
+     * as for TH_CAUSE_UNSET_OUTPUT; or -1 if that failed */
+    TH_REPORT_DIFFERED,
 } ThReport;
 
 typedef enum {
@@ -124,9 +132,13 @@ typedef enum {
     TH_CAUSE_EXIT,     /* the number is the status */
     TH_CAUSE_MEMORY,   /* the number is the bytes that were wanted */
     TH_CAUSE_OVERFLOW, /* in a reduction */
-    TH_CAUSE_SYSTEM,   /* the text says what failed */
+    TH_CAUSE_SYSTEM,   /* the number is an errno, or else 0 and the text says what failed */
     TH_CAUSE_PROTOCOL,
-    TH_CAUSE_STARVED, /* the kernel killed it, to free memory */
+    TH_CAUSE_STARVED,          /* the kernel killed it, to free memory */
+    TH_CAUSE_STACK,            /* the number is the stack's bytes, or 0 for a thread's */
+    TH_CAUSE_FILE_LIMIT,       /* on the store; the number is the limit */
+    TH_CAUSE_STATE_LOST,       /* with the worker of the calls before; the number is the signal */
+    TH_CAUSE_ILLEGAL_ARGUMENT, /* the number and the text are what XERBLA was told */
     TH_CAUSE_OVERDUE,
     /* For these two the number is the element times TH_MAX_OPERANDS, plus the operand. */
     TH_CAUSE_CHANGED_INPUT,
@@ -200,3 +212,6 @@ static inline int64_t th_put_data(ThWriter *writer, int kind, int64_t piece, ThT
  * argument, then to the result, and TH_MAX_RANK extents for each; a string's first is its length. */
 #define TH_STUBS_SYMBOL "thence_stubs_"
 typedef void (*ThStub)(void **arguments, const int64_t (*extents)[TH_MAX_RANK]);
+/* It also exports a variable of this type, which its XERBLA calls. */
+#define TH_XERBLA_SYMBOL "thence_xerbla_"
+typedef void (*ThXerbla)(const char *routine, size_t length, int arg);

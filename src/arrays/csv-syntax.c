@@ -49,12 +49,19 @@ static bool is_empty(const ThCsvLine *line)
 
 bool th_csv_next_line(ThCsvLine *line)
 {
+    line->blank_before = line->bare_before = 0;
     while (*line->rest) {
         const char *end = line->rest + strcspn(line->rest, "\r\n");
-        *line = (ThCsvLine){end + (*end != '\0') + (end[0] == '\r' && end[1] == '\n'), line->rest,
-                            find_comment(line->rest, end), line->number + 1};
+        line->start = line->rest;
+        line->end = find_comment(line->start, end);
+        line->rest = end + (*end != '\0') + (end[0] == '\r' && end[1] == '\n');
+        line->number++;
         if (!is_empty(line))
             return true;
+        gint64 *first =
+            line->start + strspn(line->start, " ") < line->end ? &line->bare_before : &line->blank_before;
+        if (*first == 0 && line->end == end)
+            *first = line->number;
     }
     return false;
 }
@@ -144,15 +151,18 @@ gint64 th_csv_count_cells(const ThCsvLine *line, char separator)
 
 static bool is_missing_value(const char *cell)
 {
-    static const char *const marks[] = {"NA", "N/A", "NULL", "None", "?", "-", "."};
+    /* "nan" is a number. */
+    static const char *const marks[] = {"NA",   "N/A",  "N.A.",    "N.A",     "<NA>",     "NULL", "\\N",
+                                        "None", "nil",  "missing", "no data", "nodata",   "n.d.", "n/d",
+                                        "NaT",  "k.A.", "unknown", "undef",   "undefined"};
 
     for (size_t i = 0; i < G_N_ELEMENTS(marks); i++) {
         if (g_ascii_strcasecmp(cell, marks[i]) == 0)
             return true;
     }
     /* Fortran fills a field that is too narrow with stars. */
-    return cell[strspn(cell, "*")] == '\0' || cell[strspn(cell, "#")] == '\0' ||
-           starts_with_spreadsheet_error(cell) || g_str_has_prefix(cell, "Err:");
+    return cell[strspn(cell, "*#?-._\u2013\u2014")] == '\0' || starts_with_spreadsheet_error(cell) ||
+           g_str_has_prefix(cell, "Err:");
 }
 
 ThCsvKind th_csv_kind(const char *cell)

@@ -10,9 +10,12 @@ typedef struct {
     const char *rest; /* The text after this line. At first, all of it. */
     const char *start, *end;
     gint64 number;
+    /* Of the lines passed over just before this one, the first that is blank, and the first that has only
+     * separators; or 0. */
+    gint64 blank_before, bare_before;
 } ThCsvLine;
 
-/* Passes over empty rows and comments. */
+/* Passes over empty rows and comments. At the end of the text it still tells what it has passed. */
 bool th_csv_next_line(ThCsvLine *line);
 
 /* A space stands for any run of blanks, and is also what a lone cell gives. */

@@ -2,7 +2,7 @@
  *
  * The last row shows the separator and the width. Lines of words before the first row are titles and
  * headings. Anything else that is not a number is an error, because a guess could be a silent misread. */
-#include "arrays/csv-syntax.h"
+#include "arrays/csv-table.h"
 #include "arrays/formats.h"
 #include "language/literal.h"
 
@@ -10,32 +10,6 @@
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define SEPARATOR_HINT "sep="
-#define MOST_HEADINGS 1000
-
-typedef struct {
-    const char *path;
-    ThType type;
-    int rank;
-    char separator;
-    int64_t n_rows, width;
-    ThCsvLine line;
-    int64_t first_row; /* Its line. */
-    GString *cell;
-    /* The first line with each way of writing a number. */
-    int64_t point_line, comma_line;
-    bool comma_is_decimal, point_is_decimal, has_unmarked_number;
-    GError **error;
-} Table;
-
-G_GNUC_PRINTF(3, 4) static bool refuse(const Table *table, int64_t line, const char *format, ...)
-{
-    va_list arguments;
-
-    va_start(arguments, format);
-    g_autofree char *message = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    return th_refuse(table->error, _("%s:%jd: error: %s"), table->path, (intmax_t)line, message);
-}
 
 /* "1,5  2,5" */
 static bool is_aligned_with_decimal_commas(const ThCsvLine *line)
@@ -45,7 +19,7 @@ static bool is_aligned_with_decimal_commas(const ThCsvLine *line)
 }
 
 /* Until the headings are known, they count as rows. */
-static void measure(Table *table)
+static void measure(ThCsvTable *table)
 {
     ThCsvLine last = table->line;
 
@@ -69,66 +43,6 @@ static void measure(Table *table)
     table->width = th_csv_count_cells(&last, table->separator);
 }
 
-/* Words may have numbers among them, as in "Run 5", so long as they could not be a row with a slip in it. */
-static bool is_heading(Table *table)
-{
-    ThCsvCells cells = th_csv_cells(&table->line, table->separator);
-    int64_t counts[TH_CSV_N_KINDS] = {0}, n_cells = 0;
-    bool starts_with_words = false, has_real = false;
-
-    for (; th_csv_next_cell(&cells, table->cell); n_cells++) {
-        ThCsvKind kind = th_csv_kind(table->cell->str);
-        starts_with_words |= kind == TH_CSV_WORDS && counts[TH_CSV_NUMBER] == 0;
-        has_real |= kind == TH_CSV_NUMBER && strchr(table->cell->str, '.');
-        counts[kind]++;
-    }
-    if (counts[TH_CSV_NUMBER] == 0)
-        return counts[TH_CSV_WORDS] > 0 || counts[TH_CSV_MISSING] == 0;
-    bool is_annotated_value = table->width == 1 && n_cells == 2 && has_real && table->separator == ' ';
-    return starts_with_words && !is_annotated_value &&
-           (n_cells != table->width || counts[TH_CSV_WORDS] > counts[TH_CSV_NUMBER]);
-}
-
-static bool check_heading(Table *table, const ThCsvLine *heading)
-{
-    ThCsvCells cells = th_csv_cells(heading, table->separator);
-    int64_t n_cells = th_csv_count_cells(heading, table->separator);
-    const char *row_end = th_csv_cells(&table->line, table->separator).end;
-
-    if (n_cells == table->width && th_csv_next_cell(&cells, table->cell) && table->cell->len == 0)
-        return refuse(table, heading->number,
-                      _("the first column has no heading, so it may hold the rows' labels; save the file "
-                        "without them"));
-    if (n_cells > table->width && table->separator != ' ' && *row_end == table->separator)
-        return refuse(table, table->line.number, _("column %jd has a heading, but its cell is empty"),
-                      (intmax_t)th_csv_count_cells(&table->line, table->separator) + 1);
-    return true;
-}
-
-/* Leaves `line` at the first row. */
-static bool pass_headings(Table *table)
-{
-    ThCsvLine widest = {0};
-    int64_t most_cells = 0, fewest_rows = MAX(table->n_rows - MOST_HEADINGS, 1);
-    int64_t empty_line = 0; /* Just above a lone column, it may be a value that is missing. */
-
-    for (; th_csv_next_line(&table->line) && table->n_rows > fewest_rows && is_heading(table);
-         table->n_rows--) {
-        int64_t n_cells = th_csv_count_cells(&table->line, table->separator);
-        empty_line = table->cell->len == 0 ? table->line.number : 0;
-        if (!empty_line && (n_cells > most_cells || n_cells == table->width)) {
-            widest = table->line;
-            most_cells = n_cells;
-        }
-    }
-    table->first_row = table->line.number;
-    if (table->n_rows > 0)
-        table->width = th_csv_count_cells(&table->line, table->separator);
-    if (empty_line && table->width == 1)
-        return refuse(table, empty_line, _("column %jd: the cell is empty"), (intmax_t)1);
-    return most_cells == 0 || check_heading(table, &widest);
-}
-
 /* "1,234" may be a thousand or about one. Any other number with that mark in the same file settles it. */
 static bool may_group(const char *cell, const char *mark)
 {
@@ -139,7 +53,7 @@ static bool may_group(const char *cell, const char *mark)
 }
 
 /* Turns a comma into a point. Semicolons come from places where the comma is the decimal mark. */
-static void take_decimal_mark(Table *table, char *cell)
+static void take_decimal_mark(ThCsvTable *table, char *cell)
 {
     char *point = strchr(cell, '.'), *comma = strchr(cell, ',');
 
@@ -155,7 +69,7 @@ static void take_decimal_mark(Table *table, char *cell)
     }
 }
 
-static const char *hint_for(const Table *table, int64_t column)
+static const char *hint_for(const ThCsvTable *table, int64_t column)
 {
     static const char grouped[] = "^[-+]?[1-9]\\d{0,2}(([.,' ]|\u00a0|\u202f)\\d{3})+([.,]\\d+)?$";
     const char *cell = table->cell->str;
@@ -165,32 +79,35 @@ static const char *hint_for(const Table *table, int64_t column)
         return "";
     if (g_regex_match_simple(grouped, cell, G_REGEX_RAW, 0))
         return _("; save the file without separators of thousands");
+    if (column == 0 && th_csv_has_row_labels(table))
+        return _("; the first column holds the rows' labels, so save the file without it");
     bool may_be_heading = table->line.number == table->first_row &&
                           (column == 0 || table->separator == ' ') && th_csv_kind(cell) != TH_CSV_MISSING;
-    return may_be_heading ? _("; if the line is a heading, start it with #") : "";
+    return may_be_heading ? _("; if the line is a heading and no row, start it with #") : "";
 }
 
-static bool read_cell(Table *table, int64_t column, char *element)
+static bool read_cell(ThCsvTable *table, int64_t column, char *element)
 {
     ThValue value = {0};
     ThCell stored;
 
     if (table->cell->len == 0)
-        return refuse(table, table->line.number, _("column %jd: the cell is empty"), (intmax_t)column + 1);
+        return th_csv_refuse(table, table->line.number, _("column %jd: the cell is empty"),
+                             (intmax_t)column + 1);
     th_csv_respell(table->cell);
     take_decimal_mark(table, table->cell->str);
 
     g_autofree char *refusal = th_parse_literal(table->cell->str, table->type, &value);
     if (refusal)
-        return refuse(table, table->line.number, _("column %jd: %s%s"), (intmax_t)column + 1, refusal,
-                      hint_for(table, column));
+        return th_csv_refuse(table, table->line.number, _("column %jd: %s%s"), (intmax_t)column + 1, refusal,
+                             hint_for(table, column));
     th_value_store(value, table->type, &stored);
     memcpy(element, &stored, th_type_size(table->type));
     return true;
 }
 
 /* A spreadsheet of one column has no semicolon to show that its commas are decimal. */
-static bool may_be_one_number(const Table *table, int64_t n_cells)
+static bool may_be_one_number(const ThCsvTable *table, int64_t n_cells)
 {
     const ThCsvLine *line = &table->line;
 
@@ -199,19 +116,20 @@ static bool may_be_one_number(const Table *table, int64_t n_cells)
            !memchr(line->start, '.', (size_t)(line->end - line->start));
 }
 
-static bool read_row(Table *table, char *elements)
+static bool read_row(ThCsvTable *table, char *elements)
 {
     ThCsvCells cells = th_csv_cells(&table->line, table->separator);
     int64_t n_cells = th_csv_count_cells(&table->line, table->separator);
 
     if (may_be_one_number(table, n_cells))
-        return refuse(table, table->line.number,
-                      _("one column is wanted, and this line has two; if its comma is a decimal comma, "
-                        "make the file's first line sep=;"));
+        return th_csv_refuse(
+            table, table->line.number,
+            _("one column is wanted, and this line has two; if its comma is a decimal comma, "
+              "make the file's first line sep=;"));
     if (n_cells != table->width)
-        return refuse(table, table->line.number,
-                      _("the rows differ in length: this has %jd, and line %jd has %jd"), (intmax_t)n_cells,
-                      (intmax_t)table->first_row, (intmax_t)table->width);
+        return th_csv_refuse(table, table->line.number,
+                             _("the rows differ in length: this has %jd, and line %jd has %jd"),
+                             (intmax_t)n_cells, (intmax_t)table->first_row, (intmax_t)table->width);
     for (int64_t column = 0; th_csv_next_cell(&cells, table->cell); column++) {
         if (!read_cell(table, column, elements + (size_t)column * th_type_size(table->type)))
             return false;
@@ -219,19 +137,21 @@ static bool read_row(Table *table, char *elements)
     return true;
 }
 
-static bool check_decimal_marks(const Table *table)
+static bool check_decimal_marks(const ThCsvTable *table)
 {
     if (table->comma_line > 0 && table->point_line > 0)
-        return refuse(table, table->comma_line,
-                      _("a number here has a comma, and one at line %jd a point, so one of the two may "
-                        "separate thousands; save the file without such separators"),
-                      (intmax_t)table->point_line);
+        return th_csv_refuse(
+            table, table->comma_line,
+            _("a number here has a comma, and one at line %jd a point, so one of the two may "
+              "separate thousands; save the file without such separators"),
+            (intmax_t)table->point_line);
     if (table->comma_line > 0 && !table->comma_is_decimal)
-        return refuse(table, table->comma_line,
-                      _("the comma in a number here may be a decimal comma or may separate thousands; save "
-                        "the file with decimal points"));
+        return th_csv_refuse(
+            table, table->comma_line,
+            _("the comma in a number here may be a decimal comma or may separate thousands; save "
+              "the file with decimal points"));
     if (table->point_line > 0 && !table->point_is_decimal && table->has_unmarked_number)
-        return refuse(
+        return th_csv_refuse(
             table, table->point_line,
             _("between semicolons, the point in a number here may separate thousands; save the file "
               "without such separators, or with commas between its cells"));
@@ -239,7 +159,7 @@ static bool check_decimal_marks(const Table *table)
 }
 
 /* A vector may be a row or a column. */
-static ThArray *new_array(const Table *table)
+static ThArray *new_array(const ThCsvTable *table)
 {
     int64_t extents[] = {table->n_rows, table->width};
     bool is_vector = MIN(table->n_rows, table->width) <= 1;
@@ -267,22 +187,51 @@ static char *read_text(const char *path, GError **error)
     return NULL;
 }
 
-static ThArray *read_csv(const char *path, ThType type, int rank, GError **error)
+/* A spreadsheet saves a blank row so, and pandas a row of missing values. Returns whether there is one above
+ * the line in hand. In a lone column it has not even separators, and is the usual end of a file. */
+static bool notice_empty_row(const ThCsvTable *table, int64_t row)
+{
+    int64_t line = table->line.bare_before;
+
+    if (line == 0 && table->width == 1 && row < table->n_rows && (row > 0 || table->has_heading))
+        line = table->line.blank_before;
+    if (line > 0)
+        th_csv_warn(table, line,
+                    _("this row is empty, and is left out, like any others that are; if its values are "
+                      "missing, write nan for them"));
+    return line > 0;
+}
+
+static bool read_rows(ThCsvTable *table, char *elements)
+{
+    bool has_warned = false;
+
+    for (int64_t row = 0; row < table->n_rows; row++, th_csv_next_line(&table->line)) {
+        has_warned = has_warned || notice_empty_row(table, row);
+        if (!read_row(table, elements + (size_t)(row * table->width) * th_type_size(table->type)))
+            return false;
+    }
+    if (!has_warned)
+        notice_empty_row(table, table->n_rows);
+    return check_decimal_marks(table);
+}
+
+static ThArray *read_csv(const char *path, ThType type, int rank, GString *warnings, GError **error)
 {
     g_autofree char *text = read_text(path, error);
     if (!text)
         return NULL;
 
     g_autoptr(GString) cell = g_string_new(NULL);
-    Table table = {.path = path, .type = type, .rank = rank, .cell = cell, .error = error};
+    ThCsvTable table = {
+        .path = path, .type = type, .rank = rank, .cell = cell, .warnings = warnings, .error = error};
     table.line.rest = text + (g_str_has_prefix(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0);
     measure(&table);
-    g_autoptr(ThArray) array = pass_headings(&table) ? new_array(&table) : NULL;
-    for (int64_t row = 0; array && row < table.n_rows; row++, th_csv_next_line(&table.line)) {
-        if (!read_row(&table, array->data + (size_t)(row * table.width) * th_type_size(type)))
-            return NULL;
-    }
-    return array && check_decimal_marks(&table) ? g_steal_pointer(&array) : NULL;
+    g_autoptr(ThArray) array = th_csv_pass_headings(&table) ? new_array(&table) : NULL;
+    /* That is also what a failed export leaves, and an extent taken from it would hide the fault. */
+    if (array && table.n_rows == 0 && warnings)
+        g_string_append_printf(warnings, _("%s: warning: it holds no numbers\n"), path);
+    return array && read_rows(&table, array->data) ? g_steal_pointer(&array) : NULL;
 }
 
 static void write_csv(FILE *file, const ThArray *array)
@@ -298,4 +247,9 @@ static void write_csv(FILE *file, const ThArray *array)
     }
 }
 
-const ThArrayFormat th_csv_format = {".csv", 2, read_csv, write_csv};
+static int64_t least_csv_bytes(ThType type, int64_t count)
+{
+    return count * (int64_t)(th_type_is_integer(type) ? strlen("0,") : strlen("0.0,"));
+}
+
+const ThArrayFormat th_csv_format = {".csv", 2, read_csv, least_csv_bytes, write_csv};

@@ -10,8 +10,11 @@
 typedef struct {
     const char *extension;
     int max_rank;
-    /* `rank` is the one wanted, for a format that does not say. The array may have another. */
-    ThArray *(*read)(const char *path, ThType type, int rank, GError **error);
+    /* `rank` is the one wanted, for a format that does not say. The array may have another. `warnings` gets
+     * a line for each guess, and may be NULL. */
+    ThArray *(*read)(const char *path, ThType type, int rank, GString *warnings, GError **error);
+    /* The fewest bytes that so many elements can take. */
+    int64_t (*least_bytes)(ThType type, int64_t count);
     void (*write)(FILE *file, const ThArray *array);
 } ThArrayFormat;
 

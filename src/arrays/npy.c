@@ -148,7 +148,7 @@ static ThArray *convert(const ThArray *from, ThType type, GError **error)
     return g_steal_pointer(&to);
 }
 
-static ThArray *read_npy(const char *path, ThType type, int rank, GError **error)
+static ThArray *read_npy(const char *path, ThType type, int rank, GString *warnings, GError **error)
 {
     g_autoptr(FILE) file = fopen(path, "rbe");
     g_autoptr(ThArray) stored = NULL;
@@ -182,4 +182,10 @@ static void write_npy(FILE *file, const ThArray *array)
     fwrite(array->data, size, (size_t)th_view_count(view), file);
 }
 
-const ThArrayFormat th_npy_format = {".npy", TH_MAX_RANK, read_npy, write_npy};
+/* The shortest header takes two units. */
+static int64_t least_npy_bytes(ThType type, int64_t count)
+{
+    return INT64_C(2) * HEADER_ALIGNMENT + count * (int64_t)th_type_size(type);
+}
+
+const ThArrayFormat th_npy_format = {".npy", TH_MAX_RANK, read_npy, least_npy_bytes, write_npy};

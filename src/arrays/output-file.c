@@ -5,18 +5,25 @@
 #include <glib/gi18n.h>
 #include <glib/gstdio.h>
 #include <stdlib.h>
+#include <sys/file.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
+
+#define DRAFT_PREFIX ".thence-"
 
 struct ThOutputFile {
     const ThArrayFormat *format;
     char *name;
     char *path; /* With links resolved, so that they stay links. */
     char *draft;
+    int lock; /* On the draft, which shows other runs that it is not one that a killed run has left. */
 };
 
 static bool fail_with_errno(const char *name, ThErrorCode code, GError **error)
 {
-    g_set_error(error, TH_ERROR, (int)code, _("%s: error: cannot write it: %s"), name, g_strerror(errno));
+    g_autofree char *cause = th_describe_errno(errno);
+
+    g_set_error(error, TH_ERROR, (int)code, _("%s: error: cannot write it: %s"), name, cause);
     return false;
 }
 
@@ -47,32 +54,96 @@ static char *resolve(const char *name)
     return resolve(linked);
 }
 
+static void remove_abandoned_drafts(const char *directory)
+{
+    g_autoptr(GDir) entries = g_dir_open(directory, 0, NULL);
+
+    for (const char *name; entries && (name = g_dir_read_name(entries));) {
+        if (!g_str_has_prefix(name, DRAFT_PREFIX) ||
+            !g_regex_match_simple("-[[:alnum:]]{6}$", name, G_REGEX_RAW, 0) ||
+            strlen(name) != strlen(DRAFT_PREFIX "XXXXXX"))
+            continue;
+        g_autofree char *path = g_build_filename(directory, name, NULL);
+        int file = open(path, O_WRONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+        struct stat status;
+        if (file < 0)
+            continue;
+        if (fstat(file, &status) == 0 && status.st_uid == geteuid() && flock(file, LOCK_EX | LOCK_NB) == 0)
+            g_unlink(path);
+        close(file);
+    }
+}
+
+static void forget_draft(ThOutputFile *output)
+{
+    if (output->draft)
+        close(output->lock);
+    g_clear_pointer(&output->draft, g_free);
+}
+
+/* Another run may remove it before it is locked. */
+static bool make_draft(ThOutputFile *output)
+{
+    g_autofree char *directory = g_path_get_dirname(output->path);
+    GStatBuf old;
+
+    do {
+        forget_draft(output);
+        g_autofree char *draft = g_build_filename(directory, DRAFT_PREFIX "XXXXXX", NULL);
+        if ((output->lock = g_mkstemp_full(draft, O_WRONLY | O_CLOEXEC, 0666)) < 0)
+            return false;
+        output->draft = g_steal_pointer(&draft);
+        flock(output->lock, LOCK_EX);
+    } while (!g_file_test(output->draft, G_FILE_TEST_EXISTS));
+    if (g_stat(output->path, &old) == 0)
+        fchmod(output->lock, old.st_mode & ACCESSPERMS);
+    return true;
+}
+
 /* A pipe or a device cannot be replaced, only written to. */
 static FILE *open_draft(ThOutputFile *output)
 {
     if (!is_replaceable(output->path))
         return fopen(output->path, "wbe");
-
-    g_autofree char *directory = g_path_get_dirname(output->path);
-    g_autofree char *draft = g_build_filename(directory, ".thence-XXXXXX", NULL);
-    int descriptor = g_mkstemp_full(draft, O_WRONLY | O_CLOEXEC, 0666);
-    GStatBuf old;
-    if (descriptor < 0)
-        return NULL;
-    if (g_stat(output->path, &old) == 0)
-        fchmod(descriptor, old.st_mode & ACCESSPERMS);
-    output->draft = g_steal_pointer(&draft);
-    return fdopen(descriptor, "wb");
+    int descriptor = make_draft(output) ? fcntl(output->lock, F_DUPFD_CLOEXEC, 0) : -1;
+    return descriptor < 0 ? NULL : fdopen(descriptor, "wb");
 }
 
-static void discard_draft(ThOutputFile *output)
+void th_output_file_give_back_room(ThOutputFile *output)
 {
     int cause = errno;
 
     if (output->draft)
         g_unlink(output->draft);
-    g_clear_pointer(&output->draft, g_free);
+    forget_draft(output);
     errno = cause;
+}
+
+/* Where room cannot be reserved, the disk is asked what it has. It sets errno. */
+static bool reserve(int file, int64_t bytes)
+{
+    struct statvfs disk;
+
+    if (fallocate(file, 0, 0, bytes) == 0)
+        return true;
+    if (errno == ENOSPC || errno == EDQUOT || errno == EFBIG || ftruncate(file, bytes) != 0)
+        return false;
+    bool fits = fstatvfs(file, &disk) != 0 || disk.f_blocks == 0 ||
+                (uint64_t)bytes / disk.f_frsize <= (geteuid() == 0 ? disk.f_bfree : disk.f_bavail);
+    errno = ENOSPC;
+    return fits;
+}
+
+bool th_output_file_take_room(ThOutputFile *output, ThType type, int64_t count, GError **error)
+{
+    int64_t bytes = output->format->least_bytes(type, count);
+
+    if (bytes == 0 || !is_replaceable(output->path) || (make_draft(output) && reserve(output->lock, bytes)))
+        return true;
+    g_autofree char *cause = th_describe_errno(errno);
+    g_autofree char *size = g_format_size((guint64)bytes);
+    return th_refuse(error, _("%s: error: it will take %s, and there is no room for that: %s"), output->name,
+                     size, cause);
 }
 
 /* In a directory such as /tmp, only its owner may replace a file. */
@@ -100,11 +171,13 @@ static bool can_write(ThOutputFile *output)
         return false;
     }
 
+    g_autofree char *directory = g_path_get_dirname(output->path);
+    remove_abandoned_drafts(directory);
     FILE *file = open_draft(output);
     if (file)
         fputc('\n', file);
     bool written = file && fclose(file) == 0;
-    discard_draft(output);
+    th_output_file_give_back_room(output);
     return written;
 }
 
@@ -125,7 +198,7 @@ ThOutputFile *th_output_file_new(const char *path, int rank, GError **error)
 
 void th_output_file_free(ThOutputFile *output)
 {
-    discard_draft(output);
+    th_output_file_give_back_room(output);
     g_free(output->path);
     g_free(output->name);
     g_free(output);
@@ -162,6 +235,15 @@ bool th_output_file_commit(ThOutputFile *output, GError **error)
 {
     if (output->draft && g_rename(output->draft, output->path) != 0)
         return fail_with_errno(output->name, TH_ERROR_FAILED, error);
-    g_clear_pointer(&output->draft, g_free);
+    forget_draft(output);
     return true;
+}
+
+bool th_save_array(const char *path, const ThArray *array, GError **error)
+{
+    ThOutputFile *file = th_output_file_new(path, array->view.rank, error);
+    bool is_saved = file && th_output_file_draft(file, array, error) && th_output_file_commit(file, error);
+
+    g_clear_pointer(&file, th_output_file_free);
+    return is_saved;
 }

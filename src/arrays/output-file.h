@@ -15,6 +15,15 @@ const char *th_output_file_path(const ThOutputFile *output);
 /* Also for files that are yet to be made. */
 bool th_is_same_file(const char *a, const char *b);
 
+/* Tries whether so many elements would fit, by taking the room. That is kept until it is given back, so that
+ * several files can be tried together. */
+bool th_output_file_take_room(ThOutputFile *output, ThType type, int64_t count, GError **error);
+/* Also removes a draft that was not committed. */
+void th_output_file_give_back_room(ThOutputFile *output);
+
 /* In two steps, so that a run with several outputs can draft them all before it replaces any. */
 bool th_output_file_draft(ThOutputFile *output, const ThArray *array, GError **error);
 bool th_output_file_commit(ThOutputFile *output, GError **error);
+
+/* All of the above, for one file. */
+bool th_save_array(const char *path, const ThArray *array, GError **error);

@@ -59,7 +59,7 @@ static bool bind_literal(ThBindings *bindings, const ThDeclaration *arg, const c
     g_autofree char *refusal = arg->rank > 0 ? th_parse_array(text, arg, &bindings->inputs[arg->slot])
                                              : th_parse_scalar(text, arg, value);
 
-    if (refusal && arg->rank > 0 && !strpbrk(text, "[,"))
+    if (refusal && arg->rank > 0 && !strpbrk(text, "[,") && !th_parse_number(text, value))
         return th_refuse_usage(
             error, _("'%1$s' is an array; give it with --in %1$s=FILE, or as in --set '%1$s=[1, 2]'"),
             arg->name);
@@ -87,18 +87,17 @@ static bool bind_input(ThBindings *bindings, const ThDeclaration *arg, const cha
         return th_refuse_usage(error, _("'%s' is a string; give it with --set"), arg->name);
 
     const ThArrayFormat *format = th_array_format_for(path, arg->rank, error);
+    g_autoptr(GString) warnings = g_string_new(NULL);
     ThArray *array = bindings->inputs[arg->slot] =
-        format ? format->read(path, arg->type, arg->rank, error) : NULL;
+        format ? format->read(path, arg->type, arg->rank, warnings, error) : NULL;
     if (!array)
         return false;
+    fputs(warnings->str, stderr);
     if (array->view.rank != arg->rank) {
         g_autofree char *shape = th_format_shape(array->view.rank, array->view.extents);
         return th_refuse(error, _("%s: error: it has shape %s, but '%s' has rank %d"), path, shape, arg->name,
                          arg->rank);
     }
-    /* That is also what a failed export leaves, and an extent taken from it would hide the fault. */
-    if (format == &th_csv_format && th_view_count(&array->view) == 0)
-        fprintf(stderr, _("%s: warning: it holds no numbers\n"), path);
     if (th_is_parameter(arg))
         bindings->parameters[arg->slot] = th_value_load(arg->type, array->data);
     return true;
@@ -238,6 +237,23 @@ static bool check_room_for_outputs(const ThBindings *bindings, GError **error)
     return true;
 }
 
+/* An extent that the run finds counts as 0. */
+static bool take_room_on_disk(ThBindings *bindings, const ThDeclaration *arg, GError **error)
+{
+    ThView view = {arg->rank};
+
+    return !bindings->outputs[arg->slot] ||
+           (evaluate_shape(bindings, arg, view.extents, error) &&
+            th_output_file_take_room(bindings->outputs[arg->slot], arg->type, th_view_count(&view), error));
+}
+
+static bool give_back_room(ThBindings *bindings, const ThDeclaration *arg, GError **error)
+{
+    if (bindings->outputs[arg->slot])
+        th_output_file_give_back_room(bindings->outputs[arg->slot]);
+    return true;
+}
+
 static bool for_each_arg(ThBindings *bindings, bool (*action)(ThBindings *, const ThDeclaration *, GError **),
                          GError **error)
 {
@@ -264,6 +280,7 @@ ThBindings *th_bind(const ThPlan *plan, char **values, char **inputs, char **out
         bind_each(bindings, "--in", inputs, bind_input, error) &&
         for_each_arg(bindings, take_extents, error) && take_defaults(bindings, error) &&
         for_each_arg(bindings, check_shape, error) && check_room_for_outputs(bindings, error) &&
+        for_each_arg(bindings, take_room_on_disk, error) && for_each_arg(bindings, give_back_room, error) &&
         th_bind_setups(bindings, error))
         return g_steal_pointer(&bindings);
     return NULL;
@@ -281,17 +298,4 @@ void th_bindings_free(ThBindings *bindings)
     g_free(bindings->origins);
     g_ptr_array_unref(bindings->setups);
     g_free(bindings);
-}
-
-bool th_bindings_write(ThBindings *bindings, ThArray *const *arrays, GError **error)
-{
-    for (int i = 0; i < bindings->plan->n_args; i++) {
-        if (bindings->outputs[i] && !th_output_file_draft(bindings->outputs[i], arrays[i], error))
-            return false;
-    }
-    for (int i = 0; i < bindings->plan->n_args; i++) {
-        if (bindings->outputs[i] && !th_output_file_commit(bindings->outputs[i], error))
-            return false;
-    }
-    return true;
 }

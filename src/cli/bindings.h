@@ -21,6 +21,3 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ThBindings, th_bindings_free)
 
 /* setups.c. The inputs must be bound. */
 bool th_bind_setups(ThBindings *bindings, GError **error);
-
-/* `arrays` go by arg. Replaces no file unless all can be written. */
-bool th_bindings_write(ThBindings *bindings, ThArray *const *arrays, GError **error);

@@ -3,6 +3,7 @@
 #include "json.h"
 #include "trace/trace.h"
 
+#include <errno.h>
 #include <glib/gi18n.h>
 #include <unistd.h>
 
@@ -23,15 +24,17 @@ void th_console_clear_progress(ThConsole *console)
     console->progress_shown = false;
 }
 
-void th_console_print(int descriptor, const char *lines, size_t bytes, void *console)
+void th_console_print(int descriptor, const char *lines, size_t bytes, void *data)
 {
-    FILE *file = descriptor == STDERR_FILENO || ((ThConsole *)console)->json ? stderr : stdout;
+    ThConsole *console = data;
+    FILE *file = descriptor == STDERR_FILENO || console->json ? stderr : stdout;
 
-    if (((ThConsole *)console)->quiet)
+    if (console->quiet)
         return;
     th_console_clear_progress(console);
-    fwrite(lines, 1, bytes, file);
-    fflush(file);
+    if ((fwrite(lines, 1, bytes, file) < bytes || fflush(file) != 0) && file == stdout &&
+        !console->write_error)
+        console->write_error = errno;
 }
 
 void th_console_warn(const char *message, void *console)
@@ -73,8 +76,11 @@ static void print_host_use(const ThHostSpec *host, const ThHostStatistics *use, 
             name_width - (int)g_utf8_strlen(host->name, -1), "", BAR_WIDTH, bar, 100 * share, calls, slots);
 }
 
-static void print_summary(const ThHostSpec *hosts, const ThStatistics *statistics)
+void th_console_sum_up(const ThConsole *console, const ThHostSpec *hosts, const ThStatistics *statistics)
 {
+    if (!console->is_terminal)
+        return;
+
     g_autofree char *duration = th_format_time((ThTime)(statistics->seconds * 1e9));
     g_autofree char *calls = format_calls(statistics->calls);
     g_autofree char *bytes = g_format_size((guint64)statistics->bytes_between_hosts);
@@ -156,7 +162,5 @@ void th_console_report(ThConsole *console, const ThBindings *bindings, const ThH
         print_json_statistics(hosts, &result->statistics);
         puts("}");
     }
-    fflush(stdout);
-    if (console->is_terminal)
-        print_summary(hosts, &result->statistics);
+    console->has_reported = true;
 }

@@ -76,10 +76,55 @@ static void add_programs(GChecksum *checksum, const ThPlan *plan, const char *pr
     }
 }
 
-char **th_identify_run(const char *program_text, const ThBindings *bindings)
+static void add_input(GStrvBuilder *digests, const char *name, const void *contents, gsize length)
+{
+    g_autofree char *digest = g_compute_checksum_for_data(G_CHECKSUM_MD5, contents, length);
+    g_autofree char *input = g_strconcat(digest, " ", name, NULL);
+
+    g_strv_builder_add(digests, input);
+}
+
+/* They go by their names alone, since the program may have been moved. The system's own files are left out,
+ * since it may be resumed on another machine. */
+static void add_files_of(GStrvBuilder *digests, const ThStation *station)
+{
+    g_autoptr(GPtrArray) files = th_existing_files(station->build->library->dependencies);
+    const char *sysroot = station->toolchain.sysroot;
+
+    for (guint i = 0; i < files->len; i++) {
+        const char *path = files->pdata[i];
+        bool is_own = !th_is_system_path(path) && !(sysroot && g_str_has_prefix(path, sysroot));
+        g_autoptr(GMappedFile) file = is_own ? g_mapped_file_new(path, FALSE, NULL) : NULL;
+        if (file)
+            add_input(digests, strrchr(path, '/') + 1, g_mapped_file_get_contents(file),
+                      g_mapped_file_get_length(file));
+    }
+}
+
+static void add_build_inputs(GStrvBuilder *digests, const ThDeployment *deployment)
+{
+    static const char *const settings[] = {"CFLAGS", "CXXFLAGS", "FFLAGS"};
+    g_autoptr(GHashTable) builds = g_hash_table_new(NULL, NULL);
+    g_autoptr(GString) libraries = g_string_new(NULL);
+
+    for (size_t i = 0; i < G_N_ELEMENTS(settings); i++) {
+        const char *flags = g_getenv(settings[i]) ? g_getenv(settings[i]) : "";
+        add_input(digests, settings[i], flags, strlen(flags));
+    }
+    for (int i = 0; i < deployment->plan->n_libraries; i++)
+        g_string_append_printf(libraries, "%s\n", deployment->plan->libraries[i].name);
+    add_input(digests, "<library>", libraries->str, libraries->len);
+    for (guint i = 0; i < deployment->stations->len; i++) {
+        const ThStation *station = deployment->stations->pdata[i];
+        if (station->build && station->build->library && g_hash_table_add(builds, (void *)station->build))
+            add_files_of(digests, station);
+    }
+}
+
+char **th_identify_run(const char *program_text, const ThBindings *bindings, const ThDeployment *deployment)
 {
     const ThPlan *plan = bindings->plan;
-    char **digests = g_new0(char *, plan->n_args + 3);
+    g_autoptr(GStrvBuilder) digests = g_strv_builder_new();
 
     for (int i = 0; i <= plan->n_args + 1; i++) {
         g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_MD5);
@@ -89,7 +134,8 @@ char **th_identify_run(const char *program_text, const ThBindings *bindings)
             add_arg(checksum, bindings, i - 1);
         else
             add_programs(checksum, plan, program_text);
-        digests[i] = g_strdup(g_checksum_get_string(checksum));
+        g_strv_builder_add(digests, g_checksum_get_string(checksum));
     }
-    return digests;
+    add_build_inputs(digests, deployment);
+    return g_strv_builder_end(digests);
 }

@@ -1,6 +1,7 @@
 #include "cli/command.h"
-#include "cli/console.h"
+#include "cli/delivery.h"
 #include "cli/identity.h"
+#include "cli/interrupts.h"
 #include "cli/pool-choice.h"
 #include "cli/recording.h"
 #include "cli/saved-call.h"
@@ -8,7 +9,6 @@
 #include "hosts/muster.h"
 
 #include <glib/gi18n.h>
-#include <unistd.h>
 
 #define LEAST_TIMEOUT 0.1
 #define MOST_SECONDS 86400
@@ -19,8 +19,6 @@ typedef struct {
     ThPoolChoice pool;
     gboolean json, quiet, control, debug, is_fragile;
 } Options;
-
-static volatile sig_atomic_t interrupted, has_hosts, wants_json;
 
 static void clear_options(Options *options)
 {
@@ -38,35 +36,6 @@ static void clear_options(Options *options)
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, clear_options)
-
-/* Until the hosts have started there is nothing to wind up that the keepers will not; nor after a second
- * signal. */
-static void on_signal(int number)
-{
-    static const char report[] = "{\"status\": \"error\", \"error\": \"interrupted\"}\n";
-
-    if (has_hosts && !interrupted) {
-        interrupted = true;
-        return;
-    }
-    ssize_t ignored G_GNUC_UNUSED = wants_json ? write(STDOUT_FILENO, report, sizeof report - 1) : 0;
-    _exit(TH_ERROR_INTERRUPTED);
-}
-
-static void catch_signals(bool json)
-{
-    struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART};
-    struct sigaction hangup;
-
-    wants_json = json;
-    sigaction(SIGINT, &action, NULL);
-    sigaction(SIGTERM, &action, NULL);
-    /* Under nohup it stays ignored. */
-    if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN)
-        sigaction(SIGHUP, &action, NULL);
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN);
-}
 
 /* Values and paths are taken as bytes, so that they arrive as written whatever the locale. */
 static const char *parse_options(const ThCommand *command, char ***arguments, Options *options,
@@ -169,9 +138,10 @@ static bool is_same_place(const char *a, const char *b)
 
 /* With both options, a job that a batch system starts again and again needs only one command. */
 static ThCheckpoint *open_checkpoint(const Options *options, const char *program_text,
-                                     const ThBindings *bindings, GError **error)
+                                     const ThBindings *bindings, const ThDeployment *deployment,
+                                     GError **error)
 {
-    g_auto(GStrv) identity = th_identify_run(program_text, bindings);
+    g_auto(GStrv) identity = th_identify_run(program_text, bindings, deployment);
     bool may_be_new =
         options->checkpoint && options->resume && is_same_place(options->checkpoint, options->resume);
 
@@ -179,18 +149,18 @@ static ThCheckpoint *open_checkpoint(const Options *options, const char *program
                               may_be_new, bindings->plan, identity, error);
 }
 
-static void add_to_error(GError *error, const char *line)
-{
-    g_autofree char *message = error->message;
-    error->message = g_strdup_printf("%s\n  %s", message, line);
-}
-
 static void offer_resumption(GError *error, const char *directory)
 {
     g_autofree char *quoted = g_shell_quote(directory);
-    g_autofree char *line = g_strdup_printf(_("The run can go on with --resume %s"), quoted);
 
-    add_to_error(error, line);
+    th_add_to_error(error, _("The run can go on with --resume %s"), quoted);
+}
+
+/* The signal that has interrupted the run may have reached its hosts first, and made it fail. */
+static void blame_interruption(GError **error)
+{
+    g_clear_error(error);
+    g_set_error_literal(error, TH_ERROR, TH_ERROR_INTERRUPTED, _("interrupted"));
 }
 
 static bool run_on_hosts(const Options *options, ThRunOptions settings, ThDeployment *deployment,
@@ -205,29 +175,36 @@ static bool run_on_hosts(const Options *options, ThRunOptions settings, ThDeploy
         return false;
     run->save_call = options->call ? th_call_saver_save : NULL;
     run->place_for_call = &saver;
+    if (options->trace)
+        th_interrupts_wait_briefly();
     if (options->trace &&
         !(run->trace = th_recording_start(options->trace, bindings, options->pool.file, error)))
         return false;
     g_autoptr(ThMuster) muster = th_muster_new(deployment, run, !options->is_fragile, remarks, error);
+    th_interrupts_wait();
     flush_remarks(remarks);
     if (muster) {
-        has_hosts = true;
         result = th_run(run, error);
         th_console_clear_progress(run->data);
         th_muster_dismiss(muster);
     }
 
-    bool succeeded = result && th_bindings_write(bindings, (ThArray **)result->outputs->pdata, error);
+    if (!result && *run->interrupted)
+        blame_interruption(error);
+    bool succeeded = result && th_deliver(run->data, bindings, run->hosts, result, error);
     if (run->trace)
         th_recording_finish(run->trace, bindings, result, *error);
-    if (succeeded)
-        th_console_report(run->data, bindings, run->hosts, result);
     if (succeeded && run->checkpoint)
         th_checkpoint_finish(run->checkpoint);
     else if (muster && run->checkpoint)
         offer_resumption(*error, run->checkpoint->directory);
     if (saver.outcome)
-        add_to_error(*error, saver.outcome);
+        th_add_to_error(*error, "%s", saver.outcome);
+    /* The standard output has had its one JSON object. */
+    if (!succeeded && ((ThConsole *)run->data)->has_reported) {
+        fprintf(stderr, "%s\n", (*error)->message);
+        (*error)->message[0] = '\0';
+    }
     return succeeded;
 }
 
@@ -237,7 +214,7 @@ static bool run(const ThCommand *command, char ***arguments, GError **error)
     const char *path = parse_options(command, arguments, &options, error);
     ThConsole console = th_console_new(options.json, options.quiet);
     ThRunOptions run = {.explain_backtrace = th_explain_backtrace,
-                        .interrupted = &interrupted,
+                        .interrupted = th_catch_interrupts(options.json),
                         .print = th_console_print,
                         .warn = th_console_warn,
                         .progress = th_console_progress,
@@ -245,7 +222,6 @@ static bool run(const ThCommand *command, char ***arguments, GError **error)
     bool has_checkpoint = options.checkpoint || options.resume;
     g_autofree char *program_text = NULL;
 
-    catch_signals(options.json);
     g_autoptr(ThPool) pool =
         path && check_options(&options, &run, error) ? th_pool_choose(&options.pool, error) : NULL;
     g_autoptr(ThPlan) plan =
@@ -262,7 +238,8 @@ static bool run(const ThCommand *command, char ***arguments, GError **error)
     bool can_run = th_deployment_review(deployment, remarks, error);
     flush_remarks(remarks);
     g_autoptr(ThCheckpoint) checkpoint =
-        can_run && has_checkpoint ? open_checkpoint(&options, program_text, bindings, error) : NULL;
+        can_run && has_checkpoint ? open_checkpoint(&options, program_text, bindings, deployment, error)
+                                  : NULL;
     if (*error)
         return false;
 

@@ -29,15 +29,6 @@ static char *array_path(const char *directory, const ThDeclaration *arg)
     return g_strdup_printf("%s/%s.npy", directory, arg->name);
 }
 
-static bool save_array(const char *path, const ThArray *array, GError **error)
-{
-    ThOutputFile *file = th_output_file_new(path, array->view.rank, error);
-    bool is_saved = file && th_output_file_draft(file, array, error) && th_output_file_commit(file, error);
-
-    g_clear_pointer(&file, th_output_file_free);
-    return is_saved;
-}
-
 /* Paths and strings are bytes, which a key file cannot hold as they are. */
 static void set_bytes(GKeyFile *keys, const char *group, const char *key, const char *bytes)
 {
@@ -86,7 +77,7 @@ static bool save(const ThCallSaver *saver, const ThWholeCall *call, GError **err
             set_bytes(keys, "strings", arg->name, call->strings[i]);
         else if (!array->data)
             g_key_file_set_string(keys, "shapes", arg->name, shape);
-        else if (!save_array(path, array, error))
+        else if (!th_save_array(path, array, error))
             return false;
     }
     return g_key_file_save_to_file(keys, index, error);
@@ -174,7 +165,7 @@ static bool load_arg(const ThSavedCall *call, const ThDeclaration *arg, ThWholeC
         whole->strings[arg->slot] = get_bytes(call->keys, "strings", arg->name);
     else if (arg->intent == TH_INTENT_OUT)
         *array = load_shape(call, arg);
-    else if (!(*array = th_npy_format.read(path, arg->type, arg->rank, error)))
+    else if (!(*array = th_npy_format.read(path, arg->type, arg->rank, NULL, error)))
         return false;
     return whole->strings[arg->slot] || (*array && (*array)->view.rank == arg->rank) ||
            th_refuse(

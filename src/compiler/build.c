@@ -1,100 +1,15 @@
 #include "compiler/build.h"
 
-#include "compiler/builder.h"
-#include "compiler/dependencies.h"
+#include "compiler/hazards.h"
 #include "compiler/stubs.h"
 #include "coordinator/error.h"
 #include "model/architecture.h"
 
 #include <glib/gi18n.h>
 
-/* With a space before it. */
-static char *next_object(ThBuilder *builder)
-{
-    return g_strdup_printf(" %d.o", builder->n_objects++);
-}
-
-static bool is_preprocessed(const ThSource *source)
-{
-    const char *extension = strrchr(source->name, '.');
-    return source->language != TH_LANGUAGE_FORTRAN || extension[1] == 'F' || g_str_equal(extension, ".fpp");
-}
-
-/* Each source may have a `main`. Made local, they do not clash, and the linker drops them with whatever only
- * they need. */
-static bool set_main_aside(ThBuilder *builder, GHashTable *definitions, const char *object)
-{
-    for (int i = 0; i < builder->plan->n_routines; i++) {
-        g_autofree char *name = th_routine_link_name(&builder->plan->routines[i]);
-        if (g_str_equal(name, "main"))
-            return true;
-    }
-    if (!g_hash_table_remove(definitions, "main"))
-        return true;
-    g_autofree char *compiler = th_toolchain_command(builder->toolchain, TH_LANGUAGE_C);
-    g_autofree char *command =
-        g_strdup_printf("\"$(%s -print-prog-name=objcopy)\" --localize-symbol=main%s", compiler, object);
-    return th_workshop_run(builder->workshop, command, builder->log);
-}
-
-/* Another machine gets the source with all that it may include. Returns the compiler's path for it. */
-static char *import_source(ThBuilder *builder, const char *path)
-{
-    g_autoptr(GHashTable) included = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    GHashTableIter files;
-    void *file;
-
-    g_hash_table_add(builder->dependencies, g_strdup(path));
-    if (builder->toolchain->shell)
-        th_add_possible_includes(included, path, builder->include_directories);
-    for (g_hash_table_iter_init(&files, included); g_hash_table_iter_next(&files, &file, NULL);) {
-        g_hash_table_add(builder->dependencies, g_strdup(file));
-        if (g_file_test(file, G_FILE_TEST_IS_REGULAR))
-            g_free(th_workshop_import(builder->workshop, file));
-    }
-    return th_workshop_import(builder->workshop, path);
-}
-
-static void note_dependencies(ThBuilder *builder, const ThSource *source, const char *path)
-{
-    g_autofree char *rule_path =
-        is_preprocessed(source) ? th_workshop_fetch(builder->workshop, "rule") : NULL;
-    g_autofree char *rule = NULL;
-
-    if (source->language == TH_LANGUAGE_FORTRAN)
-        th_add_fortran_includes(builder->dependencies, path, builder->include_directories);
-    if (rule_path && g_file_get_contents(rule_path, &rule, NULL, NULL))
-        th_add_rule_dependencies(builder->dependencies, rule);
-}
-
-static bool build_source(ThBuilder *builder, const ThSource *source, GHashTable *definitions)
-{
-    bool is_fortran = source->language == TH_LANGUAGE_FORTRAN;
-    g_autofree char *path = th_absolute_path(source->path);
-    g_autofree char *imported = import_source(builder, path);
-    g_autofree char *object = next_object(builder);
-    const char *described = is_fortran ? "unoptimised.o" : object + 1;
-
-    if (!imported ||
-        !th_builder_compile(builder, source->language, is_preprocessed(source) ? "-MD -MF rule" : "",
-                            imported, object) ||
-        (is_fortran && !th_builder_compile(builder, source->language, "-O0 -w", imported, described))) {
-        g_string_append_printf(builder->log, _("%s:%d: error: '%s' does not compile\n"), source->declared_in,
-                               source->line, source->name);
-        return false;
-    }
-
-    g_autofree char *object_path = th_workshop_fetch(builder->workshop, described);
-    if (!object_path)
-        return false;
-    th_definitions_read(definitions, object_path, source);
-    if (!builder->toolchain->shell)
-        note_dependencies(builder, source, path);
-    /* The linker takes the first definition, and a source for this architecture overrides one for all. */
-    g_string_insert(builder->objects, source->architectures ? 0 : -1, object);
-    builder->has_overrides |= source->architectures != NULL;
-    return set_main_aside(builder, definitions, object);
-}
+/* A library's notes have a character for each routine under this key, and its hazards. */
+#define BUILD "build"
+#define OMITS "omits"
 
 static gboolean move_definition(void *name, void *definition, void *table)
 {
@@ -111,7 +26,7 @@ static bool build_sources(ThBuilder *builder)
         if (!th_architecture_is_among(builder->toolchain->architecture, source->architectures))
             continue;
         builder->has_faults |=
-            !build_source(builder, source, source->architectures ? overrides : builder->definitions);
+            !th_builder_add_source(builder, source, source->architectures ? overrides : builder->definitions);
         if (builder->has_faults && !builder->may_omit)
             return false;
     }
@@ -128,7 +43,7 @@ static bool build_routine(ThBuilder *builder, const ThRoutine *routine)
         return builder->log->len == clean;
 
     g_autofree char *shim = th_shim_source(routine, th_definition_of(routine, builder->definitions));
-    g_autofree char *object = next_object(builder);
+    g_autofree char *object = th_builder_next_object(builder);
     g_autofree char *declared = th_routine_describe(routine);
     if (th_builder_generate(builder, TH_LANGUAGE_FORTRAN, shim, object))
         return g_string_append(builder->objects, object) != NULL;
@@ -161,16 +76,38 @@ static void omit_all_without_setup(ThBuilder *builder)
         builder->omits[i] |= lacks_setup;
 }
 
-/* The cache's notes have a character for each routine. A build with faults is not kept, since mending a host
- * changes nothing that the cache can see. */
+/* A build with faults is not kept, since mending a host may change nothing that the cache can see. */
 static ThBuiltFile *store(const ThBuilder *builder, ThCacheEntry *entry, const char *library, GError **error)
 {
-    g_autofree char *notes = g_strnfill((gsize)builder->plan->n_routines, '+');
+    g_autofree char *omits = g_strnfill((gsize)builder->plan->n_routines, '+');
+    g_autoptr(GKeyFile) notes = g_key_file_new();
 
     for (int i = 0; i < builder->plan->n_routines; i++)
-        notes[i] = builder->omits[i] ? '-' : '+';
-    return th_cache_store(entry, library, builder->has_faults ? NULL : builder->dependencies,
-                          strchr(notes, '-') ? notes : NULL, error);
+        omits[i] = builder->omits[i] ? '-' : '+';
+    g_key_file_set_string(notes, BUILD, OMITS, omits);
+    th_note_hazards(builder, notes);
+    g_autofree char *text = g_key_file_to_data(notes, NULL, NULL);
+    return th_cache_store(entry, library, builder->dependencies, text, !builder->has_faults, error);
+}
+
+/* Returns false if the library has none. */
+static bool read_notes(ThBuild *build, const ThPlan *plan)
+{
+    g_autoptr(GKeyFile) notes = g_key_file_new();
+    const char *text = build->library->notes;
+    g_autofree char *omits =
+        text && g_key_file_load_from_data(notes, text, strlen(text), G_KEY_FILE_NONE, NULL)
+            ? g_key_file_get_string(notes, BUILD, OMITS, NULL)
+            : NULL;
+
+    if (!omits || strlen(omits) != (size_t)plan->n_routines)
+        return false;
+    for (int i = 0; i < plan->n_routines; i++)
+        build->omits[i] = omits[i] == '-';
+    build->has_omissions = strchr(omits, '-') != NULL;
+    g_free(build->warnings);
+    build->warnings = th_warn_of_hazards(plan, notes);
+    return true;
 }
 
 static void build_afresh(ThBuild *build, ThBuilder builder, ThCacheEntry *entry, GError **error)
@@ -199,7 +136,7 @@ static void build_afresh(ThBuild *build, ThBuilder builder, ThCacheEntry *entry,
 static char *recipe_of(const ThPlan *plan, const ThToolchain *toolchain)
 {
     GString *recipe = g_string_new(NULL);
-    g_autofree char *stubs = th_stubs_source(plan, NULL);
+    g_autofree char *stubs = th_stubs_source(plan, NULL, NULL);
 
     th_toolchain_describe(toolchain, recipe);
     for (const ThSource *source = plan->sources; source < plan->sources + plan->n_sources; source++) {
@@ -229,19 +166,19 @@ ThBuild *th_build(const ThPlan *plan, const ThToolchain *toolchain, bool may_omi
         return g_steal_pointer(&build);
 
     g_autofree char *recipe = recipe_of(plan, toolchain);
-    g_autoptr(ThCacheEntry) entry = th_cache_open(recipe, error);
-    build->library = entry ? th_cache_find(entry) : NULL;
-    if (build->library && build->library->notes && !may_omit)
-        g_clear_pointer(&build->library, th_built_file_free);
-    if (entry && !build->library)
-        build_afresh(build, (ThBuilder){plan, toolchain, .may_omit = may_omit, .omits = build->omits}, entry,
-                     error);
+    g_autoptr(ThCacheEntry) entry = th_cache_open(recipe, toolchain->shell, error);
+    if (!entry)
+        return NULL;
+    build->library = th_cache_find(entry);
+    if (build->library && read_notes(build, plan) && (may_omit || !build->has_omissions))
+        return g_steal_pointer(&build);
+
+    g_clear_pointer(&build->library, th_built_file_free);
+    build_afresh(build, (ThBuilder){plan, toolchain, .may_omit = may_omit, .omits = build->omits}, entry,
+                 error);
     if (!build->library)
         return NULL;
-
-    const char *notes = build->library->notes;
-    for (int i = 0; notes && notes[i] && i < plan->n_routines; i++)
-        build->omits[i] = notes[i] == '-';
+    read_notes(build, plan);
     return g_steal_pointer(&build);
 }
 
@@ -250,5 +187,6 @@ void th_build_free(ThBuild *build)
     g_clear_pointer(&build->library, th_built_file_free);
     g_free(build->omits);
     g_free(build->remarks);
+    g_free(build->warnings);
     g_free(build);
 }

@@ -8,7 +8,9 @@ typedef struct {
     ThBuiltFile *library; /* On this machine. NULL for a program with nothing to build. */
     bool *omits;          /* By routine. */
     char *remarks;        /* What the compilers said, and why routines are omitted. */
-    bool has_faults;      /* Some are omitted for a fault, and not because they have no source here. */
+    char *warnings;       /* For every run; see hazards.h. NULL with no library. */
+    bool has_omissions;
+    bool has_faults; /* Some are omitted for a fault, and not because they have no source here. */
 } ThBuild;
 
 /* Builds only if something has changed. With `may_omit`, a routine that cannot be built is left out. */

@@ -1,6 +1,7 @@
 #include "compiler/builder.h"
 
 #include "compiler/dependencies.h"
+#include "compiler/stamps.h"
 #include "model/architecture.h"
 
 /* A path may pass through a link and then "..", so it is made absolute without being shortened. */
@@ -67,7 +68,9 @@ void th_builder_start(ThBuilder *builder, const char *directory)
     builder->objects = g_string_new(NULL);
     builder->library_flags = g_ptr_array_new_with_free_func(g_free);
     builder->definitions = th_definitions_new();
-    builder->dependencies = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    builder->dependencies = th_path_set_new();
+    builder->functions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    builder->gimple = th_gimple_new();
     add_includes_and_defines(builder);
     th_builder_find_libraries(builder);
 }
@@ -81,7 +84,11 @@ void th_builder_clear(ThBuilder *builder)
     g_ptr_array_unref(builder->library_flags);
     g_hash_table_unref(builder->definitions);
     g_hash_table_unref(builder->dependencies);
+    g_hash_table_unref(builder->functions);
+    th_gimple_free(builder->gimple);
     g_strfreev(builder->include_directories);
+    for (int language = 0; language < TH_N_LANGUAGES; language++)
+        g_strfreev(builder->compilers[language].directories);
 }
 
 static void add_words(GStrvBuilder *list, const char *text)
@@ -104,19 +111,63 @@ char **th_builder_flags(const ThBuilder *builder, ThLanguage language)
     return g_strv_builder_end(flags);
 }
 
+void th_builder_depend_on(ThBuilder *builder, GHashTable *paths)
+{
+    GHashTableIter each;
+    void *path;
+
+    for (g_hash_table_iter_init(&each, paths); g_hash_table_iter_next(&each, &path, NULL);) {
+        if (!th_workshop_holds(builder->workshop, path))
+            g_hash_table_add(builder->dependencies,
+                             g_strconcat(builder->toolchain->shell ? TH_REMOTE_MARK : "", path, NULL));
+    }
+    g_hash_table_unref(paths);
+}
+
+/* `own` come before the user's flags, which can override them. */
+static GString *start_command(const ThBuilder *builder, ThLanguage language, const char *own)
+{
+    g_autofree char *compiler = th_toolchain_command(builder->toolchain, language);
+    GString *command = g_string_append(g_string_new(compiler), own);
+    g_auto(GStrv) given = th_builder_flags(builder, language);
+
+    for (char **flag = given; *flag; flag++)
+        th_script_add(command, *flag);
+    return g_string_append(command, builder->compile_flags->str);
+}
+
+const ThCompilerFacts *th_builder_compiler(ThBuilder *builder, ThLanguage language)
+{
+    ThCompilerFacts *facts = &builder->compilers[language];
+    if (facts->directories)
+        return facts;
+
+    g_autoptr(GString) command = start_command(builder, language, "");
+    g_auto(GStrv) flags = th_builder_flags(builder, language);
+    GHashTable *paths = th_path_set_new();
+    *facts = th_probe_compiler(builder->workshop, command->str, language);
+    th_add_flag_dependencies(paths, flags);
+    th_builder_depend_on(builder, paths);
+    return facts;
+}
+
+char *th_builder_next_object(ThBuilder *builder)
+{
+    return g_strdup_printf(" %d.o", builder->n_objects++);
+}
+
 bool th_builder_compile(ThBuilder *builder, ThLanguage language, const char *flags, const char *source,
                         const char *object)
 {
-    g_autofree char *compiler = th_toolchain_command(builder->toolchain, language);
-    g_autoptr(GString) command = g_string_new(compiler);
-    g_auto(GStrv) given = th_builder_flags(builder, language);
+    ThCompilerFamily family = th_builder_compiler(builder, language)->family;
+    /* A large frame could otherwise reach past the stack's end, and a backtrace would have no lines. */
+    g_autofree char *own = g_strconcat(
+        " -g -fPIC -ffunction-sections", family != TH_COMPILER_OTHER ? " -fstack-clash-protection" : "",
+        family == TH_COMPILER_CLANG ? " -gdwarf-aranges" : "",
+        language == TH_LANGUAGE_FORTRAN ? " -std=legacy -ffree-line-length-none" : "", NULL);
+    g_autoptr(GString) command = start_command(builder, language, own);
 
-    g_string_append(command, " -g -fPIC -ffunction-sections");
-    if (language == TH_LANGUAGE_FORTRAN)
-        g_string_append(command, " -std=legacy -ffree-line-length-none");
-    for (char **flag = given; *flag; flag++)
-        th_script_add(command, *flag);
-    g_string_append_printf(command, "%s %s -c -o %s", builder->compile_flags->str, flags, object);
+    g_string_append_printf(command, " %s -c -o %s", flags, object);
     th_script_add(command, source);
     if (!th_workshop_run(builder->workshop, command->str, builder->log))
         return false;

@@ -1,8 +1,10 @@
-/* A build in progress, as its parts share it: build.c directs it, builder.c compiles, and link.c links. */
+/* A build in progress, as its parts share it: build.c directs it, builder.c runs the compilers, source.c
+ * builds and examines one source, link.c links, and hazards.c notes what is to be warned of. */
 #pragma once
 
 #include "compiler/definitions.h"
-#include "compiler/workshop.h"
+#include "compiler/probe.h"
+#include "effects/gimple.h"
 
 #define TH_LIBRARY_NAME "program.so"
 
@@ -20,7 +22,11 @@ typedef struct {
     unsigned languages;         /* A bit for each that has been compiled. */
     char **include_directories; /* On this machine. */
     bool has_overrides;
+    ThCompilerFacts compilers[TH_N_LANGUAGES]; /* Their `directories` are NULL until they are asked. */
     GHashTable *definitions, *dependencies;
+    GHashTable *functions; /* The names of all that the sources define, with a definition or without. */
+    ThGimple *gimple;
+    const ThSource *undescribed, *unexamined; /* The first that has given no definitions, and no GIMPLE. */
 } ThBuilder;
 
 /* It has its plan and its toolchain. `directory` is an empty one. */
@@ -32,11 +38,28 @@ void th_describe_build_options(const ThPlan *plan, const ThToolchain *toolchain,
 /* The program's flags for the language, and then the host's. */
 char **th_builder_flags(const ThBuilder *builder, ThLanguage language);
 
+const ThCompilerFacts *th_builder_compiler(ThBuilder *builder, ThLanguage language);
+/* Takes over a set of paths, as the compilers' host has them. */
+void th_builder_depend_on(ThBuilder *builder, GHashTable *paths);
+
+static inline GHashTable *th_path_set_new(void)
+{
+    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+}
+
 /* `flags` and `object` are quoted for a shell. */
 bool th_builder_compile(ThBuilder *builder, ThLanguage language, const char *flags, const char *source,
                         const char *object);
 /* Compiles generated code. */
 bool th_builder_generate(ThBuilder *builder, ThLanguage language, const char *code, const char *object);
+
+/* With a space before it. */
+char *th_builder_next_object(ThBuilder *builder);
+/* source.c. Adds what it defines to `definitions`. */
+bool th_builder_add_source(ThBuilder *builder, const ThSource *source, GHashTable *definitions);
+/* Compiles it without optimisation, to read its GIMPLE and, unless that is NULL, its definitions. */
+void th_builder_examine(ThBuilder *builder, const ThSource *source, const char *path,
+                        GHashTable *definitions);
 
 void th_builder_find_libraries(ThBuilder *builder);
 bool th_builder_link(ThBuilder *builder);

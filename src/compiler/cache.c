@@ -14,6 +14,7 @@
 struct ThCacheEntry {
     char *directory;
     int lock;
+    ThShell *shell;
     char *workshop;
     gint64 begun;
 };
@@ -72,7 +73,7 @@ static int lock_file(const char *path, int open_flags, int operation)
     return -1;
 }
 
-ThCacheEntry *th_cache_open(const char *recipe, GError **error)
+ThCacheEntry *th_cache_open(const char *recipe, ThShell *shell, GError **error)
 {
     g_autofree char *root = cache_root(error);
     if (!root)
@@ -93,7 +94,7 @@ ThCacheEntry *th_cache_open(const char *recipe, GError **error)
 
     futimens(lock, NULL);
     ThCacheEntry *entry = g_new(ThCacheEntry, 1);
-    *entry = (ThCacheEntry){.directory = g_steal_pointer(&directory), .lock = lock};
+    *entry = (ThCacheEntry){.directory = g_steal_pointer(&directory), .lock = lock, .shell = shell};
     return entry;
 }
 
@@ -107,23 +108,14 @@ void th_cache_close(ThCacheEntry *entry)
     g_free(entry);
 }
 
-/* `list` is paths, each ended by a NUL. */
-static char *library_path(const ThCacheEntry *entry, const char *list, gsize length)
+static char *library_path(const ThCacheEntry *entry, char **dependencies)
 {
-    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA1);
+    g_autofree char *stamp = th_stamp(dependencies, entry->shell);
 
-    for (const char *path = list; path < list + length; path += strlen(path) + 1) {
-        g_autofree char *contents = NULL;
-        gsize size = 0;
-        g_file_get_contents(path, &contents, &size, NULL);
-        g_autofree char *heading = g_strdup_printf("%s %" G_GSIZE_FORMAT "\n", path, size);
-        g_checksum_update(checksum, (const guchar *)heading, -1);
-        g_checksum_update(checksum, (const guchar *)contents, (gssize)size);
-    }
-    return g_strdup_printf("%s/%s.so", entry->directory, g_checksum_get_string(checksum));
+    return g_strdup_printf("%s/%s.so", entry->directory, stamp);
 }
 
-static ThBuiltFile *hold(const char *path)
+static ThBuiltFile *hold(const char *path, char **dependencies)
 {
     int lock = lock_file(path, O_RDONLY, LOCK_SH);
     if (lock < 0)
@@ -131,7 +123,7 @@ static ThBuiltFile *hold(const char *path)
 
     ThBuiltFile *library = g_new(ThBuiltFile, 1);
     g_autofree char *notes_path = g_strconcat(path, ".notes", NULL);
-    *library = (ThBuiltFile){g_strdup(path), NULL, lock};
+    *library = (ThBuiltFile){g_strdup(path), NULL, g_strdupv(dependencies), lock};
     g_file_get_contents(notes_path, &library->notes, NULL, NULL);
     return library;
 }
@@ -140,6 +132,7 @@ void th_built_file_free(ThBuiltFile *library)
 {
     close(library->lock);
     g_free(library->notes);
+    g_strfreev(library->dependencies);
     g_free(library->path);
     g_free(library);
 }
@@ -152,8 +145,12 @@ ThBuiltFile *th_cache_find(ThCacheEntry *entry)
 
     if (!g_file_get_contents(list_path, &list, &length, NULL))
         return NULL;
-    g_autofree char *path = library_path(entry, list, length);
-    return hold(path);
+    /* Each is ended by a NUL. */
+    g_autoptr(GPtrArray) dependencies = g_ptr_array_new_null_terminated(1, NULL, TRUE);
+    for (char *next = list; next < list + length; next += strlen(next) + 1)
+        g_ptr_array_add(dependencies, next);
+    g_autofree char *path = library_path(entry, (char **)dependencies->pdata);
+    return hold(path, (char **)dependencies->pdata);
 }
 
 /* Removes `victim` if nobody holds `lock_path` and it was last touched before `time`. */
@@ -184,8 +181,12 @@ static void prune(const ThCacheEntry *entry)
     }
     for (const char *name; files && (name = g_dir_read_name(files));) {
         g_autofree char *path = g_build_filename(entry->directory, name, NULL);
-        if (g_str_has_suffix(name, ".so"))
-            remove_if_idle(path, path, now + 1);
+        g_autofree char *notes = g_strconcat(path, ".notes", NULL);
+        if (!g_str_has_suffix(name, ".so"))
+            continue;
+        remove_if_idle(path, path, now + 1);
+        if (!g_file_test(path, G_FILE_TEST_EXISTS))
+            g_remove(notes);
     }
 }
 
@@ -201,30 +202,19 @@ const char *th_cache_begin(ThCacheEntry *entry, GError **error)
     return NULL;
 }
 
-static bool changed_since(const char *path, gint64 time)
-{
-    GStatBuf status;
-    return g_stat(path, &status) == 0 &&
-           status.st_ctim.tv_sec * G_USEC_PER_SEC + status.st_ctim.tv_nsec / 1000 > time;
-}
-
 ThBuiltFile *th_cache_store(ThCacheEntry *entry, const char *library, GHashTable *dependencies,
-                            const char *notes, GError **error)
+                            const char *notes, bool is_sound, GError **error)
 {
     g_autoptr(GString) list = g_string_new(NULL);
-    g_autoptr(GList) paths =
-        dependencies ? g_list_sort(g_hash_table_get_keys(dependencies), (GCompareFunc)strcmp) : NULL;
-    bool is_stale = !dependencies;
+    g_autofree char **paths = (char **)g_hash_table_get_keys_as_array(dependencies, NULL);
 
-    for (const GList *item = paths; item; item = item->next)
-        g_string_append_len(list, item->data, (gssize)strlen(item->data) + 1);
-    g_autofree char *path = library_path(entry, list->str, list->len);
-    for (const GList *item = paths; item; item = item->next)
-        is_stale |= changed_since(item->data, entry->begun);
+    for (char **dependency = paths; *dependency; dependency++)
+        g_string_append_len(list, *dependency, (gssize)strlen(*dependency) + 1);
+    g_autofree char *path = library_path(entry, paths);
 
     /* A file that was saved during the build may not be what was compiled. This run takes the library, under
      * a name that no other will look for. */
-    if (is_stale) {
+    if (!is_sound || th_any_changed_since(paths, entry->begun)) {
         g_free(path);
         path = g_strdup_printf("%s/%" G_GINT64_FORMAT ".so", entry->directory, entry->begun);
     }
@@ -233,9 +223,9 @@ ThBuiltFile *th_cache_store(ThCacheEntry *entry, const char *library, GHashTable
     g_autofree char *notes_path = g_strconcat(path, ".notes", NULL);
     ThBuiltFile *held = NULL;
     g_remove(notes_path);
-    if ((notes && dependencies && !g_file_set_contents(notes_path, notes, -1, NULL)) ||
+    if ((notes && !g_file_set_contents(notes_path, notes, -1, NULL)) ||
         !g_file_set_contents(list_path, list->str, (gssize)list->len, NULL) || g_rename(library, path) != 0 ||
-        !(held = hold(path)))
+        !(held = hold(path, paths)))
         refuse_with_errno(error, entry->directory);
     return held;
 }

@@ -21,6 +21,7 @@ static void free_definition(void *data)
     clear_type(&definition->result);
     g_array_unref(definition->parameters);
     g_free(definition->file);
+    g_free(definition->link_name);
 }
 
 static void release_definition(void *definition)
@@ -37,8 +38,12 @@ GHashTable *th_definitions_new(void)
 static bool follow_type(Dwarf_Die *entry)
 {
     Dwarf_Attribute attribute;
-    return dwarf_formref_die(dwarf_attr_integrate(entry, DW_AT_type, &attribute), entry) &&
-           dwarf_peel_type(entry, entry) == 0;
+
+    if (!dwarf_formref_die(dwarf_attr_integrate(entry, DW_AT_type, &attribute), entry) ||
+        dwarf_peel_type(entry, entry) != 0)
+        return false;
+    return dwarf_tag(entry) != DW_TAG_enumeration_type || !dwarf_hasattr(entry, DW_AT_type) ||
+           follow_type(entry);
 }
 
 static Dwarf_Word encoding_of(Dwarf_Die *type)
@@ -96,6 +101,10 @@ static const char *name_of_type(Dwarf_Die *type, ThBase base)
         return "character";
     if (dwarf_tag(type) == DW_TAG_pointer_type)
         return "pointer";
+    if (dwarf_tag(type) == DW_TAG_subroutine_type)
+        return "function";
+    if (dwarf_tag(type) == DW_TAG_array_type)
+        return "vector";
     return dwarf_diename(type) ? dwarf_diename(type) : "struct";
 }
 
@@ -111,18 +120,57 @@ static bool is_const(Dwarf_Die type)
     return false;
 }
 
-static void read_extents(ThDefinedType *result, Dwarf_Die *array)
+/* Returns -1 unless it is a constant. */
+static int64_t extent_of(Dwarf_Die *range, bool is_fortran)
 {
     Dwarf_Attribute attribute;
-    Dwarf_Die range;
+    Dwarf_Sword lower = is_fortran;
     Dwarf_Word bound;
+
+    if (dwarf_formudata(dwarf_attr(range, DW_AT_count, &attribute), &bound) == 0)
+        return (int64_t)bound;
+    if (dwarf_formudata(dwarf_attr(range, DW_AT_upper_bound, &attribute), &bound) != 0 ||
+        (dwarf_attr(range, DW_AT_lower_bound, &attribute) && dwarf_formsdata(&attribute, &lower) != 0))
+        return -1;
+    return MAX((int64_t)bound + 1 - lower, -1);
+}
+
+static void read_extents(ThDefinedType *result, Dwarf_Die *array, bool is_fortran)
+{
+    Dwarf_Die range;
 
     for (int end = dwarf_child(array, &range); !end && result->inner_rank < TH_MAX_RANK;
          end = dwarf_siblingof(&range, &range))
-        result->extents[result->inner_rank++] =
-            dwarf_formudata(dwarf_attr(&range, DW_AT_upper_bound, &attribute), &bound) == 0
-                ? (int64_t)bound + 1
-                : -1;
+        result->extents[result->inner_rank++] = extent_of(&range, is_fortran);
+}
+
+/* An array of characters whose size is not known is likely to be a string of C's, which ends with a NUL. */
+static int64_t length_of_text(const ThDefinedType *text, Dwarf_Die *type)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Die source;
+    int64_t length = (int64_t)text->size;
+
+    for (int d = 0; d < text->inner_rank; d++)
+        length *= MAX(text->extents[d], 0);
+    if (length > 0 || text->size == 1)
+        return length;
+    return dwarf_formref_die(dwarf_attr(type, DW_AT_string_length, &attribute), &source) &&
+                   dwarf_tag(&source) == DW_TAG_formal_parameter
+               ? TH_LENGTH_ASSUMED
+               : TH_LENGTH_UNKNOWN;
+}
+
+static void read_base(ThDefinedType *result, Dwarf_Die *type, bool is_fortran)
+{
+    result->base = base_of(type, is_fortran);
+    result->size = (size_t)MAX(dwarf_bytesize(type), 0);
+    if (is_std_complex(type))
+        result->size = strstr(dwarf_diename(type), "float") ? 2 * sizeof(float) : 2 * sizeof(double);
+    result->is_unsigned = encoding_of(type) == DW_ATE_unsigned || encoding_of(type) == DW_ATE_unsigned_char;
+    result->is_logical = encoding_of(type) == DW_ATE_boolean;
+    if (result->base == TH_BASE_CHARACTER)
+        result->length = length_of_text(result, type);
 }
 
 static ThDefinedType read_type(Dwarf_Die *entry, bool is_fortran)
@@ -132,29 +180,26 @@ static ThDefinedType read_type(Dwarf_Die *entry, bool is_fortran)
     bool typed = follow_type(&type);
     bool is_pointer =
         typed && (dwarf_tag(&type) == DW_TAG_pointer_type || dwarf_tag(&type) == DW_TAG_reference_type);
+    bool is_reference = is_fortran && dwarf_tag(entry) == DW_TAG_formal_parameter && is_dereferenced(entry);
 
-    if (is_pointer || (is_fortran && dwarf_tag(entry) == DW_TAG_formal_parameter && is_dereferenced(entry)))
-        result.passing = TH_BY_REFERENCE;
+    if (is_pointer || is_reference)
+        result.passing = is_pointer && is_reference ? TH_BY_POINTER : TH_BY_REFERENCE;
     result.name = g_strdup(dwarf_diename(entry));
     result.is_pointer = is_pointer && dwarf_tag(&type) == DW_TAG_pointer_type;
     result.is_const = is_pointer && is_const(type);
     if (is_pointer)
         typed = follow_type(&type);
-    while (typed && dwarf_tag(&type) == DW_TAG_array_type) {
-        result.passing = dwarf_hasattr(&type, DW_AT_data_location) ? TH_BY_DESCRIPTOR : TH_BY_REFERENCE;
-        read_extents(&result, &type);
+    /* A vector of the processor's is no array: it is passed by value. */
+    while (typed && dwarf_tag(&type) == DW_TAG_array_type &&
+           (is_pointer || !dwarf_hasattr(&type, DW_AT_GNU_vector))) {
+        result.passing = dwarf_hasattr(&type, DW_AT_data_location) ? TH_BY_DESCRIPTOR
+                                                                   : MAX(result.passing, TH_BY_REFERENCE);
+        read_extents(&result, &type, is_fortran);
         typed = follow_type(&type);
     }
 
-    if (typed) {
-        result.base = base_of(&type, is_fortran);
-        result.size = (size_t)MAX(dwarf_bytesize(&type), 0);
-        if (is_std_complex(&type))
-            result.size = strstr(dwarf_diename(&type), "float") ? 2 * sizeof(float) : 2 * sizeof(double);
-        result.is_unsigned =
-            encoding_of(&type) == DW_ATE_unsigned || encoding_of(&type) == DW_ATE_unsigned_char;
-        result.is_logical = encoding_of(&type) == DW_ATE_boolean;
-    }
+    if (typed)
+        read_base(&result, &type, is_fortran);
     result.spelling =
         g_strconcat(typed ? name_of_type(&type, result.base) : "void", is_pointer ? " *" : "", NULL);
     return result;
@@ -170,6 +215,8 @@ static void read_parameters(ThDefinition *definition, Dwarf_Die *procedure, ThLa
         bool is_hidden =
             is_fortran && (!name || (!g_ascii_isalpha(name[0]) && dwarf_hasattr(&child, DW_AT_artificial)));
         definition->is_variadic |= dwarf_tag(&child) == DW_TAG_unspecified_parameters;
+        definition->has_hidden_result |=
+            is_hidden && dwarf_tag(&child) == DW_TAG_formal_parameter && g_strcmp0(name, "__result") == 0;
         if (dwarf_tag(&child) != DW_TAG_formal_parameter || is_hidden)
             continue;
 
@@ -178,7 +225,7 @@ static void read_parameters(ThDefinition *definition, Dwarf_Die *procedure, ThLa
                                                                             g_strdup("a descriptor")}
                                                           : read_type(&child, is_fortran);
         /* A definition in the style before prototypes takes its floats as doubles. */
-        if (language == TH_LANGUAGE_C && !dwarf_hasattr(procedure, DW_AT_prototyped) &&
+        if (language == TH_LANGUAGE_C && !dwarf_hasattr_integrate(procedure, DW_AT_prototyped) &&
             type.base == TH_BASE_REAL && type.passing == TH_BY_VALUE && type.size == sizeof(float)) {
             g_free(type.spelling);
             type.spelling = g_strdup("double");
@@ -214,6 +261,8 @@ static void read_procedure(Reader *reader, Dwarf_Die *procedure, const char *mod
     definition->file = g_path_get_basename(file ? file : reader->source->name);
     dwarf_decl_line(procedure, &definition->line);
     definition->is_external = dwarf_hasattr(&declaration, DW_AT_external);
+    definition->link_name = g_strdup(link_name ? link_name : name);
+    definition->is_fortran = is_fortran;
     definition->is_static = !is_fortran && !definition->is_external;
     definition->is_variable = dwarf_tag(procedure) == DW_TAG_variable;
     definition->result = read_type(procedure, is_fortran);

@@ -12,7 +12,15 @@ typedef enum {
     TH_BASE_OTHER,
 } ThBase;
 
-typedef enum { TH_BY_VALUE, TH_BY_REFERENCE, TH_BY_DESCRIPTOR } ThPassing;
+typedef enum {
+    TH_BY_VALUE,
+    TH_BY_REFERENCE,
+    TH_BY_DESCRIPTOR,
+    TH_BY_POINTER, /* Fortran's reference to a pointer, or to something allocatable. */
+} ThPassing;
+
+/* For the length of Fortran's text. */
+enum { TH_LENGTH_ASSUMED = 0, TH_LENGTH_UNKNOWN = -1 };
 
 typedef struct {
     ThBase base;
@@ -20,18 +28,20 @@ typedef struct {
     ThPassing passing;
     char *spelling;
     bool is_logical; /* Which counts as an integer. */
+    int64_t length;  /* Of text: all the characters that the routine may read. */
 
-    /* For declaring a routine of C from its definition. */
     char *name;
     bool is_unsigned, is_const, is_pointer;
-    int inner_rank;               /* Of the arrays that it points to. */
+    int inner_rank;               /* Of the arrays that it points to or, in Fortran, that it is. */
     int64_t extents[TH_MAX_RANK]; /* Theirs; -1 for one that varies. */
 } ThDefinedType;
 
 typedef struct {
+    char *link_name;
     char *file;
     int line;
-    bool is_static, is_variable, is_external, is_variadic;
+    bool is_static, is_variable, is_external, is_variadic, is_fortran;
+    bool has_hidden_result; /* An array or text, which goes where an extra arg says. */
     ThDefinedType result;
     GArray *parameters; /* Of ThDefinedType. */
 } ThDefinition;

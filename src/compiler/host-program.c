@@ -1,7 +1,7 @@
 /* thence-host needs only libc and libpvm3, so any host can build it. Its sources are installed as an archive.
  */
 #include "compiler/build.h"
-#include "compiler/workshop.h"
+#include "compiler/probe.h"
 #include "coordinator/error.h"
 #include "installation.h"
 
@@ -17,10 +17,13 @@ static ThBuiltFile *build_afresh(const ThToolchain *toolchain, const char *archi
     g_autofree char *imported = th_workshop_import(workshop, archive);
     g_autoptr(GString) unpack = g_string_new("tar --no-same-owner -xzf");
     g_autofree char *compiler = th_toolchain_command(toolchain, TH_LANGUAGE_C);
+    ThCompilerFacts facts = th_probe_compiler(workshop, compiler, TH_LANGUAGE_C);
+    g_strfreev(facts.directories);
     g_autofree char *compile =
-        g_strconcat(compiler, toolchain->is_for_debugging ? " -DTH_FOR_DEBUGGING" : "",
+        g_strconcat(compiler, th_sanitizer_link_flags(toolchain, facts.family),
+                    toolchain->is_for_debugging ? " -DTH_FOR_DEBUGGING" : "",
                     " -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I. -o thence-host"
-                    " host/*.c protocol/*.c -pthread -lpvm3 -ldl",
+                    " host/*.c protocol/*.c -pthread -lpvm3 -ldl -lm",
                     NULL);
 
     th_script_add(unpack, imported ? imported : "");
@@ -34,7 +37,7 @@ static ThBuiltFile *build_afresh(const ThToolchain *toolchain, const char *archi
     }
     g_autoptr(GHashTable) dependencies = g_hash_table_new(g_str_hash, g_str_equal);
     g_hash_table_add(dependencies, (char *)archive);
-    return th_cache_store(entry, program, dependencies, NULL, error);
+    return th_cache_store(entry, program, dependencies, NULL, true, error);
 }
 
 ThBuiltFile *th_build_host_program(const ThToolchain *toolchain, GError **error)
@@ -43,7 +46,7 @@ ThBuiltFile *th_build_host_program(const ThToolchain *toolchain, GError **error)
     g_autoptr(GString) recipe = g_string_new(archive);
 
     th_toolchain_describe(toolchain, recipe);
-    g_autoptr(ThCacheEntry) entry = archive ? th_cache_open(recipe->str, error) : NULL;
+    g_autoptr(ThCacheEntry) entry = archive ? th_cache_open(recipe->str, NULL, error) : NULL;
     ThBuiltFile *program = entry ? th_cache_find(entry) : NULL;
     return program || !entry ? program : build_afresh(toolchain, archive, entry, error);
 }

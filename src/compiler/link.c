@@ -1,5 +1,6 @@
 /* Finding a program's libraries, and linking as many of its routines as can be. */
 #include "compiler/builder.h"
+#include "compiler/dependencies.h"
 #include "compiler/stubs.h"
 #include "model/architecture.h"
 #include "protocol/messages.h"
@@ -27,10 +28,32 @@ static void add_link_flag(GString *flags, const char *flag)
     }
 }
 
+/* One package's file may lead to others. */
+static void depend_on_packages(ThBuilder *builder)
+{
+    g_autoptr(GString) answer = g_string_new(NULL);
+    GHashTable *paths = th_path_set_new();
+
+    th_workshop_run(
+        builder->workshop,
+        "echo \"$PKG_CONFIG_PATH:${PKG_CONFIG_LIBDIR-$(pkg-config --variable pc_path pkg-config)}\"", answer);
+    g_auto(GStrv) directories = g_strsplit(g_strchomp(answer->str), ":", -1);
+    for (char **directory = directories; *directory; directory++) {
+        bool is_packaged =
+            g_str_has_prefix(*directory, "/usr/lib") || g_str_has_prefix(*directory, "/usr/share");
+        for (int i = 0; **directory && i < builder->plan->n_libraries; i++)
+            g_hash_table_add(paths, g_strdup_printf("%s/%s.pc", *directory,
+                                                    is_packaged ? builder->plan->libraries[i].name : "*"));
+    }
+    th_builder_depend_on(builder, paths);
+}
+
 void th_builder_find_libraries(ThBuilder *builder)
 {
     const ThPlan *plan = builder->plan;
 
+    if (plan->n_libraries > 0)
+        depend_on_packages(builder);
     for (const ThLibrary *library = plan->libraries; library < plan->libraries + plan->n_libraries;
          library++) {
         if (!th_architecture_is_among(builder->toolchain->architecture, library->architectures))
@@ -136,7 +159,9 @@ static bool run_linker(ThBuilder *builder, const char *inputs)
     g_autoptr(GString) complaint = g_string_new(NULL);
 
     g_string_append_printf(
-        command, "%s -shared -Wl,-Bsymbolic -Wl,-z,defs -Wl,--gc-sections -o " TH_LIBRARY_NAME " %s", linker,
+        command, "%s%s -shared -Wl,-Bsymbolic -Wl,-z,defs -Wl,--gc-sections -o " TH_LIBRARY_NAME " %s",
+        linker,
+        th_sanitizer_link_flags(toolchain, th_builder_compiler(builder, linker_language(builder))->family),
         inputs);
     if (has_compiled(builder, TH_LANGUAGE_CXX) && linker_language(builder) != TH_LANGUAGE_CXX)
         g_string_append(command, " -lstdc++");
@@ -149,7 +174,13 @@ static bool run_linker(ThBuilder *builder, const char *inputs)
     }
     if (!toolchain->shell && !toolchain->sysroot)
         add_library_path(command);
-    if (th_workshop_run(builder->workshop, g_string_append(command, " -lm")->str, complaint))
+    g_autofree char *verbose = g_strconcat(g_string_append(command, " -lm")->str, " -Wl,--verbose", NULL);
+    bool has_linked = th_workshop_run(builder->workshop, verbose, complaint);
+    GHashTable *paths = th_path_set_new();
+    th_add_link_dependencies(paths, complaint->str);
+    th_builder_depend_on(builder, paths);
+    /* It is run again for its complaint alone. */
+    if (has_linked || th_workshop_run(builder->workshop, command->str, g_string_truncate(complaint, 0)))
         return true;
     explain_link_failure(builder, complaint->str);
     return false;
@@ -158,7 +189,7 @@ static bool run_linker(ThBuilder *builder, const char *inputs)
 /* With `only_needed`, the linker drops what the stubs do not reach, and so does not miss what that needs. */
 static bool link_routines(ThBuilder *builder, const bool *omits, bool only_needed)
 {
-    g_autofree char *stubs = th_stubs_source(builder->plan, omits);
+    g_autofree char *stubs = th_stubs_source(builder->plan, omits, builder->definitions);
     g_autoptr(GString) inputs = g_string_new("stubs.o");
 
     g_string_append(inputs, builder->objects->str);
@@ -202,7 +233,8 @@ bool th_builder_link(ThBuilder *builder)
     if (!builder->may_omit)
         return false;
     g_string_truncate(builder->log, clean);
-    if (!th_workshop_write(builder->workshop, "exports", "{ global: " TH_STUBS_SYMBOL "; local: *; };\n"))
+    if (!th_workshop_write(builder->workshop, "exports",
+                           "{ global: " TH_STUBS_SYMBOL "; *xerbla*; local: *; };\n"))
         return false;
     drop_missing_libraries(builder);
     omit_what_does_not_link(builder);

@@ -23,6 +23,8 @@ static char *compare_arg(const ThRoutine *routine, const ThDeclaration *arg, con
 
     if ((!has_type(defined, arg->type) || is_text_for_bytes) && !is_any_pointer)
         return g_strdup_printf(_("takes %s"), defined->spelling);
+    if (defined->passing == TH_BY_POINTER)
+        return g_strdup(_("takes a pointer or an allocatable, which Thence cannot pass"));
     if (routine->module)
         return NULL;
     if (defined->passing == TH_BY_DESCRIPTOR)
@@ -73,6 +75,12 @@ void th_check_signature(const ThRoutine *routine, GHashTable *definitions, GStri
                      "%s:%d: error: routine '%s' is declared as %s, but %s takes %d args\n",
                      (unsigned long)n_defined),
             routine->declared_in, routine->line, routine->name, declared, where, n_defined);
+        return;
+    }
+    if (definition->has_hidden_result && (routine->returns || !routine->module)) {
+        g_string_append_printf(
+            errors, _("%s:%d: error: routine '%s' cannot be called: %s returns an array or text\n"),
+            routine->declared_in, routine->line, routine->name, where);
         return;
     }
     if (routine->returns &&

@@ -64,8 +64,40 @@ static const char flush_files[] =
     "        thence_flush_fortran_(0);\n"
     "}\n\n";
 
+/* Fortran's text is padded with blanks. The NUL after them is for any code that looks for one. */
+static const char pad_text[] = "static __inline__ void *thence_pad_(char *to, __SIZE_TYPE__ size, const char "
+                               "*from, __SIZE_TYPE__ length)\n"
+                               "{\n"
+                               "    __SIZE_TYPE__ i;\n"
+                               "    for (i = 0; i < size; i++)\n"
+                               "        ((volatile char *)to)[i] = i < length ? from[i] : ' ';\n"
+                               "    to[size] = 0;\n"
+                               "    return to;\n"
+                               "}\n\n";
+
+/* BLAS and LAPACK call this with an illegal arg. Theirs prints, and may return as if all were well. It is
+ * weak, so that a source's own comes first. */
+static const char xerbla[] = "__attribute__((visibility(\"default\"))) void (*" TH_XERBLA_SYMBOL
+                             ")(const char *, __SIZE_TYPE__, int);\n"
+                             "__attribute__((visibility(\"default\"), weak))\n"
+                             "void xerbla_(const char *routine, const int *arg, __SIZE_TYPE__ length)\n"
+                             "{\n"
+                             "    if (" TH_XERBLA_SYMBOL ")\n"
+                             "        " TH_XERBLA_SYMBOL "(routine, (unsigned)length, *arg);\n"
+                             "    __builtin_trap();\n"
+                             "}\n"
+                             "__attribute__((visibility(\"default\"), weak))\n"
+                             "void cblas_xerbla(int arg, const char *routine, const char *format, ...)\n"
+                             "{\n"
+                             "    xerbla_(routine, &arg, ~0U);\n"
+                             "}\n\n";
+
+/* For text whose length is not known, as in a library. */
+#define SPARE_BLANKS 128
+
 typedef struct {
     GString *types, *values;
+    GString *buffers; /* Their declarations. */
 } Arguments;
 
 G_GNUC_PRINTF(3, 4) static void pass(Arguments *arguments, const char *type, const char *format, ...)
@@ -80,59 +112,134 @@ G_GNUC_PRINTF(3, 4) static void pass(Arguments *arguments, const char *type, con
     va_end(values);
 }
 
-static void list_arguments(Arguments *arguments, const ThRoutine *routine)
+static const ThDefinedType *defined_type(const ThDefinition *definition, int arg)
+{
+    return definition ? &g_array_index(definition->parameters, ThDefinedType, arg) : NULL;
+}
+
+static int64_t length_of_text(const ThDefinition *definition, int arg)
+{
+    return definition ? defined_type(definition, arg)->length : TH_LENGTH_UNKNOWN;
+}
+
+/* Longer text is passed as it is, and the routine takes its start. */
+static void pass_fortran_text(Arguments *arguments, int i, int64_t length)
+{
+    if (length == TH_LENGTH_ASSUMED) {
+        pass(arguments, "void *", "args[%d]", i);
+        return;
+    }
+    int64_t size = length == TH_LENGTH_UNKNOWN ? SPARE_BLANKS : length;
+    g_string_append_printf(arguments->buffers, "char text_%d[%jd];\n    ", i, (intmax_t)size + 1);
+    pass(arguments, "void *",
+         "extents[%d][0] >= %jd ? args[%d] : thence_pad_(text_%d, %jd, args[%d], extents[%d][0])", i,
+         (intmax_t)size, i, i, (intmax_t)size, i, i);
+}
+
+/* The caller widens a narrow integer, so it must go by the definition's sign. */
+static const char *type_by_value(ThType type, const ThDefinedType *defined)
+{
+    if (!defined || !th_type_is_integer(type) || defined->is_unsigned == th_type_is_unsigned(type))
+        return defined && defined->is_logical && th_type_size(type) == 1 ? "_Bool" : spellings[type].c;
+    return spellings[defined->is_unsigned ? type + 1 : type - 1].c;
+}
+
+/* Fortran that is declared as C, by its linker's name, still needs the lengths of its text. */
+static void list_arguments(Arguments *arguments, const ThRoutine *routine, const ThDefinition *definition)
 {
     bool is_c = routine->language == TH_LANGUAGE_C;
+    bool has_fortran_text = !is_c || (definition && definition->is_fortran);
 
     for (int i = 0; i < routine->n_args; i++) {
         const ThDeclaration *arg = &routine->args[i];
-        if (is_c && th_is_parameter(arg) && arg->type != TH_STRING)
-            pass(arguments, spellings[arg->type].c, "*(%s *)args[%d]", spellings[arg->type].c, i);
+        if (arg->type == TH_STRING && has_fortran_text)
+            pass_fortran_text(arguments, i, length_of_text(definition, i));
+        else if (is_c && th_is_parameter(arg) && arg->type != TH_STRING)
+            pass(arguments, type_by_value(arg->type, defined_type(definition, i)), "*(%s *)args[%d]",
+                 spellings[arg->type].c, i);
         else
             pass(arguments, "void *", "args[%d]", i);
     }
     if (routine->module)
         pass(arguments, "const void *", "extents");
-    for (int i = 0; i < routine->n_args && !is_c; i++) {
-        if (routine->args[i].type == TH_STRING)
-            pass(arguments, "__SIZE_TYPE__", "extents[%d][0]", i);
+    for (int i = 0; i < routine->n_args && has_fortran_text; i++) {
+        intmax_t least = routine->args[i].type == TH_STRING ? MAX(length_of_text(definition, i), 0) : -1;
+        if (least >= 0)
+            pass(arguments, "__SIZE_TYPE__", "extents[%d][0] > %jd ? extents[%d][0] : %jd", i, least, i,
+                 least);
     }
+    if (definition && definition->is_variadic && routine->n_args > 0)
+        g_string_append(arguments->types, ", ...");
 }
 
-static void append_stub(GString *code, const ThRoutine *routine)
+/* A result that is not declared must still be given room, or be taken off the x87's stack. */
+static char *result_type(const ThRoutine *routine, const ThDefinition *definition)
+{
+    const ThDefinedType *result = definition && !routine->module ? &definition->result : NULL;
+
+    if (routine->returns)
+        return g_strdup(spellings[routine->result].c);
+    if (!result || result->passing != TH_BY_VALUE || result->base == TH_BASE_VOID ||
+        result->base == TH_BASE_INTEGER)
+        return g_strdup("void");
+    if (result->base != TH_BASE_REAL && result->base != TH_BASE_COMPLEX)
+        return g_strdup_printf("struct { __INT64_TYPE__ words[%zu]; }", MAX((result->size + 7) / 8, 1));
+    size_t size = result->base == TH_BASE_COMPLEX ? result->size / 2 : result->size;
+    bool is_extended = strstr(result->spelling, "long") || strstr(result->spelling, "kind=10");
+    return g_strconcat(size == sizeof(float) ? "float"
+                       : is_extended         ? "long double"
+                                             : "double",
+                       result->base == TH_BASE_COMPLEX ? " _Complex" : "", NULL);
+}
+
+static void append_stub(GString *code, const ThRoutine *routine, const ThDefinition *definition)
 {
     g_autoptr(GString) types = g_string_new(NULL);
     g_autoptr(GString) values = g_string_new(NULL);
+    g_autoptr(GString) buffers = g_string_new(NULL);
     g_autofree char *description = th_routine_describe(routine);
     g_autofree char *link_name = th_routine_link_name(routine);
-    const char *result = routine->returns ? spellings[routine->result].c : "void";
+    g_autofree char *result = result_type(routine, definition);
 
-    list_arguments(&(Arguments){types, values}, routine);
+    list_arguments(&(Arguments){types, values, buffers}, routine, definition);
     g_string_append_printf(code,
                            "/* %s */\n"
                            "extern %s thence_routine_%d_(%s) __asm__(\"%s\");\n"
-                           "static void thence_stub_%d_(void **args, extents_t extents)\n{\n    ",
+                           "static void thence_stub_%d_(void **args, extents_t extents)\n{\n    %s",
                            description, result, routine->number, types->len > 0 ? types->str : "void",
-                           link_name, routine->number);
+                           link_name, routine->number, buffers->str);
     if (routine->returns)
         g_string_append_printf(code, "*(%s *)args[%d] = ", result, routine->n_args);
     g_string_append_printf(code, "thence_routine_%d_(%s);\n", routine->number, values->str);
     g_string_append(code, routine->local ? "    thence_flush_files_();\n}\n\n" : "}\n\n");
 }
 
-char *th_stubs_source(const ThPlan *plan, const bool *omits)
+static bool calls_xerbla_itself(const ThPlan *plan)
+{
+    for (int i = 0; i < plan->n_routines; i++) {
+        g_autofree char *name = th_routine_link_name(&plan->routines[i]);
+        if (strstr(name, "xerbla"))
+            return true;
+    }
+    return false;
+}
+
+char *th_stubs_source(const ThPlan *plan, const bool *omits, GHashTable *definitions)
 {
     GString *code = g_string_new(NULL);
 
     g_string_append_printf(code, "typedef const __INT64_TYPE__ (*extents_t)[%d];\n\n", TH_MAX_RANK);
-    g_string_append(code, flush_files);
+    g_string_append(g_string_append(code, flush_files), pad_text);
+    if (!calls_xerbla_itself(plan))
+        g_string_append(code, xerbla);
     for (int i = 0; i < plan->n_routines; i++) {
         if (omits && omits[i])
             g_string_append_printf(code,
                                    "static void thence_stub_%d_(void **args, extents_t extents) { %s }\n\n",
                                    i, plan->routines[i].sets_up ? "" : "__builtin_trap();");
         else
-            append_stub(code, &plan->routines[i]);
+            append_stub(code, &plan->routines[i],
+                        definitions ? th_definition_of(&plan->routines[i], definitions) : NULL);
     }
 
     g_string_append(code, "__attribute__((visibility(\"default\"))) void (*const " TH_STUBS_SYMBOL
@@ -171,8 +278,7 @@ char *th_shim_source(const ThRoutine *routine, const ThDefinition *definition)
 
     for (int i = 1; i <= routine->n_args; i++) {
         const ThDeclaration *arg = &routine->args[i - 1];
-        append_fortran_type(g_string_append(code, "  "), arg->type,
-                            definition ? &g_array_index(definition->parameters, ThDefinedType, i - 1) : NULL);
+        append_fortran_type(g_string_append(code, "  "), arg->type, defined_type(definition, i - 1));
         g_string_append_printf(code, " :: thence_arg_%d", i);
         for (int d = 1; d <= arg->rank; d++)
             g_string_append_printf(code, "%sthence_extents(%d, %d)", d > 1 ? ", " : "(", d, i);
@@ -181,7 +287,7 @@ char *th_shim_source(const ThRoutine *routine, const ThDefinition *definition)
 
     if (routine->returns)
         g_string_append_printf(code, "  thence_shim_%d = thence_target(%s)\n", routine->number, names->str);
-    else if (definition && definition->result.base != TH_BASE_VOID)
+    else if (definition && (definition->result.base != TH_BASE_VOID || definition->has_hidden_result))
         g_string_append_printf(code, "  associate (thence_unused => thence_target(%s))\n  end associate\n",
                                names->str);
     else

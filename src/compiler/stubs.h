@@ -4,8 +4,8 @@
 #include "compiler/definitions.h"
 
 /* One C file, with a stub for each routine. Those of the routines that `omits` marks, if it is given, call
- * nothing. */
-char *th_stubs_source(const ThPlan *plan, const bool *omits);
+ * nothing. `definitions` may be NULL, and otherwise must have passed th_check_signature(). */
+char *th_stubs_source(const ThPlan *plan, const bool *omits, GHashTable *definitions);
 
 /* A module procedure is called through a Fortran subroutine that uses the module. That leaves it to the
  * compiler to find its symbol, build array descriptors and pass by value. The definition may be NULL, and

@@ -27,8 +27,8 @@ static const char *with_absolute_paths(const char *text)
     if (!text || !g_shell_parse_argv(text, NULL, &words, NULL))
         return NULL;
     for (char **word = words; *word; word++) {
-        bool is_option = g_str_has_prefix(*word, "-I") || g_str_has_prefix(*word, "-L");
-        const char *path = *word + (is_option ? 2 : 0);
+        bool is_option = g_str_has_prefix(*word, "-I") || g_str_has_prefix(*word, "-L") || **word == '@';
+        const char *path = *word + (!is_option ? 0 : **word == '@' ? 1 : 2);
         bool is_path =
             is_option || (word == words ? **word != '-' && strchr(*word, '/')
                                         : g_str_equal(word[-1], "-I") || g_str_equal(word[-1], "-L"));
@@ -82,21 +82,33 @@ char *th_toolchain_command(const ThToolchain *toolchain, ThLanguage language)
 static void describe_local_program(const char *command, GString *recipe)
 {
     g_auto(GStrv) words = NULL;
-    g_autofree char *path =
-        g_shell_parse_argv(command, NULL, &words, NULL) ? g_find_program_in_path(words[0]) : NULL;
     GStatBuf status;
 
-    if (path && g_stat(path, &status) == 0)
-        g_string_append_printf(recipe, "%s %jd %jd\n", path, (intmax_t)status.st_size,
-                               (intmax_t)status.st_mtime);
+    /* A launcher such as ccache comes before the compiler. */
+    g_shell_parse_argv(command, NULL, &words, NULL);
+    for (char **word = words; word && *word && **word != '-'; word++) {
+        g_autofree char *path = g_find_program_in_path(*word);
+        if (path && g_stat(path, &status) == 0)
+            g_string_append_printf(recipe, "%s %jd %jd.%ld\n", path, (intmax_t)status.st_size,
+                                   (intmax_t)status.st_mtime, status.st_mtim.tv_nsec);
+    }
 }
 
 void th_toolchain_describe(const ThToolchain *toolchain, GString *recipe)
 {
-    static const char *const settings[] = {"CPATH", "C_INCLUDE_PATH", "LIBRARY_PATH", "PKG_CONFIG_PATH"};
+    static const char *const settings[] = {"CPATH",
+                                           "C_INCLUDE_PATH",
+                                           "CPLUS_INCLUDE_PATH",
+                                           "LIBRARY_PATH",
+                                           "LD_RUN_PATH",
+                                           "COMPILER_PATH",
+                                           "GCC_EXEC_PREFIX",
+                                           "PKG_CONFIG_PATH",
+                                           "PKG_CONFIG_LIBDIR",
+                                           "PKG_CONFIG_SYSROOT_DIR"};
 
-    g_string_append_printf(recipe, "Thence " PACKAGE_VERSION " for %s\n%s\n", toolchain->architecture,
-                           toolchain->identity ? toolchain->identity : "");
+    g_string_append_printf(recipe, "Thence " PACKAGE_VERSION ", with stamps, for %s\n%s\n",
+                           toolchain->architecture, toolchain->identity ? toolchain->identity : "");
     for (int language = 0; language < TH_N_LANGUAGES; language++) {
         g_autofree char *command = th_toolchain_command(toolchain, (ThLanguage)language);
         g_string_append_printf(recipe, "%s %s\n", command,

@@ -1,5 +1,6 @@
 #include "compiler/workshop.h"
 
+#include <errno.h>
 #include <glib/gi18n.h>
 
 #define COMMAND_SECONDS 1800
@@ -58,7 +59,9 @@ bool th_workshop_run(ThWorkshop *workshop, const char *command, GString *output)
 
     if (workshop->shell)
         g_string_replace(said, workshop->mirror, "", 0);
-    if (status == TH_SHELL_LOST)
+    if (status != 0 && strstr(said->str, g_strerror(EAGAIN)))
+        g_string_append(said, _("the compiler may need more processes than 'ulimit -u' allows\n"));
+    else if (status == TH_SHELL_LOST)
         g_string_append(said, _("the host has stopped answering\n"));
     else if (status == NOT_FOUND && g_shell_parse_argv(command, NULL, &words, NULL))
         g_string_printf(said, _("%s is needed, but is not installed\n"), words[0]);
@@ -83,6 +86,11 @@ char *th_workshop_fetch(ThWorkshop *workshop, const char *name)
     if (workshop->shell && !th_shell_get(workshop->shell, there, here, workshop->log))
         return NULL;
     return g_steal_pointer(&here);
+}
+
+bool th_workshop_holds(const ThWorkshop *workshop, const char *path)
+{
+    return !g_path_is_absolute(path) || g_str_has_prefix(path, workshop->there);
 }
 
 char *th_workshop_path_of(const ThWorkshop *workshop, const char *path)

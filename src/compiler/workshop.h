@@ -20,5 +20,7 @@ char *th_workshop_fetch(ThWorkshop *workshop, const char *name);
 /* Makes a file of this machine's, given by its absolute path, visible to the commands. Returns their path for
  * it, or NULL. Files keep their places relative to each other. */
 char *th_workshop_import(ThWorkshop *workshop, const char *path);
+/* Whether one of their paths is of the workshop's own products, or of its copies of this machine's files. */
+bool th_workshop_holds(const ThWorkshop *workshop, const char *path);
 /* Their path for a file or a directory, whether or not it is there. */
 char *th_workshop_path_of(const ThWorkshop *workshop, const char *path);

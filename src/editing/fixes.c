@@ -274,15 +274,18 @@ static ThElement *declare(ThHistory *history, ThFix fix, ThSite site)
                        "default", is_setting ? "10" : NULL, NULL);
 }
 
-/* The node that writes the variable goes first, unless both do. */
+/* The step that writes the variable goes first, unless both do. A block is a rival only if it writes. */
 static void add_arc(ThHistory *history, ThElement *node, const ThDiagnostic *diagnostic)
 {
-    ThElement *rival = th_element_find(node->parent, TH_TAG_NODE, "id", diagnostic->rival);
     g_autofree char *name = marked_text(diagnostic->site);
+    ThElement *rival = node->parent->first_child;
 
+    while (rival && g_strcmp0(th_element_get(rival, "id"), diagnostic->rival) != 0)
+        rival = rival->next;
+    name[strcspn(name, "[ ")] = '\0';
     if (!rival)
         return;
-    bool rival_first = is_written(rival, name);
+    bool rival_first = rival->tag != TH_TAG_NODE || is_written(rival, name);
     th_edit_connect(history, rival_first ? rival : node, rival_first ? node : rival);
 }
 

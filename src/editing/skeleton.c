@@ -105,7 +105,7 @@ static char *fortran_bounds(const ThElement *arg)
         return g_strdup("");
     if (!th_element_get(arg->parent, "module"))
         return g_strdup_printf("(%s)",
-                               g_regex_match_simple("[%(]|(^|,)\\s*\\*\\s*,", shape, 0, 0) ? "*" : shape);
+                               g_regex_match_simple("[%(>]|(^|,)\\s*\\*\\s*,", shape, 0, 0) ? "*" : shape);
 
     GString *bounds = g_string_new("(:");
     for (int depth = 0; *shape; shape++) {

@@ -176,9 +176,11 @@ bool th_deployment_build(ThDeployment *deployment, bool is_check, GString *remar
     for (guint i = 0; i < deployment->jobs->len; i++) {
         const Job *job = deployment->jobs->pdata[i];
         const ThBuild *build = job->build;
-        if (build && build->remarks && !build->has_faults && !build->library->notes &&
+        if (build && build->remarks && !build->has_faults && !build->has_omissions &&
             !strstr(remarks->str, build->remarks))
             g_string_append(remarks, build->remarks);
+        if (build && build->warnings && !strstr(remarks->str, build->warnings))
+            g_string_append(remarks, build->warnings);
         for (guint j = 0; j < job->stations->len; j++)
             hand_out(deployment, job, job->stations->pdata[j]);
     }

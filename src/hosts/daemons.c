@@ -15,10 +15,29 @@
 #define SLAVE_GREETING "ddpro<"
 
 /* libpvm's handlers take no data. */
-static struct {
-    GPtrArray *keepers;
-    const ThDeployment *deployment;
-} hoster;
+static ThAttempt hoster;
+
+bool th_attempt_is_spoilt(const ThAttempt *attempt)
+{
+    return th_watchdog_has_fired(attempt->watchdog, NULL) || pvm_config(NULL, NULL, NULL) < 0;
+}
+
+void th_attempt_blame(const ThAttempt *attempt, ThStation *station, char *message, char *remedy)
+{
+    if (th_station_works(station) && !th_attempt_is_spoilt(attempt)) {
+        th_station_find(station, TH_FINDING_FAULT, "no-start", message, remedy);
+        return;
+    }
+    g_free(message);
+    g_free(remedy);
+}
+
+char *th_describe_pvm_error(int number)
+{
+    return number == PvmOutOfRes
+               ? g_strdup(_("PVM has run out of processes or descriptors; see 'ulimit -u' and 'ulimit -n'"))
+               : g_strdup_printf(_("PVM gives error %d"), number);
+}
 
 /* Returns the first line that starts so. What comes before it matters only if none does. */
 static char *await_line(ThChannel *channel, const char *start, gint64 deadline, GError **error)
@@ -131,6 +150,7 @@ static ThChannel *become_keeper(const ThStation *station, char *const *command)
     return channel;
 }
 
+/* A slave greets us before it has anything to do with the master, so this is its own fault. */
 static void fail(ThStation *station, const char *cause)
 {
     if (th_station_works(station))
@@ -182,6 +202,7 @@ static int start_slaves_on_request(int request)
     pvm_bufinfo(request, &bytes, &tag, &master);
     pvm_upkint(&count, 1, 1);
     count = CLAMP(count, 0, TH_MAX_HOSTS);
+    th_watchdog_allow(hoster.watchdog, hoster.deployment->start_seconds + hoster.step_seconds, NULL);
     for (int i = 0; i < count; i++)
         slaves[i] = start_slave();
 
@@ -195,8 +216,11 @@ static int start_slaves_on_request(int request)
             slave->channel ? await_line(slave->channel, SLAVE_GREETING, deadline, &error) : NULL;
         if (error)
             fail(slave->station, error->message);
+        if (greeting)
+            th_watchdog_watch(hoster.watchdog, slave->channel, slave->station);
         pvm_packf("%d %s", slave->tid, greeting ? greeting : "PvmCantStart");
     }
+    th_watchdog_allow(hoster.watchdog, hoster.step_seconds, count == 1 ? slaves[0].station : NULL);
 
     struct pvmminfo about_request, about_reply;
     pvm_getminfo(request, &about_request);
@@ -219,11 +243,26 @@ static void register_as_hoster(void)
     pvm_setcontext(context);
 }
 
-void th_start_slaves(GPtrArray *keepers, const ThDeployment *deployment)
+static void add_hosts(const ThAttempt *attempt, char **names, ThStation **stations, int count)
 {
+    int results[TH_MAX_HOSTS] = {0};
+
+    th_watchdog_allow(attempt->watchdog, attempt->step_seconds, NULL);
+    int added = pvm_addhosts(names, count, results);
+    for (int i = 0; i < count; i++) {
+        if (results[i] >= 0 && added >= 0)
+            continue;
+        g_autofree char *cause = th_describe_pvm_error(MIN(results[i], added));
+        th_attempt_blame(attempt, stations[i], g_strdup_printf(_("its pvmd does not start\n%s"), cause),
+                         NULL);
+    }
+}
+
+void th_start_slaves(const ThAttempt *attempt)
+{
+    const ThDeployment *deployment = attempt->deployment;
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) stations = g_ptr_array_new();
-    int results[TH_MAX_HOSTS] = {0};
 
     for (guint place = 1; place < deployment->stations->len; place++) {
         if (!th_station_works(deployment->stations->pdata[place]))
@@ -234,18 +273,13 @@ void th_start_slaves(GPtrArray *keepers, const ThDeployment *deployment)
     if (names->len == 0)
         return;
 
-    hoster.keepers = keepers;
-    hoster.deployment = deployment;
+    hoster = *attempt;
     pvm_setopt(PvmResvTids, 1);
     int handler = pvm_addmhf(-1, SM_STHOST, -1, start_slaves_on_request);
     register_as_hoster();
-    int added = pvm_addhosts((char **)names->pdata, (int)names->len, results);
+    guint batch = attempt->adds_singly ? 1 : names->len;
+    for (guint i = 0; i < names->len && !th_attempt_is_spoilt(attempt); i += batch)
+        add_hosts(attempt, (char **)names->pdata + i, (ThStation **)stations->pdata + i, (int)batch);
     pvm_delmhf(handler);
     pvm_setopt(PvmResvTids, 0);
-
-    for (guint i = 0; i < names->len; i++) {
-        g_autofree char *cause = g_strdup_printf(_("PVM gives error %d"), MIN(results[i], added));
-        if (results[i] < 0 || added < 0)
-            fail(stations->pdata[i], cause);
-    }
 }

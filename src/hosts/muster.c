@@ -4,7 +4,6 @@
 #include <math.h>
 
 #define USUAL_TIMEOUT 5.0
-#define MOST_TRIES 5
 #define LEAST_START_SECONDS 4
 #define LONGEST_PENALTY 3600
 /* A host that does not answer is asked ever more seldom, down to this. */
@@ -127,18 +126,16 @@ static void choose_members(ThMuster *muster, const bool *is_absent)
         muster->members[host].is_out &= muster->deployment->pool->is_joined;
 }
 
-static bool try_to_restart(ThMuster *muster, GError **error)
+static bool restart(ThMuster *muster, GError **error)
 {
     g_autoptr(GString) warnings = g_string_new(NULL);
 
-    th_machine_halt(muster->machine);
     for (Member *member = muster->members; member < muster->members + muster->lineup->n_hosts; member++) {
         g_ptr_array_set_size(member->station->findings, 0);
         if (member->is_out)
             th_station_find(member->station, TH_FINDING_FAULT, "unreachable", g_strdup(_("it was lost")),
                             NULL);
     }
-    th_deployment_renew(muster->deployment);
     return th_machine_restart(muster->machine, muster->deployment, error) &&
            (th_station_works(muster->members[0].station) ||
             th_deployment_review(muster->deployment, warnings, error));
@@ -150,12 +147,9 @@ static ThLink *regroup(ThRegrouper *regrouper, const bool *is_absent, bool *has_
     g_autoptr(GError) cause = NULL;
 
     choose_members(muster, is_absent);
-    for (int n_tries = 1; !try_to_restart(muster, &cause); n_tries++) {
-        if (n_tries == MOST_TRIES || *muster->options->interrupted) {
-            th_refuse(error, _("the hosts do not start again\n%s"), cause->message);
-            return NULL;
-        }
-        g_clear_error(&cause);
+    if (!restart(muster, &cause)) {
+        th_refuse(error, _("the hosts do not start again\n%s"), cause->message);
+        return NULL;
     }
 
     for (int host = 0; host < muster->lineup->n_hosts; host++) {

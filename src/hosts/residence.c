@@ -37,11 +37,11 @@ int th_residence_enrol(ThResidence *residence, int seconds)
     int tid = pvm_mytid(), ready;
 
     if (write(residence->socket, &tid, sizeof tid) != sizeof tid)
-        return 0;
+        return -1;
     while ((ready = poll(&(struct pollfd){residence->socket, POLLIN}, 1, seconds * 1000)) < 0 &&
            errno == EINTR)
         continue;
-    return ready > 0 && read(residence->socket, &tid, sizeof tid) == sizeof tid ? MAX(tid, 0) : 0;
+    return ready > 0 && read(residence->socket, &tid, sizeof tid) == sizeof tid ? MAX(tid, 0) : -1;
 }
 
 void th_residence_free(ThResidence *residence)

@@ -24,6 +24,7 @@ typedef struct {
     GPtrArray *findings;
     int slots;
     bool shares_cores;
+    bool is_doubted;  /* It seems to have spoilt an attempt to start the PVM in hand. */
     bool keeps_place; /* Among a link's peers, even while it does not work. */
 
     /* What follows is NULL until it is known. The strings are the station's. */

@@ -12,6 +12,9 @@
 static const char usual_questions[] =
     "tell() { printf 'thence %s=%s\\n' \"$1\" \"$2\"; }\n"
     "exec 2>/dev/null\n"
+    /* A hostfile's paths may name these, which PVM sets for itself. */
+    "[ -d \"$PVM_ROOT\" ] || PVM_ROOT=/usr/lib/pvm3\n"
+    "PVM_ARCH=${PVM_ARCH:-$(\"$PVM_ROOT/lib/pvmgetarch\" || pvmgetarch)}\n"
     "tell connection \"$SSH_CONNECTION\"\n"
     "tell machine \"$(cat /proc/sys/kernel/random/boot_id) $(readlink /proc/self/ns/net)\"\n"
     "tell cores \"$(env -u OMP_NUM_THREADS -u OMP_THREAD_LIMIT nproc)\"\n"

@@ -122,7 +122,7 @@ static void add_arg(ThElement *routine, const Function *function, guint position
         return;
     }
     g_autofree char *shape = shape_of(function, position, &guesses_shape);
-    ThUse use = defined->is_const ? (ThUse){true} : th_effects_use(function->effects, (int)position);
+    ThUse use = defined->is_const ? (ThUse){true} : th_modref_use(function->effects, (int)position);
     /* A scalar `in` would be passed by value. */
     if (!shape && !use.is_written)
         th_survey_add_arg(routine, name, type_of(defined), "1", TH_INTENT_IN, true, false);
@@ -157,10 +157,10 @@ static void declare(ThSurvey *survey, const char *name, const ThDefinition *defi
     if (!routine)
         return;
 
-    Function function = {definition, th_effects_of(survey, name)};
+    Function function = {definition, th_modref_of(survey, name)};
     find_code(&function, name, survey->code);
     th_element_set(routine, "returns", type_of(&definition->result));
-    if (th_effects_are_pure(function.effects))
+    if (th_modref_is_pure(function.effects))
         th_element_set(routine, "pure", "true");
     for (guint i = 0; i < definition->parameters->len; i++)
         add_arg(routine, &function, i);

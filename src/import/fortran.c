@@ -160,7 +160,7 @@ static ThIntent intent_of(const Procedure *procedure, const char *name, int posi
         return has(arg, "DUMMY\\(OUT\\)") ? TH_INTENT_OUT : TH_INTENT_INOUT;
 
     /* What is known of a descriptor says nothing of its elements. */
-    ThUse use = th_effects_use(is_assumed_shape(arg) ? NULL : procedure->effects, position);
+    ThUse use = th_modref_use(is_assumed_shape(arg) ? NULL : procedure->effects, position);
     *is_guess = use.is_written;
     return g_hash_table_contains(procedure->used_sizes, name) ? TH_INTENT_IN
                                                               : th_guess_intent(use, arg->array != NULL);
@@ -255,7 +255,7 @@ static void declare(ThSurvey *survey, const Unit *unit, const Unit *module)
         return;
     }
 
-    g_autofree char *effects = th_effects_of(survey, link_name);
+    g_autofree char *effects = th_modref_of(survey, link_name);
     Procedure procedure = {survey, unit, module ? module->name : NULL, effects};
     g_auto(GStrv) names = g_strsplit(symbol->arguments, " ", -1);
     const Symbol *result = !has(symbol, "FUNCTION") ? NULL
@@ -271,7 +271,7 @@ static void declare(ThSurvey *survey, const Unit *unit, const Unit *module)
     th_element_set(routine, "returns", result ? type_of(result) : NULL);
     th_element_set(routine, "language", "fortran");
     th_element_set(routine, "module", procedure.module);
-    if (has(symbol, "PURE|IMPLICIT-PURE") || th_effects_are_pure(effects))
+    if (has(symbol, "PURE|IMPLICIT-PURE") || th_modref_is_pure(effects))
         th_element_set(routine, "pure", "true");
     add_args(&procedure, names, routine);
 }

@@ -3,6 +3,7 @@
 #include "compiler/cache.h"
 #include "coordinator/error.h"
 #include "editing/names.h"
+#include "effects/effects.h"
 #include "import/survey.h"
 #include "language/check.h"
 #include "language/lexer.h"
@@ -111,9 +112,13 @@ static ThPlan *plan_build(const ThDocument *program, GError **error)
 
     outline->path = g_strdup(program->path);
     outline->root = th_element_copy_alone(program->root);
+    outline->root->line = program->root->line;
     TH_FOR_CHILDREN (element, program->root) {
-        if (th_tag_is_for_build(element->tag) || element->tag == TH_TAG_USE)
-            th_element_insert(outline->root, th_element_copy(element), NULL);
+        if (!th_tag_is_for_build(element->tag) && element->tag != TH_TAG_USE)
+            continue;
+        ThElement *copy = th_element_copy(element);
+        copy->line = element->line;
+        th_element_insert(outline->root, copy, NULL);
     }
     th_element_insert(outline->root, th_element_new("graph"), NULL);
     ThPlan *plan = th_check(outline, diagnostics);
@@ -147,6 +152,7 @@ static bool survey_source(ThBuilder *builder, const ThDocument *program, const c
     g_autofree char *effects = read_product(builder, "effects");
     g_autofree char *code = read_product(builder, "code");
     th_definitions_read(definitions, object, &source);
+    th_builder_examine(builder, &source, absolute, builder->definitions);
     (is_fortran ? th_survey_fortran
                 : th_survey_c)(&(ThSurvey){import, program->root, path, definitions, effects, code, builder});
 
@@ -167,8 +173,7 @@ static bool survey_sources(ThBuilder *builder, const ThDocument *program, char *
     for (const ThSource *source = builder->plan->sources;
          source < builder->plan->sources + builder->plan->n_sources; source++) {
         g_autofree char *absolute = th_absolute_path(source->path);
-        if (source->language == TH_LANGUAGE_FORTRAN)
-            th_builder_compile(builder, source->language, "-fsyntax-only", absolute, "survey.o");
+        th_builder_examine(builder, source, absolute, NULL);
     }
     for (; *paths; paths++)
         g_ptr_array_add(left, *paths);
@@ -185,6 +190,58 @@ static bool survey_sources(ThBuilder *builder, const ThDocument *program, char *
     for (guint i = 0; i < left->len; i++)
         g_string_append_printf(builder->log, _("%s: error: it does not compile\n"), (char *)left->pdata[i]);
     return left->len == 0;
+}
+
+static bool is_written_anywhere(ThAnalyser *analyser, const ThGimple *gimple, const ThMemory *memory)
+{
+    g_autoptr(GList) names = g_hash_table_get_keys(gimple->functions);
+
+    for (const GList *name = names; name; name = name->next) {
+        if (th_memory_find_overlap(th_effects_of(analyser, name->data)->sets[TH_EFFECT_WRITES], memory))
+            return true;
+    }
+    return false;
+}
+
+/* A table that has its values from the start, and that nothing writes, is as good as a constant. */
+static const ThMemory *find_state(ThAnalyser *analyser, const ThGimple *gimple, const ThEffects *effects)
+{
+    TH_FOR_MEMORY (memory, effects ? effects->sets[TH_EFFECT_READS] : NULL) {
+        if (memory->kind != TH_MEMORY_ARGUMENT && !strstr(memory->name, "___vtab_") &&
+            (!g_hash_table_contains(gimple->initialised, memory->name) ||
+             is_written_anywhere(analyser, gimple, memory)))
+            return memory;
+    }
+    return NULL;
+}
+
+/* To Fortran and to GCC, a routine that only reads static data is pure. But a pure call runs ahead of the one
+ * that writes them. */
+static void review_purity(const ThBuilder *builder, ThImport *import)
+{
+    g_autoptr(ThAnalyser) analyser = th_analyser_new(builder->gimple);
+
+    TH_FOR_CHILDREN (element, import->additions) {
+        if (!th_element_get(element, "pure"))
+            continue;
+        ThRoutine routine = {
+            .language = th_element_get(element, "language") ? TH_LANGUAGE_FORTRAN : TH_LANGUAGE_C,
+            .symbol = th_element_text_of(element, th_element_get(element, "symbol") ? "symbol" : "name"),
+            .module = th_element_get(element, "module")};
+        const ThDefinition *definition = th_definition_of(&routine, builder->definitions);
+        const ThMemory *state =
+            definition ? find_state(analyser, builder->gimple, th_effects_of(analyser, definition->link_name))
+                       : NULL;
+        if (!state)
+            continue;
+        g_autofree char *name = th_memory_describe(state);
+        g_string_append_printf(
+            import->omissions,
+            _("%s: '%s' is not declared pure, since it reads %s; it may be, if only a setup "
+              "writes that\n"),
+            definition->file, routine.symbol, name);
+        th_element_set(element, "pure", NULL);
+    }
 }
 
 static bool check_paths(char **paths, GError **error)
@@ -204,7 +261,7 @@ static bool check_paths(char **paths, GError **error)
 ThImport *th_import(const ThDocument *program, char **paths, GError **error)
 {
     g_autoptr(ThPlan) plan = check_paths(paths, error) ? plan_build(program, error) : NULL;
-    g_autoptr(ThCacheEntry) entry = plan ? th_cache_open("import", error) : NULL;
+    g_autoptr(ThCacheEntry) entry = plan ? th_cache_open("import", NULL, error) : NULL;
     const char *directory = entry ? th_cache_begin(entry, error) : NULL;
     if (!directory)
         return NULL;
@@ -217,6 +274,7 @@ ThImport *th_import(const ThDocument *program, char **paths, GError **error)
     th_builder_start(&builder, directory);
     bool is_sound = survey_sources(&builder, program, paths, import) ||
                     th_refuse(error, "%s", g_strchomp(builder.log->str));
+    review_purity(&builder, import);
     th_builder_clear(&builder);
 
     TH_FOR_SUBTREE (element, import->additions) {

@@ -1,7 +1,7 @@
 /* What the parts of an import share:
  *
  *   import.c    compiles each source, and asks GCC to write down what it finds
- *   effects.c   reads what its optimiser knows that each routine reads and writes
+ *   modref.c    reads what its optimiser knows that each routine reads and writes
  *   fortran.c   declares routines from gfortran's tables of symbols, with bounds.c
  *   c.c         declares routines from the debugging information, and from the lowered code */
 #pragma once
@@ -26,11 +26,11 @@ typedef struct {
     bool is_always_set;       /* Its first element is. */
 } ThUse;
 
-/* effects.c. The lines on the routine with that linker's name, or NULL. */
-char *th_effects_of(const ThSurvey *survey, const char *link_name);
+/* modref.c. The lines on the routine with that linker's name, or NULL. */
+char *th_modref_of(const ThSurvey *survey, const char *link_name);
 /* Both take NULL. */
-bool th_effects_are_pure(const char *effects);
-ThUse th_effects_use(const char *effects, int arg);
+bool th_modref_is_pure(const char *effects);
+ThUse th_modref_use(const char *effects, int arg);
 
 /* import.c. Returns NULL if the program has the routine already. */
 ThElement *th_survey_add_routine(ThSurvey *survey, const char *symbol, const char *module);

@@ -176,6 +176,11 @@ static ThBody *check_body(ThChecker *checker, const ThElement *parent, ThStep *b
         if (declares_variable(element))
             undeclare(checker, element, "name");
     }
+    const ThReducer *reducer = block ? block->reducers : NULL;
+    TH_FOR_CHILDREN (element, parent) {
+        if (reducer && element->tag == TH_TAG_REDUCE && checker->diagnostics->n_errors == 0)
+            th_foresee_idle_reduction(checker, element, reducer++);
+    }
     return body;
 }
 
@@ -205,4 +210,6 @@ void th_check_graph(ThChecker *checker)
         graph->args[i].making = th_making_of(checker, &graph->args[i], graph->body);
     if (checker->diagnostics->n_errors == 0)
         g_hash_table_foreach(checker->unsized, report_unsized, checker);
+    if (checker->diagnostics->n_errors == 0)
+        th_foresee_dataflow(checker);
 }

@@ -13,6 +13,7 @@
  *   expressions.c   names and types
  *   functions.c     built-in functions
  *   foresight.c     races and bad values that show without running
+ *   dataflow.c      values that are read before they are written, and races that involve blocks
  *   independence.c  variables that can have no race */
 #pragma once
 
@@ -55,8 +56,9 @@ struct ThChecker {
     /* The attribute in hand. */
     const ThElement *element;
     const char *attribute;
-    const ThStep *step;  /* NULL in an arg's shape and in a setup, which may name only parameters. */
-    GArray *mentions;    /* Of ThMention, by the step in hand. */
+    const ThStep *step; /* NULL in an arg's shape and in a setup, which may name only parameters. */
+    GArray *mentions;   /* Of ThMention, by the step in hand. */
+    GArray *all_mentions;
     GHashTable *unsized; /* From an open variable that nothing has sized so far to its element. */
 };
 
@@ -161,6 +163,14 @@ void th_foresee_value(ThChecker *checker, const ThSyntax *syntax, const ThExpr *
 void th_foresee_section(ThChecker *checker, const ThSyntax *syntax, const ThSection *section);
 /* Takes the mentions of each node of a body, in the body's order. `seen` starts as NULL. */
 void th_foresee_races(ThChecker *checker, GHashTable **seen);
+
+/* Whether it has a value without running. It may be NULL. */
+bool th_is_constant(const ThExpr *expr, int64_t *integer);
+
+/* dataflow.c. The first takes a reduction once its fan's body is checked, and the second a graph that has no
+ * errors. */
+void th_foresee_idle_reduction(ThChecker *checker, const ThElement *element, const ThReducer *reducer);
+void th_foresee_dataflow(ThChecker *checker);
 
 /* independence.c. Takes all the sections of a program that has no errors. */
 void th_prove_independence(const GPtrArray *sections);

@@ -113,8 +113,13 @@ bool th_check_shape(ThChecker *checker, const ThElement *element, ThDeclaration 
 
     declaration->rank = 0;
     for (const ThSyntax *extent = parse->root->first; extent; extent = extent->next, declaration->rank++) {
+        bool is_least = extent->kind == TH_SYNTAX_AT_LEAST;
+        declaration->may_exceed |= (unsigned)is_least << declaration->rank;
+        if (is_least && element->parent->tag != TH_TAG_ROUTINE)
+            return th_reject(checker, extent, _("only a routine's arg may have '>=' before an extent"));
         if (extent->kind != TH_SYNTAX_BLANK)
-            declaration->shape[declaration->rank] = th_check_integer(checker, extent);
+            declaration->shape[declaration->rank] =
+                th_check_integer(checker, is_least ? extent->first : extent);
         else if (element->parent->tag == TH_TAG_PROGRAM && declaration->intent != TH_INTENT_OUT)
             th_report_error(
                 checker->diagnostics, th_site_of(checker, extent),

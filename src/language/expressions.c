@@ -191,6 +191,7 @@ static ThExpr *make_section(ThChecker *checker, const ThSyntax *syntax, ThDeclar
 
     ThMention mention = {section, th_site_of(checker, syntax), syntax->n_children == 0};
     g_array_append_val(checker->mentions, mention);
+    g_array_append_val(checker->all_mentions, mention);
     variable->contested |= writes && section->outermost_level != TH_NEVER_CONCURRENT;
     th_foresee_section(checker, syntax, section);
 
@@ -252,7 +253,8 @@ ThExpr *th_require_number(ThChecker *checker, const ThSyntax *syntax, ThExpr *ex
         return th_reject(checker, syntax,
                          _("complex values can only be passed and copied; compute in a routine"));
     if (expr && expr->kind == TH_VALUE_STRING)
-        return th_reject(checker, syntax, _("a string can only be passed to a routine"));
+        return th_reject(checker, syntax,
+                         _("a string can only be passed to a routine, or compared with another by == or !="));
     return expr;
 }
 
@@ -281,8 +283,13 @@ ThExpr *th_new_operation(ThChecker *checker, ThOp op, ThExpr *left, ThExpr *righ
 
 ThExpr *th_check_operation(ThChecker *checker, const ThSyntax *syntax, ThOp op)
 {
-    ThExpr *result = th_check_number(checker, syntax->first);
+    ThExpr *result = th_check_value(checker, syntax->first);
 
+    if (result && result->kind == TH_VALUE_STRING && (op == TH_OP_EQUAL || op == TH_OP_NOT_EQUAL)) {
+        ThExpr *other = th_check_stored(checker, syntax->last, TH_STRING, _("the left side"));
+        return other ? th_new_operation(checker, op, result, other) : NULL;
+    }
+    result = th_require_number(checker, syntax->first, result);
     if (syntax->n_children == 1)
         return result ? th_new_operation(checker, op, result, NULL) : NULL;
     for (const ThSyntax *operand = syntax->first->next; operand; operand = operand->next) {

@@ -83,6 +83,7 @@ static ThChecker *add_file(ThPlan *plan, GPtrArray *files, const ThDocument *doc
         .ids = g_hash_table_new(g_str_hash, g_str_equal),
         .names = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free),
         .mentions = g_array_new(FALSE, FALSE, sizeof(ThMention)),
+        .all_mentions = g_array_new(FALSE, FALSE, sizeof(ThMention)),
         .unsized = g_hash_table_new(NULL, NULL),
     };
     *checker->graph = (ThGraph){.path = checker->path, .prefix = "", .number = -1};
@@ -219,6 +220,7 @@ void th_close_files(GPtrArray *files)
         g_hash_table_unref(checker->names);
         g_hash_table_unref(checker->unsized);
         g_array_unref(checker->mentions);
+        g_array_unref(checker->all_mentions);
         g_free(checker);
     }
     g_ptr_array_unref(files);

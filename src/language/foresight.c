@@ -18,7 +18,7 @@ void th_foresee_value(ThChecker *checker, const ThSyntax *syntax, const ThExpr *
     g_free(evaluator.error);
 }
 
-static bool is_constant(const ThExpr *expr, int64_t *integer)
+bool th_is_constant(const ThExpr *expr, int64_t *integer)
 {
     ThEvaluator evaluator = {0};
     bool known = expr && th_evaluate_integer(&evaluator, expr, integer) == TH_KNOWN;
@@ -31,11 +31,11 @@ static bool is_out_of_bounds(const ThSection *section, int d)
 {
     int64_t extent = INT64_MAX, lo = 0, hi = 0;
 
-    is_constant(section->variable->shape[d], &extent);
-    if (is_constant(section->lo[d], &lo) &&
+    th_is_constant(section->variable->shape[d], &extent);
+    if (th_is_constant(section->lo[d], &lo) &&
         (lo < 0 || lo > extent || (lo == extent && !(section->slices >> d & 1))))
         return true;
-    return is_constant(section->hi[d], &hi) && (hi < lo || hi > extent);
+    return th_is_constant(section->hi[d], &hi) && (hi < lo || hi > extent);
 }
 
 /* Whether its value could differ between the runs of a body of that depth. */

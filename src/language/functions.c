@@ -82,6 +82,16 @@ static ThExpr *check_choice(ThChecker *checker, const ThSyntax *syntax, const Fu
     return choice;
 }
 
+static ThExpr *check_initial(ThChecker *checker, const ThSyntax *syntax, const Function *function)
+{
+    ThExpr *string = th_check_stored(checker, syntax->first, TH_STRING, _("the arg of 'initial'"));
+    ThExpr *initial = string ? th_new_operation(checker, TH_OP_INITIAL, string, NULL) : NULL;
+
+    if (initial)
+        initial->kind = TH_VALUE_STRING;
+    return initial;
+}
+
 static ThExpr *check_extent(ThChecker *checker, const ThSyntax *syntax, const Function *function)
 {
     ThExpr *extent = th_check_extent(checker, syntax->first);
@@ -115,6 +125,7 @@ static ThExpr *refuse_assertion(ThChecker *checker, const ThSyntax *syntax, cons
     X(sum, check_reduction, 1, 1, "a", TH_OP_REDUCE)                                                         \
     X(if, check_choice, 3, 3, "i < n, x, y")                                                                 \
     X(extent, check_extent, 1, 2, "a, 0")                                                                    \
+    X(initial, check_initial, 1, 1, "option")                                                                \
     X(assert, refuse_assertion, 0, G_MAXINT, "")                                                             \
     MATH(sqrt)                                                                                               \
     MATH(exp)                                                                                                \

@@ -171,8 +171,10 @@ static char *parse_row(ArrayParser *parser, int depth)
 
 char *th_parse_array(const char *text, const ThDeclaration *arg, ThArray **array)
 {
-    g_autofree char *whole =
-        strchr(text, '[') || !strchr(text, ',') ? g_strdup(text) : g_strconcat("[", text, "]", NULL);
+    /* One value is an array of one, whatever the rank. */
+    bool is_bare = !strchr(text, '[') && *skip_blanks(text) != '\0';
+    int depth = !is_bare ? 0 : strchr(text, ',') ? 1 : arg->rank;
+    g_autofree char *whole = g_strdup_printf("%.*s%s%.*s", depth, "[[[[[[[[", text, depth, "]]]]]]]]");
     g_autoptr(GByteArray) elements = g_byte_array_new();
     ArrayParser parser = {whole, arg, .elements = elements};
     char *refusal = parse_row(&parser, 0);

@@ -323,9 +323,15 @@ static ThSyntax *expression(Parser *parser)
     return chain(parser, operators, conjunction);
 }
 
-/* extent = "*" | expression */
+/* extent = "*" | [">="] expression */
 static ThSyntax *extent(Parser *parser)
 {
+    if (at(parser, ">=")) {
+        ThSyntax *least = new_node(parser, TH_SYNTAX_AT_LEAST, parser->token.start);
+        advance(parser);
+        add_child(parser, least, expression(parser));
+        return least;
+    }
     if (!at(parser, "*"))
         return expression(parser);
     ThSyntax *any = new_node(parser, TH_SYNTAX_BLANK, parser->token.start);

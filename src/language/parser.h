@@ -14,6 +14,7 @@ typedef enum {
     TH_SYNTAX_OPERATION,
     TH_SYNTAX_SLICE,
     TH_SYNTAX_BLANK, /* The missing end of a slice, or the `*` of a shape. */
+    TH_SYNTAX_AT_LEAST,
 } ThSyntaxKind;
 
 typedef struct ThSyntax {
@@ -31,7 +32,7 @@ typedef enum {
     TH_GRAMMAR_EXPRESSION, /* expression */
     TH_GRAMMAR_CALL,       /* [expression "="] expression */
     TH_GRAMMAR_RANGE,      /* expression ":" expression [":" expression] */
-    TH_GRAMMAR_SHAPE,      /* (expression | "*") {"," (expression | "*")} */
+    TH_GRAMMAR_SHAPE,      /* extent {"," extent}, where extent = [">="] expression | "*" */
 } ThGrammar;
 
 typedef struct {

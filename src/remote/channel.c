@@ -1,5 +1,7 @@
 #include "remote/channel.h"
 
+#include "coordinator/error.h"
+
 #include <errno.h>
 #include <glib/gstdio.h>
 #include <poll.h>
@@ -32,12 +34,17 @@ static void set_up_child(void *is_keeper)
 ThChannel *th_channel_open(const char *const *command, int socket, bool is_keeper, GError **error)
 {
     ThChannel channel = {.is_keeper = is_keeper};
+    g_autoptr(GError) cause = NULL;
 
     if (!g_spawn_async_with_pipes_and_fds(
             NULL, command, NULL, G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_CLOEXEC_PIPES | G_SPAWN_SEARCH_PATH,
             set_up_child, GINT_TO_POINTER(is_keeper), -1, -1, -1, &socket, (const int[]){3}, socket >= 0,
-            &channel.pid, &channel.input, &channel.output, NULL, error))
+            &channel.pid, &channel.input, &channel.output, NULL, &cause)) {
+        g_autofree char *limit =
+            g_error_matches(cause, G_SPAWN_ERROR, G_SPAWN_ERROR_FORK) ? th_describe_errno(EAGAIN) : NULL;
+        th_refuse(error, "%s", limit ? limit : cause->message);
         return NULL;
+    }
     channel.unread = g_string_new(NULL);
     return g_memdup2(&channel, sizeof channel);
 }
@@ -74,6 +81,11 @@ char *th_channel_read_line(ThChannel *channel, gint64 deadline)
     char *line = g_strndup(unread->str, (gsize)(end - unread->str));
     g_string_erase(unread, 0, end + 1 - unread->str);
     return line;
+}
+
+bool th_channel_has_ended(const ThChannel *channel)
+{
+    return poll(&(struct pollfd){channel->output}, 1, 0) > 0;
 }
 
 void th_channel_hang_up(ThChannel *channel)

@@ -14,6 +14,9 @@ bool th_channel_write(ThChannel *channel, const char *text);
 /* NULL at the end of the output, or at the deadline, which is by g_get_monotonic_time(). */
 char *th_channel_read_line(ThChannel *channel, gint64 deadline);
 
+/* Whether its output has closed. Any thread may ask. */
+bool th_channel_has_ended(const ThChannel *channel);
+
 /* Ends its input. To end many quickly, do this to all before closing any. */
 void th_channel_hang_up(ThChannel *channel);
 /* Likewise, but closing it will not wait for the other end, unless it is a keeper. */

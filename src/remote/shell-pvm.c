@@ -21,7 +21,7 @@ G_LOCK_DEFINE_STATIC(libpvm);
 static int spawn(char *host, char *script)
 {
     static int last_tag = FIRST_TAG;
-    g_autoptr(ThWatchdog) watchdog = th_watchdog_start(TH_SHELL_SECONDS, NULL);
+    g_autoptr(ThWatchdog) watchdog = th_watchdog_start(TH_SHELL_SECONDS, NULL, NULL);
     int tid, listener = pvm_setopt(PvmOutputTid, pvm_mytid());
 
     pvm_setopt(PvmOutputCode, ++last_tag);

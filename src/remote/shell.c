@@ -63,9 +63,9 @@ void th_script_add_path(GString *script, const char *path)
 
     g_string_append(script, " ''");
     for (int i = 0; pieces[i]; i++) {
-        g_autofree char *quoted = i % 2 == 0
-                                      ? g_shell_quote(pieces[i])
-                                      : g_strdup_printf("\"%s\"", pieces[i][0] == '~' ? "$HOME" : pieces[i]);
+        const char *name = pieces[i][0] == '~' ? "HOME" : pieces[i] + strspn(pieces[i], "${");
+        g_autofree char *quoted = i % 2 == 0 ? g_shell_quote(pieces[i])
+                                             : g_strdup_printf("\"${%.*s?}\"", (int)strcspn(name, "}"), name);
         g_string_append(script, quoted);
     }
 }

@@ -36,7 +36,8 @@ bool th_shell_get(ThShell *shell, const char *from, const char *to, GString *err
 void th_script_add(GString *script, const char *word);
 /* Likewise for each word of a text that is quoted as for a shell. Nothing in it is expanded. */
 void th_script_add_words(GString *script, const char *text);
-/* Like the first, but the host expands a leading ~, and $NAME and ${NAME}. */
+/* Like the first, but the host expands a leading ~, and $NAME and ${NAME}. One that is not set there ends
+ * the shell. */
 void th_script_add_path(GString *script, const char *path);
 
 /* For the shells that have only the output to go by. The first makes a script end by printing its status;

@@ -18,7 +18,7 @@ static bool read_as(const ThArrayFormat *format, const char *bytes, size_t lengt
 {
     const char *path = fuzz_file(bytes, length);
     g_autoptr(GError) error = NULL;
-    g_autoptr(ThArray) array = format->read(path, type, rank, &error);
+    g_autoptr(ThArray) array = format->read(path, type, rank, NULL, &error);
 
     if (!array) {
         g_assert_true(g_str_has_prefix(error->message, path) && g_utf8_validate(error->message, -1, NULL));
@@ -26,7 +26,7 @@ static bool read_as(const ThArrayFormat *format, const char *bytes, size_t lengt
     }
     g_autoptr(GBytes) written = write_array(format, array);
     path = fuzz_file(g_bytes_get_data(written, NULL), g_bytes_get_size(written));
-    g_autoptr(ThArray) again = format->read(path, type, array->view.rank, &error);
+    g_autoptr(ThArray) again = format->read(path, type, array->view.rank, NULL, &error);
     g_assert_no_error(error);
     g_autoptr(GBytes) rewritten = write_array(format, again);
     g_assert_true(g_bytes_equal(written, rewritten));

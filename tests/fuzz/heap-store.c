@@ -86,6 +86,16 @@ void *th_store_pin(const ThStore *store, const ThBlock *block)
     return (void *)block;
 }
 
+int64_t th_store_limit_hit(const ThStore *store)
+{
+    return -1;
+}
+
+void th_store_unshare(void)
+{
+    g_assert_not_reached();
+}
+
 void th_store_unpin(void)
 {
 }

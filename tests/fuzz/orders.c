@@ -72,12 +72,12 @@ bool fuzz_orders(const char *bytes, size_t length)
     atomic_bool halts_at[2] = {false};
     ThAgent agent = {
         .link = &(ThLink){.send = check_sent}, .board = board, .n_hosts = N_HOSTS, .n_halting_steps = 1};
-    ThExecutor *executor = th_executor_new(board, NULL, stubs);
+    ThExecutor *executor = th_executor_new(board, NULL, NULL, stubs);
     bool succeeded = true;
 
     board->halts_at = halts_at;
     board->guards_calls = g_strstr_len(bytes, (gssize)length, "guard") != NULL;
-    agent.crew = th_crew_new(board, &agent.reports, "", false, 0);
+    agent.crew = th_crew_new(board, &agent.reports, (ThProgram){0}, false);
     for (char **line = lines; *line; line++) {
         obey(&agent, *line);
         succeeded &= work(board, executor);

@@ -53,7 +53,8 @@ static ThArray *read_saved(const ThTraceOutput *record, GError **error)
     }
 
     const ThArrayFormat *format = th_array_format_for(record->path, view->rank, error);
-    g_autoptr(ThArray) array = format ? format->read(record->path, record->type, view->rank, error) : NULL;
+    g_autoptr(ThArray) array =
+        format ? format->read(record->path, record->type, view->rank, NULL, error) : NULL;
     if (!array || (array->view.rank == view->rank && !array->column_major &&
                    memcmp(array->view.extents, view->extents, view->rank * sizeof *view->extents) == 0))
         return g_steal_pointer(&array);
@@ -88,22 +89,13 @@ bool th_output_load_finish(GAsyncResult *result, GError **error)
     return output->loaded;
 }
 
-static bool save_numbers(const ThArray *array, const char *path, GError **error)
-{
-    ThOutputFile *file = th_output_file_new(path, array->view.rank, error);
-    bool saved = file && th_output_file_draft(file, array, error) && th_output_file_commit(file, error);
-
-    g_clear_pointer(&file, th_output_file_free);
-    return saved;
-}
-
 static void save_in_thread(GTask *task, void *source, void *data, GCancellable *cancellable)
 {
     const Saving *saving = data;
     GError *error = NULL;
 
     if (saving->image ? th_save_png(saving->image, saving->path, &error)
-                      : save_numbers(saving->output->record.array, saving->path, &error))
+                      : th_save_array(saving->path, saving->output->record.array, &error))
         g_task_return_boolean(task, TRUE);
     else
         g_task_return_error(task, error);

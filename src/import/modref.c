@@ -1,6 +1,6 @@
 #include "import/survey.h"
 
-char *th_effects_of(const ThSurvey *survey, const char *link_name)
+char *th_modref_of(const ThSurvey *survey, const char *link_name)
 {
     g_autofree char *heading = g_strdup_printf(" (%s, funcdef_no=", link_name);
     const char *start = strstr(survey->effects, heading);
@@ -17,21 +17,21 @@ char *th_effects_of(const ThSurvey *survey, const char *link_name)
 }
 
 /* Of a routine that may do anything, GCC says nothing. Only stores through its args may be listed. */
-bool th_effects_are_pure(const char *effects)
+bool th_modref_is_pure(const char *effects)
 {
     return effects && strstr(effects, "stores:") && !strstr(effects, "Side effects") &&
            !strstr(effects, "Global memory written") &&
            !g_regex_match_simple("stores:(\n   .*)*\n +(Every|access:(?! Parm))", effects, G_REGEX_RAW, 0);
 }
 
-ThUse th_effects_use(const char *effects, int arg)
+ThUse th_modref_use(const char *effects, int arg)
 {
     g_autofree char *label = g_strdup_printf("parm %d flags:", arg);
     g_autofree char *kill = g_strdup_printf("  Parm %d param offset:0 offset:0 ", arg);
     const char *line = effects ? strstr(effects, label) : NULL;
     g_autofree char *flags = line ? g_strndup(line, strcspn(line, "\n")) : g_strdup("");
     /* The flags leave out what follows from a function's storing nothing at all. */
-    bool stores_nothing = th_effects_are_pure(effects) && !strstr(effects, "stores:\n   ");
+    bool stores_nothing = th_modref_is_pure(effects) && !strstr(effects, "stores:\n   ");
 
     if (strstr(flags, "unused"))
         return (ThUse){0};
