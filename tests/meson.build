@@ -10,6 +10,15 @@ support = declare_dependency(
   dependencies: [json_glib, core],
 )
 
+random_programs = files(
+  'random/declare.c',
+  'random/generate.c',
+  'random/interpret.c',
+  'random/routines.c',
+  'random/sample.c',
+  'random/write.c',
+)
+
 # Each test program, with what it needs beside test-NAME.c.
 tests = {
   'acceptance': [],
@@ -17,7 +26,7 @@ tests = {
   'arrays': [],
   'build': [],
   'calling': [],
-  'chaos': files('ordeal.c'),
+  'chaos': files('ordeal.c') + random_programs,
   'check': [],
   'checkpoints': files('ordeal.c'),
   'cli': [],
@@ -37,7 +46,7 @@ tests = {
   'pools': [],
   'predict': [],
   'processes': [],
-  'random': files('random/generate.c', 'random/interpret.c', 'random/routines.c', 'random/write.c'),
+  'random': random_programs,
   'remote': files('ordeal.c'),
   'scheduling': [],
   'shared-state': [],

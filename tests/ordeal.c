@@ -86,6 +86,14 @@ pid_t find_daemon(int host)
     return 0;
 }
 
+void signal_all_processes(int number)
+{
+    g_autoptr(GArray) pids = test_processes("");
+
+    for (guint i = 0; i < pids->len; i++)
+        kill(g_array_index(pids, pid_t, i), number);
+}
+
 void signal_host(int host, int number)
 {
     pid_t daemon = find_daemon(host);

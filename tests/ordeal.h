@@ -22,3 +22,5 @@ void await_text(const char *path, const char *text);
  * processes are in its group. */
 pid_t find_daemon(int host);
 void signal_host(int host, int number);
+/* As a batch system does, oldest first. */
+void signal_all_processes(int number);

@@ -1,8 +1,5 @@
 /* Random graphs on every kind of pool, against the interpreter in random/.
  *
- * A random graph is full of races. Its racing steps are taken out one by one, which gives two programs that
- * differ in one step: the last with a race, and the first without. Thence must tell them apart.
- *
  * THENCE_TEST_SEEDS=FIRST:END runs other seeds. */
 #include "random/graph.h"
 #include "support.h"
@@ -11,17 +8,21 @@
 
 #define USUAL_SEEDS (TEST_IS_BRIEF ? "40:55" : "0:40")
 #define RESUMING_SEEDS 3
+#define RACE "error: ([^\n]*: )?race: "
 
-/* With a snapshot at every turn, the run is killed after ever more calls, and resumed on another pool. */
+/* The run is killed after ever more calls, and resumed on another pool: by turns from a snapshot that is up
+ * to date, and from the journal. */
 static void assert_resumes(int status, const char *expected)
 {
     static const char *const pools[] = {"--hosts 2 --slots 1", "--serial", "--slots 2"};
 
     for (int n_calls = 2, turn = 0;; n_calls += n_calls / 2, turn++) {
-        g_autofree char *command = g_strdup_printf(
-            "touch doom; VICTIM=$$ LIFE=%d exec \"$THENCE\" run p.thence --checkpoint c%d --resume c%d "
-            "--checkpoint-every 0 %s",
-            n_calls, status, status, pools[turn % G_N_ELEMENTS(pools)]);
+        g_autofree char *command =
+            g_strdup_printf("touch doom; VICTIM=$$ LIFE=%d NAP=%d exec \"$THENCE\" run p.thence --checkpoint "
+                            "c%d --resume c%d "
+                            "%s %s",
+                            n_calls, turn % 2 * 1000, status, status, turn % 2 ? "" : "--checkpoint-every 0",
+                            pools[turn % G_N_ELEMENTS(pools)]);
         g_autoptr(Run) run = run_shell(command);
         assert_nothing_left(true);
         if (run->status == -SIGKILL)
@@ -42,30 +43,21 @@ static void assert_verdict(guint seed, int status, const char *expected)
 
 static void test_seed(const void *data)
 {
-    for (guint32 seed = GPOINTER_TO_UINT(data);; seed += 1U << 20) {
-        g_autoptr(Program) program = program_generate(seed);
-        Step *last_racer = NULL;
-        StepKind its_kind = STEP_NOTHING;
-        Verdict verdict;
+    guint seed = GPOINTER_TO_UINT(data);
+    g_auto(Sample) sample = sample_new(seed, 0);
 
-        while ((verdict = program_interpret(program)).racer && !verdict.too_long) {
-            last_racer = verdict.racer;
-            its_kind = last_racer->kind;
-            last_racer->kind = STEP_NOTHING;
-        }
-        g_autofree char *outputs = verdict.outputs;
-        if (verdict.too_long)
-            continue;
-
-        program_write(program);
-        assert_verdict(seed, 0, outputs);
-        if (last_racer) {
-            last_racer->kind = its_kind;
-            program_write(program);
-            assert_verdict(seed, 1, "error: [^\n]*: race: ");
-        }
+    program_write(sample.program);
+    assert_verdict(seed, 0, sample.verdict.outputs);
+    if (!sample.last_racer)
         return;
-    }
+    sample.last_racer->kind = sample.its_kind;
+    program_write(sample.program);
+    /* The plainest races are refused before the run. */
+    g_autoptr(Run) check = run_thence("check p.thence");
+    if (check->status == 0)
+        assert_verdict(seed, 1, RACE);
+    else
+        assert_status(check, 2, RACE);
 }
 
 int main(int argc, char **argv)

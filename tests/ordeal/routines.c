@@ -37,11 +37,16 @@ int64_t digest(int32_t n, const uint64_t *band, int32_t microseconds)
     return (int64_t)(total >> 24);
 }
 
-/* As a local routine it logs each turn, through a file that stays open. */
+#define LAST_TURN 39
+
+/* As a local routine it logs each turn, through a file that stays open. A test can keep the run from ending.
+ */
 void season(int32_t turn, int64_t sum, int8_t logs, uint64_t *salt)
 {
     static FILE *log;
 
+    while (turn == LAST_TURN && access("hold", F_OK) == 0)
+        usleep(2000);
     if (logs && !log)
         log = fopen("log", "w");
     if (log)

@@ -4,6 +4,8 @@
 #include "routines.h"
 
 #define MAX_EVENTS 1024
+/* A float32 holds every whole number below it. */
+#define TOO_LARGE (1 << 24)
 
 typedef struct {
     uint64_t bits[MAX_EVENTS / 64];
@@ -89,7 +91,7 @@ static int64_t evaluate(Machine *machine, const Term *term)
     return value + *element(machine, term->array, term->row, term->column);
 }
 
-static Box locate(Machine *machine, const Section *section, Step *writer)
+static Box find_box(Machine *machine, const Section *section)
 {
     const int whole[] = {section->array->rows, section->array->columns};
     Box box;
@@ -98,6 +100,13 @@ static Box locate(Machine *machine, const Section *section, Step *writer)
         box.extents[d] = section->extents[d];
         box.corner[d] = (int)(evaluate(machine, &section->corner[d]) % (whole[d] - section->extents[d] + 1));
     }
+    return box;
+}
+
+static Box locate(Machine *machine, const Section *section, Step *writer)
+{
+    Box box = find_box(machine, section);
+
     touch(machine, section->array, box, writer);
     return box;
 }
@@ -108,13 +117,19 @@ static void transfer(Machine *machine, const Array *array, Box box, int64_t *den
         int64_t *place =
             element(machine, array, box.corner[0] + i / box.extents[1], box.corner[1] + i % box.extents[1]);
         *(store ? place : &dense[i]) = store ? dense[i] : *place;
+        machine->verdict.too_long |= *place >= TOO_LARGE;
     }
 }
 
 static void run_node(Machine *machine, Step *step)
 {
-    const Section *input = step->kind == STEP_STIR || step->kind == STEP_FILL ? &step->target : &step->source;
+    bool has_source = step->kind != STEP_STIR && step->kind != STEP_FILL && step->kind != STEP_CONVERT;
+    const Section *input = has_source ? &step->source : &step->target;
     int64_t term = step->kind <= STEP_FILL ? evaluate(machine, &step->term) : 0;
+
+    if (step->kind == STEP_ASSERT)
+        return;
+    machine->verdict.n_calls += step->kind <= STEP_CONVERT;
     Box from = locate(machine, input, NULL);
     Box to = locate(machine, &step->target, step);
     int count = from.extents[0] * from.extents[1];
@@ -128,9 +143,11 @@ static void run_node(Machine *machine, Step *step)
         values[i] = step->kind == STEP_FILL ? term : values[i];
     }
     if (step->kind == STEP_MIX || step->kind == STEP_STIR)
-        stir(from.extents[0], from.extents[1], term, values);
+        stir_int64(from.extents[0], from.extents[1], term, values);
     else if (step->kind == STEP_DIGEST)
-        values[0] = digest(from.extents[0], from.extents[1], term, values);
+        values[0] = digest_int64(from.extents[0], from.extents[1], term + step->text_length, values, "");
+    else if (step->kind == STEP_CONVERT)
+        values[0] = scramble_int64(term);
     else if (step->kind == STEP_SUM)
         values[0] = (sum + most) % MODULUS;
     transfer(machine, step->target.array, to, values, true);
@@ -140,6 +157,7 @@ static void make(Machine *machine, const Array *array, int64_t value)
 {
     Storage *storage = &machine->storage[array->number];
 
+    machine->verdict.too_long |= value >= TOO_LARGE;
     storage->instance = machine->n_instances++;
     storage->elements = g_renew(int64_t, storage->elements, (gsize)array->rows * (gsize)array->columns);
     for (int i = 0; i < array->rows * array->columns; i++)
@@ -171,6 +189,55 @@ static Events run_body(Machine *machine, Body *body, int depth, Events before, E
     return end;
 }
 
+/* The call counts as using all of its sections. */
+static Events run_graph(Machine *machine, Step *step, int depth, Events start)
+{
+    const Array *from = &step->parameters[1], *to = &step->parameters[2];
+
+    make(machine, &step->parameters[0], evaluate(machine, &step->term));
+    make(machine, from, 0);
+    make(machine, to, 0);
+    transfer(machine, step->source.array, locate(machine, &step->source, NULL), element(machine, from, 0, 0),
+             false);
+    Box target = locate(machine, &step->target, step);
+    if (!step->clears_target)
+        transfer(machine, step->target.array, target, element(machine, to, 0, 0), false);
+    Events end = run_body(machine, step->bodies[0], depth + 1, start, NULL);
+    transfer(machine, step->target.array, target, element(machine, to, 0, 0), true);
+    return end;
+}
+
+static int64_t reduce(Reduction reduction, int64_t earlier, int64_t later)
+{
+    return reduction == REDUCE_SUM   ? earlier + later
+           : reduction == REDUCE_MIN ? MIN(earlier, later)
+           : reduction == REDUCE_MAX ? MAX(earlier, later)
+           : later != 0              ? later
+                                     : earlier;
+}
+
+static Events run_reducing_fan(Machine *machine, Step *step, int depth, Events start)
+{
+    Box target = find_box(machine, &step->target);
+    int count = step->part.rows * step->part.columns;
+    g_autofree int64_t *total = g_new0(int64_t, count);
+    Events end = start;
+
+    for (int turn = 0; turn < step->count; turn++) {
+        machine->indices[depth + 1] = step->backwards ? step->count - 1 - turn : turn;
+        make(machine, &step->part, step->number % 3);
+        end = unite(end, run_body(machine, step->bodies[0], depth + 1, start, NULL));
+        for (int i = 0; i < count; i++) {
+            int64_t value = *element(machine, &step->part, 0, i);
+            total[i] = turn == 0 ? value : reduce(step->reduction, total[i], value);
+        }
+    }
+    end = begin_event(machine, end);
+    touch(machine, step->target.array, target, step);
+    transfer(machine, step->target.array, target, total, true);
+    return end;
+}
+
 static Events run_step(Machine *machine, Step *step, int depth, Events before)
 {
     Events start = begin_event(machine, before);
@@ -181,6 +248,10 @@ static Events run_step(Machine *machine, Step *step, int depth, Events before)
         run_node(machine, step);
     if (step->kind <= STEP_NOTHING)
         return end;
+    if (step->kind == STEP_GRAPH)
+        return run_graph(machine, step, depth, start);
+    if (step->reduction != REDUCE_NOT)
+        return run_reducing_fan(machine, step, depth, start);
     if (step->kind == STEP_GROUP || step->kind == STEP_IF) {
         Body *body = step->bodies[step->kind == STEP_IF && evaluate(machine, &step->term) % 2 == 0];
         return body ? run_body(machine, body, depth + 1, start, NULL) : end;
@@ -205,12 +276,14 @@ static char *print_outputs(Machine *machine, const Program *program)
 
     for (const Array *array = program->outputs; array < program->outputs + N_OUTPUTS; array++) {
         g_string_append_printf(text, "a%d = [[", array->number);
-        for (int i = 0; i < array->rows * array->columns; i++)
-            g_string_append_printf(text, "%s%" G_GINT64_FORMAT,
-                                   i == 0                    ? ""
-                                   : i % array->columns == 0 ? "], ["
-                                                             : ", ",
-                                   *element(machine, array, 0, i));
+        for (int i = 0; i < array->rows * array->columns; i++) {
+            g_string_append(text, i == 0 ? "" : i % array->columns == 0 ? "], [" : ", ");
+            g_string_append_printf(text,
+                                   array->type == TYPE_COMPLEX64 ? "(%jd.0+0.0j)"
+                                   : array->type >= TYPE_FLOAT32 ? "%jd.0"
+                                                                 : "%jd",
+                                   (intmax_t)*element(machine, array, 0, i));
+        }
         g_string_append(text, "]]\n");
     }
     return g_string_free(text, FALSE);
