@@ -45,7 +45,7 @@ tests = {
   'placement': [],
   'pools': [],
   'predict': [],
-  'processes': [],
+  'processes': files('ordeal.c'),
   'random': random_programs,
   'remote': files('ordeal.c'),
   'scheduling': [],
@@ -57,7 +57,7 @@ tests = {
 
 editor_tests = {}
 if has_editor
-  foreach name : ['charts', 'editor', 'watch', 'gestures', 'pool-page', 'views']
+  foreach name : ['charts', 'conflicts', 'editor', 'watch', 'gestures', 'pool-page', 'views']
     editor_tests += {name: files('screen.c')}
   endforeach
   # The tests are the editor, so they need its companions beside them.

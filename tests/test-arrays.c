@@ -5,6 +5,7 @@
 typedef struct {
     const char *name, *text;
     const char *error; /* NULL if it must read as the clean table does. */
+    const char *warning;
 } Table;
 
 static const Table tables[] = {
@@ -12,21 +13,30 @@ static const Table tables[] = {
     {"windows", "\xef\xbb\xbf"
                 "1.5,2\r\n-0.003,4"},
     {"old-mac", "1.5,2\r-0.003,4\r"},
-    {"heading", "Run 5 of the day\n# a comment\nx,y (m)\n1.5,2\n\n,\n-0.003,4\n,\n"},
+    {"heading", "Run 5 of the day\n# a comment\nx,y (m)\n1.5,2\n\n-0.003,4\n\n"},
+    {"row-of-separators", "1.5,2\n,\n-0.003,4\n", NULL, ":2: warning: this row is empty"},
+    {"unknown-mark-first", "miss,miss\n1.5,2\n-0.003,4\n", NULL, ":1: warning: .*may be a row"},
+    {"unknown-marks-under-a-heading", "x,y\nlost,gone\n1.5,2\n-0.003,4\n", NULL,
+     ":2: warning: .*may be a row"},
+    {"from-r", "\"x\" \"y\"\n\"1\" 1.5 2\n\"2\" -0.003 4\n", ":1: .*labels"},
+    {"from-r-with-commas", "\"\",\"x\",\"y\"\n\"1\",1.5,2\n", ":1: .*labels"},
+    {"from-pandas-with-its-index", ",0,1\n0,1.5,2\n1,-0.003,4\n", ":1: .*labels"},
+    {"named-rows", "Alabama,1\nAlaska,2\n", ":1: [^#]*labels[^#]*$"},
     {"quotes", "\"a, b\",\"c\"\n\"1.5\", \"2\"\n\"-0.003\",4\n"},
     {"semicolons", "sep=;\nx;y\n1,5;2;\n-0,003;4;\n"},
     {"quoted-commas", "\"1,5\",2\n\"-0,003\",4\n"},
     {"tabs", "x\ty\n1.5\t2\n-0.003\t4\n"},
     {"fortran", "  RESULTS\n   1.5D+00    2.\n  -3.0D-03   .4E1\n"},
     {"banners", "##########\n *** RUN 5 ***\n ------\n  N = 2\n1.5 2\n##########\n-0.003 4\n"},
-    {"units", "2024-01-05 12:00\nNa,K\n-,(1/s)\n1.5,2\n-0.003,4\n"},
+    {"units", "2024-01-05 12:00\nNa,K\n-,(1/s)\n1.5,2\n-0.003,4\n", NULL, ":3: warning: .*may be a row"},
     {"latin-1-heading", "\xb5m;\xb0\n1,5;2\n-0,003;4\n"},
     {"trailing-comments", "% MATLAB\n1.5, 2 # first, or not\n-0.003, 4\t! second\n"},
     {"aligned-decimal-commas", "   x   y\n   1,500   2,000\n  -0,003   4,000\n"},
     {"semicolons-and-points", "1.500;2\n-0.003;4\n"},
     {"points-for-thousands", "950;2\n1.500;4\n", ":2: .*thousands"},
     {"minus-sign", "1,5;2\n\u22120,003;4\n"},
-    {"all-quoted", "\"x\",\"y\",\"\"\n\"1.5\",\"2\",\"\"\n\"\",\"\",\"\"\n\"-0.003\",\"4\",\"\"\n"},
+    {"all-quoted", "\"x\",\"y\",\"\"\n\"1.5\",\"2\",\"\"\n\"-0.003\",\"4\",\"\"\n\"\",\"\",\"\"\n", NULL,
+     ":4: warning: this row is empty"},
     {"percentages", "1 %,2 %\n3 %,4 %\n", ":1: .*'1 %' is not a number"},
     {"stray-quote", "1,2\n3,4\"5\"\n", ":2: .*is not a number"},
     {"two-separators", "1 2\n3,4\n", ":1: .*'1 2'"},
@@ -59,15 +69,36 @@ static void test_table(const void *data)
     g_autoptr(GError) error = NULL;
 
     test_write("t.csv", table->text);
-    g_autoptr(ThArray) array = th_csv_format.read("t.csv", TH_FLOAT64, 2, NULL, &error);
+    g_autoptr(GString) warnings = g_string_new(NULL);
+    g_autoptr(ThArray) array = th_csv_format.read("t.csv", TH_FLOAT64, 2, warnings, &error);
     if (table->error) {
         g_assert_null(array);
         assert_matches(error->message, table->error);
         return;
     }
     g_assert_no_error(error);
+    assert_matches(warnings->str, table->warning ? table->warning : "^$");
     g_assert_cmpint(array->view.extents[0], ==, 2);
     g_assert_cmpmem(array->data, th_view_count(&array->view) * (int64_t)sizeof(double), clean, sizeof clean);
+}
+
+/* These are read as they stand, but may not be meant so. */
+static void test_doubtful_data(void)
+{
+    static const char *const cases[][2] = {
+        {"0,1,2\n5,6,7\n", ":1: warning: .*heading of numbers"},
+        {"1990,2000\n1.5,2.5\n", ":1: warning: .*heading of numbers"},
+        {"x y\n1 5 6\n2 7 8\n", ":1: warning: .*labels"},
+        {"x,y,z\n0,1,2\n5,6,7\n", "^$"},
+    };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(GString) warnings = g_string_new(NULL);
+        test_write("t.csv", cases[i][0]);
+        g_autoptr(ThArray) array = th_csv_format.read("t.csv", TH_FLOAT64, 2, warnings, NULL);
+        g_assert_cmpint(array->view.extents[0], ==, 2);
+        assert_matches(warnings->str, cases[i][1]);
+    }
 }
 
 static void assert_vector(const char *text, ThType type, const char *expected)
@@ -201,6 +232,7 @@ int main(int argc, char **argv)
         g_autofree char *path = g_strconcat("/csv/", tables[i].name, NULL);
         test_add_data(path, &tables[i], test_table);
     }
+    test_add("/csv/doubtful-data", test_doubtful_data);
     test_add("/csv/vectors", test_vectors);
     test_add("/csv/from-fortran", test_from_fortran);
     test_add("/arrays/round-trips", test_round_trips);

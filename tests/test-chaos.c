@@ -56,6 +56,10 @@ static bool kill_agent(pid_t daemon)
 /* Returns whether the host must now be lost. It may have no daemon just then, and is spared. */
 static bool strike_host(Round *round, Blow blow)
 {
+    /* A stall ends with a thaw, which must not undo a freeze. */
+    if (blow == STALL && round->owes_a_loss)
+        await_text("errors", "was lost");
+
     int host = between(round, 1 + round->has_local_calls, round->n_hosts);
     pid_t daemon = find_daemon(host);
 
@@ -165,6 +169,7 @@ static void test_random_program(const void *seed)
     program_write(sample.program);
     g_setenv("NAP", nap, TRUE);
     g_autoptr(Run) run = play((Round){random, "run p.thence", sample.program->has_local_calls, true}, 200000);
+    g_unsetenv("NAP");
     assert_status(run, 0, NULL);
     g_assert_cmpstr(run->output, ==, sample.verdict.outputs);
 

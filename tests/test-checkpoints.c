@@ -116,6 +116,42 @@ static void test_failure_after_local_call(void)
     g_assert_cmpstr(resumed->output, ==, "");
 }
 
+static void write_quick_call(void)
+{
+    test_write("k.h", "#define K 1\n");
+    test_write_c_program(
+        "#include \"k.h\"\nint f(void) { puts(\"called\"); return K * getpid(); }\n"
+        "void g(void) { if (access(\"go\", F_OK)) abort(); }",
+        "<routine name='f' returns='int32'/><routine name='g'/>"
+        "<arg name='v' type='float64' shape='*' intent='out'/>",
+        "<variable name='w' type='float64' shape='2'/><node id='a' call='w[1] = f()'/>"
+        "<node id='b' call='g()'/><node id='c' call='v = w'/><arc from='a' to='b'/><arc from='b' to='c'/>");
+}
+
+/* The call is too quick for the journal, and gives another result each time. */
+static void test_finished_run(void)
+{
+    write_quick_call();
+    test_write("go", "");
+    g_autoptr(Run) run = run_thence("run p.thence --checkpoint c");
+    assert_matches(run->output, "^called\nv = ");
+    for (const char *const *pool = test_pools; *pool; pool++) {
+        g_autoptr(Run) again = run_thence("run p.thence --resume c %s", *pool);
+        g_assert_cmpstr(again->output, ==, run->output + strlen("called\n"));
+    }
+}
+
+static void test_changed_header(void)
+{
+    write_quick_call();
+    assert_shell("! $THENCE run p.thence --checkpoint c; touch go; echo '#define K 2' >k.h");
+    g_autoptr(Run) run = run_thence("run p.thence --resume c");
+    assert_status(run, 0, "the sources have changed.*k.h differs");
+
+    g_autoptr(Run) flagged = run_shell("CFLAGS=-DL $THENCE run p.thence --resume c");
+    assert_status(flagged, 2, "has finished, with other sources.*CFLAGS");
+}
+
 static void leave_unfinished(const char *options)
 {
     write_steps(3);
@@ -186,6 +222,26 @@ static void test_damage(void)
     g_assert_cmpint(n_refused, >, 0);
 }
 
+/* The snapshot is made to say that one step more is left than there is, with a digest to match. */
+static void test_stuck_run(void)
+{
+    test_write("spoil.py", "import hashlib, struct\n"
+                           "data = bytearray(open('" FILE_NAME "', 'rb').read())\n"
+                           "start = 16\n"
+                           "while start < len(data):\n"
+                           "    kind, length = struct.unpack_from('qq', data, start)\n"
+                           "    end = start + 16 + (length + 7) // 8 * 8\n"
+                           "    if kind == 3:\n"
+                           "        data[start + 24] += 1\n"
+                           "        data[end:end + 16] = hashlib.md5(data[start:end]).digest()\n"
+                           "    start = end + 16\n"
+                           "open('" FILE_NAME "', 'wb').write(data)\n");
+    leave_unfinished("--checkpoint-every 0");
+    assert_shell("python3 spoil.py");
+    g_autoptr(Run) run = run_thence(STEPS " --resume c --hosts 2");
+    assert_status(run, 1, "error: the run is stuck");
+}
+
 /* The limit on files' size stands for a full disk. It is set after the hosts have made their stores. */
 static void test_no_room(void)
 {
@@ -223,8 +279,11 @@ int main(int argc, char **argv)
     test_add("/checkpoints/failed-node", test_failed_node);
     test_add("/checkpoints/local-call-cut-off", test_local_call_cut_off);
     test_add("/checkpoints/failure-after-local-call", test_failure_after_local_call);
+    test_add("/checkpoints/finished-run", test_finished_run);
+    test_add("/checkpoints/changed-header", test_changed_header);
     test_add("/checkpoints/refusals", test_refusals);
     test_add("/checkpoints/damage", test_damage);
+    test_add("/checkpoints/stuck-run", test_stuck_run);
     test_add("/checkpoints/no-room", test_no_room);
     test_add("/checkpoints/stored", test_stored_checkpoint);
     return g_test_run();

@@ -165,21 +165,44 @@ static void test_loss_during_local_call(void)
     g_assert_cmpstr(run->output, ==, "filling\nfilling\nv = [1.0, 2.0]\n");
 }
 
-/* A daemon that dies just after its greeting holds up the new PVM, until that too is given up. */
-static void test_loss_during_restart(void)
+/* While there is a FIFO "greeting", the daemon with that address dies just after its greeting, and takes the
+ * FIFO with it. */
+static Run *start_with_frail_daemon(const char *address)
 {
-    write_local_gate();
-    test_write("pvmd", "#!/bin/sh\n"
-                       "PATH=${PATH#*:} fifo=${0%/*}/greeting\n"
-                       "case $* in *-n127.0.0.4*) [ -p \"$fifo\" ] ;; *) false ;; esac || exec pvmd \"$@\"\n"
-                       "pvmd \"$@\" >\"$fifo\" & read -r line <\"$fifo\"\n"
-                       "kill -9 $!; rm \"$fifo\"; echo \"$line\"\n");
-    g_assert_cmpint(chmod("pvmd", 0755), ==, 0);
+    g_autofree char *script =
+        g_strdup_printf("#!/bin/sh\n"
+                        "PATH=${PATH#*:} fifo=${0%%/*}/greeting\n"
+                        "case $* in *-n%s*) [ -p \"$fifo\" ] ;; *) false ;; esac || exec pvmd \"$@\"\n"
+                        "pvmd \"$@\" >\"$fifo\" & read -r line <\"$fifo\"\n"
+                        "kill -9 $!; rm \"$fifo\"; echo \"$line\"\n",
+                        address);
     g_autofree char *path = g_strdup(g_getenv("PATH")), *here = g_get_current_dir();
     g_autofree char *path_with_own_pvmd = g_strconcat(here, ":", path, NULL);
+
+    test_write("pvmd", script);
+    g_assert_cmpint(chmod("pvmd", 0755), ==, 0);
     g_setenv("PATH", path_with_own_pvmd, TRUE);
-    g_autoptr(Run) run = run_start("run p.thence " POOL " 2>errors");
+    Run *run = run_start("run p.thence " POOL " 2>errors");
     g_setenv("PATH", path, TRUE);
+    return run;
+}
+
+static void test_loss_during_start(const void *address)
+{
+    write_local_gate();
+    test_write("go", "");
+    g_assert_cmpint(mkfifo("greeting", 0600), ==, 0);
+    g_autoptr(Run) run = start_with_frail_daemon(address);
+    run_finish(run);
+    g_assert_false(g_file_test("greeting", G_FILE_TEST_EXISTS));
+    assert_shell("! grep -v ^libpvm errors >&2");
+    g_assert_cmpstr(run->output, ==, "filling\nfilling\nv = [1.0, 2.0]\n");
+}
+
+static void test_loss_during_restart(const void *address)
+{
+    write_local_gate();
+    g_autoptr(Run) run = start_with_frail_daemon(address);
 
     await_file("waiting");
     g_assert_cmpint(mkfifo("greeting", 0600), ==, 0);
@@ -188,8 +211,7 @@ static void test_loss_during_restart(void)
     test_write("go", "");
     run_finish(run);
     g_assert_false(g_file_test("greeting", G_FILE_TEST_EXISTS));
-    g_autofree char *errors = test_read("errors");
-    g_test_message("%s", errors);
+    assert_shell("! grep -v -e ^libpvm -e host2 errors >&2");
     g_assert_cmpstr(run->output, ==, "filling\nfilling\nv = [1.0, 2.0]\n");
 }
 
@@ -299,7 +321,10 @@ int main(int argc, char **argv)
     test_add("/faults/busy-host", test_busy_host);
     test_add("/faults/stopped-launcher", test_stopped_launcher);
     test_add("/faults/loss-during-local-call", test_loss_during_local_call);
-    test_add("/faults/loss-during-restart", test_loss_during_restart);
+    test_add_data("/faults/slave-lost-during-start", "127.0.0.4", test_loss_during_start);
+    test_add_data("/faults/master-lost-during-start", "127.0.0.2", test_loss_during_start);
+    test_add_data("/faults/slave-lost-during-restart", "127.0.0.4", test_loss_during_restart);
+    test_add_data("/faults/master-lost-during-restart", "127.0.0.2", test_loss_during_restart);
     test_add("/faults/local-process-lost", test_local_process_lost);
     test_add("/faults/only-capable-host", test_only_capable_host);
     test_add("/faults/routine-brings-hosts-down", test_routine_brings_hosts_down);

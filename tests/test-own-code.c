@@ -75,6 +75,14 @@ static void test_import_adds(void)
     assert_shell("cmp once p.thence");
 }
 
+static void test_import_into_a_faulty_program(void)
+{
+    test_write("s.c", "int f(void) { return 1; }");
+    test_write_program("\n\n<source file='gone.c'/>", "");
+    g_autoptr(Run) run = run_thence("import s.c -o p.thence");
+    assert_status(run, 2, "p.thence:4: error: .*gone.c");
+}
+
 static void test_lapack(void)
 {
     test_write_program("<use name='lapack'/><arg name='n' type='int32'/>"
@@ -87,6 +95,8 @@ static void test_lapack(void)
     g_autoptr(Run) run = run_thence("run p.thence --set 'a=[[2, 1], [0, 4]]' --json");
     assert_matches(run->output, "\"b\": \\[\\[1.0\\], \\[2.0\\]\\]");
     assert_program("--set 'a=[[1,2],[2,4]]'", 1, "node 'check': singular at 2\n");
+
+    assert_program("--set a=1e-6 --set 'b=[[2e-6]]'", 0, "a = [[1e-06]]\nb = [[2.0]]\n");
 
     g_autoptr(Run) ragged = run_thence("run p.thence --set 'a=[[1,2],[3]]'");
     assert_status(ragged, 2, "--set a");
@@ -209,6 +219,7 @@ int main(int argc, char **argv)
     test_add("/import/c", test_import_c);
     test_add("/import/fortran", test_import_fortran);
     test_add("/import/doubts", test_import_doubts);
+    test_add("/import/into-a-faulty-program", test_import_into_a_faulty_program);
     test_add("/import/adds", test_import_adds);
     test_add("/declarations/lapack", test_lapack);
     test_add("/declarations/link", test_shipped_declarations_link);

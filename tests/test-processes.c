@@ -1,5 +1,5 @@
 /* Workers, their surroundings and their ends; and that no run leaves anything behind. */
-#include "support.h"
+#include "ordeal.h"
 
 #include <signal.h>
 
@@ -28,6 +28,69 @@ static void test_signal(const void *data)
             g_assert_cmpstr(json_node_get_string(run_member(run, "error")), ==, "interrupted");
         assert_nothing_left(number == SIGKILL);
     }
+}
+
+/* A batch system signals every process of a job, and pvmd passes the signal on. */
+static void test_all_terminated(void)
+{
+    for (const char *const *pool = test_pools; *pool; pool++) {
+        g_autofree char *options = g_strconcat(*pool, " --trace t", NULL);
+        g_autoptr(Run) run = start_endless_run(options);
+        signal_all_processes(SIGTERM);
+        run_finish(run);
+        assert_status(run, 130, "interrupted");
+        g_autoptr(Run) summary = run_thence("trace summary t");
+        assert_status(summary, 0, "^$");
+        assert_matches(summary->output, "[Ii]nterrupted");
+    }
+}
+
+static void test_files_of_a_killed_run(void)
+{
+    test_write_c_program(
+        "void wait_for_go(void) { system(\"touch started\"); while (access(\"go\", F_OK)) usleep(1000); }",
+        "<routine name='wait_for_go'/><arg name='a' type='int8' shape='9' intent='out'/>",
+        "<node id='a' call='wait_for_go()'/>");
+    g_autoptr(Run) killed = run_start("run p.thence --hosts 2 --out a=a.npy");
+    await_file("started");
+    signal_all_processes(SIGSTOP);
+    signal_all_processes(SIGKILL);
+    run_finish(killed);
+    /* The second is what a kill during the writing of an output leaves. */
+    assert_shell("ls -d \"$TMPDIR\"/thence-* && touch .thence-Ab12Cd go");
+
+    assert_program("--out a=a.npy", 0, "");
+    assert_shell("! ls .thence-*");
+}
+
+/* Each call of the first fan leaves its worker's id, and the local call kills those workers. */
+static void test_idle_workers_killed(void)
+{
+    test_write_c_program(
+        "#include <signal.h>\nint id(void) { return getpid(); }\n"
+        "void cull(const int *ids) { for (int i = 0; i < 8; i++) kill(ids[i], SIGKILL); usleep(300000); }\n"
+        "int one(void) { return 1; }",
+        "<routine name='id' returns='int32'/><routine name='one' returns='int32'/>"
+        "<routine name='cull' local='true'><arg name='ids' type='int32' shape='8'/></routine>"
+        "<arg name='v' type='int32' shape='8' intent='out'/>",
+        "<fan id='f' index='i' range='0:8'><node id='a' call='v[i] = id()'/></fan><node id='b' "
+        "call='cull(v)'/>"
+        "<fan id='g' index='i' range='0:8'><node id='c' call='v[i] = one()'/></fan>"
+        "<arc from='f' to='b'/><arc from='b' to='g'/>");
+    for (const char *const *pool = test_pools + 1; *pool; pool++) {
+        g_autoptr(Run) run = run_thence("run p.thence %s", *pool);
+        assert_status(run, 0, "warning: .*SIGKILL.*it was idle, and has been replaced");
+        g_assert_cmpstr(run->output, ==, "v = [1, 1, 1, 1, 1, 1, 1, 1]\n");
+    }
+}
+
+static void test_orphans_are_reaped(void)
+{
+    test_write_c_program(
+        "#include <signal.h>\nvoid f(void) { int id; FILE *shell = popen(\"sleep 0.01 & echo $!\", \"r\");\n"
+        "fscanf(shell, \"%d\", &id); pclose(shell); while (kill(id, 0) == 0) usleep(1000); }",
+        "<routine name='f' time-limit='30'/>", "<node id='a' call='f()'/>");
+    assert_program("", 0, "");
 }
 
 static void test_killed_while_starting(void)
@@ -185,6 +248,10 @@ int main(int argc, char **argv)
     test_add_data("/signal/interrupt", GINT_TO_POINTER(SIGINT), test_signal);
     test_add_data("/signal/terminate", GINT_TO_POINTER(SIGTERM), test_signal);
     test_add_data("/signal/kill", GINT_TO_POINTER(SIGKILL), test_signal);
+    test_add("/signal/all-terminated", test_all_terminated);
+    test_add("/signal/files-of-a-killed-run", test_files_of_a_killed_run);
+    test_add("/workers/idle-ones-killed", test_idle_workers_killed);
+    test_add("/workers/orphans-are-reaped", test_orphans_are_reaped);
     test_add("/signal/killed-while-starting", test_killed_while_starting);
     test_add("/hosts/real-daemons", test_real_daemons);
     test_add("/workers/fortran-stop", test_fortran_stop);

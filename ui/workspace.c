@@ -8,7 +8,7 @@
 
 #include <glib/gi18n.h>
 
-G_DEFINE_FINAL_TYPE(ThWorkspace, th_workspace, ADW_TYPE_BIN)
+G_DEFINE_FINAL_TYPE(ThWorkspace, th_workspace, GTK_TYPE_BOX)
 
 void th_workspace_show_graph(ThWorkspace *self)
 {
@@ -305,6 +305,7 @@ ThWorkspace *th_workspace_new(ThProject *project)
     self->inspector = TH_PANEL(th_inspector_new(project));
     self->problems = th_problems_new(project);
 
+    gtk_box_prepend(GTK_BOX(self), th_conflict_bar_new(project));
     gtk_box_prepend(GTK_BOX(self->outline_box), th_outline_new(project));
     gtk_widget_set_hexpand(gtk_widget_get_first_child(self->outline_box), TRUE);
     gtk_box_append(self->inspector_box, GTK_WIDGET(self->inspector));

@@ -8,10 +8,10 @@
 #include "run/run-page.h"
 
 #define TH_TYPE_WORKSPACE (th_workspace_get_type())
-G_DECLARE_FINAL_TYPE(ThWorkspace, th_workspace, TH, WORKSPACE, AdwBin)
+G_DECLARE_FINAL_TYPE(ThWorkspace, th_workspace, TH, WORKSPACE, GtkBox)
 
 struct _ThWorkspace {
-    AdwBin parent;
+    GtkBox parent;
     ThProject *project;
     ThCanvas *canvas;
     ThCodeView *code;

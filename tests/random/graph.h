@@ -94,6 +94,7 @@ typedef struct {
 } Step;
 
 struct Body {
+    bool has_run; /* When it was last interpreted. */
     bool has_variable;
     Array variable;
     Term init;

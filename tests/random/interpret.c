@@ -173,6 +173,7 @@ static Events run_body(Machine *machine, Body *body, int depth, Events before, E
     Events start = begin_event(machine, stages ? unite(before, stages[MAX_STEPS]) : before);
     Events end = start;
 
+    body->has_run = true;
     if (stages)
         stages[MAX_STEPS] = start;
     if (body->has_variable)
@@ -295,6 +296,8 @@ Verdict program_interpret(Program *program)
     g_autofree Storage *storage = g_new0(Storage, program->n_arrays);
     Machine machine = {.storage = storage, .accesses = accesses};
 
+    for (guint i = 0; i < program->bodies->len; i++)
+        ((Body *)program->bodies->pdata[i])->has_run = false;
     for (int i = 0; i < N_OUTPUTS; i++)
         make(&machine, &program->outputs[i], 0);
     run_body(&machine, program->graph, 0, (Events){0}, NULL);

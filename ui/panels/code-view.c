@@ -8,10 +8,8 @@ struct _ThCodeView {
     GtkBox parent;
     ThProject *project;
     ThSourceBuffer *buffer;
-    GSignalGroup *signals;
     GtkStack *stack;
     GtkLabel *title;
-    GtkInfoBar *conflict;
     GtkTextView *view;
     GtkSearchBar *find_bar;
     GtkWidget *find_entry;
@@ -21,24 +19,17 @@ struct _ThCodeView {
 
 G_DEFINE_FINAL_TYPE(ThCodeView, th_code_view, GTK_TYPE_BOX)
 
-static void show_conflict(ThCodeView *self)
-{
-    gtk_info_bar_set_revealed(self->conflict, self->buffer && th_source_buffer_has_conflict(self->buffer));
-}
-
 static void set_buffer(ThCodeView *self, ThSourceBuffer *buffer)
 {
     g_autofree char *name =
         buffer ? g_filename_display_basename(th_source_buffer_path(buffer)) : g_strdup("");
 
     g_set_object(&self->buffer, buffer);
-    g_signal_group_set_target(self->signals, buffer);
     g_clear_object(&self->search);
     self->search = buffer ? gtk_source_search_context_new(GTK_SOURCE_BUFFER(buffer), self->wanted) : NULL;
     gtk_text_view_set_buffer(self->view, GTK_TEXT_BUFFER(buffer));
     gtk_label_set_text(self->title, name);
     gtk_stack_set_visible_child_name(self->stack, buffer ? "code" : "empty");
-    show_conflict(self);
 }
 
 static void show_cursor(ThCodeView *self)
@@ -149,16 +140,6 @@ static gboolean th_code_view_focus(GtkWidget *widget, GtkDirectionType direction
     return GTK_WIDGET_CLASS(th_code_view_parent_class)->focus(widget, direction);
 }
 
-static void on_conflict_response(ThCodeView *self, int response)
-{
-    g_autoptr(GError) error = NULL;
-
-    if (response != GTK_RESPONSE_ACCEPT)
-        th_source_buffer_keep_own(self->buffer);
-    else if (!th_source_buffer_reload(self->buffer, &error))
-        th_show_error(GTK_WIDGET(self), _("Could Not Open the Source"), error);
-}
-
 static void new_source(GtkWidget *widget, const char *action, GVariant *fortran)
 {
     ThCodeView *self = TH_CODE_VIEW(widget);
@@ -178,7 +159,6 @@ static void th_code_view_dispose(GObject *object)
 {
     ThCodeView *self = TH_CODE_VIEW(object);
 
-    g_clear_object(&self->signals);
     g_clear_object(&self->search);
     g_clear_object(&self->wanted);
     g_clear_object(&self->buffer);
@@ -196,11 +176,9 @@ static void th_code_view_class_init(ThCodeViewClass *class)
     gtk_widget_class_set_template_from_resource(widget_class, "/org/thence/Editor/panels/code-view.ui");
     gtk_widget_class_bind_template_child(widget_class, ThCodeView, stack);
     gtk_widget_class_bind_template_child(widget_class, ThCodeView, title);
-    gtk_widget_class_bind_template_child(widget_class, ThCodeView, conflict);
     gtk_widget_class_bind_template_child(widget_class, ThCodeView, view);
     gtk_widget_class_bind_template_child(widget_class, ThCodeView, find_bar);
     gtk_widget_class_bind_template_child(widget_class, ThCodeView, find_entry);
-    gtk_widget_class_bind_template_callback(widget_class, on_conflict_response);
     gtk_widget_class_bind_template_callback(widget_class, find_here);
     gtk_widget_class_bind_template_callback(widget_class, find_next);
     gtk_widget_class_bind_template_callback(widget_class, find_previous);
@@ -215,8 +193,6 @@ static void th_code_view_init(ThCodeView *self)
     th_add_shortcut(GTK_WIDGET(self), "<Control>f", begin_finding);
     th_add_shortcut(GTK_WIDGET(self), "<Control>z|<Control><Shift>z", swallow);
     self->wanted = g_object_new(GTK_SOURCE_TYPE_SEARCH_SETTINGS, "wrap-around", TRUE, NULL);
-    self->signals = g_signal_group_new(TH_TYPE_SOURCE_BUFFER);
-    g_signal_group_connect_swapped(self->signals, "disk-changed", G_CALLBACK(show_conflict), self);
 }
 
 GtkWidget *th_code_view_new(ThProject *project)

@@ -21,6 +21,7 @@ GtkWidget *th_on_click(GtkWidget *button, ThElement *element,
                        void (*action)(ThProject *project, ThElement *element));
 GtkWidget *th_delete_button_new(ThElement *element);
 
+GtkWidget *th_conflict_bar_new(ThProject *project);
 GtkWidget *th_inspector_new(ThProject *project);
 GtkWidget *th_outline_new(ThProject *project);
 GtkWidget *th_problems_new(ThProject *project);

@@ -1,5 +1,4 @@
 /* Opening and saving. Every file is replaced atomically. */
-#include "editing/borrowed.h"
 #include "model/vocabulary.h"
 #include "project/project.h"
 
@@ -10,8 +9,7 @@
     "<pool version=\"1\">\n  <host name=\"one\" virtual=\"true\" slots=\"1\"/>\n  <host name=\"two\" "       \
     "virtual=\"true\" slots=\"1\"/>\n</pool>"
 
-/* It may be as wrong as it likes, so long as it is of a kind and a version that we can write back. */
-static ThDocument *load(const char *path, ThTag kind, GError **error)
+ThDocument *th_load_for_editing(const char *path, ThTag kind, GError **error)
 {
     g_autoptr(ThDocument) document = th_document_load(path, error);
     g_autoptr(ThDiagnostics) diagnostics = th_diagnostics_new(path);
@@ -58,91 +56,16 @@ static void replace_text(char **place, const char *text)
     *place = copy;
 }
 
-/* The other version becomes a step in the history, so that neither is lost. */
-static void adopt(ThProject *self, ThDocument *document, char **saved_text, ThDocument *other)
-{
-    g_free(*saved_text);
-    *saved_text = th_document_to_string(other);
-    replace_text(&document->after, other->after);
-    document->crlf = other->crlf;
-    th_edit_assign(self->history, document->root, other->root);
-    th_project_commit(self, 0);
-}
-
-static void on_file_changed(GFileMonitor *monitor, GFile *file, GFile *other, GFileMonitorEvent event,
-                            ThProject *self)
-{
-    if (event != G_FILE_MONITOR_EVENT_CHANGES_DONE_HINT)
-        return;
-
-    ThDocument *document = monitor == self->pool_monitor ? self->pool : self->program;
-    char **saved_text = document == self->pool ? &self->saved_pool_text : &self->saved_program_text;
-    g_autoptr(ThDocument) fresh = load(document->path, document->root->tag, NULL);
-    g_autofree char *text = fresh ? th_document_to_string(fresh) : NULL;
-    g_autofree char *name = g_filename_display_basename(document->path);
-
-    if (!fresh) {
-        th_project_notice(
-            self, _("“%s” changed on disk, but cannot be read. This is the last version that could."), name);
-    } else if (!g_str_equal(text, *saved_text)) {
-        adopt(self, document, saved_text, fresh);
-        th_project_notice(self, _("“%s” changed on disk and was reloaded. Undo brings your version back."),
-                          name);
-    }
-}
-
-static void watch_file(ThProject *self, GFileMonitor **monitor, const char *path)
-{
-    g_autoptr(GFile) file = g_file_new_for_path(path);
-
-    if (*monitor)
-        g_file_monitor_cancel(*monitor);
-    g_clear_object(monitor);
-    *monitor = g_file_monitor_file(file, G_FILE_MONITOR_NONE, NULL, NULL);
-    if (*monitor)
-        g_signal_connect_object(*monitor, "changed", G_CALLBACK(on_file_changed), self, 0);
-}
-
-static void watch(ThProject *self)
-{
-    watch_file(self, &self->program_monitor, self->program->path);
-    watch_file(self, &self->pool_monitor, self->pool->path);
-}
-
-static void on_lender_changed(ThProject *self, GFile *file, GFile *other, GFileMonitorEvent event)
-{
-    if (event == G_FILE_MONITOR_EVENT_CHANGES_DONE_HINT || event == G_FILE_MONITOR_EVENT_DELETED)
-        th_project_refresh(self);
-}
-
-void th_project_borrow(ThProject *self)
-{
-    g_autoptr(GPtrArray) paths = th_borrow_routines(self->program);
-
-    if (!self->lenders)
-        self->lenders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_object_unref);
-    for (guint i = 0; i < paths->len; i++) {
-        if (g_hash_table_contains(self->lenders, paths->pdata[i]))
-            continue;
-        g_autoptr(GFile) file = g_file_new_for_path(paths->pdata[i]);
-        GFileMonitor *monitor = g_file_monitor_file(file, G_FILE_MONITOR_NONE, NULL, NULL);
-        if (!monitor)
-            continue;
-        g_signal_connect_object(monitor, "changed", G_CALLBACK(on_lender_changed), self, G_CONNECT_SWAPPED);
-        g_hash_table_insert(self->lenders, g_strdup(paths->pdata[i]), monitor);
-    }
-}
-
 ThProject *th_project_open_on(ThDesk *desk, const char *path, bool is_draft, GError **error)
 {
     g_autoptr(ThProject) self = g_object_new(TH_TYPE_PROJECT, NULL);
     g_autofree char *absolute = g_canonicalize_filename(path, NULL);
     g_autofree char *pool_path = with_extension(absolute, ".pool");
 
-    if (!(self->program = load(absolute, TH_TAG_PROGRAM, error)))
+    if (!(self->program = th_load_for_editing(absolute, TH_TAG_PROGRAM, error)))
         return NULL;
     if (g_file_test(pool_path, G_FILE_TEST_EXISTS))
-        self->pool = load(pool_path, TH_TAG_POOL, &self->pool_error);
+        self->pool = th_load_for_editing(pool_path, TH_TAG_POOL, &self->pool_error);
     if (!self->pool) {
         g_autofree char *unused = th_unused_path(pool_path);
         self->pool = th_document_parse(unused, FIRST_POOL, strlen(FIRST_POOL), NULL);
@@ -151,8 +74,8 @@ ThProject *th_project_open_on(ThDesk *desk, const char *path, bool is_draft, GEr
     self->is_draft = is_draft;
     self->saved_program_text = th_document_to_string(self->program);
     self->saved_pool_text = th_document_to_string(self->pool);
+    th_project_watch(self);
     th_project_refresh(self);
-    watch(self);
     return g_steal_pointer(&self);
 }
 
@@ -167,7 +90,7 @@ static char *make_draft(const ThDesk *desk, const char *original, GError **error
 
     g_autofree char *absolute = g_canonicalize_filename(original, NULL);
     g_autofree char *home = g_path_get_dirname(absolute);
-    g_autoptr(ThDocument) document = load(absolute, TH_TAG_PROGRAM, error);
+    g_autoptr(ThDocument) document = th_load_for_editing(absolute, TH_TAG_PROGRAM, error);
     g_autoptr(ThHistory) history = th_history_new();
     if (!document || !th_edit_relocate(history, document, path, home, error))
         return NULL;
@@ -191,26 +114,35 @@ ThProject *th_project_open(const char *path, bool as_draft, GError **error)
 
 bool th_project_open_pool(ThProject *self, const char *path, GError **error)
 {
-    g_autoptr(ThDocument) pool = load(path, TH_TAG_POOL, error);
+    g_autoptr(ThDocument) pool = th_load_for_editing(path, TH_TAG_POOL, error);
 
     if (!pool || (!g_str_equal(self->pool_text, self->saved_pool_text) && !th_project_save_pool(self, error)))
         return false;
     replace_text(&self->pool->path, path);
     g_clear_error(&self->pool_error);
-    watch(self);
-    adopt(self, self->pool, &self->saved_pool_text, pool);
+    th_project_watch(self);
+    th_project_adopt(self, self->pool_file, pool);
+    return true;
+}
+
+static bool save_document(ThProject *self, ThWatchedFile *file, char *const *text, char **saved_text,
+                          GError **error)
+{
+    th_project_look_at_disk(self, file);
+    if (!th_watched_file_may_be_written(file, error))
+        return false;
+    if (g_str_equal(*text, *saved_text) && g_file_test(file->path, G_FILE_TEST_EXISTS))
+        return true;
+    if (!th_write_text(file->path, *text, error))
+        return false;
+    replace_text(saved_text, *text);
+    th_watched_file_accept(file);
     return true;
 }
 
 bool th_project_save_pool(ThProject *self, GError **error)
 {
-    if (g_str_equal(self->pool_text, self->saved_pool_text) &&
-        g_file_test(self->pool->path, G_FILE_TEST_EXISTS))
-        return true;
-    if (!th_write_text(self->pool->path, self->pool_text, error))
-        return false;
-    replace_text(&self->saved_pool_text, self->pool_text);
-    return true;
+    return save_document(self, self->pool_file, &self->pool_text, &self->saved_pool_text, error);
 }
 
 static bool save_sources(ThProject *self, GError **error)
@@ -227,13 +159,9 @@ static bool save_sources(ThProject *self, GError **error)
 
 bool th_project_save(ThProject *self, GError **error)
 {
-    bool is_current = g_str_equal(self->program_text, self->saved_program_text) &&
-                      g_file_test(self->program->path, G_FILE_TEST_EXISTS);
-
     if (!save_sources(self, error) ||
-        (!is_current && !th_write_text(self->program->path, self->program_text, error)))
+        !save_document(self, self->program_file, &self->program_text, &self->saved_program_text, error))
         return false;
-    replace_text(&self->saved_program_text, self->program_text);
     bool saved = g_str_equal(self->pool_text, self->saved_pool_text) || th_project_save_pool(self, error);
     th_project_refresh(self);
     return saved;
@@ -262,7 +190,8 @@ bool th_project_save_as(ThProject *self, const char *path, GError **error)
     /* The earlier versions have paths that no longer hold. */
     if (th_history_commit(self->history, 0))
         th_history_forget(self->history);
+    th_project_watch(self);
+    th_watched_file_accept(self->program_file);
     th_project_refresh(self);
-    watch(self);
     return th_project_save(self, error);
 }

@@ -9,11 +9,6 @@ char *th_project_source_path(ThProject *self, const ThElement *source)
     return g_canonicalize_filename(th_element_text_of(source, "file"), directory);
 }
 
-static void on_modified_changed(ThProject *self)
-{
-    g_signal_emit_by_name(self, "state-changed");
-}
-
 ThSourceBuffer *th_project_source(ThProject *self, const char *path, GError **error)
 {
     ThSourceBuffer *buffer = g_hash_table_lookup(self->sources, path);
@@ -21,8 +16,10 @@ ThSourceBuffer *th_project_source(ThProject *self, const char *path, GError **er
     if (buffer || !(buffer = th_source_buffer_open(path, error)))
         return buffer;
     g_hash_table_insert(self->sources, g_strdup(path), buffer);
-    g_signal_connect_object(buffer, "modified-changed", G_CALLBACK(on_modified_changed), self,
+    g_signal_connect_object(buffer, "modified-changed", G_CALLBACK(th_project_state_changed), self,
                             G_CONNECT_SWAPPED);
+    g_signal_connect_object(th_source_buffer_file(buffer), "conflict-changed",
+                            G_CALLBACK(th_project_state_changed), self, G_CONNECT_SWAPPED);
     g_signal_connect_object(buffer, "changed", G_CALLBACK(th_project_schedule_recovery), self,
                             G_CONNECT_SWAPPED);
     return buffer;

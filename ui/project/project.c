@@ -49,6 +49,11 @@ void th_project_refresh(ThProject *self)
     g_signal_emit_by_name(self, "changed");
     if (selection_changed)
         g_signal_emit_by_name(self, "selection-changed");
+    th_project_state_changed(self);
+}
+
+void th_project_state_changed(ThProject *self)
+{
     g_signal_emit_by_name(self, "state-changed");
     th_project_schedule_recovery(self);
 }
@@ -124,7 +129,7 @@ bool th_project_is_modified(ThProject *self)
 {
     return self->draft_has_work || !g_str_equal(self->program_text, self->saved_program_text) ||
            !g_str_equal(self->pool_text, self->saved_pool_text) ||
-           g_hash_table_find(self->sources, is_modified_buffer, NULL);
+           g_hash_table_find(self->sources, is_modified_buffer, NULL) || th_project_conflict(self);
 }
 
 const char *th_project_saved_path(ThProject *self)
@@ -137,8 +142,8 @@ static void th_project_finalize(GObject *object)
     ThProject *self = TH_PROJECT(object);
 
     g_clear_handle_id(&self->recovery_timeout, g_source_remove);
-    g_clear_object(&self->program_monitor);
-    g_clear_object(&self->pool_monitor);
+    g_clear_object(&self->program_file);
+    g_clear_object(&self->pool_file);
     g_clear_pointer(&self->lenders, g_hash_table_unref);
     g_clear_error(&self->pool_error);
     g_clear_pointer(&self->desk, th_desk_clear_away);

@@ -53,7 +53,7 @@ struct _ThProject {
     bool draft_has_work;
     char *program_text, *saved_program_text, *pool_text, *saved_pool_text;
     GError *pool_error; /* Why the file with the program's name is not its pool. */
-    GFileMonitor *program_monitor, *pool_monitor;
+    ThWatchedFile *program_file, *pool_file;
     GHashTable *lenders; /* From the path of each program that it uses or calls to a monitor of that. */
     guint recovery_timeout;
 };
@@ -64,6 +64,7 @@ void th_project_commit(ThProject *self, guint gesture);
 void th_project_undo(ThProject *self);
 void th_project_redo(ThProject *self);
 void th_project_refresh(ThProject *self);
+void th_project_state_changed(ThProject *self);
 void th_project_notice(ThProject *self, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* NULL selects nothing. */
@@ -86,11 +87,24 @@ bool th_project_open_pool(ThProject *self, const char *path, GError **error);
 bool th_project_save(ThProject *self, GError **error);
 bool th_project_save_as(ThProject *self, const char *path, GError **error);
 bool th_project_save_pool(ThProject *self, GError **error);
-/* Borrows routines, and will refresh the project when a file that lends them changes. */
-void th_project_borrow(ThProject *self);
+/* It may be as wrong as it likes, so long as it is of a kind and a version that we can write back. */
+ThDocument *th_load_for_editing(const char *path, ThTag kind, GError **error);
 bool th_write_text(const char *path, const char *text, GError **error);
 /* A path like this one at which there is no file yet. */
 char *th_unused_path(const char *path);
+
+/* project-watch.c. Follows the files at the paths that the program and the pool now have. */
+void th_project_watch(ThProject *self);
+/* Takes up any change to the program's or the pool's file, unless that makes a conflict. */
+void th_project_look_at_disk(ThProject *self, ThWatchedFile *file);
+/* The other version becomes a step in the history, so that neither is lost. */
+void th_project_adopt(ThProject *self, ThWatchedFile *file, ThDocument *other);
+/* Any of its files that has a conflict, or NULL. */
+ThWatchedFile *th_project_conflict(ThProject *self);
+void th_project_keep_own(ThProject *self, ThWatchedFile *file);
+bool th_project_reload(ThProject *self, ThWatchedFile *file, GError **error);
+/* Borrows routines, and will refresh the project when a file that lends them changes. */
+void th_project_borrow(ThProject *self);
 
 /* project-moving.c. Changes the paths in a program so that they hold from `new_path`. The files that it
  * needs from within `home` are copied beside that, where they overwrite nothing. Others stay where they are.

@@ -1,15 +1,11 @@
 #include "project/source-buffer.h"
 
 #include <adwaita.h>
-#include <glib/gi18n.h>
 
 struct _ThSourceBuffer {
     GtkSourceBuffer parent;
-    char *path;
     GtkSourceFile *file;
-    GFileMonitor *monitor;
-    char *checksum; /* Of the file, when it was last read or written. */
-    bool has_conflict;
+    ThWatchedFile *watched;
 };
 
 G_DEFINE_FINAL_TYPE(ThSourceBuffer, th_source_buffer, GTK_SOURCE_TYPE_BUFFER)
@@ -46,20 +42,6 @@ static bool transfer(ThSourceBuffer *self, bool saving, GError **error)
                   : gtk_source_file_loader_load_finish(loader, result, error);
 }
 
-static char *checksum_on_disk(ThSourceBuffer *self)
-{
-    g_autoptr(GBytes) bytes = g_file_load_bytes(gtk_source_file_get_location(self->file), NULL, NULL, NULL);
-    return bytes ? g_compute_checksum_for_bytes(G_CHECKSUM_SHA1, bytes) : NULL;
-}
-
-void th_source_buffer_keep_own(ThSourceBuffer *self)
-{
-    g_free(self->checksum);
-    self->checksum = checksum_on_disk(self);
-    self->has_conflict = false;
-    g_signal_emit_by_name(self, "disk-changed");
-}
-
 bool th_source_buffer_reload(ThSourceBuffer *self, GError **error)
 {
     GtkTextBuffer *buffer = GTK_TEXT_BUFFER(self);
@@ -71,20 +53,17 @@ bool th_source_buffer_reload(ThSourceBuffer *self, GError **error)
         return false;
     gtk_text_buffer_get_iter_at_line(buffer, &cursor, line);
     gtk_text_buffer_place_cursor(buffer, &cursor);
-    th_source_buffer_keep_own(self);
+    th_watched_file_accept(self->watched);
     return true;
 }
 
 static void look_at_disk(ThSourceBuffer *self)
 {
-    g_autofree char *checksum = checksum_on_disk(self);
+    bool has_own_changes = gtk_text_buffer_get_modified(GTK_TEXT_BUFFER(self)) || self->watched->has_conflict;
 
-    if (!checksum || g_strcmp0(checksum, self->checksum) == 0)
-        return;
-    if (gtk_text_buffer_get_modified(GTK_TEXT_BUFFER(self)) || !th_source_buffer_reload(self, NULL)) {
-        self->has_conflict = true;
-        g_signal_emit_by_name(self, "disk-changed");
-    }
+    th_watched_file_set_conflict(self->watched,
+                                 th_watched_file_has_changed(self->watched) &&
+                                     (has_own_changes || !th_source_buffer_reload(self, NULL)));
 }
 
 bool th_source_buffer_save(ThSourceBuffer *self, GError **error)
@@ -92,23 +71,10 @@ bool th_source_buffer_save(ThSourceBuffer *self, GError **error)
     look_at_disk(self);
     if (!gtk_text_buffer_get_modified(GTK_TEXT_BUFFER(self)))
         return true;
-    if (self->has_conflict) {
-        g_set_error(
-            error, G_IO_ERROR, G_IO_ERROR_WRONG_ETAG,
-            _("“%s” was also changed by another program. Choose on the Code page which version to keep."),
-            self->path);
+    if (!th_watched_file_may_be_written(self->watched, error) || !transfer(self, true, error))
         return false;
-    }
-    if (!transfer(self, true, error))
-        return false;
-    th_source_buffer_keep_own(self);
+    th_watched_file_accept(self->watched);
     return true;
-}
-
-static void on_file_changed(ThSourceBuffer *self, GFile *file, GFile *other, GFileMonitorEvent event)
-{
-    if (event == G_FILE_MONITOR_EVENT_CHANGES_DONE_HINT)
-        look_at_disk(self);
 }
 
 static void follow_style(ThSourceBuffer *self)
@@ -129,14 +95,11 @@ ThSourceBuffer *th_source_buffer_open(const char *path, GError **error)
         TH_TYPE_SOURCE_BUFFER, "language",
         gtk_source_language_manager_get_language(gtk_source_language_manager_get_default(), language), NULL);
 
-    self->path = g_strdup(path);
+    self->watched = th_watched_file_new(path);
     gtk_source_file_set_location(self->file, location);
     if (!th_source_buffer_reload(self, error))
         return NULL;
-    self->monitor = g_file_monitor_file(location, G_FILE_MONITOR_NONE, NULL, NULL);
-    if (self->monitor)
-        g_signal_connect_object(self->monitor, "changed", G_CALLBACK(on_file_changed), self,
-                                G_CONNECT_SWAPPED);
+    g_signal_connect_object(self->watched, "written", G_CALLBACK(look_at_disk), self, G_CONNECT_SWAPPED);
     g_signal_connect_object(adw_style_manager_get_default(), "notify::dark", G_CALLBACK(follow_style), self,
                             G_CONNECT_SWAPPED);
     follow_style(self);
@@ -145,7 +108,7 @@ ThSourceBuffer *th_source_buffer_open(const char *path, GError **error)
 
 const char *th_source_buffer_path(ThSourceBuffer *self)
 {
-    return self->path;
+    return self->watched->path;
 }
 
 char *th_source_buffer_text(ThSourceBuffer *self)
@@ -156,27 +119,23 @@ char *th_source_buffer_text(ThSourceBuffer *self)
     return text;
 }
 
-bool th_source_buffer_has_conflict(ThSourceBuffer *self)
+ThWatchedFile *th_source_buffer_file(ThSourceBuffer *self)
 {
-    return self->has_conflict;
+    return self->watched;
 }
 
 static void th_source_buffer_finalize(GObject *object)
 {
     ThSourceBuffer *self = TH_SOURCE_BUFFER(object);
 
-    g_clear_object(&self->monitor);
+    g_clear_object(&self->watched);
     g_object_unref(self->file);
-    g_free(self->checksum);
-    g_free(self->path);
     G_OBJECT_CLASS(th_source_buffer_parent_class)->finalize(object);
 }
 
 static void th_source_buffer_class_init(ThSourceBufferClass *class)
 {
     G_OBJECT_CLASS(class)->finalize = th_source_buffer_finalize;
-    g_signal_new("disk-changed", TH_TYPE_SOURCE_BUFFER, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE,
-                 0);
 }
 
 static void th_source_buffer_init(ThSourceBuffer *self)

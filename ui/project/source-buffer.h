@@ -1,20 +1,17 @@
 /* A C or Fortran file, open for editing. It follows changes on disk unless it has changes of its own. */
 #pragma once
 
+#include "project/watched-file.h"
+
 #include <gtksourceview/gtksource.h>
-#include <stdbool.h>
 
 #define TH_TYPE_SOURCE_BUFFER (th_source_buffer_get_type())
 G_DECLARE_FINAL_TYPE(ThSourceBuffer, th_source_buffer, TH, SOURCE_BUFFER, GtkSourceBuffer)
 
-/* The signal "disk-changed" says that th_source_buffer_has_conflict() may have changed. */
 ThSourceBuffer *th_source_buffer_open(const char *path, GError **error);
 bool th_source_buffer_reload(ThSourceBuffer *self, GError **error);
 bool th_source_buffer_save(ThSourceBuffer *self, GError **error);
 
 const char *th_source_buffer_path(ThSourceBuffer *self);
 char *th_source_buffer_text(ThSourceBuffer *self);
-
-/* Both it and its file have changed. */
-bool th_source_buffer_has_conflict(ThSourceBuffer *self);
-void th_source_buffer_keep_own(ThSourceBuffer *self);
+ThWatchedFile *th_source_buffer_file(ThSourceBuffer *self);
