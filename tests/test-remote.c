@@ -117,7 +117,7 @@ static void test_hostfile_and_allocation(void)
         return;
     write_where();
     test_write("hosts", "# The lab\r\n* lo=scientist\r\nhost1 wd=/tmp\r\n&idle\r\n"
-                        "second ip=10.77.0.12 dx=$PVM_ROOT/lib/$PVM_ARCH/pvmd3\r\nhost3 sp=2000\r\n");
+                        "second ip=10.77.0.12 dx=$PVM_ROOT/lib/pvmd\r\nhost3 sp=2000\r\n");
     g_autoptr(Run) listed = run_thence("run p.thence --pool hosts --slots 1 --schedule round-robin");
     assert_status(listed, 0, "^$");
     g_assert_cmpstr(listed->output, ==, "v = [1, 2, 3]\n");
