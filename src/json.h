@@ -1,8 +1,8 @@
 /* Writing JSON. json-glib has no uint64 and wants a whole tree in memory, which large outputs rule out. */
 #pragma once
 
-#include "coordinator/array.h"
-#include "coordinator/value.h"
+#include "base/array.h"
+#include "base/value.h"
 
 #include <stdio.h>
 

@@ -51,7 +51,7 @@ tests = {
   'scheduling': [],
   'shared-state': [],
   'stale-builds': [],
-  'structures': files('../runtime/host/arena.c', '../runtime/host/resource-limits.c', '../runtime/host/piece-table.c', '../runtime/host/store.c'),
+  'structures': files('../runtime/host/shared/arena.c', '../runtime/host/shared/resource-limits.c', '../runtime/host/agent/piece-table.c', '../runtime/host/shared/store.c'),
   'trace': [],
 }
 

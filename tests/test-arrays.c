@@ -1,5 +1,5 @@
 #include "arrays/formats.h"
-#include "coordinator/value.h"
+#include "base/value.h"
 #include "support.h"
 
 typedef struct {

@@ -79,11 +79,11 @@ static void test_change_found_when_saving(void)
     screen_close_all();
 }
 
-/* Letting go of the lock is all that a crash does to the desk. */
+/* Letting go of the lock is all that a crash does to the work directory. */
 static void crash(void)
 {
     AWAIT(project->recovery_timeout == 0);
-    flock(project->desk->lock, LOCK_UN);
+    flock(project->work_dir->lock, LOCK_UN);
 }
 
 static void recover(void)
@@ -122,7 +122,7 @@ static void test_recovery_file_of_version_1(void)
 {
     open_with_edits();
     crash();
-    g_autofree char *path = g_build_filename(project->desk->path, "recovery", NULL);
+    g_autofree char *path = g_build_filename(project->work_dir->path, "recovery", NULL);
     g_autoptr(GVariant) state = g_variant_ref_sink(
         g_variant_new("(u^aybs^aysa(ays))", 1, project->program->path, FALSE, project->program_text,
                       project->pool->path, project->pool_text, NULL));

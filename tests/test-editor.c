@@ -518,17 +518,18 @@ static void test_graphs(void)
     g_assert_null(window->callers);
 
     ThLiveGraph *live = TH_LIVE_GRAPH(th_find_widget(GTK_WIDGET(window), "graph-chart"));
-    const ThWatch *watch = live->lens.chart.watch;
+    const ThWatch *watch = live->zoomable_chart.chart.watch;
     int node = th_trace_find_step(watch->trace, "part");
     g_assert_cmpint(th_step_counts(watch->trace, node, watch->trace->end).done, ==, 1);
     screenshot("live-caller");
     gtk_widget_grab_focus(GTK_WIDGET(live));
     press("Down Return");
-    g_assert_nonnull(th_stage_shape(live->stage, th_trace_find_step(watch->trace, "part/each_slice")));
+    g_assert_nonnull(
+        th_run_scene_shape(live->run_scene, th_trace_find_step(watch->trace, "part/each_slice")));
     screenshot("live-callee");
     click_at(widget_point(live, GRAPHENE_POINT_INIT(30, 12)));
     g_assert_cmpint(watch->focus.step, ==, node);
-    g_assert_nonnull(th_stage_shape(live->stage, node));
+    g_assert_nonnull(th_run_scene_shape(live->run_scene, node));
 
     /* Stepping in ends neither the run nor what can be undone in there. */
     press("alt+1");

@@ -211,8 +211,8 @@ static void test_recovered_source_is_saved(void)
     click_text(window, "s.c");
     type("long ");
     AWAIT(project->recovery_timeout == 0);
-    /* All that a crash does to the desk. */
-    flock(project->desk->lock, LOCK_UN);
+    /* All that a crash does to the work directory. */
+    flock(project->work_dir->lock, LOCK_UN);
 
     g_autoptr(GPtrArray) recovered = th_projects_recover();
     g_assert_cmpuint(recovered->len, ==, 1);

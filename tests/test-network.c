@@ -9,7 +9,7 @@
 
 typedef struct {
     ThNetworkSpec spec;
-    ThAgenda agenda;
+    ThEventQueue event_queue;
     ThNetwork *network;
     int n_arrived;
     double first, last;
@@ -20,7 +20,7 @@ static void start(Trial *trial, ThShapeOfNetwork shape, int n_hosts, ThSwitching
 {
     *trial = (Trial){
         {th_topology_of(shape, n_hosts, 2), switching, BANDWIDTH, LATENCY, OVERHEAD, total_bandwidth}};
-    trial->network = th_network_new(&trial->spec, &trial->agenda);
+    trial->network = th_network_new(&trial->spec, &trial->event_queue);
 }
 
 static void ignore(void *subject, int number)
@@ -31,7 +31,7 @@ static void note_arrival(void *subject, int number)
 {
     Trial *trial = subject;
 
-    trial->last = (double)trial->agenda.now / 1e9;
+    trial->last = (double)trial->event_queue.now / 1e9;
     if (trial->n_arrived++ == 0)
         trial->first = trial->last;
 }
@@ -44,7 +44,7 @@ static void send_to(Trial *trial, int from, int to)
 /* Returns when the last arrived, less the overheads. */
 static double finish(Trial *trial, int n_expected)
 {
-    th_agenda_run(&trial->agenda);
+    th_event_queue_run(&trial->event_queue);
     th_network_free(trial->network);
     g_assert_cmpint(trial->n_arrived, ==, n_expected);
     return trial->last - 2 * OVERHEAD;
@@ -98,9 +98,9 @@ static void test_blocking(void)
         Trial trial;
         start(&trial, TH_NETWORK_MESH, 16, switching, 0);
         send_to(&trial, 2, 3);
-        trial.agenda.now = 1;
+        trial.event_queue.now = 1;
         send_to(&trial, 0, 3);
-        trial.agenda.now = 2;
+        trial.event_queue.now = 2;
         send_to(&trial, 0, 1);
         assert_time(finish(&trial, 3), LATENCY + (switching == TH_SWITCHING_WORMHOLE ? 3 : 2) * ON_THE_WIRE);
     }

@@ -1,6 +1,6 @@
 /* Placement and the estimates of cost that it goes by, with no hosts and no clock. */
-#include "coordinator/costs.h"
-#include "coordinator/placement.h"
+#include "coordinator/schedule/costs.h"
+#include "coordinator/schedule/placement.h"
 
 #include <math.h>
 
@@ -8,19 +8,21 @@ enum { FINISH_TIME, COST_MATRIX, ROUND_ROBIN };
 
 static const ThHostLoad idle = {.slots = 1};
 static const ThHostLoad busy = {.slots = 1, .runnable = {1, 0.01}, .held = {1, 0.01}};
-static const ThBid near = {.seconds = 0.01}, far = {.seconds = 0.01, .transfer_seconds = 0.2};
-static const ThBid slow = {.seconds = 0.1}, never = {.seconds = INFINITY};
+static const ThEstimate near = {.seconds = 0.01}, far = {.seconds = 0.01, .transfer_seconds = 0.2};
+static const ThEstimate slow = {.seconds = 0.1}, never = {.seconds = INFINITY};
 
-static int choose(int policy, ThHostLoad first, ThBid first_bid, ThHostLoad second, ThBid second_bid)
+static int choose(int policy, ThHostLoad first, ThEstimate first_estimate, ThHostLoad second,
+                  ThEstimate second_estimate)
 {
     return th_placement_choose_ready(&th_policies[policy], (ThHostLoad[]){first, second},
-                                     (ThBid[]){first_bid, second_bid}, 2, 0);
+                                     (ThEstimate[]){first_estimate, second_estimate}, 2, 0);
 }
 
-static int choose_ahead(ThHostLoad first, ThBid first_bid, ThHostLoad second, ThBid second_bid)
+static int choose_ahead(ThHostLoad first, ThEstimate first_estimate, ThHostLoad second,
+                        ThEstimate second_estimate)
 {
     return th_placement_choose_ahead(&th_policies[FINISH_TIME], (ThHostLoad[]){first, second},
-                                     (ThBid[]){first_bid, second_bid}, 2, 0);
+                                     (ThEstimate[]){first_estimate, second_estimate}, 2, 0);
 }
 
 static void test_finish_time(void)
@@ -36,19 +38,19 @@ static void test_late_news(void)
 {
     const ThHostLoad fresh = {.slots = 1, .ahead = {50, 10e-3}, .ahead_ends = 10.2e-3};
     ThHostLoad stale = {.slots = 1, .ahead = {60, 12e-3}, .ahead_ends = 10e-3};
-    const ThBid bid = {.seconds = 200e-6, .transfer_seconds = 30e-6, .inputs_arrive_in = 10.03e-3};
+    const ThEstimate estimate = {.seconds = 200e-6, .transfer_seconds = 30e-6, .inputs_arrive_in = 10.03e-3};
 
-    g_assert_cmpint(choose_ahead(fresh, bid, stale, bid), ==, 1);
-    g_assert_cmpfloat(th_placement_finish(&stale, &bid, 0), >, 12e-3);
+    g_assert_cmpint(choose_ahead(fresh, estimate, stale, estimate), ==, 1);
+    g_assert_cmpfloat(th_placement_finish(&stale, &estimate, 0), >, 12e-3);
     stale.runnable = (ThWork){1, 1};
-    g_assert_cmpint(choose_ahead(fresh, bid, stale, bid), ==, 0);
+    g_assert_cmpint(choose_ahead(fresh, estimate, stale, estimate), ==, 0);
 }
 
 static void test_tiny_calls_stay_together(void)
 {
     const ThHostLoad with_sibling = {.slots = 1, .ahead = {1, 2e-6}, .ahead_ends = 102e-6};
-    const ThBid here = {.seconds = 2e-6, .inputs_arrive_in = 100e-6};
-    const ThBid there = {.seconds = 2e-6, .transfer_seconds = 30e-6, .inputs_arrive_in = 100e-6};
+    const ThEstimate here = {.seconds = 2e-6, .inputs_arrive_in = 100e-6};
+    const ThEstimate there = {.seconds = 2e-6, .transfer_seconds = 30e-6, .inputs_arrive_in = 100e-6};
 
     g_assert_cmpint(choose_ahead(idle, there, with_sibling, here), ==, 1);
 }
@@ -75,8 +77,8 @@ static void test_critical_chain(void)
 {
     const ThHostLoad queued = {.slots = 1, .held = {20, 0.2}};
     const ThHostLoad chained = {.slots = 1, .runnable = {1, 0.01}, .held = {1, 0.01}, .chains = {1, 0.5}};
-    const ThBid link = {.seconds = 0.01, .is_critical = true},
-                slow_link = {.seconds = 0.04, .is_critical = true};
+    const ThEstimate link = {.seconds = 0.01, .is_critical = true},
+                     slow_link = {.seconds = 0.04, .is_critical = true};
 
     g_assert_cmpint(choose(FINISH_TIME, idle, slow_link, queued, link), ==, 1);
     g_assert_false(th_placement_has_room(&chained, 5, 0));

@@ -1,6 +1,6 @@
 /* `thence predict`. Where times matter, the recording is written here, so that none depends on this machine.
  */
-#include "coordinator/trace-writer.h"
+#include "coordinator/tracing/trace-writer.h"
 #include "protocol/messages.h"
 #include "support.h"
 #include "trace/trace.h"

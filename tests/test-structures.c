@@ -1,7 +1,7 @@
 /* The runtime's data structures, each against the obvious way to do the same. */
-#include "coordinator/box-tree.h"
-#include "coordinator/variable.h"
-#include "host/piece-table.h"
+#include "base/box-tree.h"
+#include "coordinator/data/variable.h"
+#include "host/agent/piece-table.h"
 #include "protocol/heap.h"
 
 #include <sys/stat.h>
@@ -92,9 +92,9 @@ static void test_variable(void)
     enum { SIDE = 20, VOLUME = SIDE * SIDE * SIDE };
     g_autoptr(GRand) random = g_rand_new_with_seed(4);
     static int16_t plain[SIDE][SIDE][SIDE], got[VOLUME];
-    ThLedger ledger = {0};
+    ThPieceRegistry registry = {0};
     ThDeclaration declaration = {.type = TH_INT16, .rank = 3};
-    ThVariable *variable = th_variable_new(&ledger, &declaration, (int64_t[]){SIDE, SIDE, SIDE});
+    ThVariable *variable = th_variable_new(&registry, &declaration, (int64_t[]){SIDE, SIDE, SIDE});
     GSList *sparse = NULL;
     ThSpan box[3], point[3];
 
@@ -102,7 +102,7 @@ static void test_variable(void)
     for (int round = 0; round < 3000; round++) {
         random_box(random, box, 3, round % 2 ? SIDE : 6);
         ThPiece *piece =
-            th_piece_new(&ledger, TH_INT16, box, 3, g_rand_boolean(random) ? TH_PIECE_COLUMN_MAJOR : 0);
+            th_piece_new(&registry, TH_INT16, box, 3, g_rand_boolean(random) ? TH_PIECE_COLUMN_MAJOR : 0);
         th_piece_learn(piece);
         TH_FOR_POINTS (point, box, 3)
             *(int16_t *)th_piece_element(piece, point) = plain[point[0].lo][point[1].lo][point[2].lo] =

@@ -258,7 +258,7 @@ static void test_printing(const void *pool)
         const ThTraceTask *task = th_trace_task(trace, line->task);
         int index = (int)th_trace_frame(trace, task->frame)->index;
         g_autofree char *expected =
-            g_strdup_printf(line->voice == TH_VOICE_OUTPUT ? "out %d \uFFFD" : "err %d", index);
+            g_strdup_printf(line->stream == TH_STREAM_OUTPUT ? "out %d \uFFFD" : "err %d", index);
         g_assert_cmpstr(line->text, ==, expected);
         g_assert_cmpint(line->host, ==, th_trace_lane(trace, task->lane)->host);
     }

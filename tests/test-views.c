@@ -53,7 +53,7 @@ static int step_named(const char *id)
 
 static const ThShape *shape_named(const char *id)
 {
-    return th_stage_shape(graph()->stage, step_named(id));
+    return th_run_scene_shape(graph()->run_scene, step_named(id));
 }
 
 static ThCells cells_named(const char *id)
@@ -66,7 +66,7 @@ static ThCells cells_named(const char *id)
 
 static graphene_point_t on_screen(ThSpot point)
 {
-    ThSpot spot = th_lens_to_chart(&graph()->lens, point);
+    ThSpot spot = th_zoomable_chart_to_chart(&graph()->zoomable_chart, point);
     return widget_point(graph(), GRAPHENE_POINT_INIT(spot.x, spot.y));
 }
 
@@ -155,25 +155,26 @@ static void test_zoom(void)
     write_grid_program();
     open_trace("--serial", 0);
 
-    const ThLens *lens = &graph()->lens;
-    double fitted = lens->zoom;
+    const ThZoomableChart *zoomable_chart = &graph()->zoomable_chart;
+    double fitted = zoomable_chart->zoom;
     click_node("fill");
     press("plus plus");
-    g_assert_cmpfloat(lens->zoom, >, 2 * fitted);
+    g_assert_cmpfloat(zoomable_chart->zoom, >, 2 * fitted);
 
-    double top = th_lens_view(lens).y;
+    double top = th_zoomable_chart_view(zoomable_chart).y;
     drag(widget_point(graph(), GRAPHENE_POINT_INIT(100, 100)),
          widget_point(graph(), GRAPHENE_POINT_INIT(100, 160)));
     drop();
-    g_assert_cmpfloat_with_epsilon((top - th_lens_view(lens).y) * lens->zoom, 60, 1);
+    g_assert_cmpfloat_with_epsilon((top - th_zoomable_chart_view(zoomable_chart).y) * zoomable_chart->zoom,
+                                   60, 1);
     g_assert_cmpint(watch->focus.step, ==, step_named("fill"));
 
     ThSpot last = th_area_centre(th_area_of(shape_named("finish")->rect));
-    g_assert_false(th_area_contains(th_lens_view(lens), last));
+    g_assert_false(th_area_contains(th_zoomable_chart_view(zoomable_chart), last));
     press("Down Down");
-    g_assert_true(th_area_contains(th_lens_view(lens), last));
+    g_assert_true(th_area_contains(th_zoomable_chart_view(zoomable_chart), last));
     click_text(named("live-graph"), "Fit");
-    g_assert_cmpfloat(lens->zoom, ==, fitted);
+    g_assert_cmpfloat(zoomable_chart->zoom, ==, fitted);
     screen_close_all();
 }
 

@@ -1,5 +1,5 @@
+#include "base/error.h"
 #include "canvas/export.h"
-#include "coordinator/error.h"
 #include "editing/borrowed.h"
 #include "installation.h"
 #include "model/vocabulary.h"
@@ -21,8 +21,8 @@ static bool draw(const char *program, const char *output, bool dark, GError **er
     /* This registers the types of render nodes, even where it finds no display. */
     gtk_init_check();
     g_ptr_array_unref(th_borrow_routines(document));
-    g_autoptr(ThStudio) studio = th_studio_new();
-    g_autoptr(ThScene) scene = th_scene_new(studio, graph, NULL);
+    g_autoptr(ThSceneContext) scene_context = th_scene_context_new();
+    g_autoptr(ThScene) scene = th_scene_new(scene_context, graph, NULL);
     return th_export_scene(scene, output, dark, error);
 }
 

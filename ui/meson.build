@@ -27,7 +27,7 @@ editor_library = static_library(
     'predict/curve.c',
     'predict/forecast.c',
     'predict/what-if.c',
-    'project/desk.c',
+    'project/work-dir.c',
     'project/project-files.c',
     'project/project-launch.c',
     'project/project-moving.c',

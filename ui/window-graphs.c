@@ -34,10 +34,10 @@ void th_window_leave_graph(ThWindow *self)
     ThWorkspace *left = self->workspace;
     ThProject *callee = left->project;
 
-    /* What is saved on a draft's desk has no lasting place yet. */
+    /* What is saved on a draft's work directory has no lasting place yet. */
     if (th_history_can_undo(callee->history) || g_hash_table_size(callee->sources) > 0) {
         ThProject *top = TH_WORKSPACE(g_slist_last(self->callers)->data)->project;
-        top->draft_has_work |= top->is_draft && g_str_has_prefix(callee->program->path, top->desk->path);
+        top->draft_has_work |= top->is_draft && g_str_has_prefix(callee->program->path, top->work_dir->path);
     }
     self->callers = g_slist_delete_link(self->callers, self->callers);
     th_window_set_workspace(self, caller);

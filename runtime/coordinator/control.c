@@ -19,7 +19,7 @@ struct ThControl {
 static void order_all(const ThControl *control, ThOrder order, int64_t step, bool on)
 {
     for (int host = 0; host < control->run->options->n_hosts; host++) {
-        ThWriter *orders = th_orders_to(&control->run->ledger, host);
+        ThWriter *orders = th_orders_to(&control->run->registry, host);
         TH_PUT_RECORD(orders, order, step, on);
     }
 }
@@ -28,7 +28,7 @@ static void release(const ThControl *control, const ThTask *task)
 {
     ThRun *run = control->run;
 
-    TH_PUT_RECORD(th_orders_to(&run->ledger, task->host), TH_ORDER_RELEASE, task->ticket);
+    TH_PUT_RECORD(th_orders_to(&run->registry, task->host), TH_ORDER_RELEASE, task->ticket);
     TH_TRACE(run->tracer->writer, TH_RECORD_RELEASE, task->mark - 1, th_tracer_now(run));
 }
 

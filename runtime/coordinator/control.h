@@ -2,7 +2,7 @@
  * halted by their workers, at the last moment, so a run under control is scheduled as any other. */
 #pragma once
 
-#include "coordinator/task.h"
+#include "coordinator/tasks/task.h"
 
 typedef struct ThControl ThControl;
 

@@ -1,5 +1,5 @@
 /* What the agents report. */
-#include "coordinator/recovery.h"
+#include "coordinator/recovery/recovery.h"
 
 #include <glib/gi18n.h>
 #include <unistd.h>
@@ -68,7 +68,7 @@ static void take_failure(ThRun *run, int host, ThReader *message)
     } else if (task) {
         th_dispatch_returned(task, -1);
         th_task_fail(task, g_steal_pointer(&description));
-    } else if (run->has_regrouped && host > 0 && run->host_states[host] == TH_HOST_STARTING) {
+    } else if (run->has_restarted && host > 0 && run->host_states[host] == TH_HOST_STARTING) {
         th_run_warn(run, "%s", description);
         th_run_lose_host(run, host, TH_LOSS_NO_START);
     } else {
@@ -89,7 +89,7 @@ static void take_print(ThRun *run, int host, ThReader *message)
         return;
     run->options->print(descriptor, lines, bytes, run->options->data);
     if (run->tracer)
-        th_tracer_print(run, descriptor == STDOUT_FILENO ? TH_VOICE_OUTPUT : TH_VOICE_ERRORS, host, task,
+        th_tracer_print(run, descriptor == STDOUT_FILENO ? TH_STREAM_OUTPUT : TH_STREAM_ERRORS, host, task,
                         time, lines, bytes);
 }
 
@@ -154,7 +154,7 @@ static void take_share(ThRun *run, int host, ThReader *message)
         share < slots ? g_strdup_printf(_("Other runs are using its cores, so it uses %d of its %d slots."),
                                         share, slots)
                       : g_strdup(_("It uses all its slots again."));
-    th_tracer_print(run, TH_VOICE_EVENT, host, NULL, th_nanoseconds() + run->tracer->clock_offsets[host],
+    th_tracer_print(run, TH_STREAM_EVENT, host, NULL, th_nanoseconds() + run->tracer->clock_offsets[host],
                     text, strlen(text));
 }
 

@@ -2,19 +2,19 @@
  *
  *   unfold.c    walks the plan, with the parts that scope.h and frame.h name, and makes tasks
  *   task.c      tracks what each task waits for
- *   dispatch.c  gives tasks to hosts, by placement.c, from shortlist.c, bids.c and ranking.c
- *   orders.c    encodes them, and supply.c orders the transfers that they need
+ *   dispatch.c  gives tasks to hosts, by placement.c, from candidates.c, estimates.c and critical-path.c
+ *   orders.c    encodes them, and transfers.c orders the transfers that they need
  *   reports.c   takes in what the agents answer
  *   hosts.c     starts, hears, loses and stops the hosts, with liveness.c; see recovery.h for the rest
  *   tracer.c    tells the trace, with lineage.c; control.c lets the user pause and step */
 #pragma once
 
 #include "coordinator/control.h"
-#include "coordinator/liveness.h"
+#include "coordinator/data/variable.h"
+#include "coordinator/hosts/liveness.h"
 #include "coordinator/run.h"
-#include "coordinator/task.h"
-#include "coordinator/tracer.h"
-#include "coordinator/variable.h"
+#include "coordinator/tasks/task.h"
+#include "coordinator/tasks/tracer.h"
 #include "protocol/clock.h"
 
 /* Known elements up to this size travel inside the job; more become a piece that later jobs can share. */
@@ -51,13 +51,13 @@ typedef struct {
 /* In a pool of up to this many hosts, each is considered for every call. */
 #define TH_FEW_HOSTS 16
 
-/* The hosts that are considered for a task, with the load and the bid of each. */
+/* The hosts that are considered for a task, with the load and the estimate of each. */
 typedef struct {
     int count;
     int *hosts;
     ThHostLoad *loads;
-    ThBid *bids;
-} ThShortlist;
+    ThEstimate *estimates;
+} ThCandidates;
 
 typedef struct {
     GQueue due, ahead;
@@ -65,10 +65,10 @@ typedef struct {
     ThEchoes *echoes;
     ThHostLoad *loads;
     double *transfers_end;
-    ThShortlist shortlist;
+    ThCandidates candidates;
     /* In a large pool: the hosts whose load has changed, those with a slot to spare, and those with held
      * calls. */
-    ThHostSet stirred, hungry, holding;
+    ThHostSet changed, idle, holding;
     int last_listed;
     int n_at_hosts; /* Tasks that have been sent, and have not returned. */
     int64_t n_returned, n_returned_at_replan;
@@ -90,15 +90,15 @@ struct ThRun {
     ThHostState *host_states;
     ThStatistics statistics;
     int64_t start, last_progress;
-    bool ended, is_stopping, must_regroup, has_regrouped;
+    bool ended, is_stopping, must_restart, has_restarted;
     ThLiveness *liveness; /* NULL unless hosts have a timeout. */
-    ThRecovery *recovery; /* NULL if it has neither a checkpoint nor a regrouper. */
+    ThRecovery *recovery; /* NULL if it has neither a checkpoint nor a restarter. */
 
     ThEvents events;
-    ThLedger ledger;
+    ThPieceRegistry registry;
     GPtrArray *tasks; /* By ticket. */
     GQueue spare_tasks;
-    int n_tasks, n_tasks_here, n_tasks_guarded;
+    int n_tasks, n_tasks_here, n_journalled;
     int64_t bulk; /* Of all the tasks. */
     int64_t last_age;
     const ThTask *recent_tasks[TH_N_RECENT_TASKS]; /* By age. Only for prefetching. */
@@ -114,7 +114,7 @@ struct ThRun {
     const ThTask *failed_call; /* The one whose failure that is, if a host ran it. */
 };
 
-/* run.c. The first two are for th_run() and for a rehearsal. */
+/* run.c. The first two are for th_run() and for a scripted run. */
 void th_run_init(ThRun *run, const ThRunOptions *options);
 void th_run_clear(ThRun *run);
 /* These two take over the message. */
@@ -127,7 +127,7 @@ void th_run_tick(ThRun *run);
 
 static inline bool th_run_goes_on(const ThRun *run)
 {
-    return !run->error && !run->must_regroup;
+    return !run->error && !run->must_restart;
 }
 
 static inline int64_t th_run_now(const ThRun *run)
@@ -174,17 +174,17 @@ void th_dispatch_echoed(ThRun *run, int host);
 /* The task has left its host, done or not. A negative time means not. */
 void th_dispatch_returned(ThTask *task, double seconds);
 
-/* bids.c */
+/* estimates.c */
 void th_task_classify(ThTask *task);
 bool th_task_is_short(const ThTask *task);
-ThBid th_task_bid(const ThTask *task, int host);
-/* The task is about to be sent on that bid. */
-void th_task_book_links(const ThTask *task, const ThBid *bid);
+ThEstimate th_task_estimate(const ThTask *task, int host);
+/* The task is about to be sent on that estimate. */
+void th_task_book_links(const ThTask *task, const ThEstimate *estimate);
 
-/* shortlist.c. It lasts until the next call. */
-ThShortlist th_task_shortlist(const ThTask *task);
+/* candidates.c. It lasts until the next call. */
+ThCandidates th_task_candidates(const ThTask *task);
 
-/* ranking.c. Sets the priority of every task; none may be in a heap. */
+/* critical-path.c. Sets the priority of every task; none may be in a heap. */
 void th_rank_tasks(ThRun *run);
 
 /* orders.c */
@@ -195,26 +195,26 @@ void th_orders_send(ThRun *run, int host);
 void th_orders_send_beyond(ThRun *run, int host, size_t bytes);
 void th_orders_flush(ThRun *run);
 
-/* supply.c. Returns a copy on the task's host that holds the part, or will. */
-const ThPiece *th_supply(const ThTask *task, const ThPart *part);
+/* transfers.c. Returns a copy on the task's host that holds the part, or will. */
+const ThPiece *th_transfer_part(const ThTask *task, const ThPart *part);
 /* Moves a known piece to a host for good, so that the others get it from there. */
-void th_supply_upload(ThRun *run, ThPiece *piece, int host);
+void th_upload_piece(ThRun *run, ThPiece *piece, int host);
 /* Has a box of a piece sent from its host, in TH_REPORT_DATA with that id. */
-void th_supply_coordinator(ThRun *run, const ThPiece *piece, const ThSpan *box, int64_t id);
+void th_download_piece(ThRun *run, const ThPiece *piece, const ThSpan *box, int64_t id);
 bool th_part_travels_inline(const ThPart *part);
 /* The bytes that would have to travel for the host to have this part. */
 int64_t th_part_missing_bytes(const ThPart *part, int host);
 /* Returns the tag for the transfer's receipts, or 0 if it needs none. */
 int64_t th_count_transfer(const ThTask *task, const ThPart *part, int from);
 
-/* failures.c. `task` may be NULL. */
+/* failure-text.c. `task` may be NULL. */
 char *th_describe_failure(const ThRun *run, int host, const ThTask *task, ThCause cause, int64_t number,
                           const char *text);
 char *th_describe_routine_failure(const ThRun *run, int host, const ThRoutine *routine, ThCause cause,
                                   int64_t number, const char *text);
 /* `number` is as in TH_REPORT_DIFFERED. */
 char *th_describe_difference(const ThTask *task, int64_t number);
-/* salvage.c. Has the options save the call. */
+/* failed-call.c. Has the options save the call. */
 void th_salvage_call(ThRun *run, const ThTask *task);
 
 /* reports.c */

@@ -1,6 +1,6 @@
 /* The coordinator's loop, and a run's life: an attempt on each set of hosts, until one ends it. */
-#include "coordinator/recovery.h"
-#include "coordinator/sections.h"
+#include "coordinator/recovery/recovery.h"
+#include "coordinator/unfold/sections.h"
 
 #include <glib/gi18n.h>
 #include <unistd.h>
@@ -111,7 +111,7 @@ static void start_trace(ThRun *run)
         TH_TRACE(run->tracer->writer, TH_RECORD_START, g_get_real_time());
         run->lineage = th_lineage_new(run->tracer->writer, run->options->plan->has_ordinary_calls);
     }
-    run->ledger.lineage = run->lineage;
+    run->registry.lineage = run->lineage;
     if (!run->options->is_controlled || !th_run_goes_on(run))
         return;
     if (!run->control)
@@ -137,7 +137,7 @@ static void run_graph(ThRun *run)
     int n_idle_turns = 0;
 
     while (th_run_goes_on(run)) {
-        /* Dispatching may finish chores, and so let the unfolding go on. */
+        /* Dispatching may finish built-in tasks, and so let the unfolding go on. */
         th_dispatch(run);
         bool unfolded = th_unfolder_advance(run);
         if (unfolded)
@@ -163,8 +163,8 @@ static void execute(ThRun *run, bool has_results)
     if (!has_results)
         run_graph(run);
     /* Collecting the outputs is no part of the program. */
-    run->ledger.lineage = NULL;
-    run->ended = run->error || !run->must_regroup;
+    run->registry.lineage = NULL;
+    run->ended = run->error || !run->must_restart;
     int64_t elapsed = th_nanoseconds() - run->start;
     run->statistics.seconds = (double)elapsed / 1e9;
     if (run->tracer && run->ended)
@@ -246,8 +246,8 @@ static void save_results(ThRun *run, const GPtrArray *outputs)
 
 static void init_attempt(ThRun *run)
 {
-    run->ended = run->must_regroup = false;
-    run->n_tasks_here = run->n_tasks_guarded = run->statistics.n_running = 0;
+    run->ended = run->must_restart = false;
+    run->n_tasks_here = run->n_journalled = run->statistics.n_running = 0;
     run->unfolder = (ThUnfolder){.most_pending = run->recovery ? th_recovery_window(run) : G_MAXINT};
     th_events_init(&run->events);
     th_dispatcher_init(run);
@@ -265,7 +265,7 @@ static void clear_attempt(ThRun *run)
     th_dispatcher_clear(run);
     th_events_clear(&run->events);
     for (int host = 0; host < run->options->n_hosts; host++)
-        run->ledger.orders[host].length = 0;
+        run->registry.orders[host].length = 0;
 }
 
 void th_run_init(ThRun *run, const ThRunOptions *options)
@@ -277,8 +277,8 @@ void th_run_init(ThRun *run, const ThRunOptions *options)
         .statistics = {.n_hosts = options->n_hosts,
                        .hosts = g_new0(ThHostStatistics, options->n_hosts),
                        .losses = g_array_new(FALSE, FALSE, sizeof(ThLoss))},
-        .ledger.orders = g_new0(ThWriter, options->n_hosts),
-        .ledger.addressed = th_host_set_new(options->n_hosts),
+        .registry.orders = g_new0(ThWriter, options->n_hosts),
+        .registry.addressed = th_host_set_new(options->n_hosts),
         .tasks = g_ptr_array_new_with_free_func(g_free),
         .failures = g_ptr_array_new_with_free_func(free_failure),
         .impure_routines = g_hash_table_new(NULL, NULL),
@@ -287,7 +287,7 @@ void th_run_init(ThRun *run, const ThRunOptions *options)
         run->n_slots += options->hosts[host].slots;
     if (options->trace)
         run->tracer = th_tracer_new(run);
-    if (options->checkpoint || options->regrouper)
+    if (options->checkpoint || options->restarter)
         run->recovery = th_recovery_new(run);
     init_attempt(run);
 }
@@ -304,9 +304,9 @@ void th_run_clear(ThRun *run)
     g_clear_pointer(&run->lineage, th_lineage_free);
     g_clear_pointer(&run->tracer, th_tracer_free);
     for (int host = 0; host < run->options->n_hosts; host++)
-        th_writer_clear(&run->ledger.orders[host]);
-    g_free(run->ledger.orders);
-    th_host_set_clear(&run->ledger.addressed);
+        th_writer_clear(&run->registry.orders[host]);
+    g_free(run->registry.orders);
+    th_host_set_clear(&run->registry.addressed);
     g_free(run->host_states);
 }
 
@@ -319,7 +319,7 @@ ThRunResult *th_run(const ThRunOptions *options, GError **error)
         th_trace_program(options);
     th_run_init(&run, options);
     attempt(&run, result);
-    while (!run.error && run.must_regroup && th_recovery_regroup(&run)) {
+    while (!run.error && run.must_restart && th_recovery_restart(&run)) {
         clear_attempt(&run);
         g_clear_pointer(&result->outputs, g_ptr_array_unref);
         init_attempt(&run);

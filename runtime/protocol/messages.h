@@ -32,7 +32,7 @@ typedef enum {
      * all of them, is serial, is traced, guards its calls, steps that may halt, the hosts' timeout in
      * milliseconds or 0, <name>, <library>, <directory>, (a routine's time limit in nanoseconds, or 0)…,
      * <for each routine, or for none, a byte that says whether a sample of its calls is to be repeated>,
-     * <a message of the whole calls that set a worker up>,
+     * <a message of the packed calls that set a worker up>,
      * (peer address or 0)… */
     TH_ORDER_SETUP,
     /* ticket, priority, lane, step, input…, (output, bytes, is reported)…, <recipe> */
@@ -83,7 +83,7 @@ typedef enum {
     TH_OPERAND_DISCARDED,
 } ThOperandForm;
 
-/* A whole call is a routine and (type, is read, is written, TH_MAX_RANK extents, <elements>)…. */
+/* A packed call is a routine and (type, is read, is written, TH_MAX_RANK extents, <elements>)…. */
 
 /* From an agent. Times are by its own clock. */
 typedef enum {

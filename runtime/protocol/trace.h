@@ -37,16 +37,16 @@ typedef enum {
 
 typedef enum {
     TH_TRACE_CALL,
-    TH_TRACE_CHORE,      /* The runtime's own work, such as assembling or reducing a section. */
+    TH_TRACE_BUILTIN,    /* The runtime's own work, such as assembling or reducing a section. */
     TH_TRACE_ASSIGNMENT, /* A node that calls nothing. It takes no time, and ends once it is ready. */
     TH_TRACE_JUNCTION,   /* Likewise, but only stands for all that it depends on. */
     TH_N_TRACE_KINDS,
 } ThTraceKind;
 
 typedef enum {
-    TH_VOICE_OUTPUT,  /* A routine's standard output. */
-    TH_VOICE_ERRORS,  /* Its standard error. */
-    TH_VOICE_FAILURE, /* Thence says why the run failed. */
-    TH_VOICE_EVENT,   /* Thence tells of a host. */
-    TH_N_VOICES,
-} ThTraceVoice;
+    TH_STREAM_OUTPUT,  /* A routine's standard output. */
+    TH_STREAM_ERRORS,  /* Its standard error. */
+    TH_STREAM_FAILURE, /* Thence says why the run failed. */
+    TH_STREAM_EVENT,   /* Thence tells of a host. */
+    TH_N_STREAMS,
+} ThTraceStream;

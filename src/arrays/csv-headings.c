@@ -1,7 +1,7 @@
 /* Telling the titles and headings above a table from its rows. Where a line could be either, there is a
  * warning. */
 #include "arrays/csv-table.h"
-#include "coordinator/error.h"
+#include "base/error.h"
 
 #include <glib/gi18n.h>
 

@@ -2,8 +2,8 @@
  * errors name the file. A writer takes a row-major array, and leaves errors in the stream. */
 #pragma once
 
-#include "coordinator/array.h"
-#include "coordinator/error.h"
+#include "base/array.h"
+#include "base/error.h"
 
 #include <stdio.h>
 

@@ -1,7 +1,7 @@
 /* NumPy's format, versions 1 to 3: a magic string, a Python dictionary, and the elements. */
 #include "arrays/formats.h"
 
-#include "coordinator/value.h"
+#include "base/value.h"
 
 #include <errno.h>
 #include <glib/gi18n.h>

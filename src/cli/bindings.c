@@ -1,9 +1,9 @@
 #include "cli/bindings.h"
 
 #include "cli/command.h"
-#include "coordinator/evaluate.h"
 #include "language/literal.h"
 #include "model/diagnostics.h"
+#include "plan/evaluate.h"
 
 #include <glib/gi18n.h>
 
@@ -274,7 +274,7 @@ ThBindings *th_bind(const ThPlan *plan, char **values, char **inputs, char **out
                              g_new0(ThArray *, count),
                              g_new0(ThOutputFile *, count),
                              g_new0(const char *, count),
-                             g_ptr_array_new_with_free_func((GDestroyNotify)th_whole_call_free)};
+                             g_ptr_array_new_with_free_func((GDestroyNotify)th_packed_call_free)};
     if (bind_each(bindings, "--set", values, bind_value, error) &&
         bind_each(bindings, "--out", outputs, bind_output, error) &&
         bind_each(bindings, "--in", inputs, bind_input, error) &&

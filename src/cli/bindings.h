@@ -2,7 +2,7 @@
 #pragma once
 
 #include "arrays/output-file.h"
-#include "coordinator/whole-call.h"
+#include "plan/packed-call.h"
 
 /* Each array goes by arg. */
 typedef struct {
@@ -11,7 +11,7 @@ typedef struct {
     ThArray **inputs;
     ThOutputFile **outputs;
     const char **origins; /* What gave the arg its value: an option, or the file that gave it as an extent. */
-    GPtrArray *setups;    /* Of ThWholeCall, as the plan lists them. */
+    GPtrArray *setups;    /* Of ThPackedCall, as the plan lists them. */
 } ThBindings;
 
 /* Each list holds NAME=VALUE or NAME=FILE, may be NULL, and must outlive the result. */

@@ -1,8 +1,8 @@
 /* What the subcommands of `thence` share. */
 #pragma once
 
-#include "coordinator/error.h"
-#include "coordinator/plan.h"
+#include "base/error.h"
+#include "plan/plan.h"
 
 typedef struct ThCommand ThCommand;
 

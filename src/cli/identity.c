@@ -86,10 +86,10 @@ static void add_input(GStrvBuilder *digests, const char *name, const void *conte
 
 /* They go by their names alone, since the program may have been moved. The system's own files are left out,
  * since it may be resumed on another machine. */
-static void add_files_of(GStrvBuilder *digests, const ThStation *station)
+static void add_files_of(GStrvBuilder *digests, const ThTarget *target)
 {
-    g_autoptr(GPtrArray) files = th_existing_files(station->build->library->dependencies);
-    const char *sysroot = station->toolchain.sysroot;
+    g_autoptr(GPtrArray) files = th_existing_files(target->build->library->dependencies);
+    const char *sysroot = target->toolchain.sysroot;
 
     for (guint i = 0; i < files->len; i++) {
         const char *path = files->pdata[i];
@@ -114,10 +114,10 @@ static void add_build_inputs(GStrvBuilder *digests, const ThDeployment *deployme
     for (int i = 0; i < deployment->plan->n_libraries; i++)
         g_string_append_printf(libraries, "%s\n", deployment->plan->libraries[i].name);
     add_input(digests, "<library>", libraries->str, libraries->len);
-    for (guint i = 0; i < deployment->stations->len; i++) {
-        const ThStation *station = deployment->stations->pdata[i];
-        if (station->build && station->build->library && g_hash_table_add(builds, (void *)station->build))
-            add_files_of(digests, station);
+    for (guint i = 0; i < deployment->targets->len; i++) {
+        const ThTarget *target = deployment->targets->pdata[i];
+        if (target->build && target->build->library && g_hash_table_add(builds, (void *)target->build))
+            add_files_of(digests, target);
     }
 }
 

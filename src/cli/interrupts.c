@@ -1,6 +1,6 @@
 #include "cli/interrupts.h"
 
-#include "coordinator/error.h"
+#include "base/error.h"
 #include "protocol/clock.h"
 
 #include <glib/gi18n.h>

@@ -6,10 +6,10 @@
 
 #include <glib/gi18n.h>
 
-static bool is_sound(const ThStation *station)
+static bool is_sound(const ThTarget *target)
 {
-    for (guint i = 0; i < station->findings->len; i++) {
-        if (((ThFinding *)station->findings->pdata[i])->weight > TH_FINDING_NOTE)
+    for (guint i = 0; i < target->findings->len; i++) {
+        if (((ThFinding *)target->findings->pdata[i])->weight > TH_FINDING_NOTE)
             return false;
     }
     return true;
@@ -17,17 +17,17 @@ static bool is_sound(const ThStation *station)
 
 bool th_deployment_is_sound(const ThDeployment *deployment)
 {
-    for (guint i = 0; i < deployment->stations->len; i++) {
-        if (!is_sound(deployment->stations->pdata[i]))
+    for (guint i = 0; i < deployment->targets->len; i++) {
+        if (!is_sound(deployment->targets->pdata[i]))
             return false;
     }
     return true;
 }
 
 /* The user did not list the extra host, and hears of it only if it is at fault. */
-static bool is_shown(const ThDeployment *deployment, const ThStation *station)
+static bool is_shown(const ThDeployment *deployment, const ThTarget *target)
 {
-    return station->host != deployment->extra_host || !is_sound(station);
+    return target->host != deployment->extra_host || !is_sound(target);
 }
 
 static void print_indented(const char *mark, const char *text)
@@ -38,26 +38,26 @@ static void print_indented(const char *mark, const char *text)
     printf("  %s %s\n", mark, lines->str);
 }
 
-static void print_station(const ThStation *station)
+static void print_target(const ThTarget *target)
 {
-    const char *verdict = is_sound(station)           ? _("works")
-                          : th_station_works(station) ? _("works in part")
-                                                      : _("cannot be used");
+    const char *verdict = is_sound(target)          ? _("works")
+                          : th_target_works(target) ? _("works in part")
+                                                    : _("cannot be used");
 
-    printf("%s: %s\n", station->host->name, verdict);
-    if (station->versions && station->toolchain.architecture) {
-        printf(station->emulator ? _("  %s, emulated") : "  %s", station->toolchain.architecture);
-        printf(ngettext(", %d core", ", %d cores", (unsigned long)station->cores), station->cores);
-        if (station->slots > 0)
-            printf(ngettext(", %d slot", ", %d slots", (unsigned long)station->slots), station->slots);
-        printf(station->address ? _(", at %s\n") : "\n", station->address);
+    printf("%s: %s\n", target->host->name, verdict);
+    if (target->versions && target->toolchain.architecture) {
+        printf(target->emulator ? _("  %s, emulated") : "  %s", target->toolchain.architecture);
+        printf(ngettext(", %d core", ", %d cores", (unsigned long)target->cores), target->cores);
+        if (target->slots > 0)
+            printf(ngettext(", %d slot", ", %d slots", (unsigned long)target->slots), target->slots);
+        printf(target->address ? _(", at %s\n") : "\n", target->address);
     }
     for (int language = 0; language < TH_N_LANGUAGES; language++) {
-        if (station->compiler_versions[language])
-            printf("  %s\n", station->compiler_versions[language]);
+        if (target->compiler_versions[language])
+            printf("  %s\n", target->compiler_versions[language]);
     }
-    for (guint i = 0; i < station->findings->len; i++) {
-        const ThFinding *finding = station->findings->pdata[i];
+    for (guint i = 0; i < target->findings->len; i++) {
+        const ThFinding *finding = target->findings->pdata[i];
         print_indented(finding->weight == TH_FINDING_NOTE ? _("note:") : _("problem:"), finding->message);
         if (finding->remedy)
             print_indented(_("to mend it:"), finding->remedy);
@@ -66,27 +66,27 @@ static void print_station(const ThStation *station)
 
 void th_print_check(const ThDeployment *deployment)
 {
-    for (guint i = 0; i < deployment->stations->len; i++) {
-        if (is_shown(deployment, deployment->stations->pdata[i]))
-            print_station(deployment->stations->pdata[i]);
+    for (guint i = 0; i < deployment->targets->len; i++) {
+        if (is_shown(deployment, deployment->targets->pdata[i]))
+            print_target(deployment->targets->pdata[i]);
     }
 }
 
-static void put_station(const ThStation *station)
+static void put_target(const ThTarget *target)
 {
     static const char *const weights[] = {"note", "limit", "fault"};
 
-    th_print_text("{\"name\": ", station->host->name);
-    printf(", \"ok\": %s, \"usable\": %s, \"cores\": %d, \"slots\": %d", is_sound(station) ? "true" : "false",
-           th_station_works(station) ? "true" : "false", station->cores, station->slots);
-    th_print_text(", \"arch\": ", station->toolchain.architecture);
-    th_print_text(", \"address\": ", station->address);
-    th_print_text(", \"cc\": ", station->compiler_versions[TH_LANGUAGE_C]);
-    th_print_text(", \"fc\": ", station->compiler_versions[TH_LANGUAGE_FORTRAN]);
-    th_print_text(", \"cxx\": ", station->compiler_versions[TH_LANGUAGE_CXX]);
+    th_print_text("{\"name\": ", target->host->name);
+    printf(", \"ok\": %s, \"usable\": %s, \"cores\": %d, \"slots\": %d", is_sound(target) ? "true" : "false",
+           th_target_works(target) ? "true" : "false", target->cores, target->slots);
+    th_print_text(", \"arch\": ", target->toolchain.architecture);
+    th_print_text(", \"address\": ", target->address);
+    th_print_text(", \"cc\": ", target->compiler_versions[TH_LANGUAGE_C]);
+    th_print_text(", \"fc\": ", target->compiler_versions[TH_LANGUAGE_FORTRAN]);
+    th_print_text(", \"cxx\": ", target->compiler_versions[TH_LANGUAGE_CXX]);
     fputs(", \"findings\": [", stdout);
-    for (guint i = 0; i < station->findings->len; i++) {
-        const ThFinding *finding = station->findings->pdata[i];
+    for (guint i = 0; i < target->findings->len; i++) {
+        const ThFinding *finding = target->findings->pdata[i];
         th_print_text(i > 0 ? ", {\"kind\": " : "{\"kind\": ", finding->kind);
         th_print_text(", \"weight\": ", weights[finding->weight]);
         th_print_text(", \"message\": ", finding->message);
@@ -105,28 +105,28 @@ void th_print_check_json(const ThDeployment *deployment)
     else
         th_print_text("{\"status\": \"error\", \"error\": ", _("some hosts have problems"));
     fputs(", \"hosts\": [", stdout);
-    for (guint i = 0; i < deployment->stations->len; i++) {
-        if (!is_shown(deployment, deployment->stations->pdata[i]))
+    for (guint i = 0; i < deployment->targets->len; i++) {
+        if (!is_shown(deployment, deployment->targets->pdata[i]))
             continue;
         fputs(separator, stdout);
-        put_station(deployment->stations->pdata[i]);
+        put_target(deployment->targets->pdata[i]);
         separator = ", ";
     }
     puts("]}");
 }
 
-static const ThPoolHost *host_at(const GPtrArray *stations, guint place)
+static const ThPoolHost *host_at(const GPtrArray *targets, guint place)
 {
-    return ((const ThStation *)stations->pdata[place])->host;
+    return ((const ThTarget *)targets->pdata[place])->host;
 }
 
 /* Relative to the first host's, alone. */
-static ThHostSpeed relative_speed(const GPtrArray *stations, guint place, GKeyFile *map)
+static ThHostSpeed relative_speed(const GPtrArray *targets, guint place, GKeyFile *map)
 {
     ThHostSpeed first = {1, 1}, speed = {1, 1};
 
-    th_map_get_speed(map, host_at(stations, 0), &first);
-    th_map_get_speed(map, host_at(stations, place), &speed);
+    th_map_get_speed(map, host_at(targets, 0), &first);
+    th_map_get_speed(map, host_at(targets, place), &speed);
     return (ThHostSpeed){speed.alone / first.alone, speed.contended / first.alone};
 }
 
@@ -148,25 +148,25 @@ static void print_heading(const char *first, int width, int column_width)
     putchar('\n');
 }
 
-void th_print_map(const GPtrArray *stations, GKeyFile *map)
+void th_print_map(const GPtrArray *targets, GKeyFile *map)
 {
     int width = 0;
     ThLinkSpec link;
 
-    for (guint i = 0; i < stations->len; i++)
-        width = MAX(width, (int)g_utf8_strlen(host_at(stations, i)->name, -1));
+    for (guint i = 0; i < targets->len; i++)
+        width = MAX(width, (int)g_utf8_strlen(host_at(targets, i)->name, -1));
     width = MAX(2 * width + 4, 24);
     print_heading(_("Speed of a slot"), width, 22);
-    for (guint i = 0; i < stations->len; i++) {
-        th_print_padded(host_at(stations, i)->name, -width);
-        printf("%22.2f%22.2f\n", relative_speed(stations, i, map).alone,
-               relative_speed(stations, i, map).contended);
+    for (guint i = 0; i < targets->len; i++) {
+        th_print_padded(host_at(targets, i)->name, -width);
+        printf("%22.2f%22.2f\n", relative_speed(targets, i, map).alone,
+               relative_speed(targets, i, map).contended);
     }
-    if (stations->len > 1 && putchar('\n'))
+    if (targets->len > 1 && putchar('\n'))
         print_heading(_("Latency and bandwidth"), width, 22);
-    for (guint pair = 0; pair < stations->len * stations->len; pair++) {
-        const ThPoolHost *from = host_at(stations, pair / stations->len),
-                         *to = host_at(stations, pair % stations->len);
+    for (guint pair = 0; pair < targets->len * targets->len; pair++) {
+        const ThPoolHost *from = host_at(targets, pair / targets->len),
+                         *to = host_at(targets, pair % targets->len);
         g_autofree char *ends = g_strdup_printf("%s -> %s", from->name, to->name);
         if (!th_map_get_link(map, from, to, &link))
             continue;
@@ -177,24 +177,24 @@ void th_print_map(const GPtrArray *stations, GKeyFile *map)
     }
 }
 
-void th_print_map_json(const GPtrArray *stations, GKeyFile *map)
+void th_print_map_json(const GPtrArray *targets, GKeyFile *map)
 {
     const char *separator = "";
     ThLinkSpec link;
 
     fputs("{\"status\": \"ok\", \"hosts\": [", stdout);
-    for (guint i = 0; i < stations->len; i++) {
-        th_print_text(i > 0 ? ", {\"name\": " : "{\"name\": ", host_at(stations, i)->name);
-        th_print_text(", \"arch\": ", ((const ThStation *)stations->pdata[i])->toolchain.architecture);
-        printf(", \"slots\": %d", ((const ThStation *)stations->pdata[i])->slots);
-        th_print_real("speed", relative_speed(stations, i, map).alone);
-        th_print_real("contended_speed", relative_speed(stations, i, map).contended);
+    for (guint i = 0; i < targets->len; i++) {
+        th_print_text(i > 0 ? ", {\"name\": " : "{\"name\": ", host_at(targets, i)->name);
+        th_print_text(", \"arch\": ", ((const ThTarget *)targets->pdata[i])->toolchain.architecture);
+        printf(", \"slots\": %d", ((const ThTarget *)targets->pdata[i])->slots);
+        th_print_real("speed", relative_speed(targets, i, map).alone);
+        th_print_real("contended_speed", relative_speed(targets, i, map).contended);
         putchar('}');
     }
     fputs("], \"links\": [", stdout);
-    for (guint pair = 0; pair < stations->len * stations->len; pair++) {
-        const ThPoolHost *from = host_at(stations, pair / stations->len),
-                         *to = host_at(stations, pair % stations->len);
+    for (guint pair = 0; pair < targets->len * targets->len; pair++) {
+        const ThPoolHost *from = host_at(targets, pair / targets->len),
+                         *to = host_at(targets, pair % targets->len);
         if (!th_map_get_link(map, from, to, &link))
             continue;
         fputs(separator, stdout);

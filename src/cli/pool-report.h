@@ -9,5 +9,5 @@ bool th_deployment_is_sound(const ThDeployment *deployment);
 void th_print_check(const ThDeployment *deployment);
 void th_print_check_json(const ThDeployment *deployment);
 
-void th_print_map(const GPtrArray *stations, GKeyFile *map);
-void th_print_map_json(const GPtrArray *stations, GKeyFile *map);
+void th_print_map(const GPtrArray *targets, GKeyFile *map);
+void th_print_map_json(const GPtrArray *targets, GKeyFile *map);

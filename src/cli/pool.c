@@ -50,7 +50,7 @@ static bool check(const ThCommand *command, char ***arguments, GError **error)
 
     if (!deployment)
         return false;
-    bool can_start = th_station_works(deployment->stations->pdata[0]);
+    bool can_start = th_target_works(deployment->targets->pdata[0]);
     g_autoptr(ThMachine) machine = can_start ? th_machine_start(deployment, "prober", false, error) : NULL;
     if (can_start && !machine)
         return false;
@@ -78,11 +78,11 @@ static bool probe(const ThCommand *command, char ***arguments, GError **error)
     fputs(remarks->str, stderr);
     if (!has_started)
         return false;
-    g_autoptr(GPtrArray) stations = th_deployment_working(deployment);
+    g_autoptr(GPtrArray) targets = th_deployment_working(deployment);
     g_autoptr(GKeyFile) map = th_map_load();
-    if (!th_probe(th_machine_link(machine), stations, map, error) || !th_map_save(map, error))
+    if (!th_probe(th_machine_link(machine), targets, map, error) || !th_map_save(map, error))
         return false;
-    (json ? th_print_map_json : th_print_map)(stations, map);
+    (json ? th_print_map_json : th_print_map)(targets, map);
     return true;
 }
 

@@ -6,7 +6,7 @@
 #include "cli/recording.h"
 #include "cli/saved-call.h"
 #include "compiler/backtrace.h"
-#include "hosts/muster.h"
+#include "hosts/live-pool.h"
 
 #include <glib/gi18n.h>
 
@@ -180,13 +180,13 @@ static bool run_on_hosts(const Options *options, ThRunOptions settings, ThDeploy
     if (options->trace &&
         !(run->trace = th_recording_start(options->trace, bindings, options->pool.file, error)))
         return false;
-    g_autoptr(ThMuster) muster = th_muster_new(deployment, run, !options->is_fragile, remarks, error);
+    g_autoptr(ThLivePool) live_pool = th_live_pool_new(deployment, run, !options->is_fragile, remarks, error);
     th_interrupts_wait();
     flush_remarks(remarks);
-    if (muster) {
+    if (live_pool) {
         result = th_run(run, error);
         th_console_clear_progress(run->data);
-        th_muster_dismiss(muster);
+        th_live_pool_stop(live_pool);
     }
 
     if (!result && *run->interrupted)
@@ -196,7 +196,7 @@ static bool run_on_hosts(const Options *options, ThRunOptions settings, ThDeploy
         th_recording_finish(run->trace, bindings, result, *error);
     if (succeeded && run->checkpoint)
         th_checkpoint_finish(run->checkpoint);
-    else if (muster && run->checkpoint)
+    else if (live_pool && run->checkpoint)
         offer_resumption(*error, run->checkpoint->directory);
     if (saver.outcome)
         th_add_to_error(*error, "%s", saver.outcome);

@@ -47,7 +47,7 @@ static char *setup_directory(const char *directory, int setup)
     return g_strdup_printf("%s/setup-%d", directory, setup + 1);
 }
 
-static bool save(const ThCallSaver *saver, const ThWholeCall *call, GError **error)
+static bool save(const ThCallSaver *saver, const ThPackedCall *call, GError **error)
 {
     g_autoptr(GKeyFile) keys = g_key_file_new();
     g_autofree char *program = g_canonicalize_filename(saver->plan->path, NULL);
@@ -83,7 +83,7 @@ static bool save(const ThCallSaver *saver, const ThWholeCall *call, GError **err
     return g_key_file_save_to_file(keys, index, error);
 }
 
-void th_call_saver_save(const ThWholeCall *call, void *data)
+void th_call_saver_save(const ThPackedCall *call, void *data)
 {
     ThCallSaver *saver = data;
     g_autofree char *quoted = g_shell_quote(saver->directory);
@@ -156,7 +156,7 @@ static ThArray *load_shape(const ThSavedCall *call, const ThDeclaration *arg)
     return array;
 }
 
-static bool load_arg(const ThSavedCall *call, const ThDeclaration *arg, ThWholeCall *whole, GError **error)
+static bool load_arg(const ThSavedCall *call, const ThDeclaration *arg, ThPackedCall *whole, GError **error)
 {
     g_autofree char *path = array_path(call->directory, arg);
     ThArray **array = &whole->arrays[arg->slot];
@@ -180,12 +180,12 @@ static bool put_call(const ThSavedCall *call, const ThPlan *plan, ThWriter *mess
     if (!routine)
         return false;
 
-    g_autoptr(ThWholeCall) whole = th_whole_call_new(routine, call->node);
+    g_autoptr(ThPackedCall) whole = th_packed_call_new(routine, call->node);
     for (int i = 0; i < routine->n_args; i++) {
         if (!load_arg(call, &routine->args[i], whole, error))
             return false;
     }
-    th_put_whole_call(message, whole);
+    th_put_packed_call(message, whole);
     return true;
 }
 

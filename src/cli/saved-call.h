@@ -14,7 +14,7 @@ typedef struct {
 
 bool th_call_saver_prepare(ThCallSaver *saver, GError **error);
 /* For ThRunOptions, with the saver as its data. */
-void th_call_saver_save(const ThWholeCall *call, void *data);
+void th_call_saver_save(const ThPackedCall *call, void *data);
 void th_call_saver_clear(ThCallSaver *saver);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ThCallSaver, th_call_saver_clear)
 

@@ -1,7 +1,7 @@
 /* Working out the calls that set a worker up, from the program's inputs. */
+#include "base/error.h"
 #include "cli/bindings.h"
-#include "coordinator/error.h"
-#include "coordinator/task.h"
+#include "coordinator/tasks/task.h"
 
 #include <glib/gi18n.h>
 
@@ -22,7 +22,7 @@ static bool refuse(const ThStep *step, char *cause, GError **error)
     return th_refuse(error, _("%s:%d: error: %s: %s"), step->owner->graph->path, step->line, setup, owned);
 }
 
-static bool bind_scalar(const ThBindings *bindings, const ThStep *step, ThWholeCall *call, int arg,
+static bool bind_scalar(const ThBindings *bindings, const ThStep *step, ThPackedCall *call, int arg,
                         ThValue *value, GError **error)
 {
     ThEvaluator evaluator = {.parameters = bindings->parameters};
@@ -37,7 +37,7 @@ static bool bind_scalar(const ThBindings *bindings, const ThStep *step, ThWholeC
     return (call->arrays[arg] = copy_of(type, &(ThView){0}, &cell, error)) != NULL;
 }
 
-static bool bind_array(const ThBindings *bindings, const ThStep *step, ThWholeCall *call, int arg,
+static bool bind_array(const ThBindings *bindings, const ThStep *step, ThPackedCall *call, int arg,
                        const ThValue *scalars, GError **error)
 {
     const ThDeclaration *input = step->arguments[arg]->section->variable;
@@ -61,7 +61,7 @@ bool th_bind_setups(ThBindings *bindings, GError **error)
         const ThRoutine *routine = step->routine;
         g_autofree char *name = th_step_describe(step, NULL);
         g_autofree ThValue *scalars = g_new0(ThValue, routine->n_args + 1);
-        ThWholeCall *call = th_whole_call_new(routine, name);
+        ThPackedCall *call = th_packed_call_new(routine, name);
 
         g_ptr_array_add(bindings->setups, call);
         for (int i = 0; i < routine->n_args; i++) {

@@ -90,7 +90,7 @@ static void print_heading(const ThTrace *trace)
         printf(_(", with %s between hosts"), bytes);
     putchar('\n');
     for (int i = 0; i < (int)trace->lines->len; i++) {
-        if (th_trace_line(trace, i)->voice == TH_VOICE_FAILURE)
+        if (th_trace_line(trace, i)->stream == TH_STREAM_FAILURE)
             puts(th_trace_line(trace, i)->text);
     }
 }

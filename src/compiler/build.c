@@ -1,8 +1,8 @@
 #include "compiler/build.h"
 
+#include "base/error.h"
 #include "compiler/hazards.h"
 #include "compiler/stubs.h"
-#include "coordinator/error.h"
 #include "model/architecture.h"
 
 #include <glib/gi18n.h>
@@ -119,7 +119,7 @@ static void build_afresh(ThBuild *build, ThBuilder builder, ThCacheEntry *entry,
     th_builder_start(&builder, directory);
     g_autofree char *library =
         build_sources(&builder) && build_routines(&builder) && th_builder_link(&builder)
-            ? th_workshop_fetch(builder.workshop, TH_LIBRARY_NAME)
+            ? th_build_dir_fetch(builder.build_dir, TH_LIBRARY_NAME)
             : NULL;
     if (library) {
         omit_all_without_setup(&builder);

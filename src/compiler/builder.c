@@ -33,7 +33,7 @@ void th_describe_build_options(const ThPlan *plan, const ThToolchain *toolchain,
  */
 static void add_directory(ThBuilder *builder, GStrvBuilder *directories, const char *directory)
 {
-    g_autofree char *there = th_workshop_path_of(builder->workshop, directory);
+    g_autofree char *there = th_build_dir_path_of(builder->build_dir, directory);
 
     g_strv_builder_add(directories, directory);
     if (builder->toolchain->shell)
@@ -63,7 +63,7 @@ static void add_includes_and_defines(ThBuilder *builder)
 void th_builder_start(ThBuilder *builder, const char *directory)
 {
     builder->log = g_string_new(NULL);
-    builder->workshop = th_workshop_new(builder->toolchain, directory, builder->log);
+    builder->build_dir = th_build_dir_new(builder->toolchain, directory, builder->log);
     builder->compile_flags = g_string_new(NULL);
     builder->objects = g_string_new(NULL);
     builder->library_flags = g_ptr_array_new_with_free_func(g_free);
@@ -77,7 +77,7 @@ void th_builder_start(ThBuilder *builder, const char *directory)
 
 void th_builder_clear(ThBuilder *builder)
 {
-    th_workshop_free(builder->workshop);
+    th_build_dir_free(builder->build_dir);
     g_string_free(builder->log, TRUE);
     g_string_free(builder->compile_flags, TRUE);
     g_string_free(builder->objects, TRUE);
@@ -117,7 +117,7 @@ void th_builder_depend_on(ThBuilder *builder, GHashTable *paths)
     void *path;
 
     for (g_hash_table_iter_init(&each, paths); g_hash_table_iter_next(&each, &path, NULL);) {
-        if (!th_workshop_holds(builder->workshop, path))
+        if (!th_build_dir_holds(builder->build_dir, path))
             g_hash_table_add(builder->dependencies,
                              g_strconcat(builder->toolchain->shell ? TH_REMOTE_MARK : "", path, NULL));
     }
@@ -145,7 +145,7 @@ const ThCompilerFacts *th_builder_compiler(ThBuilder *builder, ThLanguage langua
     g_autoptr(GString) command = start_command(builder, language, "");
     g_auto(GStrv) flags = th_builder_flags(builder, language);
     GHashTable *paths = th_path_set_new();
-    *facts = th_probe_compiler(builder->workshop, command->str, language);
+    *facts = th_probe_compiler(builder->build_dir, command->str, language);
     th_add_flag_dependencies(paths, flags);
     th_builder_depend_on(builder, paths);
     return facts;
@@ -169,7 +169,7 @@ bool th_builder_compile(ThBuilder *builder, ThLanguage language, const char *fla
 
     g_string_append_printf(command, " %s -c -o %s", flags, object);
     th_script_add(command, source);
-    if (!th_workshop_run(builder->workshop, command->str, builder->log))
+    if (!th_build_dir_run(builder->build_dir, command->str, builder->log))
         return false;
     builder->languages |= 1U << language;
     return true;
@@ -178,6 +178,6 @@ bool th_builder_compile(ThBuilder *builder, ThLanguage language, const char *fla
 bool th_builder_generate(ThBuilder *builder, ThLanguage language, const char *code, const char *object)
 {
     const char *name = language == TH_LANGUAGE_C ? "stubs.c" : "shim.f90";
-    return th_workshop_write(builder->workshop, name, code) &&
+    return th_build_dir_write(builder->build_dir, name, code) &&
            th_builder_compile(builder, language, "-w", name, object);
 }

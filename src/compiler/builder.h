@@ -11,7 +11,7 @@
 typedef struct {
     const ThPlan *plan;
     const ThToolchain *toolchain;
-    ThWorkshop *workshop;
+    ThBuildDir *build_dir;
     GString *log;
     bool may_omit, has_faults;
     bool *omits;

@@ -1,6 +1,6 @@
 #include "compiler/cache.h"
 
-#include "coordinator/error.h"
+#include "base/error.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -15,7 +15,7 @@ struct ThCacheEntry {
     char *directory;
     int lock;
     ThShell *shell;
-    char *workshop;
+    char *build_dir;
     gint64 begun;
 };
 
@@ -100,10 +100,10 @@ ThCacheEntry *th_cache_open(const char *recipe, ThShell *shell, GError **error)
 
 void th_cache_close(ThCacheEntry *entry)
 {
-    if (entry->workshop)
-        remove_tree(entry->workshop);
+    if (entry->build_dir)
+        remove_tree(entry->build_dir);
     close(entry->lock);
-    g_free(entry->workshop);
+    g_free(entry->build_dir);
     g_free(entry->directory);
     g_free(entry);
 }
@@ -193,12 +193,12 @@ static void prune(const ThCacheEntry *entry)
 const char *th_cache_begin(ThCacheEntry *entry, GError **error)
 {
     entry->begun = g_get_real_time();
-    entry->workshop = g_build_filename(entry->directory, "workshop", NULL);
-    remove_tree(entry->workshop);
+    entry->build_dir = g_build_filename(entry->directory, "workshop", NULL);
+    remove_tree(entry->build_dir);
     prune(entry);
-    if (g_mkdir(entry->workshop, 0700) == 0)
-        return entry->workshop;
-    refuse_with_errno(error, entry->workshop);
+    if (g_mkdir(entry->build_dir, 0700) == 0)
+        return entry->build_dir;
+    refuse_with_errno(error, entry->build_dir);
     return NULL;
 }
 

@@ -1,7 +1,7 @@
 /* The procedures that sources define, as the compiler's debugging information has them. */
 #pragma once
 
-#include "coordinator/plan.h"
+#include "plan/plan.h"
 
 typedef enum {
     TH_BASE_VOID,

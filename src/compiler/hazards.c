@@ -1,7 +1,7 @@
 #include "compiler/hazards.h"
 
 #include "compiler/stubs.h"
-#include "coordinator/evaluate.h"
+#include "plan/evaluate.h"
 
 #include <glib/gi18n.h>
 

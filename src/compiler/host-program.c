@@ -1,8 +1,8 @@
 /* thence-host needs only libc and libpvm3, so any host can build it. Its sources are installed as an archive.
  */
+#include "base/error.h"
 #include "compiler/build.h"
 #include "compiler/probe.h"
-#include "coordinator/error.h"
 #include "installation.h"
 
 static ThBuiltFile *build_afresh(const ThToolchain *toolchain, const char *archive, ThCacheEntry *entry,
@@ -13,23 +13,23 @@ static ThBuiltFile *build_afresh(const ThToolchain *toolchain, const char *archi
         return NULL;
 
     g_autoptr(GString) log = g_string_new(NULL);
-    g_autoptr(ThWorkshop) workshop = th_workshop_new(toolchain, directory, log);
-    g_autofree char *imported = th_workshop_import(workshop, archive);
+    g_autoptr(ThBuildDir) build_dir = th_build_dir_new(toolchain, directory, log);
+    g_autofree char *imported = th_build_dir_import(build_dir, archive);
     g_autoptr(GString) unpack = g_string_new("tar --no-same-owner -xzf");
     g_autofree char *compiler = th_toolchain_command(toolchain, TH_LANGUAGE_C);
-    ThCompilerFacts facts = th_probe_compiler(workshop, compiler, TH_LANGUAGE_C);
+    ThCompilerFacts facts = th_probe_compiler(build_dir, compiler, TH_LANGUAGE_C);
     g_strfreev(facts.directories);
     g_autofree char *compile =
         g_strconcat(compiler, th_sanitizer_link_flags(toolchain, facts.family),
                     toolchain->is_for_debugging ? " -DTH_FOR_DEBUGGING" : "",
                     " -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I. -o thence-host"
-                    " host/*.c protocol/*.c -pthread -lpvm3 -ldl -lm",
+                    " host/*/*.c protocol/*.c -pthread -lpvm3 -ldl -lm",
                     NULL);
 
     th_script_add(unpack, imported ? imported : "");
     g_autofree char *program =
-        imported && th_workshop_run(workshop, unpack->str, log) && th_workshop_run(workshop, compile, log)
-            ? th_workshop_fetch(workshop, "thence-host")
+        imported && th_build_dir_run(build_dir, unpack->str, log) && th_build_dir_run(build_dir, compile, log)
+            ? th_build_dir_fetch(build_dir, "thence-host")
             : NULL;
     if (!program) {
         th_refuse(error, "%s", g_strchomp(log->str));

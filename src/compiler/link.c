@@ -13,7 +13,7 @@ static char *ask_pkg_config(const ThBuilder *builder, const char *question, cons
     g_autofree char *command = g_strdup_printf("pkg-config --silence-errors %s %s", question, name);
     g_autoptr(GString) answer = g_string_new(NULL);
 
-    if (builder->toolchain->sysroot || !th_workshop_run(builder->workshop, command, answer))
+    if (builder->toolchain->sysroot || !th_build_dir_run(builder->build_dir, command, answer))
         return NULL;
     return g_strdup(answer->str);
 }
@@ -34,8 +34,8 @@ static void depend_on_packages(ThBuilder *builder)
     g_autoptr(GString) answer = g_string_new(NULL);
     GHashTable *paths = th_path_set_new();
 
-    th_workshop_run(
-        builder->workshop,
+    th_build_dir_run(
+        builder->build_dir,
         "echo \"$PKG_CONFIG_PATH:${PKG_CONFIG_LIBDIR-$(pkg-config --variable pc_path pkg-config)}\"", answer);
     g_auto(GStrv) directories = g_strsplit(g_strchomp(answer->str), ":", -1);
     for (char **directory = directories; *directory; directory++) {
@@ -175,12 +175,12 @@ static bool run_linker(ThBuilder *builder, const char *inputs)
     if (!toolchain->shell && !toolchain->sysroot)
         add_library_path(command);
     g_autofree char *verbose = g_strconcat(g_string_append(command, " -lm")->str, " -Wl,--verbose", NULL);
-    bool has_linked = th_workshop_run(builder->workshop, verbose, complaint);
+    bool has_linked = th_build_dir_run(builder->build_dir, verbose, complaint);
     GHashTable *paths = th_path_set_new();
     th_add_link_dependencies(paths, complaint->str);
     th_builder_depend_on(builder, paths);
     /* It is run again for its complaint alone. */
-    if (has_linked || th_workshop_run(builder->workshop, command->str, g_string_truncate(complaint, 0)))
+    if (has_linked || th_build_dir_run(builder->build_dir, command->str, g_string_truncate(complaint, 0)))
         return true;
     explain_link_failure(builder, complaint->str);
     return false;
@@ -233,8 +233,8 @@ bool th_builder_link(ThBuilder *builder)
     if (!builder->may_omit)
         return false;
     g_string_truncate(builder->log, clean);
-    if (!th_workshop_write(builder->workshop, "exports",
-                           "{ global: " TH_STUBS_SYMBOL "; *xerbla*; local: *; };\n"))
+    if (!th_build_dir_write(builder->build_dir, "exports",
+                            "{ global: " TH_STUBS_SYMBOL "; *xerbla*; local: *; };\n"))
         return false;
     drop_missing_libraries(builder);
     omit_what_does_not_link(builder);

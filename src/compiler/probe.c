@@ -2,7 +2,7 @@
 
 #define MISSING_DIRECTORY "ignoring nonexistent directory \""
 
-ThCompilerFacts th_probe_compiler(ThWorkshop *workshop, const char *command, ThLanguage language)
+ThCompilerFacts th_probe_compiler(ThBuildDir *build_dir, const char *command, ThLanguage language)
 {
     static const char *const names[TH_N_LANGUAGES] = {"c", "f95-cpp-input", "c++"};
     g_autofree char *question =
@@ -11,7 +11,7 @@ ThCompilerFacts th_probe_compiler(ThWorkshop *workshop, const char *command, ThL
     g_autoptr(GStrvBuilder) directories = g_strv_builder_new();
     bool is_listing = false;
 
-    th_workshop_run(workshop, question, answer);
+    th_build_dir_run(build_dir, question, answer);
     g_auto(GStrv) lines = g_strsplit(answer->str, "\n", -1);
     for (char **line = lines; *line; line++) {
         is_listing = g_str_has_suffix(*line, "search starts here:") || (is_listing && **line == ' ');

@@ -38,7 +38,7 @@ static void set_main_aside(ThBuilder *builder, GHashTable *definitions, const ch
     g_autofree char *command =
         g_strdup_printf("\"$(%s -print-prog-name=objcopy)\" --localize-symbol=main%s", compiler, object);
     g_autoptr(GString) ignored = g_string_new(NULL);
-    th_workshop_run(builder->workshop, command, ignored);
+    th_build_dir_run(builder->build_dir, command, ignored);
 }
 
 /* Another machine gets the source with all that it may include. Returns the compiler's path for it. */
@@ -54,9 +54,9 @@ static char *import_source(ThBuilder *builder, const char *path)
     for (g_hash_table_iter_init(&files, included); g_hash_table_iter_next(&files, &file, NULL);) {
         g_hash_table_add(builder->dependencies, g_strdup(file));
         if (g_file_test(file, G_FILE_TEST_IS_REGULAR))
-            g_free(th_workshop_import(builder->workshop, file));
+            g_free(th_build_dir_import(builder->build_dir, file));
     }
-    return th_workshop_import(builder->workshop, path);
+    return th_build_dir_import(builder->build_dir, path);
 }
 
 static void add_fortran_dependencies(ThBuilder *builder, const char *path, GHashTable *paths)
@@ -84,7 +84,7 @@ static void note_dependencies(ThBuilder *builder, const ThSource *source, const 
 {
     char **directories = th_builder_compiler(builder, source->language)->directories;
     g_autofree char *rule_path =
-        is_preprocessed(builder, source) ? th_workshop_fetch(builder->workshop, "rule") : NULL;
+        is_preprocessed(builder, source) ? th_build_dir_fetch(builder->build_dir, "rule") : NULL;
     g_autofree char *rule = NULL;
     GHashTable *paths = th_path_set_new();
 
@@ -123,7 +123,8 @@ static bool dump_with_gcc(ThBuilder *builder, ThLanguage language, const char *p
     g_string_append_printf(command, "%s -w -fcommon " TH_GIMPLE_FLAGS DUMP " -c -o " PLAIN_OBJECT,
                            builder->compile_flags->str);
     th_script_add(command, path);
-    return language != TH_LANGUAGE_FORTRAN && th_workshop_run(builder->workshop, command->str, builder->log);
+    return language != TH_LANGUAGE_FORTRAN &&
+           th_build_dir_run(builder->build_dir, command->str, builder->log);
 }
 
 void th_builder_examine(ThBuilder *builder, const ThSource *source, const char *path, GHashTable *definitions)
@@ -134,9 +135,9 @@ void th_builder_examine(ThBuilder *builder, const ThSource *source, const char *
                                                       : "-O0 -w";
     gsize clean = builder->log->len;
 
-    th_workshop_write(builder->workshop, DUMP, "");
+    th_build_dir_write(builder->build_dir, DUMP, "");
     g_autofree char *object = th_builder_compile(builder, source->language, flags, path, PLAIN_OBJECT)
-                                  ? th_workshop_fetch(builder->workshop, PLAIN_OBJECT)
+                                  ? th_build_dir_fetch(builder->build_dir, PLAIN_OBJECT)
                                   : NULL;
     if (!object && !builder->undescribed)
         builder->undescribed = source;
@@ -147,10 +148,10 @@ void th_builder_examine(ThBuilder *builder, const ThSource *source, const char *
     if (family != TH_COMPILER_GCC) {
         g_free(object);
         object = dump_with_gcc(builder, source->language, path)
-                     ? th_workshop_fetch(builder->workshop, PLAIN_OBJECT)
+                     ? th_build_dir_fetch(builder->build_dir, PLAIN_OBJECT)
                      : NULL;
     }
-    g_autofree char *dump = object ? th_workshop_fetch(builder->workshop, DUMP) : NULL;
+    g_autofree char *dump = object ? th_build_dir_fetch(builder->build_dir, DUMP) : NULL;
     if ((!dump || !th_gimple_read(builder->gimple, dump, object)) && !builder->unexamined)
         builder->unexamined = source;
     g_string_truncate(builder->log, clean);

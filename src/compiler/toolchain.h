@@ -1,7 +1,7 @@
 /* The compilers that build for some hosts, and where they run. */
 #pragma once
 
-#include "coordinator/plan.h"
+#include "plan/plan.h"
 #include "remote/shell.h"
 
 /* It owns none of its parts. */

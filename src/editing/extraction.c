@@ -1,7 +1,7 @@
 #include "editing/extraction.h"
 
-#include "editing/border.h"
 #include "editing/clipping.h"
+#include "editing/interface.h"
 #include "editing/names.h"
 #include "editing/steps.h"
 
@@ -55,7 +55,7 @@ char *th_extraction_text(GPtrArray *steps, const char *name, const char *path)
 {
     g_autoptr(ThDocument) callee = g_new0(ThDocument, 1);
     g_autoptr(ThHistory) history = th_history_new();
-    g_auto(ThBorder) border = th_border_of(steps);
+    g_auto(ThInterface) interface = th_interface_of(steps);
     g_autoptr(GHashTable) ids = ids_of(steps);
     const ThElement *body = ((ThElement *)steps->pdata[0])->parent;
     ThElement *root = callee->root = th_element_new("program");
@@ -63,12 +63,12 @@ char *th_extraction_text(GPtrArray *steps, const char *name, const char *path)
 
     th_element_set(root, "version", "1");
     th_element_set(root, "name", name);
-    TH_FOR_CHILDREN (arg, border.args)
+    TH_FOR_CHILDREN (arg, interface.args)
         th_edit_place(history, th_element_copy(arg), root);
     TH_FOR_CHILDREN (element, body) {
         if (g_ptr_array_find(steps, element, NULL) ||
             (has_end_in(element, "from", ids) && has_end_in(element, "to", ids))) {
-            th_edit_place(history, th_border_copy(&border, element), graph);
+            th_edit_place(history, th_interface_copy(&interface, element), graph);
             th_edit_copy_routines(history, element, root, path);
         }
     }
@@ -93,14 +93,14 @@ static GHashTable *find_called_routines(const ThElement *root)
 
 ThElement *th_edit_extract(ThHistory *history, GPtrArray *steps, const char *name, const char *file)
 {
-    g_auto(ThBorder) border = th_border_of(steps);
+    g_auto(ThInterface) interface = th_interface_of(steps);
     const ThElement *first = steps->pdata[0];
     ThElement *root = th_element_root(first);
     g_autoptr(GHashTable) called_before = find_called_routines(root);
     ThElement *node = th_edit_add_step(history, first->parent, TH_TAG_NODE, name);
 
-    g_ptr_array_add(border.arguments, NULL);
-    g_autofree char *arguments = g_strjoinv(", ", (char **)border.arguments->pdata);
+    g_ptr_array_add(interface.arguments, NULL);
+    g_autofree char *arguments = g_strjoinv(", ", (char **)interface.arguments->pdata);
     g_autofree char *call = g_strdup_printf("%s(%s)", name, arguments);
     th_edit_set(history, node, "call", call);
     th_edit_set(history, node, "x", th_element_get(first, "x"));

@@ -22,10 +22,10 @@ bool th_attempt_is_spoilt(const ThAttempt *attempt)
     return th_watchdog_has_fired(attempt->watchdog, NULL) || pvm_config(NULL, NULL, NULL) < 0;
 }
 
-void th_attempt_blame(const ThAttempt *attempt, ThStation *station, char *message, char *remedy)
+void th_attempt_blame(const ThAttempt *attempt, ThTarget *target, char *message, char *remedy)
 {
-    if (th_station_works(station) && !th_attempt_is_spoilt(attempt)) {
-        th_station_find(station, TH_FINDING_FAULT, "no-start", message, remedy);
+    if (th_target_works(target) && !th_attempt_is_spoilt(attempt)) {
+        th_target_add_finding(target, TH_FINDING_FAULT, "no-start", message, remedy);
         return;
     }
     g_free(message);
@@ -59,7 +59,7 @@ static ThChannel *open_keeper(GPtrArray *keepers, const ThDeployment *deployment
 {
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
 
-    g_strv_builder_add_many(words, ((ThStation *)deployment->stations->pdata[0])->host_program,
+    g_strv_builder_add_many(words, ((ThTarget *)deployment->targets->pdata[0])->host_program,
                             directory ? "keeper-at" : "keeper", directory, NULL);
     g_strv_builder_addv(words, (const char **)command);
     g_auto(GStrv) whole = g_strv_builder_end(words);
@@ -78,14 +78,14 @@ char *th_start_keeper(GPtrArray *keepers, const ThDeployment *deployment, const 
 
 bool th_start_master(GPtrArray *keepers, const ThDeployment *deployment, char **place, GError **error)
 {
-    const ThStation *station = deployment->stations->pdata[0];
-    if (!station->pvmd)
+    const ThTarget *target = deployment->targets->pdata[0];
+    if (!target->pvmd)
         return th_refuse(
             error, _("PVM is not installed: there is no pvmd. Install the package 'pvm', or use --serial."));
 
     g_autofree char *option = g_strconcat("-n", deployment->master_address, NULL);
     g_autofree char *directory = th_start_keeper(keepers, deployment, *place,
-                                                 (char *[]){(char *)station->pvmd, option, NULL}, -1, error);
+                                                 (char *[]){(char *)target->pvmd, option, NULL}, -1, error);
     g_autofree char *socket =
         directory ? await_line(keepers->pdata[0], "/", th_deadline_in(deployment->start_seconds), error)
                   : NULL;
@@ -108,20 +108,20 @@ bool th_start_master(GPtrArray *keepers, const ThDeployment *deployment, char **
 char *th_daemon_name(const ThDeployment *deployment, guint place)
 {
     if (deployment->pool->is_joined)
-        return g_strdup(((ThStation *)deployment->stations->pdata[place])->host->name);
+        return g_strdup(((ThTarget *)deployment->targets->pdata[place])->host->name);
     return place == 0 ? g_strdup(deployment->master_address)
                       : g_strdup_printf("127.0.%u.%u", place / 128, 2 + place % 128);
 }
 
 /* The master's command ends with the address that the slave is to bind. */
-static char **slave_command(const ThStation *station, const char *masters)
+static char **slave_command(const ThTarget *target, const char *masters)
 {
     g_auto(GStrv) words = g_strsplit(masters, " ", -1);
     g_autoptr(GStrvBuilder) command = g_strv_builder_new();
-    const char *address = station->address ? station->address : hoster.deployment->master_address;
+    const char *address = target->address ? target->address : hoster.deployment->master_address;
     g_autofree char *binding = g_strdup_printf("%08x:0000", ntohl(inet_addr(address)));
 
-    th_station_add_program(station, command, station->pvmd);
+    th_target_add_program(target, command, target->pvmd);
     g_strv_builder_add(command, "-f");
     for (char **word = words + 1; words[0] && *word; word++)
         g_strv_builder_add(command, word[1] || g_str_has_prefix(address, "127.") ? *word : binding);
@@ -129,11 +129,11 @@ static char **slave_command(const ThStation *station, const char *masters)
 }
 
 /* The user's choice of threads holds on every host. */
-static ThChannel *become_keeper(const ThStation *station, char *const *command)
+static ThChannel *become_keeper(const ThTarget *target, char *const *command)
 {
     static const char *const settings[] = {"OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS",
                                            "BLIS_NUM_THREADS"};
-    ThChannel *channel = th_ssh_shell_channel(station->shell);
+    ThChannel *channel = th_ssh_shell_channel(target->shell);
     g_autoptr(GString) script = g_string_new("exec env");
 
     for (size_t i = 0; i < G_N_ELEMENTS(settings); i++) {
@@ -142,7 +142,7 @@ static ThChannel *become_keeper(const ThStation *station, char *const *command)
             th_script_add(script, setting);
     }
     g_string_append(script, " sh -c 'exec \"$@\"' sh");
-    th_script_add(script, station->host_program);
+    th_script_add(script, target->host_program);
     th_script_add(script, "keeper");
     for (; *command; command++)
         th_script_add(script, *command);
@@ -151,23 +151,23 @@ static ThChannel *become_keeper(const ThStation *station, char *const *command)
 }
 
 /* A slave greets us before it has anything to do with the master, so this is its own fault. */
-static void fail(ThStation *station, const char *cause)
+static void fail(ThTarget *target, const char *cause)
 {
-    if (th_station_works(station))
-        th_station_find(station, TH_FINDING_FAULT, "no-start",
-                        g_strdup_printf(_("its pvmd does not start\n%s"), cause), NULL);
+    if (th_target_works(target))
+        th_target_add_finding(target, TH_FINDING_FAULT, "no-start",
+                              g_strdup_printf(_("its pvmd does not start\n%s"), cause), NULL);
 }
 
 typedef struct {
     int tid;
-    ThStation *station;
+    ThTarget *target;
     ThChannel *channel;
 } Slave;
 
 static Slave start_slave(void)
 {
     enum { OPTIONS, NAME, COMMAND, WINDOWS_COMMAND, MACHINE_ID, N_FIELDS };
-    const GPtrArray *stations = hoster.deployment->stations;
+    const GPtrArray *targets = hoster.deployment->targets;
     char fields[N_FIELDS][LONGEST_FIELD] = {""};
     g_autoptr(GError) error = NULL;
     Slave slave = {0};
@@ -178,19 +178,19 @@ static Slave start_slave(void)
         if (pvm_upkint(&length, 1, 1) == 0 && length > 0 && length < LONGEST_FIELD)
             pvm_upkbyte(fields[field], length, 1);
     }
-    for (guint place = 1; place < stations->len && !slave.station; place++) {
+    for (guint place = 1; place < targets->len && !slave.target; place++) {
         g_autofree char *name = th_daemon_name(hoster.deployment, place);
-        slave.station = g_str_equal(name, fields[NAME]) ? stations->pdata[place] : NULL;
+        slave.target = g_str_equal(name, fields[NAME]) ? targets->pdata[place] : NULL;
     }
-    if (!slave.station)
+    if (!slave.target)
         return slave;
 
-    g_auto(GStrv) command = slave_command(slave.station, fields[COMMAND]);
-    slave.channel = slave.station->shell
-                        ? become_keeper(slave.station, command)
+    g_auto(GStrv) command = slave_command(slave.target, fields[COMMAND]);
+    slave.channel = slave.target->shell
+                        ? become_keeper(slave.target, command)
                         : open_keeper(hoster.keepers, hoster.deployment, NULL, command, -1, &error);
     if (error)
-        fail(slave.station, error->message);
+        fail(slave.target, error->message);
     return slave;
 }
 
@@ -215,12 +215,12 @@ static int start_slaves_on_request(int request)
         g_autofree char *greeting =
             slave->channel ? await_line(slave->channel, SLAVE_GREETING, deadline, &error) : NULL;
         if (error)
-            fail(slave->station, error->message);
+            fail(slave->target, error->message);
         if (greeting)
-            th_watchdog_watch(hoster.watchdog, slave->channel, slave->station);
+            th_watchdog_watch(hoster.watchdog, slave->channel, slave->target);
         pvm_packf("%d %s", slave->tid, greeting ? greeting : "PvmCantStart");
     }
-    th_watchdog_allow(hoster.watchdog, hoster.step_seconds, count == 1 ? slaves[0].station : NULL);
+    th_watchdog_allow(hoster.watchdog, hoster.step_seconds, count == 1 ? slaves[0].target : NULL);
 
     struct pvmminfo about_request, about_reply;
     pvm_getminfo(request, &about_request);
@@ -243,7 +243,7 @@ static void register_as_hoster(void)
     pvm_setcontext(context);
 }
 
-static void add_hosts(const ThAttempt *attempt, char **names, ThStation **stations, int count)
+static void add_hosts(const ThAttempt *attempt, char **names, ThTarget **targets, int count)
 {
     int results[TH_MAX_HOSTS] = {0};
 
@@ -253,8 +253,7 @@ static void add_hosts(const ThAttempt *attempt, char **names, ThStation **statio
         if (results[i] >= 0 && added >= 0)
             continue;
         g_autofree char *cause = th_describe_pvm_error(MIN(results[i], added));
-        th_attempt_blame(attempt, stations[i], g_strdup_printf(_("its pvmd does not start\n%s"), cause),
-                         NULL);
+        th_attempt_blame(attempt, targets[i], g_strdup_printf(_("its pvmd does not start\n%s"), cause), NULL);
     }
 }
 
@@ -262,12 +261,12 @@ void th_start_slaves(const ThAttempt *attempt)
 {
     const ThDeployment *deployment = attempt->deployment;
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GPtrArray) stations = g_ptr_array_new();
+    g_autoptr(GPtrArray) targets = g_ptr_array_new();
 
-    for (guint place = 1; place < deployment->stations->len; place++) {
-        if (!th_station_works(deployment->stations->pdata[place]))
+    for (guint place = 1; place < deployment->targets->len; place++) {
+        if (!th_target_works(deployment->targets->pdata[place]))
             continue;
-        g_ptr_array_add(stations, deployment->stations->pdata[place]);
+        g_ptr_array_add(targets, deployment->targets->pdata[place]);
         g_ptr_array_add(names, th_daemon_name(deployment, place));
     }
     if (names->len == 0)
@@ -279,7 +278,7 @@ void th_start_slaves(const ThAttempt *attempt)
     register_as_hoster();
     guint batch = attempt->adds_singly ? 1 : names->len;
     for (guint i = 0; i < names->len && !th_attempt_is_spoilt(attempt); i += batch)
-        add_hosts(attempt, (char **)names->pdata + i, (ThStation **)stations->pdata + i, (int)batch);
+        add_hosts(attempt, (char **)names->pdata + i, (ThTarget **)targets->pdata + i, (int)batch);
     pvm_delmhf(handler);
     pvm_setopt(PvmResvTids, 0);
 }

@@ -9,15 +9,15 @@
 typedef struct {
     GPtrArray *keepers;
     const ThDeployment *deployment;
-    ThWatchdog *watchdog; /* Its suspects are stations. */
+    ThWatchdog *watchdog; /* Its suspects are targets. */
     int step_seconds;     /* That a call of libpvm is given. */
     bool adds_singly;     /* That is slower, but shows which slave stalls. */
 } ThAttempt;
 
 bool th_attempt_is_spoilt(const ThAttempt *attempt);
-/* Gives the station a finding, unless the attempt is spoilt, when every call fails. Takes over the strings.
+/* Gives the target a finding, unless the attempt is spoilt, when every call fails. Takes over the strings.
  */
-void th_attempt_blame(const ThAttempt *attempt, ThStation *station, char *message, char *remedy);
+void th_attempt_blame(const ThAttempt *attempt, ThTarget *target, char *message, char *remedy);
 char *th_describe_pvm_error(int number);
 
 /* The command gets `socket`, unless it is -1, as descriptor 3. Returns the keeper's directory, which is a new
@@ -28,8 +28,8 @@ char *th_start_keeper(GPtrArray *keepers, const ThDeployment *deployment, const 
 /* Afterwards libpvm finds the master. It remembers the directory, so `place` is NULL at first and is then
  * kept. */
 bool th_start_master(GPtrArray *keepers, const ThDeployment *deployment, char **place, GError **error);
-/* Adds the other stations that work. This process must be enrolled. */
+/* Adds the other targets that work. This process must be enrolled. */
 void th_start_slaves(const ThAttempt *attempt);
 
-/* What PVM calls the station with this place in the deployment. */
+/* What PVM calls the target with this place in the deployment. */
 char *th_daemon_name(const ThDeployment *deployment, guint place);

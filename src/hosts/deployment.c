@@ -25,14 +25,14 @@ GPtrArray *th_deployment_working(const ThDeployment *deployment)
 {
     GPtrArray *working = g_ptr_array_new();
 
-    for (guint i = 0; i < deployment->stations->len; i++) {
-        if (th_station_works(deployment->stations->pdata[i]))
-            g_ptr_array_add(working, deployment->stations->pdata[i]);
+    for (guint i = 0; i < deployment->targets->len; i++) {
+        if (th_target_works(deployment->targets->pdata[i]))
+            g_ptr_array_add(working, deployment->targets->pdata[i]);
     }
     return working;
 }
 
-static void add_stations(ThDeployment *deployment)
+static void add_targets(ThDeployment *deployment)
 {
     const ThPool *pool = deployment->pool;
     const ThPoolHost *first = pool->hosts->pdata[0];
@@ -42,92 +42,92 @@ static void add_stations(ThDeployment *deployment)
         while (th_pool_find(pool, name->str))
             g_string_append_c(name, '\'');
         deployment->extra_host = th_pool_host_new(name->str, TH_HOST_VIRTUAL);
-        g_ptr_array_add(deployment->stations, th_station_new(deployment->extra_host));
+        g_ptr_array_add(deployment->targets, th_target_new(deployment->extra_host));
     }
     for (guint i = 0; i < pool->hosts->len; i++)
-        g_ptr_array_add(deployment->stations, th_station_new(pool->hosts->pdata[i]));
+        g_ptr_array_add(deployment->targets, th_target_new(pool->hosts->pdata[i]));
 }
 
-static void survey_one(void *station, void *plan)
+static void survey_one(void *target, void *plan)
 {
-    th_station_survey(station, plan);
+    th_target_survey(target, plan);
 }
 
 /* A survey takes some tens of milliseconds, which a run on this machine alone need not spend. */
 static void survey(ThDeployment *deployment, bool is_check)
 {
-    g_autoptr(GPtrArray) stations = th_deployment_working(deployment);
+    g_autoptr(GPtrArray) targets = th_deployment_working(deployment);
     bool is_needed = is_check;
 
-    for (guint i = 0; i < stations->len; i++) {
-        const ThPoolHost *host = ((ThStation *)stations->pdata[i])->host;
+    for (guint i = 0; i < targets->len; i++) {
+        const ThPoolHost *host = ((ThTarget *)targets->pdata[i])->host;
         is_needed |= host->kind != TH_HOST_VIRTUAL || host->settings[TH_SETTING_DIRECTORY] ||
                      host->settings[TH_SETTING_PVMD];
     }
     if (is_needed)
-        th_in_parallel(stations, survey_one, (void *)deployment->plan);
+        th_in_parallel(targets, survey_one, (void *)deployment->plan);
 }
 
 /* Hosts on one machine share out its cores. */
 static void count_slots(ThDeployment *deployment)
 {
-    g_autoptr(GPtrArray) stations = th_deployment_working(deployment);
+    g_autoptr(GPtrArray) targets = th_deployment_working(deployment);
 
-    for (guint i = 0; i < stations->len; i++) {
-        ThStation *station = stations->pdata[i];
-        int n_sharing = 0, slots = station->host->slots;
-        for (guint j = 0; j < stations->len; j++) {
-            const ThStation *other = stations->pdata[j];
+    for (guint i = 0; i < targets->len; i++) {
+        ThTarget *target = targets->pdata[i];
+        int n_sharing = 0, slots = target->host->slots;
+        for (guint j = 0; j < targets->len; j++) {
+            const ThTarget *other = targets->pdata[j];
             n_sharing +=
-                other->host != deployment->extra_host && g_strcmp0(other->machine, station->machine) == 0;
+                other->host != deployment->extra_host && g_strcmp0(other->machine, target->machine) == 0;
         }
-        station->shares_cores = station->host != deployment->extra_host && slots == 0;
-        station->slots =
-            station->shares_cores ? CLAMP(station->cores / MAX(n_sharing, 1), 1, TH_MAX_SLOTS) : slots;
+        target->shares_cores = target->host != deployment->extra_host && slots == 0;
+        target->slots =
+            target->shares_cores ? CLAMP(target->cores / MAX(n_sharing, 1), 1, TH_MAX_SLOTS) : slots;
     }
 }
 
 /* A file is named for its contents, so one that is there is the right one. */
-static const char *install(ThStation *station, const char *path)
+static const char *install(ThTarget *target, const char *path)
 {
     g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, NULL);
     g_autoptr(GBytes) contents = file ? g_mapped_file_get_bytes(file) : g_bytes_new(NULL, 0);
     g_autofree char *name = g_compute_checksum_for_bytes(G_CHECKSUM_SHA1, contents);
-    g_autofree char *there = g_strdup_printf("%s/thence-%s", station->toolchain.cache, name);
+    g_autofree char *there = g_strdup_printf("%s/thence-%s", target->toolchain.cache, name);
     g_autofree char *quoted = g_shell_quote(there);
     g_autofree char *script = g_strdup_printf("test -f %s && touch %s", quoted, quoted);
     g_autoptr(GString) output = g_string_new(NULL);
-    int status = station->shell->run(station->shell, script, TH_SHELL_SECONDS, output);
+    int status = target->shell->run(target->shell, script, TH_SHELL_SECONDS, output);
 
     if (status == TH_SHELL_LOST)
-        th_station_lose(station, output->str);
-    else if (status != 0 && !th_shell_put(station->shell, path, there, output))
-        th_station_find(station, TH_FINDING_FAULT, "no-directory",
-                        g_strdup_printf(_("nothing can be copied to it\n%s"), output->str),
-                        g_strdup_printf(_("See that %s has room there."), station->toolchain.cache));
-    return th_station_keep(station, there);
+        th_target_lose(target, output->str);
+    else if (status != 0 && !th_shell_put(target->shell, path, there, output))
+        th_target_add_finding(target, TH_FINDING_FAULT, "no-directory",
+                              g_strdup_printf(_("nothing can be copied to it\n%s"), output->str),
+                              g_strdup_printf(_("See that %s has room there."), target->toolchain.cache));
+    return th_target_keep_string(target, there);
 }
 
 static void supply(void *data, void *unused)
 {
-    ThStation *station = data;
+    ThTarget *target = data;
 
-    if (!station->built_host_program)
-        station->built_host_program = station->host_program;
-    station->host_program = install(station, station->built_host_program);
-    if (station->library && th_station_works(station))
-        station->library = install(station, station->build->library->path);
+    if (!target->built_host_program)
+        target->built_host_program = target->host_program;
+    target->host_program = install(target, target->built_host_program);
+    if (target->library && th_target_works(target))
+        target->library = install(target, target->build->library->path);
 }
 
 static void supply_all(const ThDeployment *deployment)
 {
-    g_autoptr(GPtrArray) stations = th_deployment_working(deployment);
+    g_autoptr(GPtrArray) targets = th_deployment_working(deployment);
 
-    for (guint i = stations->len; i-- > 0;) {
-        if (!((ThStation *)stations->pdata[i])->shell)
-            g_ptr_array_remove_index(stations, i);
+    for (guint i = targets->len; i-- > 0;) {
+        if (!((ThTarget *)targets->pdata[i])->shell)
+            g_ptr_array_remove_index(targets, i);
     }
-    th_in_parallel(stations, supply, NULL);
+    th_in_parallel(targets, supply, NULL);
 }
 
 ThDeployment *th_deploy(const ThPool *pool, const ThPlan *plan, ThPurpose purpose, GString *remarks,
@@ -136,18 +136,18 @@ ThDeployment *th_deploy(const ThPool *pool, const ThPlan *plan, ThPurpose purpos
     g_autoptr(ThDeployment) deployment = g_new(ThDeployment, 1);
     bool is_check = purpose == TH_DEPLOY_TO_CHECK;
 
-    *deployment = (ThDeployment){pool, plan, g_ptr_array_new_with_free_func((GDestroyNotify)th_station_free),
+    *deployment = (ThDeployment){pool, plan, g_ptr_array_new_with_free_func((GDestroyNotify)th_target_free),
                                  .start_seconds = START_SECONDS};
     g_autofree char *host_program = th_find_installed("thence-host", BINDIR_TO_LIBEXECDIR, error);
     if (!host_program)
         return NULL;
     /* A connection may close at any time. */
     signal(SIGPIPE, SIG_IGN);
-    add_stations(deployment);
-    for (guint i = 0; i < deployment->stations->len; i++) {
-        ThStation *station = deployment->stations->pdata[i];
-        station->host_program = th_station_keep(station, host_program);
-        station->toolchain.is_for_debugging = purpose == TH_DEPLOY_TO_DEBUG;
+    add_targets(deployment);
+    for (guint i = 0; i < deployment->targets->len; i++) {
+        ThTarget *target = deployment->targets->pdata[i];
+        target->host_program = th_target_keep_string(target, host_program);
+        target->toolchain.is_for_debugging = purpose == TH_DEPLOY_TO_DEBUG;
     }
     survey(deployment, is_check);
     count_slots(deployment);
@@ -160,11 +160,11 @@ ThDeployment *th_deploy(const ThPool *pool, const ThPlan *plan, ThPurpose purpos
 
 static void hang_up(const ThDeployment *deployment)
 {
-    for (guint i = 0; i < deployment->stations->len; i++) {
-        const ThStation *station = deployment->stations->pdata[i];
-        if (station->shell && station->host->kind == TH_HOST_SSH)
-            (th_station_works(station) ? th_channel_hang_up
-                                       : th_channel_abandon)(th_ssh_shell_channel(station->shell));
+    for (guint i = 0; i < deployment->targets->len; i++) {
+        const ThTarget *target = deployment->targets->pdata[i];
+        if (target->shell && target->host->kind == TH_HOST_SSH)
+            (th_target_works(target) ? th_channel_hang_up
+                                     : th_channel_abandon)(th_ssh_shell_channel(target->shell));
     }
 }
 
@@ -173,13 +173,13 @@ void th_deployment_renew(ThDeployment *deployment)
     if (deployment->pool->is_joined)
         return;
     hang_up(deployment);
-    for (guint i = 0; i < deployment->stations->len; i++) {
-        ThStation *station = deployment->stations->pdata[i];
-        if (station->host->kind != TH_HOST_SSH)
+    for (guint i = 0; i < deployment->targets->len; i++) {
+        ThTarget *target = deployment->targets->pdata[i];
+        if (target->host->kind != TH_HOST_SSH)
             continue;
-        th_station_disconnect(station);
-        if (th_station_works(station))
-            th_station_connect(station);
+        th_target_disconnect(target);
+        if (th_target_works(target))
+            th_target_connect(target);
     }
     supply_all(deployment);
     th_deployment_reach(deployment);
@@ -188,18 +188,18 @@ void th_deployment_renew(ThDeployment *deployment)
 void th_deployment_free(ThDeployment *deployment)
 {
     hang_up(deployment);
-    g_ptr_array_unref(deployment->stations);
+    g_ptr_array_unref(deployment->targets);
     g_clear_pointer(&deployment->jobs, g_ptr_array_unref);
     g_clear_pointer(&deployment->extra_host, th_pool_host_free);
     g_free(deployment->master_address);
     g_free(deployment);
 }
 
-static void append_finding(GString *text, const ThDeployment *deployment, const ThStation *station,
+static void append_finding(GString *text, const ThDeployment *deployment, const ThTarget *target,
                            ThFinding *finding, bool is_error)
 {
-    g_autofree char *place = station->host->line > 0
-                                 ? g_strdup_printf("%s:%d", deployment->pool->path, station->host->line)
+    g_autofree char *place = target->host->line > 0
+                                 ? g_strdup_printf("%s:%d", deployment->pool->path, target->host->line)
                                  : g_strdup("thence");
     g_autofree char *whole = g_strjoin("\n", finding->message, finding->remedy, NULL);
     g_autoptr(GString) indented = g_string_new(whole);
@@ -208,7 +208,7 @@ static void append_finding(GString *text, const ThDeployment *deployment, const 
                                                              : _("%s: warning: host '%s' is left out: %s\n");
 
     g_string_replace(indented, "\n", "\n  ", 0);
-    g_string_append_printf(text, format, place, station->host->name, indented->str);
+    g_string_append_printf(text, format, place, target->host->name, indented->str);
     finding->is_told = true;
 }
 
@@ -216,15 +216,15 @@ bool th_deployment_review(ThDeployment *deployment, GString *warnings, GError **
 {
     g_autoptr(GPtrArray) working = th_deployment_working(deployment);
     bool can_run =
-        th_station_works(deployment->stations->pdata[0]) && working->len > (deployment->extra_host != NULL);
+        th_target_works(deployment->targets->pdata[0]) && working->len > (deployment->extra_host != NULL);
     g_autoptr(GString) text = g_string_new(NULL);
 
-    for (guint i = 0; i < deployment->stations->len; i++) {
-        const ThStation *station = deployment->stations->pdata[i];
-        for (guint j = 0; j < station->findings->len; j++) {
-            ThFinding *finding = station->findings->pdata[j];
+    for (guint i = 0; i < deployment->targets->len; i++) {
+        const ThTarget *target = deployment->targets->pdata[i];
+        for (guint j = 0; j < target->findings->len; j++) {
+            ThFinding *finding = target->findings->pdata[j];
             if (finding->weight > TH_FINDING_NOTE && !finding->is_told)
-                append_finding(text, deployment, station, finding, !can_run);
+                append_finding(text, deployment, target, finding, !can_run);
         }
     }
     if (!can_run)

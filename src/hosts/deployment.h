@@ -2,14 +2,14 @@
  * copying the builds to where they are needed. All of it goes on for all the hosts at once. */
 #pragma once
 
-#include "hosts/station.h"
+#include "hosts/target.h"
 
 typedef struct {
     const ThPool *pool;
     const ThPlan *plan;
     /* The first is on this machine and of its architecture. If the pool's first host is not, this is an extra
      * one, with no slots. */
-    GPtrArray *stations;
+    GPtrArray *targets;
     ThPoolHost *extra_host;
     GPtrArray *jobs;
     char *master_address;
@@ -22,12 +22,12 @@ typedef enum { TH_DEPLOY_TO_RUN, TH_DEPLOY_TO_DEBUG, TH_DEPLOY_TO_CHECK } ThPurp
  * and then not for a check. What the compilers say is appended to `remarks`. */
 ThDeployment *th_deploy(const ThPool *pool, const ThPlan *plan, ThPurpose purpose, GString *remarks,
                         GError **error);
-/* Gets the stations that work ready for another PVM. One may have been rebooted since the last. */
+/* Gets the targets that work ready for another PVM. One may have been rebooted since the last. */
 void th_deployment_renew(ThDeployment *deployment);
 void th_deployment_free(ThDeployment *deployment);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ThDeployment, th_deployment_free)
 
-/* The stations that work so far. Free the array, but not them. */
+/* The targets that work so far. Free the array, but not them. */
 GPtrArray *th_deployment_working(const ThDeployment *deployment);
 
 /* Takes the findings that matter to a run, as warnings. Fails with them instead if no slot is left. */
@@ -38,5 +38,6 @@ void th_in_parallel(GPtrArray *items, GFunc function, void *data);
 
 /* builds.c */
 bool th_deployment_build(ThDeployment *deployment, bool is_check, GString *remarks, GError **error);
-/* reach.c. Chooses the master's address, and sees that PVM's datagrams pass between it and each host. */
+/* reachability.c. Chooses the master's address, and sees that PVM's datagrams pass between it and each host.
+ */
 void th_deployment_reach(ThDeployment *deployment);

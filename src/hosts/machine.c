@@ -1,7 +1,7 @@
 #include "hosts/machine.h"
 
 #include "hosts/daemons.h"
-#include "hosts/residence.h"
+#include "hosts/resident-agent.h"
 
 #include <errno.h>
 #include <glib/gi18n.h>
@@ -25,8 +25,8 @@ struct ThMachine {
     ThLink *link;
     const char *role;
     char *directory; /* The master's. */
-    bool wants_residence, has_first_residence;
-    ThResidence *residence;
+    bool wants_resident_agent, has_first_resident_agent;
+    ThResidentAgent *resident_agent;
 };
 
 static ThMachine *new_machine(void)
@@ -46,7 +46,7 @@ static ThMachine *refuse_start(const char *cause, GError **error)
 ThMachine *th_machine_start_serial(const ThDeployment *deployment, GError **error)
 {
     g_autoptr(ThMachine) machine = new_machine();
-    char *command[] = {(char *)((ThStation *)deployment->stations->pdata[0])->host_program, "serial-agent",
+    char *command[] = {(char *)((ThTarget *)deployment->targets->pdata[0])->host_program, "serial-agent",
                        NULL};
     g_autoptr(GError) cause = NULL;
     int sockets[2];
@@ -60,19 +60,19 @@ ThMachine *th_machine_start_serial(const ThDeployment *deployment, GError **erro
     return directory ? g_steal_pointer(&machine) : refuse_start(cause->message, error);
 }
 
-static void spawn_agent(const ThAttempt *attempt, ThStation *station, char *daemon, const char *role)
+static void spawn_agent(const ThAttempt *attempt, ThTarget *target, char *daemon, const char *role)
 {
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
 
-    th_station_add_program(station, words, station->host_program);
+    th_target_add_program(target, words, target->host_program);
     g_strv_builder_add(words, role);
     g_auto(GStrv) command = g_strv_builder_end(words);
-    th_watchdog_allow(attempt->watchdog, attempt->step_seconds, station);
-    int started = pvm_spawn(command[0], command + 1, PvmTaskHost, daemon, 1, &station->agent);
+    th_watchdog_allow(attempt->watchdog, attempt->step_seconds, target);
+    int started = pvm_spawn(command[0], command + 1, PvmTaskHost, daemon, 1, &target->agent);
     if (started == 1)
         return;
-    g_autofree char *cause = th_describe_pvm_error(MIN(station->agent, started));
-    th_attempt_blame(attempt, station, g_strdup_printf(_("Thence's agent does not start there: %s"), cause),
+    g_autofree char *cause = th_describe_pvm_error(MIN(target->agent, started));
+    th_attempt_blame(attempt, target, g_strdup_printf(_("Thence's agent does not start there: %s"), cause),
                      NULL);
 }
 
@@ -80,62 +80,62 @@ static void spawn_agent(const ThAttempt *attempt, ThStation *station, char *daem
 static void enrol_resident(ThMachine *machine, const ThAttempt *attempt)
 {
     const ThDeployment *deployment = attempt->deployment;
-    ThStation *station = deployment->stations->pdata[0];
+    ThTarget *target = deployment->targets->pdata[0];
     g_autoptr(GError) error = NULL;
 
-    th_watchdog_allow(attempt->watchdog, attempt->step_seconds, station);
-    if (!machine->residence)
-        machine->residence = th_residence_new(deployment, machine->directory, &error);
-    station->agent =
-        machine->residence
-            ? th_residence_enrol(machine->residence, attempt->step_seconds + deployment->start_seconds)
-            : 0;
-    if (station->agent < 0) {
-        machine->has_first_residence = false;
-        g_clear_pointer(&machine->residence, th_residence_free);
+    th_watchdog_allow(attempt->watchdog, attempt->step_seconds, target);
+    if (!machine->resident_agent)
+        machine->resident_agent = th_resident_agent_new(deployment, machine->directory, &error);
+    target->agent = machine->resident_agent
+                        ? th_resident_agent_enrol(machine->resident_agent,
+                                                  attempt->step_seconds + deployment->start_seconds)
+                        : 0;
+    if (target->agent < 0) {
+        machine->has_first_resident_agent = false;
+        g_clear_pointer(&machine->resident_agent, th_resident_agent_free);
     }
-    if (station->agent <= 0)
+    if (target->agent <= 0)
         th_attempt_blame(
-            attempt, station,
+            attempt, target,
             g_strdup_printf(_("Thence's agent does not start there\n%s"), error ? error->message : ""), NULL);
 }
 
-static void call_agent(ThMachine *machine, const ThAttempt *attempt, ThStation *station)
+static void call_agent(ThMachine *machine, const ThAttempt *attempt, ThTarget *target)
 {
-    th_watchdog_allow(attempt->watchdog, attempt->step_seconds, station);
-    if (th_station_works(station) && !th_pvm_link_call(machine->link, station->agent))
-        th_attempt_blame(attempt, station, g_strdup(_("Thence's agent does not answer from there")),
+    th_watchdog_allow(attempt->watchdog, attempt->step_seconds, target);
+    if (th_target_works(target) && !th_pvm_link_call(machine->link, target->agent))
+        th_attempt_blame(attempt, target, g_strdup(_("Thence's agent does not answer from there")),
                          g_strdup(_("See that no firewall blocks TCP between the pool's machines.")));
-    if (station->keeps_place && !th_station_works(station))
+    if (target->keeps_place && !th_target_works(target))
         th_pvm_link_skip(machine->link);
 }
 
 static void start_agents(ThMachine *machine, const ThAttempt *attempt)
 {
     const ThDeployment *deployment = attempt->deployment;
-    const GPtrArray *stations = deployment->stations;
+    const GPtrArray *targets = deployment->targets;
 
-    for (guint place = machine->wants_residence; place < stations->len; place++) {
+    for (guint place = machine->wants_resident_agent; place < targets->len; place++) {
         g_autofree char *daemon = th_daemon_name(deployment, place);
-        if (th_station_works(stations->pdata[place]))
-            spawn_agent(attempt, stations->pdata[place], daemon, machine->role);
+        if (th_target_works(targets->pdata[place]))
+            spawn_agent(attempt, targets->pdata[place], daemon, machine->role);
     }
-    if (machine->wants_residence && !th_attempt_is_spoilt(attempt))
+    if (machine->wants_resident_agent && !th_attempt_is_spoilt(attempt))
         enrol_resident(machine, attempt);
-    for (guint place = 0; place < stations->len && !th_watchdog_has_fired(attempt->watchdog, NULL); place++)
-        call_agent(machine, attempt, stations->pdata[place]);
+    for (guint place = 0; place < targets->len && !th_watchdog_has_fired(attempt->watchdog, NULL); place++)
+        call_agent(machine, attempt, targets->pdata[place]);
 }
 
-/* Returns false if the attempt is spoilt, and then sets `suspect` if some station seems to be the cause. The
+/* Returns false if the attempt is spoilt, and then sets `suspect` if some target seems to be the cause. The
  * first attempt is an impatient one, since giving up on it costs no host its place. */
-static bool attempt_start(ThMachine *machine, ThDeployment *deployment, bool is_first, ThStation **suspect,
+static bool attempt_start(ThMachine *machine, ThDeployment *deployment, bool is_first, ThTarget **suspect,
                           GError **error)
 {
     bool is_joined = deployment->pool->is_joined;
     int seconds =
         is_first ? MAX(deployment->start_seconds / 4, LEAST_STEP_SECONDS) : deployment->start_seconds;
     ThAttempt attempt = {machine->keepers, deployment, NULL,
-                         seconds + (int)deployment->stations->len / HOSTS_PER_SECOND, !is_first};
+                         seconds + (int)deployment->targets->len / HOSTS_PER_SECOND, !is_first};
 
     if (is_joined ? !(machine->link = th_pvm_link_new()) && !th_refuse(error, _("pvmd does not answer"))
                   : !th_start_master(machine->keepers, deployment, &machine->directory, error))
@@ -166,32 +166,32 @@ static void halt(ThMachine *machine)
 }
 
 /* The master may have been the true cause, so a host is left out only when it is suspected again. */
-static void doubt(ThStation *station)
+static void doubt(ThTarget *target)
 {
-    if (station->is_doubted && th_station_works(station))
-        th_station_find(station, TH_FINDING_FAULT, "no-start",
-                        g_strdup(_("its pvmd or Thence's agent dies, or stalls, as soon as it has started")),
-                        station->address
-                            ? g_strdup(_("See that no firewall blocks TCP between the pool's machines."))
+    if (target->is_doubted && th_target_works(target))
+        th_target_add_finding(
+            target, TH_FINDING_FAULT, "no-start",
+            g_strdup(_("its pvmd or Thence's agent dies, or stalls, as soon as it has started")),
+            target->address ? g_strdup(_("See that no firewall blocks TCP between the pool's machines."))
                             : NULL);
-    station->is_doubted = true;
+    target->is_doubted = true;
 }
 
 static bool start(ThMachine *machine, ThDeployment *deployment, GError **error)
 {
-    ThStation *first = deployment->stations->pdata[0];
+    ThTarget *first = deployment->targets->pdata[0];
     guint n_findings = first->findings->len;
 
-    for (guint i = 0; i < deployment->stations->len; i++)
-        ((ThStation *)deployment->stations->pdata[i])->is_doubted = false;
+    for (guint i = 0; i < deployment->targets->len; i++)
+        ((ThTarget *)deployment->targets->pdata[i])->is_doubted = false;
     for (int n_attempts = 0, n_vain = 0;; n_attempts++) {
         g_autoptr(GError) cause = NULL;
-        ThStation *suspect = NULL;
+        ThTarget *suspect = NULL;
         bool has_started = attempt_start(machine, deployment, n_attempts == 0, &suspect, &cause);
 
-        if (has_started && th_station_works(first))
+        if (has_started && th_target_works(first))
             return true;
-        if (suspect && suspect != first && th_station_works(suspect))
+        if (suspect && suspect != first && th_target_works(suspect))
             doubt(suspect);
         else if (++n_vain == MOST_VAIN_ATTEMPTS)
             return has_started || refuse_start(cause->message, error);
@@ -211,7 +211,7 @@ bool th_machine_restart(ThMachine *machine, ThDeployment *deployment, GError **e
 /* libpvm cannot use a descriptor past FD_SETSIZE, and does not say when it has run out of them. */
 static bool claim_descriptors(const ThDeployment *deployment, GError **error)
 {
-    rlim_t needed = (rlim_t)deployment->stations->len * DESCRIPTORS_PER_HOST + OTHER_DESCRIPTORS;
+    rlim_t needed = (rlim_t)deployment->targets->len * DESCRIPTORS_PER_HOST + OTHER_DESCRIPTORS;
     struct rlimit files;
 
     if (getrlimit(RLIMIT_NOFILE, &files) != 0 || files.rlim_cur >= FD_SETSIZE)
@@ -230,16 +230,16 @@ ThMachine *th_machine_start(ThDeployment *deployment, const char *role, bool has
     g_autoptr(ThMachine) machine = new_machine();
 
     machine->role = role;
-    machine->wants_residence = has_resident;
+    machine->wants_resident_agent = has_resident;
     if (!claim_descriptors(deployment, error) || !start(machine, deployment, error))
         return NULL;
-    machine->has_first_residence = has_resident;
+    machine->has_first_resident_agent = has_resident;
     return g_steal_pointer(&machine);
 }
 
 bool th_machine_has_first_resident(const ThMachine *machine)
 {
-    return machine->has_first_residence;
+    return machine->has_first_resident_agent;
 }
 
 ThLink *th_machine_link(const ThMachine *machine)
@@ -250,7 +250,7 @@ ThLink *th_machine_link(const ThMachine *machine)
 void th_machine_stop(ThMachine *machine)
 {
     halt(machine);
-    g_clear_pointer(&machine->residence, th_residence_free);
+    g_clear_pointer(&machine->resident_agent, th_resident_agent_free);
     g_ptr_array_unref(machine->keepers);
     g_free(machine->directory);
     g_free(machine);

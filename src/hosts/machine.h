@@ -7,7 +7,7 @@
 
 typedef struct ThMachine ThMachine;
 
-/* Starts thence-host in the given role on each station that works. One where that fails gets a finding, and
+/* Starts thence-host in the given role on each target that works. One where that fails gets a finding, and
  * the others become the link's peers, in order. With `has_resident`, the first agent outlasts a restart.
  * libpvm allows one such machine in the life of a process. */
 ThMachine *th_machine_start(ThDeployment *deployment, const char *role, bool has_resident, GError **error);
@@ -16,7 +16,7 @@ ThMachine *th_machine_start_serial(const ThDeployment *deployment, GError **erro
 
 ThLink *th_machine_link(const ThMachine *machine);
 
-/* Ends the PVM and its link, and starts another, on the stations that work. */
+/* Ends the PVM and its link, and starts another, on the targets that work. */
 bool th_machine_restart(ThMachine *machine, ThDeployment *deployment, GError **error);
 /* Whether it has a resident agent, and has never had to replace it. */
 bool th_machine_has_first_resident(const ThMachine *machine);

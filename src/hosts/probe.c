@@ -14,7 +14,7 @@
 
 typedef struct {
     ThLink *link;
-    const GPtrArray *stations;
+    const GPtrArray *targets;
     int n_hosts;
     int64_t nanoseconds;
     ThWriter order;
@@ -22,9 +22,9 @@ typedef struct {
     GError **error;
 } Probe;
 
-static const ThStation *station_at(const Probe *probe, int host)
+static const ThTarget *target_at(const Probe *probe, int host)
 {
-    return probe->stations->pdata[host];
+    return probe->targets->pdata[host];
 }
 
 static void order(Probe *probe, int host, ThProbeMessage kind, int64_t number)
@@ -52,7 +52,7 @@ static bool await_answers(Probe *probe, int count)
         }
         if (status == TH_LINK_LOST || answer.bad)
             return th_refuse(probe->error, _("thence: error: host '%s' was lost while it was probed"),
-                             station_at(probe, MAX(host, 0))->host->name);
+                             target_at(probe, MAX(host, 0))->host->name);
         count--;
     }
     return count == 0 ||
@@ -64,7 +64,7 @@ static bool introduce(Probe *probe)
     for (int host = 0; host < probe->n_hosts; host++) {
         TH_PUT_RECORD(&probe->order, TH_PROBE_SETUP, host, probe->n_hosts);
         for (int peer = 0; peer < probe->n_hosts; peer++)
-            th_put(&probe->order, station_at(probe, peer)->agent);
+            th_put(&probe->order, target_at(probe, peer)->agent);
         th_link_flush(probe->link, host, &probe->order);
     }
     return await_answers(probe, probe->n_hosts);
@@ -81,12 +81,12 @@ static bool time_hosts(Probe *probe, GKeyFile *map)
         alone[host] = probe->figures[host][0];
     }
     for (int host = 0; host < probe->n_hosts; host++)
-        order(probe, host, TH_PROBE_COMPUTE, station_at(probe, host)->slots);
+        order(probe, host, TH_PROBE_COMPUTE, target_at(probe, host)->slots);
     if (!await_answers(probe, probe->n_hosts))
         return false;
     for (int host = 0; host < probe->n_hosts; host++) {
-        double contended = station_at(probe, host)->slots > 0 ? probe->figures[host][0] : alone[host];
-        th_map_set_speed(map, station_at(probe, host)->host, (ThHostSpeed){alone[host], contended});
+        double contended = target_at(probe, host)->slots > 0 ? probe->figures[host][0] : alone[host];
+        th_map_set_speed(map, target_at(probe, host)->host, (ThHostSpeed){alone[host], contended});
     }
     return true;
 }
@@ -112,15 +112,15 @@ static bool time_links(Probe *probe, int distance, GKeyFile *map)
     if (!await_answers(probe, n_hosts))
         return false;
     for (int from = 0; from < n_hosts; from++)
-        th_map_set_link(map, station_at(probe, from)->host,
-                        station_at(probe, (from + distance) % n_hosts)->host,
+        th_map_set_link(map, target_at(probe, from)->host,
+                        target_at(probe, (from + distance) % n_hosts)->host,
                         &(ThLinkSpec){alone[from], link_speed(probe, from)});
     return true;
 }
 
-bool th_probe(ThLink *link, const GPtrArray *stations, GKeyFile *map, GError **error)
+bool th_probe(ThLink *link, const GPtrArray *targets, GKeyFile *map, GError **error)
 {
-    Probe probe = {link, stations, (int)stations->len, MOST_NANOSECONDS, .error = error};
+    Probe probe = {link, targets, (int)targets->len, MOST_NANOSECONDS, .error = error};
     bool is_done = introduce(&probe) && time_hosts(&probe, map);
 
     probe.nanoseconds =

@@ -1,5 +1,5 @@
 /* Asking a host what it has, in one script, and saying what that means. */
-#include "hosts/station.h"
+#include "hosts/target.h"
 #include "model/architecture.h"
 
 #include <arpa/inet.h>
@@ -8,7 +8,8 @@
 
 #define LONGEST_QUOTE 1000
 
-/* Files that no run has touched for a month go, and so do the workshops of builds that were cut off. */
+/* Files that no run has touched for a month go, and so do the build directories of builds that were cut off.
+ */
 static const char usual_questions[] =
     "tell() { printf 'thence %s=%s\\n' \"$1\" \"$2\"; }\n"
     "exec 2>/dev/null\n"
@@ -39,10 +40,10 @@ static void ask_of_path(GString *script, const char *key, const char *command, c
     g_string_append_printf(script, " %s)\"\n", rest);
 }
 
-static char *write_questions(const ThStation *station, const ThPlan *plan)
+static char *write_questions(const ThTarget *target, const ThPlan *plan)
 {
-    const ThToolchain *toolchain = &station->toolchain;
-    char *const *settings = station->host->settings;
+    const ThToolchain *toolchain = &target->toolchain;
+    char *const *settings = target->host->settings;
     GString *script = g_string_new(usual_questions);
     g_autofree char *here = g_get_current_dir();
     g_autofree char *quoted_here = g_shell_quote(here);
@@ -70,26 +71,26 @@ static char *write_questions(const ThStation *station, const ThPlan *plan)
         g_string_append_printf(script, "$(pkg-config --modversion %s || c -print-file-name=lib%s.so) ",
                                plan->libraries[i].name, plan->libraries[i].name);
     g_string_append(script, "\"\n");
-    return g_string_free(g_string_append(script, station->shell ? cache_questions : ""), FALSE);
+    return g_string_free(g_string_append(script, target->shell ? cache_questions : ""), FALSE);
 }
 
 /* Its first line, or NULL if it is empty. A login script may have printed anything before. */
-static const char *answer(ThStation *station, const char *output, const char *key)
+static const char *answer(ThTarget *target, const char *output, const char *key)
 {
     g_autofree char *label = g_strconcat("thence ", key, "=", NULL);
     const char *found = g_strrstr(output, label);
     const char *start = found ? found + strlen(label) : "";
     g_autofree char *line = g_strndup(start, strcspn(start, "\n"));
 
-    return line[0] ? th_station_keep(station, line) : NULL;
+    return line[0] ? th_target_keep_string(target, line) : NULL;
 }
 
-static const char *text_answer(ThStation *station, const char *output, const char *key)
+static const char *text_answer(ThTarget *target, const char *output, const char *key)
 {
-    const char *bytes = answer(station, output, key);
+    const char *bytes = answer(target, output, key);
     g_autofree char *text = bytes ? g_utf8_make_valid(bytes, -1) : NULL;
 
-    return th_station_keep(station, text);
+    return th_target_keep_string(target, text);
 }
 
 static char *resolve(const char *name)
@@ -109,25 +110,25 @@ static bool is_loopback(const char *address)
     return address && (g_str_has_prefix(address, "127.") || g_str_equal(address, "::1"));
 }
 
-static const char *name_to_reach(const ThStation *station)
+static const char *name_to_reach(const ThTarget *target)
 {
-    const char *address = station->host->settings[TH_SETTING_ADDRESS];
-    const char *at = strrchr(station->host->name, '@');
+    const char *address = target->host->settings[TH_SETTING_ADDRESS];
+    const char *at = strrchr(target->host->name, '@');
 
-    return address ? address : at ? at + 1 : station->host->name;
+    return address ? address : at ? at + 1 : target->host->name;
 }
 
-static void find_loopback(ThStation *station, ThFindingWeight weight, const char *address)
+static void find_loopback(ThTarget *target, ThFindingWeight weight, const char *address)
 {
-    th_station_find(
-        station, weight, "loopback",
+    th_target_add_finding(
+        target, weight, "loopback",
         g_strdup_printf(_("its name resolves to the loopback address %s"), address),
         g_strdup(
             _("If it is this machine, give it virtual=\"true\". If not, give it the address=\"…\" at which "
               "other machines reach it, or mend /etc/hosts: PVM cannot pass through a tunnel.")));
 }
 
-bool th_station_lose(ThStation *station, const char *output)
+bool th_target_lose(ThTarget *target, const char *output)
 {
     static const struct {
         const char *sign, *kind, *message, *remedy;
@@ -143,21 +144,21 @@ bool th_station_lose(ThStation *station, const char *output)
         {"", "unreachable", N_("it is unreachable: it does not answer"),
          N_("See that it is up, and that 'ssh %s true' works.")},
     };
-    const char *login = station->host->settings[TH_SETTING_LOGIN];
+    const char *login = target->host->settings[TH_SETTING_LOGIN];
     g_autofree char *destination =
-        g_strconcat(login ? login : "", login ? "@" : "", station->host->name, NULL);
+        g_strconcat(login ? login : "", login ? "@" : "", target->host->name, NULL);
     g_autofree char *said = g_strstrip(g_strdup(output + MAX(strlen(output), LONGEST_QUOTE) - LONGEST_QUOTE));
     size_t cause = 0;
 
     while (!strstr(output, causes[cause].sign))
         cause++;
-    if (station->host->kind == TH_HOST_JOINED)
-        return th_station_find(station, TH_FINDING_FAULT, "unreachable",
-                               g_strdup(_("its PVM daemon does not answer")),
-                               g_strdup(_("Delete it from the PVM, and add it again.")));
-    return th_station_find(station, TH_FINDING_FAULT, causes[cause].kind,
-                           g_strconcat(_(causes[cause].message), said[0] ? "\n" : "", said, NULL),
-                           g_strdup_printf(_(causes[cause].remedy), destination));
+    if (target->host->kind == TH_HOST_JOINED)
+        return th_target_add_finding(target, TH_FINDING_FAULT, "unreachable",
+                                     g_strdup(_("its PVM daemon does not answer")),
+                                     g_strdup(_("Delete it from the PVM, and add it again.")));
+    return th_target_add_finding(target, TH_FINDING_FAULT, causes[cause].kind,
+                                 g_strconcat(_(causes[cause].message), said[0] ? "\n" : "", said, NULL),
+                                 g_strdup_printf(_(causes[cause].remedy), destination));
 }
 
 static bool is_this_machine(const char *machine)
@@ -170,129 +171,129 @@ static bool is_this_machine(const char *machine)
 }
 
 /* The address at which ssh arrived is one that works, whatever the names say. */
-static void find_address(ThStation *station, const char *connection)
+static void find_address(ThTarget *target, const char *connection)
 {
     g_auto(GStrv) ends = g_strsplit(connection ? connection : "", " ", -1);
     const char *arrival = g_strv_length(ends) == 4 ? ends[2] : "";
     g_autofree char *address =
         is_loopback(arrival) || (g_hostname_is_ip_address(arrival) && !strchr(arrival, ':'))
             ? g_strdup(arrival)
-            : resolve(name_to_reach(station));
+            : resolve(name_to_reach(target));
 
     if (is_loopback(address))
-        find_loopback(station, station->machine ? TH_FINDING_FAULT : TH_FINDING_NOTE, address);
+        find_loopback(target, target->machine ? TH_FINDING_FAULT : TH_FINDING_NOTE, address);
     else if (!address)
-        th_station_find(station, TH_FINDING_FAULT, "no-address",
-                        g_strdup(_("it has no IPv4 address, which PVM needs")),
-                        g_strdup(_("Give it an address=\"…\" in IPv4.")));
-    if (station->machine)
-        station->address = th_station_keep(station, address);
+        th_target_add_finding(target, TH_FINDING_FAULT, "no-address",
+                              g_strdup(_("it has no IPv4 address, which PVM needs")),
+                              g_strdup(_("Give it an address=\"…\" in IPv4.")));
+    if (target->machine)
+        target->address = th_target_keep_string(target, address);
 }
 
-static void find_missing(ThStation *station, ThFindingWeight weight, const char *kind, const char *what,
+static void find_missing(ThTarget *target, ThFindingWeight weight, const char *kind, const char *what,
                          const char *package)
 {
-    th_station_find(station, weight, kind, g_strdup_printf(_("it has no %s"), what),
-                    g_strdup_printf(_("Run 'sudo apt install %s' there."), package));
+    th_target_add_finding(target, weight, kind, g_strdup_printf(_("it has no %s"), what),
+                          g_strdup_printf(_("Run 'sudo apt install %s' there."), package));
 }
 
 /* No package gives a program that the pool has named. */
-static void find_no_program(ThStation *station, ThFindingWeight weight, const char *kind, const char *what,
+static void find_no_program(ThTarget *target, ThFindingWeight weight, const char *kind, const char *what,
                             ThSetting setting, const char *package)
 {
-    if (!station->host->settings[setting])
-        find_missing(station, weight, kind, what, package);
+    if (!target->host->settings[setting])
+        find_missing(target, weight, kind, what, package);
     else
-        th_station_find(station, weight, kind, g_strdup_printf(_("it has no %s"), what),
-                        g_strdup_printf(_("Correct the host's '%s' in the pool, or leave it out."),
-                                        th_setting_names[setting]));
+        th_target_add_finding(target, weight, kind, g_strdup_printf(_("it has no %s"), what),
+                              g_strdup_printf(_("Correct the host's '%s' in the pool, or leave it out."),
+                                              th_setting_names[setting]));
 }
 
-static void take_tools(ThStation *station, const char *output)
+static void take_tools(ThTarget *target, const char *output)
 {
-    ThToolchain *toolchain = &station->toolchain;
+    ThToolchain *toolchain = &target->toolchain;
     g_autofree char *c = g_strdup_printf(_("C compiler (%s)"), toolchain->compilers[TH_LANGUAGE_C]);
     g_autofree char *fortran =
         g_strdup_printf(_("Fortran compiler (%s)"), toolchain->compilers[TH_LANGUAGE_FORTRAN]);
-    const char *pvmd = station->host->settings[TH_SETTING_PVMD];
+    const char *pvmd = target->host->settings[TH_SETTING_PVMD];
     g_autofree char *daemon = pvmd ? g_strdup_printf(_("pvmd at %s"), pvmd) : g_strdup("pvmd");
-    const char *target = text_answer(station, output, "target");
-    g_autofree char *processor = target ? g_strndup(target, strcspn(target, "-")) : NULL;
+    const char *triplet = text_answer(target, output, "target");
+    g_autofree char *processor = triplet ? g_strndup(triplet, strcspn(triplet, "-")) : NULL;
 
-    station->compiler_versions[TH_LANGUAGE_C] = target ? text_answer(station, output, "c") : NULL;
-    station->compiler_versions[TH_LANGUAGE_FORTRAN] = text_answer(station, output, "fortran");
-    station->compiler_versions[TH_LANGUAGE_CXX] = text_answer(station, output, "cxx");
-    if (station->shell && processor)
+    target->compiler_versions[TH_LANGUAGE_C] = triplet ? text_answer(target, output, "c") : NULL;
+    target->compiler_versions[TH_LANGUAGE_FORTRAN] = text_answer(target, output, "fortran");
+    target->compiler_versions[TH_LANGUAGE_CXX] = text_answer(target, output, "cxx");
+    if (target->shell && processor)
         toolchain->architecture = th_architecture_name(processor);
-    if (!station->emulator && !(station->pvmd = answer(station, output, "pvmd")) &&
-        station->host->kind != TH_HOST_JOINED)
-        find_no_program(station, TH_FINDING_FAULT, "no-pvmd", daemon, TH_SETTING_PVMD, "pvm");
-    if (!target)
-        find_no_program(station, station->shell ? TH_FINDING_FAULT : TH_FINDING_LIMIT, "no-compiler", c,
+    if (!target->emulator && !(target->pvmd = answer(target, output, "pvmd")) &&
+        target->host->kind != TH_HOST_JOINED)
+        find_no_program(target, TH_FINDING_FAULT, "no-pvmd", daemon, TH_SETTING_PVMD, "pvm");
+    if (!triplet)
+        find_no_program(target, target->shell ? TH_FINDING_FAULT : TH_FINDING_LIMIT, "no-compiler", c,
                         TH_SETTING_CC, "gcc libc6-dev");
-    else if (station->shell && !answer(station, output, "pvm"))
-        find_missing(station, TH_FINDING_FAULT, "no-pvm-dev", "pvm3.h", "pvm-dev");
-    if (!station->compiler_versions[TH_LANGUAGE_FORTRAN])
-        find_no_program(station, TH_FINDING_NOTE, "no-fortran", fortran, TH_SETTING_FC, "gfortran");
+    else if (target->shell && !answer(target, output, "pvm"))
+        find_missing(target, TH_FINDING_FAULT, "no-pvm-dev", "pvm3.h", "pvm-dev");
+    if (!target->compiler_versions[TH_LANGUAGE_FORTRAN])
+        find_no_program(target, TH_FINDING_NOTE, "no-fortran", fortran, TH_SETTING_FC, "gfortran");
 }
 
 /* Hosts whose versions are the same can share a build, unless it is tuned to the processor that made it. */
-static void take_versions(ThStation *station, const ThPlan *plan, const char *output)
+static void take_versions(ThTarget *target, const ThPlan *plan, const char *output)
 {
     static const char *const keys[] = {"target", "c", "fortran", "cxx", "libc", "processor"};
     g_autoptr(GString) versions = g_string_new(NULL);
     bool is_tuned = false;
 
     for (int language = 0; language < TH_N_LANGUAGES; language++) {
-        const char *flags = station->toolchain.flags[language];
+        const char *flags = target->toolchain.flags[language];
         is_tuned |=
-            strstr(station->toolchain.compilers[language], "native") || (flags && strstr(flags, "native"));
+            strstr(target->toolchain.compilers[language], "native") || (flags && strstr(flags, "native"));
     }
     for (int i = 0; plan && i < plan->n_build_options; i++)
         is_tuned |= strstr(plan->build_options[i].text, "native") != NULL;
     for (size_t i = 0; i < G_N_ELEMENTS(keys) - !is_tuned; i++) {
-        const char *text = answer(station, output, keys[i]);
+        const char *text = answer(target, output, keys[i]);
         g_string_append_printf(versions, "%s\n", text ? text : "");
     }
-    station->versions = th_station_keep(station, versions->str);
-    station->library_versions = answer(station, output, "libraries");
+    target->versions = th_target_keep_string(target, versions->str);
+    target->library_versions = answer(target, output, "libraries");
 }
 
-void th_station_survey(ThStation *station, const ThPlan *plan)
+void th_target_survey(ThTarget *target, const ThPlan *plan)
 {
-    ThShell *shell = station->shell ? station->shell : th_local_shell();
-    g_autofree char *questions = write_questions(station, plan);
+    ThShell *shell = target->shell ? target->shell : th_local_shell();
+    g_autofree char *questions = write_questions(target, plan);
     g_autoptr(GString) said = g_string_new(NULL);
 
     if (shell->run(shell, questions, TH_SHELL_SECONDS, said) == TH_SHELL_LOST) {
         g_autofree char *address =
-            strstr(said->str, "Connection refused") ? resolve(name_to_reach(station)) : NULL;
-        th_station_lose(station, said->str);
+            strstr(said->str, "Connection refused") ? resolve(name_to_reach(target)) : NULL;
+        th_target_lose(target, said->str);
         if (is_loopback(address))
-            find_loopback(station, TH_FINDING_FAULT, address);
+            find_loopback(target, TH_FINDING_FAULT, address);
         return;
     }
 
     const char *output = said->str;
-    const char *cores = answer(station, output, "cores");
-    const char *machine = answer(station, output, "machine");
-    station->cores = (int)CLAMP(g_ascii_strtoll(cores ? cores : "", NULL, 10), 1, G_MAXINT16);
-    if (station->shell && !is_this_machine(machine))
-        station->machine = machine && strlen(machine) > 1 ? machine : station->host->name;
-    if (station->host->kind == TH_HOST_SSH)
-        find_address(station, answer(station, output, "connection"));
-    take_tools(station, output);
-    take_versions(station, plan, output);
+    const char *cores = answer(target, output, "cores");
+    const char *machine = answer(target, output, "machine");
+    target->cores = (int)CLAMP(g_ascii_strtoll(cores ? cores : "", NULL, 10), 1, G_MAXINT16);
+    if (target->shell && !is_this_machine(machine))
+        target->machine = machine && strlen(machine) > 1 ? machine : target->host->name;
+    if (target->host->kind == TH_HOST_SSH)
+        find_address(target, answer(target, output, "connection"));
+    take_tools(target, output);
+    take_versions(target, plan, output);
 
-    if (!(station->directory = answer(station, output, "directory")))
-        th_station_find(
-            station, TH_FINDING_FAULT, "no-directory",
-            g_strdup_printf(_("it has no directory %s"), station->host->settings[TH_SETTING_DIRECTORY]
-                                                             ? station->host->settings[TH_SETTING_DIRECTORY]
+    if (!(target->directory = answer(target, output, "directory")))
+        th_target_add_finding(
+            target, TH_FINDING_FAULT, "no-directory",
+            g_strdup_printf(_("it has no directory %s"), target->host->settings[TH_SETTING_DIRECTORY]
+                                                             ? target->host->settings[TH_SETTING_DIRECTORY]
                                                              : "~"),
             g_strdup(_("Make it there, or take it out of the pool.")));
-    if (station->shell && !(station->toolchain.cache = answer(station, output, "cache")))
-        th_station_find(station, TH_FINDING_FAULT, "no-directory",
-                        g_strdup(_("neither ~/.cache nor /tmp can be written there")),
-                        g_strdup(_("Free some space there, or mend the permissions.")));
+    if (target->shell && !(target->toolchain.cache = answer(target, output, "cache")))
+        th_target_add_finding(target, TH_FINDING_FAULT, "no-directory",
+                              g_strdup(_("neither ~/.cache nor /tmp can be written there")),
+                              g_strdup(_("Free some space there, or mend the permissions.")));
 }

@@ -1,5 +1,5 @@
 /* gfortran prints an expression in prefix form: "(+ s:n 1)", "__max_i4[[((1) (s:n))]]". */
-#include "import/survey.h"
+#include "import/source-facts.h"
 
 typedef enum { SUM, PRODUCT, ATOM } Precedence;
 

@@ -1,7 +1,7 @@
 /* The debugging information has the types. It has lost the first bound of an array that is a parameter, but
  * GCC keeps that in an attribute, which its GIMPLE shows: "^2[$$],$0$1" is for the third parameter, a[n][m],
  * where n and m are the first two. */
-#include "import/survey.h"
+#include "import/source-facts.h"
 
 #include <glib/gi18n.h>
 
@@ -117,7 +117,7 @@ static void add_arg(ThElement *routine, const Function *function, guint position
     bool guesses_shape = false;
 
     if (defined->passing == TH_BY_VALUE || is_string(defined)) {
-        th_survey_add_arg(routine, name, is_string(defined) ? "string" : type_of(defined), NULL, TH_INTENT_IN,
+        th_import_add_arg(routine, name, is_string(defined) ? "string" : type_of(defined), NULL, TH_INTENT_IN,
                           false, false);
         return;
     }
@@ -125,40 +125,40 @@ static void add_arg(ThElement *routine, const Function *function, guint position
     ThUse use = defined->is_const ? (ThUse){true} : th_modref_use(function->effects, (int)position);
     /* A scalar `in` would be passed by value. */
     if (!shape && !use.is_written)
-        th_survey_add_arg(routine, name, type_of(defined), "1", TH_INTENT_IN, true, false);
+        th_import_add_arg(routine, name, type_of(defined), "1", TH_INTENT_IN, true, false);
     else
-        th_survey_add_arg(routine, name, type_of(defined), shape, th_guess_intent(use, shape != NULL),
+        th_import_add_arg(routine, name, type_of(defined), shape, th_guess_intent(use, shape != NULL),
                           guesses_shape, use.is_written);
 }
 
-static bool can_be_called(ThSurvey *survey, const char *name, const ThDefinition *definition)
+static bool can_be_called(ThSourceFacts *facts, const char *name, const ThDefinition *definition)
 {
     const ThDefinedType *result = &definition->result;
 
     if (g_str_has_prefix(name, "_Z"))
-        return th_survey_omit(survey, result->name, _("it is C++ without extern \"C\""));
+        return th_import_omit(facts, result->name, _("it is C++ without extern \"C\""));
     if (definition->is_variadic)
-        return th_survey_omit(survey, name, _("it takes any number of args"));
+        return th_import_omit(facts, name, _("it takes any number of args"));
     if (result->passing != TH_BY_VALUE || (result->base != TH_BASE_VOID && !type_of(result)))
-        return th_survey_omit(survey, name, _("it returns no single number of a type that Thence has"));
+        return th_import_omit(facts, name, _("it returns no single number of a type that Thence has"));
     for (guint i = 0; i < definition->parameters->len; i++) {
         const ThDefinedType *arg = &g_array_index(definition->parameters, ThDefinedType, i);
         if (!type_of(arg) || arg->inner_rank >= TH_MAX_RANK)
-            return th_survey_omit(survey, name, _("its arg '%s' %s"), arg->name ? arg->name : "",
+            return th_import_omit(facts, name, _("its arg '%s' %s"), arg->name ? arg->name : "",
                                   _("has a type that Thence does not have"));
     }
     return true;
 }
 
-static void declare(ThSurvey *survey, const char *name, const ThDefinition *definition)
+static void declare(ThSourceFacts *facts, const char *name, const ThDefinition *definition)
 {
     ThElement *routine =
-        can_be_called(survey, name, definition) ? th_survey_add_routine(survey, name, NULL) : NULL;
+        can_be_called(facts, name, definition) ? th_import_add_routine(facts, name, NULL) : NULL;
     if (!routine)
         return;
 
-    Function function = {definition, th_modref_of(survey, name)};
-    find_code(&function, name, survey->code);
+    Function function = {definition, th_modref_of(facts, name)};
+    find_code(&function, name, facts->code);
     th_element_set(routine, "returns", type_of(&definition->result));
     if (th_modref_is_pure(function.effects))
         th_element_set(routine, "pure", "true");
@@ -176,16 +176,16 @@ static int compare_lines(const void *a, const void *b, void *definitions)
     return difference != 0 ? difference : strcmp(a, b);
 }
 
-void th_survey_c(ThSurvey *survey)
+void th_import_c(ThSourceFacts *facts)
 {
-    g_autofree char *file = g_path_get_basename(survey->name);
+    g_autofree char *file = g_path_get_basename(facts->name);
     g_autoptr(GList) names =
-        g_list_sort_with_data(g_hash_table_get_keys(survey->definitions), compare_lines, survey->definitions);
+        g_list_sort_with_data(g_hash_table_get_keys(facts->definitions), compare_lines, facts->definitions);
 
     for (const GList *name = names; name; name = name->next) {
-        const ThDefinition *definition = g_hash_table_lookup(survey->definitions, name->data);
+        const ThDefinition *definition = g_hash_table_lookup(facts->definitions, name->data);
         if (definition->is_external && !definition->is_variable && g_str_equal(definition->file, file) &&
             !g_str_equal(name->data, "main"))
-            declare(survey, name->data, definition);
+            declare(facts, name->data, definition);
     }
 }

@@ -5,7 +5,7 @@
  *       attributes: (VARIABLE  DIMENSION DUMMY(IN))
  *       Array spec:(2 [0] AS_EXPLICIT 0 (+ s:n 1) 1 4 ) */
 #include "editing/names.h"
-#include "import/survey.h"
+#include "import/source-facts.h"
 
 #include <glib/gi18n.h>
 
@@ -20,7 +20,7 @@ typedef struct {
 } Unit;
 
 typedef struct {
-    ThSurvey *survey;
+    ThSourceFacts *facts;
     const Unit *unit;
     const char *module;
     char *effects;
@@ -185,7 +185,7 @@ static void add_args(Procedure *procedure, char **names, ThElement *routine)
         bool guesses_shape = false, guesses_intent = false;
         g_autofree char *shape = shape_of(procedure, arg, &guesses_shape);
         ThIntent intent = intent_of(procedure, names[i], i, &guesses_intent);
-        th_survey_add_arg(routine, names[i], type_of(arg), shape, intent, guesses_shape, guesses_intent);
+        th_import_add_arg(routine, names[i], type_of(arg), shape, intent, guesses_shape, guesses_intent);
     }
 }
 
@@ -195,68 +195,68 @@ static bool can_be_called(const Procedure *procedure, const Symbol *symbol, cons
     const char *name = procedure->unit->name;
 
     if (symbol->label && !procedure->module)
-        return th_survey_omit(procedure->survey, name, _("it is bind(C), for which it must be in a module"));
+        return th_import_omit(procedure->facts, name, _("it is bind(C), for which it must be in a module"));
     if (result && (result->array || fault_of(procedure, &(Symbol){.type = result->type, .attributes = ""}) ||
                    after(result->type, "CHARACTER") || has(result, "POINTER|ALLOCATABLE")))
-        return th_survey_omit(procedure->survey, name,
+        return th_import_omit(procedure->facts, name,
                               _("it returns no single number of a type that Thence has"));
     for (; *names; names++) {
         if (**names == '[')
-            return th_survey_omit(procedure->survey, name, _("it has an alternate return"));
+            return th_import_omit(procedure->facts, name, _("it has an alternate return"));
         const char *fault = fault_of(procedure, g_hash_table_lookup(procedure->unit->symbols, *names));
         if (fault)
-            return th_survey_omit(procedure->survey, name, _("its arg '%s' %s"), *names, fault);
+            return th_import_omit(procedure->facts, name, _("its arg '%s' %s"), *names, fault);
     }
     return true;
 }
 
 /* The dump does not say whether a module's names are private by default, so the compiler is asked. */
-static bool is_public(const ThSurvey *survey, const char *module, const char *name)
+static bool is_public(const ThSourceFacts *facts, const char *module, const char *name)
 {
-    ThBuilder *builder = survey->builder;
+    ThBuilder *builder = facts->builder;
     g_autofree char *command = g_strdup_printf("echo 'use %s, only: %s; end' >access.f90", module, name);
     gsize length = builder->log->len;
     bool compiles =
-        th_workshop_run(builder->workshop, command, builder->log) &&
+        th_build_dir_run(builder->build_dir, command, builder->log) &&
         th_builder_compile(builder, TH_LANGUAGE_FORTRAN, "-fsyntax-only", "access.f90", "access.o");
 
     g_string_truncate(builder->log, length);
     return compiles;
 }
 
-static void omit_entries(ThSurvey *survey, const Unit *unit)
+static void omit_entries(ThSourceFacts *facts, const Unit *unit)
 {
     g_autoptr(GList) names = g_list_sort(g_hash_table_get_keys(unit->symbols), (GCompareFunc)strcmp);
 
     for (const GList *name = names; name; name = name->next) {
         if (has(g_hash_table_lookup(unit->symbols, name->data), "ENTRY"))
-            th_survey_omit(survey, name->data, _("it shares its code through ENTRY; declare it yourself"));
+            th_import_omit(facts, name->data, _("it shares its code through ENTRY; declare it yourself"));
     }
 }
 
-static void declare(ThSurvey *survey, const Unit *unit, const Unit *module)
+static void declare(ThSourceFacts *facts, const Unit *unit, const Unit *module)
 {
     const Symbol *symbol = g_hash_table_lookup((module ? module : unit)->symbols, unit->name);
     if (!symbol || !has(symbol, "PROCEDURE"))
         return;
     if (has(symbol, "ENTRY-MASTER")) {
-        omit_entries(survey, unit);
+        omit_entries(facts, unit);
         return;
     }
 
     g_autofree char *usual_name = module ? g_strdup_printf("__%s_MOD_%s", module->name, unit->name)
                                          : g_strconcat(unit->name, "_", NULL);
     const char *link_name = symbol->label ? symbol->label : usual_name;
-    const ThDefinition *definition = g_hash_table_lookup(survey->definitions, link_name);
+    const ThDefinition *definition = g_hash_table_lookup(facts->definitions, link_name);
     if (!definition || !definition->is_external)
         return;
-    if (module && !has(symbol, "PUBLIC") && !is_public(survey, module->name, unit->name)) {
-        th_survey_omit(survey, unit->name, _("it is private to its module"));
+    if (module && !has(symbol, "PUBLIC") && !is_public(facts, module->name, unit->name)) {
+        th_import_omit(facts, unit->name, _("it is private to its module"));
         return;
     }
 
-    g_autofree char *effects = th_modref_of(survey, link_name);
-    Procedure procedure = {survey, unit, module ? module->name : NULL, effects};
+    g_autofree char *effects = th_modref_of(facts, link_name);
+    Procedure procedure = {facts, unit, module ? module->name : NULL, effects};
     g_auto(GStrv) names = g_strsplit(symbol->arguments, " ", -1);
     const Symbol *result = !has(symbol, "FUNCTION") ? NULL
                            : symbol->result && !g_str_equal(symbol->result, unit->name)
@@ -265,7 +265,7 @@ static void declare(ThSurvey *survey, const Unit *unit, const Unit *module)
     if (!can_be_called(&procedure, symbol, result, names))
         return;
 
-    ThElement *routine = th_survey_add_routine(survey, unit->name, procedure.module);
+    ThElement *routine = th_import_add_routine(facts, unit->name, procedure.module);
     if (!routine)
         return;
     th_element_set(routine, "returns", result ? type_of(result) : NULL);
@@ -276,9 +276,9 @@ static void declare(ThSurvey *survey, const Unit *unit, const Unit *module)
     add_args(&procedure, names, routine);
 }
 
-void th_survey_fortran(ThSurvey *survey)
+void th_import_fortran(ThSourceFacts *facts)
 {
-    g_auto(GStrv) lines = g_strsplit(survey->code, "\n", -1);
+    g_auto(GStrv) lines = g_strsplit(facts->code, "\n", -1);
     g_autoptr(GArray) units = read_units(lines);
     const Unit *module = NULL;
 
@@ -287,6 +287,6 @@ void th_survey_fortran(ThSurvey *survey)
         if (unit->depth == 0)
             module = own && has(own, "MODULE") ? unit : NULL;
         if (unit->depth == (module != NULL))
-            declare(survey, unit, module);
+            declare(facts, unit, module);
     }
 }

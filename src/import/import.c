@@ -1,10 +1,10 @@
 #include "arrays/output-file.h"
+#include "base/error.h"
 #include "compiler/builder.h"
 #include "compiler/cache.h"
-#include "coordinator/error.h"
 #include "editing/names.h"
 #include "effects/effects.h"
-#include "import/survey.h"
+#include "import/source-facts.h"
 #include "language/check.h"
 #include "language/lexer.h"
 #include "model/paths.h"
@@ -12,7 +12,7 @@
 #include <glib/gi18n.h>
 
 /* Each routine stays itself, and may be taken to end and to set no errno. */
-#define SURVEY_FLAGS                                                                                         \
+#define DUMP_FLAGS                                                                                           \
     "-w -fno-lto -fno-inline -fno-ipa-icf -fno-semantic-interposition -ffinite-loops -fno-math-errno "       \
     "-fdump-tree-modref1=effects"
 
@@ -42,15 +42,15 @@ static bool declares(const ThElement *program, const char *symbol, const char *m
     return false;
 }
 
-ThElement *th_survey_add_routine(ThSurvey *survey, const char *symbol, const char *module)
+ThElement *th_import_add_routine(ThSourceFacts *facts, const char *symbol, const char *module)
 {
-    ThElement *additions = survey->import->additions;
+    ThElement *additions = facts->import->additions;
 
-    if (declares(survey->program, symbol, module) || declares(additions, symbol, module))
+    if (declares(facts->program, symbol, module) || declares(additions, symbol, module))
         return NULL;
     g_autoptr(GHashTable) taken = th_name_set_new();
     for (int i = 0; i < 2; i++) {
-        TH_FOR_CHILDREN (other, i == 0 ? survey->program : additions) {
+        TH_FOR_CHILDREN (other, i == 0 ? facts->program : additions) {
             if (other->tag == TH_TAG_ROUTINE)
                 g_hash_table_add(taken, g_strdup(th_element_text_of(other, "name")));
         }
@@ -65,7 +65,7 @@ ThElement *th_survey_add_routine(ThSurvey *survey, const char *symbol, const cha
     return routine;
 }
 
-void th_survey_add_arg(ThElement *routine, const char *name, const char *type, const char *shape,
+void th_import_add_arg(ThElement *routine, const char *name, const char *type, const char *shape,
                        ThIntent intent, bool guesses_shape, bool guesses_intent)
 {
     static const char *const guesses[2][2] = {{NULL, "intent"}, {"shape", "shape intent"}};
@@ -80,14 +80,14 @@ void th_survey_add_arg(ThElement *routine, const char *name, const char *type, c
     th_element_insert(routine, arg, NULL);
 }
 
-bool th_survey_omit(ThSurvey *survey, const char *routine, const char *format, ...)
+bool th_import_omit(ThSourceFacts *facts, const char *routine, const char *format, ...)
 {
     va_list arguments;
 
     va_start(arguments, format);
     g_autofree char *reason = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    g_string_append_printf(survey->import->omissions, _("%s: '%s' is left out: %s\n"), survey->name, routine,
+    g_string_append_printf(facts->import->omissions, _("%s: '%s' is left out: %s\n"), facts->name, routine,
                            reason);
     return false;
 }
@@ -128,33 +128,33 @@ static ThPlan *plan_build(const ThDocument *program, GError **error)
 
 static char *read_product(ThBuilder *builder, const char *name)
 {
-    g_autofree char *path = th_workshop_fetch(builder->workshop, name);
+    g_autofree char *path = th_build_dir_fetch(builder->build_dir, name);
     char *text = NULL;
 
     return g_file_get_contents(path, &text, NULL, NULL) ? text : g_strdup("");
 }
 
-static bool survey_source(ThBuilder *builder, const ThDocument *program, const char *path, ThImport *import)
+static bool examine_source(ThBuilder *builder, const ThDocument *program, const char *path, ThImport *import)
 {
     ThSource source = {path, .language = (ThLanguage)th_source_language(path)};
     bool is_fortran = source.language == TH_LANGUAGE_FORTRAN;
     g_autofree char *absolute = th_absolute_path(path);
 
-    if (!th_workshop_run(builder->workshop, "rm -f code effects", builder->log) ||
+    if (!th_build_dir_run(builder->build_dir, "rm -f code effects", builder->log) ||
         !th_builder_compile(builder, source.language,
-                            is_fortran ? SURVEY_FLAGS " -fdump-fortran-original >code"
-                                       : SURVEY_FLAGS " -fdump-tree-gimple=code",
+                            is_fortran ? DUMP_FLAGS " -fdump-fortran-original >code"
+                                       : DUMP_FLAGS " -fdump-tree-gimple=code",
                             absolute, "survey.o"))
         return false;
 
-    g_autofree char *object = th_workshop_fetch(builder->workshop, "survey.o");
+    g_autofree char *object = th_build_dir_fetch(builder->build_dir, "survey.o");
     g_autoptr(GHashTable) definitions = th_definitions_new();
     g_autofree char *effects = read_product(builder, "effects");
     g_autofree char *code = read_product(builder, "code");
     th_definitions_read(definitions, object, &source);
     th_builder_examine(builder, &source, absolute, builder->definitions);
-    (is_fortran ? th_survey_fortran
-                : th_survey_c)(&(ThSurvey){import, program->root, path, definitions, effects, code, builder});
+    (is_fortran ? th_import_fortran : th_import_c)(
+        &(ThSourceFacts){import, program->root, path, definitions, effects, code, builder});
 
     g_autofree char *name = th_path_relative_to(program->path, path);
     if (!lists(program, path) && !th_element_find(import->additions, TH_TAG_SOURCE, "file", name)) {
@@ -166,7 +166,7 @@ static bool survey_source(ThBuilder *builder, const ThDocument *program, const c
 }
 
 /* One that fails may need the modules of another, so it is tried again for as long as any succeeds. */
-static bool survey_sources(ThBuilder *builder, const ThDocument *program, char **paths, ThImport *import)
+static bool examine_sources(ThBuilder *builder, const ThDocument *program, char **paths, ThImport *import)
 {
     g_autoptr(GPtrArray) left = g_ptr_array_new();
 
@@ -181,7 +181,7 @@ static bool survey_sources(ThBuilder *builder, const ThDocument *program, char *
         n_before = left->len;
         g_string_truncate(builder->log, 0);
         for (guint i = 0; i < left->len;) {
-            if (survey_source(builder, program, left->pdata[i], import))
+            if (examine_source(builder, program, left->pdata[i], import))
                 g_ptr_array_remove_index(left, i);
             else
                 i++;
@@ -272,7 +272,7 @@ ThImport *th_import(const ThDocument *program, char **paths, GError **error)
     *import = (ThImport){th_element_new("program"), g_string_new(NULL)};
     memcpy(toolchain.compilers, gcc.compilers, sizeof gcc.compilers);
     th_builder_start(&builder, directory);
-    bool is_sound = survey_sources(&builder, program, paths, import) ||
+    bool is_sound = examine_sources(&builder, program, paths, import) ||
                     th_refuse(error, "%s", g_strchomp(builder.log->str));
     review_purity(&builder, import);
     th_builder_clear(&builder);

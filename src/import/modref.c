@@ -1,9 +1,9 @@
-#include "import/survey.h"
+#include "import/source-facts.h"
 
-char *th_modref_of(const ThSurvey *survey, const char *link_name)
+char *th_modref_of(const ThSourceFacts *facts, const char *link_name)
 {
     g_autofree char *heading = g_strdup_printf(" (%s, funcdef_no=", link_name);
-    const char *start = strstr(survey->effects, heading);
+    const char *start = strstr(facts->effects, heading);
     const char *next = start ? strstr(start, "\n;; Function ") : NULL;
     const char *summary = start ? strstr(start, "modref done with result: tracked") : NULL;
 

@@ -2,9 +2,9 @@
  * no source, and it starts no process. */
 #pragma once
 
-#include "coordinator/plan.h"
 #include "model/diagnostics.h"
 #include "model/document.h"
+#include "plan/plan.h"
 
 #define TH_MAX_FILES 256
 

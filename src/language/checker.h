@@ -12,7 +12,7 @@
  *   reducers.c      reductions over a fan
  *   expressions.c   names and types
  *   functions.c     built-in functions
- *   foresight.c     races and bad values that show without running
+ *   static-checks.c     races and bad values that show without running
  *   dataflow.c      values that are read before they are written, and races that involve blocks
  *   independence.c  variables that can have no race */
 #pragma once
@@ -158,7 +158,7 @@ ThExpr *th_new_operation(ThChecker *checker, ThOp op, ThExpr *left, ThExpr *righ
 /* Applies the operation to the one child or, from left to right, to several. */
 ThExpr *th_check_operation(ThChecker *checker, const ThSyntax *syntax, ThOp op);
 
-/* foresight.c. `type` is where the value goes; TH_STRING stands for nowhere. */
+/* static-checks.c. `type` is where the value goes; TH_STRING stands for nowhere. */
 void th_foresee_value(ThChecker *checker, const ThSyntax *syntax, const ThExpr *expr, ThType type);
 void th_foresee_section(ThChecker *checker, const ThSyntax *syntax, const ThSection *section);
 /* Takes the mentions of each node of a body, in the body's order. `seen` starts as NULL. */

@@ -1,9 +1,9 @@
 /* Single values as users write them: in `default`, after --set, and in the cells of a table. */
 #pragma once
 
-#include "coordinator/array.h"
-#include "coordinator/plan.h"
-#include "coordinator/value.h"
+#include "base/array.h"
+#include "base/value.h"
+#include "plan/plan.h"
 
 /* Takes an integer; a real, also with Fortran's D, or as nan or inf; or a complex number as NumPy writes it.
  */

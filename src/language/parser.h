@@ -1,7 +1,7 @@
 /* The text of an attribute as a tree, before its names mean anything. */
 #pragma once
 
-#include "coordinator/plan.h"
+#include "plan/plan.h"
 
 #define TH_MAX_EXPRESSION_DEPTH 200
 

@@ -1,6 +1,6 @@
 #include "model/diagnostics.h"
 
-#include "coordinator/error.h"
+#include "base/error.h"
 
 #include <glib/gi18n.h>
 

@@ -1,8 +1,8 @@
 /* Builds the tree from libxml2's SAX events, which, unlike its own tree, let us see each tag as written. */
 #include "model/document.h"
 
-#include "coordinator/error.h"
-#include "coordinator/plan.h"
+#include "base/error.h"
+#include "plan/plan.h"
 
 #include <errno.h>
 #include <glib/gi18n.h>

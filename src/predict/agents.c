@@ -22,7 +22,7 @@ typedef struct {
 void th_modelled_host_init(ThSimulation *simulation, int host)
 {
     ThModelledHost *self = &simulation->hosts[host];
-    int slots = simulation->cast->hosts[host].slots;
+    int slots = simulation->pool->hosts[host].slots;
 
     *self = (ThModelledHost){simulation, host, .by_target = g_hash_table_new_full(NULL, NULL, NULL, g_free)};
     for (int lane = 0; lane < TH_LANE_AGENT; lane++)
@@ -55,16 +55,16 @@ static void wake(void *subject, int unused)
 /* As with a real agent, news waits out a doze unless half the jobs are done. */
 static void report_in_time(ThModelledHost *host)
 {
-    ThAgenda *agenda = &host->simulation->agenda;
+    ThEventQueue *event_queue = &host->simulation->event_queue;
     bool has_plenty =
-        host->n_ready >= TH_PLENTY_READY_PER_SLOT * host->simulation->cast->hosts[host->host].slots;
+        host->n_ready >= TH_PLENTY_READY_PER_SLOT * host->simulation->pool->hosts[host->host].slots;
     int doze = has_plenty ? TH_LONG_DOZE_MILLISECONDS : TH_DOZE_MILLISECONDS;
 
     if (host->n_done >= host->n_open) {
         report(host);
     } else if (!host->is_dozing) {
         host->is_dozing = true;
-        th_agenda_add(agenda, agenda->now + th_duration(doze / 1e3), wake, host, 0);
+        th_event_queue_add(event_queue, event_queue->now + th_duration(doze / 1e3), wake, host, 0);
     }
 }
 
@@ -79,7 +79,7 @@ static void complete(ThModelledHost *host, ThAwaited *piece, bool has_travelled)
     piece->received = piece->bytes;
     for (const GSList *item = piece->jobs; item; item = item->next) {
         Job *job = item->data;
-        job->fed = has_travelled ? host->simulation->agenda.now : job->fed;
+        job->fed = has_travelled ? host->simulation->event_queue.now : job->fed;
         if (--job->n_missing == 0)
             make_ready(job);
     }
@@ -111,15 +111,15 @@ static void finish(void *subject, int worker)
 
 static void start_work(ThModelledHost *host)
 {
-    ThAgenda *agenda = &host->simulation->agenda;
+    ThEventQueue *event_queue = &host->simulation->event_queue;
 
     for (int lane = 0; lane < TH_LANE_AGENT; lane++) {
         for (GArray *idle = host->idle[lane]; idle->len > 0 && host->ready[lane].least; idle->len--) {
             Job *job = (Job *)th_heap_pop(&host->ready[lane]);
             host->n_ready--;
-            job->start = agenda->now + th_duration(JOB_SECONDS);
-            th_agenda_add(agenda, job->start + job->duration, finish, job,
-                          g_array_index(idle, int, idle->len - 1));
+            job->start = event_queue->now + th_duration(JOB_SECONDS);
+            th_event_queue_add(event_queue, job->start + job->duration, finish, job,
+                               g_array_index(idle, int, idle->len - 1));
         }
     }
     th_sending_start(host);
@@ -151,8 +151,8 @@ void th_modelled_host_receive(ThModelledHost *host, int64_t piece, int64_t bytes
 static void take_job(ThModelledHost *host, ThReader *orders, int64_t ticket, int64_t priority, ThLane lane)
 {
     ThSimulation *simulation = host->simulation;
-    double seconds =
-        th_simulation_seconds(simulation, th_rehearsal_cue_of(simulation->rehearsal, ticket), host->host);
+    double seconds = th_simulation_seconds(
+        simulation, th_scripted_run_script_task_of(simulation->scripted_run, ticket), host->host);
     Job *job = g_new(Job, 1);
     size_t bytes;
 

@@ -9,7 +9,7 @@ typedef struct {
 
 struct ThNetwork {
     const ThNetworkSpec *spec;
-    ThAgenda *agenda;
+    ThEventQueue *event_queue;
     Link *links;
     int switch_link;         /* It stands for the limit of a star's switch; or NO_LINK. */
     double switch_bandwidth; /* Of each connection through that. */
@@ -47,12 +47,12 @@ ThLinkSpeed th_network_speed(const ThNetworkSpec *spec, int from, int to)
                          wire.bandwidth};
 }
 
-ThNetwork *th_network_new(const ThNetworkSpec *spec, ThAgenda *agenda)
+ThNetwork *th_network_new(const ThNetworkSpec *spec, ThEventQueue *event_queue)
 {
     int n_links = th_topology_count_links(&spec->topology);
     ThNetwork *network = g_new(ThNetwork, 1);
 
-    *network = (ThNetwork){spec, agenda, g_new0(Link, n_links + 1), NO_LINK,
+    *network = (ThNetwork){spec, event_queue, g_new0(Link, n_links + 1), NO_LINK,
                            .route = g_array_new(FALSE, FALSE, sizeof(int))};
     for (int link = 0; link < n_links; link++)
         network->links[link].n_free = 1;
@@ -115,9 +115,10 @@ static void let_go(Worm *worm, int64_t time)
     ThNetwork *network = worm->network;
 
     if (worm->first_held == 0)
-        th_agenda_add(network->agenda, time, worm->packet.left, worm->packet.subject, worm->packet.from);
+        th_event_queue_add(network->event_queue, time, worm->packet.left, worm->packet.subject,
+                           worm->packet.from);
     for (; worm->first_held < worm->next; worm->first_held++)
-        th_agenda_add(network->agenda, time, release, network, worm->hops[worm->first_held].link);
+        th_event_queue_add(network->event_queue, time, release, network, worm->hops[worm->first_held].link);
 }
 
 /* It has got the next link. */
@@ -127,7 +128,7 @@ static void cross(Worm *worm)
     const ThNetworkSpec *spec = network->spec;
     const Hop *hop = &worm->hops[worm->next++], *end = worm->hops + worm->n_hops;
     bool is_star = spec->topology.shape == TH_NETWORK_STAR;
-    int64_t now = network->agenda->now, latency = is_star && worm->next > 1 ? 0 : worm->latency;
+    int64_t now = network->event_queue->now, latency = is_star && worm->next > 1 ? 0 : worm->latency;
     int64_t passed = now + (hop->link == network->switch_link
                                 ? th_duration((double)worm->packet.bytes / network->switch_bandwidth)
                                 : worm->length);
@@ -138,16 +139,16 @@ static void cross(Worm *worm)
     for (const Hop *here = hop; here < end && (here == hop || here->link == NO_LINK); here++) {
         worm->next += here != hop;
         if (here->destination >= 0)
-            th_agenda_add(network->agenda, worm->tail + th_duration(spec->overhead), worm->packet.arrived,
-                          worm->packet.subject, here->destination);
+            th_event_queue_add(network->event_queue, worm->tail + th_duration(spec->overhead),
+                               worm->packet.arrived, worm->packet.subject, here->destination);
     }
     if (worm->next == worm->n_hops)
         g_free(worm);
     else
-        th_agenda_add(network->agenda,
-                      spec->switching == TH_SWITCHING_STORE_AND_FORWARD && !is_star ? worm->tail
-                                                                                    : now + latency,
-                      advance, worm, 0);
+        th_event_queue_add(network->event_queue,
+                           spec->switching == TH_SWITCHING_STORE_AND_FORWARD && !is_star ? worm->tail
+                                                                                         : now + latency,
+                           advance, worm, 0);
 }
 
 /* A star's switch copies a message to each port, and on a bus all hear it at once. */
@@ -183,6 +184,6 @@ void th_network_send(ThNetwork *network, const ThPacket *packet)
         worm->hops[i] = (Hop){g_array_index(route, int, i), -1};
     for (int i = 0; i < packet->n_to; i++)
         worm->hops[ends[i]].destination = i;
-    th_agenda_add(network->agenda, network->agenda->now + th_duration(network->spec->overhead), advance, worm,
-                  0);
+    th_event_queue_add(network->event_queue, network->event_queue->now + th_duration(network->spec->overhead),
+                       advance, worm, 0);
 }

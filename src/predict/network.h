@@ -5,7 +5,7 @@
 #pragma once
 
 #include "coordinator/run.h"
-#include "predict/agenda.h"
+#include "predict/event-queue.h"
 #include "predict/topology.h"
 
 typedef enum {
@@ -30,7 +30,7 @@ ThLinkSpeed th_network_speed(const ThNetworkSpec *spec, int from, int to);
 
 typedef struct ThNetwork ThNetwork;
 
-ThNetwork *th_network_new(const ThNetworkSpec *spec, ThAgenda *agenda);
+ThNetwork *th_network_new(const ThNetworkSpec *spec, ThEventQueue *event_queue);
 void th_network_free(ThNetwork *network);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ThNetwork, th_network_free)
 

@@ -32,7 +32,7 @@ static Letter *new_letter(ThSimulation *simulation, int host, const void *words,
 static int64_t time_to_reach(const ThSimulation *simulation, int host)
 {
     double overhead = simulation->scenario->overhead;
-    return th_duration(host == 0 ? overhead : simulation->cast->links[host].alone.latency - overhead);
+    return th_duration(host == 0 ? overhead : simulation->pool->links[host].alone.latency - overhead);
 }
 
 static void deliver_orders(void *subject, int unused)
@@ -49,18 +49,19 @@ static void send_orders(ThLink *link, int host, const void *message, size_t byte
 
     /* Never at the same moment, so that they stay in order. */
     self->clock += MAX(th_duration(self->scenario->overhead), 1);
-    th_agenda_add(&self->agenda, self->clock + time_to_reach(self, host), deliver_orders,
-                  new_letter(self, host, message, bytes), 0);
+    th_event_queue_add(&self->event_queue, self->clock + time_to_reach(self, host), deliver_orders,
+                       new_letter(self, host, message, bytes), 0);
 }
 
 static bool submit_some(ThSimulation *self)
 {
     int count = 0;
 
-    for (int cue; count < TASKS_PER_TURN && (cue = th_rehearsal_next(self->rehearsal)) >= 0; count++) {
+    for (int script_task;
+         count < TASKS_PER_TURN && (script_task = th_scripted_run_next(self->scripted_run)) >= 0; count++) {
         if (self->writer)
-            th_copy_task(self->writer, self->recording, cue, self->clock - TH_EPOCH);
-        th_rehearsal_submit(self->rehearsal);
+            th_copy_task(self->writer, self->recording, script_task, self->clock - TH_EPOCH);
+        th_scripted_run_submit(self->scripted_run);
         self->clock += th_duration(TASK_SECONDS);
     }
     return count > 0;
@@ -72,23 +73,23 @@ static void take_turn(void *subject, int unused)
     ThSimulation *self = subject;
     int64_t start = th_nanoseconds();
 
-    self->clock = MAX(self->clock, self->agenda.now);
+    self->clock = MAX(self->clock, self->event_queue.now);
     for (int i = 0; i < TH_MESSAGES_PER_TURN && self->inbox.head; i++) {
         g_autofree Letter *letter = g_queue_pop_head_link(&self->inbox)->data;
         ThReader reports = th_reader_open(letter->words, letter->bytes);
         self->clock += th_duration(self->scenario->overhead);
-        th_rehearsal_hear(self->rehearsal, letter->host, &reports);
+        th_scripted_run_hear(self->scripted_run, letter->host, &reports);
     }
-    th_rehearsal_dispatch(self->rehearsal);
+    th_scripted_run_dispatch(self->scripted_run);
     bool has_submitted = submit_some(self);
     if (has_submitted)
-        th_rehearsal_dispatch(self->rehearsal);
-    if (self->finish == 0 && th_rehearsal_is_over(self->rehearsal))
+        th_scripted_run_dispatch(self->scripted_run);
+    if (self->finish == 0 && th_scripted_run_is_over(self->scripted_run))
         self->finish = self->clock;
     self->placement_time += th_nanoseconds() - start;
     self->has_turn = has_submitted || self->inbox.head;
     if (self->has_turn)
-        th_agenda_add(&self->agenda, self->clock, take_turn, self, 0);
+        th_event_queue_add(&self->event_queue, self->clock, take_turn, self, 0);
 }
 
 static void deliver_reports(void *subject, int unused)
@@ -98,7 +99,7 @@ static void deliver_reports(void *subject, int unused)
 
     g_queue_push_tail_link(&self->inbox, &letter->link);
     if (!self->has_turn)
-        th_agenda_add(&self->agenda, self->clock, take_turn, self, 0);
+        th_event_queue_add(&self->event_queue, self->clock, take_turn, self, 0);
     self->has_turn = true;
 }
 
@@ -106,24 +107,24 @@ void th_simulation_report(ThModelledHost *host)
 {
     ThSimulation *self = host->simulation;
 
-    th_agenda_add(&self->agenda, self->agenda.now + time_to_reach(self, host->host), deliver_reports,
-                  new_letter(self, host->host, host->reports.words, host->reports.length * sizeof(int64_t)),
-                  0);
+    th_event_queue_add(
+        &self->event_queue, self->event_queue.now + time_to_reach(self, host->host), deliver_reports,
+        new_letter(self, host->host, host->reports.words, host->reports.length * sizeof(int64_t)), 0);
     host->reports.length = 0;
 }
 
-static const ThCue *cue_at(const ThSimulation *self, int cue)
+static const ThScriptTask *script_task_at(const ThSimulation *self, int script_task)
 {
-    return &g_array_index(self->recording->script.cues, ThCue, cue);
+    return &g_array_index(self->recording->script.script_tasks, ThScriptTask, script_task);
 }
 
-double th_simulation_seconds(const ThSimulation *self, int cue, int host)
+double th_simulation_seconds(const ThSimulation *self, int script_task, int host)
 {
-    double cost = cue_at(self, cue)->kind == TH_CUE_CALL
-                      ? th_costs_stated(self->costs, cue_at(self, cue)->routine, host)
+    double cost = script_task_at(self, script_task)->kind == TH_SCRIPT_TASK_CALL
+                      ? th_costs_stated(self->costs, script_task_at(self, script_task)->routine, host)
                       : 1 / self->costs->speeds[host];
 
-    return th_recording_seconds(self->recording, cue) * cost;
+    return th_recording_seconds(self->recording, script_task) * cost;
 }
 
 /* Also finds, by routine, the least that a second of work takes on any host, and the work that all of them
@@ -133,11 +134,11 @@ static void find_costs(ThSimulation *self, double *least, double *rates)
     const GPtrArray *routines = self->recording->routines;
 
     for (int host = 0; host < self->scenario->n_hosts; host++)
-        self->costs->speeds[host] = ((const ThPoolHost *)self->cast->pool->hosts->pdata[host])->speed;
+        self->costs->speeds[host] = ((const ThPoolHost *)self->pool->pool->hosts->pdata[host])->speed;
     for (int routine = 0; routine <= (int)routines->len; routine++) {
         least[routine] = INFINITY;
         for (int host = 0; host < self->scenario->n_hosts; host++) {
-            const ThPoolHost *described = self->cast->pool->hosts->pdata[host];
+            const ThPoolHost *described = self->pool->pool->hosts->pdata[host];
             const double *given = routine < (int)routines->len
                                       ? g_hash_table_lookup(described->costs, routines->pdata[routine])
                                       : NULL;
@@ -160,18 +161,19 @@ static bool find_limits(ThSimulation *self, ThPrediction *prediction, GError **e
     find_costs(self, least, rates);
     for (int number = 0; number < (int)trace->tasks->len; number++) {
         const ThTraceTask *task = th_trace_task(trace, number);
-        const ThCue *cue = cue_at(self, number);
+        const ThScriptTask *script_task = script_task_at(self, number);
         double work = task->kind == TH_TRACE_CALL ? th_recording_seconds(self->recording, number) : 0;
-        if (cue->kind == TH_CUE_CALL && isinf(least[cue->routine]))
+        if (script_task->kind == TH_SCRIPT_TASK_CALL && isinf(least[script_task->routine]))
             return th_refuse(error, _("thence: error: each host gives routine '%s' the cost 'never'"),
-                             (char *)self->recording->routines->pdata[cue->routine]);
+                             (char *)self->recording->routines->pdata[script_task->routine]);
         for (int edge = task->first_edge; edge < task->first_edge + task->n_edges; edge++)
             chains[number] = MAX(chains[number], chains[th_trace_edge(trace, edge)->from]);
-        chains[number] +=
-            cue->kind == TH_CUE_CALL ? work * least[cue->routine] : work / self->costs->speeds[0];
+        chains[number] += script_task->kind == TH_SCRIPT_TASK_CALL ? work * least[script_task->routine]
+                                                                   : work / self->costs->speeds[0];
         prediction->work += work;
-        prediction->least_by_work += cue->kind == TH_CUE_CALL ? work / rates[cue->routine] : 0;
-        local += cue->kind == TH_CUE_LOCAL_CALL ? work / self->costs->speeds[0] : 0;
+        prediction->least_by_work +=
+            script_task->kind == TH_SCRIPT_TASK_CALL ? work / rates[script_task->routine] : 0;
+        local += script_task->kind == TH_SCRIPT_TASK_LOCAL_CALL ? work / self->costs->speeds[0] : 0;
         prediction->least_by_path = MAX(prediction->least_by_path, chains[number]);
     }
     /* Local calls take turns, beside the slots. */
@@ -182,8 +184,8 @@ static bool find_limits(ThSimulation *self, ThPrediction *prediction, GError **e
 static void begin_trace(ThSimulation *self)
 {
     const ThTrace *trace = self->recording->trace;
-    const ThTopology *topology = &self->cast->network.topology;
-    g_autofree char *pool_text = th_pool_to_string(self->cast->pool);
+    const ThTopology *topology = &self->pool->network.topology;
+    g_autofree char *pool_text = th_pool_to_string(self->pool->pool);
     g_autofree char *network = th_describe_network(self->scenario);
 
     th_copy_program(self->writer, trace, pool_text);
@@ -191,7 +193,7 @@ static void begin_trace(ThSimulation *self)
     th_trace_put_string(self->writer, network);
     for (int host = 0; host < self->scenario->n_hosts; host++) {
         TH_TRACE(self->writer, TH_RECORD_HOST_READY, host, 0);
-        th_trace_put_string(self->writer, self->cast->hosts[host].architecture);
+        th_trace_put_string(self->writer, self->pool->hosts[host].architecture);
     }
     TH_TRACE(self->writer, TH_RECORD_START, trace->started_at);
     th_copy_blocks(self->writer, trace);
@@ -210,34 +212,34 @@ static void rehearse(ThSimulation *self, ThPrediction *prediction)
     const ThScenario *scenario = self->scenario;
     ThRunOptions options = {
         .link = &self->link,
-        .hosts = self->cast->hosts,
+        .hosts = self->pool->hosts,
         .n_hosts = scenario->n_hosts,
         .policy = scenario->policy,
         .costs = self->costs,
-        .links = self->cast->links,
+        .links = self->pool->links,
         .clock = &self->clock,
         .never_relays = scenario->multicast != TH_MULTICAST_TREE,
         .trace = self->writer,
     };
 
-    self->rehearsal = th_rehearsal_new(&options, &self->recording->script);
+    self->scripted_run = th_scripted_run_new(&options, &self->recording->script);
     for (int host = 0; host < scenario->n_hosts; host++) {
         th_modelled_host_init(self, host);
-        prediction->n_slots += self->cast->hosts[host].slots;
+        prediction->n_slots += self->pool->hosts[host].slots;
     }
     if (self->writer)
         begin_trace(self);
-    th_agenda_add(&self->agenda, self->clock, take_turn, self, 0);
-    th_agenda_run(&self->agenda);
-    g_assert(th_rehearsal_is_over(self->rehearsal));
+    th_event_queue_add(&self->event_queue, self->clock, take_turn, self, 0);
+    th_event_queue_run(&self->event_queue);
+    g_assert(th_scripted_run_is_over(self->scripted_run));
     if (self->writer)
         end_trace(self);
 
     prediction->seconds = (double)(self->finish - TH_EPOCH) / 1e9;
-    prediction->calls = th_rehearsal_statistics(self->rehearsal)->calls;
-    prediction->bytes_between_hosts = th_rehearsal_statistics(self->rehearsal)->bytes_between_hosts;
+    prediction->calls = th_scripted_run_statistics(self->scripted_run)->calls;
+    prediction->bytes_between_hosts = th_scripted_run_statistics(self->scripted_run)->bytes_between_hosts;
     prediction->placement_seconds = (double)self->placement_time / 1e9;
-    th_rehearsal_free(self->rehearsal);
+    th_scripted_run_free(self->scripted_run);
     for (int host = 0; host < scenario->n_hosts; host++)
         th_modelled_host_clear(&self->hosts[host]);
 }
@@ -245,21 +247,21 @@ static void rehearse(ThSimulation *self, ThPrediction *prediction)
 bool th_predict(const ThRecording *recording, const ThScenario *scenario, const char *trace_path,
                 ThPrediction *prediction, GError **error)
 {
-    g_auto(ThCast) cast = th_cast_of(scenario);
+    g_auto(ThScenarioPool) pool = th_scenario_pool_of(scenario);
     g_autoptr(ThCosts) costs = th_costs_new(recording->script.n_routines + 1, scenario->n_hosts);
     g_autofree ThModelledHost *hosts = g_new(ThModelledHost, scenario->n_hosts);
     g_autoptr(GHashTable) awaited = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
     g_autoptr(GHashTable) unstarted = th_transfer_set_new();
     ThSimulation self = {recording,
                          scenario,
-                         &cast,
+                         &pool,
                          costs,
                          .hosts = hosts,
                          .awaited = awaited,
                          .unstarted = unstarted,
                          .link.send = send_orders,
                          .clock = TH_EPOCH};
-    g_autoptr(ThNetwork) network = th_network_new(&cast.network, &self.agenda);
+    g_autoptr(ThNetwork) network = th_network_new(&pool.network, &self.event_queue);
 
     self.network = network;
     costs->is_static = !scenario->policy->adapts;

@@ -49,7 +49,7 @@ void th_copy_blocks(ThTraceWriter *writer, const ThTrace *trace)
 void th_copy_task(ThTraceWriter *writer, const ThRecording *recording, int task, ThTime time)
 {
     const ThTraceTask *record = th_trace_task(recording->trace, task);
-    /* A chore of the coordinator's takes no time, and so needs no record of its end. */
+    /* A built-in task of the coordinator's takes no time, and so needs no record of its end. */
     bool is_instant = record->lane == TH_NONE && record->kind != TH_TRACE_ASSIGNMENT;
 
     TH_TRACE(writer, TH_RECORD_TASK, is_instant ? TH_TRACE_JUNCTION : record->kind, record->step,

@@ -1,6 +1,6 @@
 #include "predict/recording.h"
 
-#include "coordinator/error.h"
+#include "base/error.h"
 
 #include <glib/gi18n.h>
 
@@ -14,14 +14,14 @@ typedef struct {
     int *read_by;       /* By task: the last to read a stored piece of its, plus one. */
 } Writing;
 
-static ThCue *cue_of(const ThScript *script, int task)
+static ThScriptTask *script_task_of(const ThScript *script, int task)
 {
-    return &g_array_index(script->cues, ThCue, task);
+    return &g_array_index(script->script_tasks, ThScriptTask, task);
 }
 
 static bool is_on_a_host(const ThScript *script, int task)
 {
-    return task != TH_NONE && cue_of(script, task)->kind != TH_CUE_INSTANT;
+    return task != TH_NONE && script_task_of(script, task)->kind != TH_SCRIPT_TASK_INSTANT;
 }
 
 static int add_piece(ThScript *script, ThScriptPiece piece)
@@ -30,8 +30,8 @@ static int add_piece(ThScript *script, ThScriptPiece piece)
 
     piece.next_output = -1;
     if (is_on_a_host(script, piece.maker)) {
-        piece.next_output = cue_of(script, piece.maker)->first_output;
-        cue_of(script, piece.maker)->first_output = number;
+        piece.next_output = script_task_of(script, piece.maker)->first_output;
+        script_task_of(script, piece.maker)->first_output = number;
     }
     g_array_append_val(script->pieces, piece);
     return number;
@@ -79,13 +79,13 @@ static void add_edge(Writing *writing, const ThTraceEdge *edge)
     }
 }
 
-static ThCueKind kind_of(const ThTrace *trace, const ThTraceTask *task)
+static ThScriptTaskKind kind_of(const ThTrace *trace, const ThTraceTask *task)
 {
     if (task->lane == TH_NONE)
-        return TH_CUE_INSTANT;
+        return TH_SCRIPT_TASK_INSTANT;
     if (task->kind != TH_TRACE_CALL)
-        return TH_CUE_CHORE;
-    return th_trace_step(trace, task->step)->is_local ? TH_CUE_LOCAL_CALL : TH_CUE_CALL;
+        return TH_SCRIPT_TASK_BUILTIN;
+    return th_trace_step(trace, task->step)->is_local ? TH_SCRIPT_TASK_LOCAL_CALL : TH_SCRIPT_TASK_CALL;
 }
 
 /* By step. */
@@ -119,25 +119,25 @@ static void write_script(ThRecording *recording)
 
     for (int number = 0; number < (int)trace->tasks->len; number++) {
         const ThTraceTask *task = th_trace_task(trace, number);
-        ThCue cue = {kind_of(trace, task), script->n_routines, (int)script->waits->len,
-                     (int)script->reads->len, -1};
-        if (cue.kind == TH_CUE_CALL || cue.kind == TH_CUE_LOCAL_CALL)
-            cue.routine = routines[task->step];
-        script->has_local_calls |= cue.kind == TH_CUE_LOCAL_CALL;
-        g_array_append_val(script->cues, cue);
+        ThScriptTask script_task = {kind_of(trace, task), script->n_routines, (int)script->waits->len,
+                                    (int)script->reads->len, -1};
+        if (script_task.kind == TH_SCRIPT_TASK_CALL || script_task.kind == TH_SCRIPT_TASK_LOCAL_CALL)
+            script_task.routine = routines[task->step];
+        script->has_local_calls |= script_task.kind == TH_SCRIPT_TASK_LOCAL_CALL;
+        g_array_append_val(script->script_tasks, script_task);
 
         for (; next_read < trace->reads->len &&
                g_array_index(trace->reads, ThTraceRead, next_read).task == number;
              next_read++) {
-            if (cue.kind != TH_CUE_INSTANT)
+            if (script_task.kind != TH_SCRIPT_TASK_INSTANT)
                 add_stored_read(&writing, &g_array_index(trace->reads, ThTraceRead, next_read));
         }
         for (int edge = task->first_edge; edge < task->first_edge + task->n_edges; edge++)
             add_edge(&writing, th_trace_edge(trace, edge));
     }
     g_array_append_vals(
-        script->cues, &(ThCue){.first_wait = (int)script->waits->len, .first_read = (int)script->reads->len},
-        1);
+        script->script_tasks,
+        &(ThScriptTask){.first_wait = (int)script->waits->len, .first_read = (int)script->reads->len}, 1);
 }
 
 static const char *fault_of(const ThTrace *trace)
@@ -162,7 +162,7 @@ ThRecording *th_recording_load(const char *path, GError **error)
     ThRecording *recording = g_new(ThRecording, 1);
     *recording = (ThRecording){
         g_steal_pointer(&trace),
-        {g_array_new(FALSE, FALSE, sizeof(ThCue)), g_array_new(FALSE, FALSE, sizeof(int)),
+        {g_array_new(FALSE, FALSE, sizeof(ThScriptTask)), g_array_new(FALSE, FALSE, sizeof(int)),
          g_array_new(FALSE, FALSE, sizeof(ThScriptRead)), g_array_new(FALSE, FALSE, sizeof(ThScriptPiece))},
         g_ptr_array_new(),
     };
@@ -172,7 +172,7 @@ ThRecording *th_recording_load(const char *path, GError **error)
 
 void th_recording_free(ThRecording *recording)
 {
-    g_array_unref(recording->script.cues);
+    g_array_unref(recording->script.script_tasks);
     g_array_unref(recording->script.waits);
     g_array_unref(recording->script.reads);
     g_array_unref(recording->script.pieces);

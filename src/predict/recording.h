@@ -1,12 +1,12 @@
-/* A finished run's trace, as a script for rehearsals. */
+/* A finished run's trace, as a script for scripted runs. */
 #pragma once
 
-#include "coordinator/rehearsal.h"
+#include "coordinator/scripted-run.h"
 #include "trace/trace.h"
 
 typedef struct {
     ThTrace *trace;
-    ThScript script;     /* Its cues are the trace's tasks. */
+    ThScript script;     /* Its scripted tasks are the trace's tasks. */
     GPtrArray *routines; /* Their names, by the script's numbers. */
 } ThRecording;
 

@@ -22,21 +22,21 @@ const ThPreset th_presets[] = {
 const char *const th_switching_names[] = {"wormhole", "cut-through", "store-and-forward", NULL};
 const char *const th_multicast_names[] = {"tree", "separate", "multidestination", NULL};
 
-static void add_host(const ThScenario *scenario, ThCast *cast, int number, const double *pool_speeds)
+static void add_host(const ThScenario *scenario, ThScenarioPool *pool, int number, const double *pool_speeds)
 {
     guint n_given = scenario->pool->hosts->len, turn = (guint)number / n_given;
     const ThPoolHost *model = scenario->pool->hosts->pdata[(guint)number % n_given];
     const GArray *speeds = scenario->speeds;
     g_autofree char *name =
         turn == 0 ? g_strdup(model->name) : g_strdup_printf("%s-%u", model->name, turn + 1);
-    ThPoolHost *host = th_pool_add(cast->pool, name, model->kind);
+    ThPoolHost *host = th_pool_add(pool->pool, name, model->kind);
 
     host->slots = scenario->slots > 0 ? scenario->slots : MAX(model->slots, 1);
     host->speed = speeds->len > 0 ? g_array_index(speeds, double, (guint)number % speeds->len)
                                   : pool_speeds[(guint)number % n_given];
     g_hash_table_unref(host->costs);
     host->costs = g_hash_table_ref(model->costs);
-    cast->hosts[number] = (ThHostSpec){host->name, model->settings[TH_SETTING_ARCH], host->slots};
+    pool->hosts[number] = (ThHostSpec){host->name, model->settings[TH_SETTING_ARCH], host->slots};
 }
 
 /* A host and its repetition are joined as that host is to the next. */
@@ -51,7 +51,7 @@ static ThLinkSpec probed_link(GKeyFile *map, const GPtrArray *hosts, guint from,
 }
 
 /* What all the hosts achieved at once is the most that the switch between them is taken to carry. */
-static void use_probed_links(const ThScenario *scenario, ThCast *cast, GKeyFile *map)
+static void use_probed_links(const ThScenario *scenario, ThScenarioPool *pool, GKeyFile *map)
 {
     const GPtrArray *hosts = scenario->pool->hosts;
     guint n_given = hosts->len, n_hosts = (guint)scenario->n_hosts, n_pairs = n_given * n_given;
@@ -64,31 +64,31 @@ static void use_probed_links(const ThScenario *scenario, ThCast *cast, GKeyFile 
         contended += probed[pair].contended.bandwidth / n_pairs;
     }
     for (guint pair = 0; pair < n_hosts * n_hosts; pair++) {
-        cast->links[pair] = probed[pair / n_hosts % n_given * n_given + pair % n_hosts % n_given];
-        cast->links[pair].is_measured &= n_hosts <= n_given;
+        pool->links[pair] = probed[pair / n_hosts % n_given * n_given + pair % n_hosts % n_given];
+        pool->links[pair].is_measured &= n_hosts <= n_given;
     }
-    cast->network.pairs = cast->links;
-    cast->network.bandwidth = alone;
-    cast->network.total_bandwidth = contended < 0.9 * alone ? contended * n_given : 0;
+    pool->network.pairs = pool->links;
+    pool->network.bandwidth = alone;
+    pool->network.total_bandwidth = contended < 0.9 * alone ? contended * n_given : 0;
 }
 
 /* Placement is told what a probe would find. */
-static void use_modelled_links(ThCast *cast, int n_hosts)
+static void use_modelled_links(ThScenarioPool *pool, int n_hosts)
 {
     for (int pair = 0; pair < n_hosts * n_hosts; pair++) {
-        ThLinkSpeed speed = th_network_speed(&cast->network, pair / n_hosts, pair % n_hosts);
-        cast->links[pair] = (ThLinkSpec){speed, speed};
-        if (cast->network.topology.shape == TH_NETWORK_BUS)
-            cast->links[pair].contended.bandwidth /= n_hosts;
+        ThLinkSpeed speed = th_network_speed(&pool->network, pair / n_hosts, pair % n_hosts);
+        pool->links[pair] = (ThLinkSpec){speed, speed};
+        if (pool->network.topology.shape == TH_NETWORK_BUS)
+            pool->links[pair].contended.bandwidth /= n_hosts;
     }
 }
 
-ThCast th_cast_of(const ThScenario *scenario)
+ThScenarioPool th_scenario_pool_of(const ThScenario *scenario)
 {
     int n_hosts = scenario->n_hosts;
     g_autoptr(GKeyFile) map = scenario->pool->path ? th_map_load() : g_key_file_new();
     g_autofree double *pool_speeds = g_new(double, scenario->pool->hosts->len);
-    ThCast cast = {
+    ThScenarioPool pool = {
         th_pool_new(NULL),
         g_new(ThHostSpec, n_hosts),
         g_new(ThLinkSpec, (gsize)n_hosts * n_hosts),
@@ -99,19 +99,19 @@ ThCast th_cast_of(const ThScenario *scenario)
 
     th_relative_speeds(map, scenario->pool->hosts, pool_speeds);
     for (int host = 0; host < n_hosts; host++)
-        add_host(scenario, &cast, host, pool_speeds);
+        add_host(scenario, &pool, host, pool_speeds);
     if (scenario->preset)
-        use_modelled_links(&cast, n_hosts);
+        use_modelled_links(&pool, n_hosts);
     else
-        use_probed_links(scenario, &cast, map);
-    return cast;
+        use_probed_links(scenario, &pool, map);
+    return pool;
 }
 
-void th_cast_clear(ThCast *cast)
+void th_scenario_pool_clear(ThScenarioPool *pool)
 {
-    th_pool_free(cast->pool);
-    g_free(cast->hosts);
-    g_free(cast->links);
+    th_pool_free(pool->pool);
+    g_free(pool->hosts);
+    g_free(pool->links);
 }
 
 char *th_describe_network(const ThScenario *scenario)

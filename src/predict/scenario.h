@@ -41,11 +41,11 @@ typedef struct {
     ThHostSpec *hosts;
     ThLinkSpec *links;
     ThNetworkSpec network;
-} ThCast;
+} ThScenarioPool;
 
-ThCast th_cast_of(const ThScenario *scenario);
-void th_cast_clear(ThCast *cast);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ThCast, th_cast_clear)
+ThScenarioPool th_scenario_pool_of(const ThScenario *scenario);
+void th_scenario_pool_clear(ThScenarioPool *pool);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ThScenarioPool, th_scenario_pool_clear)
 
 /* "Myrinet, 8 × 8 torus, wormhole" */
 char *th_describe_network(const ThScenario *scenario);

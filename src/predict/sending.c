@@ -68,7 +68,7 @@ static void enqueue(ThModelledHost *host, Transfer *transfer)
 void th_sending_order(ThModelledHost *host, int64_t piece, int64_t priority, ThReader *recipe)
 {
     ThSimulation *simulation = host->simulation;
-    const ThTopology *topology = &simulation->cast->network.topology;
+    const ThTopology *topology = &simulation->pool->network.topology;
     Transfer wanted = {{.key = priority}, piece};
     Destination destination = {.host = (int)th_get(recipe)};
     ThView view;
@@ -108,7 +108,7 @@ void th_sending_record(const ThSimulation *simulation, int64_t tag, int64_t depa
     if (tag == 0)
         return;
     TH_TRACE(simulation->writer, TH_RECORD_MOVED, tag - 1, departure - TH_EPOCH,
-             simulation->agenda.now - TH_EPOCH);
+             simulation->event_queue.now - TH_EPOCH);
     if (via != TH_NONE)
         th_trace_put(simulation->writer, via);
 }
@@ -165,12 +165,12 @@ static int64_t add_chunk(ThModelledHost *host, Target *target, GArray *shares)
     if (transfer->sent == 0) {
         g_hash_table_remove(simulation->unstarted, transfer);
         g_array_sort(transfer->destinations, compare_ranks);
-        transfer->departure = simulation->agenda.now;
+        transfer->departure = simulation->event_queue.now;
     }
     bool is_last = (transfer->sent += bytes) == transfer->bytes;
     for (guint i = 0; i < transfer->destinations->len; i++) {
         const Destination *destination = &g_array_index(transfer->destinations, Destination, i);
-        int via = i > 0 && th_topology_is_cube(&simulation->cast->network.topology) ? destination[-1].host
+        int via = i > 0 && th_topology_is_cube(&simulation->pool->network.topology) ? destination[-1].host
                                                                                     : TH_NONE;
         g_array_append_vals(shares, &(Share){*destination, via, bytes, transfer->departure, is_last}, 1);
     }

@@ -35,18 +35,18 @@ typedef struct {
 struct ThSimulation {
     const ThRecording *recording;
     const ThScenario *scenario;
-    const ThCast *cast;
+    const ThScenarioPool *pool;
     ThCosts *costs;
     ThTraceWriter *writer;
-    ThAgenda agenda;
+    ThEventQueue event_queue;
     ThNetwork *network;
     ThModelledHost *hosts;
     GHashTable *awaited;   /* By id. */
     GHashTable *unstarted; /* Transfers that may still get more destinations. */
 
     ThLink link;
-    ThRehearsal *rehearsal;
-    int64_t clock; /* The coordinator's, which runs ahead of the agenda's while it is busy. */
+    ThScriptedRun *scripted_run;
+    int64_t clock; /* The coordinator's, which runs ahead of the event queue's while it is busy. */
     int64_t finish;
     GQueue inbox;
     bool has_turn;
@@ -55,7 +55,7 @@ struct ThSimulation {
 
 /* predict.c. Sends the host's reports to the coordinator. */
 void th_simulation_report(ThModelledHost *host);
-double th_simulation_seconds(const ThSimulation *self, int cue, int host);
+double th_simulation_seconds(const ThSimulation *self, int script_task, int host);
 
 /* agents.c */
 void th_modelled_host_init(ThSimulation *simulation, int host);

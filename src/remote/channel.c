@@ -1,6 +1,6 @@
 #include "remote/channel.h"
 
-#include "coordinator/error.h"
+#include "base/error.h"
 
 #include <errno.h>
 #include <glib/gstdio.h>

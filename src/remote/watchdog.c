@@ -1,6 +1,6 @@
 #include "remote/watchdog.h"
 
-#include "coordinator/error.h"
+#include "base/error.h"
 
 #include <stdio.h>
 #include <sys/socket.h>

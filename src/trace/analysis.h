@@ -32,7 +32,7 @@ typedef struct {
     /* With the work, these make up the slots' time, n_slots × elapsed. A slot was idle… */
     ThTime lost_to_transfers; /* while a ready call's operands travelled; */
     ThTime lost_to_waiting;   /* while no call was ready; */
-    ThTime lost_to_overhead;  /* or though one was, or else it did the runtime's chores. */
+    ThTime lost_to_overhead;  /* or though one was, or else it did the runtime's built-in tasks. */
 
     GArray *critical_tasks; /* Of int, ascending. */
     GArray *steps;          /* Of ThStepTime, by step. Those of blocks are zero. */

@@ -77,7 +77,7 @@ static void write_line(FILE *file, const ThTrace *trace, const ThTraceLine *line
 {
     int lane = line->task == TH_NONE ? TH_NONE : th_trace_task(trace, line->task)->lane;
 
-    begin_event(file, "i", line->voice <= TH_VOICE_ERRORS ? "print" : "message", MAX(line->host, 0),
+    begin_event(file, "i", line->stream <= TH_STREAM_ERRORS ? "print" : "message", MAX(line->host, 0),
                 lane == TH_NONE ? 0 : th_trace_lane(trace, lane)->slot, line->time);
     end_with_argument(file, "text", line->text);
 }

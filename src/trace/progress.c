@@ -1,5 +1,5 @@
-/* The file says when calls and chores start and end. When anything is ready follows from the edges. Hosts
- * report apart, so a task may be known to have started, or ended, before its last dependency is. */
+/* The file says when calls and built-in tasks start and end. When anything is ready follows from the edges.
+ * Hosts report apart, so a task may be known to have started, or ended, before its last dependency is. */
 #include "trace/trace-private.h"
 
 static ThTaskIndex *index_of(const ThTraceStore *store, int task)
@@ -206,7 +206,8 @@ void th_progress_end(ThTraceStore *store, int number, ThTime time, bool failed)
         vacate(store, &g_array_index(store->lane_indexes, ThLaneIndex, task->lane), time);
     if (failed && task->ready == TH_NEVER)
         mark_ready(store, task, time);
-    /* A chore shows among its step's counts only by failing, and then passes through all the stages at once.
+    /* A built-in task shows among its step's counts only by failing, and then passes through all the stages
+     * at once.
      */
     for (int stage = 0; failed && task->step != TH_NONE && stage <= TH_STAGE_FAILED; stage++) {
         if (stage == TH_STAGE_FAILED || (!is_counted(task) && stage != TH_STAGE_DONE))

@@ -1,6 +1,6 @@
 #include "trace/trace-private.h"
 
-#include "coordinator/error.h"
+#include "base/error.h"
 
 #include <errno.h>
 #include <fcntl.h>

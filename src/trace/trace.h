@@ -3,8 +3,8 @@
  * things stood at a given time. */
 #pragma once
 
-#include "coordinator/array.h"
-#include "coordinator/plan.h"
+#include "base/array.h"
+#include "plan/plan.h"
 #include "predict/topology.h"
 #include "protocol/trace.h"
 
@@ -118,7 +118,7 @@ typedef struct {
 typedef struct {
     ThTime time;
     const char *text;
-    ThTraceVoice voice;
+    ThTraceStream stream;
     int host, task; /* Either may be TH_NONE. */
 } ThTraceLine;
 

@@ -5,8 +5,8 @@
 #include "targets.h"
 
 #include "heap-store.h"
-#include "host/agent.h"
-#include "host/executor.h"
+#include "host/agent/agent.h"
+#include "host/worker/executor.h"
 #include "script.h"
 
 #include <unistd.h>
@@ -40,16 +40,16 @@ static void obey(ThAgent *agent, const char *line)
 }
 
 /* Does what the workers would. Returns whether every job succeeded. */
-static bool work(ThBoard *board, ThExecutor *executor)
+static bool work(ThJobTable *job_table, ThExecutor *executor)
 {
     bool succeeded = true;
 
-    for (ThJob *job;
-         (job = th_board_take(board, TH_LANE_SHARED)) || (job = th_board_take(board, TH_LANE_LOCAL));) {
+    for (ThJob *job; (job = th_job_table_take(job_table, TH_LANE_SHARED)) ||
+                     (job = th_job_table_take(job_table, TH_LANE_LOCAL));) {
         th_executor_run(executor, job);
         succeeded &= job->cause == TH_CAUSE_NONE;
-        th_board_finish(board, job);
-        th_board_free_job(board, th_board_collect_done(board));
+        th_job_table_finish(job_table, job);
+        th_job_table_free_job(job_table, th_job_table_collect_done(job_table));
     }
     return succeeded;
 }
@@ -68,29 +68,31 @@ bool fuzz_orders(const char *bytes, size_t length)
 {
     static const ThStub stubs[] = {do_nothing, NULL};
     g_auto(GStrv) lines = script_lines(bytes, length);
-    ThBoard *board = th_board_new();
+    ThJobTable *job_table = th_job_table_new();
     atomic_bool halts_at[2] = {false};
-    ThAgent agent = {
-        .link = &(ThLink){.send = check_sent}, .board = board, .n_hosts = N_HOSTS, .n_halting_steps = 1};
-    ThExecutor *executor = th_executor_new(board, NULL, NULL, stubs);
+    ThAgent agent = {.link = &(ThLink){.send = check_sent},
+                     .job_table = job_table,
+                     .n_hosts = N_HOSTS,
+                     .n_halting_steps = 1};
+    ThExecutor *executor = th_executor_new(job_table, NULL, NULL, stubs);
     bool succeeded = true;
 
-    board->halts_at = halts_at;
-    board->guards_calls = g_strstr_len(bytes, (gssize)length, "guard") != NULL;
-    agent.crew = th_crew_new(board, &agent.reports, (ThProgram){0}, false);
+    job_table->halts_at = halts_at;
+    job_table->debugs_calls = g_strstr_len(bytes, (gssize)length, "guard") != NULL;
+    agent.supervisor = th_supervisor_new(job_table, &agent.reports, (ThProgram){0}, false);
     for (char **line = lines; *line; line++) {
         obey(&agent, *line);
-        succeeded &= work(board, executor);
+        succeeded &= work(job_table, executor);
         for (int i = 0; i < MOST_SENDS; i++)
             th_agent_send_some(&agent);
     }
 
     th_executor_free(executor);
-    th_crew_free(agent.crew);
+    th_supervisor_free(agent.supervisor);
     th_piece_table_clear(&agent.pieces);
     th_writer_clear(&agent.reports);
     th_writer_clear(&agent.outbox);
-    close(board->agent_alarm);
-    heap_arena_free(board->arena);
+    close(job_table->agent_alarm);
+    heap_arena_free(job_table->arena);
     return succeeded && !agent.broken;
 }

@@ -83,8 +83,8 @@ static graphene_point_t *ask_graphviz(const ThShape *body)
     return corners;
 }
 
-/* The studio keeps each body's last arrangement, under all that it depends on. */
-static void arrange_automatically(ThStudio *studio, ThShape *body)
+/* The scene context keeps each body's last arrangement, under all that it depends on. */
+static void arrange_automatically(ThSceneContext *scene_context, ThShape *body)
 {
     g_autoptr(GString) key = g_string_new(NULL);
 
@@ -98,11 +98,11 @@ static void arrange_automatically(ThStudio *studio, ThShape *body)
         g_string_append_printf(key, "%p %p,", (void *)wire->from->element, (void *)wire->to->element);
     }
 
-    GHashTable *last = g_hash_table_lookup(studio->arrangements, body->element);
+    GHashTable *last = g_hash_table_lookup(scene_context->arrangements, body->element);
     if (!last || !g_hash_table_contains(last, key->str)) {
         last = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
         g_hash_table_insert(last, g_strdup(key->str), ask_graphviz(body));
-        g_hash_table_insert(studio->arrangements, body->element, last);
+        g_hash_table_insert(scene_context->arrangements, body->element, last);
     }
     const graphene_point_t *corners = g_hash_table_lookup(last, key->str);
     for (guint i = 0; i < body->children->len; i++)
@@ -154,7 +154,7 @@ static void push_apart(const ThShape *body)
     th_box_tree_clear(&placed, NULL);
 }
 
-void th_arrange(ThStudio *studio, ThShape *body)
+void th_arrange(ThSceneContext *scene_context, ThShape *body)
 {
     bool any_placed = false;
     float bottom = 0;
@@ -165,7 +165,7 @@ void th_arrange(ThStudio *studio, ThShape *body)
         bottom = MAX(bottom, coordinate(step->element, "y", 0) + step->rect.size.height + PUSHED_GAP);
     }
     if (!any_placed && body->children->len > 1)
-        arrange_automatically(studio, body);
+        arrange_automatically(scene_context, body);
     for (guint i = 0; any_placed && i < body->children->len; i++) {
         ThShape *step = body->children->pdata[i];
         step->rect.origin =

@@ -175,7 +175,7 @@ ACTION(move_out)
 ACTION(collapse)
 {
     g_autoptr(GPtrArray) steps = th_outermost_steps(project_of(self)->selection);
-    GHashTable *collapsed = TH_CANVAS(self)->studio->collapsed;
+    GHashTable *collapsed = TH_CANVAS(self)->scene_context->collapsed;
 
     for (guint i = 0; i < steps->len; i++) {
         if (((ThElement *)steps->pdata[i])->tag != TH_TAG_NODE &&

@@ -221,7 +221,7 @@ void th_canvas_paste(ThCanvas *self, const char *text, bool beside_selection)
     ThElement *body = body_by_selection(self, !beside_selection);
     graphene_point_t corner = GRAPHENE_POINT_INIT(0, 0);
 
-    if (g_hash_table_remove(self->studio->collapsed, shape_of(self, body)->element))
+    if (g_hash_table_remove(self->scene_context->collapsed, shape_of(self, body)->element))
         th_canvas_rebuild(self);
     const ThShape *frame = shape_of(self, body);
     for (guint i = 0; i < frame->children->len; i++) {

@@ -32,7 +32,7 @@ typedef struct {
 struct _ThCanvas {
     GtkWidget parent;
     ThProject *project;
-    ThStudio *studio;
+    ThSceneContext *scene_context;
     ThScene *scene;
     GSimpleActionGroup *actions;
     GtkWidget *menu, *quick_add;

@@ -84,7 +84,7 @@ void th_canvas_reveal(ThCanvas *self, const ThElement *element)
     bool expanded = false;
 
     for (const ThElement *above = element->parent; above; above = above->parent)
-        expanded |= g_hash_table_remove(self->studio->collapsed, above);
+        expanded |= g_hash_table_remove(self->scene_context->collapsed, above);
     if (expanded)
         th_canvas_rebuild(self);
 
@@ -99,7 +99,8 @@ void th_canvas_rebuild(ThCanvas *self)
     th_canvas_cancel_drag(self);
     g_clear_pointer(&self->scene, th_scene_free);
     g_clear_object(&self->overview);
-    self->scene = th_scene_new(self->studio, th_project_graph(self->project), self->project->diagnostics);
+    self->scene =
+        th_scene_new(self->scene_context, th_project_graph(self->project), self->project->diagnostics);
     if (self->keeps_fitted)
         th_canvas_fit(self);
     th_canvas_enable_actions(self);
@@ -134,7 +135,7 @@ static void paint_drag(ThCanvas *self, const ThPainter *painter)
             th_curve_between(th_shape_port(th_scene_shape_of(self->scene, drag->subject), true), drag->now);
         th_paint_curve(painter, &curve, color, 2, drag->refusal);
         if (drag->refusal)
-            th_paint_label(painter, th_texts_get(self->studio->texts, TH_FONT_SMALL, drag->refusal),
+            th_paint_label(painter, th_texts_get(self->scene_context->texts, TH_FONT_SMALL, drag->refusal),
                            GRAPHENE_POINT_INIT(drag->now.x, drag->now.y - 24), color);
     }
 }
@@ -225,7 +226,7 @@ static void th_canvas_dispose(GObject *object)
     g_clear_pointer(&self->menu, gtk_widget_unparent);
     g_clear_pointer(&self->quick_add, gtk_widget_unparent);
     g_clear_pointer(&self->scene, th_scene_free);
-    g_clear_pointer(&self->studio, th_studio_free);
+    g_clear_pointer(&self->scene_context, th_scene_context_free);
     g_clear_object(&self->overview);
     g_clear_object(&self->actions);
     g_clear_object(&self->project);
@@ -244,7 +245,7 @@ static void th_canvas_init(ThCanvas *self)
 {
     g_autoptr(GtkBuilder) menus = gtk_builder_new_from_resource("/org/thence/Editor/canvas/menu.ui");
 
-    self->studio = th_studio_new();
+    self->scene_context = th_scene_context_new();
     self->zoom = 1;
     self->keeps_fitted = true;
     self->menu = gtk_popover_menu_new_from_model(G_MENU_MODEL(gtk_builder_get_object(menus, "menu")));

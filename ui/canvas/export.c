@@ -1,7 +1,7 @@
 #include "canvas/export.h"
 
+#include "base/error.h"
 #include "canvas/painter.h"
-#include "coordinator/error.h"
 
 #include <cairo-pdf.h>
 #include <cairo-svg.h>

@@ -1,4 +1,4 @@
-/* Adding a step by typing: a kind of block, a routine, a name for a new node, or its whole call. */
+/* Adding a step by typing: a kind of block, a routine, a name for a new node, or its packed call. */
 #include "canvas/canvas-private.h"
 #include "editing/borrowed.h"
 #include "language/lexer.h"

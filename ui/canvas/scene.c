@@ -12,21 +12,22 @@
 #define EMPTY_BODY_HEIGHT 48
 #define MOST_VARIABLES_SHOWN 4
 
-ThStudio *th_studio_new(void)
+ThSceneContext *th_scene_context_new(void)
 {
-    ThStudio *studio = g_new(ThStudio, 1);
+    ThSceneContext *scene_context = g_new(ThSceneContext, 1);
 
-    *studio = (ThStudio){th_texts_new(), g_hash_table_new(NULL, NULL),
+    *scene_context =
+        (ThSceneContext){th_texts_new(), g_hash_table_new(NULL, NULL),
                          g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref)};
-    return studio;
+    return scene_context;
 }
 
-void th_studio_free(ThStudio *studio)
+void th_scene_context_free(ThSceneContext *scene_context)
 {
-    th_texts_free(studio->texts);
-    g_hash_table_unref(studio->collapsed);
-    g_hash_table_unref(studio->arrangements);
-    g_free(studio);
+    th_texts_free(scene_context->texts);
+    g_hash_table_unref(scene_context->collapsed);
+    g_hash_table_unref(scene_context->arrangements);
+    g_free(scene_context);
 }
 
 static const char *badge_of(const ThElement *element)
@@ -86,7 +87,7 @@ static char *variables_of(const ThElement *body)
 
 static PangoLayout *text_or_nothing(ThScene *scene, ThFont font, const char *text)
 {
-    return text ? th_texts_get(scene->studio->texts, font, text) : NULL;
+    return text ? th_texts_get(scene->scene_context->texts, font, text) : NULL;
 }
 
 /* Returns the width that the header needs. */
@@ -95,17 +96,18 @@ static float write_header(ThScene *scene, ThShape *shape)
     const ThElement *element = shape->element;
     bool is_step = th_tag_is_step(element->tag);
     bool is_block = is_step && element->tag != TH_TAG_NODE;
-    const ThStudio *studio = scene->studio;
+    const ThSceneContext *scene_context = scene->scene_context;
     g_autofree char *detail =
-        studio->brevity > (is_block ? TH_BREVITY_RANGES : TH_BREVITY_NONE) ? NULL : detail_of(element);
+        scene_context->brevity > (is_block ? TH_BREVITY_RANGES : TH_BREVITY_NONE) ? NULL : detail_of(element);
     g_autofree char *variables =
-        studio->brevity > TH_BREVITY_NONE || shape->collapsed ? NULL : variables_of(element);
-    graphene_size_t room = studio->room_for ? studio->room_for(element) : GRAPHENE_SIZE_INIT(0, 0);
+        scene_context->brevity > TH_BREVITY_NONE || shape->collapsed ? NULL : variables_of(element);
+    graphene_size_t room =
+        scene_context->room_for ? scene_context->room_for(element) : GRAPHENE_SIZE_INIT(0, 0);
 
     shape->title = text_or_nothing(scene, is_step ? TH_FONT_TITLE : TH_FONT_SMALL,
                                    is_step ? th_element_text_of(element, "id") : element->name);
-    shape->badge =
-        text_or_nothing(scene, TH_FONT_SMALL, studio->brevity == TH_BREVITY_NAMES ? NULL : badge_of(element));
+    shape->badge = text_or_nothing(scene, TH_FONT_SMALL,
+                                   scene_context->brevity == TH_BREVITY_NAMES ? NULL : badge_of(element));
     shape->detail = text_or_nothing(scene, TH_FONT_CODE, detail);
     shape->variables = text_or_nothing(scene, TH_FONT_SMALL_CODE, variables);
     shape->header_height = TH_HEADING_HEIGHT + th_text_height(shape->detail) +
@@ -196,7 +198,7 @@ static ThShape *make_shape(ThScene *scene, ThElement *element, ThShape *parent)
         .children = g_ptr_array_new_with_free_func(free_shape),
         .wires = g_ptr_array_new_with_free_func(g_free),
         .depth = parent ? parent->depth + 1 : 0,
-        .collapsed = g_hash_table_contains(scene->studio->collapsed, element),
+        .collapsed = g_hash_table_contains(scene->scene_context->collapsed, element),
     };
     g_hash_table_insert(scene->shapes, element, shape);
     float header_width = parent ? write_header(scene, shape) : 0;
@@ -215,7 +217,7 @@ static ThShape *make_shape(ThScene *scene, ThElement *element, ThShape *parent)
         line_up_branches(shape);
     } else {
         add_wires(scene, shape);
-        th_arrange(scene->studio, shape);
+        th_arrange(scene->scene_context, shape);
     }
     fit_around_children(shape, header_width);
     return shape;
@@ -244,12 +246,13 @@ static void mark_problems(ThScene *scene, const ThDiagnostics *diagnostics)
     }
 }
 
-ThScene *th_scene_new(ThStudio *studio, ThElement *graph, const ThDiagnostics *diagnostics)
+ThScene *th_scene_new(ThSceneContext *scene_context, ThElement *graph, const ThDiagnostics *diagnostics)
 {
     ThScene *scene = g_new(ThScene, 1);
 
-    *scene = (ThScene){studio, NULL, g_hash_table_new(NULL, NULL), g_hash_table_new(NULL, NULL), {.rank = 2}};
-    th_texts_sweep(studio->texts);
+    *scene = (ThScene){
+        scene_context, NULL, g_hash_table_new(NULL, NULL), g_hash_table_new(NULL, NULL), {.rank = 2}};
+    th_texts_sweep(scene_context->texts);
     scene->root = make_shape(scene, graph, NULL);
     place(scene->root);
     if (diagnostics)
@@ -303,6 +306,7 @@ PangoLayout *th_wire_label(const ThScene *scene, ThWire *wire)
             g_string_append_printf(text, "%s%s", text->len > 0 ? ", " : "", (char *)name->data);
     }
     wire->is_labelled = true;
-    return wire->label =
-               text->len > 0 ? th_texts_get(scene->studio->texts, TH_FONT_SMALL_CODE, text->str) : NULL;
+    return wire->label = text->len > 0
+                             ? th_texts_get(scene->scene_context->texts, TH_FONT_SMALL_CODE, text->str)
+                             : NULL;
 }

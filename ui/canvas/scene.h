@@ -4,8 +4,8 @@
  * so, with nothing added to the file, until the user places something in it. */
 #pragma once
 
+#include "base/box-tree.h"
 #include "canvas/texts.h"
-#include "coordinator/box-tree.h"
 #include "editing/history.h"
 #include "model/diagnostics.h"
 
@@ -59,21 +59,21 @@ typedef struct {
     /* For drawings of a run. Optional: the room to keep free at the foot of a step's header. */
     graphene_size_t (*room_for)(const ThElement *step);
     ThBrevity brevity;
-} ThStudio;
+} ThSceneContext;
 
 typedef struct {
-    ThStudio *studio;
+    ThSceneContext *scene_context;
     ThShape *root;
     GHashTable *shapes, *wires; /* By element. */
     ThBoxTree index;
 } ThScene;
 
-ThStudio *th_studio_new(void);
-void th_studio_free(ThStudio *studio);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(ThStudio, th_studio_free)
+ThSceneContext *th_scene_context_new(void);
+void th_scene_context_free(ThSceneContext *scene_context);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ThSceneContext, th_scene_context_free)
 
 /* `diagnostics` may be NULL. */
-ThScene *th_scene_new(ThStudio *studio, ThElement *graph, const ThDiagnostics *diagnostics);
+ThScene *th_scene_new(ThSceneContext *scene_context, ThElement *graph, const ThDiagnostics *diagnostics);
 void th_scene_free(ThScene *scene);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ThScene, th_scene_free)
 
@@ -106,4 +106,4 @@ graphene_rect_t th_curve_bounds(const ThCurve *curve);
 PangoLayout *th_wire_label(const ThScene *scene, ThWire *wire);
 
 /* arrange.c. Gives each child its place within the body, so that none overlap. Their sizes are known. */
-void th_arrange(ThStudio *studio, ThShape *body);
+void th_arrange(ThSceneContext *scene_context, ThShape *body);

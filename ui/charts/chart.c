@@ -6,7 +6,7 @@
 #define LEAST_HEIGHT 120
 #define CLASS_OF(chart) G_TYPE_INSTANCE_GET_CLASS(chart, TH_TYPE_CHART, ThChartClass)
 
-G_DEFINE_ABSTRACT_TYPE(ThChart, th_chart, TH_TYPE_EASEL)
+G_DEFINE_ABSTRACT_TYPE(ThChart, th_chart, TH_TYPE_PAINTED_VIEW)
 
 const ThColors *th_chart_colors(void)
 {
@@ -15,7 +15,7 @@ const ThColors *th_chart_colors(void)
 
 static ThPen make_pen(ThChart *self, cairo_t *cr)
 {
-    return (ThPen){cr, th_chart_colors(), self->easel.texts,
+    return (ThPen){cr, th_chart_colors(), self->painted_view.texts,
                    self->watch->text_scale * gtk_widget_get_scale_factor(GTK_WIDGET(self))};
 }
 
@@ -35,12 +35,12 @@ ThSpot th_chart_spot(const ThChart *self, double x, double y)
 
 ThSpot th_chart_pointer(const ThChart *self)
 {
-    return (ThSpot){self->easel.pointer.x, self->easel.pointer.y};
+    return (ThSpot){self->painted_view.pointer.x, self->painted_view.pointer.y};
 }
 
 bool th_chart_is_pointed_at(const ThChart *self)
 {
-    return self->easel.is_hovered && !self->is_dragged && !self->tells_selection;
+    return self->painted_view.is_hovered && !self->is_dragged && !self->tells_selection;
 }
 
 ThPen th_chart_pen(ThChart *self, GtkSnapshot *snapshot, ThArea area)
@@ -63,12 +63,12 @@ void th_chart_tint(const ThChart *self, GtkSnapshot *snapshot, ThArea area, GdkR
 void th_chart_invalidate(ThChart *self)
 {
     self->is_arranged = false;
-    th_easel_repaint(&self->easel);
+    th_painted_view_repaint(&self->painted_view);
 }
 
 bool th_chart_prepare(ThChart *self)
 {
-    graphene_size_t size = th_easel_size(&self->easel);
+    graphene_size_t size = th_painted_view_size(&self->painted_view);
 
     self->is_arranged &= size.width == self->area.width && size.height == self->area.height;
     self->area = (ThArea){0, 0, size.width, size.height};
@@ -80,9 +80,9 @@ bool th_chart_prepare(ThChart *self)
     return self->watch->trace;
 }
 
-static void paint_backdrop(ThEasel *easel, const ThPainter *painter)
+static void paint_backdrop(ThPaintedView *painted_view, const ThPainter *painter)
 {
-    ThChart *self = TH_CHART(easel);
+    ThChart *self = TH_CHART(painted_view);
     g_auto(ThPen) pen = make_pen(self, gtk_snapshot_append_cairo(painter->snapshot, &painter->area));
 
     if (self->watch->trace)
@@ -127,8 +127,8 @@ static void th_chart_snapshot(GtkWidget *widget, GtkSnapshot *snapshot)
     GTK_WIDGET_CLASS(th_chart_parent_class)->snapshot(widget, snapshot);
     if (!has_trace || self->area.width < 1 || self->area.height < 1)
         return;
-    self->tells_selection &=
-        gtk_widget_has_focus(widget) && graphene_point_equal(&self->pointer_at_key, &self->easel.pointer);
+    self->tells_selection &= gtk_widget_has_focus(widget) &&
+                             graphene_point_equal(&self->pointer_at_key, &self->painted_view.pointer);
     if (CLASS_OF(self)->draw_moving)
         CLASS_OF(self)->draw_moving(self, snapshot);
     for (GtkWidget *child = gtk_widget_get_first_child(widget); child;
@@ -189,7 +189,7 @@ static gboolean on_key(ThChart *self, guint key, guint code, GdkModifierType mod
         return FALSE;
     if (memcmp(&focus, &self->watch->focus, sizeof focus) != 0) {
         self->tells_selection = true;
-        self->pointer_at_key = self->easel.pointer;
+        self->pointer_at_key = self->painted_view.pointer;
     }
     return TRUE;
 }
@@ -222,14 +222,16 @@ static void th_chart_class_init(ThChartClass *class)
 
 static void th_chart_init(ThChart *self)
 {
-    th_easel_add_controller(&self->easel, gtk_gesture_click_new(), "released", G_CALLBACK(on_released));
-    th_easel_add_controller(&self->easel, gtk_event_controller_key_new(), "key-pressed", G_CALLBACK(on_key));
+    th_painted_view_add_controller(&self->painted_view, gtk_gesture_click_new(), "released",
+                                   G_CALLBACK(on_released));
+    th_painted_view_add_controller(&self->painted_view, gtk_event_controller_key_new(), "key-pressed",
+                                   G_CALLBACK(on_key));
     g_signal_connect(self, "state-flags-changed", G_CALLBACK(gtk_widget_queue_draw), NULL);
 }
 
 GtkWidget *th_chart_new(GType type, ThWatch *watch, const char *name, const char *label)
 {
-    ThChart *self = th_easel_new(type, watch, name, label);
+    ThChart *self = th_painted_view_new(type, watch, name, label);
 
     self->watch = watch;
     g_signal_connect_object(watch, "changed", G_CALLBACK(on_changed), self, G_CONNECT_SWAPPED);

@@ -9,8 +9,8 @@
 #define TH_CHART_CLASS(class) G_TYPE_CHECK_CLASS_CAST(class, TH_TYPE_CHART, ThChartClass)
 
 typedef struct {
-    ThEasel easel;
-    ThWatch *watch;   /* The easel's. */
+    ThPaintedView painted_view;
+    ThWatch *watch;   /* The painted view's. */
     ThArea area;      /* All of it, in the pen's units. */
     bool is_arranged; /* For the trace as it now is. */
 
@@ -20,7 +20,7 @@ typedef struct {
 } ThChart;
 
 typedef struct {
-    ThEaselClass parent_class;
+    ThPaintedViewClass parent_class;
     /* Optional. It is called while unmapped too, so it only takes note. */
     void (*changed)(ThChart *chart, ThWatchChange changes);
     /* The pen is for measuring. */

@@ -235,7 +235,7 @@ ThDetails *th_details_of_task(const ThTrace *trace, int task, const GArray *sour
 
     th_details_add(details, _("Host"),
                    g_strdup_printf("%s · %s", th_trace_host(trace, lane->host)->name, slot));
-    if (record->kind == TH_TRACE_CHORE)
+    if (record->kind == TH_TRACE_BUILTIN)
         th_details_add(details, _("Kind"), g_strdup(_("Thence's own work on data")));
     if (record->ready != TH_NEVER)
         th_details_add(details, _("Ready"), th_name_instant(record->ready, precision));

@@ -1,7 +1,7 @@
 /* The marks that charts are made of. Their units are pixels at a text scale of 1. */
 #pragma once
 
-#include "views/easel.h"
+#include "views/painted-view.h"
 
 /* The height of a line of small text. */
 #define TH_LINE 14.0

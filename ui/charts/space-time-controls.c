@@ -98,7 +98,7 @@ static gboolean on_scroll(ThSpaceTime *self, double across, double down, GtkEven
     GdkModifierType modifiers =
         gtk_event_controller_get_current_event_state(GTK_EVENT_CONTROLLER(controller));
     double step = gtk_event_controller_scroll_get_unit(controller) == GDK_SCROLL_UNIT_WHEEL ? WHEEL_STEP : 1;
-    double x = self->chart.easel.pointer.x;
+    double x = self->chart.painted_view.pointer.x;
 
     if (!th_chart_prepare(&self->chart))
         return FALSE;
@@ -239,17 +239,18 @@ static GtkWidget *add_tool(ThSpaceTime *self, const char *icon, const char *labe
 
 void th_space_time_init_controls(ThSpaceTime *self)
 {
-    ThEasel *easel = &self->chart.easel;
+    ThPaintedView *painted_view = &self->chart.painted_view;
     GtkGesture *drag = gtk_gesture_drag_new(), *pinch = gtk_gesture_zoom_new();
 
     gtk_gesture_single_set_button(GTK_GESTURE_SINGLE(drag), 0);
     g_signal_connect_swapped(drag, "drag-update", G_CALLBACK(on_drag_update), self);
     g_signal_connect_swapped(drag, "drag-end", G_CALLBACK(on_drag_end), self);
-    th_easel_add_controller(easel, drag, "drag-begin", G_CALLBACK(on_drag_begin));
+    th_painted_view_add_controller(painted_view, drag, "drag-begin", G_CALLBACK(on_drag_begin));
     g_signal_connect_swapped(pinch, "scale-changed", G_CALLBACK(on_pinch), self);
-    th_easel_add_controller(easel, pinch, "begin", G_CALLBACK(on_pinch_begin));
-    th_easel_add_controller(easel, gtk_event_controller_scroll_new(GTK_EVENT_CONTROLLER_SCROLL_BOTH_AXES),
-                            "scroll", G_CALLBACK(on_scroll));
+    th_painted_view_add_controller(painted_view, pinch, "begin", G_CALLBACK(on_pinch_begin));
+    th_painted_view_add_controller(painted_view,
+                                   gtk_event_controller_scroll_new(GTK_EVENT_CONTROLLER_SCROLL_BOTH_AXES),
+                                   "scroll", G_CALLBACK(on_scroll));
 
     self->tools = gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 0);
     gtk_widget_add_css_class(self->tools, "chart-tools");

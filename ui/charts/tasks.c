@@ -10,7 +10,7 @@ static int step_of(const ThTrace *trace, int task)
 {
     const ThTraceTask *record = th_trace_task(trace, task);
 
-    return record->kind == TH_TRACE_CHORE ? TH_NONE : record->step;
+    return record->kind == TH_TRACE_BUILTIN ? TH_NONE : record->step;
 }
 
 GdkRGBA th_faded_host(int host, float alpha)

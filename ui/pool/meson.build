@@ -2,7 +2,7 @@ pool_sources = files(
   'cost-grid.c',
   'host-form.c',
   'host-list.c',
-  'inquiry.c',
+  'pool-command.c',
   'map-view.c',
   'pool-page.c',
   'table.c',

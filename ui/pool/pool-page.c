@@ -10,8 +10,8 @@
 struct _ThPoolPage {
     AdwBin parent;
     ThProject *project;
-    ThInquiry *inquiry;
-    char *inquired_text; /* The pool as it was at the last inquiry. */
+    ThPoolCommand *pool_command;
+    char *inquired_text; /* The pool as it was at the last pool command. */
     ThPanel *list, *form;
 
     GtkStack *views, *inquiring;
@@ -76,9 +76,9 @@ static void drop_outdated_trouble(ThPoolPage *self)
         show_trouble(self, NULL);
 }
 
-static void end_inquiry(ThPoolPage *self)
+static void end_pool_command(ThPoolPage *self)
 {
-    g_clear_pointer(&self->inquiry, th_inquiry_free);
+    g_clear_pointer(&self->pool_command, th_pool_command_free);
     gtk_stack_set_visible_child_name(self->inquiring, "idle");
 }
 
@@ -99,9 +99,9 @@ static void choose_host_at_fault(ThPoolPage *self)
     }
 }
 
-static void on_inquiry_ended(void *self, const char *trouble)
+static void on_pool_command_ended(void *self, const char *trouble)
 {
-    end_inquiry(self);
+    end_pool_command(self);
     show_trouble(self, trouble);
     choose_host_at_fault(self);
 }
@@ -110,10 +110,10 @@ void th_pool_page_inquire(ThPoolPage *self, ThQuestion question)
 {
     g_autoptr(GError) error = NULL;
 
-    end_inquiry(self);
+    end_pool_command(self);
     show_trouble(self, NULL);
-    self->inquiry = th_inquiry_start(self->project, question, on_inquiry_ended, self, &error);
-    if (!self->inquiry) {
+    self->pool_command = th_pool_command_start(self->project, question, on_pool_command_ended, self, &error);
+    if (!self->pool_command) {
         th_show_error(GTK_WIDGET(self), _("Could Not Start"), error);
         return;
     }
@@ -126,7 +126,7 @@ void th_pool_page_inquire(ThPoolPage *self, ThQuestion question)
 
 ACTION(cancel)
 {
-    end_inquiry(TH_POOL_PAGE(widget));
+    end_pool_command(TH_POOL_PAGE(widget));
 }
 
 ACTION(dismiss)
@@ -139,7 +139,7 @@ static void on_pool_chosen(GtkWidget *page, const char *path)
     ThPoolPage *self = TH_POOL_PAGE(page);
     g_autoptr(GError) error = NULL;
 
-    end_inquiry(self);
+    end_pool_command(self);
     show_trouble(self, NULL);
     if (!th_project_open_pool(self->project, path, &error))
         th_show_error(page, _("Could Not Open the Pool"), error);
@@ -175,10 +175,10 @@ static void th_pool_page_map(GtkWidget *widget)
     GTK_WIDGET_CLASS(th_pool_page_parent_class)->map(widget);
 }
 
-/* Something else may still hold the page, so leaving the window is what ends the inquiry. */
+/* Something else may still hold the page, so leaving the window is what ends the pool command. */
 static void th_pool_page_unroot(GtkWidget *widget)
 {
-    g_clear_pointer(&TH_POOL_PAGE(widget)->inquiry, th_inquiry_free);
+    g_clear_pointer(&TH_POOL_PAGE(widget)->pool_command, th_pool_command_free);
     GTK_WIDGET_CLASS(th_pool_page_parent_class)->unroot(widget);
 }
 

@@ -17,7 +17,7 @@ typedef struct {
     GtkWidget *page, *notice, *curve, *headline, *advice, *spinner, *watch;
     GtkWidget *hosts, *slots, *speeds, *network, *topology, *dimensions, *switching, *multicast;
     ThForecast *forecast, *rehearsal;
-    ThDesk *desk; /* Has the trace that the second is writing. */
+    ThWorkDir *work_dir; /* Has the trace that the second is writing. */
 } WhatIf;
 
 static guint chosen(GtkWidget *list)
@@ -134,7 +134,7 @@ static void stop(WhatIf *self)
 {
     g_clear_pointer(&self->forecast, th_forecast_free);
     g_clear_pointer(&self->rehearsal, th_forecast_free);
-    g_clear_pointer(&self->desk, th_desk_clear_away);
+    g_clear_pointer(&self->work_dir, th_work_dir_remove);
 }
 
 static void update(WhatIf *self)
@@ -178,7 +178,7 @@ static void on_watch_changed(GtkWidget *page, guint changes)
 static char *rehearsal_path(const WhatIf *self)
 {
     g_autofree char *name = th_name_like(th_run_page_trace(self->run)->program_path, "predicted.trace");
-    return g_build_filename(self->desk->path, name, NULL);
+    return g_build_filename(self->work_dir->path, name, NULL);
 }
 
 /* The trace lasts as long as its window. */
@@ -191,8 +191,8 @@ static void on_rehearsed(void *data, GArray *points, const char *trouble)
         ThWindow *window = th_window_show_trace(TH_WINDOW(gtk_widget_get_root(self->page)), path);
         adw_window_title_set_subtitle(window->title, _("Prediction"));
         gtk_widget_set_visible(GTK_WIDGET(window->switcher), FALSE);
-        g_object_set_data_full(G_OBJECT(window), "desk", g_steal_pointer(&self->desk),
-                               (GDestroyNotify)th_desk_clear_away);
+        g_object_set_data_full(G_OBJECT(window), "desk", g_steal_pointer(&self->work_dir),
+                               (GDestroyNotify)th_work_dir_remove);
     } else if (trouble) {
         th_show_message(self->page, _("No Prediction"), trouble);
     }
@@ -206,7 +206,7 @@ static void rehearse(WhatIf *self)
 
     if (!th_run_page_trace(self->run))
         return;
-    if (!(self->desk = th_desk_new(&error))) {
+    if (!(self->work_dir = th_work_dir_new(&error))) {
         th_show_error(self->page, _("No Prediction"), error);
         return;
     }

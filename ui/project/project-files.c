@@ -56,7 +56,7 @@ static void replace_text(char **place, const char *text)
     *place = copy;
 }
 
-ThProject *th_project_open_on(ThDesk *desk, const char *path, bool is_draft, GError **error)
+ThProject *th_project_open_on(ThWorkDir *work_dir, const char *path, bool is_draft, GError **error)
 {
     g_autoptr(ThProject) self = g_object_new(TH_TYPE_PROJECT, NULL);
     g_autofree char *absolute = g_canonicalize_filename(path, NULL);
@@ -70,7 +70,7 @@ ThProject *th_project_open_on(ThDesk *desk, const char *path, bool is_draft, GEr
         g_autofree char *unused = th_unused_path(pool_path);
         self->pool = th_document_parse(unused, FIRST_POOL, strlen(FIRST_POOL), NULL);
     }
-    self->desk = desk;
+    self->work_dir = work_dir;
     self->is_draft = is_draft;
     self->saved_program_text = th_document_to_string(self->program);
     self->saved_pool_text = th_document_to_string(self->pool);
@@ -79,12 +79,12 @@ ThProject *th_project_open_on(ThDesk *desk, const char *path, bool is_draft, GEr
     return g_steal_pointer(&self);
 }
 
-/* Returns the program's path on the desk. An example's sources lie beside it. */
-static char *make_draft(const ThDesk *desk, const char *original, GError **error)
+/* Returns the program's path on the work directory. An example's sources lie beside it. */
+static char *make_draft(const ThWorkDir *work_dir, const char *original, GError **error)
 {
     g_autofree char *name =
         original ? g_path_get_basename(original) : g_strconcat(_("untitled"), ".thence", NULL);
-    g_autofree char *path = g_build_filename(desk->path, name, NULL);
+    g_autofree char *path = g_build_filename(work_dir->path, name, NULL);
     if (!original)
         return th_write_text(path, EMPTY_PROGRAM, error) ? g_steal_pointer(&path) : NULL;
 
@@ -101,14 +101,14 @@ static char *make_draft(const ThDesk *desk, const char *original, GError **error
 
 ThProject *th_project_open(const char *path, bool as_draft, GError **error)
 {
-    ThDesk *desk = th_desk_new(error);
-    g_autofree char *actual = !desk               ? NULL
-                              : as_draft || !path ? make_draft(desk, path, error)
+    ThWorkDir *work_dir = th_work_dir_new(error);
+    g_autofree char *actual = !work_dir           ? NULL
+                              : as_draft || !path ? make_draft(work_dir, path, error)
                                                   : g_strdup(path);
-    ThProject *self = actual ? th_project_open_on(desk, actual, as_draft || !path, error) : NULL;
+    ThProject *self = actual ? th_project_open_on(work_dir, actual, as_draft || !path, error) : NULL;
 
-    if (desk && !self)
-        th_desk_clear_away(desk);
+    if (work_dir && !self)
+        th_work_dir_remove(work_dir);
     return self;
 }
 
@@ -174,7 +174,7 @@ bool th_project_save_as(ThProject *self, const char *path, GError **error)
 
     /* Written first as it stands, so that nothing moves if the place cannot be written to. */
     if (!save_sources(self, error) || !th_write_text(path, self->program_text, error) ||
-        !th_edit_relocate(self->history, self->program, path, self->desk->path, error))
+        !th_edit_relocate(self->history, self->program, path, self->work_dir->path, error))
         return false;
     replace_text(&self->program->path, path);
     replace_text(&self->saved_program_text, self->program_text);

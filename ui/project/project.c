@@ -146,7 +146,7 @@ static void th_project_finalize(GObject *object)
     g_clear_object(&self->pool_file);
     g_clear_pointer(&self->lenders, g_hash_table_unref);
     g_clear_error(&self->pool_error);
-    g_clear_pointer(&self->desk, th_desk_clear_away);
+    g_clear_pointer(&self->work_dir, th_work_dir_remove);
     g_clear_pointer(&self->diagnostics, th_diagnostics_free);
     th_history_free(self->history);
     g_clear_pointer(&self->program, th_document_free);

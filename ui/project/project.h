@@ -11,8 +11,8 @@
 #include "model/diagnostics.h"
 #include "model/document.h"
 #include "pool/pool.h"
-#include "project/desk.h"
 #include "project/source-buffer.h"
+#include "project/work-dir.h"
 
 /* What a compiler or a run has said of a line. */
 typedef struct {
@@ -48,8 +48,8 @@ struct _ThProject {
     GHashTable *verdicts;   /* See pool/verdict.h. */
     ThMeasured map, timings;
 
-    ThDesk *desk;
-    bool is_draft; /* Its files are on the desk. */
+    ThWorkDir *work_dir;
+    bool is_draft; /* Its files are on the work directory. */
     bool draft_has_work;
     char *program_text, *saved_program_text, *pool_text, *saved_pool_text;
     GError *pool_error; /* Why the file with the program's name is not its pool. */
@@ -80,8 +80,8 @@ const char *th_project_saved_path(ThProject *self);
 
 /* project-files.c. With `as_draft`, it opens a copy; with no path, an empty program. */
 ThProject *th_project_open(const char *path, bool as_draft, GError **error);
-/* Takes over the desk, but only if it succeeds. */
-ThProject *th_project_open_on(ThDesk *desk, const char *path, bool is_draft, GError **error);
+/* Takes over the work directory, but only if it succeeds. */
+ThProject *th_project_open_on(ThWorkDir *work_dir, const char *path, bool is_draft, GError **error);
 bool th_project_open_pool(ThProject *self, const char *path, GError **error);
 /* Writes all that has changed. A draft stays one. */
 bool th_project_save(ThProject *self, GError **error);

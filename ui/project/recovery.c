@@ -1,4 +1,4 @@
-/* Unsaved work is written to the desk shortly after each change. */
+/* Unsaved work is written to the work directory shortly after each change. */
 #include "project/project.h"
 
 #include <glib/gstdio.h>
@@ -20,7 +20,7 @@ static void add_base(GVariantBuilder *bases, const ThWatchedFile *file, bool is_
 static gboolean write_recovery(void *data)
 {
     ThProject *self = data;
-    g_autofree char *path = g_build_filename(self->desk->path, FILE_NAME, NULL);
+    g_autofree char *path = g_build_filename(self->work_dir->path, FILE_NAME, NULL);
     g_autoptr(GList) buffers = g_hash_table_get_values(self->sources);
     GVariantBuilder sources, bases;
 
@@ -97,17 +97,17 @@ static void restore_source(ThSourceBuffer *source, const char *text, const char 
     th_watched_file_rebase(th_source_buffer_file(source), base ? base : "");
 }
 
-/* A file whose place has gone comes back on the desk, so that its text is not lost with it. */
-static char *put_on_desk(const ThDesk *desk, const char *path, const char *text)
+/* A file whose place has gone comes back on the work directory, so that its text is not lost with it. */
+static char *put_on_work_dir(const ThWorkDir *work_dir, const char *path, const char *text)
 {
     g_autofree char *name = g_path_get_basename(path);
-    char *spare = g_build_filename(desk->path, name, NULL);
+    char *spare = g_build_filename(work_dir->path, name, NULL);
 
     g_file_set_contents(spare, text, -1, NULL);
     return spare;
 }
 
-static ThProject *recover(ThDesk *desk, GVariant *state)
+static ThProject *recover(ThWorkDir *work_dir, GVariant *state)
 {
     const char *path, *text, *pool_path, *pool_text, *source_path, *source_text;
     g_autoptr(GVariantIter) sources = NULL;
@@ -119,9 +119,9 @@ static ThProject *recover(ThDesk *desk, GVariant *state)
     g_variant_get_child(state, 4, "^&ay", &pool_path);
     g_variant_get_child(state, 5, "&s", &pool_text);
     g_variant_get_child(state, 6, "a(ays)", &sources);
-    ThProject *self = th_project_open_on(desk, path, is_draft, NULL);
-    g_autofree char *spare = self ? NULL : put_on_desk(desk, path, text);
-    if (!self && !(self = th_project_open_on(desk, spare, true, NULL)))
+    ThProject *self = th_project_open_on(work_dir, path, is_draft, NULL);
+    g_autofree char *spare = self ? NULL : put_on_work_dir(work_dir, path, text);
+    if (!self && !(self = th_project_open_on(work_dir, spare, true, NULL)))
         return NULL;
 
     self->draft_has_work = self->is_draft;
@@ -134,7 +134,7 @@ static ThProject *recover(ThDesk *desk, GVariant *state)
         if (buffer)
             restore_source(buffer, source_text, find_base(state, source_path));
         else
-            g_free(put_on_desk(desk, source_path, source_text));
+            g_free(put_on_work_dir(work_dir, source_path, source_text));
     }
     return self;
 }
@@ -154,19 +154,19 @@ static GVariant *parse_state(GBytes *bytes)
 
 GPtrArray *th_projects_recover(void)
 {
-    g_autoptr(GPtrArray) desks = th_desks_abandoned();
+    g_autoptr(GPtrArray) work_dirs = th_work_dirs_abandoned();
     GPtrArray *projects = g_ptr_array_new_with_free_func(g_object_unref);
 
-    for (guint i = 0; i < desks->len; i++) {
-        ThDesk *desk = desks->pdata[i];
-        g_autoptr(GFile) file = g_file_new_build_filename(desk->path, FILE_NAME, NULL);
+    for (guint i = 0; i < work_dirs->len; i++) {
+        ThWorkDir *work_dir = work_dirs->pdata[i];
+        g_autoptr(GFile) file = g_file_new_build_filename(work_dir->path, FILE_NAME, NULL);
         g_autoptr(GBytes) bytes = g_file_load_bytes(file, NULL, NULL, NULL);
         g_autoptr(GVariant) state = bytes ? parse_state(bytes) : NULL;
-        ThProject *project = state ? recover(desk, state) : NULL;
+        ThProject *project = state ? recover(work_dir, state) : NULL;
         if (project)
             g_ptr_array_add(projects, project);
         else
-            (bytes ? th_desk_free : th_desk_clear_away)(desk);
+            (bytes ? th_work_dir_free : th_work_dir_remove)(work_dir);
     }
     return projects;
 }

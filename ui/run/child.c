@@ -1,6 +1,6 @@
 #include "run/child.h"
 
-#include "coordinator/error.h"
+#include "base/error.h"
 #include "run/inputs.h"
 
 #include <errno.h>
@@ -114,13 +114,13 @@ static bool add_place(const char *where, ThProject *project, GStrvBuilder *comma
 }
 
 /* An output that is too large for the trace is shown from its file. */
-static void add_outputs(const ThDesk *desk, ThProject *project, GStrvBuilder *command)
+static void add_outputs(const ThWorkDir *work_dir, ThProject *project, GStrvBuilder *command)
 {
     TH_FOR_CHILDREN (arg, project->program->root) {
         if (arg->tag != TH_TAG_ARG || !g_str_has_suffix(th_element_text_of(arg, "intent"), "out"))
             continue;
         const char *name = th_element_text_of(arg, "name");
-        g_autofree char *binding = g_strdup_printf("%s=%s/%s.npy", name, desk->path, name);
+        g_autofree char *binding = g_strdup_printf("%s=%s/%s.npy", name, work_dir->path, name);
         g_strv_builder_add_many(command, "--out", binding, NULL);
     }
 }
@@ -139,7 +139,7 @@ static GSubprocess *launch(ThChild *self, ThProject *project, const char *trace,
     if (!add_place(self->options.where, project, command, error))
         return NULL;
     th_inputs_add_options(project, command);
-    add_outputs(self->desk, project, command);
+    add_outputs(self->work_dir, project, command);
 
     /* Unlike a pipe, a socket can be written to with no risk of SIGPIPE. */
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0) {
@@ -157,12 +157,13 @@ ThChild *th_child_start(ThProject *project, ThWatch *watch, ThChildOptions optio
     ThChild *self = g_new(ThChild, 1);
 
     *self = (ThChild){.options = options,
-                      .desk = th_desk_new(&error),
+                      .work_dir = th_work_dir_new(&error),
                       .heard = g_string_new(NULL),
                       .control = -1,
                       .breakpoints = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                       .cancellable = g_cancellable_new()};
-    g_autofree char *trace = self->desk ? g_build_filename(self->desk->path, "run.trace", NULL) : NULL;
+    g_autofree char *trace =
+        self->work_dir ? g_build_filename(self->work_dir->path, "run.trace", NULL) : NULL;
     self->process = trace ? launch(self, project, trace, &error) : NULL;
     if (!self->process) {
         self->status = TH_ERROR_REFUSED;
@@ -185,7 +186,7 @@ void th_child_free(ThChild *self)
     g_object_unref(self->cancellable);
     g_clear_object(&self->process);
     g_clear_pointer(&self->follower, th_follower_free);
-    g_clear_pointer(&self->desk, th_desk_clear_away);
+    g_clear_pointer(&self->work_dir, th_work_dir_remove);
     if (self->control >= 0)
         close(self->control);
     g_hash_table_unref(self->breakpoints);

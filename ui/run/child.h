@@ -1,5 +1,5 @@
 /* A run of a project's program. It is a child `thence run`, so nothing that it does can block or harm the
- * window. Its trace and its outputs lie on a desk of their own until it is freed. */
+ * window. Its trace and its outputs lie on a work directory of their own until it is freed. */
 #pragma once
 
 #include "project/project.h"
@@ -22,7 +22,7 @@ typedef struct {
     ThFollower *follower; /* NULL if it could not be started. */
 
     ThChildOptions options;
-    ThDesk *desk;
+    ThWorkDir *work_dir;
     int control;
     GHashTable *breakpoints; /* Those that it has been told of. */
     GCancellable *cancellable;

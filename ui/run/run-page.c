@@ -1,6 +1,6 @@
 #include "run/run-page.h"
 
-#include "coordinator/error.h"
+#include "base/error.h"
 #include "panels/widgets.h"
 #include "run/inputs.h"
 #include "run/transport.h"

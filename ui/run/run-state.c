@@ -1,5 +1,5 @@
 /* How the page's run stands, and the words for it. */
-#include "coordinator/error.h"
+#include "base/error.h"
 #include "panels/widgets.h"
 #include "run/run-page.h"
 
@@ -128,7 +128,7 @@ static char *describe_failure(const ThTrace *trace)
     g_autoptr(GString) text = g_string_new(NULL);
 
     for (int i = 0; i < (int)trace->lines->len; i++) {
-        if (th_trace_line(trace, i)->voice == TH_VOICE_FAILURE)
+        if (th_trace_line(trace, i)->stream == TH_STREAM_FAILURE)
             g_string_append_printf(text, "%s\n", th_trace_line(trace, i)->text);
     }
     return text->len > 0 ? shorten_paths(text->str, trace->program_path) : NULL;

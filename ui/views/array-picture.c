@@ -17,14 +17,14 @@
 static const GdkRGBA nan_colour = {0.88F, 0.11F, 0.14F, 1};
 static const GdkRGBA infinity_colours[] = {{0, 0, 0, 1}, {1, 1, 1, 1}};
 
-G_DECLARE_FINAL_TYPE(ThArrayPicture, th_array_picture, TH, ARRAY_PICTURE, ThLens)
+G_DECLARE_FINAL_TYPE(ThArrayPicture, th_array_picture, TH, ARRAY_PICTURE, ThZoomableChart)
 
 struct _ThArrayPicture {
-    ThLens lens;
+    ThZoomableChart zoomable_chart;
     const ThSlice *slice;
 };
 
-G_DEFINE_FINAL_TYPE(ThArrayPicture, th_array_picture, TH_TYPE_LENS)
+G_DEFINE_FINAL_TYPE(ThArrayPicture, th_array_picture, TH_TYPE_ZOOMABLE_CHART)
 
 /* Viridis, which grows lighter all the way, whatever colours one can tell apart. */
 static GdkRGBA shade_of(double share)
@@ -92,19 +92,20 @@ static ThArea extent_of(const ThSlice *slice)
 /* To columns and rows. */
 static ThSpot place_at(ThArrayPicture *self, ThSpot spot)
 {
-    ThSpot point = th_lens_to_subject(&self->lens, spot);
+    ThSpot point = th_zoomable_chart_to_subject(&self->zoomable_chart, spot);
 
-    return (ThSpot){point.x / self->lens.subject.width * (double)self->slice->n_columns,
-                    point.y / self->lens.subject.height * (double)self->slice->n_rows};
+    return (ThSpot){point.x / self->zoomable_chart.subject.width * (double)self->slice->n_columns,
+                    point.y / self->zoomable_chart.subject.height * (double)self->slice->n_rows};
 }
 
-static ThArea shown_area(const ThLens *lens)
+static ThArea shown_area(const ThZoomableChart *zoomable_chart)
 {
-    double width = fmin(lens->window.width, lens->subject.width * lens->zoom);
-    double height = fmin(lens->window.height, lens->subject.height * lens->zoom);
+    double width = fmin(zoomable_chart->window.width, zoomable_chart->subject.width * zoomable_chart->zoom);
+    double height =
+        fmin(zoomable_chart->window.height, zoomable_chart->subject.height * zoomable_chart->zoom);
 
-    return (ThArea){fmax(lens->window.x, lens->origin.x), fmax(lens->window.y, lens->origin.y), width,
-                    height};
+    return (ThArea){fmax(zoomable_chart->window.x, zoomable_chart->origin.x),
+                    fmax(zoomable_chart->window.y, zoomable_chart->origin.y), width, height};
 }
 
 static void arrange(ThChart *chart, const ThPen *pen)
@@ -114,7 +115,7 @@ static void arrange(ThChart *chart, const ThPen *pen)
 
     window.width = fmax(window.width - KEY_WIDTH, 1);
     if (self->slice->array)
-        th_lens_arrange(&self->lens, window, extent_of(self->slice), LARGEST_ELEMENT);
+        th_zoomable_chart_arrange(&self->zoomable_chart, window, extent_of(self->slice), LARGEST_ELEMENT);
 }
 
 static void draw_key_entry(const ThPen *pen, ThArea bar, double y, const char *text)
@@ -156,7 +157,7 @@ static void draw_still(ThChart *chart, const ThPen *pen)
     if (!self->slice->array)
         return;
 
-    ThArea window = self->lens.window, area = shown_area(&self->lens);
+    ThArea window = self->zoomable_chart.window, area = shown_area(&self->zoomable_chart);
     ThSpot first = place_at(self, (ThSpot){area.x, area.y});
     ThSpot last = place_at(self, (ThSpot){area.x + area.width, area.y + area.height});
     cairo_surface_t *image = sample(
@@ -173,7 +174,7 @@ static ThDetails *describe(ThChart *chart, ThSpot spot)
 {
     ThArrayPicture *self = TH_ARRAY_PICTURE(chart);
     const ThSlice *slice = self->slice;
-    if (!slice->array || !th_area_contains(shown_area(&self->lens), spot))
+    if (!slice->array || !th_area_contains(shown_area(&self->zoomable_chart), spot))
         return NULL;
 
     ThSpot place = place_at(self, spot);
@@ -185,7 +186,8 @@ static ThDetails *describe(ThChart *chart, ThSpot spot)
 /* The arrows have no other use here. */
 static bool press_key(ThChart *chart, guint key, GdkModifierType modifiers)
 {
-    return th_lens_press_key(chart, key, modifiers || key == GDK_KEY_Home ? modifiers : GDK_ALT_MASK);
+    return th_zoomable_chart_press_key(chart, key,
+                                       modifiers || key == GDK_KEY_Home ? modifiers : GDK_ALT_MASK);
 }
 
 static void th_array_picture_class_init(ThArrayPictureClass *class)
@@ -202,11 +204,11 @@ static void th_array_picture_init(ThArrayPicture *self)
 {
 }
 
-ThLens *th_array_picture_new(ThWatch *watch, const ThSlice *slice)
+ThZoomableChart *th_array_picture_new(ThWatch *watch, const ThSlice *slice)
 {
     ThArrayPicture *self =
         TH_ARRAY_PICTURE(th_chart_new(th_array_picture_get_type(), watch, "array-picture", _("Picture")));
 
     self->slice = slice;
-    return &self->lens;
+    return &self->zoomable_chart;
 }

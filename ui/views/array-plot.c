@@ -179,7 +179,7 @@ static int64_t element_at(ThArrayPlot *self, ThSpot spot)
 static void draw_moving(ThChart *chart, GtkSnapshot *snapshot)
 {
     ThArrayPlot *self = TH_ARRAY_PLOT(chart);
-    int64_t element = chart->easel.is_hovered ? element_at(self, th_chart_pointer(chart)) : TH_NONE;
+    int64_t element = chart->painted_view.is_hovered ? element_at(self, th_chart_pointer(chart)) : TH_NONE;
     if (element == TH_NONE)
         return;
 

@@ -1,9 +1,9 @@
 /* The ways of showing an array. Each keeps the slice's address, and must be told when that has changed. */
 #pragma once
 
-#include "views/lens.h"
 #include "views/sheet.h"
 #include "views/slice.h"
+#include "views/zoomable-chart.h"
 
 /* array-table.c. It shows the whole array, with a row for each value of all the indices but the last. */
 ThSheet *th_array_table_new(ThWatch *watch, const ThSlice *slice);
@@ -11,7 +11,7 @@ void th_array_table_refresh(ThSheet *sheet);
 
 /* array-plot.c and array-picture.c. th_chart_invalidate() tells these. */
 ThChart *th_array_plot_new(ThWatch *watch, const ThSlice *slice);
-ThLens *th_array_picture_new(ThWatch *watch, const ThSlice *slice);
+ThZoomableChart *th_array_picture_new(ThWatch *watch, const ThSlice *slice);
 
 /* For saving. A picture has a pixel for each element, as far as an image can. */
 cairo_surface_t *th_plot_to_image(const ThSlice *slice);

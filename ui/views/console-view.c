@@ -74,10 +74,10 @@ static void paint_row(void *data, const ThPainter *painter, int64_t row, float m
     const ThWatch *watch = self->watch;
     const ThTraceLine *line = line_of(self, row);
     const ThColors *colors = painter->colors;
-    const GdkRGBA *voices[] = {&colors->text, &colors->warning, &colors->error, &colors->accent};
+    const GdkRGBA *streams[] = {&colors->text, &colors->warning, &colors->error, &colors->accent};
     float alpha = line->time > watch->cursor ? 0.35F : 1;
     float unit = th_sheet_character_width(self->sheet), left = MARGIN - (float)scrolled;
-    GdkRGBA ink = th_faded(voices[line->voice], alpha), dim = th_faded(&colors->dim, alpha);
+    GdkRGBA ink = th_faded(streams[line->stream], alpha), dim = th_faded(&colors->dim, alpha);
     graphene_rect_t rect =
         GRAPHENE_RECT_INIT(0, middle - TH_ROW_HEIGHT / 2.0F, painter->area.size.width, TH_ROW_HEIGHT);
     g_autofree char *time = th_format_time(line->time);
@@ -87,7 +87,7 @@ static void paint_row(void *data, const ThPainter *painter, int64_t row, float m
         gtk_snapshot_append_color(painter->snapshot, &wash, &rect);
     }
     rect.size.width = 3;
-    if (line->voice != TH_VOICE_OUTPUT)
+    if (line->stream != TH_STREAM_OUTPUT)
         gtk_snapshot_append_color(painter->snapshot, &ink, &rect);
 
     th_paint_aligned(painter, th_sheet_text(self->sheet, time), left + TIME_WIDTH * unit, middle, 1, &dim);
@@ -121,7 +121,7 @@ static char *describe(void *data, int64_t row, float x, double scrolled)
     if (x < start)
         return line->task == TH_NONE ? NULL : th_trace_describe_task(self->watch->trace, line->task);
     return start + (float)width_of(line->text, LONGEST_SHOWN) * unit >
-                   th_easel_size((ThEasel *)self->sheet).width
+                   th_painted_view_size((ThPaintedView *)self->sheet).width
                ? g_strdup(line->text)
                : NULL;
 }
@@ -156,7 +156,7 @@ static void sift_new_lines(ConsoleView *self)
         return;
     for (; self->n_sifted < trace->lines->len; self->n_sifted++) {
         const ThTraceLine *line = th_trace_line(trace, (int)self->n_sifted);
-        if (line->voice == TH_VOICE_FAILURE || !has_host(self, line->host) ||
+        if (line->stream == TH_STREAM_FAILURE || !has_host(self, line->host) ||
             !has_step(self, step_of(trace, line)))
             continue;
         g_array_append_val(self->rows, self->n_sifted);
@@ -196,7 +196,7 @@ static void show_failure(ConsoleView *self)
     g_autoptr(GString) text = g_string_new(NULL);
 
     for (int i = trace ? (int)trace->lines->len - 1 : -1;
-         i >= 0 && th_trace_line(trace, i)->voice == TH_VOICE_FAILURE; i--) {
+         i >= 0 && th_trace_line(trace, i)->stream == TH_STREAM_FAILURE; i--) {
         const char *line = th_trace_line(trace, i)->text, *folder_end = strrchr(trace->program_path, '/');
         if (folder_end && g_str_has_prefix(line, trace->program_path))
             line += folder_end + 1 - trace->program_path;
@@ -272,7 +272,7 @@ static void update(void *view, ThWatchChange changes)
 
     bool has_failure = gtk_widget_get_visible(self->failure);
     bool has_lines = trace && trace->lines->len > 0 &&
-                     !(has_failure && th_trace_line(trace, 0)->voice == TH_VOICE_FAILURE);
+                     !(has_failure && th_trace_line(trace, 0)->stream == TH_STREAM_FAILURE);
 
     gtk_widget_set_visible(self->stack, has_lines || !has_failure);
     gtk_widget_set_visible(gtk_widget_get_parent(self->nodes), has_lines);

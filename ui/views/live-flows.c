@@ -18,7 +18,7 @@ static ThSpot spot_along(const ThWire *wire, double share)
 }
 
 /* From each shape in which a call is running to that call, plus one. */
-static GHashTable *find_busy_shapes(const ThStage *stage, const ThWatch *watch)
+static GHashTable *find_busy_shapes(const ThRunScene *run_scene, const ThWatch *watch)
 {
     GHashTable *busy = g_hash_table_new(NULL, NULL);
 
@@ -26,7 +26,7 @@ static GHashTable *find_busy_shapes(const ThStage *stage, const ThWatch *watch)
         int task = th_lane_task_at(watch->trace, lane, watch->cursor);
         if (task == TH_NONE || th_trace_task(watch->trace, task)->kind != TH_TRACE_CALL)
             continue;
-        for (ThShape *shape = th_stage_shape(stage, th_stage_step_of_task(stage, task));
+        for (ThShape *shape = th_run_scene_shape(run_scene, th_run_scene_step_of_task(run_scene, task));
              shape && !g_hash_table_contains(busy, shape); shape = shape->parent)
             g_hash_table_insert(busy, shape, GINT_TO_POINTER(task + 1));
     }
@@ -50,14 +50,16 @@ static void draw_dots(const ThPen *pen, const ThWatch *watch, const ThWire *wire
 }
 
 /* Data that no arc carries comes from an earlier turn, by the way back of the loop around. */
-static bool locate_parcel(const ThStage *stage, const ThTraceTransfer *transfer, double share, ThSpot *spot)
+static bool locate_parcel(const ThRunScene *run_scene, const ThTraceTransfer *transfer, double share,
+                          ThSpot *spot)
 {
     const ThShape *around;
 
     if (transfer->maker == TH_NONE || transfer->task == TH_NONE)
         return false;
-    const ThWire *wire = th_stage_wire_between(stage, th_stage_step_of_task(stage, transfer->maker),
-                                               th_stage_step_of_task(stage, transfer->task), &around);
+    const ThWire *wire =
+        th_run_scene_wire_between(run_scene, th_run_scene_step_of_task(run_scene, transfer->maker),
+                                  th_run_scene_step_of_task(run_scene, transfer->task), &around);
     if (wire) {
         *spot = spot_along(wire, share);
         return true;
@@ -71,9 +73,9 @@ static bool locate_parcel(const ThStage *stage, const ThTraceTransfer *transfer,
     return around;
 }
 
-static void draw_parcels(const ThPen *pen, const ThStage *stage, ThTime now, int link)
+static void draw_parcels(const ThPen *pen, const ThRunScene *run_scene, ThTime now, int link)
 {
-    const ThTrace *trace = stage->trace;
+    const ThTrace *trace = run_scene->trace;
     int first = th_link_seek(trace, link, now);
 
     for (int place = first; place < first + MOST_PARCELS_PER_LINK; place++) {
@@ -87,7 +89,7 @@ static void draw_parcels(const ThPen *pen, const ThStage *stage, ThTime now, int
                            ? gone / (gone + CROSSING_TIME)
                            : gone / (double)(transfer->arrival - transfer->departure);
         ThSpot spot;
-        if (locate_parcel(stage, transfer, share, &spot)) {
+        if (locate_parcel(run_scene, transfer, share, &spot)) {
             ThArea parcel = th_area_inset((ThArea){spot.x, spot.y}, -PARCEL_SIZE / 2.0);
             th_pen_fill(pen, parcel, 2, th_host_colour(transfer->from));
             th_pen_outline(pen, parcel, 2, pen->colors->text, 1);
@@ -97,18 +99,18 @@ static void draw_parcels(const ThPen *pen, const ThStage *stage, ThTime now, int
 
 void th_live_draw_flows(ThLiveGraph *self, const ThPen *pen, const GPtrArray *wires)
 {
-    const ThWatch *watch = self->lens.chart.watch;
+    const ThWatch *watch = self->zoomable_chart.chart.watch;
     if (th_watch_is_over(watch))
         return;
 
-    g_autoptr(GHashTable) busy = find_busy_shapes(self->stage, watch);
+    g_autoptr(GHashTable) busy = find_busy_shapes(self->run_scene, watch);
     for (guint i = 0; i < wires->len; i++) {
         ThWire *wire = wires->pdata[i];
         int task = GPOINTER_TO_INT(g_hash_table_lookup(busy, wire->to)) - 1;
-        PangoLayout *label = task == TH_NONE ? NULL : th_wire_label(self->stage->scene, wire);
+        PangoLayout *label = task == TH_NONE ? NULL : th_wire_label(self->run_scene->scene, wire);
         if (label)
             draw_dots(pen, watch, wire, label, task);
     }
     for (int link = 0; link < (int)watch->trace->links->len; link++)
-        draw_parcels(pen, self->stage, watch->cursor, link);
+        draw_parcels(pen, self->run_scene, watch->cursor, link);
 }

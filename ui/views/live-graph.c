@@ -15,15 +15,15 @@
 #define HOPELESS_ZOOM 0.2
 #define MOST_FITTED_ZOOM 1.3
 
-G_DEFINE_FINAL_TYPE(ThLiveGraph, th_live_graph, TH_TYPE_LENS)
+G_DEFINE_FINAL_TYPE(ThLiveGraph, th_live_graph, TH_TYPE_ZOOMABLE_CHART)
 
 static void show_graph(ThLiveGraph *self, int graph)
 {
     self->graph = graph;
-    self->stage = NULL;
+    self->run_scene = NULL;
     self->chosen_fan = TH_NONE;
-    for (size_t i = 0; i < G_N_ELEMENTS(self->stages); i++)
-        g_clear_pointer(&self->stages[i], th_stage_free);
+    for (size_t i = 0; i < G_N_ELEMENTS(self->run_scenes); i++)
+        g_clear_pointer(&self->run_scenes[i], th_run_scene_free);
     g_clear_pointer(&self->nesting, th_nesting_free);
     g_clear_pointer(&self->critical_path, g_hash_table_unref);
 }
@@ -31,7 +31,7 @@ static void show_graph(ThLiveGraph *self, int graph)
 /* The node to step out to, or TH_NONE. */
 static int find_caller(const ThLiveGraph *self)
 {
-    const ThTrace *trace = self->lens.chart.watch->trace;
+    const ThTrace *trace = self->zoomable_chart.chart.watch->trace;
 
     if (self->entered_by != TH_NONE && th_trace_step(trace, self->entered_by)->callee == self->graph)
         return self->entered_by;
@@ -45,14 +45,14 @@ static int find_caller(const ThLiveGraph *self)
 
 static bool step_into(ThLiveGraph *self, int step)
 {
-    ThWatch *watch = self->lens.chart.watch;
+    ThWatch *watch = self->zoomable_chart.chart.watch;
     int callee = step == TH_NONE ? TH_NONE : th_trace_step(watch->trace, step)->callee;
 
     if (callee == TH_NONE || callee == self->graph)
         return false;
     show_graph(self, callee);
     self->entered_by = step;
-    th_lens_fit(&self->lens);
+    th_zoomable_chart_fit(&self->zoomable_chart);
     th_watch_set_focus(watch, (ThFocus){TH_NONE, TH_NONE, TH_NONE});
     return true;
 }
@@ -63,7 +63,7 @@ static bool step_out(ThLiveGraph *self)
     int caller = find_caller(self);
 
     if (caller != TH_NONE)
-        th_watch_set_focus(self->lens.chart.watch, (ThFocus){caller, TH_NONE, TH_NONE});
+        th_watch_set_focus(self->zoomable_chart.chart.watch, (ThFocus){caller, TH_NONE, TH_NONE});
     return caller != TH_NONE;
 }
 
@@ -75,12 +75,12 @@ static void changed(ThChart *chart, ThWatchChange changes)
     if (changes & TH_WATCH_TRACE) {
         show_graph(self, 0);
         self->entered_by = TH_NONE;
-        th_lens_fit(&self->lens);
+        th_zoomable_chart_fit(&self->zoomable_chart);
     }
     if (changes & TH_WATCH_FOCUS && watch->focus.step != TH_NONE &&
         th_trace_step(watch->trace, watch->focus.step)->graph != self->graph) {
         show_graph(self, th_trace_step(watch->trace, watch->focus.step)->graph);
-        th_lens_fit(&self->lens);
+        th_zoomable_chart_fit(&self->zoomable_chart);
     }
     if (changes & TH_WATCH_ANALYSIS)
         g_clear_pointer(&self->critical_path, g_hash_table_unref);
@@ -93,25 +93,25 @@ static void changed(ThChart *chart, ThWatchChange changes)
     }
 }
 
-static ThArea extent_of(const ThStage *stage)
+static ThArea extent_of(const ThRunScene *run_scene)
 {
-    return th_area_inset(th_area_of(stage->scene->root->rect), -MARGIN);
+    return th_area_inset(th_area_of(run_scene->scene->root->rect), -MARGIN);
 }
 
 /* The one that says most, unless that would make it hard to read. */
-static ThStage *choose_stage(ThLiveGraph *self, ThArea window)
+static ThRunScene *choose_run_scene(ThLiveGraph *self, ThArea window)
 {
     int brevity = TH_BREVITY_NAMES;
-    double best = th_zoom_to_fit(window, extent_of(self->stages[brevity]));
+    double best = th_zoom_to_fit(window, extent_of(self->run_scenes[brevity]));
 
     for (; brevity > TH_BREVITY_NONE && best > HOPELESS_ZOOM; brevity--) {
-        ThStage **fuller = &self->stages[brevity - 1];
+        ThRunScene **fuller = &self->run_scenes[brevity - 1];
         if (!*fuller)
-            *fuller = th_stage_new(self->lens.chart.watch->trace, self->graph, brevity - 1);
+            *fuller = th_run_scene_new(self->zoomable_chart.chart.watch->trace, self->graph, brevity - 1);
         if (th_zoom_to_fit(window, extent_of(*fuller)) < fmin(ROOMY_ZOOM, best * SLIGHT_SHRINKING))
             break;
     }
-    return self->stages[brevity];
+    return self->run_scenes[brevity];
 }
 
 static void arrange(ThChart *chart, const ThPen *pen)
@@ -122,26 +122,30 @@ static void arrange(ThChart *chart, const ThPen *pen)
 
     if (!self->nesting) {
         self->nesting = th_nesting_new();
-        self->stages[TH_BREVITY_NAMES] = th_stage_new(chart->watch->trace, self->graph, TH_BREVITY_NAMES);
+        self->run_scenes[TH_BREVITY_NAMES] =
+            th_run_scene_new(chart->watch->trace, self->graph, TH_BREVITY_NAMES);
     }
-    if (!self->stages[TH_BREVITY_NAMES])
+    if (!self->run_scenes[TH_BREVITY_NAMES])
         return;
 
-    ThStage *stage = self->lens.keeps_fitted || !self->stage ? choose_stage(self, window) : self->stage;
-    if (stage != self->stage)
+    ThRunScene *run_scene = self->zoomable_chart.keeps_fitted || !self->run_scene
+                                ? choose_run_scene(self, window)
+                                : self->run_scene;
+    if (run_scene != self->run_scene)
         g_clear_pointer(&self->critical_path, g_hash_table_unref);
-    self->stage = stage;
+    self->run_scene = run_scene;
 
-    const ThShape *shape = self->reveals_focus ? th_stage_shape(stage, chart->watch->focus.step) : NULL;
+    const ThShape *shape =
+        self->reveals_focus ? th_run_scene_shape(run_scene, chart->watch->focus.step) : NULL;
     if (shape)
-        th_lens_reveal(&self->lens, th_area_inset(th_area_of(shape->rect), -MARGIN));
+        th_zoomable_chart_reveal(&self->zoomable_chart, th_area_inset(th_area_of(shape->rect), -MARGIN));
     self->reveals_focus = false;
-    th_lens_arrange(&self->lens, window, extent_of(stage), MOST_FITTED_ZOOM);
+    th_zoomable_chart_arrange(&self->zoomable_chart, window, extent_of(run_scene), MOST_FITTED_ZOOM);
 }
 
 static graphene_rect_t visible_rect(ThLiveGraph *self)
 {
-    ThArea view = th_lens_view(&self->lens);
+    ThArea view = th_zoomable_chart_view(&self->zoomable_chart);
     return GRAPHENE_RECT_INIT(view.x, view.y, view.width, view.height);
 }
 
@@ -173,7 +177,7 @@ static void draw_legend(const ThPen *pen, ThArea area)
 
 static void draw_way_out(const ThLiveGraph *self, const ThPen *pen)
 {
-    const ThTrace *trace = self->lens.chart.watch->trace;
+    const ThTrace *trace = self->zoomable_chart.chart.watch->trace;
     int caller = find_caller(self);
     if (caller == TH_NONE)
         return;
@@ -182,7 +186,8 @@ static void draw_way_out(const ThLiveGraph *self, const ThPen *pen)
         g_filename_display_basename(th_trace_graph(trace, th_trace_step(trace, caller)->graph)->path);
     g_autofree char *inner = g_filename_display_basename(th_trace_graph(trace, self->graph)->path);
     g_autofree char *text = g_strdup_printf(_("‹ Out of %s, to %s"), inner, outer);
-    th_pen_write(pen, TH_FONT_TEXT, text, (ThArea){8, 0, self->lens.window.width - 16, WAY_OUT_HEIGHT}, 0,
+    th_pen_write(pen, TH_FONT_TEXT, text,
+                 (ThArea){8, 0, self->zoomable_chart.window.width - 16, WAY_OUT_HEIGHT}, 0,
                  pen->colors->accent);
 }
 
@@ -190,24 +195,24 @@ static void draw_still(ThChart *chart, const ThPen *pen)
 {
     ThLiveGraph *self = TH_LIVE_GRAPH(chart);
     const ThWatch *watch = chart->watch;
-    if (!self->stage) {
+    if (!self->run_scene) {
         th_pen_say(pen, _("The program in this trace cannot be read."), chart->area);
         return;
     }
 
     g_autoptr(GHashTable) selected = g_hash_table_new(NULL, NULL);
-    const ThShape *shape = th_stage_shape(self->stage, watch->focus.step);
+    const ThShape *shape = th_run_scene_shape(self->run_scene, watch->focus.step);
     if (shape)
         g_hash_table_add(selected, shape->element);
     if (!self->critical_path && watch->marks_critical_path && watch->analysis)
-        self->critical_path = th_stage_critical_path(self->stage, watch->analysis);
+        self->critical_path = th_run_scene_critical_path(self->run_scene, watch->analysis);
 
     ThPainter painter = {gtk_snapshot_new(), pen->colors,
-                         visible_rect(self), (float)(self->lens.zoom * watch->text_scale),
+                         visible_rect(self), (float)(self->zoomable_chart.zoom * watch->text_scale),
                          selected,           .stressed = self->critical_path};
-    th_paint_scene(&painter, self->stage->scene);
+    th_paint_scene(&painter, self->run_scene->scene);
     g_autoptr(GskRenderNode) drawing = gtk_snapshot_free_to_node(painter.snapshot);
-    th_lens_enter(&self->lens, pen);
+    th_zoomable_chart_enter(&self->zoomable_chart, pen);
     if (drawing)
         gsk_render_node_draw(drawing, pen->cr);
     cairo_restore(pen->cr);
@@ -219,16 +224,16 @@ static void draw_still(ThChart *chart, const ThPen *pen)
 static void draw_moving(ThChart *chart, GtkSnapshot *snapshot)
 {
     ThLiveGraph *self = TH_LIVE_GRAPH(chart);
-    if (!self->stage)
+    if (!self->run_scene)
         return;
 
     g_autoptr(GPtrArray) shapes = g_ptr_array_new();
     g_autoptr(GPtrArray) wires = g_ptr_array_new();
-    g_auto(ThPen) outer = th_chart_pen(chart, snapshot, self->lens.window);
-    ThPen pen = th_lens_enter(&self->lens, &outer);
+    g_auto(ThPen) outer = th_chart_pen(chart, snapshot, self->zoomable_chart.window);
+    ThPen pen = th_zoomable_chart_enter(&self->zoomable_chart, &outer);
     graphene_rect_t visible = visible_rect(self);
 
-    th_scene_search(self->stage->scene, &visible, shapes, wires);
+    th_scene_search(self->run_scene->scene, &visible, shapes, wires);
     for (guint i = 0; i < shapes->len; i++)
         th_live_draw_step(self, &pen, shapes->pdata[i]);
     th_live_draw_flows(self, &pen, wires);
@@ -246,22 +251,22 @@ typedef struct {
 static Target target_at(ThLiveGraph *self, ThSpot spot)
 {
     Target target = {.step = TH_NONE, .frame = TH_NONE};
-    if (!self->stage || !th_area_contains(self->lens.window, spot))
+    if (!self->run_scene || !th_area_contains(self->zoomable_chart.window, spot))
         return target;
 
-    ThSpot point = th_lens_to_subject(&self->lens, spot);
+    ThSpot point = th_zoomable_chart_to_subject(&self->zoomable_chart, spot);
     ThArea area;
 
     /* The place for a breakpoint straddles its node's left side. */
     target.shape =
-        th_scene_shape_at(self->stage->scene, GRAPHENE_POINT_INIT(point.x + TH_PADDING, point.y), NULL);
+        th_scene_shape_at(self->run_scene->scene, GRAPHENE_POINT_INIT(point.x + TH_PADDING, point.y), NULL);
     target.is_breakpoint =
         th_live_breakpoint_area(self, target.shape, &area) && th_area_contains(area, point);
     if (!target.is_breakpoint)
-        target.shape = th_scene_shape_at(self->stage->scene, GRAPHENE_POINT_INIT(point.x, point.y), NULL);
-    while (target.shape && th_stage_step(self->stage, target.shape) == TH_NONE)
+        target.shape = th_scene_shape_at(self->run_scene->scene, GRAPHENE_POINT_INIT(point.x, point.y), NULL);
+    while (target.shape && th_run_scene_step(self->run_scene, target.shape) == TH_NONE)
         target.shape = target.shape->parent;
-    target.step = th_stage_step(self->stage, target.shape);
+    target.step = th_run_scene_step(self->run_scene, target.shape);
     if (th_live_cells(self, target.shape, &target.cells))
         target.frame = th_cells_frame_at(&target.cells, point);
     return target;
@@ -275,8 +280,8 @@ static ThDetails *describe(ThChart *chart, ThSpot spot)
     if (target.frame != TH_NONE)
         return th_details_of_instance(&target.cells, target.frame);
     if (!target.shape ||
-        (target.shape->children->len > 0 &&
-         th_lens_to_subject(&self->lens, spot).y > target.shape->rect.origin.y + TH_HEADING_HEIGHT))
+        (target.shape->children->len > 0 && th_zoomable_chart_to_subject(&self->zoomable_chart, spot).y >
+                                                target.shape->rect.origin.y + TH_HEADING_HEIGHT))
         return NULL;
     return th_details_of_step(chart->watch, target.step, target.shape->element);
 }
@@ -285,12 +290,13 @@ static ThDetails *describe_selection(ThChart *chart, ThSpot *spot)
 {
     ThLiveGraph *self = TH_LIVE_GRAPH(chart);
     ThFocus focus = chart->watch->focus;
-    const ThShape *shape = self->stage ? th_stage_shape(self->stage, focus.step) : NULL;
+    const ThShape *shape = self->run_scene ? th_run_scene_shape(self->run_scene, focus.step) : NULL;
     if (!shape)
         return NULL;
 
-    *spot = th_lens_to_chart(&self->lens, (ThSpot){shape->rect.origin.x + shape->rect.size.width,
-                                                   shape->rect.origin.y + shape->header_height});
+    *spot = th_zoomable_chart_to_chart(
+        &self->zoomable_chart,
+        (ThSpot){shape->rect.origin.x + shape->rect.size.width, shape->rect.origin.y + shape->header_height});
     if (focus.task == TH_NONE)
         return th_details_of_step(chart->watch, focus.step, shape->element);
     g_autoptr(GArray) no_sources = g_array_new(FALSE, FALSE, sizeof(ThTraceEdge));
@@ -303,17 +309,17 @@ static bool choose_instance(ThLiveGraph *self, const ThCells *cells, int frame)
 
     if (task == TH_NONE)
         return false;
-    th_watch_focus_task(self->lens.chart.watch, task);
+    th_watch_focus_task(self->zoomable_chart.chart.watch, task);
     self->chosen_fan = cells->step;
     return true;
 }
 
 static bool toggle_breakpoint(ThLiveGraph *self, int step)
 {
-    ThWatch *watch = self->lens.chart.watch;
+    ThWatch *watch = self->zoomable_chart.chart.watch;
     ThArea area;
 
-    if (!th_live_breakpoint_area(self, th_stage_shape(self->stage, step), &area))
+    if (!th_live_breakpoint_area(self, th_run_scene_shape(self->run_scene, step), &area))
         return false;
     th_watch_toggle_breakpoint(watch, th_trace_step(watch->trace, step)->id);
     return true;
@@ -326,7 +332,7 @@ static void click(ThChart *chart, ThSpot spot)
     ThFocus focus = chart->watch->focus;
     bool is_selected = focus.step == target.step && focus.task == TH_NONE;
 
-    if (spot.y < self->lens.window.y ? step_out(self) : is_selected && step_into(self, target.step))
+    if (spot.y < self->zoomable_chart.window.y ? step_out(self) : is_selected && step_into(self, target.step))
         return;
     if (target.is_breakpoint)
         toggle_breakpoint(self, target.step);
@@ -337,9 +343,9 @@ static void click(ThChart *chart, ThSpot spot)
 /* Through the instances of the selected fan, or of the nearest around the selection. */
 static void move_across(ThLiveGraph *self, bool forwards)
 {
-    ThFocus focus = self->lens.chart.watch->focus;
+    ThFocus focus = self->zoomable_chart.chart.watch->focus;
     const ThShape *shape =
-        th_stage_shape(self->stage, self->chosen_fan != TH_NONE ? self->chosen_fan : focus.step);
+        th_run_scene_shape(self->run_scene, self->chosen_fan != TH_NONE ? self->chosen_fan : focus.step);
     ThCells cells;
 
     while (shape && !th_live_cells(self, shape, &cells))
@@ -362,7 +368,7 @@ static bool press_key(ThChart *chart, guint key, GdkModifierType modifiers)
 {
     ThLiveGraph *self = TH_LIVE_GRAPH(chart);
 
-    if (!self->stage)
+    if (!self->run_scene)
         return false;
     if (!modifiers && key == GDK_KEY_Return && step_into(self, chart->watch->focus.step))
         return true;
@@ -375,7 +381,7 @@ static bool press_key(ThChart *chart, guint key, GdkModifierType modifiers)
     else if (!modifiers && (key == GDK_KEY_Left || key == GDK_KEY_Right))
         move_across(self, key == GDK_KEY_Right);
     else
-        return th_lens_press_key(chart, key, modifiers);
+        return th_zoomable_chart_press_key(chart, key, modifiers);
     return true;
 }
 
@@ -407,5 +413,6 @@ static void th_live_graph_init(ThLiveGraph *self)
 
 GtkWidget *th_live_graph_new(ThWatch *watch)
 {
-    return th_lens_with_buttons(TH_LENS(th_chart_new(TH_TYPE_LIVE_GRAPH, watch, "graph-chart", _("Graph"))));
+    return th_zoomable_chart_with_buttons(
+        TH_ZOOMABLE_CHART(th_chart_new(TH_TYPE_LIVE_GRAPH, watch, "graph-chart", _("Graph"))));
 }

@@ -7,20 +7,20 @@
 #pragma once
 
 #include "views/cells.h"
-#include "views/lens.h"
-#include "views/stage.h"
+#include "views/run-scene.h"
+#include "views/zoomable-chart.h"
 
 #define TH_TYPE_LIVE_GRAPH (th_live_graph_get_type())
-G_DECLARE_FINAL_TYPE(ThLiveGraph, th_live_graph, TH, LIVE_GRAPH, ThLens)
+G_DECLARE_FINAL_TYPE(ThLiveGraph, th_live_graph, TH, LIVE_GRAPH, ThZoomableChart)
 
 struct _ThLiveGraph {
-    ThLens lens;
-    ThStage *stages[TH_BREVITY_NAMES + 1]; /* Each is made when it is first wanted. */
-    ThStage *stage;                        /* The one in view, or NULL if the program cannot be read. */
+    ThZoomableChart zoomable_chart;
+    ThRunScene *run_scenes[TH_BREVITY_NAMES + 1]; /* Each is made when it is first wanted. */
+    ThRunScene *run_scene; /* The one in view, or NULL if the program cannot be read. */
     int graph;
     int entered_by; /* The node that was last stepped into, or TH_NONE. */
     ThNesting *nesting;
-    GHashTable *critical_path; /* Of `stage`, or NULL if that is not known. */
+    GHashTable *critical_path; /* Of `run scene`, or NULL if that is not known. */
     int chosen_fan;            /* The step whose instances the keys go through, or TH_NONE. */
     bool reveals_focus;
 };

@@ -120,11 +120,11 @@ static void draw_speck(const ThPen *pen, ThState state, ThArea area)
 
 static void draw_node(ThLiveGraph *self, const ThPen *pen, const ThShape *shape, int step)
 {
-    const ThWatch *watch = self->lens.chart.watch;
+    const ThWatch *watch = self->zoomable_chart.chart.watch;
     ThTally tally = th_tally_of(watch, step);
     ThState state = th_tally_state(&tally);
     ThArea status = th_status_area(shape), line = {status.x, status.y, status.width, LINE_HEIGHT};
-    bool is_legible = self->lens.zoom * watch->text_scale >= LEGIBLE_ZOOM;
+    bool is_legible = self->zoomable_chart.zoom * watch->text_scale >= LEGIBLE_ZOOM;
 
     if (state == TH_N_STATES) {
         if (is_legible)
@@ -132,7 +132,7 @@ static void draw_node(ThLiveGraph *self, const ThPen *pen, const ThShape *shape,
                          line, 0, pen->colors->dim);
         return;
     }
-    if (self->lens.zoom * watch->text_scale < DISTANT_ZOOM) {
+    if (self->zoomable_chart.zoom * watch->text_scale < DISTANT_ZOOM) {
         draw_speck(pen, state, th_area_of(shape->rect));
         return;
     }
@@ -154,8 +154,8 @@ static void draw_node(ThLiveGraph *self, const ThPen *pen, const ThShape *shape,
 
 bool th_live_breakpoint_area(ThLiveGraph *self, const ThShape *shape, ThArea *area)
 {
-    const ThWatch *watch = self->lens.chart.watch;
-    int step = th_stage_step(self->stage, shape);
+    const ThWatch *watch = self->zoomable_chart.chart.watch;
+    int step = th_run_scene_step(self->run_scene, shape);
 
     if (!watch->can_break || step == TH_NONE || th_trace_step(watch->trace, step)->kind != TH_STEP_CALL)
         return false;
@@ -183,12 +183,12 @@ static void draw_breakpoint(const ThPen *pen, ThSpot centre, bool is_set, bool i
 
 bool th_live_cells(ThLiveGraph *self, const ThShape *shape, ThCells *cells)
 {
-    int step = th_stage_step(self->stage, shape);
+    int step = th_run_scene_step(self->run_scene, shape);
 
     if (step == TH_NONE || (shape->element->tag != TH_TAG_FAN && shape->element->tag != TH_TAG_PIPE))
         return false;
-    *cells = th_cells_of(self->lens.chart.watch, self->nesting, step, th_status_area(shape),
-                         fmax(LEAST_CELL / self->lens.zoom, FINEST_CELL));
+    *cells = th_cells_of(self->zoomable_chart.chart.watch, self->nesting, step, th_status_area(shape),
+                         fmax(LEAST_CELL / self->zoomable_chart.zoom, FINEST_CELL));
     return true;
 }
 
@@ -207,8 +207,8 @@ char *th_name_turn(const ThWatch *watch, int loop)
 
 void th_live_draw_step(ThLiveGraph *self, const ThPen *pen, const ThShape *shape)
 {
-    const ThChart *chart = &self->lens.chart;
-    int step = th_stage_step(self->stage, shape);
+    const ThChart *chart = &self->zoomable_chart.chart;
+    int step = th_run_scene_step(self->run_scene, shape);
     ThCells cells;
     ThArea area;
 
@@ -225,8 +225,10 @@ void th_live_draw_step(ThLiveGraph *self, const ThPen *pen, const ThShape *shape
     }
     bool has_breakpoint =
         g_hash_table_contains(chart->watch->breakpoints, th_trace_step(chart->watch->trace, step)->id);
-    if ((has_breakpoint || self->lens.zoom >= DISTANT_ZOOM) && th_live_breakpoint_area(self, shape, &area))
+    if ((has_breakpoint || self->zoomable_chart.zoom >= DISTANT_ZOOM) &&
+        th_live_breakpoint_area(self, shape, &area))
         draw_breakpoint(pen, th_area_centre(area), has_breakpoint,
-                        chart->easel.is_hovered &&
-                            th_area_contains(area, th_lens_to_subject(&self->lens, th_chart_pointer(chart))));
+                        chart->painted_view.is_hovered &&
+                            th_area_contains(area, th_zoomable_chart_to_subject(&self->zoomable_chart,
+                                                                                th_chart_pointer(chart))));
 }

@@ -17,7 +17,7 @@ struct _ThOutputView {
     GtkWidget *notices, *pages, *scalar;
     ThSheet *table;
     ThChart *plot;
-    ThLens *picture;
+    ThZoomableChart *picture;
 };
 
 G_DEFINE_FINAL_TYPE(ThOutputView, th_output_view, ADW_TYPE_BIN)
@@ -110,7 +110,7 @@ static void show_array(ThOutputView *self)
     }
     th_array_table_refresh(self->table);
     th_chart_invalidate(self->plot);
-    th_lens_fit(self->picture);
+    th_zoomable_chart_fit(self->picture);
     show_page(self);
     gtk_widget_action_set_enabled(GTK_WIDGET(self), "output.save-npy", array != NULL);
     gtk_widget_action_set_enabled(GTK_WIDGET(self), "output.save-csv", array && array->view.rank <= 2);
@@ -269,6 +269,6 @@ GtkWidget *th_output_view_new(ThWatch *watch)
     gtk_stack_add_named(pages, th_scroller_new(self->scalar), "scalar");
     gtk_stack_add_named(pages, g_object_new(GTK_TYPE_SCROLLED_WINDOW, "child", self->table, NULL), "table");
     gtk_stack_add_named(pages, GTK_WIDGET(self->plot), "plot");
-    gtk_stack_add_named(pages, th_lens_with_buttons(self->picture), "picture");
+    gtk_stack_add_named(pages, th_zoomable_chart_with_buttons(self->picture), "picture");
     return GTK_WIDGET(self);
 }

@@ -8,7 +8,7 @@
 #define MOST_BYTES_COPIED ((gsize)64 << 20)
 
 struct _ThSheet {
-    ThEasel easel;
+    ThPaintedView painted_view;
     const ThSheetModel *model;
     void *data;
     int64_t n_rows;
@@ -22,12 +22,13 @@ struct _ThSheet {
 
 enum { PROP_HADJUSTMENT = 1, PROP_VADJUSTMENT, PROP_HSCROLL_POLICY, PROP_VSCROLL_POLICY };
 
-G_DEFINE_FINAL_TYPE_WITH_CODE(ThSheet, th_sheet, TH_TYPE_EASEL,
+G_DEFINE_FINAL_TYPE_WITH_CODE(ThSheet, th_sheet, TH_TYPE_PAINTED_VIEW,
                               G_IMPLEMENT_INTERFACE(GTK_TYPE_SCROLLABLE, NULL))
 
 static double scrolled(ThSheet *self, GtkOrientation orientation)
 {
-    return round(gtk_adjustment_get_value(self->adjustments[orientation])) / self->easel.watch->text_scale;
+    return round(gtk_adjustment_get_value(self->adjustments[orientation])) /
+           self->painted_view.watch->text_scale;
 }
 
 static float heading_height(ThSheet *self)
@@ -47,9 +48,9 @@ static bool is_selected(ThSheet *self, int64_t row)
     return MIN(self->anchor, self->current) <= row && row <= MAX(self->anchor, self->current);
 }
 
-static void th_sheet_paint(ThEasel *easel, const ThPainter *painter)
+static void th_sheet_paint(ThPaintedView *painted_view, const ThPainter *painter)
 {
-    ThSheet *self = TH_SHEET(easel);
+    ThSheet *self = TH_SHEET(painted_view);
     double left = scrolled(self, GTK_ORIENTATION_HORIZONTAL), top = scrolled(self, GTK_ORIENTATION_VERTICAL);
     graphene_rect_t rect = GRAPHENE_RECT_INIT(0, 0, painter->area.size.width, TH_ROW_HEIGHT);
     GdkRGBA wash = th_faded(&painter->colors->accent, 0.25F);
@@ -66,9 +67,9 @@ static void th_sheet_paint(ThEasel *easel, const ThPainter *painter)
         self->model->paint_row(self->data, painter, TH_HEADING_ROW, TH_ROW_HEIGHT / 2.0F, left);
 }
 
-static char *th_sheet_describe(ThEasel *easel, graphene_point_t point)
+static char *th_sheet_describe(ThPaintedView *painted_view, graphene_point_t point)
 {
-    ThSheet *self = TH_SHEET(easel);
+    ThSheet *self = TH_SHEET(painted_view);
     int64_t row = row_at(self, point.y);
 
     return self->model->describe && point.y >= heading_height(self) && row < self->n_rows
@@ -86,7 +87,7 @@ static void configure(GtkAdjustment *adjustment, double length, int page, bool t
 
 static void scroll_to(ThSheet *self, int64_t row)
 {
-    double scale = self->easel.watch->text_scale, top = (double)row * TH_ROW_HEIGHT;
+    double scale = self->painted_view.watch->text_scale, top = (double)row * TH_ROW_HEIGHT;
 
     gtk_adjustment_clamp_page(self->adjustments[GTK_ORIENTATION_VERTICAL], top * scale,
                               (top + TH_ROW_HEIGHT + heading_height(self)) * scale);
@@ -95,7 +96,7 @@ static void scroll_to(ThSheet *self, int64_t row)
 static void th_sheet_size_allocate(GtkWidget *widget, int width, int height, int baseline)
 {
     ThSheet *self = TH_SHEET(widget);
-    double scale = self->easel.watch->text_scale;
+    double scale = self->painted_view.watch->text_scale;
 
     configure(self->adjustments[GTK_ORIENTATION_HORIZONTAL], self->width * scale, width, false);
     configure(self->adjustments[GTK_ORIENTATION_VERTICAL],
@@ -133,7 +134,7 @@ static void on_pressed(ThSheet *self, int n_presses, double x, double y, GtkGest
 {
     GdkEvent *event = gtk_event_controller_get_current_event(GTK_EVENT_CONTROLLER(gesture));
     bool wants_menu = gdk_event_triggers_context_menu(event);
-    int64_t row = row_at(self, th_easel_point(&self->easel, x, y).y);
+    int64_t row = row_at(self, th_painted_view_point(&self->painted_view, x, y).y);
 
     gtk_widget_grab_focus(GTK_WIDGET(self));
     if (row >= 0 && row < self->n_rows && !(wants_menu && is_selected(self, row))) {
@@ -150,7 +151,7 @@ static void on_pressed(ThSheet *self, int n_presses, double x, double y, GtkGest
 static gboolean on_key(ThSheet *self, guint key, guint code, GdkModifierType state)
 {
     GtkAdjustment *across = self->adjustments[GTK_ORIENTATION_HORIZONTAL];
-    int64_t page = MAX((int64_t)(th_easel_size(&self->easel).height / TH_ROW_HEIGHT) - 2, 1);
+    int64_t page = MAX((int64_t)(th_painted_view_size(&self->painted_view).height / TH_ROW_HEIGHT) - 2, 1);
     int64_t from = self->current == TH_NONE ? row_at(self, heading_height(self)) - 1 : self->current;
     bool extends = state & GDK_SHIFT_MASK;
 
@@ -270,15 +271,17 @@ static void th_sheet_init(ThSheet *self)
     self->menu = gtk_popover_menu_new_from_model(G_MENU_MODEL(menu));
     g_object_set(self->menu, "has-arrow", FALSE, "halign", GTK_ALIGN_START, NULL);
     gtk_widget_set_parent(self->menu, GTK_WIDGET(self));
-    th_easel_add_controller(&self->easel, g_object_new(GTK_TYPE_GESTURE_CLICK, "button", 0, NULL), "pressed",
-                            G_CALLBACK(on_pressed));
-    th_easel_add_controller(&self->easel, gtk_event_controller_key_new(), "key-pressed", G_CALLBACK(on_key));
+    th_painted_view_add_controller(&self->painted_view,
+                                   g_object_new(GTK_TYPE_GESTURE_CLICK, "button", 0, NULL), "pressed",
+                                   G_CALLBACK(on_pressed));
+    th_painted_view_add_controller(&self->painted_view, gtk_event_controller_key_new(), "key-pressed",
+                                   G_CALLBACK(on_key));
 }
 
 ThSheet *th_sheet_new(ThWatch *watch, const char *name, const char *label, const ThSheetModel *model,
                       void *data)
 {
-    ThSheet *self = th_easel_new(TH_TYPE_SHEET, watch, name, label);
+    ThSheet *self = th_painted_view_new(TH_TYPE_SHEET, watch, name, label);
 
     self->model = model;
     self->data = data;
@@ -308,7 +311,7 @@ void th_sheet_reveal(ThSheet *self, int64_t row)
 
 PangoLayout *th_sheet_text(ThSheet *self, const char *text)
 {
-    return th_texts_get(self->easel.texts, TH_FONT_LINE, text);
+    return th_texts_get(self->painted_view.texts, TH_FONT_LINE, text);
 }
 
 float th_sheet_character_width(ThSheet *self)

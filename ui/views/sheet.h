@@ -2,13 +2,13 @@
  * copied. It goes in a GtkScrolledWindow. */
 #pragma once
 
-#include "views/easel.h"
+#include "views/painted-view.h"
 
 #define TH_ROW_HEIGHT 20
 #define TH_HEADING_ROW (-1)
 
 #define TH_TYPE_SHEET (th_sheet_get_type())
-G_DECLARE_FINAL_TYPE(ThSheet, th_sheet, TH, SHEET, ThEasel)
+G_DECLARE_FINAL_TYPE(ThSheet, th_sheet, TH, SHEET, ThPaintedView)
 
 typedef struct {
     /* `middle` is the row's place, and `scrolled` how much of it is out of view on the left. */

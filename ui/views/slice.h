@@ -1,8 +1,8 @@
 /* A vector, or one matrix of an array, as real numbers to draw. */
 #pragma once
 
+#include "base/value.h"
 #include "charts/details.h"
-#include "coordinator/value.h"
 
 /* Of a complex number. */
 typedef enum { TH_PART_MAGNITUDE, TH_PART_REAL, TH_PART_IMAGINARY, TH_PART_PHASE } ThPart;

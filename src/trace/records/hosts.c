@@ -18,7 +18,7 @@ void th_take_host_ready(ThTraceStore *store, ThFields *fields)
     ThTraceLoss *loss = th_trace_loss(&store->public, index->open_loss);
     loss->end = MAX(time, loss->start);
     index->open_loss = TH_NONE;
-    th_add_trace_line(store, (ThTraceLine){time, _("The host is back."), TH_VOICE_EVENT, host, TH_NONE});
+    th_add_trace_line(store, (ThTraceLine){time, _("The host is back."), TH_STREAM_EVENT, host, TH_NONE});
 }
 
 void th_take_host_lost(ThTraceStore *store, ThFields *fields)
@@ -31,7 +31,7 @@ void th_take_host_lost(ThTraceStore *store, ThFields *fields)
         return;
     g_array_index(store->host_indexes, ThHostIndex, host).open_loss = (int)store->public.losses->len;
     g_array_append_vals(store->public.losses, &(ThTraceLoss){time, TH_NEVER, host}, 1);
-    th_add_trace_line(store, (ThTraceLine){time, _("The host was lost."), TH_VOICE_EVENT, host, TH_NONE});
+    th_add_trace_line(store, (ThTraceLine){time, _("The host was lost."), TH_STREAM_EVENT, host, TH_NONE});
 }
 
 /* Every host starts afresh, with nothing in its store or on its way. */
@@ -55,7 +55,7 @@ void th_take_rollback(ThTraceStore *store, ThFields *fields)
     for (int i = 0; i < (int)trace->halts->len; i++)
         th_trace_halt(trace, i)->end = MIN(th_trace_halt(trace, i)->end, time);
     th_add_trace_line(store, (ThTraceLine){time, _("The hosts start again, from what the run has saved."),
-                                           TH_VOICE_EVENT, TH_NONE, TH_NONE});
+                                           TH_STREAM_EVENT, TH_NONE, TH_NONE});
 }
 
 void th_take_transfer(ThTraceStore *store, ThFields *fields)

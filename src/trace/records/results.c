@@ -1,7 +1,7 @@
 /* What a run prints and gives, and how it ends. */
 #include "trace/records/records.h"
 
-#include "coordinator/error.h"
+#include "base/error.h"
 
 void th_add_trace_line(ThTraceStore *store, ThTraceLine line)
 {
@@ -30,7 +30,7 @@ void th_take_print(ThTraceStore *store, ThFields *fields)
 {
     ThTraceLine line = {.time = th_field_time(store, fields)};
 
-    line.voice = (ThTraceVoice)th_field(fields, 0, TH_N_VOICES);
+    line.stream = (ThTraceStream)th_field(fields, 0, TH_N_STREAMS);
     line.host = th_field_optional(fields, store->public.hosts);
     line.task = th_field_optional(fields, store->public.tasks);
     take_lines(store, fields, line);
@@ -72,7 +72,7 @@ void th_take_end(ThTraceStore *store, ThFields *fields)
 {
     int64_t status = th_field(fields, 0, 256);
 
-    take_lines(store, fields, (ThTraceLine){store->public.end, NULL, TH_VOICE_FAILURE, TH_NONE, TH_NONE});
+    take_lines(store, fields, (ThTraceLine){store->public.end, NULL, TH_STREAM_FAILURE, TH_NONE, TH_NONE});
     if (!fields->bad)
         store->public.state = status == 0                      ? TH_TRACE_SUCCEEDED
                               : status == TH_ERROR_INTERRUPTED ? TH_TRACE_INTERRUPTED

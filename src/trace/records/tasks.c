@@ -110,13 +110,13 @@ int th_first_live_task(const ThTrace *trace)
     return trace->rollbacks->len > 0 ? th_trace_rollback(trace, (int)trace->rollbacks->len - 1)->n_tasks : 0;
 }
 
-/* Only a call or a chore is started or ended by a record, and only once. */
+/* Only a call or a built-in task is started or ended by a record, and only once. */
 static int read_open_task(ThTraceStore *store, ThFields *fields)
 {
     int number = th_field_number(fields, store->public.tasks);
     const ThTraceTask *task = fields->bad ? NULL : th_trace_task(&store->public, number);
 
-    fields->bad |= task && (task->kind > TH_TRACE_CHORE || task->end != TH_NEVER ||
+    fields->bad |= task && (task->kind > TH_TRACE_BUILTIN || task->end != TH_NEVER ||
                             number < th_first_live_task(&store->public));
     return number;
 }

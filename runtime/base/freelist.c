@@ -1,0 +1,3 @@
+#include "base/freelist.h"
+
+ThFreelistHeader *th_freelist_spares[TH_FREELIST_CLASSES];

@@ -1,0 +1,220 @@
+/* Writing a task as a job for its host. */
+#include "coordinator/run-private.h"
+
+#include <math.h>
+
+void th_orders_send(ThRun *run, int host)
+{
+    ThWriter *orders = &run->registry.orders[host];
+
+    if (run->host_states[host] > TH_HOST_READY)
+        orders->length = 0;
+    else if (run->liveness)
+        th_liveness_send(run->liveness, host, orders);
+    else
+        th_link_flush(run->link, host, orders);
+}
+
+void th_orders_send_beyond(ThRun *run, int host, size_t bytes)
+{
+    if (run->registry.orders[host].length * sizeof(int64_t) > bytes)
+        th_orders_send(run, host);
+}
+
+void th_orders_flush(ThRun *run)
+{
+    while (run->registry.addressed.count > 0)
+        th_orders_send_beyond(run, th_host_set_pop(&run->registry.addressed), 0);
+}
+
+/* Of the hosts before `end` that are on the same machine as this one. */
+static int count_slots_beside(const ThRunOptions *options, int host, int end)
+{
+    int slots = 0;
+
+    for (const ThHostSpec *other = options->hosts; other < options->hosts + end; other++)
+        slots += g_strcmp0(other->machine, options->hosts[host].machine) == 0 ? other->slots : 0;
+    return slots;
+}
+
+static void put_time_limits(ThWriter *orders, const ThPlan *plan)
+{
+    int count = plan->n_routines;
+
+    while (count > 0 && plan->routines[count - 1].time_limit == 0)
+        count--;
+    th_put(orders, count);
+    for (int i = 0; i < count; i++)
+        th_put(orders, (int64_t)ceil(plan->routines[i].time_limit * 1e9));
+}
+
+/* Only a run that guards its calls repeats any. */
+static void put_repeated_routines(ThWriter *orders, const ThRunOptions *options)
+{
+    int count = options->is_debugged ? options->plan->n_routines : 0;
+    bool *is_repeated = th_put_blob(orders, (size_t)count);
+
+    for (int i = 0; i < count; i++)
+        is_repeated[i] = options->plan->routines[i].pure;
+}
+
+static void put_setups(ThWriter *orders, const GPtrArray *setups)
+{
+    ThWriter message = {0};
+
+    th_writer_begin(&message);
+    for (guint i = 0; setups && i < setups->len; i++)
+        th_put_packed_call(&message, setups->pdata[i]);
+    th_put_bytes(orders, message.words, message.length * sizeof *message.words);
+    th_writer_clear(&message);
+}
+
+void th_order_setup(ThRun *run, int host)
+{
+    const ThRunOptions *options = run->options;
+    const ThHostSpec *spec = &options->hosts[host];
+    ThWriter *orders = th_orders_to(&run->registry, host);
+
+    TH_PUT_RECORD(orders, TH_ORDER_SETUP, host, spec->slots, th_run_count_workers(run, host) > spec->slots,
+                  spec->shares_cores);
+    TH_PUT(orders, count_slots_beside(options, host, host),
+           count_slots_beside(options, host, options->n_hosts));
+    TH_PUT(orders, options->serial, options->trace != NULL, options->is_debugged,
+           options->is_controlled ? options->plan->steps->len : 0, (int64_t)(options->timeout * 1000));
+    th_put_string(orders, spec->name);
+    th_put_string(orders, spec->library ? spec->library : "");
+    th_put_string(orders, spec->directory);
+    put_time_limits(orders, options->plan);
+    put_repeated_routines(orders, options);
+    put_setups(orders, spec->library ? options->setups : NULL);
+    th_put(orders, options->n_hosts);
+    for (int peer = 0; peer < options->n_hosts; peer++)
+        th_put(orders, options->hosts[peer].address);
+}
+
+static int kept_rank(const ThOperand *operand)
+{
+    int rank = 0;
+
+    for (unsigned slices = operand->slices; slices != 0; slices &= slices - 1)
+        rank++;
+    return rank;
+}
+
+/* Dimensions that the section drops have one element in every part, and are left out. */
+static void put_kept_view(ThWriter *recipe, const ThOperand *operand, const ThView *view)
+{
+    th_put(recipe, kept_rank(operand));
+    for (int d = 0; d < operand->rank; d++) {
+        if (operand->slices >> d & 1)
+            TH_PUT(recipe, view->extents[d], view->strides[d]);
+    }
+}
+
+static void put_inline_part(const ThTask *task, const ThOperand *operand, const ThPart *part, int64_t offset)
+{
+    ThWriter *recipe = &task->run->dispatcher.recipe;
+    const ThPiece *piece = part->piece;
+    bool uniform = piece->flags & TH_PIECE_UNIFORM;
+    size_t size = th_type_size(piece->type);
+    ThView view;
+    const char *from = (const char *)piece->storage + (size_t)th_piece_view(piece, part->box, &view) * size;
+    ThView sent = uniform ? view : th_box_view(part->box, operand->rank, operand->column_major);
+
+    TH_PUT(recipe, -1, 0, offset);
+    put_kept_view(recipe, operand, &sent);
+    if (uniform) {
+        th_put_bytes(recipe, from, size);
+        return;
+    }
+    th_view_copy(th_put_blob(recipe, (size_t)th_part_bytes(part)), sent.strides, from, &view, size);
+    int64_t tag = th_count_transfer(task, part, piece->origin);
+    if (tag != 0)
+        th_put_receipt(th_orders_to(&task->run->registry, task->host), TH_ORDER_RECEIPT,
+                       &(ThReceipt){tag, TH_COORDINATOR, th_run_now(task->run), true});
+}
+
+static void put_part(const ThTask *task, const ThOperand *operand, const ThPart *part, int64_t offset)
+{
+    ThDispatcher *dispatcher = &task->run->dispatcher;
+    const ThPiece *piece = part->piece->host == task->host ? part->piece : th_transfer_part(task, part);
+    int64_t input = (int64_t)dispatcher->inputs.length;
+    ThView view;
+
+    th_put(&dispatcher->inputs, piece->id);
+    if (th_box_volume(part->box, operand->rank) == 1) {
+        TH_PUT(&dispatcher->recipe, input, th_piece_offset(piece, part->box), offset, 0);
+        return;
+    }
+    int64_t source_offset = th_piece_view(piece, part->box, &view);
+    TH_PUT(&dispatcher->recipe, input, source_offset, offset);
+    put_kept_view(&dispatcher->recipe, operand, &view);
+}
+
+static void put_operand(const ThTask *task, const ThOperand *operand, int output)
+{
+    ThWriter *recipe = &task->run->dispatcher.recipe;
+
+    if (!operand->box) {
+        bool is_result =
+            task->kind == TH_TASK_CALL && operand == task->operands + task->origin.step->routine->n_args;
+        TH_PUT(recipe, is_result ? TH_OPERAND_DISCARDED : TH_OPERAND_LITERAL, operand->type);
+        if (operand->type == TH_STRING)
+            th_put_string(recipe, operand->string);
+        else
+            th_put_element(recipe, operand->type, &operand->cell);
+        return;
+    }
+
+    TH_PUT(recipe, TH_OPERAND_SECTION, operand->type, output, operand->column_major, kept_rank(operand));
+    for (int d = 0; operand->slices >> d != 0; d++) {
+        if (operand->slices >> d & 1)
+            th_put(recipe, operand->box[d].hi - operand->box[d].lo);
+    }
+    th_put(recipe, operand->parts.count);
+    if (operand->parts.count == 0)
+        return;
+
+    ThView dense = th_box_view(operand->box, operand->rank, operand->column_major);
+    for (const ThPart *part = operand->parts.first; part; part = part->next) {
+        int64_t offset = th_box_offset(operand->box, part->box, dense.strides, operand->rank);
+        (th_part_travels_inline(part) ? put_inline_part : put_part)(task, operand, part, offset);
+    }
+}
+
+static int operation_of(const ThTask *task)
+{
+    static const int builtin_tasks[] = {[TH_TASK_GATHER] = TH_OPERATION_GATHER,
+                                        [TH_TASK_REDUCE] = TH_OPERATION_REDUCE,
+                                        [TH_TASK_COMBINE] = TH_OPERATION_COMBINE};
+
+    return task->kind == TH_TASK_CALL ? task->origin.step->routine->number : builtin_tasks[task->kind];
+}
+
+void th_order_job(ThTask *task, ThLane lane)
+{
+    ThWriter *recipe = &task->run->dispatcher.recipe;
+    ThWriter *inputs = &task->run->dispatcher.inputs;
+    ThWriter *orders = th_orders_to(&task->run->registry, task->host);
+    int n_outputs = 0;
+
+    /* The recipe comes first, because writing it may add orders of its own. */
+    recipe->length = inputs->length = 0;
+    TH_PUT(recipe, operation_of(task), task->n_operands);
+    for (int i = 0; i < task->n_operands; i++)
+        put_operand(task, &task->operands[i], task->operands[i].output ? n_outputs++ : -1);
+
+    TH_PUT_RECORD(orders, TH_ORDER_JOB, task->ticket, task->by_priority.key, lane,
+                  task->run->control ? task->origin.step->number : 0, (int64_t)inputs->length);
+    for (size_t i = 0; i < inputs->length; i++)
+        th_put(orders, inputs->words[i]);
+    th_put(orders, n_outputs);
+    for (int i = 0; i < task->n_operands; i++) {
+        ThPiece *output = task->operands[i].output;
+        if (!output)
+            continue;
+        output->host = output->origin = task->host;
+        TH_PUT(orders, output->id, output->bytes, (output->flags & TH_PIECE_REPORTED) != 0);
+    }
+    th_put_bytes(orders, recipe->words, recipe->length * sizeof(int64_t));
+}

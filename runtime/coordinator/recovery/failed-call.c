@@ -1,0 +1,98 @@
+/* Fetching what a failed call was given. Its inputs lie on hosts whose workers may all be busy, so they come
+ * as a checkpoint's pieces do: from the agents, through a state file. */
+#include "coordinator/recovery/recovery.h"
+
+static void fetch_inputs(ThRun *run, const ThTask *task, ThStateFile *state_file)
+{
+    ThPendingEntry *filing = th_filing_new(run, state_file, TH_ENTRY_CALL);
+    int64_t n_filed = 0;
+
+    filing->tally = &n_filed;
+    for (const ThOperand *operand = task->operands; operand < task->operands + task->n_operands; operand++) {
+        TH_FOR_PARTS (part, operand)
+            th_filing_put(run, filing, part->piece, part->box);
+    }
+    th_filing_close(run, filing);
+    while (n_filed == 0 && state_file->error == 0 && !run->must_restart && !*run->options->interrupted) {
+        th_orders_flush(run);
+        th_run_hear(run, true);
+    }
+    th_filings_abandon(run);
+}
+
+static void lay_parts(ThArray *array, const ThOperand *operand, const ThStateFileReader *state_file,
+                      ThReader *fields)
+{
+    ThView target = th_box_view(operand->box, operand->rank, false);
+    size_t size = th_type_size(operand->type), bytes;
+
+    TH_FOR_PARTS (part, operand) {
+        const void *elements = th_state_file_get_elements(state_file, fields, &bytes);
+        ThView source = th_box_view(part->box, operand->rank, part->piece->flags & TH_PIECE_COLUMN_MAJOR);
+        if (part->piece->flags & TH_PIECE_UNIFORM)
+            memset(source.strides, 0, sizeof source.strides);
+        if (!fields->bad)
+            th_view_copy(array->data +
+                             (size_t)th_box_offset(operand->box, part->box, target.strides, operand->rank) *
+                                 size,
+                         target.strides, elements, &source, size);
+    }
+}
+
+static ThArray *assemble(const ThOperand *operand, const ThDeclaration *arg,
+                         const ThStateFileReader *state_file, ThReader *fields)
+{
+    int64_t extents[TH_MAX_RANK];
+    int rank = 0;
+
+    for (int d = 0; operand->box && d < operand->rank; d++) {
+        if (operand->slices >> d & 1)
+            extents[rank++] = operand->box[d].hi - operand->box[d].lo;
+    }
+    ThArray *array = th_array_new(operand->type, rank, extents, false, NULL);
+    if (!array)
+        fields->bad = true;
+    else if (arg->intent == TH_INTENT_OUT)
+        g_clear_pointer(&array->data, g_free);
+    else if (operand->box)
+        lay_parts(array, operand, state_file, fields);
+    else
+        memcpy(array->data, &operand->cell, th_type_size(operand->type));
+    return array;
+}
+
+static void save(const ThTask *task, const ThStateFileReader *state_file, ThReader *fields)
+{
+    const ThRunOptions *options = task->run->options;
+    const ThRoutine *routine = task->origin.step->routine;
+    g_autofree char *node = th_step_describe(task->origin.step, task->origin.indices);
+    g_autoptr(ThPackedCall) call = th_packed_call_new(routine, node);
+
+    for (int i = 0; i < routine->n_args; i++) {
+        if (routine->args[i].type == TH_STRING)
+            call->strings[i] = g_strdup(task->operands[i].string);
+        else
+            call->arrays[i] = assemble(&task->operands[i], &routine->args[i], state_file, fields);
+    }
+    options->save_call(fields->bad ? NULL : call, options->place_for_call);
+}
+
+void th_salvage_call(ThRun *run, const ThTask *task)
+{
+    g_autoptr(ThCheckpoint) scratch = th_checkpoint_new_private();
+    ThStateFileReader state_file;
+    ThEntryKind kind = TH_ENTRY_HEAD;
+    ThReader fields;
+
+    if (!run->recovery)
+        run->recovery = th_recovery_new(run);
+    fetch_inputs(run, task, scratch->state_file);
+    bool is_there = th_state_file_read(&state_file, scratch->state_file->file, false);
+    while (is_there && kind != TH_ENTRY_CALL)
+        is_there = th_state_file_next(&state_file, &kind, &fields);
+    if (is_there)
+        save(task, &state_file, &fields);
+    else
+        run->options->save_call(NULL, run->options->place_for_call);
+    th_state_file_reader_clear(&state_file);
+}

@@ -1,0 +1,204 @@
+/* A call is known by its step and its indices, and those of the nodes that called its graph, which are the
+ * same however the run is scheduled. */
+#include "coordinator/recovery/recovery.h"
+
+#include <glib/gi18n.h>
+
+/* A call is journalled if it took this many times longer than that will. The coordinator writes for all the
+ * slots, so with many of them the ratio is higher. */
+#define LEAST_RATIO 50
+#define RATIO_PER_SLOT 10
+#define ENTRY_SECONDS 20e-6
+#define STATE_FILE_BYTES_PER_SECOND 300e6
+
+static void put_step(ThWriter *key, const ThStep *step, const int64_t *indices)
+{
+    th_put(key, step->number);
+    th_put_words(key, indices + 1, (size_t)step->owner->depth);
+}
+
+static void put_key(ThWriter *writer, const ThTask *task)
+{
+    size_t start = writer->length;
+
+    th_put(writer, 0);
+    put_step(writer, task->origin.step, task->origin.indices);
+    for (const ThInvocation *invocation = task->origin.invocation; invocation->caller;
+         invocation = invocation->outer)
+        put_step(writer, invocation->caller, invocation->indices);
+    writer->words[start] = (int64_t)(writer->length - start - 1);
+}
+
+/* It lasts until the next. */
+static const int64_t *key_of(const ThTask *task)
+{
+    ThWriter *key = &task->run->recovery->key;
+
+    key->length = 0;
+    put_key(key, task);
+    return key->words;
+}
+
+static ThPendingEntry *start_entry(const ThTask *task, ThEntryKind kind)
+{
+    ThPendingEntry *filing = th_filing_new(task->run, task->run->recovery->checkpoint->state_file, kind);
+
+    put_key(&filing->fields, task);
+    return filing;
+}
+
+char *th_journal_describe(const ThPlan *plan, const int64_t *key)
+{
+    const ThStep *step = key[1] >= 1 && key[1] <= plan->steps->len ? plan->steps->pdata[key[1] - 1] : NULL;
+
+    /* Indices go by depth from 1, so the step's number fills the place of none. */
+    return step && key[0] >= 1 + step->owner->depth ? th_step_describe(step, key + 1) : NULL;
+}
+
+void th_journal_consult(ThTask *task)
+{
+    const ThSaved *saved = task->run->recovery->checkpoint->saved;
+
+    if (saved && g_hash_table_size(saved->calls) > 0)
+        task->here = g_hash_table_contains(saved->calls, key_of(task));
+    task->is_journalled = !task->here && task->origin.step->routine->local;
+}
+
+char *th_journal_replay(ThTask *task)
+{
+    const ThSaved *saved = task->run->recovery->checkpoint->saved;
+    const int64_t *key = key_of(task);
+    ThReader outputs = *(ThReader *)g_hash_table_lookup(saved->calls, key);
+
+    g_hash_table_remove(saved->calls, key);
+    for (int i = 0; i < task->n_operands; i++) {
+        ThPiece *output = task->operands[i].output;
+        size_t bytes;
+        if (!output)
+            continue;
+        output->storage = (void *)th_state_file_get_elements(&saved->reader, &outputs, &bytes);
+        if (outputs.bad || (int64_t)bytes != output->bytes)
+            return g_strdup(_("what the checkpoint has of this call does not fit it"));
+        th_piece_learn(output);
+    }
+    return NULL;
+}
+
+void th_journal_check(ThRun *run)
+{
+    const ThCheckpoint *checkpoint = run->recovery->checkpoint;
+    ThJournal *journal = &run->recovery->journal;
+
+    if (checkpoint->state_file->error == 0)
+        return;
+    const char *cause = g_strerror(checkpoint->state_file->error);
+    if (checkpoint->directory)
+        th_run_fail(run, _("cannot write the checkpoint in %s: %s"), checkpoint->directory, cause);
+    else if (!journal->has_warned)
+        th_run_warn(run, _("the run cannot save its work in %s, for when a host is lost: %s"),
+                    th_checkpoint_place(checkpoint), cause);
+    journal->has_warned = true;
+}
+
+/* A claim keeps an output on its host until it has been fetched. */
+static void for_each_output(const ThTask *task, void (*action)(ThPiece *))
+{
+    for (int i = 0; i < task->n_operands; i++) {
+        if (task->operands[i].output)
+            action(task->operands[i].output);
+    }
+}
+
+static void keep(ThPiece *piece)
+{
+    piece->claims++;
+}
+
+ThTask *th_journal_next_local(ThRun *run)
+{
+    ThJournal *journal = &run->recovery->journal;
+
+    if (journal->sent || !journal->ready.head)
+        return NULL;
+    th_filing_close(run, start_entry(journal->ready.head->data, TH_ENTRY_BEGUN));
+    th_journal_check(run);
+    if (run->error)
+        return NULL;
+    journal->sent = g_queue_pop_head_link(&journal->ready)->data;
+    journal->is_reported = false;
+    journal->n_begun++;
+    for_each_output(journal->sent, keep);
+    return journal->sent;
+}
+
+void th_journal_withdrawn(ThRun *run)
+{
+    ThJournal *journal = &run->recovery->journal;
+
+    if (!journal->sent || journal->is_reported)
+        return;
+    th_state_file_append(run->recovery->checkpoint->state_file, TH_ENTRY_BEGUN,
+                         &(ThWriter){(int64_t[]){0}, 1});
+    for_each_output(g_steal_pointer(&journal->sent), th_piece_unclaim);
+    journal->n_begun--;
+}
+
+static void finish_local(ThRun *run)
+{
+    ThJournal *journal = &run->recovery->journal;
+
+    journal->is_incomplete |= run->recovery->checkpoint->state_file->error != 0;
+    run->n_journalled--;
+    th_task_done(g_steal_pointer(&journal->sent));
+}
+
+/* It must come after its producers, and none of its outputs may have given way to a later call's. */
+static bool is_worth_keeping(const ThTask *task, double seconds)
+{
+    const ThRunOptions *options = task->run->options;
+    double ratio = MAX(LEAST_RATIO, RATIO_PER_SLOT * task->run->n_slots), bytes = 0;
+
+    if (seconds < ratio * ENTRY_SECONDS || task->n_unmade > 0)
+        return false;
+    for (int i = 0; i < task->n_operands; i++) {
+        const ThPiece *output = task->operands[i].output;
+        if (output && !th_piece_is_known(output) && output->host == TH_NO_HOST)
+            return false;
+        bytes += output ? (double)output->bytes : 0;
+    }
+    double bandwidth = options->links[(size_t)task->host * options->n_hosts].alone.bandwidth;
+    return seconds >= ratio * (ENTRY_SECONDS + bytes / MIN(bandwidth, STATE_FILE_BYTES_PER_SECOND)) &&
+           task->run->recovery->checkpoint->state_file->error == 0;
+}
+
+void th_journal_finish(ThTask *task, double seconds)
+{
+    ThRun *run = task->run;
+    ThRecovery *recovery = run->recovery;
+    bool is_journalled = task->is_journalled;
+
+    recovery->n_calls++;
+    recovery->busy_seconds += seconds;
+    if (!is_journalled && !is_worth_keeping(task, seconds)) {
+        recovery->unsaved_seconds += seconds;
+        th_task_done(task);
+        return;
+    }
+
+    ThPendingEntry *filing = start_entry(task, TH_ENTRY_CALL);
+    for (int i = 0; i < task->n_operands; i++) {
+        const ThPiece *output = task->operands[i].output;
+        if (output)
+            th_filing_put(run, filing, output, output->box);
+    }
+    filing->tally = &recovery->saved_calls[task->host];
+    recovery->n_vain_losses = 0;
+    if (is_journalled) {
+        for_each_output(task, th_piece_unclaim);
+        recovery->journal.is_reported = true;
+        filing->filed = finish_local;
+    }
+    th_filing_close(run, filing);
+    if (!is_journalled)
+        th_task_done(task);
+}

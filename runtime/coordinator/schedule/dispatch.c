@@ -1,0 +1,420 @@
+/* Tasks on their way to the hosts, where placement.c sends them. With one host there is nothing to choose but
+ * the order, so a short call is sent as soon as its producers have been. */
+#include "coordinator/recovery/recovery.h"
+
+#define BATCH_BYTES ((size_t)32 * 1024)
+/* The held calls are ranked and placed afresh so seldom that it takes this share of the time. */
+#define REPLANNING_SHARE 0.02
+/* It takes at least this for each task. Beyond some thousand, a share of them must first have returned too.
+ */
+#define SECONDS_TO_RANK 1e-7
+#define FEW_TASKS 1024
+#define TASKS_PER_RETURN 4
+/* In a large pool, a host looks at so many others for calls to take. */
+#define HOLDERS_TRIED 4
+#define ECHO_SECONDS 0.05
+
+/* Follows each change of a host's load. */
+static void note_load_change(ThRun *run, int host)
+{
+    ThDispatcher *dispatcher = &run->dispatcher;
+    const ThHostLoad *load = &dispatcher->loads[host];
+
+    if (run->options->n_hosts <= TH_FEW_HOSTS)
+        return;
+    th_host_set_put(&dispatcher->changed, host, true);
+    th_host_set_put(&dispatcher->holding, host, load->held.count > 0);
+    th_host_set_put(&dispatcher->idle, host,
+                    load->held.count == 0 &&
+                        load->runnable.count + load->ahead.count < run->options->hosts[host].slots);
+}
+
+void th_dispatcher_init(ThRun *run)
+{
+    ThDispatcher *dispatcher = &run->dispatcher;
+    int n_hosts = run->options->n_hosts;
+
+    *dispatcher = (ThDispatcher){0};
+    dispatcher->held = g_new0(ThHeap, n_hosts);
+    dispatcher->echoes = g_new0(ThEchoes, n_hosts);
+    dispatcher->loads = g_new0(ThHostLoad, n_hosts);
+    dispatcher->candidates = (ThCandidates){0, g_new(int, TH_FEW_HOSTS), g_new(ThHostLoad, TH_FEW_HOSTS),
+                                            g_new(ThEstimate, TH_FEW_HOSTS)};
+    dispatcher->changed = th_host_set_new(n_hosts);
+    dispatcher->idle = th_host_set_new(n_hosts);
+    dispatcher->holding = th_host_set_new(n_hosts);
+    dispatcher->transfers_end = g_new0(double, n_hosts);
+    for (int host = 0; host < n_hosts; host++) {
+        dispatcher->loads[host].slots = MAX(run->options->hosts[host].slots, 1);
+        note_load_change(run, host);
+    }
+}
+
+void th_dispatcher_clear(ThRun *run)
+{
+    ThDispatcher *dispatcher = &run->dispatcher;
+
+    g_free(dispatcher->held);
+    g_free(dispatcher->echoes);
+    g_free(dispatcher->loads);
+    g_free(dispatcher->candidates.hosts);
+    g_free(dispatcher->candidates.loads);
+    g_free(dispatcher->candidates.estimates);
+    th_host_set_clear(&dispatcher->changed);
+    th_host_set_clear(&dispatcher->idle);
+    th_host_set_clear(&dispatcher->holding);
+    g_free(dispatcher->transfers_end);
+    th_writer_clear(&dispatcher->recipe);
+    th_writer_clear(&dispatcher->inputs);
+}
+
+static void add_work(ThWork *work, double seconds)
+{
+    work->count++;
+    work->seconds += seconds;
+}
+
+static void remove_work(ThWork *work, double seconds)
+{
+    work->seconds = --work->count > 0 ? work->seconds - seconds : 0;
+}
+
+static void add_runnable(ThHostLoad *load, const ThTask *task)
+{
+    if (load->runnable.count == 0)
+        load->since = task->run->dispatcher.now;
+    add_work(&load->runnable, task->seconds);
+}
+
+static void hold(ThTask *task)
+{
+    const ThRunOptions *options = task->run->options;
+    ThDispatcher *dispatcher = &task->run->dispatcher;
+    ThCandidates list = th_task_candidates(task);
+    int choice =
+        th_placement_choose_ready(options->policy, list.loads, list.estimates, list.count, dispatcher->now);
+
+    task->state = TH_TASK_HELD;
+    task->host = list.hosts[choice];
+    task->seconds = list.estimates[choice].seconds;
+    add_work(&dispatcher->loads[task->host].held, task->seconds);
+    if (th_task_is_critical(task))
+        add_work(&dispatcher->loads[task->host].critical, task->seconds);
+    th_heap_push(&dispatcher->held[task->host], &task->by_priority);
+    dispatcher->holds_long_calls |= !th_task_is_short(task);
+    note_load_change(task->run, task->host);
+}
+
+static ThTask *unhold(ThDispatcher *dispatcher, int host)
+{
+    ThTask *task = (ThTask *)th_heap_pop(&dispatcher->held[host]);
+
+    remove_work(&dispatcher->loads[host].held, task->seconds);
+    if (th_task_is_critical(task))
+        remove_work(&dispatcher->loads[host].critical, task->seconds);
+    note_load_change(task->run, host);
+    return task;
+}
+
+static void enqueue(ThTask *task, ThTaskState state, GQueue *queue)
+{
+    task->state = state;
+    g_queue_push_tail_link(queue, &task->link);
+}
+
+void th_dispatch_reconsider(ThTask *task)
+{
+    ThDispatcher *dispatcher = &task->run->dispatcher;
+    bool ready = task->n_unmade == 0;
+
+    if (task->state == TH_TASK_WAITING)
+        task->is_placed = task->cost && (task->run->options->n_hosts > 1 || !th_task_is_short(task));
+
+    if (task->state == TH_TASK_REPORTED) {
+        g_queue_push_tail_link(&dispatcher->due, &task->link);
+    } else if (task->is_journalled) {
+        if (ready)
+            enqueue(task, TH_TASK_DUE, &task->run->recovery->journal.ready);
+    } else if (!task->is_placed) {
+        if (task->state == TH_TASK_WAITING && (ready || !task->here))
+            enqueue(task, TH_TASK_DUE, &dispatcher->due);
+    } else if (task->state == TH_TASK_SENT) {
+        remove_work(&dispatcher->loads[task->host].ahead, task->seconds);
+        add_runnable(&dispatcher->loads[task->host], task);
+        note_load_change(task->run, task->host);
+    } else if (ready) {
+        if (task->state == TH_TASK_AHEAD)
+            g_queue_unlink(&dispatcher->ahead, &task->link);
+        hold(task);
+    } else if (th_task_is_short(task)) {
+        enqueue(task, TH_TASK_AHEAD, &dispatcher->ahead);
+    }
+}
+
+static void account(ThTask *task, const ThEstimate *estimate)
+{
+    ThDispatcher *dispatcher = &task->run->dispatcher;
+    ThHostLoad *load = &dispatcher->loads[task->host];
+
+    task->expected_finish = dispatcher->now + th_placement_finish(load, estimate, dispatcher->now);
+    if (estimate->transfer_seconds > 0)
+        th_task_book_links(task, estimate);
+    if (!task->is_placed)
+        return;
+    task->seconds = estimate->seconds;
+    task->sequel_seconds = estimate->sequel_seconds;
+    if (task->sequel_seconds > 0)
+        add_work(&load->chains, task->sequel_seconds);
+    load->n_sent++;
+    if (task->n_unmade == 0) {
+        add_runnable(load, task);
+        return;
+    }
+    /* With several slots, the first of them is free that much sooner. */
+    load->ahead_ends = task->expected_finish - task->seconds * (load->slots - 1) / load->slots;
+    add_work(&load->ahead, task->seconds);
+}
+
+static void send_to(ThTask *task, int host, const ThEstimate *estimate)
+{
+    const ThRunOptions *options = task->run->options;
+    bool is_local = task->kind == TH_TASK_CALL && task->origin.step->routine->local && !options->serial;
+
+    task->host = host;
+    if (estimate)
+        account(task, estimate);
+    note_load_change(task->run, host);
+    task->run->dispatcher.n_at_hosts++;
+    task->run->statistics.n_running += task->kind == TH_TASK_CALL;
+    th_order_job(task, is_local || options->hosts[host].slots == 0 ? TH_LANE_LOCAL : TH_LANE_SHARED);
+    th_task_sent(task);
+    th_orders_send_beyond(task->run, host, BATCH_BYTES);
+}
+
+/* A built-in task goes to wherever most of its data is, and a call that needs no placing to the first host.
+ */
+static void send_unplaced(ThTask *task)
+{
+    if (task->run->options->n_hosts == 1 || task->kind == TH_TASK_CALL) {
+        send_to(task, 0, NULL);
+        return;
+    }
+    ThCandidates list = th_task_candidates(task);
+    int best = 0;
+    for (int i = 1; i < list.count; i++) {
+        if (list.estimates[i].transfer_seconds < list.estimates[best].transfer_seconds)
+            best = i;
+    }
+    send_to(task, list.hosts[best], &list.estimates[best]);
+}
+
+static void send_due(ThDispatcher *dispatcher)
+{
+    for (GList *link; (link = g_queue_pop_head_link(&dispatcher->due));) {
+        ThTask *task = link->data;
+        if (task->state == TH_TASK_REPORTED)
+            th_task_done(task);
+        else if (task->here)
+            th_task_do_here(task);
+        else
+            send_unplaced(task);
+    }
+}
+
+static int compare_priorities(const void *a, const void *b)
+{
+    int64_t first = (*(ThTask *const *)a)->by_priority.key, second = (*(ThTask *const *)b)->by_priority.key;
+    return (first > second) - (first < second);
+}
+
+/* Estimates and the critical path change as the run goes on. The most pressing calls get the first choice. */
+static void replan(ThRun *run)
+{
+    ThDispatcher *dispatcher = &run->dispatcher;
+    g_autoptr(GPtrArray) tasks = g_ptr_array_new();
+    double start = th_run_seconds(run);
+
+    for (int host = 0; host < run->options->n_hosts; host++) {
+        while (dispatcher->held[host].least)
+            g_ptr_array_add(tasks, unhold(dispatcher, host));
+    }
+    if (tasks->len > 1)
+        th_rank_tasks(run);
+    g_ptr_array_sort(tasks, compare_priorities);
+    dispatcher->holds_long_calls = false;
+    for (guint i = 0; i < tasks->len; i++)
+        hold(tasks->pdata[i]);
+    dispatcher->next_replan =
+        start + MAX(th_run_seconds(run) - start, run->n_tasks * SECONDS_TO_RANK) / REPLANNING_SHARE;
+    dispatcher->n_returned_at_replan = dispatcher->n_returned;
+}
+
+/* Early on, each doubling of what has been timed is worth it. */
+static bool is_due_to_replan(const ThRun *run)
+{
+    const ThDispatcher *dispatcher = &run->dispatcher;
+
+    return dispatcher->holds_long_calls && dispatcher->now >= dispatcher->next_replan &&
+           dispatcher->n_returned - dispatcher->n_returned_at_replan >=
+               MIN((run->n_tasks - FEW_TASKS) / TASKS_PER_RETURN, MAX(dispatcher->n_returned_at_replan, 1));
+}
+
+static bool has_room(const ThHostLoad *load, const ThHeap *held, int n_held)
+{
+    return held->least && th_placement_has_room(load, n_held, ((const ThTask *)held->least)->cost->n_timed);
+}
+
+static void send_held(ThDispatcher *dispatcher, int host)
+{
+    const ThHostLoad *load = &dispatcher->loads[host];
+
+    while (has_room(load, &dispatcher->held[host], load->held.count)) {
+        ThEstimate estimate = th_task_estimate((ThTask *)dispatcher->held[host].least, host);
+        send_to(unhold(dispatcher, host), host, &estimate);
+    }
+}
+
+/* Returns whether it took any. */
+static bool take_from(ThDispatcher *dispatcher, int taker, int holder)
+{
+    const ThHostLoad *loads = dispatcher->loads;
+    bool has_taken = false;
+
+    while (
+        has_room(&loads[taker], &dispatcher->held[holder], loads[holder].held.count - loads[holder].slots)) {
+        const ThTask *task = (ThTask *)dispatcher->held[holder].least;
+        ThEstimate estimate = th_task_estimate(task, taker);
+        ThEstimate holder_estimate = th_task_estimate(task, holder);
+        if (!th_placement_should_take(&loads[taker], &estimate, &loads[holder], &holder_estimate,
+                                      dispatcher->now))
+            break;
+        send_to(unhold(dispatcher, holder), taker, &estimate);
+        has_taken = true;
+    }
+    return has_taken;
+}
+
+static void share_among_few(ThDispatcher *dispatcher, int n_hosts, bool adapts)
+{
+    for (int host = 0; host < n_hosts; host++)
+        send_held(dispatcher, host);
+    for (int taker = 0; adapts && taker < n_hosts; taker++) {
+        for (int i = 1; i < n_hosts && dispatcher->loads[taker].held.count == 0; i++)
+            take_from(dispatcher, taker, (taker + i) % n_hosts);
+    }
+}
+
+static bool take_from_some(ThDispatcher *dispatcher, int taker)
+{
+    bool has_taken = false;
+
+    for (int i = 0;
+         i < MIN(HOLDERS_TRIED, dispatcher->holding.count) && dispatcher->loads[taker].held.count == 0; i++)
+        has_taken |= take_from(dispatcher, taker, th_host_set_next(&dispatcher->holding));
+    return has_taken;
+}
+
+/* Only a host whose load has changed can have room. Idle ones go on trying for as long as that pays. */
+static void share_among_many(ThDispatcher *dispatcher, bool adapts)
+{
+    while (dispatcher->changed.count > 0) {
+        int host = dispatcher->changed.members[0];
+        send_held(dispatcher, host);
+        if (adapts)
+            take_from_some(dispatcher, host);
+        th_host_set_put(&dispatcher->changed, host, false);
+    }
+    while (adapts && dispatcher->idle.count > 0 &&
+           take_from_some(dispatcher, th_host_set_next(&dispatcher->idle)))
+        continue;
+}
+
+static void send_ahead(ThDispatcher *dispatcher, const ThRunOptions *options)
+{
+    while (dispatcher->ahead.head) {
+        ThTask *task = dispatcher->ahead.head->data;
+        ThCandidates list = th_task_candidates(task);
+        int choice = th_placement_choose_ahead(options->policy, list.loads, list.estimates, list.count,
+                                               dispatcher->now);
+        if (choice < 0)
+            return;
+        ThEstimate estimate = list.estimates[choice];
+        g_queue_pop_head_link(&dispatcher->ahead);
+        send_to(task, list.hosts[choice], &estimate);
+    }
+}
+
+/* An echo goes only with other orders, so an idle run sends none. */
+static void ask_for_echo(ThRun *run, int host)
+{
+    ThEchoes *echoes = &run->dispatcher.echoes[host];
+
+    if (run->registry.orders[host].length == 0 || run->dispatcher.now < echoes->next)
+        return;
+    TH_PUT_RECORD(th_orders_to(&run->registry, host), TH_ORDER_ECHO);
+    echoes->sent = th_run_seconds(run);
+    echoes->next = G_MAXDOUBLE;
+}
+
+/* The least of a few, since a busy moment at either end delays one. */
+void th_dispatch_echoed(ThRun *run, int host)
+{
+    ThEchoes *echoes = &run->dispatcher.echoes[host];
+    double least = echoes->seconds[echoes->count++ % TH_ECHOES_KEPT] = run->dispatcher.now - echoes->sent;
+
+    for (unsigned i = 0; i < MIN(echoes->count, TH_ECHOES_KEPT); i++)
+        least = MIN(least, echoes->seconds[i]);
+    run->dispatcher.loads[host].round_trip = echoes->count > 1 ? least : 0;
+    echoes->next = run->dispatcher.now + (echoes->count < TH_ECHOES_KEPT ? 0 : ECHO_SECONDS);
+}
+
+void th_dispatch(ThRun *run)
+{
+    ThDispatcher *dispatcher = &run->dispatcher;
+    int n_hosts = run->options->n_hosts;
+    bool adapts = run->options->policy->adapts;
+
+    dispatcher->now = th_run_seconds(run);
+    do {
+        send_due(dispatcher);
+        if (dispatcher->is_closed)
+            break;
+        ThTask *local = run->n_journalled > 0 ? th_journal_next_local(run) : NULL;
+        if (local)
+            send_unplaced(local);
+        if (adapts && is_due_to_replan(run))
+            replan(run);
+        if (n_hosts <= TH_FEW_HOSTS)
+            share_among_few(dispatcher, n_hosts, adapts);
+        else
+            share_among_many(dispatcher, adapts);
+        send_ahead(dispatcher, run->options);
+    } while (dispatcher->due.head || dispatcher->changed.count > 0);
+    for (int i = 0; n_hosts > 1 && i < run->registry.addressed.count; i++)
+        ask_for_echo(run, run->registry.addressed.members[i]);
+    th_orders_flush(run);
+}
+
+void th_dispatch_hear(ThRun *run)
+{
+    run->dispatcher.now = th_run_seconds(run);
+}
+
+void th_dispatch_returned(ThTask *task, double seconds)
+{
+    ThDispatcher *dispatcher = &task->run->dispatcher;
+    ThHostLoad *load = &dispatcher->loads[task->host];
+
+    dispatcher->n_at_hosts--;
+    task->run->statistics.n_running -= task->kind == TH_TASK_CALL;
+    if (task->cost && seconds >= 0)
+        th_cost_learn(task->cost, task->host, seconds, dispatcher->now);
+    if (!task->is_placed)
+        return;
+    remove_work(task->n_unmade == 0 ? &load->runnable : &load->ahead, task->seconds);
+    if (task->sequel_seconds > 0)
+        remove_work(&load->chains, task->sequel_seconds);
+    load->since = dispatcher->now;
+    dispatcher->n_returned++;
+    note_load_change(task->run, task->host);
+}

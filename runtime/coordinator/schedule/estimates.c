@@ -1,0 +1,97 @@
+/* What a task would cost on each host: its own time, and that of bringing its operands. */
+#include "coordinator/run-private.h"
+
+#include <math.h>
+
+void th_task_classify(ThTask *task)
+{
+    guint64 bytes = 0;
+
+    for (const ThOperand *operand = task->operands; operand < task->operands + task->n_operands; operand++) {
+        if (operand->slices != 0)
+            bytes += (guint64)th_box_volume(operand->box, operand->rank) * th_type_size(operand->type);
+    }
+    task->cost = th_costs_class(task->run->options->costs, task->origin.step->routine->number, bytes);
+}
+
+bool th_task_is_short(const ThTask *task)
+{
+    return th_placement_is_short(task->cost->unit, task->run->options->n_hosts);
+}
+
+/* What the coordinator holds leaves from the first host's machine. */
+static int source_of(const ThPart *part)
+{
+    return MAX(part->piece->host, 0);
+}
+
+/* A link is taken for contended while either of its ends is still busy with earlier transfers. */
+static const ThLinkSpeed *link_speed(const ThRun *run, int from, int to)
+{
+    const ThDispatcher *dispatcher = &run->dispatcher;
+    const ThLinkSpec *link = &run->options->links[from * run->options->n_hosts + to];
+    bool is_busy = MAX(dispatcher->transfers_end[from], dispatcher->transfers_end[to]) > dispatcher->now;
+
+    return is_busy ? &link->contended : &link->alone;
+}
+
+#define FOR_PARTS(part, task)                                                                                \
+    for (const ThOperand *operand = (task)->operands; operand < (task)->operands + (task)->n_operands;       \
+         operand++)                                                                                          \
+        TH_FOR_PARTS (part, operand)
+
+/* Short calls are sent ahead, so their chains need no more care. */
+static double sequel_of(const ThTask *task)
+{
+    if (!task->cost || !th_task_is_critical(task) || th_task_is_short(task))
+        return 0;
+    double sequel = task->chain_seconds - task->cost->unit;
+    return sequel > task->cost->unit / 2 ? sequel : 0;
+}
+
+/* A copy of a whole piece will serve its other readers on the host too. Its variable may have one claim. */
+static double n_sharing(const ThOperand *operand, const ThPart *part)
+{
+    return !operand->output && th_part_bytes(part) == part->piece->bytes ? MAX(part->piece->claims - 1, 1)
+                                                                         : 1;
+}
+
+ThEstimate th_task_estimate(const ThTask *task, int host)
+{
+    if (task->run->host_states[host] == TH_HOST_ABSENT)
+        return (ThEstimate){INFINITY, INFINITY};
+
+    double now = task->run->dispatcher.now, latency = 0;
+    ThEstimate estimate = {.seconds = task->cost ? th_cost_estimate(task->cost, host, now) : 0,
+                           .is_critical = th_task_is_critical(task),
+                           .sequel_seconds = sequel_of(task)};
+
+    FOR_PARTS (part, task) {
+        int64_t bytes = th_part_missing_bytes(part, host);
+        double arrival = part->piece->producer ? part->piece->producer->expected_finish - now : 0;
+        if (bytes > 0) {
+            const ThLinkSpeed *speed = link_speed(task->run, source_of(part), host);
+            latency = MAX(latency, speed->latency);
+            arrival += speed->latency + (double)bytes / speed->bandwidth;
+            estimate.transfer_seconds += (double)bytes / speed->bandwidth / n_sharing(operand, part);
+        }
+        estimate.inputs_arrive_in = MAX(estimate.inputs_arrive_in, arrival);
+    }
+    estimate.transfer_seconds += latency;
+    return estimate;
+}
+
+void th_task_book_links(const ThTask *task, const ThEstimate *estimate)
+{
+    ThDispatcher *dispatcher = &task->run->dispatcher;
+    double end = dispatcher->now + MAX(estimate->inputs_arrive_in, estimate->transfer_seconds);
+    double input_trip = 0;
+
+    FOR_PARTS (part, task) {
+        if (th_part_missing_bytes(part, task->host) == 0)
+            continue;
+        dispatcher->transfers_end[source_of(part)] = dispatcher->transfers_end[task->host] = end;
+        input_trip = MAX(input_trip, dispatcher->loads[source_of(part)].round_trip);
+    }
+    dispatcher->loads[task->host].input_trip = input_trip;
+}

@@ -1,0 +1,346 @@
+#include "coordinator/recovery/recovery.h"
+
+#include "coordinator/data/pages.h"
+#include "protocol/prefetch.h"
+#include "protocol/sanitizer.h"
+
+#include <glib/gi18n.h>
+
+/* Roughly what a part's record, its dependency and its place in a recipe take. */
+#define PART_BYTES 256
+#define REDUCING_RATIO 8
+/* Tasks finish in about the order of their age. This far ahead is beyond most of their dependents. */
+#define PREFETCH_DISTANCE 24
+#define USUAL_TASK_BYTES 896
+/* Under the sanitizer the latest spares stay poisoned, so that a stale pointer finds no new task. */
+#define QUARANTINED_TASKS 256
+#define POISONED_BYTES (sizeof(ThTask) - offsetof(ThTask, kind))
+
+/* Freed tasks are kept, each with its ticket, so there are never more than the window allows. */
+static ThTask *take_task(ThRun *run)
+{
+    GList *spare = !TH_IS_SANITIZED                              ? g_queue_pop_head_link(&run->spare_tasks)
+                   : run->spare_tasks.length > QUARANTINED_TASKS ? g_queue_pop_tail_link(&run->spare_tasks)
+                                                                 : NULL;
+    if (spare) {
+        th_unpoison(&((ThTask *)spare->data)->kind, POISONED_BYTES);
+        if (run->spare_tasks.head)
+            th_prefetch((char *)run->spare_tasks.head - offsetof(ThTask, link), USUAL_TASK_BYTES);
+        return spare->data;
+    }
+
+    ThTask *task = g_new(ThTask, 1);
+    task->ticket = (int)run->tasks->len;
+    g_ptr_array_add(run->tasks, task);
+    return task;
+}
+
+ThTask *th_task_new(ThRun *run, ThTaskKind kind, const ThOrigin *origin, int n_operands)
+{
+    ThTask *task = take_task(run);
+    int ticket = task->ticket;
+    size_t index_bytes = origin->indices ? (size_t)(origin->step->owner->depth + 1) * sizeof(int64_t) : 0;
+    size_t operand_bytes = (size_t)n_operands * sizeof(ThOperand);
+
+    memset(task, 0, offsetof(ThTask, scratch));
+    th_scratch_init(&task->scratch);
+    task->link.data = task;
+    task->run = run;
+    task->kind = kind;
+    task->holds_claims = true;
+    task->ticket = ticket;
+    task->origin = *origin;
+    task->origin.after = th_event_ref(origin->after);
+    th_invocation_ref(origin->invocation);
+    if (origin->indices)
+        task->origin.indices =
+            memcpy(th_scratch_alloc(&task->scratch, index_bytes), origin->indices, index_bytes);
+    task->operands = memset(th_scratch_alloc(&task->scratch, operand_bytes), 0, operand_bytes);
+    task->n_operands = n_operands;
+    run->n_tasks++;
+    return task;
+}
+
+static inline void for_each_piece(ThTask *task, void (*action)(ThPiece *))
+{
+    for (ThOperand *operand = task->operands; operand < task->operands + task->n_operands; operand++) {
+        TH_FOR_PARTS (part, operand)
+            action(part->piece);
+        if (operand->output)
+            action(operand->output);
+    }
+}
+
+void th_task_free(ThTask *task)
+{
+    ThRun *run = task->run;
+
+    if (task->holds_claims)
+        for_each_piece(task, th_piece_unclaim);
+    for_each_piece(task, th_piece_unref);
+    th_event_unref(&run->events, task->origin.after);
+    th_event_unref(&run->events, task->retired);
+    th_invocation_unref(task->origin.invocation);
+    th_scratch_clear(&task->scratch);
+
+    task->run = NULL;
+    task->link = (GList){.data = task};
+    g_queue_push_head_link(&run->spare_tasks, &task->link);
+    run->bulk -= task->bulk;
+    run->n_tasks--;
+    th_poison(&task->kind, POISONED_BYTES);
+}
+
+ThOperand *th_task_set_section(ThTask *task, int operand, ThType type, const ThSpan *box, int rank)
+{
+    ThOperand *section = &task->operands[operand];
+
+    *section = (ThOperand){
+        .type = type,
+        .rank = (uint8_t)rank,
+        .slices = (uint8_t)((1U << rank) - 1),
+        .box = th_scratch_alloc(&task->scratch, (size_t)rank * sizeof(ThSpan)),
+        .parts = {0},
+    };
+    th_box_copy(section->box, box, rank);
+    return section;
+}
+
+void th_task_set_output(ThTask *task, ThOperand *operand, ThPiece *piece)
+{
+    operand->output = piece;
+    piece->producer = task;
+}
+
+char *th_describe_mismatch(const ThRoutine *routine, int arg, const char *section, const int64_t *given,
+                           const int64_t *wanted)
+{
+    g_autofree char *given_shape = th_format_shape(routine->args[arg].rank, given);
+    g_autofree char *wanted_shape = th_format_shape(routine->args[arg].rank, wanted);
+
+    return g_strdup_printf(routine->args[arg].may_exceed
+                               ? _("%s has shape %s, but arg '%s' of '%s' needs %s")
+                               : _("%s has shape %s, but arg '%s' of '%s' has shape %s"),
+                           section, given_shape, routine->args[arg].name, routine->name, wanted_shape);
+}
+
+char *th_operand_describe(const ThOperand *operand)
+{
+    return th_format_section(operand->name, operand->box, operand->rank, operand->slices);
+}
+
+char *th_task_check_shapes(const ThTask *task)
+{
+    const ThRoutine *routine = task->origin.step->routine;
+    ThValue scalars[TH_MAX_ARGUMENTS];
+    ThEvaluator evaluator = {.parameters = scalars};
+
+    for (int i = 0; i < routine->n_args; i++) {
+        const ThOperand *operand = &task->operands[i];
+        if (routine->args[i].type == TH_STRING)
+            scalars[i] = (ThValue){TH_VALUE_STRING, .string = operand->string};
+        else if (routine->args[i].gives_extent)
+            scalars[i] = th_value_load(operand->type,
+                                       operand->box ? operand->parts.first->piece->storage : &operand->cell);
+    }
+
+    for (int i = 0; i < routine->n_args; i++) {
+        const ThOperand *operand = &task->operands[i];
+        int64_t given[TH_MAX_RANK], wanted[TH_MAX_RANK];
+        int rank = 0;
+
+        if (!operand->box || operand->slices == 0)
+            continue;
+        for (int d = 0; d < operand->rank; d++) {
+            given[rank] = wanted[rank] = operand->box[d].hi - operand->box[d].lo;
+            rank += operand->slices >> d & 1;
+        }
+        if (th_evaluate_shape(&evaluator, &routine->args[i], wanted) != TH_KNOWN)
+            return evaluator.error;
+        if (memcmp(given, wanted, (size_t)rank * sizeof(int64_t)) == 0)
+            continue;
+        g_autofree char *section = th_operand_describe(operand);
+        return th_describe_mismatch(routine, i, section, given, wanted);
+    }
+    return NULL;
+}
+
+static void reconsider(ThTask *task)
+{
+    if (task->n_unsent > 0 || task->state == TH_TASK_FAILED)
+        return;
+    if (task->shapes_unchecked) {
+        char *mismatch = th_task_check_shapes(task);
+        task->shapes_unchecked = false;
+        if (mismatch) {
+            th_task_fail(task, mismatch);
+            return;
+        }
+    }
+    th_dispatch_reconsider(task);
+}
+
+void th_task_release(void *data)
+{
+    ThTask *task = data;
+
+    task->n_unsent--;
+    task->n_unmade--;
+    reconsider(task);
+}
+
+void th_task_add_dependent(ThTask *task, ThDependent *dependent)
+{
+    *(task->dependents ? &task->last_dependent->next : &task->dependents) = dependent;
+    task->last_dependent = dependent;
+}
+
+static void depend_on(ThTask *task, ThTask *producer)
+{
+    if (!producer || producer->youngest_dependent == task->age)
+        return;
+
+    ThDependent *dependent = th_scratch_alloc(&task->scratch, sizeof *dependent);
+    *dependent = (ThDependent){.task = task};
+    th_task_add_dependent(producer, dependent);
+    producer->youngest_dependent = task->age;
+    task->n_unsent += !producer->is_sent;
+    task->n_unmade++;
+}
+
+/* A section of elements that were written singly is a private copy, in thousands of such parts. */
+static int64_t bulk_of(const ThPart *part)
+{
+    int64_t bytes = th_piece_is_known(part->piece) ? part->piece->bytes : 0;
+    return PART_BYTES + (bytes <= TH_INLINE_PART_BYTES ? bytes : 0);
+}
+
+/* The first task to reduce a large array to something small takes the turn of the array's producer. So it
+ * runs before the next producers do, and the array can be freed. */
+static int64_t choose_turn(const ThTask *task)
+{
+    int64_t read = 0, written = 0;
+    ThPiece *youngest = NULL;
+
+    for (const ThOperand *operand = task->operands; operand < task->operands + task->n_operands; operand++) {
+        TH_FOR_PARTS (part, operand) {
+            if (part->piece->turn == 0)
+                continue;
+            read += th_part_bytes(part);
+            youngest = youngest && youngest->turn > part->piece->turn ? youngest : part->piece;
+        }
+        written += operand->output ? operand->output->bytes : 0;
+    }
+    if (!youngest || read < MAX(TH_LARGE_BYTES, REDUCING_RATIO * written) || task->run->options->serial)
+        return task->age;
+    int64_t turn = youngest->turn;
+    youngest->turn = 0;
+    return turn;
+}
+
+ThMark th_task_submit(ThTask *task, ThEvent **after)
+{
+    ThRun *run = task->run;
+
+    task->age = ++run->last_age;
+    run->recent_tasks[task->age % TH_N_RECENT_TASKS] = task;
+    task->by_priority.key = task->turn = choose_turn(task);
+    if (task->kind == TH_TASK_CALL && run->recovery)
+        th_journal_consult(task);
+    if (task->kind == TH_TASK_CALL && !task->here && !task->origin.step->routine->local &&
+        !run->options->serial)
+        th_task_classify(task);
+    task->state = TH_TASK_WAITING;
+    task->retired = th_event_new(&run->events, task->origin.after);
+    if (after)
+        th_event_replace(&run->events, after, th_event_ref(task->retired));
+    run->n_tasks_here += task->here;
+    run->n_journalled += task->is_journalled;
+    if (run->registry.lineage)
+        th_tracer_task(task);
+
+    for (ThOperand *operand = task->operands; operand < task->operands + task->n_operands; operand++) {
+        TH_FOR_PARTS (part, operand) {
+            depend_on(task, part->piece->producer);
+            task->bulk += bulk_of(part);
+        }
+        if (operand->output && operand->output->bytes >= TH_LARGE_BYTES)
+            operand->output->turn = task->turn;
+    }
+    run->bulk += task->bulk;
+
+    /* A serial run has one worker, which takes the calls in order. */
+    if (task->kind == TH_TASK_CALL && !task->origin.step->routine->pure &&
+        (!run->options->serial || task->is_journalled) && !th_event_has_happened(task->origin.after)) {
+        task->n_unsent++;
+        task->n_unmade++;
+        th_event_watch(&run->events, task->origin.after, th_task_release, task);
+    }
+
+    ThMark mark = task->mark;
+    if (task->here && task->n_unmade == 0)
+        th_task_do_here(task);
+    else
+        reconsider(task);
+    return mark;
+}
+
+void th_task_sent(ThTask *task)
+{
+    task->state = TH_TASK_SENT;
+    task->is_sent = true;
+    /* A call that may have to be saved keeps its inputs. */
+    task->holds_claims = task->kind == TH_TASK_CALL && task->run->options->save_call;
+    if (!task->holds_claims)
+        for_each_piece(task, th_piece_unclaim);
+
+    for (ThDependent *dependent = task->dependents; dependent; dependent = dependent->next) {
+        if (dependent->task && --dependent->task->n_unsent == 0)
+            reconsider(dependent->task);
+    }
+}
+
+void th_task_done(ThTask *task)
+{
+    ThRun *run = task->run;
+
+    if (task->age + PREFETCH_DISTANCE <= run->last_age)
+        th_prefetch(run->recent_tasks[(task->age + PREFETCH_DISTANCE) % TH_N_RECENT_TASKS], USUAL_TASK_BYTES);
+    /* The producers' lists point into this task, so it stays until they have been through them. */
+    if (task->n_unmade > 0) {
+        task->state = TH_TASK_REPORTED;
+        return;
+    }
+
+    for (ThOperand *operand = task->operands; operand < task->operands + task->n_operands; operand++) {
+        if (!operand->output)
+            continue;
+        operand->output->producer = NULL;
+        if (operand->output->awaited_by)
+            th_pages_fold(operand->output->awaited_by, operand->output);
+    }
+
+    for (ThDependent *dependent = task->dependents; dependent; dependent = dependent->next) {
+        if (!dependent->task)
+            th_unfolder_wake(run, dependent->step);
+        else if (--dependent->task->n_unmade == 0)
+            reconsider(dependent->task);
+    }
+
+    run->n_tasks_here -= task->here;
+    th_event_signal(&run->events, task->retired);
+    th_task_free(task);
+}
+
+void th_task_fail(ThTask *task, char *message)
+{
+    bool has_run = task->kind == TH_TASK_CALL && task->state == TH_TASK_SENT;
+
+    task->state = TH_TASK_FAILED;
+    if (task->run->tracer)
+        th_tracer_ended(task, true);
+    if (has_run)
+        th_run_fail_call(task, message);
+    else
+        th_run_fail_step(task->run, &task->origin, message);
+}

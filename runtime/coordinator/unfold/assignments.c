@@ -1,0 +1,149 @@
+/* Unfolding the steps that call nothing: assignments, copies and the making of variables. */
+#include "coordinator/unfold/scope.h"
+
+#include <glib/gi18n.h>
+
+/* A value that does not exist yet does not hold the step up: later steps may not need it. */
+static ThOutcome fill(ThScope *scope, ThVariable *variable, const ThSpan *box, const ThExpr *expr)
+{
+    ThType type = variable->declaration->type;
+    ThCell cell = {{0}};
+    ThOutcome outcome = expr ? th_scope_evaluate(scope, expr, type, &cell) : TH_KNOWN;
+
+    if (outcome > TH_LATER)
+        return outcome;
+    ThPiece *later =
+        outcome == TH_LATER ? th_scope_defer(scope, expr, type, box, variable->rank, true) : NULL;
+    ThOrigin origin = th_scope_origin(scope);
+    if (later)
+        th_scope_note_read(scope, later->maker, type, true);
+    ThMark maker = scope->run->tracer ? th_tracer_assignment(scope->run, &origin) : 0;
+
+    if (!later)
+        th_section_fill(scope->run, &origin, variable, box, &cell, maker);
+    else if (th_box_volume(box, variable->rank) > 0)
+        th_section_write(scope->run, &origin, variable, later);
+    g_clear_pointer(&later, th_piece_release);
+    return TH_KNOWN;
+}
+
+/* Like a store, it holds up only the ordinary calls after it. */
+static ThOutcome unfold_assertion(ThScope *scope)
+{
+    ThCell cell;
+    ThOutcome outcome = th_scope_evaluate(scope, scope->step->value, TH_INT64, &cell);
+
+    if (outcome > TH_LATER)
+        return outcome;
+    if (outcome == TH_LATER) {
+        ThPiece *later = th_scope_defer(scope, scope->step->value, TH_INT64, NULL, 0, true);
+        th_scope_note_read(scope, later->maker, TH_INT64, true);
+        th_piece_release(later);
+    }
+    ThOrigin origin = th_scope_origin(scope);
+    if (scope->run->tracer)
+        th_tracer_assignment(scope->run, &origin);
+    return TH_KNOWN;
+}
+
+ThOutcome th_unfold_store(ThScope *scope)
+{
+    if (!scope->step->target)
+        return unfold_assertion(scope);
+
+    ThPlace target;
+    ThOutcome outcome = th_scope_resolve(scope, scope->step->target, &target);
+    return outcome == TH_KNOWN ? fill(scope, target.variable, target.box, scope->step->value) : outcome;
+}
+
+static char *describe_with_shape(const ThPlace *place)
+{
+    ThView view = th_place_shape(place);
+    g_autofree char *section = th_place_describe(place);
+    g_autofree char *shape = th_format_shape(view.rank, view.extents);
+
+    return g_strdup_printf(_("%s has shape %s"), section, shape);
+}
+
+static bool can_take(const ThPlace *to, const ThPlace *from, bool resizes)
+{
+    ThView wanted = th_place_shape(to);
+    ThView given = th_place_shape(from);
+
+    for (int d = 0; d < wanted.rank; d++) {
+        if (wanted.extents[d] != given.extents[d] && !(resizes && !to->variable->declaration->shape[d]))
+            return false;
+    }
+    return true;
+}
+
+ThOutcome th_unfold_copy(ThScope *scope)
+{
+    bool resizes = th_section_resizes(scope->step->target);
+    ThPlace to, from;
+    ThOutcome outcome = th_scope_resolve(scope, scope->step->value->section, &from);
+
+    if (outcome == TH_KNOWN)
+        outcome = th_scope_locate(scope, scope->step->target, &to);
+    if (outcome != TH_KNOWN)
+        return outcome;
+    if (!can_take(&to, &from, resizes)) {
+        g_autofree char *target = describe_with_shape(&to);
+        g_autofree char *source = describe_with_shape(&from);
+        return th_evaluator_fail(&scope->evaluator, _("a copy needs equal shapes, but %s and %s"), target,
+                                 source);
+    }
+
+    ThOrigin origin = th_scope_origin(scope);
+    if (resizes) {
+        th_section_copy_whole(scope->run, &origin, to.variable, &from);
+    } else {
+        th_place_follow(&to);
+        th_section_copy(scope->run, &origin, &to, &from);
+    }
+    if (scope->run->tracer)
+        th_tracer_assignment(scope->run, &origin);
+    return TH_KNOWN;
+}
+
+static ThOutcome make_variable(ThScope *scope, const ThDeclaration *declaration)
+{
+    ThFrame *frame = scope->at->frame;
+    const ThReducer *reducer = declaration->reducer;
+    ThView shape = reducer ? th_place_shape(&frame->block->targets[reducer - frame->body->block->reducers])
+                           : (ThView){0};
+    int64_t *extents = shape.extents;
+
+    scope->step = declaration->making;
+    ThOutcome outcome = th_evaluate_shape(&scope->evaluator, declaration, extents);
+    if (outcome != TH_KNOWN)
+        return outcome;
+
+    ThVariable *variable = th_variable_new(&scope->run->registry, declaration, extents);
+    outcome = fill(scope, variable, variable->whole, declaration->init);
+    if (outcome != TH_KNOWN) {
+        th_variable_free(variable);
+        return outcome;
+    }
+
+    frame->variables[declaration->slot] = variable;
+    if (frame->parent) {
+        /* Capped, so that the sum over all frames cannot overflow. */
+        int64_t bytes = MIN(th_array_bytes(declaration->type, declaration->rank, extents), G_MAXINT32);
+        frame->local_bytes += bytes;
+        scope->run->unfolder.local_bytes += bytes;
+    }
+    return TH_KNOWN;
+}
+
+ThOutcome th_unfold_entry(ThScope *scope)
+{
+    ThFrame *frame = scope->at->frame;
+
+    for (; frame->n_variables_made < frame->body->n_variables; frame->n_variables_made++) {
+        ThOutcome outcome = make_variable(scope, &frame->body->variables[frame->n_variables_made]);
+        if (outcome != TH_KNOWN)
+            return outcome;
+    }
+    return TH_KNOWN;
+}

@@ -1,0 +1,497 @@
+/* Unfolding turns the plan into tasks, as far ahead of the hosts as a window allows.
+ *
+ * A step unfolds once its predecessors are unfolded; they need not have run. One that needs a value which
+ * does not exist yet parks, and the others go on. Bodies unfold depth first, but loops take turns, so that
+ * each instance of a fan of loops gets its calls into the window. */
+#include "base/freelist.h"
+#include "coordinator/recovery/recovery.h"
+#include "coordinator/unfold/scope.h"
+
+#include <glib/gi18n.h>
+
+#define STEPS_PER_ADVANCE 512
+
+/* The window. Arrays that are only on their way between calls may exceed their budget by a few per slot. */
+#define WINDOW_TASKS 2048
+#define WINDOW_FRAMES 1024
+#define WINDOW_GROWTH_PER_SLOT 64
+#define WINDOW_BYTES_PER_SLOT ((int64_t)32 << 20)
+#define ARRAYS_PER_SLOT 4
+
+static void finish_step(ThRun *run, ThStepRun *at);
+
+static void schedule(ThRun *run, ThStepRun *at)
+{
+    g_queue_push_head_link(&run->unfolder.agenda, &at->link);
+}
+
+static void join_causes(ThRun *run, ThCauses *causes, ThCauses more)
+{
+    if (run->registry.lineage)
+        th_lineage_join_causes(run->registry.lineage, causes, more);
+}
+
+/* `before` is a predecessor that has been unfolded, or the block that the step is first in; or NULL. */
+static void release_step(ThRun *run, ThStepRun *at, const ThStepRun *before)
+{
+    if (before) {
+        th_join_add(&run->events, &at->predecessors, before->after);
+        join_causes(run, &at->causes, before->causes);
+    }
+    if (--at->n_waiting > 0)
+        return;
+    at->after = th_join_seal(&run->events, &at->predecessors);
+    schedule(run, at);
+}
+
+static ThFrame *new_frame(ThRun *run, const ThBody *body, ThFrame *parent)
+{
+    size_t step_bytes = (size_t)body->n_steps * sizeof(ThStepRun);
+    size_t index_bytes = (size_t)(body->depth + 1) * sizeof(int64_t);
+    size_t size = sizeof(ThFrame) + index_bytes + step_bytes + (size_t)body->n_slots * sizeof(ThVariable *);
+    ThFrame *frame = th_freelist_alloc(size);
+
+    *frame = (ThFrame){.link.data = frame, .parent = parent, .body = body, .n_steps_left = body->n_steps};
+    frame->invocation = body->block && parent ? parent->invocation : NULL;
+    frame->indices = (int64_t *)(frame + 1);
+    frame->steps = (ThStepRun *)(frame->indices + body->depth + 1);
+    frame->variables = (ThVariable **)(frame->steps + body->n_steps);
+
+    for (int depth = 0; depth <= body->depth; depth++)
+        frame->indices[depth] = parent && depth < body->depth ? parent->indices[depth] : 0;
+    for (int slot = 0; slot < body->n_slots; slot++)
+        frame->variables[slot] = NULL;
+    for (int i = 0; i < body->n_steps; i++) {
+        const ThStep *step = body->steps[i];
+        frame->steps[i] = (ThStepRun){.link.data = &frame->steps[i],
+                                      .frame = frame,
+                                      .step = step,
+                                      .n_waiting = MAX(step->n_predecessors, 1)};
+    }
+    frame->local_bytes = parent ? (int64_t)size : 0;
+    run->unfolder.local_bytes += frame->local_bytes;
+    run->unfolder.n_frames++;
+    return frame;
+}
+
+static void free_block(ThBlock *block)
+{
+    th_races_clear_block(block);
+    if (block->targets)
+        th_reductions_clear(block);
+    th_freelist_free(block);
+}
+
+/* Frames within it are left only when a run is given up. Its events go with the run's. */
+static void free_frame(ThRun *run, ThFrame *frame)
+{
+    for (int i = 0; frame->n_steps_left > 0 && i < frame->body->n_steps; i++) {
+        ThBlock *block = frame->steps[i].block;
+        while (block && block->frames.head)
+            free_frame(run, g_queue_pop_head_link(&block->frames)->data);
+        g_clear_pointer(&frame->steps[i].block, free_block);
+        th_scope_reset(&frame->steps[i]);
+    }
+    for (int slot = 0; slot < frame->body->n_slots; slot++)
+        g_clear_pointer(&frame->variables[slot], th_variable_free);
+    if (!frame->body->block)
+        th_invocation_unref(frame->invocation);
+    run->unfolder.local_bytes -= frame->local_bytes;
+    run->unfolder.n_frames--;
+    th_freelist_free(frame);
+}
+
+static bool is_pipe(const ThBlock *block)
+{
+    return block && block->at->step->kind == TH_STEP_PIPE;
+}
+
+static bool runs_at_once(const ThBlock *block)
+{
+    return block->at->step->kind == TH_STEP_FAN || is_pipe(block);
+}
+
+void th_block_requeue(ThRun *run, ThBlock *block)
+{
+    if (run->options->serial)
+        schedule(run, block->at);
+    else if (block->at->step->kind == TH_STEP_FAN)
+        g_queue_push_head_link(&run->unfolder.spawners, &block->at->link);
+    else
+        g_queue_push_tail_link(&run->unfolder.turns, &block->at->link);
+}
+
+ThFrame *th_block_add_frame(ThRun *run, ThBlock *block, int64_t ordinal, int64_t index)
+{
+    ThFrame *frame = new_frame(run, block->body, block->at->frame);
+
+    frame->block = block;
+    frame->ordinal = ordinal;
+    frame->indices[block->body->depth] = index;
+    if (run->registry.lineage)
+        frame->mark = th_lineage_frame(run->registry.lineage, block->mark, index);
+    g_queue_push_tail_link(&block->frames, &frame->link);
+    return frame;
+}
+
+void th_block_enter_frame(ThRun *run, ThFrame *frame)
+{
+    ThBlock *block = frame->block;
+
+    block->n_started++;
+    block->n_left--;
+    block->index = (int64_t)((uint64_t)block->index + (uint64_t)block->stride);
+    if (runs_at_once(block) && block->n_left > 0)
+        th_block_requeue(run, block);
+
+    /* An entry that has nothing to make is passed over. */
+    const ThStep *entry = block->body->steps[0];
+    if (block->body->n_variables == 0 && entry->n_successors > 0 && !is_pipe(block)) {
+        frame->n_steps_left--;
+        for (int i = entry->n_successors - 1; i >= 0; i--)
+            release_step(run, &frame->steps[entry->successors[i]], block->at);
+        return;
+    }
+
+    for (int i = 0; is_pipe(block) && i < block->body->n_steps; i++) {
+        if (block->stages[i].n_items < frame->ordinal) {
+            frame->steps[i].n_waiting++;
+        } else {
+            th_join_add(&run->events, &frame->steps[i].predecessors, block->stages[i].end);
+            frame->steps[i].causes = block->stages[i].causes;
+        }
+    }
+    release_step(run, &frame->steps[0], block->at);
+}
+
+static void finish_block(ThRun *run, ThBlock *block)
+{
+    ThStepRun *at = block->at;
+
+    th_races_leave_block(block);
+    join_causes(run, &at->causes, block->end_causes);
+    if (block->end.event)
+        th_event_replace(&run->events, &at->after, th_join_seal(&run->events, &block->end));
+    if (block->targets)
+        th_reductions_store(run, block);
+    for (int i = 0; is_pipe(block) && i < block->body->n_steps; i++)
+        th_event_unref(&run->events, block->stages[i].end);
+    g_clear_pointer(&at->block, free_block);
+    finish_step(run, at);
+}
+
+static void finish_frame(ThRun *run, ThFrame *frame)
+{
+    ThBlock *block = frame->block;
+    ThEvent *end = th_join_seal(&run->events, &frame->end);
+
+    if (!block) {
+        run->unfolder.finished = true;
+        run->unfolder.end = end;
+        return;
+    }
+
+    th_races_leave_frame(frame);
+    if (block->targets)
+        th_reductions_leave_frame(run, frame, &end);
+    if (runs_at_once(block))
+        join_causes(run, &block->end_causes, frame->end_causes);
+    else
+        block->at->causes = frame->end_causes;
+    g_queue_unlink(&block->frames, &frame->link);
+    free_frame(run, frame);
+    if (runs_at_once(block)) {
+        /* Every frame's end comes after the block's start, so one that adds nothing to it can be left out. */
+        if (end != block->at->after)
+            th_join_add(&run->events, &block->end, end);
+        th_event_unref(&run->events, end);
+    } else {
+        th_event_replace(&run->events, &block->at->after, end);
+    }
+
+    if (block->n_left == 0 && !block->frames.head) {
+        finish_block(run, block);
+    } else if (block->stalled || !runs_at_once(block)) {
+        block->stalled = false;
+        th_block_requeue(run, block);
+    }
+}
+
+static void finish_step(ThRun *run, ThStepRun *at)
+{
+    ThFrame *frame = at->frame;
+    const ThStep *step = at->step;
+
+    for (const ThSection *use = step->uses; use; use = use->next_use)
+        th_variable_end_use(frame->variables[use->variable->slot]);
+    if (is_pipe(frame->block)) {
+        frame->block->stages[step->position].n_items++;
+        frame->block->stages[step->position].causes = at->causes;
+        th_event_replace(&run->events, &frame->block->stages[step->position].end, th_event_ref(at->after));
+        if (frame->link.next)
+            release_step(run, &((ThFrame *)frame->link.next->data)->steps[step->position], at);
+    }
+    for (int i = step->n_successors - 1; i >= 0; i--)
+        release_step(run, &frame->steps[step->successors[i]], at);
+    if (step->n_successors == 0) {
+        th_join_add(&run->events, &frame->end, at->after);
+        join_causes(run, &frame->end_causes, at->causes);
+    }
+
+    th_event_replace(&run->events, &at->after, NULL);
+    th_scope_reset(at);
+    if (--frame->n_steps_left == 0)
+        finish_frame(run, frame);
+}
+
+typedef struct {
+    int64_t first, stride;
+    uint64_t length;
+} Range;
+
+static ThOutcome evaluate_range(ThScope *scope, Range *result)
+{
+    int64_t range[3] = {0, INT64_MAX, 1};
+
+    for (int i = 0; i < 3 && scope->step->range[i]; i++) {
+        ThOutcome outcome = th_evaluate_integer(&scope->evaluator, scope->step->range[i], &range[i]);
+        if (outcome != TH_KNOWN)
+            return outcome;
+    }
+    if (range[2] == 0)
+        return th_evaluator_fail(&scope->evaluator, _("the step of the range is zero"));
+
+    bool rising = range[2] > 0;
+    uint64_t distance = (uint64_t)range[rising] - (uint64_t)range[!rising];
+    uint64_t stride = rising ? (uint64_t)range[2] : -(uint64_t)range[2];
+    *result = (Range){range[0], range[2], range[rising] > range[!rising] ? (distance - 1) / stride + 1 : 0};
+    return TH_KNOWN;
+}
+
+ThBlock *th_block_new(ThStepRun *at, const ThBody *body)
+{
+    size_t n_stages = at->step->kind == TH_STEP_PIPE ? (size_t)body->n_steps : 0;
+    size_t size = sizeof(ThBlock) + n_stages * sizeof at->block->stages[0];
+    ThBlock *block = at->block = memset(th_freelist_alloc(size), 0, size);
+
+    block->at = at;
+    block->body = body;
+    th_races_init_block(block);
+    return block;
+}
+
+void th_block_trace(ThRun *run, ThBlock *block, size_t n_unfinished)
+{
+    uint64_t n_runs = block->n_left + n_unfinished;
+    const ThStep *step = block->at->step;
+    bool is_open_ended = (step->kind == TH_STEP_LOOP && step->test) || n_runs > INT64_MAX;
+
+    if (run->registry.lineage)
+        block->mark =
+            th_lineage_block(run->registry.lineage, step->number, block->at->frame->mark,
+                             is_open_ended ? -1 : (int64_t)n_runs, block->n_started - (int64_t)n_unfinished);
+}
+
+static ThOutcome open_block(ThScope *scope)
+{
+    const ThStep *step = scope->step;
+    Range range = {.length = 1};
+    ThOutcome outcome = TH_KNOWN;
+    bool truth = true;
+    g_autofree ThPlace *targets = step->n_reducers > 0 ? g_new(ThPlace, step->n_reducers) : NULL;
+
+    if (step->kind == TH_STEP_IF)
+        outcome = th_evaluate_test(&scope->evaluator, step->test, &truth);
+    else if (step->kind != TH_STEP_GROUP)
+        outcome = evaluate_range(scope, &range);
+    if (outcome == TH_KNOWN && targets)
+        outcome = th_find_reductions_targets(scope, range.length, targets);
+    if (outcome != TH_KNOWN)
+        return outcome;
+
+    ThBlock *block = th_block_new(scope->at, step->bodies[!truth && step->bodies[1]]);
+    if (targets)
+        th_reductions_init(block, g_steal_pointer(&targets));
+    block->index = range.first;
+    block->stride = range.stride;
+    block->n_left = truth || step->bodies[1] ? range.length : 0;
+    th_block_trace(scope->run, block, 0);
+    return TH_KNOWN;
+}
+
+static bool is_over_budget(const ThRun *run, int64_t bytes, int n_holders)
+{
+    return bytes > WINDOW_BYTES_PER_SLOT * run->n_slots && n_holders >= ARRAYS_PER_SLOT * run->n_slots;
+}
+
+static bool has_frames_to_spare(const ThRun *run)
+{
+    return run->unfolder.n_frames < WINDOW_FRAMES + WINDOW_GROWTH_PER_SLOT * run->n_slots;
+}
+
+/* A block with no frame may always start one, so the window can never stop the whole run. */
+static bool has_room_for_frame(const ThRun *run, const ThBlock *block)
+{
+    int n_frames = (int)block->frames.length;
+
+    return n_frames == 0 ||
+           (has_frames_to_spare(run) && !is_over_budget(run, run->unfolder.local_bytes, n_frames));
+}
+
+static ThOutcome advance_block(ThScope *scope)
+{
+    ThRun *run = scope->run;
+    ThOutcome outcome = scope->at->block ? TH_KNOWN : open_block(scope);
+    ThBlock *block = scope->at->block;
+
+    if (outcome != TH_KNOWN)
+        return outcome;
+    if (block->n_left > 0 && scope->step->kind == TH_STEP_LOOP && scope->step->test) {
+        bool truth = false;
+        outcome = th_evaluate_test(&scope->evaluator, scope->step->test, &truth);
+        if (outcome != TH_KNOWN)
+            return outcome;
+        th_scope_reset(scope->at);
+        if (!truth)
+            block->n_left = 0;
+    }
+
+    if (block->n_left == 0)
+        finish_block(run, block);
+    else if (has_room_for_frame(run, block))
+        th_block_enter_frame(run, th_block_add_frame(run, block, block->n_started, block->index));
+    else
+        block->stalled = true;
+    return TH_KNOWN;
+}
+
+static void unfold_step(ThRun *run, ThStepRun *at)
+{
+    static ThOutcome (*const unfold[])(ThScope *) = {
+        [TH_STEP_ENTRY] = th_unfold_entry, [TH_STEP_CALL] = th_unfold_call, [TH_STEP_STORE] = th_unfold_store,
+        [TH_STEP_COPY] = th_unfold_copy,   [TH_STEP_GROUP] = advance_block, [TH_STEP_FAN] = advance_block,
+        [TH_STEP_LOOP] = advance_block,    [TH_STEP_PIPE] = advance_block,  [TH_STEP_IF] = advance_block,
+        [TH_STEP_GRAPH] = th_unfold_graph,
+    };
+    ThScope scope = th_scope_enter(run, at);
+    bool is_node = at->step->kind <= TH_STEP_COPY;
+    ThOutcome outcome = unfold[at->step->kind](&scope);
+
+    if (outcome == TH_FAILED) {
+        th_scope_report_failure(&scope);
+    } else if (outcome != TH_KNOWN) {
+        at->parked = (ThDependent){.step = at};
+        th_task_add_dependent(scope.awaited->producer, &at->parked);
+        run->unfolder.n_parked++;
+    } else if (is_node) {
+        finish_step(run, at);
+    }
+}
+
+/* A recursion that waits for its tests would go breadth first, so once it has filled the window it goes deep.
+ */
+void th_unfolder_wake(ThRun *run, ThStepRun *step)
+{
+    run->unfolder.n_parked--;
+    if (run->options->serial || (step->frame->invocation->depth > 0 && !has_frames_to_spare(run)))
+        schedule(run, step);
+    else
+        g_queue_push_tail_link(&run->unfolder.agenda, &step->link);
+}
+
+int th_unfolder_window(const ThRun *run)
+{
+    return MIN(WINDOW_TASKS + WINDOW_GROWTH_PER_SLOT * run->n_slots, run->unfolder.most_pending);
+}
+
+static bool must_pause(const ThRun *run)
+{
+    if (run->failures->len > 0 || run->unfolder.is_paused)
+        return true;
+    if (run->options->serial &&
+        (run->unfolder.n_parked > 0 || run->n_tasks_here > 0 || run->n_journalled > 0))
+        return true;
+    return run->events.n_pending >= th_unfolder_window(run) ||
+           is_over_budget(run, run->registry.orphan_bytes, run->registry.n_orphans) ||
+           is_over_budget(run, run->bulk, run->n_tasks);
+}
+
+/* A fan starts more instances only while there are too few loops to keep the slots busy. */
+static GQueue *next_queue(ThRun *run)
+{
+    ThUnfolder *unfolder = &run->unfolder;
+
+    if (unfolder->agenda.head)
+        return &unfolder->agenda;
+    if (!unfolder->spawners.head || (int)unfolder->turns.length >= 2 * run->n_slots)
+        return &unfolder->turns;
+    if (!unfolder->turns.head)
+        return &unfolder->spawners;
+    unfolder->spawners_next = !unfolder->spawners_next;
+    return unfolder->spawners_next ? &unfolder->spawners : &unfolder->turns;
+}
+
+bool th_unfolder_advance(ThRun *run)
+{
+    for (int i = 0; i < STEPS_PER_ADVANCE; i++) {
+        GList *link = must_pause(run) ? NULL : g_queue_pop_head_link(next_queue(run));
+        if (!link)
+            return i > 0;
+        unfold_step(run, link->data);
+    }
+    return true;
+}
+
+static ThVariable *make_arg(ThRun *run, const ThDeclaration *arg, const ThArray *input)
+{
+    ThEvaluator evaluator = {.parameters = run->options->parameters};
+    ThOrigin origin = {.step = arg->making};
+    int64_t extents[TH_MAX_RANK] = {0};
+
+    if (th_evaluate_shape(&evaluator, arg, extents) != TH_KNOWN) {
+        th_run_fail_step(run, &origin, evaluator.error);
+        return NULL;
+    }
+
+    ThVariable *variable = th_variable_new(&run->registry, arg, extents);
+    if (input && th_view_count(&input->view) > 0)
+        th_section_take_input(run, variable, input);
+    else
+        th_section_fill(run, &origin, variable, variable->whole, &(ThCell){{0}}, 0);
+    return variable;
+}
+
+void th_unfolder_start(ThRun *run)
+{
+    const ThPlan *plan = run->options->plan;
+    const ThSaved *saved = run->recovery ? run->recovery->checkpoint->saved : NULL;
+    const ThGraph *graph = plan->graphs->pdata[0];
+    ThFrame *root = run->unfolder.root = new_frame(run, graph->body, NULL);
+
+    root->invocation = th_invocation_new(graph);
+    for (int i = 0; i < plan->n_args; i++)
+        root->invocation->parameters[i] = run->options->parameters[i];
+    run->unfolder.tape = g_array_new(FALSE, FALSE, sizeof(ThLeaf));
+    if (saved && saved->snapshot.next) {
+        if (!th_snapshot_restore(run, saved))
+            th_run_fail(run, _("the checkpoint does not fit the program"));
+        return;
+    }
+    for (int i = 0; i < plan->n_args; i++) {
+        if (!th_is_parameter(&plan->args[i]))
+            root->variables[i] = make_arg(run, &plan->args[i], run->options->inputs[i]);
+    }
+    release_step(run, &root->steps[0], NULL);
+}
+
+ThVariable *th_unfolder_arg(const ThRun *run, int arg)
+{
+    return run->unfolder.root->variables[arg];
+}
+
+void th_unfolder_clear(ThRun *run)
+{
+    if (run->unfolder.root)
+        free_frame(run, run->unfolder.root);
+    g_clear_pointer(&run->unfolder.tape, g_array_unref);
+}

@@ -1,0 +1,65 @@
+/* A host's agent. It takes orders, moves pieces to other agents and reports what the workers have done.
+ * It never runs a routine, so it always answers. */
+#pragma once
+
+#include "host/agent/core-share.h"
+#include "host/agent/piece-table.h"
+#include "host/agent/supervisor.h"
+#include "protocol/link.h"
+
+typedef struct {
+    ThLink *link;
+    ThJobTable *job_table;
+    ThSupervisor *supervisor;
+    ThPieceTable pieces;
+    int host, n_hosts, slots;
+    ThCoreClaim cores;
+    int share; /* The slots that it uses, or 0 if that never changes. */
+    int64_t next_count;
+    int n_halting_steps; /* All of the program's if the run is under control, and otherwise 0. */
+    int64_t memory;      /* As last reported. */
+    ThWriter reports;
+    ThWriter news; /* Reports that must wait for those of the jobs that are done. */
+    ThWriter outbox;
+    ThHeap transfers[TH_MAX_HOSTS]; /* By target: those that can go on. */
+    int n_transfers, last_target;
+    int patience; /* In milliseconds, between reports. */
+    int64_t next_report;
+    bool supervisor_has_news;
+    int timeout; /* In milliseconds; 0 if the coordinator does not listen for heartbeats. */
+    int64_t next_beat;
+    int64_t *limits; /* By routine, in nanoseconds. */
+    int n_limits;
+    bool is_withdrawing;
+    bool broken;
+} ThAgent;
+
+/* Serves the coordinator, which is the link's first peer, until it goes. Returns an exit status. */
+int th_agent_main(ThLink *link);
+/* The same in two parts, for an agent that starts zeroed and serves one link after another. */
+void th_agent_serve(ThAgent *agent, ThLink *link);
+int th_agent_finish(ThAgent *agent);
+
+/* Reports that the host cannot go on. Returns false, for convenience. */
+bool th_agent_fail(ThAgent *agent, ThCause cause, int64_t number, const char *text);
+
+/* setup.c */
+bool th_agent_set_up(ThAgent *agent, ThReader *setup);
+
+/* orders.c */
+void th_agent_obey(ThAgent *agent, int peer, ThReader *message);
+
+/* sending.c. The first sends one message, if there is anything to send. */
+void th_agent_send_some(ThAgent *agent);
+/* More of the piece has arrived. */
+void th_agent_resume_relays(ThAgent *agent, ThHostPiece *piece);
+
+static inline bool th_agent_has_more_to_send(const ThAgent *agent)
+{
+    return agent->n_transfers > 0 && !agent->broken;
+}
+
+/* receiving.c */
+bool th_agent_receive_chunk(ThAgent *agent, ThReader *message);
+/* Needs the job table's lock. Finds or makes the piece that another host is to fill. */
+ThHostPiece *th_agent_expect(ThAgent *agent, int64_t id, int64_t bytes);

@@ -1,0 +1,125 @@
+/* An agent's first order, which brings its job table and its workers into being. */
+#include "host/agent/agent.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static bool fail_with_errno(ThAgent *agent)
+{
+    return th_agent_fail(agent, TH_CAUSE_SYSTEM, errno, "");
+}
+
+static bool make_job_table(ThAgent *agent, bool traced)
+{
+    ThJobTable *job_table = agent->job_table = th_job_table_new();
+    size_t bytes = (size_t)(agent->n_halting_steps + 1) * sizeof *job_table->halts_at;
+
+    if (!job_table)
+        return false;
+    job_table->traced = traced;
+    if (agent->n_halting_steps == 0)
+        return true;
+    job_table->halts_at = th_shared_alloc(job_table->arena, bytes);
+    for (int step = 0; job_table->halts_at && step <= agent->n_halting_steps; step++)
+        job_table->halts_at[step] = false;
+    return job_table->halts_at != NULL;
+}
+
+/* All that a resident agent had from the last PVM goes, but for the worker of the local routines. */
+static bool start_over(ThAgent *agent)
+{
+    th_supervisor_stop_shared_workers(agent->supervisor);
+    th_job_table_lock(agent->job_table);
+    th_job_table_clear(agent->job_table);
+    th_job_table_unlock(agent->job_table);
+
+    th_piece_table_clear(&agent->pieces);
+    memset(agent->transfers, 0, sizeof agent->transfers);
+    agent->n_transfers = 0;
+    agent->reports.length = agent->news.length = agent->outbox.length = 0;
+    agent->is_withdrawing = false;
+    agent->share = agent->share > 0 ? agent->slots : 0;
+    return th_supervisor_restart_workers(agent->supervisor) || fail_with_errno(agent);
+}
+
+static void read_limits(ThAgent *agent, ThReader *setup)
+{
+    agent->n_limits = (int)th_get_count(setup);
+    agent->limits = th_reallocate(agent->limits, (size_t)(agent->n_limits + 1) * sizeof *agent->limits);
+    for (int i = 0; i < agent->n_limits; i++)
+        agent->limits[i] = th_get_time(setup);
+}
+
+static void *copy_blob(const void *blob, size_t bytes)
+{
+    return memcpy(th_reallocate(NULL, bytes + 1), blob, bytes);
+}
+
+/* It says first that it has heard, so that a host which holds up the meeting can be told from the others. */
+static bool meet_other_hosts(ThAgent *agent, ThReader *setup)
+{
+    ThWriter news = {0};
+    int unmet;
+
+    TH_PUT_RECORD(&news, TH_REPORT_MEETING);
+    th_link_flush(agent->link, TH_COORDINATOR_PEER, &news);
+    th_writer_clear(&news);
+    if ((agent->n_hosts = th_pvm_link_meet(agent->link, agent->host, setup, &unmet)) == 0) {
+        TH_PUT_RECORD(&agent->reports, TH_REPORT_UNREACHABLE, unmet);
+        return false;
+    }
+    /* An agent that is stuck in a send must get free before its own silence is noticed. */
+    for (int peer = TH_COORDINATOR_PEER + 1; peer < agent->n_hosts; peer++)
+        th_pvm_link_limit_wait(agent->link, peer, agent->timeout / 2);
+    return true;
+}
+
+bool th_agent_set_up(ThAgent *agent, ThReader *setup)
+{
+    bool is_setup = th_get(setup) == TH_ORDER_SETUP;
+    agent->host = th_get_below(setup, TH_MAX_HOSTS);
+    agent->slots = th_get_below(setup, TH_MAX_SLOTS + 1);
+    bool has_local_worker = th_get(setup) != 0;
+    bool shares_cores = th_get(setup) != 0;
+    int slots_before = th_get_below(setup, INT32_MAX);
+    int slots_on_machine = th_get_below(setup, INT32_MAX);
+    bool is_serial = th_get(setup) != 0;
+    bool is_traced = th_get(setup) != 0;
+    bool debugs_calls = th_get(setup) != 0;
+    agent->n_halting_steps = th_get_below(setup, INT32_MAX);
+    agent->timeout = th_get_below(setup, INT32_MAX);
+    const char *name = th_get_string(setup);
+    const char *library = th_get_string(setup);
+    const char *directory = th_get_string(setup);
+    size_t setup_bytes, n_repeated;
+
+    read_limits(agent, setup);
+    const void *is_repeated = th_get_blob(setup, &n_repeated);
+    const void *setups = th_get_blob(setup, &setup_bytes);
+    if (!is_setup || setup->bad)
+        return th_agent_fail(agent, TH_CAUSE_PROTOCOL, 0, "");
+    if (!meet_other_hosts(agent, setup))
+        return false;
+    if (agent->supervisor)
+        return start_over(agent);
+
+    setenv("THENCE_HOST", name, true);
+    if (shares_cores)
+        th_cores_claim(&agent->cores);
+    th_cores_bind(slots_before, agent->slots, slots_on_machine);
+    agent->share = shares_cores && agent->slots > 1 ? agent->slots : 0;
+    if (chdir(directory) != 0 || !make_job_table(agent, is_traced))
+        return fail_with_errno(agent);
+    agent->job_table->debugs_calls = debugs_calls;
+
+    ThProgram program = {strdup(library), copy_blob(setups, setup_bytes), setup_bytes,
+                         copy_blob(is_repeated, n_repeated), (int)n_repeated};
+    agent->supervisor = th_supervisor_new(agent->job_table, &agent->reports, program, is_serial);
+    for (int i = 0; i < agent->slots + has_local_worker; i++) {
+        if (!th_supervisor_start_worker(agent->supervisor, i < agent->slots ? TH_LANE_SHARED : TH_LANE_LOCAL))
+            return fail_with_errno(agent);
+    }
+    th_shared_arena_mark(agent->job_table->arena);
+    return true;
+}

@@ -1,4 +1,0 @@
-#pragma once
-
-/* The arguments are this host's address, the master's, its port and the password. Succeeds if it answers. */
-int th_knock_main(char **arguments);

@@ -1,0 +1,41 @@
+/* A host's arrays. They live in one anonymous file, which vanishes with its last user, and each process
+ * maps the regions of it that it needs, so a 32-bit host can hold more than it can address. */
+#pragma once
+
+#include "host/shared/arena.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Every array that a routine sees starts on such a boundary, since vector code may round by alignment. */
+#define TH_ALIGNMENT 64
+
+typedef struct ThStore ThStore;
+typedef struct ThBlock ThBlock;
+
+/* Returns NULL and sets errno on failure. */
+ThStore *th_store_new(ThSharedArena *arena);
+int th_store_descriptor(const ThStore *store);
+
+/* Callers hold the job table's lock. Returns NULL when the host has not that much memory. */
+ThBlock *th_store_alloc(ThStore *store, int64_t bytes);
+void th_store_free(ThStore *store, ThBlock *block);
+/* Giving back the pages of a large block takes seconds, for which an agent must not fall silent. So it is
+ * done a little at a time. The first needs no lock. */
+bool th_store_needs_sweeping(const ThStore *store);
+void th_store_sweep(ThStore *store);
+/* Frees every block, but not their records. */
+void th_store_clear(ThStore *store);
+int64_t th_store_used(const ThStore *store);
+/* The limit on the size of files, if that is why it last could not grow; otherwise -1. */
+int64_t th_store_limit_hit(const ThStore *store);
+
+/* The block's address in this process, or NULL if it will not fit. It holds until th_store_unpin(). */
+void *th_store_pin(const ThStore *store, const ThBlock *block);
+void th_store_unpin(void);
+/* What this process writes to the blocks that it has pinned is its own from here on. */
+void th_store_unshare(void);
+
+/* For fresh pages this is far quicker than a mapping, which would fault on each and clear it first. */
+bool th_store_write(const ThStore *store, const ThBlock *block, int64_t offset, const void *data,
+                    size_t bytes);

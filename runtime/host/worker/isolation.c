@@ -1,0 +1,26 @@
+#include "host/worker/isolation.h"
+
+#include "host/shared/store.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static bool is_forked_child;
+
+static void note_fork(void)
+{
+    is_forked_child = true;
+    th_store_unshare();
+}
+
+void th_watch_for_forks(void)
+{
+    pthread_atfork(NULL, NULL, note_fork);
+}
+
+void th_end_forked_child(void)
+{
+    if (is_forked_child)
+        _exit(EXIT_SUCCESS);
+}

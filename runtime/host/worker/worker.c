@@ -1,0 +1,203 @@
+#include "host/worker/worker.h"
+
+#include "host/shared/resource-limits.h"
+#include "host/worker/executor.h"
+#include "host/worker/isolation.h"
+#include "host/worker/packed-call.h"
+#include "protocol/clock.h"
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <sched.h>
+#include <stdio.h>
+#include <stdio_ext.h>
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+/* About the time that a result takes to reach the coordinator and the next job to come back. */
+#define SPIN_NANOSECONDS 100000
+/* How often a worker looks whether it shares its core. */
+#define CORE_CHECK_NANOSECONDS 500000
+
+/* The slots already fill the cores. Libraries prefer their own setting to OpenMP's, so a user who has set
+ * OpenMP's is left to it. */
+static void limit_threads(void)
+{
+    static const char *const settings[] = {"OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS",
+                                           "BLIS_NUM_THREADS"};
+
+    if (getenv(settings[0]))
+        return;
+    for (size_t i = 0; i < sizeof settings / sizeof *settings; i++)
+        setenv(settings[i], "1", false);
+}
+
+static const ThStub *load(ThWorkerState *state, const char *library)
+{
+    static const ThStub no_stubs[] = {NULL};
+
+    if (library[0] == '\0')
+        return no_stubs;
+
+    void *handle = dlopen(library, RTLD_NOW | RTLD_LOCAL);
+    const ThStub *stubs = handle ? dlsym(handle, TH_STUBS_SYMBOL) : NULL;
+    if (!stubs) {
+        state->crash_report.cause = TH_CAUSE_SYSTEM;
+        snprintf(state->crash_report.text, sizeof state->crash_report.text, "%s", dlerror());
+        _exit(EXIT_FAILURE);
+    }
+    ThXerbla *xerbla = dlsym(handle, TH_XERBLA_SYMBOL);
+    if (xerbla)
+        *xerbla = th_die_of_illegal_argument;
+    th_prepare_crash_report(&state->crash_report, stubs);
+    return stubs;
+}
+
+static bool spin_for_job(const ThJobTable *job_table, const ThQueue *queue)
+{
+    int64_t deadline = th_nanoseconds() + SPIN_NANOSECONDS;
+
+    while (queue->n_offered <= 0 && !job_table->stopping) {
+        if (th_nanoseconds() > deadline)
+            return false;
+        sched_yield();
+    }
+    return true;
+}
+
+/* Called, and returns, with the lock held. Returns NULL when it is time to stop. */
+static ThJob *await_job(ThJobTable *job_table, ThWorkerState *state)
+{
+    ThQueue *queue = &job_table->queues[state->lane];
+    ThJob *job = NULL;
+    bool patient = true;
+
+    th_job_table_look(job_table, state->lane, &state->waiter);
+    while (!job_table->stopping && !(job = th_job_table_take(job_table, state->lane))) {
+        if (patient) {
+            th_job_table_unlock(job_table);
+            patient = spin_for_job(job_table, queue);
+            th_job_table_lock(job_table);
+        } else {
+            th_core_map_set(&job_table->core_map, state->number, false);
+            th_job_table_sleep(job_table, state->lane, &state->waiter);
+            patient = true;
+        }
+    }
+    th_job_table_leave(job_table, state->lane, &state->waiter);
+    th_core_map_set(&job_table->core_map, state->number, true);
+    return job;
+}
+
+/* Called, and returns, with the lock held. Between jobs, a wait for the new core holds up no other worker. */
+static void find_own_core(ThJobTable *job_table, int worker)
+{
+    if (!th_core_map_is_crowded(&job_table->core_map, worker))
+        return;
+    th_job_table_unlock(job_table);
+    th_core_map_move_worker(&job_table->core_map, worker);
+    th_job_table_lock(job_table);
+}
+
+/* Until the agent has read what a call printed, the call is not over; that is how it knows who printed it. */
+static void await_reading(const int pipes[2])
+{
+    for (int i = 0; i < 2; i++) {
+        int unread;
+        while (ioctl(pipes[i], FIONREAD, &unread) == 0 && unread > 0)
+            sched_yield();
+    }
+}
+
+/* It counts as loaded by now, so a setup may take as long as it needs. */
+static void set_up(ThWorkerState *state, const ThStub *stubs, const ThProgram *program)
+{
+    int64_t number;
+
+    for (ThReader setups = th_reader_open(program->setups, program->setup_bytes); th_reader_has_more(&setups);
+         state->setup++) {
+        if (th_make_packed_call(&setups, stubs, false, &number) != TH_CAUSE_NONE)
+            abort();
+        th_end_forked_child();
+    }
+    fflush(stdout);
+    state->setup = 0;
+}
+
+static const ThStub *start_repetition(const void *program)
+{
+    static ThWorkerState unheard;
+    const ThStub *stubs = load(&unheard, ((const ThProgram *)program)->library);
+
+    set_up(&unheard, stubs, program);
+    return stubs;
+}
+
+static ThExecutor *start(ThJobTable *job_table, ThWorkerState *state, const ThProgram *program)
+{
+    ThReader setups = th_reader_open(program->setups, program->setup_bytes);
+    ThRepeater *repeater =
+        th_repeater_new(program->is_repeated, program->n_repeated, start_repetition, program);
+    const ThStub *stubs = load(state, program->library);
+
+    th_watch_for_forks();
+    state->setup = th_reader_has_more(&setups);
+    state->loaded = true;
+    th_job_table_wake_agent(job_table);
+    set_up(state, stubs, program);
+    return th_executor_new(job_table, state->halt_point, repeater, stubs);
+}
+
+static void run_job(ThExecutor *executor, ThWorkerState *state)
+{
+    ThJob *job = state->job;
+    bool is_call = th_job_operation(job) >= 0;
+
+    if (is_call && state->state_lost) {
+        job->cause = TH_CAUSE_STATE_LOST;
+        job->number = state->state_lost;
+        return;
+    }
+    state->has_called |= is_call;
+    th_executor_run(executor, job);
+}
+
+void th_worker_main(ThJobTable *job_table, ThWorkerState *state, const ThProgram *program)
+{
+    limit_threads();
+    th_raise_stack_limit(TH_STACK_BYTES_AFTER_EXEC);
+    th_cap_thread_stacks();
+    setenv("GFORTRAN_UNBUFFERED_PRECONNECTED", "y", true);
+    setvbuf(stdout, NULL, _IOLBF, 0);
+
+    /* Copies, since a routine may point the originals elsewhere. */
+    const int pipes[] = {fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0), fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0)};
+    ThExecutor *executor = start(job_table, state, program);
+    int64_t last_look = 0;
+
+    th_job_table_lock(job_table);
+    while ((state->job = await_job(job_table, state))) {
+        state->job->worker = state->number;
+        th_job_table_unlock(job_table);
+        run_job(executor, state);
+        /* The agent keeps the start of a line, even if this process dies before its end. */
+        if (__fpending(stdout) > 0)
+            fflush(stdout);
+        if (job_table->traced)
+            await_reading(pipes);
+        int64_t start = state->job->start;
+        th_job_table_lock(job_table);
+        th_job_table_finish(job_table, state->job);
+        state->job = NULL;
+        if (start - last_look > CORE_CHECK_NANOSECONDS) {
+            last_look = start;
+            find_own_core(job_table, state->number);
+        }
+    }
+    th_job_table_unlock(job_table);
+
+    /* exit() flushes the files that routines have left open, in C and in Fortran. */
+    th_executor_free(executor);
+    exit(EXIT_SUCCESS);
+}

@@ -1,0 +1,31 @@
+/* A worker: a process that loads the program's library and takes jobs from the job table until told to stop.
+ */
+#pragma once
+
+#include "host/shared/halt-point.h"
+#include "host/worker/crash-report.h"
+
+/* A worker's state, in shared memory, where the agent can still read it after a crash. */
+typedef struct {
+    int number;
+    ThLane lane;
+    ThHaltPoint *halt_point; /* NULL unless the run is under control. */
+    ThWaiter waiter;
+    ThJob *job;
+    atomic_bool loaded;
+    atomic_int setup; /* The one that it is in, from 1; or 0. */
+    bool has_called;  /* A routine, other than a setup. */
+    int state_lost;   /* The signal that killed a predecessor whose state its calls may need; or 0. */
+    ThCrashReport crash_report;
+} ThWorkerState;
+
+/* What all of a host's workers are to run. */
+typedef struct {
+    char *library;
+    void *setups; /* A message of packed calls. */
+    size_t setup_bytes;
+    bool *is_repeated; /* By routine: whether a sample of its calls is. */
+    int n_repeated;    /* The length of that list. */
+} ThProgram;
+
+_Noreturn void th_worker_main(ThJobTable *job_table, ThWorkerState *state, const ThProgram *program);

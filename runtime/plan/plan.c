@@ -1,0 +1,90 @@
+#include "plan/plan.h"
+
+#include <glib/gi18n.h>
+
+ThPlan *th_plan_new(const char *path)
+{
+    ThPlan *plan = g_new0(ThPlan, 1);
+
+    plan->allocations = g_ptr_array_new_with_free_func(g_free);
+    plan->setups = g_ptr_array_new();
+    plan->graphs = g_ptr_array_new();
+    plan->other_files = g_ptr_array_new();
+    plan->steps = g_ptr_array_new();
+    plan->sections = g_ptr_array_new();
+    plan->path = th_plan_strdup(plan, path);
+    return plan;
+}
+
+void th_plan_free(ThPlan *plan)
+{
+    g_ptr_array_unref(plan->allocations);
+    g_ptr_array_unref(plan->setups);
+    g_ptr_array_unref(plan->graphs);
+    g_ptr_array_unref(plan->other_files);
+    g_ptr_array_unref(plan->steps);
+    g_ptr_array_unref(plan->sections);
+    g_free(plan);
+}
+
+void *th_plan_alloc(ThPlan *plan, size_t count, size_t size)
+{
+    void *memory = g_malloc0_n(MAX(count, 1), size);
+
+    g_ptr_array_add(plan->allocations, memory);
+    return memory;
+}
+
+const char *th_plan_strdup(ThPlan *plan, const char *text)
+{
+    char *copy = g_strdup(text);
+
+    if (copy)
+        g_ptr_array_add(plan->allocations, copy);
+    return copy;
+}
+
+bool th_step_reaches(const ThStep *from, const ThStep *to)
+{
+    int low = 0;
+    int high = from->n_reach;
+
+    while (low < high) {
+        int middle = low + (high - low) / 2;
+        if (from->reach[middle].hi <= to->position)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < from->n_reach && from->reach[low].lo <= to->position;
+}
+
+static void append_indices(GString *text, const ThBody *body, const int64_t *indices)
+{
+    if (!body->block)
+        return;
+    append_indices(text, body->block->owner, indices);
+    if (body->block->index)
+        g_string_append_printf(text, "%s%s = %" G_GINT64_FORMAT, text->len > 0 ? ", " : "",
+                               body->block->index, indices[body->depth]);
+}
+
+char *th_step_describe(const ThStep *step, const int64_t *indices)
+{
+    static const char *const elements[] = {"variable", "node", "node", "node", "group",
+                                           "fan",      "loop", "pipe", "if",   "node"};
+    const char *element =
+        step->position < 0 ? (step->owner->block ? "reduce" : "setup") : elements[step->kind];
+    g_autoptr(GString) where = g_string_new(NULL);
+
+    if (indices)
+        append_indices(where, step->owner, indices);
+    if (where->len == 0)
+        return g_strdup_printf("%s '%s'", element, step->id);
+    return g_strdup_printf("%s '%s' (%s)", element, step->id, where->str);
+}
+
+char *th_step_full_id(const ThStep *step)
+{
+    return g_strconcat(step->owner->graph->prefix, step->id, NULL);
+}

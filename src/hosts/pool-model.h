@@ -1,0 +1,23 @@
+/* What the coordinator is told of the hosts that have started: what they are, what routines should cost
+ * there, and how fast their links are. */
+#pragma once
+
+#include "hosts/deployment.h"
+
+typedef struct {
+    const ThPlan *plan;
+    GPtrArray *targets;
+    int n_hosts;
+    ThHostSpec *hosts;
+    ThCosts *costs;
+    ThLinkSpec *links;
+    GKeyFile *timings; /* NULL if the run is not to learn. */
+} ThPoolModel;
+
+/* With `uses_measurements`, it takes in the pool's map and what earlier runs learned. Fails if the plan calls
+ * a routine that no host may run. */
+ThPoolModel *th_pool_model_new(const ThDeployment *deployment, bool uses_measurements, GError **error);
+/* Keeps what the run has learned, for the next. */
+void th_pool_model_remember(const ThPoolModel *pool_model);
+void th_pool_model_free(ThPoolModel *pool_model);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ThPoolModel, th_pool_model_free)

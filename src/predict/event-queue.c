@@ -1,0 +1,33 @@
+#include "predict/event-queue.h"
+
+#include <glib.h>
+
+typedef struct {
+    ThHeapNode by_time;
+    ThHappening *happen;
+    void *subject;
+    int number;
+} Entry;
+
+void th_event_queue_add(ThEventQueue *event_queue, int64_t time, ThHappening *happen, void *subject,
+                        int number)
+{
+    Entry *entry = event_queue->spare ? (Entry *)event_queue->spare : g_new0(Entry, 1);
+
+    event_queue->spare = entry->by_time.sibling;
+    *entry = (Entry){{.key = MAX(time, event_queue->now)}, happen, subject, number};
+    th_heap_push(&event_queue->entries, &entry->by_time);
+}
+
+void th_event_queue_run(ThEventQueue *event_queue)
+{
+    for (ThHeapNode *node; (node = th_heap_pop(&event_queue->entries));) {
+        Entry entry = *(Entry *)node;
+        node->sibling = event_queue->spare;
+        event_queue->spare = node;
+        event_queue->now = MIN(entry.by_time.key, th_duration(TH_MOST_PREDICTED_SECONDS));
+        entry.happen(entry.subject, entry.number);
+    }
+    for (ThHeapNode *node; (node = event_queue->spare); g_free(node))
+        event_queue->spare = node->sibling;
+}

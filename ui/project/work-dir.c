@@ -1,0 +1,66 @@
+#include "project/work-dir.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <glib/gstdio.h>
+#include <sys/file.h>
+
+static char *work_dirs_directory(void)
+{
+    return g_build_filename(g_get_user_state_dir(), "thence", "desks", NULL);
+}
+
+static ThWorkDir *occupy(const char *path)
+{
+    int lock = g_open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC, 0);
+
+    if (lock >= 0 && flock(lock, LOCK_EX | LOCK_NB) == 0)
+        return g_memdup2(&(ThWorkDir){g_strdup(path), lock}, sizeof(ThWorkDir));
+    if (lock >= 0)
+        close(lock);
+    return NULL;
+}
+
+ThWorkDir *th_work_dir_new(GError **error)
+{
+    g_autofree char *directory = work_dirs_directory();
+    g_autofree char *path = g_build_filename(directory, "XXXXXX", NULL);
+    ThWorkDir *work_dir = g_mkdir_with_parents(directory, 0700) == 0 && g_mkdtemp(path) ? occupy(path) : NULL;
+
+    if (!work_dir)
+        g_set_error(error, G_FILE_ERROR, (int)g_file_error_from_errno(errno), "%s: %s", directory,
+                    g_strerror(errno));
+    return work_dir;
+}
+
+GPtrArray *th_work_dirs_abandoned(void)
+{
+    g_autofree char *directory = work_dirs_directory();
+    g_autoptr(GDir) entries = g_dir_open(directory, 0, NULL);
+    GPtrArray *work_dirs = g_ptr_array_new();
+
+    for (const char *name; entries && (name = g_dir_read_name(entries));) {
+        g_autofree char *path = g_build_filename(directory, name, NULL);
+        ThWorkDir *work_dir = occupy(path);
+        if (work_dir)
+            g_ptr_array_add(work_dirs, work_dir);
+    }
+    return work_dirs;
+}
+
+void th_work_dir_free(ThWorkDir *work_dir)
+{
+    close(work_dir->lock);
+    g_free(work_dir->path);
+    g_free(work_dir);
+}
+
+void th_work_dir_remove(ThWorkDir *work_dir)
+{
+    g_autoptr(GDir) entries = g_dir_open(work_dir->path, 0, NULL);
+
+    for (const char *name; entries && (name = g_dir_read_name(entries));)
+        unlinkat(work_dir->lock, name, 0);
+    g_rmdir(work_dir->path);
+    th_work_dir_free(work_dir);
+}
