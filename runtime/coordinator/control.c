@@ -1,4 +1,6 @@
-#include "coordinator/run-private.h"
+#include "coordinator/control.h"
+
+#include "coordinator/hosts/orders.h"
 
 #include <glib/gi18n.h>
 #include <stdio.h>
@@ -7,7 +9,8 @@
 #define LONGEST_COMMAND 4096
 
 struct ThControl {
-    ThRun *run;
+    ThHosts *hosts;
+    const ThTaskTable *tasks;
     int descriptor;
     GString *heard; /* The start of a command. */
     bool paused;
@@ -18,24 +21,24 @@ struct ThControl {
 
 static void order_all(const ThControl *control, ThOrder order, int64_t step, bool on)
 {
-    for (int host = 0; host < control->run->options->n_hosts; host++) {
-        ThWriter *orders = th_orders_to(&control->run->registry, host);
+    for (int host = 0; host < control->hosts->options->n_hosts; host++) {
+        ThWriter *orders = th_orders_to(control->hosts->registry, host);
         TH_PUT_RECORD(orders, order, step, on);
     }
 }
 
 static void release(const ThControl *control, const ThTask *task)
 {
-    ThRun *run = control->run;
-
-    TH_PUT_RECORD(th_orders_to(&run->registry, task->host), TH_ORDER_RELEASE, task->ticket);
-    TH_TRACE(run->tracer->writer, TH_RECORD_RELEASE, task->mark - 1, th_tracer_now(run));
+    TH_PUT_RECORD(th_orders_to(control->hosts->registry, task->host), TH_ORDER_RELEASE, task->ticket);
+    TH_TRACE(control->hosts->tracer->writer, TH_RECORD_RELEASE, task->mark - 1,
+             th_tracer_now(control->hosts->tracer));
 }
 
 static void release_due(ThControl *control)
 {
     while (control->halted.head && (!control->paused || control->n_steps_owed > 0)) {
-        const ThTask *task = control->run->tasks->pdata[GPOINTER_TO_INT(g_queue_pop_head(&control->halted))];
+        const ThTask *task =
+            control->tasks->by_ticket->pdata[GPOINTER_TO_INT(g_queue_pop_head(&control->halted))];
         /* Its worker may have been killed meanwhile. */
         if (task->state != TH_TASK_SENT)
             continue;
@@ -51,17 +54,18 @@ static void set_paused(ThControl *control, bool paused)
     control->paused = paused;
     control->n_steps_owed = 0;
     order_all(control, TH_ORDER_HALT_AT, TH_EVERY_STEP, paused);
-    TH_TRACE(control->run->tracer->writer, TH_RECORD_PAUSE, th_tracer_now(control->run), paused);
+    TH_TRACE(control->hosts->tracer->writer, TH_RECORD_PAUSE, th_tracer_now(control->hosts->tracer), paused);
 }
 
-ThControl *th_control_new(ThRun *run, int descriptor)
+ThControl *th_control_new(ThHosts *hosts, const ThTaskTable *tasks, int descriptor)
 {
     ThControl *control = g_new(ThControl, 1);
 
-    *control = (ThControl){.run = run,
+    *control = (ThControl){.hosts = hosts,
+                           .tasks = tasks,
                            .descriptor = descriptor,
                            .heard = g_string_new(NULL),
-                           .breaks = g_new0(bool, run->options->plan->steps->len + 1)};
+                           .breaks = g_new0(bool, hosts->options->plan->steps->len + 1)};
     set_paused(control, true);
     return control;
 }
@@ -70,7 +74,7 @@ void th_control_brief_hosts(ThControl *control)
 {
     g_queue_clear(&control->halted);
     order_all(control, TH_ORDER_HALT_AT, TH_EVERY_STEP, control->paused);
-    for (guint step = 1; step <= control->run->options->plan->steps->len; step++)
+    for (guint step = 1; step <= control->hosts->options->plan->steps->len; step++)
         order_all(control, TH_ORDER_HALT_AT, step, control->breaks[step]);
 }
 
@@ -84,7 +88,7 @@ void th_control_free(ThControl *control)
 
 static void set_breakpoint(const ThControl *control, const char *id, bool on)
 {
-    const GPtrArray *steps = control->run->options->plan->steps;
+    const GPtrArray *steps = control->hosts->options->plan->steps;
 
     for (guint i = 0; i < steps->len; i++) {
         const ThStep *step = steps->pdata[i];
@@ -97,7 +101,7 @@ static void set_breakpoint(const ThControl *control, const char *id, bool on)
     fprintf(stderr, _("thence: warning: no node '%s' calls a routine\n"), id);
 }
 
-static void obey(ThControl *control, const char *command)
+static void carry_out(ThControl *control, const char *command)
 {
     if (g_str_equal(command, "step")) {
         control->n_steps_owed += control->paused;
@@ -123,7 +127,7 @@ void th_control_listen(ThControl *control)
     ssize_t got = read(control->descriptor, text, sizeof text);
     for (ssize_t i = 0; i < got; i++) {
         if (text[i] == '\n') {
-            obey(control, g_strstrip(control->heard->str));
+            carry_out(control, g_strstrip(control->heard->str));
             g_string_truncate(control->heard, 0);
         } else if (control->heard->len < LONGEST_COMMAND) {
             g_string_append_c(control->heard, text[i]);
@@ -131,11 +135,11 @@ void th_control_listen(ThControl *control)
     }
     if (got <= 0) {
         control->descriptor = -1;
-        for (guint step = 1; step <= control->run->options->plan->steps->len; step++)
+        for (guint step = 1; step <= control->hosts->options->plan->steps->len; step++)
             order_all(control, TH_ORDER_HALT_AT, step, control->breaks[step] = false);
-        obey(control, "continue");
+        carry_out(control, "continue");
     }
-    th_orders_flush(control->run);
+    th_orders_flush(control->hosts);
 }
 
 /* The elements come in row-major order, and are shown flat. */
@@ -175,16 +179,16 @@ static char *describe_section(const ThStep *step, int arg, const ThOperand *oper
 
 void th_control_take_halt(ThControl *control, ThTask *task, ThReader *message)
 {
-    ThRun *run = control->run;
-    ThTraceWriter *writer = run->tracer->writer;
+    ThTraceWriter *writer = control->hosts->tracer->writer;
     const ThStep *step = task->origin.step;
-    int worker = th_get_below(message, th_run_count_workers(run, task->host));
+    int worker = th_get_below(message, th_count_workers(control->hosts->options, task->host));
     bool at_breakpoint = th_get(message) != 0;
 
     if (at_breakpoint && control->descriptor >= 0)
         set_paused(control, true);
-    TH_TRACE(writer, TH_RECORD_HALT, task->mark - 1, th_tracer_lane(run, task->host, worker),
-             th_tracer_now(run), at_breakpoint, step->routine->n_args);
+    TH_TRACE(writer, TH_RECORD_HALT, task->mark - 1,
+             th_tracer_lane(control->hosts->tracer, task->host, worker),
+             th_tracer_now(control->hosts->tracer), at_breakpoint, step->routine->n_args);
     for (int i = 0; i < task->n_operands; i++) {
         g_autofree char *value = read_value(&task->operands[i], message);
         if (i == step->routine->n_args)

@@ -2,12 +2,12 @@
  * halted by their workers, at the last moment, so a run under control is scheduled as any other. */
 #pragma once
 
-#include "coordinator/tasks/task.h"
+#include "coordinator/hosts/hosts.h"
 
 typedef struct ThControl ThControl;
 
 /* The run is paused until it is told otherwise. It must have a tracer. */
-ThControl *th_control_new(ThRun *run, int descriptor);
+ThControl *th_control_new(ThHosts *hosts, const ThTaskTable *tasks, int descriptor);
 void th_control_free(ThControl *control);
 
 /* Tells hosts that have just started where to halt. */

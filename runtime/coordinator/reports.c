@@ -1,5 +1,9 @@
 /* What the agents report. */
-#include "coordinator/recovery/recovery.h"
+#include "coordinator/reports.h"
+
+#include "coordinator/hosts/failure-text.h"
+#include "coordinator/hosts/liveness.h"
+#include "coordinator/tracing/records.h"
 
 #include <glib/gi18n.h>
 #include <unistd.h>
@@ -11,9 +15,9 @@ static const char *name_of(const ThRun *run, int host)
 
 static ThTask *sent_task(ThRun *run, int host, int64_t ticket, ThReader *message)
 {
-    ThTask *task = ticket >= 0 && ticket < run->tasks->len ? run->tasks->pdata[ticket] : NULL;
+    ThTask *task = th_task_table_find(&run->tasks, ticket);
 
-    if (task && task->run && task->state == TH_TASK_SENT && task->host == host)
+    if (task && task->state == TH_TASK_SENT && task->host == host)
         return task;
     message->bad = true;
     return NULL;
@@ -22,7 +26,7 @@ static ThTask *sent_task(ThRun *run, int host, int64_t ticket, ThReader *message
 static void take_done(ThRun *run, int host, ThReader *message)
 {
     ThTask *task = sent_task(run, host, th_get(message), message);
-    int worker = th_get_below(message, th_run_count_workers(run, host));
+    int worker = th_get_below(message, th_count_workers(run->options, host));
     int64_t start = th_get_time(message);
     int64_t duration = th_get_time(message);
     int64_t fed = th_get_time(message);
@@ -38,12 +42,10 @@ static void take_done(ThRun *run, int host, ThReader *message)
 
     if (run->tracer)
         th_tracer_done(task, worker, start, duration, fed);
-    run->statistics.hosts[host].busy_seconds += seconds;
-    run->statistics.hosts[host].calls += task->kind == TH_TASK_CALL;
-    run->statistics.calls += task->kind == TH_TASK_CALL;
-    th_dispatch_returned(task, seconds);
+    th_hosts_count_task(&run->hosts, task, seconds);
+    th_dispatch_returned(&run->dispatcher, task, seconds);
     if (run->recovery && task->kind == TH_TASK_CALL)
-        th_journal_finish(task, seconds);
+        th_journal_finish(&run->recovery->journal, task, seconds);
     else
         th_task_done(task);
 }
@@ -61,18 +63,18 @@ static void take_failure(ThRun *run, int host, ThReader *message)
     if (message->bad)
         return;
     g_autofree char *description =
-        setup ? th_describe_routine_failure(run, host, setup->routine, cause, number, text)
-              : th_describe_failure(run, host, task, cause, number, text);
+        setup ? th_describe_routine_failure(run->options, host, setup->routine, cause, number, text)
+              : th_describe_failure(run->options, host, task, cause, number, text);
     if (setup) {
-        th_run_fail_step(run, &(ThOrigin){.step = setup}, g_steal_pointer(&description));
+        th_fail_step(&run->tasks, &(ThOrigin){.step = setup}, g_steal_pointer(&description), NULL);
     } else if (task) {
-        th_dispatch_returned(task, -1);
+        th_dispatch_returned(&run->dispatcher, task, -1);
         th_task_fail(task, g_steal_pointer(&description));
-    } else if (run->has_restarted && host > 0 && run->host_states[host] == TH_HOST_STARTING) {
-        th_run_warn(run, "%s", description);
-        th_run_lose_host(run, host, TH_LOSS_NO_START);
+    } else if (run->status.has_restarted && host > 0 && run->hosts.states[host] == TH_HOST_STARTING) {
+        th_status_warn(&run->status, "%s", description);
+        th_hosts_lose(&run->hosts, host, TH_LOSS_NO_START);
     } else {
-        th_run_fail(run, "%s", description);
+        th_status_fail(&run->status, "%s", description);
     }
 }
 
@@ -89,25 +91,24 @@ static void take_print(ThRun *run, int host, ThReader *message)
         return;
     run->options->print(descriptor, lines, bytes, run->options->data);
     if (run->tracer)
-        th_tracer_print(run, descriptor == STDOUT_FILENO ? TH_STREAM_OUTPUT : TH_STREAM_ERRORS, host, task,
-                        time, lines, bytes);
+        th_tracer_print(run->tracer, descriptor == STDOUT_FILENO ? TH_STREAM_OUTPUT : TH_STREAM_ERRORS, host,
+                        task, time, lines, bytes);
 }
 
 static void take_ready(ThRun *run, int host, ThReader *message)
 {
-    if (run->host_states[host] != TH_HOST_STARTING)
+    if (run->hosts.states[host] != TH_HOST_STARTING)
         return;
-    th_run_note_ready(run, host);
-    if (run->tracer) {
-        TH_TRACE(run->tracer->writer, TH_RECORD_HOST_READY, host, th_tracer_now(run));
-        th_trace_put_string(run->tracer->writer, run->options->hosts[host].architecture);
-    }
+    th_hosts_note_ready(&run->hosts, host);
+    if (run->tracer)
+        th_record_host_ready(run->tracer->writer, host, th_tracer_now(run->tracer),
+                             run->options->hosts[host].architecture);
 }
 
 static void take_start(ThRun *run, int host, ThReader *message)
 {
     const ThTask *task = sent_task(run, host, th_get(message), message);
-    int worker = th_get_below(message, th_run_count_workers(run, host));
+    int worker = th_get_below(message, th_count_workers(run->options, host));
     int64_t start = th_get_time(message);
 
     if (task && !message->bad)
@@ -130,13 +131,15 @@ static void take_receipt(ThRun *run, int host, ThReader *message)
 
     th_get_receipt(message, &receipt);
     int64_t time = th_get_time(message);
-    if (!message->bad && !th_tracer_receipt(run, host, &receipt, time))
+    if (!message->bad && !th_tracer_receipt(run->tracer, host, &receipt, time))
         message->bad = true;
+    if (!message->bad && receipt.tag == 0)
+        th_hosts_note_ping_answered(&run->hosts);
 }
 
 static void take_memory(ThRun *run, int host, ThReader *message)
 {
-    int64_t time = th_tracer_time(run, host, th_get_time(message));
+    int64_t time = th_tracer_time(run->tracer, host, th_get_time(message));
     int64_t bytes = th_get_within(message, 0, INT64_MAX);
 
     TH_TRACE(run->tracer->writer, TH_RECORD_MEMORY, host, time, bytes);
@@ -147,25 +150,25 @@ static void take_share(ThRun *run, int host, ThReader *message)
     int slots = run->options->hosts[host].slots;
     int share = (int)th_get_within(message, 1, slots + 1);
 
-    run->dispatcher.loads[host].slots = share;
+    th_dispatch_share(&run->dispatcher, host, share);
     if (!run->tracer)
         return;
     g_autofree char *text =
         share < slots ? g_strdup_printf(_("Other runs are using its cores, so it uses %d of its %d slots."),
                                         share, slots)
                       : g_strdup(_("It uses all its slots again."));
-    th_tracer_print(run, TH_STREAM_EVENT, host, NULL, th_nanoseconds() + run->tracer->clock_offsets[host],
-                    text, strlen(text));
+    th_tracer_print(run->tracer, TH_STREAM_EVENT, host, NULL,
+                    th_nanoseconds() + run->tracer->clock_offsets[host], text, strlen(text));
 }
 
 static void take_echo(ThRun *run, int host, ThReader *message)
 {
-    th_dispatch_echoed(run, host);
+    th_dispatch_echoed(&run->dispatcher, host);
 }
 
 static void take_withdrawal(ThRun *run, int host, ThReader *message)
 {
-    th_journal_withdrawn(run);
+    th_journal_withdrawn(&run->recovery->journal);
 }
 
 static void take_heartbeat(ThRun *run, int host, ThReader *message)
@@ -174,17 +177,17 @@ static void take_heartbeat(ThRun *run, int host, ThReader *message)
 
 static void take_meeting(ThRun *run, int host, ThReader *message)
 {
-    if (run->liveness)
-        th_liveness_excuse(run->liveness, host);
+    if (run->hosts.liveness)
+        th_liveness_excuse(run->hosts.liveness, host);
 }
 
 static void take_replacement(ThRun *run, int host, ThReader *message)
 {
     ThCause cause = (ThCause)th_get_below(message, TH_N_CAUSES);
-    g_autofree char *death = th_describe_failure(run, host, NULL, cause, th_get(message), "");
+    g_autofree char *death = th_describe_failure(run->options, host, NULL, cause, th_get(message), "");
 
     if (!message->bad)
-        th_run_warn(run, _("%s; it was idle, and has been replaced"), death);
+        th_status_warn(&run->status, _("%s; it was idle, and has been replaced"), death);
 }
 
 static void take_difference(ThRun *run, int host, ThReader *message)
@@ -196,7 +199,7 @@ static void take_difference(ThRun *run, int host, ThReader *message)
     if (!task || message->bad || !g_hash_table_add(run->impure_routines, (void *)task->origin.step->routine))
         return;
     g_autofree char *difference = th_describe_difference(task, number);
-    th_run_warn(run, "%s", difference);
+    th_status_warn(&run->status, "%s", difference);
 }
 
 static void take_unreachable(ThRun *run, int host, ThReader *message)
@@ -204,17 +207,19 @@ static void take_unreachable(ThRun *run, int host, ThReader *message)
     int other = th_get_below(message, run->options->n_hosts);
 
     if (other == host)
-        th_run_lose_host(run, host, TH_LOSS_UNREACHABLE);
-    else if (run->liveness)
-        th_liveness_suspect(run->liveness, host, other);
+        th_hosts_lose(&run->hosts, host, TH_LOSS_UNREACHABLE);
+    else if (run->hosts.liveness)
+        th_liveness_suspect(run->hosts.liveness, host, other);
 }
 
 static void take_stop(ThRun *run, int host, ThReader *message)
 {
-    if (run->is_stopping)
-        run->host_states[host] = TH_HOST_STOPPED;
-    else
-        message->bad = true;
+    message->bad |= !th_hosts_note_stopped(&run->hosts, host);
+}
+
+static void take_data(ThRun *run, int host, ThReader *message)
+{
+    th_piece_saver_take_data(&run->saver, host, message);
 }
 
 void th_take_reports(ThRun *run, int host, ThReader *message)
@@ -233,7 +238,7 @@ void th_take_reports(ThRun *run, int host, ThReader *message)
         [TH_REPORT_MEMORY] = {take_memory, true},
         [TH_REPORT_SHARE] = {take_share},
         [TH_REPORT_ECHO] = {take_echo},
-        [TH_REPORT_DATA] = {th_filing_take_data, .needs_recovery = true},
+        [TH_REPORT_DATA] = {take_data},
         [TH_REPORT_WITHDRAWN] = {take_withdrawal, .needs_recovery = true},
         [TH_REPORT_HEARTBEAT] = {take_heartbeat},
         [TH_REPORT_UNREACHABLE] = {take_unreachable},
@@ -243,7 +248,7 @@ void th_take_reports(ThRun *run, int host, ThReader *message)
         [TH_REPORT_DIFFERED] = {take_difference},
     };
 
-    th_dispatch_hear(run);
+    th_dispatch_hear(&run->dispatcher);
     while (th_reader_has_more(message)) {
         int kind = th_get_below(message, G_N_ELEMENTS(reports));
         if ((reports[kind].needs_trace && !run->tracer) || (reports[kind].needs_recovery && !run->recovery))
@@ -252,5 +257,5 @@ void th_take_reports(ThRun *run, int host, ThReader *message)
             reports[kind].take(run, host, message);
     }
     if (message->bad)
-        th_run_fail(run, _("host '%s' sent a malformed message"), name_of(run, host));
+        th_status_fail(&run->status, _("host '%s' sent a malformed message"), name_of(run, host));
 }

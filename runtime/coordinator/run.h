@@ -1,117 +1,11 @@
 /* Running a plan on hosts whose agents are already started. This is the coordinator's whole interface. */
 #pragma once
 
-#include "base/array.h"
 #include "base/error.h"
 #include "coordinator/recovery/checkpoint.h"
 #include "coordinator/schedule/costs.h"
 #include "coordinator/schedule/placement.h"
-#include "coordinator/tracing/trace-writer.h"
-#include "plan/packed-call.h"
-#include "plan/plan.h"
-#include "protocol/link.h"
-
-#include <signal.h>
-
-typedef struct {
-    const char *name, *architecture;
-    int slots; /* May be 0 for the first host, which then only keeps inputs and runs local routines. */
-    bool shares_cores; /* It leaves slots idle while the user's other runs need the cores. */
-    int address; /* Its agent's, for the other agents. 0 while it is out of a run that has a restarter. */
-    const char *library, *directory; /* On that host. The first is NULL if it is to run no routine. */
-    const char *built_library;       /* The same file, on this machine. */
-    const char *machine;             /* The same for hosts that have the same processors. */
-} ThHostSpec;
-
-typedef struct {
-    double latency, bandwidth; /* In seconds, and bytes a second. */
-} ThLinkSpeed;
-
-typedef struct {
-    ThLinkSpeed alone, contended;
-    bool is_measured;
-} ThLinkSpec;
-
-typedef struct {
-    int64_t calls;
-    double busy_seconds;
-} ThHostStatistics;
-
-typedef struct {
-    int host;
-    double lost, returned; /* In seconds from the start. The second is negative until it has. */
-} ThLoss;
-
-typedef struct {
-    double seconds;
-    int64_t calls;
-    int64_t bytes_between_hosts;
-    int n_running;
-    int n_hosts;
-    ThHostStatistics *hosts;
-    GArray *losses; /* Of ThLoss. */
-} ThStatistics;
-
-/* The coordinator's way to new hosts, after a loss. */
-typedef struct ThHostRestarter ThHostRestarter;
-struct ThHostRestarter {
-    /* Ends the link and all its hosts, and starts those that answer, setting their addresses. `is_absent`
-     * goes by host. The first host always starts, perhaps with the process that the local routines had
-     * before. */
-    ThLink *(*restart)(ThHostRestarter *restarter, const bool *is_absent, bool *has_local_process,
-                       GError **error);
-    /* Whether a host that is out of the run is worth trying again. Never waits. */
-    bool (*has_returned)(ThHostRestarter *restarter);
-};
-
-typedef struct {
-    const ThPlan *plan;
-
-    /* By arg. Scalar `in` args are parameters; the others that are read have an array. */
-    const ThValue *parameters;
-    ThArray *const *inputs;
-    const GPtrArray *setups; /* Of ThPackedCall, as the plan lists them. */
-
-    /* The link's peers are the hosts' agents. Host 0 is on the user's machine. */
-    ThLink *link;
-    const ThHostSpec *hosts;
-    int n_hosts;
-    bool serial;
-
-    double timeout;             /* In seconds, after which a silent host is lost; 0 for never. */
-    ThHostRestarter *restarter; /* Without one, a lost host fails the run. */
-    ThCheckpoint *checkpoint;   /* The run goes on from what it has loaded. It may be NULL. */
-    bool has_interval;          /* Snapshots are then this many seconds apart, whatever that costs. */
-    double interval;
-
-    const ThPolicy *policy;
-    ThCosts *costs;          /* The run adds what it learns. */
-    const ThLinkSpec *links; /* By sender and then receiver. */
-
-    /* Only for a scripted run: the time in nanoseconds, and whether each copy is to come from the original.
-     */
-    const int64_t *clock;
-    bool never_relays;
-
-    /* NULL for no trace. Its outputs and its end are left to the caller. */
-    ThTraceWriter *trace;
-    const char *program_text, *pool_text;
-    bool is_controlled; /* By commands on the standard input. This needs a trace. */
-
-    bool is_debugged;
-    /* Turns a worker's backtrace into lines to follow a message. */
-    char *(*explain_backtrace)(const char *library, const char *frames);
-    /* If set, every call keeps its inputs until it is done, and so works on copies of them. The call is
-     * NULL if they could not be fetched. */
-    void (*save_call)(const ThPackedCall *call, void *place);
-    void *place_for_call;
-
-    const volatile sig_atomic_t *interrupted;
-    void (*print)(int descriptor, const char *lines, size_t bytes, void *data);
-    void (*warn)(const char *message, void *data);
-    void (*progress)(const ThStatistics *statistics, void *data);
-    void *data;
-} ThRunOptions;
+#include "coordinator/status/options.h"
 
 typedef struct {
     GPtrArray *outputs; /* Of ThArray, row-major, by arg; NULL for an `in`. */

@@ -1,11 +1,12 @@
 #include "coordinator/scripted-run.h"
 
-#include "coordinator/run-private.h"
+#include "coordinator/layers.h"
+#include "coordinator/reports.h"
 
 typedef struct {
     ThStep step;
     ThRoutine routine;
-} Role;
+} Stub;
 
 struct ThScriptedRun {
     ThRun run;
@@ -13,7 +14,7 @@ struct ThScriptedRun {
     ThPlan plan;
     const ThScript *script;
     int n_submitted;
-    Role *roles;      /* By routine. */
+    Stub *stubs;      /* By routine. */
     ThEvent **ends;   /* By scripted task. */
     ThPiece **pieces; /* By the script's, like the next. */
     int *n_reads;
@@ -27,27 +28,25 @@ ThScriptedRun *th_scripted_run_new(const ThRunOptions *options, const ThScript *
     self->options = *options;
     self->options.plan = &self->plan;
     self->plan.has_local_calls = script->has_local_calls;
-    self->roles = g_new0(Role, script->n_routines + 1);
+    self->stubs = g_new0(Stub, script->n_routines + 1);
     self->ends = g_new0(ThEvent *, script->script_tasks->len);
     self->pieces = g_new0(ThPiece *, script->pieces->len);
     self->n_reads = g_new0(int, script->pieces->len);
     for (int i = 0; i <= script->n_routines; i++) {
-        self->roles[i].routine.number = i;
-        self->roles[i].step.routine = &self->roles[i].routine;
+        self->stubs[i].routine.number = i;
+        self->stubs[i].step.routine = &self->stubs[i].routine;
     }
     th_run_init(&self->run, &self->options);
-    self->run.start = *options->clock;
+    th_status_start(&self->run.status);
     for (int host = 0; host < options->n_hosts; host++)
-        self->run.host_states[host] = TH_HOST_READY;
+        th_hosts_note_ready(&self->run.hosts, host);
     return self;
 }
 
 void th_scripted_run_free(ThScriptedRun *self)
 {
     th_run_clear(&self->run);
-    g_free(self->run.statistics.hosts);
-    g_array_unref(self->run.statistics.losses);
-    g_free(self->roles);
+    g_free(self->stubs);
     g_free(self->ends);
     g_free(self->pieces);
     g_free(self->n_reads);
@@ -57,7 +56,7 @@ void th_scripted_run_free(ThScriptedRun *self)
 int th_scripted_run_next(const ThScriptedRun *self)
 {
     return self->n_submitted + 1 < (int)self->script->script_tasks->len &&
-                   self->run.events.n_pending < th_unfolder_window(&self->run)
+                   self->run.tasks.events.n_pending < th_unfolder_window(&self->run.unfolder)
                ? self->n_submitted
                : -1;
 }
@@ -93,15 +92,15 @@ static void pass_read(ThScriptedRun *self, ThTask *task, int operand, const ThSc
 
 static ThTask *draft(ThScriptedRun *self, const ThScriptTask *script_task, ThEvent *after)
 {
-    Role *role = &self->roles[script_task->routine];
+    Stub *stub = &self->stubs[script_task->routine];
     int n_operands = script_task[1].first_read - script_task->first_read, operand = 0;
 
     for (int piece = script_task->first_output; piece >= 0; piece = describe(self, piece)->next_output)
         n_operands++;
-    role->routine.local = script_task->kind == TH_SCRIPT_TASK_LOCAL_CALL;
-    ThTask *task =
-        th_task_new(&self->run, script_task->kind == TH_SCRIPT_TASK_BUILTIN ? TH_TASK_GATHER : TH_TASK_CALL,
-                    &(ThOrigin){.step = &role->step, .after = after}, n_operands);
+    stub->routine.local = script_task->kind == TH_SCRIPT_TASK_LOCAL_CALL;
+    ThTask *task = th_task_new(&self->run.tasks,
+                               script_task->kind == TH_SCRIPT_TASK_BUILTIN ? TH_TASK_GATHER : TH_TASK_CALL,
+                               &(ThOrigin){.step = &stub->step, .after = after}, n_operands);
 
     for (int read = script_task->first_read; read < script_task[1].first_read; read++)
         pass_read(self, task, operand++, &g_array_index(self->script->reads, ThScriptRead, read));
@@ -120,8 +119,9 @@ void th_scripted_run_submit(ThScriptedRun *self)
     ThJoin join = {0};
 
     for (int wait = script_task->first_wait; wait < script_task[1].first_wait; wait++)
-        th_join_add(&self->run.events, &join, self->ends[g_array_index(self->script->waits, int, wait)]);
-    self->ends[number] = th_join_seal(&self->run.events, &join);
+        th_join_add(&self->run.tasks.events, &join,
+                    self->ends[g_array_index(self->script->waits, int, wait)]);
+    self->ends[number] = th_join_seal(&self->run.tasks.events, &join);
     if (script_task->kind == TH_SCRIPT_TASK_INSTANT)
         return;
 
@@ -132,7 +132,7 @@ void th_scripted_run_submit(ThScriptedRun *self)
 
 void th_scripted_run_dispatch(ThScriptedRun *self)
 {
-    th_dispatch(&self->run);
+    th_dispatch(&self->run.dispatcher);
 }
 
 void th_scripted_run_hear(ThScriptedRun *self, int host, ThReader *reports)
@@ -142,15 +142,15 @@ void th_scripted_run_hear(ThScriptedRun *self, int host, ThReader *reports)
 
 int th_scripted_run_script_task_of(const ThScriptedRun *self, int64_t ticket)
 {
-    return (int)((const ThTask *)self->run.tasks->pdata[ticket])->mark - 1;
+    return (int)((const ThTask *)self->run.tasks.by_ticket->pdata[ticket])->mark - 1;
 }
 
 bool th_scripted_run_is_over(const ThScriptedRun *self)
 {
-    return self->n_submitted + 1 == (int)self->script->script_tasks->len && self->run.n_tasks == 0;
+    return self->n_submitted + 1 == (int)self->script->script_tasks->len && self->run.tasks.count == 0;
 }
 
 const ThStatistics *th_scripted_run_statistics(const ThScriptedRun *self)
 {
-    return &self->run.statistics;
+    return &self->run.hosts.statistics;
 }

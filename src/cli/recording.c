@@ -1,6 +1,7 @@
 #include "cli/recording.h"
 
 #include "cli/command.h"
+#include "coordinator/tracing/records.h"
 
 #include <glib/gi18n.h>
 
@@ -50,8 +51,7 @@ void th_recording_finish(ThTraceWriter *writer, const ThBindings *bindings, cons
             write_output(writer, bindings->plan->args[i].name, result->outputs->pdata[i],
                          failure ? NULL : bindings->outputs[i]);
     }
-    TH_TRACE(writer, TH_RECORD_END, failure ? failure->code : 0);
-    th_trace_put_string(writer, failure ? failure->message : NULL);
+    th_record_end(writer, failure ? failure->code : 0, failure ? failure->message : NULL);
     if (!th_trace_writer_close(writer, &error))
         fprintf(stderr, "%s\n", error->message);
 }

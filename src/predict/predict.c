@@ -191,20 +191,17 @@ static void begin_trace(ThSimulation *self)
     th_copy_program(self->writer, trace, pool_text);
     TH_TRACE(self->writer, TH_RECORD_PREDICTION, topology->shape, topology->dimensions);
     th_trace_put_string(self->writer, network);
-    for (int host = 0; host < self->scenario->n_hosts; host++) {
-        TH_TRACE(self->writer, TH_RECORD_HOST_READY, host, 0);
-        th_trace_put_string(self->writer, self->pool->hosts[host].architecture);
-    }
-    TH_TRACE(self->writer, TH_RECORD_START, trace->started_at);
+    for (int host = 0; host < self->scenario->n_hosts; host++)
+        th_record_host_ready(self->writer, host, 0, self->pool->hosts[host].architecture);
+    th_record_start(self->writer, trace->started_at);
     th_copy_blocks(self->writer, trace);
 }
 
 static void end_trace(const ThSimulation *self)
 {
-    TH_TRACE(self->writer, TH_RECORD_FINISHED, self->finish - TH_EPOCH);
+    th_record_finished(self->writer, self->finish - TH_EPOCH);
     th_copy_outputs(self->writer, self->recording->trace);
-    TH_TRACE(self->writer, TH_RECORD_END, 0);
-    th_trace_put_string(self->writer, NULL);
+    th_record_end(self->writer, 0, NULL);
 }
 
 static void rehearse(ThSimulation *self, ThPrediction *prediction)

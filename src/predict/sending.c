@@ -107,8 +107,8 @@ void th_sending_record(const ThSimulation *simulation, int64_t tag, int64_t depa
 {
     if (tag == 0)
         return;
-    TH_TRACE(simulation->writer, TH_RECORD_MOVED, tag - 1, departure - TH_EPOCH,
-             simulation->event_queue.now - TH_EPOCH);
+    th_record_moved(simulation->writer, tag - 1, departure - TH_EPOCH,
+                    simulation->event_queue.now - TH_EPOCH);
     if (via != TH_NONE)
         th_trace_put(simulation->writer, via);
 }

@@ -5,6 +5,7 @@
  *   sending.c  moves pieces between hosts, over network.c */
 #pragma once
 
+#include "coordinator/tracing/records.h"
 #include "predict/predict.h"
 
 /* A run starts at this time, since 0 stands for one that has not. */

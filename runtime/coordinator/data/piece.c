@@ -15,7 +15,7 @@ ThPiece *th_piece_new(ThPieceRegistry *registry, ThType type, const ThSpan *box,
         .registry = registry,
         .references = 1,
         .claims = 1,
-        .id = ++registry->last_id,
+        .id = th_new_piece_id(registry),
         .bytes = bytes,
         .type = type,
         .flags = flags,
@@ -204,6 +204,20 @@ ThPiece *th_piece_add_copy(ThPiece *piece, const ThSpan *box, int host)
 int64_t th_part_bytes(const ThPart *part)
 {
     return th_box_volume(part->box, th_piece_rank(part->piece)) * (int64_t)th_type_size(part->piece->type);
+}
+
+bool th_part_travels_inline(const ThPart *part)
+{
+    return th_piece_is_known(part->piece) &&
+           (part->piece->flags & TH_PIECE_UNIFORM || th_part_bytes(part) <= TH_INLINE_PART_BYTES);
+}
+
+int64_t th_part_missing_bytes(const ThPart *part, int host)
+{
+    if (part->piece->host == host || th_part_travels_inline(part) ||
+        th_piece_find_copy(part->piece, part->box, host))
+        return 0;
+    return th_part_bytes(part);
 }
 
 void th_parts_add(ThParts *parts, ThScratch *scratch, ThPiece *piece, const ThSpan *box)

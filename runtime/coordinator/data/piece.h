@@ -6,10 +6,8 @@
 #pragma once
 
 #include "base/box-tree.h"
-#include "base/host-set.h"
 #include "base/scratch.h"
-#include "coordinator/tracing/lineage.h"
-#include "protocol/wire.h"
+#include "coordinator/data/registry.h"
 
 /* Results of up to this many elements come back to the coordinator with the news of their call. */
 #define TH_SMALL_VOLUME 16
@@ -17,27 +15,15 @@
 /* From this size up, it matters how long a piece lives. */
 #define TH_LARGE_BYTES ((int64_t)64 * 1024)
 
+/* Known elements up to this size travel inside the job; more become a piece that later jobs can share. */
+#define TH_INLINE_PART_BYTES 4096
+
 #define TH_NO_HOST (-1)
+/* As a host: the coordinator itself. */
+#define TH_COORDINATOR TH_NO_HOST
 
 typedef struct ThTask ThTask;
 typedef struct ThPages ThPages;
-
-/* What a run's pieces have in common. */
-typedef struct {
-    ThWriter *orders;    /* By host. Add to them through th_orders_to(). */
-    ThHostSet addressed; /* All that may have some. */
-    int64_t last_id;
-    ThLineage *lineage; /* NULL unless tasks are being traced. */
-    /* Large pieces that no variable holds any more, but that tasks still need. */
-    int64_t orphan_bytes;
-    int n_orphans;
-} ThPieceRegistry;
-
-static inline ThWriter *th_orders_to(ThPieceRegistry *registry, int host)
-{
-    th_host_set_put(&registry->addressed, host, true);
-    return &registry->orders[host];
-}
 
 typedef enum {
     TH_PIECE_COLUMN_MAJOR = 1 << 0,
@@ -140,6 +126,9 @@ ThCopy *th_piece_find_alike(const ThPiece *piece, const ThSpan *box);
 ThPiece *th_piece_add_copy(ThPiece *piece, const ThSpan *box, int host);
 
 int64_t th_part_bytes(const ThPart *part);
+bool th_part_travels_inline(const ThPart *part);
+/* The bytes that would have to travel for the host to have this part. */
+int64_t th_part_missing_bytes(const ThPart *part, int host);
 
 /* The part claims the piece. */
 void th_parts_add(ThParts *parts, ThScratch *scratch, ThPiece *piece, const ThSpan *box);

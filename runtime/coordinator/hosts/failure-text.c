@@ -1,5 +1,7 @@
 /* A host's report of a failure, in words. */
-#include "coordinator/run-private.h"
+#include "coordinator/hosts/failure-text.h"
+
+#include "base/error.h"
 
 #include <glib/gi18n.h>
 
@@ -144,33 +146,32 @@ static char *describe_failure(const char *who, const char *host, ThCause cause, 
 }
 
 /* Takes over `what`. */
-static char *add_backtrace(const ThRun *run, int host, char *what, const char *frames)
+static char *add_backtrace(const ThRunOptions *options, int host, char *what, const char *frames)
 {
-    const char *library = run->options->hosts[host].built_library;
-    g_autofree char *where = frames[0] && library ? run->options->explain_backtrace(library, frames) : NULL;
+    const char *library = options->hosts[host].built_library;
+    g_autofree char *where = frames[0] && library ? options->explain_backtrace(library, frames) : NULL;
     g_autofree char *owned = what;
 
     return g_strconcat(owned, where, NULL);
 }
 
-char *th_describe_routine_failure(const ThRun *run, int host, const ThRoutine *routine, ThCause cause,
-                                  int64_t number, const char *text)
+char *th_describe_routine_failure(const ThRunOptions *options, int host, const ThRoutine *routine,
+                                  ThCause cause, int64_t number, const char *text)
 {
     g_autofree char *who = g_strdup_printf(_("routine '%s'"), routine->name);
 
-    return add_backtrace(run, host,
-                         describe_failure(who, run->options->hosts[host].name, cause, number, text),
+    return add_backtrace(options, host, describe_failure(who, options->hosts[host].name, cause, number, text),
                          cause == TH_CAUSE_ILLEGAL_ARGUMENT ? "" : text);
 }
 
-char *th_describe_failure(const ThRun *run, int host, const ThTask *task, ThCause cause, int64_t number,
-                          const char *text)
+char *th_describe_failure(const ThRunOptions *options, int host, const ThTask *task, ThCause cause,
+                          int64_t number, const char *text)
 {
-    const char *name = run->options->hosts[host].name;
+    const char *name = options->hosts[host].name;
 
     if (!task || task->kind != TH_TASK_CALL)
         return describe_failure(_("a worker"), name, cause, number, text);
     if (cause >= TH_CAUSE_OVERDUE)
-        return add_backtrace(run, host, describe_misconduct(task, name, cause, number), text);
-    return th_describe_routine_failure(run, host, task->origin.step->routine, cause, number, text);
+        return add_backtrace(options, host, describe_misconduct(task, name, cause, number), text);
+    return th_describe_routine_failure(options, host, task->origin.step->routine, cause, number, text);
 }

@@ -1,6 +1,8 @@
 /* The hosts on a run's link, from their agents' set-up to their stop or their loss. */
-#include "coordinator/run-private.h"
+#include "coordinator/hosts/hosts.h"
 
+#include "coordinator/hosts/liveness.h"
+#include "coordinator/hosts/orders.h"
 #include "protocol/pacing.h"
 
 #include <glib/gi18n.h>
@@ -9,28 +11,64 @@
 /* For those who watch the trace, or give commands. */
 #define TRACED_TICK_MILLISECONDS 20
 #define FIRST_PINGS 4
+#define PING_NANOSECONDS INT64_C(1000000000)
 /* After a failure, how long idle workers get to flush their files. */
 #define GRACE_NANOSECONDS INT64_C(2000000000)
 
-int th_run_count_workers(const ThRun *run, int host)
+void th_hosts_init(ThHosts *hosts, ThStatus *status, const ThTaskTable *tasks, ThHostHooks hooks)
 {
-    const ThRunOptions *options = run->options;
-    int slots = options->hosts[host].slots;
+    const ThRunOptions *options = status->options;
 
-    return slots + (slots == 0 || (host == 0 && !options->serial && options->plan->has_local_calls));
+    *hosts = (ThHosts){
+        .options = options,
+        .status = status,
+        .registry = tasks->registry,
+        .tracer = tasks->tracer,
+        .hooks = hooks,
+        .link = options->link,
+        .states = g_new0(ThHostState, options->n_hosts),
+        .statistics = {.n_hosts = options->n_hosts,
+                       .hosts = g_new0(ThHostStatistics, options->n_hosts),
+                       .losses = g_array_new(FALSE, FALSE, sizeof(ThLoss))},
+    };
+    for (int host = 0; host < options->n_hosts; host++)
+        hosts->n_slots += options->hosts[host].slots;
 }
 
-static ThLoss *find_open_loss(const ThRun *run, int host)
+void th_hosts_clear(ThHosts *hosts)
 {
-    for (guint i = 0; i < run->statistics.losses->len; i++) {
-        ThLoss *loss = &g_array_index(run->statistics.losses, ThLoss, i);
+    g_free(hosts->statistics.hosts);
+    g_array_unref(hosts->statistics.losses);
+    g_free(hosts->states);
+    th_writer_clear(&hosts->recipe);
+    th_writer_clear(&hosts->inputs);
+}
+
+void th_hosts_count_task(ThHosts *hosts, const ThTask *task, double seconds)
+{
+    hosts->statistics.hosts[task->host].busy_seconds += seconds;
+    hosts->statistics.hosts[task->host].calls += task->kind == TH_TASK_CALL;
+    hosts->statistics.calls += task->kind == TH_TASK_CALL;
+}
+
+void th_hosts_reset_calls(ThHosts *hosts, const int64_t *n_calls)
+{
+    hosts->statistics.calls = 0;
+    for (int host = 0; host < hosts->options->n_hosts; host++)
+        hosts->statistics.calls += hosts->statistics.hosts[host].calls = n_calls[host];
+}
+
+static ThLoss *find_open_loss(const ThHosts *hosts, int host)
+{
+    for (guint i = 0; i < hosts->statistics.losses->len; i++) {
+        ThLoss *loss = &g_array_index(hosts->statistics.losses, ThLoss, i);
         if (loss->host == host && loss->returned < 0)
             return loss;
     }
     return NULL;
 }
 
-static void note_loss(ThRun *run, int host, ThLossCause cause)
+static void note_loss(ThHosts *hosts, int host, ThLossCause cause)
 {
     static const char *const causes[] = {
         [TH_LOSS_CLOSED] = N_("its connection closed"),
@@ -38,60 +76,89 @@ static void note_loss(ThRun *run, int host, ThLossCause cause)
         [TH_LOSS_UNREACHABLE] = N_("another host cannot reach it"),
         [TH_LOSS_NO_START] = N_("it does not start again"),
     };
-    const char *name = run->options->hosts[host].name;
+    const char *name = hosts->options->hosts[host].name;
 
-    run->host_states[host] = TH_HOST_ABSENT;
-    if (find_open_loss(run, host))
+    hosts->states[host] = TH_HOST_ABSENT;
+    if (find_open_loss(hosts, host))
         return;
-    g_array_append_vals(run->statistics.losses, &(ThLoss){host, th_run_seconds(run), -1}, 1);
-    if (run->tracer)
-        th_tracer_lose_host(run, host);
-    if (run->options->restarter)
-        th_run_warn(run, _("host '%s' was lost: %s"), name, _(causes[cause]));
+    g_array_append_vals(hosts->statistics.losses, &(ThLoss){host, th_status_seconds(hosts->status), -1}, 1);
+    if (hosts->tracer)
+        th_tracer_lose_host(hosts->tracer, host);
+    if (hosts->options->restarter)
+        th_status_warn(hosts->status, _("host '%s' was lost: %s"), name, _(causes[cause]));
     else
-        th_run_fail(run, _("host '%s' was lost: %s"), name, _(causes[cause]));
+        th_status_fail(hosts->status, _("host '%s' was lost: %s"), name, _(causes[cause]));
 }
 
-void th_run_note_ready(ThRun *run, int host)
+void th_hosts_note_ready(ThHosts *hosts, int host)
 {
-    ThLoss *loss = find_open_loss(run, host);
+    ThLoss *loss = find_open_loss(hosts, host);
 
-    run->host_states[host] = TH_HOST_READY;
+    hosts->states[host] = TH_HOST_READY;
     if (!loss)
         return;
-    loss->returned = th_run_seconds(run);
-    th_run_warn(run, _("host '%s' is back, and is used again"), run->options->hosts[host].name);
+    loss->returned = th_status_seconds(hosts->status);
+    th_status_warn(hosts->status, _("host '%s' is back, and is used again"),
+                   hosts->options->hosts[host].name);
 }
 
-void th_run_lose_host(ThRun *run, int host, ThLossCause cause)
+void th_hosts_lose(ThHosts *hosts, int host, ThLossCause cause)
 {
-    if (run->host_states[host] > TH_HOST_READY)
+    if (hosts->states[host] > TH_HOST_READY)
         return;
-    if (cause != TH_LOSS_CLOSED && run->liveness)
-        th_pvm_link_cut(run->link, host);
-    note_loss(run, host, cause);
-    run->must_restart = true;
+    if (cause != TH_LOSS_CLOSED && hosts->liveness)
+        th_pvm_link_cut(hosts->link, host);
+    note_loss(hosts, host, cause);
+    th_status_ask_to_restart(hosts->status);
 }
 
 /* Without our daemon, libpvm gives up every route. */
-static void lose_link(ThRun *run)
+static void lose_link(ThHosts *hosts)
 {
-    th_run_lose_host(run, 0, TH_LOSS_CLOSED);
-    for (int host = 0; host < run->options->n_hosts; host++)
-        run->host_states[host] = MAX(run->host_states[host], TH_HOST_STOPPED);
-    run->must_restart = true;
+    th_hosts_lose(hosts, 0, TH_LOSS_CLOSED);
+    for (int host = 0; host < hosts->options->n_hosts; host++)
+        hosts->states[host] = MAX(hosts->states[host], TH_HOST_STOPPED);
+    th_status_ask_to_restart(hosts->status);
 }
 
-static int patience_of(const ThRun *run)
+/* Asks every host the time, to keep the trace's clocks aligned. */
+static void ping(ThHosts *hosts)
 {
-    int patience = run->tracer ? TRACED_TICK_MILLISECONDS : TICK_MILLISECONDS;
-    return run->liveness ? MIN(patience, (int)(run->options->timeout * 1000 / TH_BEATS_PER_TIMEOUT / 2))
-                         : patience;
+    hosts->last_ping = th_nanoseconds();
+    for (int host = 0; host < hosts->options->n_hosts; host++) {
+        ThWriter *orders = th_orders_to(hosts->registry, host);
+        if (hosts->states[host] != TH_HOST_READY)
+            continue;
+        th_put_receipt(orders, TH_ORDER_RECEIPT, &(ThReceipt){0, TH_COORDINATOR, th_nanoseconds()});
+        th_orders_send(hosts, host);
+        hosts->n_pings++;
+    }
 }
 
-void th_run_hear(ThRun *run, bool wait)
+void th_hosts_note_ping_answered(ThHosts *hosts)
 {
-    ThLink *link = run->link;
+    hosts->n_pings--;
+}
+
+void th_hosts_tick(ThHosts *hosts)
+{
+    int64_t now = th_nanoseconds();
+
+    hosts->hooks.tick(now, hosts->hooks.data);
+    if (hosts->tracer && th_tracer_tick(hosts->tracer, now) && now - hosts->last_ping > PING_NANOSECONDS)
+        ping(hosts);
+}
+
+static int patience_of(const ThHosts *hosts)
+{
+    int patience = hosts->tracer ? TRACED_TICK_MILLISECONDS : TICK_MILLISECONDS;
+    return hosts->liveness ? MIN(patience, (int)(hosts->options->timeout * 1000 / TH_BEATS_PER_TIMEOUT / 2))
+                           : patience;
+}
+
+void th_hosts_hear(ThHosts *hosts, bool wait)
+{
+    ThLink *link = hosts->link;
     ThLinkStatus status = TH_LINK_MESSAGE;
     int n_messages = 0;
     ThReader message;
@@ -99,91 +166,113 @@ void th_run_hear(ThRun *run, bool wait)
 
     while (n_messages < TH_MESSAGES_PER_TURN &&
            (status = link->receive(link, &host, &message)) == TH_LINK_MESSAGE) {
-        if (run->liveness)
-            th_liveness_hear(run->liveness, host);
-        if (run->host_states[host] != TH_HOST_ABSENT)
-            th_take_reports(run, host, &message);
+        if (hosts->liveness)
+            th_liveness_hear(hosts->liveness, host);
+        if (hosts->states[host] != TH_HOST_ABSENT)
+            hosts->hooks.message(host, &message, hosts->hooks.data);
         n_messages++;
     }
     if (status == TH_LINK_LOST && host < 0)
-        lose_link(run);
+        lose_link(hosts);
     else if (status == TH_LINK_LOST)
-        th_run_lose_host(run, host, TH_LOSS_CLOSED);
-    else if (status == TH_LINK_EMPTY && run->liveness)
-        th_liveness_judge(run->liveness);
+        th_hosts_lose(hosts, host, TH_LOSS_CLOSED);
+    else if (status == TH_LINK_EMPTY && hosts->liveness)
+        th_liveness_judge(hosts->liveness);
 
     if (wait && n_messages == 0 && status == TH_LINK_EMPTY) {
         struct pollfd descriptors[TH_MAX_LINK_DESCRIPTORS];
-        poll(descriptors, (nfds_t)link->descriptors(link, descriptors), patience_of(run));
+        poll(descriptors, (nfds_t)link->descriptors(link, descriptors), patience_of(hosts));
     }
-    th_run_tick(run);
+    th_hosts_tick(hosts);
 }
 
-static bool all_hosts_reach(const ThRun *run, ThHostState state)
+static bool all_hosts_reach(const ThHosts *hosts, ThHostState state)
 {
-    for (int host = 0; host < run->options->n_hosts; host++) {
-        if (run->host_states[host] < state)
+    for (int host = 0; host < hosts->options->n_hosts; host++) {
+        if (hosts->states[host] < state)
             return false;
     }
     return true;
 }
 
-static void align_clocks(ThRun *run)
+static void align_clocks(ThHosts *hosts)
 {
-    run->tracer->n_pings = 0;
-    for (int i = 0; i < FIRST_PINGS && th_run_goes_on(run); i++) {
-        th_tracer_ping(run);
-        while (th_run_goes_on(run) && run->tracer->n_pings > 0)
-            th_run_hear(run, true);
+    hosts->n_pings = 0;
+    for (int i = 0; i < FIRST_PINGS && th_status_goes_on(hosts->status); i++) {
+        ping(hosts);
+        while (th_status_goes_on(hosts->status) && hosts->n_pings > 0)
+            th_hosts_hear(hosts, true);
     }
 }
 
-void th_run_start_hosts(ThRun *run)
+void th_hosts_start(ThHosts *hosts)
 {
-    const ThRunOptions *options = run->options;
+    const ThRunOptions *options = hosts->options;
 
-    run->n_slots = 0;
+    hosts->n_slots = 0;
     if (options->timeout > 0)
-        run->liveness = th_liveness_new(run);
+        hosts->liveness = th_liveness_new(hosts);
     for (int host = 0; host < options->n_hosts; host++) {
         if (options->restarter && options->hosts[host].address == 0) {
-            note_loss(run, host, TH_LOSS_NO_START);
+            note_loss(hosts, host, TH_LOSS_NO_START);
             continue;
         }
-        run->host_states[host] = TH_HOST_STARTING;
-        run->n_slots += options->hosts[host].slots;
-        th_order_setup(run, host);
+        hosts->states[host] = TH_HOST_STARTING;
+        hosts->n_slots += options->hosts[host].slots;
+        th_order_setup(hosts, host);
     }
-    run->n_slots = MAX(run->n_slots, 1);
-    th_orders_flush(run);
-    while (th_run_goes_on(run) && !all_hosts_reach(run, TH_HOST_READY))
-        th_run_hear(run, true);
-    if (run->tracer)
-        align_clocks(run);
+    hosts->n_slots = MAX(hosts->n_slots, 1);
+    th_orders_flush(hosts);
+    while (th_status_goes_on(hosts->status) && !all_hosts_reach(hosts, TH_HOST_READY))
+        th_hosts_hear(hosts, true);
+    if (hosts->tracer)
+        align_clocks(hosts);
 }
 
-void th_run_leave_hosts(ThRun *run)
+static void leave(ThHosts *hosts)
 {
-    g_clear_pointer(&run->liveness, th_liveness_free);
-    run->link = NULL;
+    g_clear_pointer(&hosts->liveness, th_liveness_free);
+    hosts->link = NULL;
 }
 
-void th_run_stop_hosts(ThRun *run)
+bool th_hosts_restart(ThHosts *hosts, bool *has_local_process, GError **error)
+{
+    ThHostRestarter *restarter = hosts->options->restarter;
+    g_autofree bool *is_absent = g_new(bool, hosts->options->n_hosts);
+
+    for (int host = 0; host < hosts->options->n_hosts; host++) {
+        is_absent[host] = hosts->states[host] == TH_HOST_ABSENT;
+        hosts->states[host] = TH_HOST_STOPPED;
+    }
+    leave(hosts);
+    hosts->link = restarter->restart(restarter, is_absent, has_local_process, error);
+    th_hosts_tick(hosts);
+    return hosts->link != NULL;
+}
+
+bool th_hosts_note_stopped(ThHosts *hosts, int host)
+{
+    if (hosts->is_stopping)
+        hosts->states[host] = TH_HOST_STOPPED;
+    return hosts->is_stopping;
+}
+
+void th_hosts_stop(ThHosts *hosts)
 {
     int64_t deadline = th_nanoseconds() + GRACE_NANOSECONDS;
 
-    if (!run->link)
+    if (!hosts->link)
         return;
-    run->is_stopping = true;
-    for (int host = 0; host < run->options->n_hosts; host++) {
-        run->registry.orders[host].length = 0;
-        if (run->host_states[host] == TH_HOST_READY)
-            TH_PUT_RECORD(th_orders_to(&run->registry, host), TH_ORDER_STOP);
+    hosts->is_stopping = true;
+    for (int host = 0; host < hosts->options->n_hosts; host++) {
+        th_drop_orders(hosts->registry, host);
+        if (hosts->states[host] == TH_HOST_READY)
+            TH_PUT_RECORD(th_orders_to(hosts->registry, host), TH_ORDER_STOP);
         else
-            run->host_states[host] = MAX(run->host_states[host], TH_HOST_STOPPED);
+            hosts->states[host] = MAX(hosts->states[host], TH_HOST_STOPPED);
     }
-    th_orders_flush(run);
-    while (!all_hosts_reach(run, TH_HOST_STOPPED) && (!run->error || th_nanoseconds() < deadline))
-        th_run_hear(run, true);
-    th_run_leave_hosts(run);
+    th_orders_flush(hosts);
+    while (!all_hosts_reach(hosts, TH_HOST_STOPPED) && (!hosts->status->error || th_nanoseconds() < deadline))
+        th_hosts_hear(hosts, true);
+    leave(hosts);
 }

@@ -1,8 +1,8 @@
 /* Time is counted in steps of limited size, so a coordinator that was itself stopped, or blocked on its
  * output, does not take the hosts for silent. */
-#include "coordinator/run-private.h"
+#include "coordinator/hosts/liveness.h"
 
-#include "protocol/clock.h"
+#include "base/error.h"
 
 #include <stdatomic.h>
 
@@ -22,9 +22,9 @@ typedef struct {
 } Health;
 
 struct ThLiveness {
-    ThRun *run;
+    ThHosts *hosts;
     int64_t last_look;
-    Health *hosts;
+    Health *by_host;
 
     GThread *watchdog;
     GAsyncQueue *dismissal;
@@ -36,8 +36,8 @@ struct ThLiveness {
 static void *keep_watch(void *data)
 {
     ThLiveness *liveness = data;
-    ThLink *link = liveness->run->link;
-    guint64 beat = (guint64)(liveness->run->options->timeout * G_USEC_PER_SEC / TH_BEATS_PER_TIMEOUT);
+    ThLink *link = liveness->hosts->link;
+    guint64 beat = (guint64)(liveness->hosts->options->timeout * G_USEC_PER_SEC / TH_BEATS_PER_TIMEOUT);
     int64_t last = 0;
 
     for (int n_beats = 0; !g_async_queue_timeout_pop(liveness->dismissal, beat);) {
@@ -54,21 +54,21 @@ void th_liveness_send(ThLiveness *liveness, int host, ThWriter *orders)
 {
     atomic_store_explicit(&liveness->sending, ++liveness->n_sends * TH_MAX_HOSTS + host,
                           memory_order_relaxed);
-    th_link_flush(liveness->run->link, host, orders);
+    th_link_flush(liveness->hosts->link, host, orders);
     atomic_store_explicit(&liveness->sending, 0, memory_order_relaxed);
 }
 
-ThLiveness *th_liveness_new(ThRun *run)
+ThLiveness *th_liveness_new(ThHosts *hosts)
 {
     ThLiveness *liveness = g_new(ThLiveness, 1);
 
-    *liveness = (ThLiveness){run, th_nanoseconds(), g_new(Health, run->options->n_hosts),
+    *liveness = (ThLiveness){hosts, th_nanoseconds(), g_new(Health, hosts->options->n_hosts),
                              .dismissal = g_async_queue_new()};
-    for (int host = 0; host < run->options->n_hosts; host++)
-        liveness->hosts[host] = (Health){.limit = FIRST_ANSWER_LIMIT, .suspected_for = -1};
+    for (int host = 0; host < hosts->options->n_hosts; host++)
+        liveness->by_host[host] = (Health){.limit = FIRST_ANSWER_LIMIT, .suspected_for = -1};
     g_autoptr(GError) error = NULL;
     if (!(liveness->watchdog = th_thread_new("send-watchdog", keep_watch, liveness, &error)))
-        th_run_fail(run, "%s", error->message);
+        th_status_fail(hosts->status, "%s", error->message);
     return liveness;
 }
 
@@ -77,34 +77,34 @@ void th_liveness_free(ThLiveness *liveness)
     g_async_queue_push(liveness->dismissal, liveness);
     g_clear_pointer(&liveness->watchdog, g_thread_join);
     g_async_queue_unref(liveness->dismissal);
-    g_free(liveness->hosts);
+    g_free(liveness->by_host);
     g_free(liveness);
 }
 
 void th_liveness_hear(ThLiveness *liveness, int host)
 {
-    liveness->hosts[host].silence = 0;
-    liveness->hosts[host].limit = SILENCE_LIMIT;
+    liveness->by_host[host].silence = 0;
+    liveness->by_host[host].limit = SILENCE_LIMIT;
 }
 
 void th_liveness_excuse(ThLiveness *liveness, int host)
 {
-    liveness->hosts[host].limit = MEETING_LIMIT;
+    liveness->by_host[host].limit = MEETING_LIMIT;
 }
 
 void th_liveness_suspect(ThLiveness *liveness, int witness, int host)
 {
-    if (liveness->hosts[host].suspected_for >= 0)
+    if (liveness->by_host[host].suspected_for >= 0)
         return;
-    liveness->hosts[host].witness = witness;
-    liveness->hosts[host].suspected_for = 0;
+    liveness->by_host[host].witness = witness;
+    liveness->by_host[host].suspected_for = 0;
 }
 
 void th_liveness_judge(ThLiveness *liveness)
 {
-    ThRun *run = liveness->run;
+    ThHosts *hosts = liveness->hosts;
     int64_t now = th_nanoseconds();
-    double step = (double)(now - liveness->last_look) * 1e-9 / run->options->timeout;
+    double step = (double)(now - liveness->last_look) * 1e-9 / hosts->options->timeout;
 
     if (step < LONGEST_STEP / 4)
         return;
@@ -113,21 +113,21 @@ void th_liveness_judge(ThLiveness *liveness)
 
     /* A host that falls silent in the moment of opening its routes holds up all the others. The last is then
      * taken for the cause. */
-    for (int host = run->options->n_hosts - 1; host >= 0; host--) {
-        Health *health = &liveness->hosts[host];
-        if (run->host_states[host] > TH_HOST_READY)
+    for (int host = hosts->options->n_hosts - 1; host >= 0; host--) {
+        Health *health = &liveness->by_host[host];
+        if (hosts->states[host] > TH_HOST_READY)
             continue;
         health->silence += step;
         health->suspected_for += health->suspected_for >= 0 ? step : 0;
         if (health->silence > health->limit) {
-            th_run_lose_host(run, host, TH_LOSS_SILENT);
+            th_hosts_lose(hosts, host, TH_LOSS_SILENT);
             return;
         }
         /* Both ends of a broken route are alive, and one must go. The user's machine cannot. */
         if (health->suspected_for > HEARING &&
-            (health->silence < HEARING || run->host_states[host] == TH_HOST_STARTING)) {
+            (health->silence < HEARING || hosts->states[host] == TH_HOST_STARTING)) {
             health->suspected_for = -1;
-            th_run_lose_host(run, host > 0 ? host : health->witness, TH_LOSS_UNREACHABLE);
+            th_hosts_lose(hosts, host > 0 ? host : health->witness, TH_LOSS_UNREACHABLE);
         }
     }
 }

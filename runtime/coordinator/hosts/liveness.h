@@ -2,12 +2,10 @@
  * code, so a busy host beats as steadily as an idle one. */
 #pragma once
 
-#include "coordinator/tasks/task.h"
-
-typedef struct ThLiveness ThLiveness;
+#include "coordinator/hosts/hosts.h"
 
 /* For the run's link, which must outlast it. */
-ThLiveness *th_liveness_new(ThRun *run);
+ThLiveness *th_liveness_new(ThHosts *hosts);
 void th_liveness_free(ThLiveness *liveness);
 
 void th_liveness_hear(ThLiveness *liveness, int host);

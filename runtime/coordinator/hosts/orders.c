@@ -1,30 +1,33 @@
 /* Writing a task as a job for its host. */
-#include "coordinator/run-private.h"
+#include "coordinator/hosts/orders.h"
+
+#include "coordinator/hosts/liveness.h"
+#include "coordinator/hosts/transfers.h"
 
 #include <math.h>
 
-void th_orders_send(ThRun *run, int host)
+void th_orders_send(ThHosts *hosts, int host)
 {
-    ThWriter *orders = &run->registry.orders[host];
+    ThWriter *orders = &hosts->registry->orders[host];
 
-    if (run->host_states[host] > TH_HOST_READY)
+    if (hosts->states[host] > TH_HOST_READY)
         orders->length = 0;
-    else if (run->liveness)
-        th_liveness_send(run->liveness, host, orders);
+    else if (hosts->liveness)
+        th_liveness_send(hosts->liveness, host, orders);
     else
-        th_link_flush(run->link, host, orders);
+        th_link_flush(hosts->link, host, orders);
 }
 
-void th_orders_send_beyond(ThRun *run, int host, size_t bytes)
+void th_orders_send_beyond(ThHosts *hosts, int host, size_t bytes)
 {
-    if (run->registry.orders[host].length * sizeof(int64_t) > bytes)
-        th_orders_send(run, host);
+    if (hosts->registry->orders[host].length * sizeof(int64_t) > bytes)
+        th_orders_send(hosts, host);
 }
 
-void th_orders_flush(ThRun *run)
+void th_orders_flush(ThHosts *hosts)
 {
-    while (run->registry.addressed.count > 0)
-        th_orders_send_beyond(run, th_host_set_pop(&run->registry.addressed), 0);
+    while (hosts->registry->addressed.count > 0)
+        th_orders_send_beyond(hosts, th_host_set_pop(&hosts->registry->addressed), 0);
 }
 
 /* Of the hosts before `end` that are on the same machine as this one. */
@@ -69,14 +72,14 @@ static void put_setups(ThWriter *orders, const GPtrArray *setups)
     th_writer_clear(&message);
 }
 
-void th_order_setup(ThRun *run, int host)
+void th_order_setup(ThHosts *hosts, int host)
 {
-    const ThRunOptions *options = run->options;
+    const ThRunOptions *options = hosts->options;
     const ThHostSpec *spec = &options->hosts[host];
-    ThWriter *orders = th_orders_to(&run->registry, host);
+    ThWriter *orders = th_orders_to(hosts->registry, host);
 
-    TH_PUT_RECORD(orders, TH_ORDER_SETUP, host, spec->slots, th_run_count_workers(run, host) > spec->slots,
-                  spec->shares_cores);
+    TH_PUT_RECORD(orders, TH_ORDER_SETUP, host, spec->slots,
+                  th_count_workers(hosts->options, host) > spec->slots, spec->shares_cores);
     TH_PUT(orders, count_slots_beside(options, host, host),
            count_slots_beside(options, host, options->n_hosts));
     TH_PUT(orders, options->serial, options->trace != NULL, options->is_debugged,
@@ -111,9 +114,10 @@ static void put_kept_view(ThWriter *recipe, const ThOperand *operand, const ThVi
     }
 }
 
-static void put_inline_part(const ThTask *task, const ThOperand *operand, const ThPart *part, int64_t offset)
+static void put_inline_part(ThHosts *hosts, const ThTask *task, const ThOperand *operand, const ThPart *part,
+                            int64_t offset)
 {
-    ThWriter *recipe = &task->run->dispatcher.recipe;
+    ThWriter *recipe = &hosts->recipe;
     const ThPiece *piece = part->piece;
     bool uniform = piece->flags & TH_PIECE_UNIFORM;
     size_t size = th_type_size(piece->type);
@@ -128,32 +132,33 @@ static void put_inline_part(const ThTask *task, const ThOperand *operand, const 
         return;
     }
     th_view_copy(th_put_blob(recipe, (size_t)th_part_bytes(part)), sent.strides, from, &view, size);
-    int64_t tag = th_count_transfer(task, part, piece->origin);
+    int64_t tag = th_count_transfer(hosts, task, part, piece->origin);
     if (tag != 0)
-        th_put_receipt(th_orders_to(&task->run->registry, task->host), TH_ORDER_RECEIPT,
-                       &(ThReceipt){tag, TH_COORDINATOR, th_run_now(task->run), true});
+        th_put_receipt(th_orders_to(hosts->registry, task->host), TH_ORDER_RECEIPT,
+                       &(ThReceipt){tag, TH_COORDINATOR, th_status_now(hosts->status), true});
 }
 
-static void put_part(const ThTask *task, const ThOperand *operand, const ThPart *part, int64_t offset)
+static void put_part(ThHosts *hosts, const ThTask *task, const ThOperand *operand, const ThPart *part,
+                     int64_t offset)
 {
-    ThDispatcher *dispatcher = &task->run->dispatcher;
-    const ThPiece *piece = part->piece->host == task->host ? part->piece : th_transfer_part(task, part);
-    int64_t input = (int64_t)dispatcher->inputs.length;
+    const ThPiece *piece =
+        part->piece->host == task->host ? part->piece : th_transfer_part(hosts, task, part);
+    int64_t input = (int64_t)hosts->inputs.length;
     ThView view;
 
-    th_put(&dispatcher->inputs, piece->id);
+    th_put(&hosts->inputs, piece->id);
     if (th_box_volume(part->box, operand->rank) == 1) {
-        TH_PUT(&dispatcher->recipe, input, th_piece_offset(piece, part->box), offset, 0);
+        TH_PUT(&hosts->recipe, input, th_piece_offset(piece, part->box), offset, 0);
         return;
     }
     int64_t source_offset = th_piece_view(piece, part->box, &view);
-    TH_PUT(&dispatcher->recipe, input, source_offset, offset);
-    put_kept_view(&dispatcher->recipe, operand, &view);
+    TH_PUT(&hosts->recipe, input, source_offset, offset);
+    put_kept_view(&hosts->recipe, operand, &view);
 }
 
-static void put_operand(const ThTask *task, const ThOperand *operand, int output)
+static void put_operand(ThHosts *hosts, const ThTask *task, const ThOperand *operand, int output)
 {
-    ThWriter *recipe = &task->run->dispatcher.recipe;
+    ThWriter *recipe = &hosts->recipe;
 
     if (!operand->box) {
         bool is_result =
@@ -178,7 +183,7 @@ static void put_operand(const ThTask *task, const ThOperand *operand, int output
     ThView dense = th_box_view(operand->box, operand->rank, operand->column_major);
     for (const ThPart *part = operand->parts.first; part; part = part->next) {
         int64_t offset = th_box_offset(operand->box, part->box, dense.strides, operand->rank);
-        (th_part_travels_inline(part) ? put_inline_part : put_part)(task, operand, part, offset);
+        (th_part_travels_inline(part) ? put_inline_part : put_part)(hosts, task, operand, part, offset);
     }
 }
 
@@ -191,21 +196,21 @@ static int operation_of(const ThTask *task)
     return task->kind == TH_TASK_CALL ? task->origin.step->routine->number : builtin_tasks[task->kind];
 }
 
-void th_order_job(ThTask *task, ThLane lane)
+void th_order_job(ThHosts *hosts, ThTask *task, ThLane lane)
 {
-    ThWriter *recipe = &task->run->dispatcher.recipe;
-    ThWriter *inputs = &task->run->dispatcher.inputs;
-    ThWriter *orders = th_orders_to(&task->run->registry, task->host);
+    ThWriter *recipe = &hosts->recipe;
+    ThWriter *inputs = &hosts->inputs;
+    ThWriter *orders = th_orders_to(hosts->registry, task->host);
     int n_outputs = 0;
 
     /* The recipe comes first, because writing it may add orders of its own. */
     recipe->length = inputs->length = 0;
     TH_PUT(recipe, operation_of(task), task->n_operands);
     for (int i = 0; i < task->n_operands; i++)
-        put_operand(task, &task->operands[i], task->operands[i].output ? n_outputs++ : -1);
+        put_operand(hosts, task, &task->operands[i], task->operands[i].output ? n_outputs++ : -1);
 
     TH_PUT_RECORD(orders, TH_ORDER_JOB, task->ticket, task->by_priority.key, lane,
-                  task->run->control ? task->origin.step->number : 0, (int64_t)inputs->length);
+                  hosts->options->is_controlled ? task->origin.step->number : 0, (int64_t)inputs->length);
     for (size_t i = 0; i < inputs->length; i++)
         th_put(orders, inputs->words[i]);
     th_put(orders, n_outputs);

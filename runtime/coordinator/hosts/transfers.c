@@ -1,6 +1,8 @@
 /* Bringing operands to the host that needs them. What many hosts read spreads along a tree: a host that has a
  * copy, or is to get one, passes it on. */
-#include "coordinator/run-private.h"
+#include "coordinator/hosts/transfers.h"
+
+#include "coordinator/hosts/orders.h"
 
 /* A large part is passed on as it arrives, so a deep tree costs little; a small one waits for each hop. */
 #define LARGE_FAN_OUT 2
@@ -10,51 +12,37 @@
 #define SMALL_TREE_TOP 20
 #define MOST_HOLDERS 32
 
-bool th_part_travels_inline(const ThPart *part)
-{
-    return th_piece_is_known(part->piece) &&
-           (part->piece->flags & TH_PIECE_UNIFORM || th_part_bytes(part) <= TH_INLINE_PART_BYTES);
-}
-
-int64_t th_part_missing_bytes(const ThPart *part, int host)
-{
-    if (part->piece->host == host || th_part_travels_inline(part) ||
-        th_piece_find_copy(part->piece, part->box, host))
-        return 0;
-    return th_part_bytes(part);
-}
-
-int64_t th_count_transfer(const ThTask *task, const ThPart *part, int from)
+int64_t th_count_transfer(ThHosts *hosts, const ThTask *task, const ThPart *part, int from)
 {
     if (from == task->host)
         return 0;
-    task->run->statistics.bytes_between_hosts += th_part_bytes(part);
-    return task->run->tracer ? th_tracer_transfer(task, part, from) : 0;
+    hosts->statistics.bytes_between_hosts += th_part_bytes(part);
+    return hosts->tracer ? th_tracer_transfer(task, part, from) : 0;
 }
 
-static void upload(ThRun *run, const ThPiece *piece, const ThPiece *copy, int64_t tag)
+static void upload(ThHosts *hosts, const ThPiece *piece, const ThPiece *copy, int64_t tag)
 {
-    ThReceipt receipt = {tag, TH_COORDINATOR, th_run_now(run)};
+    ThReceipt receipt = {tag, TH_COORDINATOR, th_status_now(hosts->status)};
     ThView view;
     size_t offset = (size_t)th_piece_view_as_stored(piece, copy->box, &view) * th_type_size(piece->type);
 
     for (int64_t sent = 0; sent < th_view_count(&view);) {
-        sent = th_put_data(th_orders_to(&run->registry, copy->host), TH_ORDER_DATA, copy->id, piece->type,
+        sent = th_put_data(th_orders_to(hosts->registry, copy->host), TH_ORDER_DATA, copy->id, piece->type,
                            (const char *)piece->storage + offset, &view, sent, receipt);
-        th_orders_send_beyond(run, copy->host, TH_CHUNK_BYTES);
+        th_orders_send_beyond(hosts, copy->host, TH_CHUNK_BYTES);
     }
 }
 
-void th_upload_piece(ThRun *run, ThPiece *piece, int host)
+void th_upload_piece(ThHosts *hosts, ThPiece *piece, int host)
 {
     piece->host = piece->origin = host;
-    upload(run, piece, piece, 0);
+    upload(hosts, piece, piece, 0);
 }
 
-static void order_transfer(ThRun *run, const ThPiece *source, const ThSpan *box, int to, int64_t id,
+static void order_transfer(ThHosts *hosts, const ThPiece *source, const ThSpan *box, int to, int64_t id,
                            int64_t priority, int64_t tag)
 {
-    ThWriter *orders = th_orders_to(&run->registry, source->host);
+    ThWriter *orders = th_orders_to(hosts->registry, source->host);
     ThView view;
     int64_t offset = th_piece_view_as_stored(source, box, &view);
 
@@ -65,14 +53,14 @@ static void order_transfer(ThRun *run, const ThPiece *source, const ThSpan *box,
     orders->words[length_at] = (int64_t)((orders->length - length_at - 1) * sizeof(int64_t));
 }
 
-void th_download_piece(ThRun *run, const ThPiece *piece, const ThSpan *box, int64_t id)
+void th_download_piece(ThHosts *hosts, const ThPiece *piece, const ThSpan *box, int64_t id)
 {
-    order_transfer(run, piece, box, TH_COORDINATOR, id, 0, 0);
+    order_transfer(hosts, piece, box, TH_COORDINATOR, id, 0, 0);
 }
 
-static double seconds_to_send(const ThRun *run, int from, int to, int64_t bytes)
+static double seconds_to_send(const ThHosts *hosts, int from, int to, int64_t bytes)
 {
-    const ThLinkSpeed *speed = &run->options->links[from * run->options->n_hosts + to].alone;
+    const ThLinkSpeed *speed = &hosts->options->links[from * hosts->options->n_hosts + to].alone;
     return speed->latency + (double)bytes / speed->bandwidth;
 }
 
@@ -97,7 +85,7 @@ static int find_holders(const ThPart *part, const ThPiece **holders)
 }
 
 /* Of those that hold the part and may send it once more, the nearest to the root, and then the quickest. */
-static const ThPiece *choose_source(const ThRun *run, const ThPart *part, int to)
+static const ThPiece *choose_source(const ThHosts *hosts, const ThPart *part, int to)
 {
     const ThPiece *holders[MOST_HOLDERS], *best = part->piece;
     const ThCopy *same = th_piece_find_alike(part->piece, part->box);
@@ -115,7 +103,7 @@ static const ThPiece *choose_source(const ThRun *run, const ThPart *part, int to
         guint n_sent = 0;
         for (int other = 1; other < n_holders; other++)
             n_sent += holders[other]->origin == from;
-        double seconds = (n_sent + 1) * seconds_to_send(run, from, to, bytes);
+        double seconds = (n_sent + 1) * seconds_to_send(hosts, from, to, bytes);
         if (n_sent < fan_out && (least == G_MAXDOUBLE || holders[i]->hops < best->hops ||
                                  (holders[i]->hops == best->hops && seconds < least))) {
             best = holders[i];
@@ -125,27 +113,26 @@ static const ThPiece *choose_source(const ThRun *run, const ThPart *part, int to
     return best;
 }
 
-const ThPiece *th_transfer_part(const ThTask *task, const ThPart *part)
+const ThPiece *th_transfer_part(ThHosts *hosts, const ThTask *task, const ThPart *part)
 {
-    ThRun *run = task->run;
     ThPiece *piece = part->piece;
     ThPiece *copy = th_piece_find_copy(piece, part->box, task->host);
 
     if (copy)
         return copy;
-    const ThPiece *source = piece->copies.root && piece->origin != task->host && !run->options->never_relays
-                                ? choose_source(run, part, task->host)
+    const ThPiece *source = piece->copies.root && piece->origin != task->host && !hosts->options->never_relays
+                                ? choose_source(hosts, part, task->host)
                                 : piece;
 
     copy = th_piece_add_copy(piece, part->box, task->host);
     copy->origin = source == piece ? piece->origin : source->host;
     copy->hops = source->hops + (copy->origin != copy->host);
-    int64_t tag = th_count_transfer(task, part, copy->origin);
+    int64_t tag = th_count_transfer(hosts, task, part, copy->origin);
     if (source->host == TH_NO_HOST) {
-        upload(run, source, copy, tag);
+        upload(hosts, source, copy, tag);
     } else {
-        TH_PUT_RECORD(th_orders_to(&run->registry, copy->host), TH_ORDER_EXPECT, copy->id, copy->bytes);
-        order_transfer(run, source, copy->box, copy->host, copy->id, task->by_priority.key, tag);
+        TH_PUT_RECORD(th_orders_to(hosts->registry, copy->host), TH_ORDER_EXPECT, copy->id, copy->bytes);
+        order_transfer(hosts, source, copy->box, copy->host, copy->id, task->by_priority.key, tag);
     }
     return copy;
 }

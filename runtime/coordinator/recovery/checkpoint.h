@@ -19,7 +19,7 @@ typedef struct {
     char *changed_input; /* Of the build, if that is what makes the sources other ones. */
 } ThSaved;
 
-typedef struct {
+typedef struct ThCheckpoint {
     char *directory; /* NULL if it is only to outlast hosts, and not this process. */
     int lock;
     char **identity;

@@ -1,23 +1,27 @@
 /* Fetching what a failed call was given. Its inputs lie on hosts whose workers may all be busy, so they come
  * as a checkpoint's pieces do: from the agents, through a state file. */
-#include "coordinator/recovery/recovery.h"
+#include "coordinator/recovery/failed-call.h"
 
-static void fetch_inputs(ThRun *run, const ThTask *task, ThStateFile *state_file)
+#include "coordinator/hosts/orders.h"
+#include "coordinator/recovery/checkpoint.h"
+
+static void fetch_inputs(ThPieceSaver *saver, const ThTask *task, ThStateFile *state_file)
 {
-    ThPendingEntry *filing = th_filing_new(run, state_file, TH_ENTRY_CALL);
-    int64_t n_filed = 0;
+    ThPendingEntry *entry = th_pending_entry_new(saver, state_file, TH_ENTRY_CALL);
+    int64_t n_appended = 0;
 
-    filing->tally = &n_filed;
+    entry->tally = &n_appended;
     for (const ThOperand *operand = task->operands; operand < task->operands + task->n_operands; operand++) {
         TH_FOR_PARTS (part, operand)
-            th_filing_put(run, filing, part->piece, part->box);
+            th_pending_entry_put(entry, part->piece, part->box);
     }
-    th_filing_close(run, filing);
-    while (n_filed == 0 && state_file->error == 0 && !run->must_restart && !*run->options->interrupted) {
-        th_orders_flush(run);
-        th_run_hear(run, true);
+    th_pending_entry_close(entry);
+    while (n_appended == 0 && state_file->error == 0 && !task->table->status->must_restart &&
+           !*task->table->options->interrupted) {
+        th_orders_flush(saver->hosts);
+        th_hosts_hear(saver->hosts, true);
     }
-    th_filings_abandon(run);
+    th_piece_saver_abandon(saver);
 }
 
 static void lay_parts(ThArray *array, const ThOperand *operand, const ThStateFileReader *state_file,
@@ -63,7 +67,7 @@ static ThArray *assemble(const ThOperand *operand, const ThDeclaration *arg,
 
 static void save(const ThTask *task, const ThStateFileReader *state_file, ThReader *fields)
 {
-    const ThRunOptions *options = task->run->options;
+    const ThRunOptions *options = task->table->options;
     const ThRoutine *routine = task->origin.step->routine;
     g_autofree char *node = th_step_describe(task->origin.step, task->origin.indices);
     g_autoptr(ThPackedCall) call = th_packed_call_new(routine, node);
@@ -77,22 +81,20 @@ static void save(const ThTask *task, const ThStateFileReader *state_file, ThRead
     options->save_call(fields->bad ? NULL : call, options->place_for_call);
 }
 
-void th_salvage_call(ThRun *run, const ThTask *task)
+void th_save_failed_call(ThPieceSaver *saver, const ThTask *task)
 {
     g_autoptr(ThCheckpoint) scratch = th_checkpoint_new_private();
     ThStateFileReader state_file;
     ThEntryKind kind = TH_ENTRY_HEAD;
     ThReader fields;
 
-    if (!run->recovery)
-        run->recovery = th_recovery_new(run);
-    fetch_inputs(run, task, scratch->state_file);
+    fetch_inputs(saver, task, scratch->state_file);
     bool is_there = th_state_file_read(&state_file, scratch->state_file->file, false);
     while (is_there && kind != TH_ENTRY_CALL)
         is_there = th_state_file_next(&state_file, &kind, &fields);
     if (is_there)
         save(task, &state_file, &fields);
     else
-        run->options->save_call(NULL, run->options->place_for_call);
+        task->table->options->save_call(NULL, task->table->options->place_for_call);
     th_state_file_reader_clear(&state_file);
 }

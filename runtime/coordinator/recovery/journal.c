@@ -1,6 +1,6 @@
 /* A call is known by its step and its indices, and those of the nodes that called its graph, which are the
  * same however the run is scheduled. */
-#include "coordinator/recovery/recovery.h"
+#include "coordinator/recovery/journal.h"
 
 #include <glib/gi18n.h>
 
@@ -10,6 +10,18 @@
 #define RATIO_PER_SLOT 10
 #define ENTRY_SECONDS 20e-6
 #define STATE_FILE_BYTES_PER_SECOND 300e6
+
+void th_journal_init(ThJournal *journal, ThStatus *status, ThPieceSaver *saver, ThCheckpoint *checkpoint)
+{
+    *journal =
+        (ThJournal){status, saver, checkpoint, .saved_calls = g_new0(int64_t, status->options->n_hosts)};
+}
+
+void th_journal_clear(ThJournal *journal)
+{
+    g_free(journal->saved_calls);
+    th_writer_clear(&journal->key);
+}
 
 static void put_step(ThWriter *key, const ThStep *step, const int64_t *indices)
 {
@@ -30,21 +42,21 @@ static void put_key(ThWriter *writer, const ThTask *task)
 }
 
 /* It lasts until the next. */
-static const int64_t *key_of(const ThTask *task)
+static const int64_t *key_of(ThJournal *journal, const ThTask *task)
 {
-    ThWriter *key = &task->run->recovery->key;
+    ThWriter *key = &journal->key;
 
     key->length = 0;
     put_key(key, task);
     return key->words;
 }
 
-static ThPendingEntry *start_entry(const ThTask *task, ThEntryKind kind)
+static ThPendingEntry *start_entry(ThJournal *journal, const ThTask *task, ThEntryKind kind)
 {
-    ThPendingEntry *filing = th_filing_new(task->run, task->run->recovery->checkpoint->state_file, kind);
+    ThPendingEntry *entry = th_pending_entry_new(journal->saver, journal->checkpoint->state_file, kind);
 
-    put_key(&filing->fields, task);
-    return filing;
+    put_key(&entry->fields, task);
+    return entry;
 }
 
 char *th_journal_describe(const ThPlan *plan, const int64_t *key)
@@ -55,19 +67,19 @@ char *th_journal_describe(const ThPlan *plan, const int64_t *key)
     return step && key[0] >= 1 + step->owner->depth ? th_step_describe(step, key + 1) : NULL;
 }
 
-void th_journal_consult(ThTask *task)
+void th_journal_consult(ThJournal *journal, ThTask *task)
 {
-    const ThSaved *saved = task->run->recovery->checkpoint->saved;
+    const ThSaved *saved = journal->checkpoint->saved;
 
     if (saved && g_hash_table_size(saved->calls) > 0)
-        task->here = g_hash_table_contains(saved->calls, key_of(task));
+        task->here = g_hash_table_contains(saved->calls, key_of(journal, task));
     task->is_journalled = !task->here && task->origin.step->routine->local;
 }
 
-char *th_journal_replay(ThTask *task)
+char *th_journal_replay(ThJournal *journal, ThTask *task)
 {
-    const ThSaved *saved = task->run->recovery->checkpoint->saved;
-    const int64_t *key = key_of(task);
+    const ThSaved *saved = journal->checkpoint->saved;
+    const int64_t *key = key_of(journal, task);
     ThReader outputs = *(ThReader *)g_hash_table_lookup(saved->calls, key);
 
     g_hash_table_remove(saved->calls, key);
@@ -84,19 +96,19 @@ char *th_journal_replay(ThTask *task)
     return NULL;
 }
 
-void th_journal_check(ThRun *run)
+void th_journal_check(ThJournal *journal)
 {
-    const ThCheckpoint *checkpoint = run->recovery->checkpoint;
-    ThJournal *journal = &run->recovery->journal;
+    const ThCheckpoint *checkpoint = journal->checkpoint;
 
     if (checkpoint->state_file->error == 0)
         return;
     const char *cause = g_strerror(checkpoint->state_file->error);
     if (checkpoint->directory)
-        th_run_fail(run, _("cannot write the checkpoint in %s: %s"), checkpoint->directory, cause);
+        th_status_fail(journal->status, _("cannot write the checkpoint in %s: %s"), checkpoint->directory,
+                       cause);
     else if (!journal->has_warned)
-        th_run_warn(run, _("the run cannot save its work in %s, for when a host is lost: %s"),
-                    th_checkpoint_place(checkpoint), cause);
+        th_status_warn(journal->status, _("the run cannot save its work in %s, for when a host is lost: %s"),
+                       th_checkpoint_place(checkpoint), cause);
     journal->has_warned = true;
 }
 
@@ -114,49 +126,43 @@ static void keep(ThPiece *piece)
     piece->claims++;
 }
 
-ThTask *th_journal_next_local(ThRun *run)
+bool th_journal_begin_local(ThJournal *journal, ThTask *task)
 {
-    ThJournal *journal = &run->recovery->journal;
-
-    if (journal->sent || !journal->ready.head)
-        return NULL;
-    th_filing_close(run, start_entry(journal->ready.head->data, TH_ENTRY_BEGUN));
-    th_journal_check(run);
-    if (run->error)
-        return NULL;
-    journal->sent = g_queue_pop_head_link(&journal->ready)->data;
+    if (journal->sent)
+        return false;
+    th_pending_entry_close(start_entry(journal, task, TH_ENTRY_BEGUN));
+    th_journal_check(journal);
+    if (journal->status->error)
+        return false;
+    journal->sent = task;
     journal->is_reported = false;
     journal->n_begun++;
     for_each_output(journal->sent, keep);
-    return journal->sent;
+    return true;
 }
 
-void th_journal_withdrawn(ThRun *run)
+void th_journal_withdrawn(ThJournal *journal)
 {
-    ThJournal *journal = &run->recovery->journal;
-
     if (!journal->sent || journal->is_reported)
         return;
-    th_state_file_append(run->recovery->checkpoint->state_file, TH_ENTRY_BEGUN,
-                         &(ThWriter){(int64_t[]){0}, 1});
+    th_state_file_append(journal->checkpoint->state_file, TH_ENTRY_BEGUN, &(ThWriter){(int64_t[]){0}, 1});
     for_each_output(g_steal_pointer(&journal->sent), th_piece_unclaim);
     journal->n_begun--;
 }
 
-static void finish_local(ThRun *run)
+static void finish_local(void *data)
 {
-    ThJournal *journal = &run->recovery->journal;
+    ThJournal *journal = data;
 
-    journal->is_incomplete |= run->recovery->checkpoint->state_file->error != 0;
-    run->n_journalled--;
+    journal->is_incomplete |= journal->checkpoint->state_file->error != 0;
     th_task_done(g_steal_pointer(&journal->sent));
 }
 
 /* It must come after its producers, and none of its outputs may have given way to a later call's. */
-static bool is_worth_keeping(const ThTask *task, double seconds)
+static bool is_worth_keeping(const ThJournal *journal, const ThTask *task, double seconds)
 {
-    const ThRunOptions *options = task->run->options;
-    double ratio = MAX(LEAST_RATIO, RATIO_PER_SLOT * task->run->n_slots), bytes = 0;
+    const ThRunOptions *options = task->table->options;
+    double ratio = MAX(LEAST_RATIO, RATIO_PER_SLOT * journal->saver->hosts->n_slots), bytes = 0;
 
     if (seconds < ratio * ENTRY_SECONDS || task->n_unmade > 0)
         return false;
@@ -168,37 +174,36 @@ static bool is_worth_keeping(const ThTask *task, double seconds)
     }
     double bandwidth = options->links[(size_t)task->host * options->n_hosts].alone.bandwidth;
     return seconds >= ratio * (ENTRY_SECONDS + bytes / MIN(bandwidth, STATE_FILE_BYTES_PER_SECOND)) &&
-           task->run->recovery->checkpoint->state_file->error == 0;
+           journal->checkpoint->state_file->error == 0;
 }
 
-void th_journal_finish(ThTask *task, double seconds)
+void th_journal_finish(ThJournal *journal, ThTask *task, double seconds)
 {
-    ThRun *run = task->run;
-    ThRecovery *recovery = run->recovery;
     bool is_journalled = task->is_journalled;
 
-    recovery->n_calls++;
-    recovery->busy_seconds += seconds;
-    if (!is_journalled && !is_worth_keeping(task, seconds)) {
-        recovery->unsaved_seconds += seconds;
+    journal->n_calls++;
+    journal->busy_seconds += seconds;
+    if (!is_journalled && !is_worth_keeping(journal, task, seconds)) {
+        journal->unsaved_seconds += seconds;
         th_task_done(task);
         return;
     }
 
-    ThPendingEntry *filing = start_entry(task, TH_ENTRY_CALL);
+    ThPendingEntry *entry = start_entry(journal, task, TH_ENTRY_CALL);
     for (int i = 0; i < task->n_operands; i++) {
         const ThPiece *output = task->operands[i].output;
         if (output)
-            th_filing_put(run, filing, output, output->box);
+            th_pending_entry_put(entry, output, output->box);
     }
-    filing->tally = &recovery->saved_calls[task->host];
-    recovery->n_vain_losses = 0;
+    entry->tally = &journal->saved_calls[task->host];
+    journal->n_vain_losses = 0;
     if (is_journalled) {
         for_each_output(task, th_piece_unclaim);
-        recovery->journal.is_reported = true;
-        filing->filed = finish_local;
+        journal->is_reported = true;
+        entry->appended = finish_local;
+        entry->data = journal;
     }
-    th_filing_close(run, filing);
+    th_pending_entry_close(entry);
     if (!is_journalled)
         th_task_done(task);
 }

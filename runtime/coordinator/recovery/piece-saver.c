@@ -1,4 +1,6 @@
-#include "coordinator/recovery/recovery.h"
+#include "coordinator/recovery/piece-saver.h"
+
+#include "coordinator/hosts/transfers.h"
 
 /* Fewer bytes than this stand in the entry itself. */
 #define INLINE_BYTES 512
@@ -7,40 +9,53 @@ typedef struct {
     int64_t id;
     int host;
     ThStateEntry array;
-    ThPendingEntry *filing;
+    ThPendingEntry *entry;
 } Fetch;
 
-ThPendingEntry *th_filing_new(ThRun *run, ThStateFile *state_file, ThEntryKind kind)
+void th_piece_saver_init(ThPieceSaver *saver, ThHosts *hosts)
 {
-    ThPendingEntry *filing = g_new(ThPendingEntry, 1);
-
-    *filing = (ThPendingEntry){{filing}, state_file, kind, .n_missing = 1};
-    g_queue_push_tail_link(&run->recovery->filings, &filing->link);
-    return filing;
+    *saver =
+        (ThPieceSaver){hosts, .fetches = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free)};
 }
 
-static void free_filing(ThRun *run, ThPendingEntry *filing)
+void th_piece_saver_clear(ThPieceSaver *saver)
 {
-    g_queue_unlink(&run->recovery->filings, &filing->link);
-    th_writer_clear(&filing->fields);
-    g_free(filing);
+    th_piece_saver_abandon(saver);
+    g_hash_table_unref(saver->fetches);
 }
 
-void th_filing_close(ThRun *run, ThPendingEntry *filing)
+ThPendingEntry *th_pending_entry_new(ThPieceSaver *saver, ThStateFile *state_file, ThEntryKind kind)
 {
-    void (*filed)(ThRun *) = filing->filed;
+    ThPendingEntry *entry = g_new(ThPendingEntry, 1);
 
-    if (--filing->n_missing > 0)
+    *entry = (ThPendingEntry){{entry}, saver, state_file, kind, .n_missing = 1};
+    g_queue_push_tail_link(&saver->pending, &entry->link);
+    return entry;
+}
+
+static void free_entry(ThPendingEntry *entry)
+{
+    g_queue_unlink(&entry->saver->pending, &entry->link);
+    th_writer_clear(&entry->fields);
+    g_free(entry);
+}
+
+void th_pending_entry_close(ThPendingEntry *entry)
+{
+    void (*appended)(void *) = entry->appended;
+    void *data = entry->data;
+
+    if (--entry->n_missing > 0)
         return;
-    th_state_file_append(filing->state_file, filing->kind, &filing->fields);
-    if (filing->tally && filing->state_file->error == 0)
-        ++*filing->tally;
-    free_filing(run, filing);
-    if (filed)
-        filed(run);
+    th_state_file_append(entry->state_file, entry->kind, &entry->fields);
+    if (entry->tally && entry->state_file->error == 0)
+        ++*entry->tally;
+    free_entry(entry);
+    if (appended)
+        appended(data);
 }
 
-static void put_known(ThPendingEntry *filing, const ThPiece *piece, const ThSpan *box)
+static void put_known(ThPendingEntry *entry, const ThPiece *piece, const ThSpan *box)
 {
     ThView view;
     size_t size = th_type_size(piece->type);
@@ -49,15 +64,15 @@ static void put_known(ThPendingEntry *filing, const ThPiece *piece, const ThSpan
     int64_t total = piece->flags & TH_PIECE_UNIFORM ? 1 : th_view_count(&view);
 
     if (total * (int64_t)size <= INLINE_BYTES) {
-        th_put(&filing->fields, 0);
-        th_view_pack(th_put_blob(&filing->fields, (size_t)total * size), from, &view, size, 0, total);
+        th_put(&entry->fields, 0);
+        th_view_pack(th_put_blob(&entry->fields, (size_t)total * size), from, &view, size, 0, total);
         return;
     }
 
     int64_t per_chunk = MIN(total, TH_CHUNK_BYTES / (int64_t)size);
     g_autofree void *chunk = g_malloc((size_t)per_chunk * size);
-    ThStateEntry array = th_state_file_begin(filing->state_file, TH_ENTRY_ARRAY, total * (int64_t)size);
-    th_put(&filing->fields, array.start);
+    ThStateEntry array = th_state_file_begin(entry->state_file, TH_ENTRY_ARRAY, total * (int64_t)size);
+    th_put(&entry->fields, array.start);
     for (int64_t first = 0; first < total; first += per_chunk) {
         int64_t count = MIN(per_chunk, total - first);
         th_view_pack(chunk, from, &view, size, first, count);
@@ -65,24 +80,25 @@ static void put_known(ThPendingEntry *filing, const ThPiece *piece, const ThSpan
     }
 }
 
-void th_filing_put(ThRun *run, ThPendingEntry *filing, const ThPiece *piece, const ThSpan *box)
+void th_pending_entry_put(ThPendingEntry *entry, const ThPiece *piece, const ThSpan *box)
 {
     if (th_piece_is_known(piece)) {
-        put_known(filing, piece, box);
+        put_known(entry, piece, box);
         return;
     }
 
+    ThPieceSaver *saver = entry->saver;
     Fetch *fetch = g_new(Fetch, 1);
     int64_t bytes = th_box_volume(box, th_piece_rank(piece)) * (int64_t)th_type_size(piece->type);
-    *fetch = (Fetch){++run->registry.last_id, piece->host,
-                     th_state_file_begin(filing->state_file, TH_ENTRY_ARRAY, bytes), filing};
-    g_hash_table_insert(run->recovery->fetches, &fetch->id, fetch);
-    th_put(&filing->fields, fetch->array.start);
-    filing->n_missing++;
-    th_download_piece(run, piece, box, fetch->id);
+    *fetch = (Fetch){th_new_piece_id(saver->hosts->registry), piece->host,
+                     th_state_file_begin(entry->state_file, TH_ENTRY_ARRAY, bytes), entry};
+    g_hash_table_insert(saver->fetches, &fetch->id, fetch);
+    th_put(&entry->fields, fetch->array.start);
+    entry->n_missing++;
+    th_download_piece(saver->hosts, piece, box, fetch->id);
 }
 
-void th_filing_take_data(ThRun *run, int host, ThReader *message)
+void th_piece_saver_take_data(ThPieceSaver *saver, int host, ThReader *message)
 {
     int64_t id = th_get(message);
     ThType type = (ThType)th_get_below(message, TH_N_TYPES);
@@ -90,9 +106,9 @@ void th_filing_take_data(ThRun *run, int host, ThReader *message)
     int64_t offset = th_get(message);
     size_t bytes;
     void *chunk = (void *)th_get_blob(message, &bytes);
-    Fetch *fetch = g_hash_table_lookup(run->recovery->fetches, &id);
+    Fetch *fetch = g_hash_table_lookup(saver->fetches, &id);
 
-    /* Its filing has been abandoned. */
+    /* Its entry has been abandoned. */
     if (!fetch)
         return;
     if (message->bad || fetch->host != host || total != fetch->array.bytes || offset != fetch->array.filled ||
@@ -105,9 +121,9 @@ void th_filing_take_data(ThRun *run, int host, ThReader *message)
     if (!th_state_file_fill(&fetch->array, chunk, bytes))
         return;
 
-    ThPendingEntry *filing = fetch->filing;
-    g_hash_table_remove(run->recovery->fetches, &id);
-    th_filing_close(run, filing);
+    ThPendingEntry *entry = fetch->entry;
+    g_hash_table_remove(saver->fetches, &id);
+    th_pending_entry_close(entry);
 }
 
 static gboolean abandon_fetch(void *id, void *fetch, void *unused)
@@ -116,9 +132,9 @@ static gboolean abandon_fetch(void *id, void *fetch, void *unused)
     return TRUE;
 }
 
-void th_filings_abandon(ThRun *run)
+void th_piece_saver_abandon(ThPieceSaver *saver)
 {
-    g_hash_table_foreach_remove(run->recovery->fetches, abandon_fetch, NULL);
-    while (run->recovery->filings.head)
-        free_filing(run, run->recovery->filings.head->data);
+    g_hash_table_foreach_remove(saver->fetches, abandon_fetch, NULL);
+    while (saver->pending.head)
+        free_entry(saver->pending.head->data);
 }

@@ -1,5 +1,8 @@
 #include "coordinator/recovery/recovery.h"
 
+#include "coordinator/hosts/orders.h"
+#include "coordinator/recovery/snapshot.h"
+
 #include <glib/gi18n.h>
 
 /* Snapshots are this many times their cost apart, which with the journal's keeps the total under 5%. */
@@ -20,166 +23,150 @@
 #define TASKS_PER_SLOT_WORTH_A_HOST 4
 #define MOST_VAIN_LOSSES 12
 
-static void announce_resumption(ThRun *run, const ThSaved *saved)
+static void announce_resumption(ThRecovery *recovery, const ThSaved *saved)
 {
-    g_autofree char *call = saved->cut_off ? th_journal_describe(run->options->plan, saved->cut_off) : NULL;
+    g_autofree char *call =
+        saved->cut_off ? th_journal_describe(recovery->options->plan, saved->cut_off) : NULL;
     g_autofree char *change = th_checkpoint_describe_change(saved);
 
     if (saved->is_finished && saved->results.next)
-        th_run_warn(run, _("the checkpoint is of a run that has finished; remove it to start anew"));
+        th_status_warn(recovery->status,
+                       _("the checkpoint is of a run that has finished; remove it to start anew"));
     else if (saved->is_finished)
-        th_run_warn(run,
-                    _("the checkpoint is of a run that has finished, but lacks its results, so its quick "
-                      "calls will run again; if what they read has changed, remove it and start anew"));
+        th_status_warn(recovery->status,
+                       _("the checkpoint is of a run that has finished, but lacks its results, so its quick "
+                         "calls will run again; if what they read has changed, remove it and start anew"));
     if (saved->has_other_sources)
-        th_run_warn(run,
-                    _("the sources have changed since the checkpoint%s; if calls that had finished would now "
-                      "give other results, remove it and start anew"),
-                    change);
+        th_status_warn(
+            recovery->status,
+            _("the sources have changed since the checkpoint%s; if calls that had finished would now "
+              "give other results, remove it and start anew"),
+            change);
     if (saved->reader.is_damaged)
-        th_run_warn(run, _("the end of the checkpoint is damaged, so the calls that it held will run again"));
+        th_status_warn(recovery->status,
+                       _("the end of the checkpoint is damaged, so the calls that it held will run again"));
     if (call)
-        th_run_warn(run, _("the local call of %s was cut off, and will run again"), call);
+        th_status_warn(recovery->status, _("the local call of %s was cut off, and will run again"), call);
 }
 
-ThRecovery *th_recovery_new(ThRun *run)
+static double least_interval(const ThRecovery *recovery)
 {
-    ThRecovery *recovery = g_new0(ThRecovery, 1);
-
-    recovery->checkpoint = run->options->checkpoint ? run->options->checkpoint : th_checkpoint_new_private();
-    recovery->saved_calls = g_new0(int64_t, run->options->n_hosts);
-    recovery->fetches = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
-    if (recovery->checkpoint->saved)
-        announce_resumption(run, recovery->checkpoint->saved);
-    return recovery;
-}
-
-void th_recovery_free(ThRun *run)
-{
-    th_filings_abandon(run);
-    g_hash_table_unref(run->recovery->fetches);
-    g_free(run->recovery->saved_calls);
-    th_writer_clear(&run->recovery->key);
-    if (!run->options->checkpoint)
-        th_checkpoint_free(run->recovery->checkpoint);
-    g_clear_pointer(&run->recovery, g_free);
-}
-
-static double least_interval(const ThRun *run)
-{
-    if (run->options->has_interval)
-        return MIN(run->options->interval, LEAST_INTERVAL);
-    return run->options->timeout > 0 ? MIN(run->options->timeout / 5, LEAST_INTERVAL) : LEAST_INTERVAL;
+    if (recovery->options->has_interval)
+        return MIN(recovery->options->interval, LEAST_INTERVAL);
+    return recovery->options->timeout > 0 ? MIN(recovery->options->timeout / 5, LEAST_INTERVAL)
+                                          : LEAST_INTERVAL;
 }
 
 static void start_stretch(ThRecovery *recovery, double now)
 {
     recovery->timing.start = now;
-    recovery->timing.start_busy = recovery->busy_seconds;
+    recovery->timing.start_busy = recovery->journal.busy_seconds;
 }
 
 /* Sizing the state takes a walk through it, which is itself to cost little. */
-static bool is_snapshot_due(ThRun *run, double now)
+static bool is_snapshot_due(ThRecovery *recovery, double now)
 {
-    ThSnapshotTiming *timing = &run->recovery->timing;
+    ThSnapshotTiming *timing = &recovery->timing;
 
-    if (run->options->has_interval)
-        return now - timing->start >= run->options->interval;
-    if (now - timing->start < MAX(least_interval(run), SECONDS_PER_COST * timing->cost))
+    if (recovery->options->has_interval)
+        return now - timing->start >= recovery->options->interval;
+    if (now - timing->start < MAX(least_interval(recovery), SECONDS_PER_COST * timing->cost))
         return false;
-    double growth = (double)MAX(th_snapshot_bytes(run) - timing->bytes, 0);
-    timing->next_look += (th_run_seconds(run) - now) * SECONDS_PER_COST * LOOKS_PER_INTERVAL;
+    double growth = (double)MAX(th_snapshot_bytes(recovery->unfolder) - timing->bytes, 0);
+    timing->next_look += (th_status_seconds(recovery->status) - now) * SECONDS_PER_COST * LOOKS_PER_INTERVAL;
     return now - timing->start >= SECONDS_PER_COST * (timing->cost + growth / BYTES_PER_SECOND);
 }
 
 /* A snapshot would drop the journal, so it waits until all of that has been replayed. */
-static void consider_snapshot(ThRun *run, double now)
+static void consider_snapshot(ThRecovery *recovery, double now)
 {
-    ThRecovery *recovery = run->recovery;
     const ThSaved *saved = recovery->checkpoint->saved;
 
-    if (run->unfolder.is_paused || run->unfolder.finished || (saved && g_hash_table_size(saved->calls) > 0) ||
-        !(recovery->awaits_host || is_snapshot_due(run, now)))
+    if (recovery->unfolder->is_paused || recovery->unfolder->finished ||
+        (saved && g_hash_table_size(saved->calls) > 0) ||
+        !(recovery->awaits_host || is_snapshot_due(recovery, now)))
         return;
     recovery->timing.busy_slots =
-        (recovery->busy_seconds - recovery->timing.start_busy) / (now - recovery->timing.start);
-    run->unfolder.is_paused = true;
+        (recovery->journal.busy_seconds - recovery->timing.start_busy) / (now - recovery->timing.start);
+    th_unfolder_pause(recovery->unfolder, true);
     start_stretch(recovery, now);
 }
 
 /* A host can join only a new PVM. That starts after the next snapshot or, if the journal has most of the work
  * and the snapshot is slow to come, as soon as the calls in hand are done. */
-static void consider_return(ThRun *run)
+static void consider_return(ThRecovery *recovery)
 {
-    ThRecovery *recovery = run->recovery;
-    ThHostRestarter *restarter = run->options->restarter;
+    ThHostRestarter *restarter = recovery->options->restarter;
 
-    if (run->unfolder.finished && run->n_tasks <= TASKS_PER_SLOT_WORTH_A_HOST * run->n_slots)
+    if (recovery->unfolder->finished &&
+        recovery->tasks->count <= TASKS_PER_SLOT_WORTH_A_HOST * recovery->hosts->n_slots)
         return;
-    if (recovery->awaits_host)
-        run->dispatcher.is_closed |= recovery->unsaved_seconds <= SHARE_TO_REDO * recovery->busy_seconds;
-    else
+    if (!recovery->awaits_host)
         recovery->awaits_host = restarter->has_returned(restarter);
+    else if (recovery->journal.unsaved_seconds <= SHARE_TO_REDO * recovery->journal.busy_seconds)
+        th_dispatcher_close(recovery->dispatcher);
 }
 
-static void sync_journal(ThRun *run, double now)
+static void sync_journal(ThRecovery *recovery, double now)
 {
-    ThSnapshotTiming *timing = &run->recovery->timing;
+    ThSnapshotTiming *timing = &recovery->timing;
 
     if (now < timing->next_sync)
         return;
-    th_state_file_sync(run->recovery->checkpoint->state_file);
-    timing->next_sync = now + MAX(LEAST_INTERVAL, (th_run_seconds(run) - now) * SECONDS_PER_COST * 2);
+    th_state_file_sync(recovery->checkpoint->state_file);
+    timing->next_sync =
+        now + MAX(LEAST_INTERVAL, (th_status_seconds(recovery->status) - now) * SECONDS_PER_COST * 2);
 }
 
-static void look_ahead(ThRun *run)
+static void look_ahead(ThRecovery *recovery)
 {
-    double now = th_run_seconds(run);
+    double now = th_status_seconds(recovery->status);
 
-    run->recovery->timing.next_look = now + least_interval(run) / LOOKS_PER_INTERVAL;
-    if (run->options->restarter && !run->recovery->journal.is_incomplete)
-        consider_return(run);
-    consider_snapshot(run, now);
-    if (run->recovery->timing.start_busy < run->recovery->busy_seconds)
-        sync_journal(run, th_run_seconds(run));
-    th_journal_check(run);
+    recovery->timing.next_look = now + least_interval(recovery) / LOOKS_PER_INTERVAL;
+    if (recovery->options->restarter && !recovery->journal.is_incomplete)
+        consider_return(recovery);
+    consider_snapshot(recovery, now);
+    if (recovery->timing.start_busy < recovery->journal.busy_seconds)
+        sync_journal(recovery, th_status_seconds(recovery->status));
+    th_journal_check(&recovery->journal);
 }
 
 /* Its cost is the time that it took, less what the calls of the drain would have taken anyway. */
-static void take_snapshot(ThRun *run)
+static void take_snapshot(ThRecovery *recovery)
 {
-    ThRecovery *recovery = run->recovery;
     ThSnapshotTiming *timing = &recovery->timing;
-    double drain = th_run_seconds(run) - timing->start;
-    double useful =
-        timing->busy_slots > 0 ? (recovery->busy_seconds - timing->start_busy) / timing->busy_slots : drain;
+    double drain = th_status_seconds(recovery->status) - timing->start;
+    double useful = timing->busy_slots > 0
+                        ? (recovery->journal.busy_seconds - timing->start_busy) / timing->busy_slots
+                        : drain;
     ThStateFile *draft = th_checkpoint_draft(recovery->checkpoint);
-    ThPendingEntry *filing = th_filing_new(run, draft, TH_ENTRY_SNAPSHOT);
+    ThPendingEntry *entry = th_pending_entry_new(recovery->saver, draft, TH_ENTRY_SNAPSHOT);
 
-    th_snapshot_write(run, filing);
-    th_filing_close(run, filing);
-    th_orders_flush(run);
-    while (recovery->filings.head && th_run_goes_on(run))
-        th_run_hear(run, true);
-    if (recovery->filings.head) {
-        th_filings_abandon(run);
+    th_snapshot_write(recovery->unfolder, entry);
+    th_pending_entry_close(entry);
+    th_orders_flush(recovery->hosts);
+    while (recovery->saver->pending.head && th_status_goes_on(recovery->status))
+        th_hosts_hear(recovery->hosts, true);
+    if (recovery->saver->pending.head) {
+        th_piece_saver_abandon(recovery->saver);
         th_checkpoint_discard(recovery->checkpoint, draft);
         return;
     }
 
     int64_t bytes = draft->end;
     int error = th_checkpoint_commit(recovery->checkpoint, draft);
-    double now = th_run_seconds(run);
+    double now = th_status_seconds(recovery->status);
     if (error == 0) {
-        recovery->unsaved_seconds = recovery->n_vain_losses = 0;
+        recovery->journal.unsaved_seconds = recovery->journal.n_vain_losses = 0;
         recovery->journal.is_incomplete = false;
-        run->must_restart |= recovery->awaits_host;
+        if (recovery->awaits_host)
+            th_status_ask_to_restart(recovery->status);
         timing->bytes = bytes;
-        for (int host = 0; host < run->options->n_hosts; host++)
-            recovery->saved_calls[host] = run->statistics.hosts[host].calls;
+        for (int host = 0; host < recovery->options->n_hosts; host++)
+            recovery->journal.saved_calls[host] = recovery->hosts->statistics.hosts[host].calls;
     } else {
-        th_run_warn(run, _("the run goes on, but cannot save its state in %s: %s"),
-                    th_checkpoint_place(recovery->checkpoint), g_strerror(error));
+        th_status_warn(recovery->status, _("the run goes on, but cannot save its state in %s: %s"),
+                       th_checkpoint_place(recovery->checkpoint), g_strerror(error));
         recovery->awaits_host = false;
         timing->next_look = now + MAX(now, LEAST_SECONDS_AFTER_FAILURE);
     }
@@ -187,129 +174,152 @@ static void take_snapshot(ThRun *run)
     start_stretch(recovery, now);
 }
 
-int th_recovery_window(const ThRun *run)
+/* The most events that the unfolding may have pending. */
+static int choose_window(const ThRecovery *recovery)
 {
-    double calls_per_second = (double)run->recovery->n_calls / MAX(run->recovery->busy_seconds, 1e-9);
+    double calls_per_second = (double)recovery->journal.n_calls / MAX(recovery->journal.busy_seconds, 1e-9);
 
-    if (run->options->has_interval)
-        return (int)CLAMP(run->options->interval * calls_per_second * run->n_slots, 2 * run->n_slots,
-                          G_MAXINT);
-    return (int)CLAMP(WINDOW_SECONDS * calls_per_second * run->n_slots,
-                      LEAST_WINDOW + LEAST_WINDOW_PER_SLOT * run->n_slots, G_MAXINT);
+    if (recovery->options->has_interval)
+        return (int)CLAMP(recovery->options->interval * calls_per_second * recovery->hosts->n_slots,
+                          2 * recovery->hosts->n_slots, G_MAXINT);
+    return (int)CLAMP(WINDOW_SECONDS * calls_per_second * recovery->hosts->n_slots,
+                      LEAST_WINDOW + LEAST_WINDOW_PER_SLOT * recovery->hosts->n_slots, G_MAXINT);
 }
 
-bool th_recovery_tend(ThRun *run)
+ThRecovery *th_recovery_new(ThUnfolder *unfolder, ThDispatcher *dispatcher, ThPieceSaver *saver)
 {
-    ThRecovery *recovery = run->recovery;
-    int window = th_recovery_window(run);
-    bool has_grown =
-        window > run->unfolder.most_pending && run->events.n_pending >= run->unfolder.most_pending;
+    const ThRunOptions *options = unfolder->options;
+    ThRecovery *recovery = g_new(ThRecovery, 1);
 
-    run->unfolder.most_pending = window;
-    if (run->dispatcher.now >= recovery->timing.next_look)
-        look_ahead(run);
-    if (recovery->filings.head)
+    *recovery = (ThRecovery){
+        options,         unfolder->tasks->status,
+        unfolder->tasks, unfolder->hosts,
+        dispatcher,      unfolder,
+        saver,           options->checkpoint ? options->checkpoint : th_checkpoint_new_private()};
+    th_journal_init(&recovery->journal, recovery->status, saver, recovery->checkpoint);
+    th_unfolder_limit_window(unfolder, choose_window(recovery));
+    if (recovery->checkpoint->saved)
+        announce_resumption(recovery, recovery->checkpoint->saved);
+    return recovery;
+}
+
+void th_recovery_free(ThRecovery *recovery)
+{
+    th_piece_saver_abandon(recovery->saver);
+    th_journal_clear(&recovery->journal);
+    if (!recovery->options->checkpoint)
+        th_checkpoint_free(recovery->checkpoint);
+    g_free(recovery);
+}
+
+bool th_recovery_restore(ThRecovery *recovery)
+{
+    const ThSaved *saved = recovery->checkpoint->saved;
+
+    if (!saved || !saved->snapshot.next)
+        return false;
+    if (!th_snapshot_restore(recovery->unfolder, saved))
+        th_status_fail(recovery->status, _("the checkpoint does not fit the program"));
+    return true;
+}
+
+bool th_recovery_advance(ThRecovery *recovery)
+{
+    int window = choose_window(recovery);
+    bool has_grown = window > recovery->unfolder->most_pending &&
+                     recovery->tasks->events.n_pending >= recovery->unfolder->most_pending;
+
+    th_unfolder_limit_window(recovery->unfolder, window);
+    if (recovery->dispatcher->now >= recovery->timing.next_look)
+        look_ahead(recovery);
+    if (recovery->saver->pending.head)
         return has_grown;
-    if (run->unfolder.is_paused && run->n_tasks == 0 && run->failures->len == 0) {
-        take_snapshot(run);
-        run->unfolder.is_paused = false;
+    if (recovery->unfolder->is_paused && recovery->tasks->count == 0 && recovery->tasks->failures->len == 0) {
+        take_snapshot(recovery);
+        th_unfolder_pause(recovery->unfolder, false);
         return true;
     }
-    run->must_restart |= run->dispatcher.is_closed && run->statistics.n_running == 0;
+    if (recovery->dispatcher->is_closed && recovery->dispatcher->n_running == 0)
+        th_status_ask_to_restart(recovery->status);
     return has_grown;
 }
 
-void th_recovery_wind_up(ThRun *run)
+void th_recovery_wind_up(ThRecovery *recovery)
 {
-    const ThJournal *journal = &run->recovery->journal;
+    const ThJournal *journal = &recovery->journal;
 
-    while (journal->sent && journal->is_reported && run->host_states[0] == TH_HOST_READY) {
-        th_orders_flush(run);
-        th_run_hear(run, true);
+    while (journal->sent && journal->is_reported && recovery->hosts->states[0] == TH_HOST_READY) {
+        th_orders_flush(recovery->hosts);
+        th_hosts_hear(recovery->hosts, true);
     }
 }
 
 /* A local call must not run twice, so one that has started is seen to its end. */
-static void settle_local_call(ThRun *run)
+static void settle_local_call(ThRecovery *recovery)
 {
-    const ThJournal *journal = &run->recovery->journal;
+    const ThJournal *journal = &recovery->journal;
 
     if (!journal->sent)
         return;
-    TH_PUT_RECORD(th_orders_to(&run->registry, 0), TH_ORDER_WITHDRAW);
-    while (journal->sent && !run->error && run->host_states[0] == TH_HOST_READY) {
-        th_orders_flush(run);
-        th_run_hear(run, true);
+    TH_PUT_RECORD(th_orders_to(recovery->hosts->registry, 0), TH_ORDER_WITHDRAW);
+    while (journal->sent && !recovery->status->error && recovery->hosts->states[0] == TH_HOST_READY) {
+        th_orders_flush(recovery->hosts);
+        th_hosts_hear(recovery->hosts, true);
     }
     if (!journal->sent)
         return;
     g_autofree char *call = th_step_describe(journal->sent->origin.step, journal->sent->origin.indices);
-    th_run_fail(run, _("host '%s' was lost during the local call of %s, which must not run twice"),
-                run->options->hosts[0].name, call);
+    th_status_fail(recovery->status,
+                   _("host '%s' was lost during the local call of %s, which must not run twice"),
+                   recovery->options->hosts[0].name, call);
 }
 
-static void check_can_go_back(ThRun *run)
+static void check_can_go_back(ThRecovery *recovery)
 {
-    ThRecovery *recovery = run->recovery;
-
-    th_journal_check(run);
+    th_journal_check(&recovery->journal);
     if (recovery->journal.is_incomplete)
-        th_run_fail(
-            run, _("a host was lost, and the run cannot go back: its local calls could not be saved in %s"),
+        th_status_fail(
+            recovery->status,
+            _("a host was lost, and the run cannot go back: its local calls could not be saved in %s"),
             th_checkpoint_place(recovery->checkpoint));
-    if (!recovery->awaits_host && ++recovery->n_vain_losses > MOST_VAIN_LOSSES)
-        th_run_fail(run,
-                    _("hosts were lost %d times before any more work could be saved; a routine may be "
-                      "bringing them down"),
-                    recovery->n_vain_losses);
+    if (!recovery->awaits_host && ++recovery->journal.n_vain_losses > MOST_VAIN_LOSSES)
+        th_status_fail(recovery->status,
+                       _("hosts were lost %d times before any more work could be saved; a routine may be "
+                         "bringing them down"),
+                       recovery->journal.n_vain_losses);
 }
 
-bool th_recovery_restart(ThRun *run)
+bool th_recovery_restart(ThRecovery *recovery)
 {
-    ThRecovery *recovery = run->recovery;
-    ThHostRestarter *restarter = run->options->restarter;
-    g_autofree bool *is_absent = g_new(bool, run->options->n_hosts);
     g_autoptr(GError) error = NULL;
     bool has_local_process = false;
 
-    settle_local_call(run);
-    check_can_go_back(run);
-    if (run->error)
+    settle_local_call(recovery);
+    check_can_go_back(recovery);
+    if (recovery->status->error)
         return false;
-    for (int host = 0; host < run->options->n_hosts; host++) {
-        is_absent[host] = run->host_states[host] == TH_HOST_ABSENT;
-        run->host_states[host] = TH_HOST_STOPPED;
-    }
-    th_filings_abandon(run);
-    th_run_leave_hosts(run);
-    if (run->tracer)
-        th_tracer_roll_back(run);
+    th_piece_saver_abandon(recovery->saver);
+    if (recovery->hosts->tracer)
+        th_tracer_roll_back(recovery->hosts->tracer);
 
-    run->link = restarter->restart(restarter, is_absent, &has_local_process, &error);
-    run->has_restarted = true;
-    th_run_tick(run);
-    if (!run->link)
-        th_run_fail(run, "%s", error->message);
+    if (!th_hosts_restart(recovery->hosts, &has_local_process, &error))
+        th_status_fail(recovery->status, "%s", error->message);
     else if (!has_local_process && recovery->journal.n_begun > 0)
-        th_run_fail(run,
-                    _("the process of the local routines was lost with host '%s', and with it their open "
-                      "files and static data"),
-                    run->options->hosts[0].name);
-    return !run->error;
+        th_status_fail(recovery->status,
+                       _("the process of the local routines was lost with host '%s', and with it their open "
+                         "files and static data"),
+                       recovery->options->hosts[0].name);
+    return !recovery->status->error;
 }
 
-void th_recovery_roll_back(ThRun *run)
+void th_recovery_roll_back(ThRecovery *recovery)
 {
-    ThRecovery *recovery = run->recovery;
-
     if (!th_checkpoint_load(recovery->checkpoint))
-        th_run_fail(run, _("cannot read back what the run has saved in %s"),
-                    th_checkpoint_place(recovery->checkpoint));
-    run->statistics.calls = 0;
-    for (int host = 0; host < run->options->n_hosts; host++)
-        run->statistics.calls += run->statistics.hosts[host].calls = recovery->saved_calls[host];
-    recovery->journal.ready = (GQueue){0};
+        th_status_fail(recovery->status, _("cannot read back what the run has saved in %s"),
+                       th_checkpoint_place(recovery->checkpoint));
+    th_hosts_reset_calls(recovery->hosts, recovery->journal.saved_calls);
+    th_unfolder_limit_window(recovery->unfolder, choose_window(recovery));
     recovery->awaits_host = false;
-    recovery->unsaved_seconds = 0;
-    start_stretch(recovery, th_run_seconds(run));
+    recovery->journal.unsaved_seconds = 0;
+    start_stretch(recovery, th_status_seconds(recovery->status));
 }

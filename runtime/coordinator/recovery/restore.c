@@ -1,10 +1,10 @@
 /* Making the tree of frames again, from what snapshot.c wrote. The elements stay in the mapped state file,
  * and go to the hosts as calls need them. */
-#include "coordinator/recovery/recovery.h"
+#include "coordinator/recovery/snapshot.h"
 #include "coordinator/unfold/scope.h"
 
 typedef struct {
-    ThRun *run;
+    ThUnfolder *unfolder;
     const ThStateFileReader *state_file;
     ThReader fields;
 } Restoring;
@@ -31,12 +31,12 @@ static void restore_part(Restoring *restoring, ThVariable *variable, int64_t fla
         return;
 
     ThPiece *piece =
-        th_piece_new(&restoring->run->registry, variable->declaration->type, box, variable->rank,
+        th_piece_new(restoring->unfolder->registry, variable->declaration->type, box, variable->rank,
                      TH_PIECE_KNOWN | (flags & TH_SAVED_COLUMN_MAJOR ? TH_PIECE_COLUMN_MAJOR : 0) |
                          (flags & TH_SAVED_UNIFORM ? TH_PIECE_UNIFORM : 0));
     piece->storage = (void *)elements;
     if (!(restoring->fields.bad = piece->bytes != (int64_t)bytes))
-        th_section_write(restoring->run, &origin, variable, piece);
+        th_section_write(restoring->unfolder->tasks, &origin, variable, piece);
     th_piece_release(piece);
 }
 
@@ -50,10 +50,10 @@ static ThVariable *restore_variable(Restoring *restoring, const ThDeclaration *d
     get_box(fields, whole, NULL, declaration->rank);
     for (int d = 0; d < declaration->rank; d++)
         extents[d] = whole[d].hi;
-    ThVariable *variable = th_variable_new(&restoring->run->registry, declaration, extents);
+    ThVariable *variable = th_variable_new(restoring->unfolder->registry, declaration, extents);
     variable->n_uses_left = (int)th_get(fields);
     if (th_get(fields) != 0 && input)
-        th_section_take_input(restoring->run, variable, input);
+        th_section_take_input(restoring->unfolder, variable, input);
     for (int64_t flags; !fields->bad && (flags = th_get(fields)) != 0;)
         restore_part(restoring, variable, flags);
     return variable;
@@ -83,7 +83,7 @@ static bool restore_place(Restoring *restoring, const ThFrame *frame, const ThSe
 
 static void restore_accesses(Restoring *restoring, ThFrame *frame)
 {
-    const GPtrArray *sections = restoring->run->options->plan->sections;
+    const GPtrArray *sections = restoring->unfolder->options->plan->sections;
     ThReader *fields = &restoring->fields;
     ThSpan box[TH_MAX_RANK];
 
@@ -145,7 +145,7 @@ static ThVariable *restore_arg(Restoring *restoring, const ThFrame *frame, const
     ThPlace place;
 
     if (!frame->parent)
-        return restore_variable(restoring, arg, restoring->run->options->inputs[arg->slot]);
+        return restore_variable(restoring, arg, restoring->unfolder->options->inputs[arg->slot]);
     restoring->fields.bad |= th_is_parameter(arg);
     return !restoring->fields.bad &&
                    restore_place(restoring, frame->parent,
@@ -180,12 +180,12 @@ static void restore_block(Restoring *restoring, ThStepRun *at, bool is_queued)
         restore_reductions(restoring, block);
     restore_accesses(restoring, &block->past);
 
-    th_block_trace(restoring->run, block, n_frames);
+    th_block_trace(restoring->unfolder, block, n_frames);
     if (is_queued)
-        th_block_requeue(restoring->run, block);
+        th_block_requeue(restoring->unfolder, block);
     for (size_t i = 0; i < n_frames && !fields->bad; i++) {
         int64_t ordinal = th_get(fields);
-        ThFrame *frame = th_block_add_frame(restoring->run, block, ordinal, th_get(fields));
+        ThFrame *frame = th_block_add_frame(restoring->unfolder, block, ordinal, th_get(fields));
         if (at->step->kind == TH_STEP_GRAPH)
             restore_invocation(restoring, frame);
         restore_frame(restoring, frame);
@@ -194,15 +194,14 @@ static void restore_block(Restoring *restoring, ThStepRun *at, bool is_queued)
 
 static void restore_frame(Restoring *restoring, ThFrame *frame)
 {
-    ThRun *run = restoring->run;
+    ThUnfolder *unfolder = restoring->unfolder;
     ThReader *fields = &restoring->fields;
     const ThBody *body = frame->body;
     int n_args = body->n_slots - body->n_variables;
 
     frame->n_variables_made = th_get_below(fields, body->n_variables + 1);
     frame->n_steps_left = (int)th_get_within(fields, 1, body->n_steps + 1);
-    run->unfolder.local_bytes -= frame->local_bytes;
-    run->unfolder.local_bytes += frame->local_bytes = th_get_within(fields, 0, INT64_MAX / 2);
+    th_frame_add_bytes(unfolder, frame, th_get_within(fields, 0, INT64_MAX / 2) - frame->local_bytes);
     for (int slot = 0; slot < body->n_slots; slot++) {
         if (th_get(fields) == 0 || fields->bad)
             continue;
@@ -218,14 +217,14 @@ static void restore_frame(Restoring *restoring, ThFrame *frame)
         if (flags & TH_SAVED_BLOCK)
             restore_block(restoring, &frame->steps[i], flags & TH_SAVED_QUEUED);
         else if (flags & TH_SAVED_QUEUED)
-            g_queue_push_head_link(&run->unfolder.agenda, &frame->steps[i].link);
+            th_step_schedule(unfolder, &frame->steps[i]);
     }
 }
 
-bool th_snapshot_restore(ThRun *run, const ThSaved *saved)
+bool th_snapshot_restore(ThUnfolder *unfolder, const ThSaved *saved)
 {
-    Restoring restoring = {run, &saved->reader, saved->snapshot};
+    Restoring restoring = {unfolder, &saved->reader, saved->snapshot};
 
-    restore_frame(&restoring, run->unfolder.root);
+    restore_frame(&restoring, th_unfolder_make_root(unfolder));
     return !restoring.fields.bad && !th_reader_has_more(&restoring.fields);
 }

@@ -1,30 +1,32 @@
 /* Writing the tree of frames. With no task left, every event has happened and every piece is made, so all
  * that remains is how far each step has got, the variables, and the accesses that may yet race. */
-#include "coordinator/recovery/recovery.h"
+#include "coordinator/recovery/snapshot.h"
+
 #include "coordinator/unfold/frame.h"
 
 typedef struct {
-    ThRun *run;
-    ThPendingEntry *filing;
+    ThUnfolder *unfolder;
+    ThPendingEntry *entry;
     ThWriter *fields;
 } Snapshot;
 
 /* Inputs are never saved: whoever resumes has them too. */
-static bool is_input(const ThRun *run, const ThVariable *variable, const ThPiece *piece)
+static bool is_input(const ThUnfolder *unfolder, const ThVariable *variable, const ThPiece *piece)
 {
     int slot = variable->declaration->slot;
-    bool is_arg =
-        slot < run->options->plan->n_args && variable->declaration == &run->options->plan->args[slot];
+    bool is_arg = slot < unfolder->options->plan->n_args &&
+                  variable->declaration == &unfolder->options->plan->args[slot];
 
-    return is_arg && run->options->inputs[slot] && piece->storage == run->options->inputs[slot]->data;
+    return is_arg && unfolder->options->inputs[slot] &&
+           piece->storage == unfolder->options->inputs[slot]->data;
 }
 
-static int64_t variable_bytes(const ThRun *run, const ThVariable *variable)
+static int64_t variable_bytes(const ThUnfolder *unfolder, const ThVariable *variable)
 {
     int64_t elements = 0;
 
     TH_FOR_OVERLAPS (ThMapping, mapping, &variable->pieces, variable->whole) {
-        if (!(mapping->piece->flags & TH_PIECE_UNIFORM) && !is_input(run, variable, mapping->piece))
+        if (!(mapping->piece->flags & TH_PIECE_UNIFORM) && !is_input(unfolder, variable, mapping->piece))
             elements += th_box_volume(mapping->node.box, variable->rank);
     }
     TH_FOR_OVERLAPS (ThBoxNode, page, &variable->pages.tree, variable->whole)
@@ -32,35 +34,35 @@ static int64_t variable_bytes(const ThRun *run, const ThVariable *variable)
     return elements * (int64_t)th_type_size(variable->declaration->type);
 }
 
-static int64_t subtotals_bytes(const ThRun *run, const ThBlock *block)
+static int64_t subtotals_bytes(const ThUnfolder *unfolder, const ThBlock *block)
 {
     g_autoptr(GList) subtotals = block && block->subtotals ? g_hash_table_get_keys(block->subtotals) : NULL;
     int64_t bytes = 0;
 
     for (const GList *item = subtotals; item; item = item->next) {
         for (int i = 0; i < block->at->step->n_reducers; i++)
-            bytes += variable_bytes(run, ((const ThSubtotal *)item->data)->parts[i]);
+            bytes += variable_bytes(unfolder, ((const ThSubtotal *)item->data)->parts[i]);
     }
     return bytes;
 }
 
-static int64_t frame_bytes(const ThRun *run, const ThFrame *frame)
+static int64_t frame_bytes(const ThUnfolder *unfolder, const ThFrame *frame)
 {
     int64_t bytes = 0;
 
     for (int slot = 0; slot < frame->body->n_slots; slot++)
-        bytes += frame->variables[slot] ? variable_bytes(run, frame->variables[slot]) : 0;
+        bytes += frame->variables[slot] ? variable_bytes(unfolder, frame->variables[slot]) : 0;
     for (const ThStepRun *at = frame->steps; at < frame->steps + frame->body->n_steps; at++) {
         for (const GList *link = at->block ? at->block->frames.head : NULL; link; link = link->next)
-            bytes += frame_bytes(run, link->data);
-        bytes += subtotals_bytes(run, at->block);
+            bytes += frame_bytes(unfolder, link->data);
+        bytes += subtotals_bytes(unfolder, at->block);
     }
     return bytes;
 }
 
-int64_t th_snapshot_bytes(const ThRun *run)
+int64_t th_snapshot_bytes(const ThUnfolder *unfolder)
 {
-    return frame_bytes(run, run->unfolder.root);
+    return frame_bytes(unfolder, unfolder->root);
 }
 
 static void put_box(ThWriter *fields, const ThSpan *box, int rank)
@@ -75,7 +77,7 @@ static void put_part(const Snapshot *snapshot, const ThPiece *piece, const ThSpa
                                  (piece->flags & TH_PIECE_COLUMN_MAJOR ? TH_SAVED_COLUMN_MAJOR : 0) |
                                  (piece->flags & TH_PIECE_UNIFORM ? TH_SAVED_UNIFORM : 0));
     put_box(snapshot->fields, box, th_piece_rank(piece));
-    th_filing_put(snapshot->run, snapshot->filing, piece, box);
+    th_pending_entry_put(snapshot->entry, piece, box);
 }
 
 static void put_page(const Snapshot *snapshot, ThVariable *variable, const ThSpan *box)
@@ -100,11 +102,11 @@ static void put_variable(const Snapshot *snapshot, ThVariable *variable)
         return;
     }
     TH_FOR_OVERLAPS (ThMapping, mapping, &variable->pieces, variable->whole)
-        has_input |= is_input(snapshot->run, variable, mapping->piece);
+        has_input |= is_input(snapshot->unfolder, variable, mapping->piece);
     put_box(snapshot->fields, variable->whole, variable->rank);
     TH_PUT(snapshot->fields, variable->n_uses_left, has_input);
     TH_FOR_OVERLAPS (ThMapping, mapping, &variable->pieces, variable->whole) {
-        if (!is_input(snapshot->run, variable, mapping->piece))
+        if (!is_input(snapshot->unfolder, variable, mapping->piece))
             put_part(snapshot, mapping->piece, mapping->node.box);
     }
     TH_FOR_OVERLAPS (ThBoxNode, page, &variable->pages.tree, variable->whole)
@@ -195,18 +197,17 @@ static void put_frame(const Snapshot *snapshot, const ThFrame *frame)
     for (int i = frame->body->n_steps - 1; i >= 0; i--) {
         const ThStepRun *at = &frame->steps[i];
         TH_PUT(snapshot->fields, at->n_waiting,
-               (is_queued(&snapshot->run->unfolder, at) ? TH_SAVED_QUEUED : 0) |
-                   (at->block ? TH_SAVED_BLOCK : 0));
+               (is_queued(snapshot->unfolder, at) ? TH_SAVED_QUEUED : 0) | (at->block ? TH_SAVED_BLOCK : 0));
         if (at->block)
             put_block(snapshot, at->block);
     }
 }
 
-void th_snapshot_write(ThRun *run, ThPendingEntry *filing)
+void th_snapshot_write(ThUnfolder *unfolder, ThPendingEntry *entry)
 {
     /* These reads are no part of the program. */
-    ThLineage *lineage = g_steal_pointer(&run->registry.lineage);
+    ThLineage *lineage = th_piece_registry_trace(unfolder->registry, NULL);
 
-    put_frame(&(Snapshot){run, filing, &filing->fields}, run->unfolder.root);
-    run->registry.lineage = lineage;
+    put_frame(&(Snapshot){unfolder, entry, &entry->fields}, unfolder->root);
+    th_piece_registry_trace(unfolder->registry, lineage);
 }

@@ -18,7 +18,7 @@ typedef struct {
 } ThHostCost;
 
 /* The calls of one routine in one size class. */
-typedef struct {
+typedef struct ThCostClass {
     double unit;   /* The time of a call where the prior is 1. */
     double spread; /* The squared coefficient of variation of the calls on one host. */
     double weight, spread_weight;
@@ -29,7 +29,7 @@ typedef struct {
     ThHostCost hosts[];
 } ThCostClass;
 
-typedef struct {
+typedef struct ThCosts {
     int n_routines, n_hosts;
     double *speeds; /* By host; all 1 at first. */
     double *given;  /* By routine and then host: the user's relative costs, or 0. */

@@ -1,6 +1,6 @@
 /* Finding the critical path among the tasks that are known. The oldest task goes first as a rule, which keeps
  * few arrays alive; one that heads a critical chain goes before them all. */
-#include "coordinator/run-private.h"
+#include "coordinator/schedule/critical-path.h"
 
 /* A priority holds the chain's length in these units, above the task's age. */
 #define RANKS_PER_SECOND 1e4
@@ -40,15 +40,15 @@ static int64_t critical_priority(const ThTask *task)
     return -(rank << AGE_BITS) + (uint32_t)task->age;
 }
 
-void th_rank_tasks(ThRun *run)
+void th_rank_tasks(ThDispatcher *dispatcher)
 {
-    g_autoptr(GPtrArray) tasks = g_ptr_array_sized_new((guint)run->n_tasks);
-    unsigned pass = ++run->dispatcher.n_rankings;
+    g_autoptr(GPtrArray) tasks = g_ptr_array_sized_new((guint)dispatcher->tasks->count);
+    unsigned pass = ++dispatcher->n_rankings;
     double work = 0;
 
-    for (guint ticket = 0; ticket < run->tasks->len; ticket++) {
-        ThTask *task = run->tasks->pdata[ticket];
-        if (task->run && task->state != TH_TASK_DRAFT)
+    for (guint ticket = 0; ticket < dispatcher->tasks->by_ticket->len; ticket++) {
+        ThTask *task = dispatcher->tasks->by_ticket->pdata[ticket];
+        if (task->table && task->state != TH_TASK_DRAFT)
             g_ptr_array_add(tasks, task);
     }
     g_ptr_array_sort(tasks, compare_youngest_first);
@@ -58,7 +58,7 @@ void th_rank_tasks(ThRun *run)
     }
     for (guint i = 0; i < tasks->len; i++) {
         ThTask *task = tasks->pdata[i];
-        bool is_critical = th_placement_is_critical(task->chain_seconds, work, run->n_slots);
+        bool is_critical = th_placement_is_critical(task->chain_seconds, work, dispatcher->hosts->n_slots);
         task->by_priority.key = is_critical ? critical_priority(task) : task->turn;
     }
 }

@@ -1,6 +1,11 @@
 /* Tasks on their way to the hosts, where placement.c sends them. With one host there is nothing to choose but
  * the order, so a short call is sent as soon as its producers have been. */
-#include "coordinator/recovery/recovery.h"
+#include "coordinator/schedule/dispatch.h"
+
+#include "coordinator/hosts/orders.h"
+#include "coordinator/schedule/candidates.h"
+#include "coordinator/schedule/critical-path.h"
+#include "coordinator/schedule/estimates.h"
 
 #define BATCH_BYTES ((size_t)32 * 1024)
 /* The held calls are ranked and placed afresh so seldom that it takes this share of the time. */
@@ -15,26 +20,25 @@
 #define ECHO_SECONDS 0.05
 
 /* Follows each change of a host's load. */
-static void note_load_change(ThRun *run, int host)
+static void note_load_change(ThDispatcher *dispatcher, int host)
 {
-    ThDispatcher *dispatcher = &run->dispatcher;
     const ThHostLoad *load = &dispatcher->loads[host];
 
-    if (run->options->n_hosts <= TH_FEW_HOSTS)
+    if (dispatcher->options->n_hosts <= TH_FEW_HOSTS)
         return;
     th_host_set_put(&dispatcher->changed, host, true);
     th_host_set_put(&dispatcher->holding, host, load->held.count > 0);
     th_host_set_put(&dispatcher->idle, host,
                     load->held.count == 0 &&
-                        load->runnable.count + load->ahead.count < run->options->hosts[host].slots);
+                        load->runnable.count + load->ahead.count < dispatcher->options->hosts[host].slots);
 }
 
-void th_dispatcher_init(ThRun *run)
+void th_dispatcher_init(ThDispatcher *dispatcher, ThTaskTable *tasks, ThHosts *hosts,
+                        ThAdmitLocal admit_local, void *data)
 {
-    ThDispatcher *dispatcher = &run->dispatcher;
-    int n_hosts = run->options->n_hosts;
+    int n_hosts = tasks->options->n_hosts;
 
-    *dispatcher = (ThDispatcher){0};
+    *dispatcher = (ThDispatcher){tasks->options, tasks->status, tasks, hosts, admit_local, data};
     dispatcher->held = g_new0(ThHeap, n_hosts);
     dispatcher->echoes = g_new0(ThEchoes, n_hosts);
     dispatcher->loads = g_new0(ThHostLoad, n_hosts);
@@ -45,15 +49,13 @@ void th_dispatcher_init(ThRun *run)
     dispatcher->holding = th_host_set_new(n_hosts);
     dispatcher->transfers_end = g_new0(double, n_hosts);
     for (int host = 0; host < n_hosts; host++) {
-        dispatcher->loads[host].slots = MAX(run->options->hosts[host].slots, 1);
-        note_load_change(run, host);
+        dispatcher->loads[host].slots = MAX(dispatcher->options->hosts[host].slots, 1);
+        note_load_change(dispatcher, host);
     }
 }
 
-void th_dispatcher_clear(ThRun *run)
+void th_dispatcher_clear(ThDispatcher *dispatcher)
 {
-    ThDispatcher *dispatcher = &run->dispatcher;
-
     g_free(dispatcher->held);
     g_free(dispatcher->echoes);
     g_free(dispatcher->loads);
@@ -64,8 +66,6 @@ void th_dispatcher_clear(ThRun *run)
     th_host_set_clear(&dispatcher->idle);
     th_host_set_clear(&dispatcher->holding);
     g_free(dispatcher->transfers_end);
-    th_writer_clear(&dispatcher->recipe);
-    th_writer_clear(&dispatcher->inputs);
 }
 
 static void add_work(ThWork *work, double seconds)
@@ -79,18 +79,17 @@ static void remove_work(ThWork *work, double seconds)
     work->seconds = --work->count > 0 ? work->seconds - seconds : 0;
 }
 
-static void add_runnable(ThHostLoad *load, const ThTask *task)
+static void add_runnable(const ThDispatcher *dispatcher, ThHostLoad *load, const ThTask *task)
 {
     if (load->runnable.count == 0)
-        load->since = task->run->dispatcher.now;
+        load->since = dispatcher->now;
     add_work(&load->runnable, task->seconds);
 }
 
-static void hold(ThTask *task)
+static void hold(ThDispatcher *dispatcher, ThTask *task)
 {
-    const ThRunOptions *options = task->run->options;
-    ThDispatcher *dispatcher = &task->run->dispatcher;
-    ThCandidates list = th_task_candidates(task);
+    const ThRunOptions *options = dispatcher->options;
+    ThCandidates list = th_task_candidates(dispatcher, task);
     int choice =
         th_placement_choose_ready(options->policy, list.loads, list.estimates, list.count, dispatcher->now);
 
@@ -102,7 +101,7 @@ static void hold(ThTask *task)
         add_work(&dispatcher->loads[task->host].critical, task->seconds);
     th_heap_push(&dispatcher->held[task->host], &task->by_priority);
     dispatcher->holds_long_calls |= !th_task_is_short(task);
-    note_load_change(task->run, task->host);
+    note_load_change(dispatcher, task->host);
 }
 
 static ThTask *unhold(ThDispatcher *dispatcher, int host)
@@ -112,7 +111,7 @@ static ThTask *unhold(ThDispatcher *dispatcher, int host)
     remove_work(&dispatcher->loads[host].held, task->seconds);
     if (th_task_is_critical(task))
         remove_work(&dispatcher->loads[host].critical, task->seconds);
-    note_load_change(task->run, host);
+    note_load_change(dispatcher, host);
     return task;
 }
 
@@ -122,43 +121,41 @@ static void enqueue(ThTask *task, ThTaskState state, GQueue *queue)
     g_queue_push_tail_link(queue, &task->link);
 }
 
-void th_dispatch_reconsider(ThTask *task)
+void th_dispatch_reconsider(ThDispatcher *dispatcher, ThTask *task)
 {
-    ThDispatcher *dispatcher = &task->run->dispatcher;
     bool ready = task->n_unmade == 0;
 
     if (task->state == TH_TASK_WAITING)
-        task->is_placed = task->cost && (task->run->options->n_hosts > 1 || !th_task_is_short(task));
+        task->is_placed = task->cost && (dispatcher->options->n_hosts > 1 || !th_task_is_short(task));
 
     if (task->state == TH_TASK_REPORTED) {
         g_queue_push_tail_link(&dispatcher->due, &task->link);
     } else if (task->is_journalled) {
         if (ready)
-            enqueue(task, TH_TASK_DUE, &task->run->recovery->journal.ready);
+            enqueue(task, TH_TASK_DUE, &dispatcher->local);
     } else if (!task->is_placed) {
         if (task->state == TH_TASK_WAITING && (ready || !task->here))
             enqueue(task, TH_TASK_DUE, &dispatcher->due);
     } else if (task->state == TH_TASK_SENT) {
         remove_work(&dispatcher->loads[task->host].ahead, task->seconds);
-        add_runnable(&dispatcher->loads[task->host], task);
-        note_load_change(task->run, task->host);
+        add_runnable(dispatcher, &dispatcher->loads[task->host], task);
+        note_load_change(dispatcher, task->host);
     } else if (ready) {
         if (task->state == TH_TASK_AHEAD)
             g_queue_unlink(&dispatcher->ahead, &task->link);
-        hold(task);
+        hold(dispatcher, task);
     } else if (th_task_is_short(task)) {
         enqueue(task, TH_TASK_AHEAD, &dispatcher->ahead);
     }
 }
 
-static void account(ThTask *task, const ThEstimate *estimate)
+static void account(ThDispatcher *dispatcher, ThTask *task, const ThEstimate *estimate)
 {
-    ThDispatcher *dispatcher = &task->run->dispatcher;
     ThHostLoad *load = &dispatcher->loads[task->host];
 
     task->expected_finish = dispatcher->now + th_placement_finish(load, estimate, dispatcher->now);
     if (estimate->transfer_seconds > 0)
-        th_task_book_links(task, estimate);
+        th_task_book_links(dispatcher, task, estimate);
     if (!task->is_placed)
         return;
     task->seconds = estimate->seconds;
@@ -167,7 +164,7 @@ static void account(ThTask *task, const ThEstimate *estimate)
         add_work(&load->chains, task->sequel_seconds);
     load->n_sent++;
     if (task->n_unmade == 0) {
-        add_runnable(load, task);
+        add_runnable(dispatcher, load, task);
         return;
     }
     /* With several slots, the first of them is free that much sooner. */
@@ -175,37 +172,38 @@ static void account(ThTask *task, const ThEstimate *estimate)
     add_work(&load->ahead, task->seconds);
 }
 
-static void send_to(ThTask *task, int host, const ThEstimate *estimate)
+static void send_to(ThDispatcher *dispatcher, ThTask *task, int host, const ThEstimate *estimate)
 {
-    const ThRunOptions *options = task->run->options;
+    const ThRunOptions *options = dispatcher->options;
     bool is_local = task->kind == TH_TASK_CALL && task->origin.step->routine->local && !options->serial;
 
     task->host = host;
     if (estimate)
-        account(task, estimate);
-    note_load_change(task->run, host);
-    task->run->dispatcher.n_at_hosts++;
-    task->run->statistics.n_running += task->kind == TH_TASK_CALL;
-    th_order_job(task, is_local || options->hosts[host].slots == 0 ? TH_LANE_LOCAL : TH_LANE_SHARED);
+        account(dispatcher, task, estimate);
+    note_load_change(dispatcher, host);
+    dispatcher->n_at_hosts++;
+    dispatcher->n_running += task->kind == TH_TASK_CALL;
+    th_order_job(dispatcher->hosts, task,
+                 is_local || options->hosts[host].slots == 0 ? TH_LANE_LOCAL : TH_LANE_SHARED);
     th_task_sent(task);
-    th_orders_send_beyond(task->run, host, BATCH_BYTES);
+    th_orders_send_beyond(dispatcher->hosts, host, BATCH_BYTES);
 }
 
 /* A built-in task goes to wherever most of its data is, and a call that needs no placing to the first host.
  */
-static void send_unplaced(ThTask *task)
+static void send_unplaced(ThDispatcher *dispatcher, ThTask *task)
 {
-    if (task->run->options->n_hosts == 1 || task->kind == TH_TASK_CALL) {
-        send_to(task, 0, NULL);
+    if (dispatcher->options->n_hosts == 1 || task->kind == TH_TASK_CALL) {
+        send_to(dispatcher, task, 0, NULL);
         return;
     }
-    ThCandidates list = th_task_candidates(task);
+    ThCandidates list = th_task_candidates(dispatcher, task);
     int best = 0;
     for (int i = 1; i < list.count; i++) {
         if (list.estimates[i].transfer_seconds < list.estimates[best].transfer_seconds)
             best = i;
     }
-    send_to(task, list.hosts[best], &list.estimates[best]);
+    send_to(dispatcher, task, list.hosts[best], &list.estimates[best]);
 }
 
 static void send_due(ThDispatcher *dispatcher)
@@ -217,7 +215,7 @@ static void send_due(ThDispatcher *dispatcher)
         else if (task->here)
             th_task_do_here(task);
         else
-            send_unplaced(task);
+            send_unplaced(dispatcher, task);
     }
 }
 
@@ -228,35 +226,34 @@ static int compare_priorities(const void *a, const void *b)
 }
 
 /* Estimates and the critical path change as the run goes on. The most pressing calls get the first choice. */
-static void replan(ThRun *run)
+static void replan(ThDispatcher *dispatcher)
 {
-    ThDispatcher *dispatcher = &run->dispatcher;
     g_autoptr(GPtrArray) tasks = g_ptr_array_new();
-    double start = th_run_seconds(run);
+    double start = th_status_seconds(dispatcher->status);
 
-    for (int host = 0; host < run->options->n_hosts; host++) {
+    for (int host = 0; host < dispatcher->options->n_hosts; host++) {
         while (dispatcher->held[host].least)
             g_ptr_array_add(tasks, unhold(dispatcher, host));
     }
     if (tasks->len > 1)
-        th_rank_tasks(run);
+        th_rank_tasks(dispatcher);
     g_ptr_array_sort(tasks, compare_priorities);
     dispatcher->holds_long_calls = false;
     for (guint i = 0; i < tasks->len; i++)
-        hold(tasks->pdata[i]);
-    dispatcher->next_replan =
-        start + MAX(th_run_seconds(run) - start, run->n_tasks * SECONDS_TO_RANK) / REPLANNING_SHARE;
+        hold(dispatcher, tasks->pdata[i]);
+    dispatcher->next_replan = start + MAX(th_status_seconds(dispatcher->status) - start,
+                                          dispatcher->tasks->count * SECONDS_TO_RANK) /
+                                          REPLANNING_SHARE;
     dispatcher->n_returned_at_replan = dispatcher->n_returned;
 }
 
 /* Early on, each doubling of what has been timed is worth it. */
-static bool is_due_to_replan(const ThRun *run)
+static bool is_due_to_replan(const ThDispatcher *dispatcher)
 {
-    const ThDispatcher *dispatcher = &run->dispatcher;
-
     return dispatcher->holds_long_calls && dispatcher->now >= dispatcher->next_replan &&
            dispatcher->n_returned - dispatcher->n_returned_at_replan >=
-               MIN((run->n_tasks - FEW_TASKS) / TASKS_PER_RETURN, MAX(dispatcher->n_returned_at_replan, 1));
+               MIN((dispatcher->tasks->count - FEW_TASKS) / TASKS_PER_RETURN,
+                   MAX(dispatcher->n_returned_at_replan, 1));
 }
 
 static bool has_room(const ThHostLoad *load, const ThHeap *held, int n_held)
@@ -269,8 +266,8 @@ static void send_held(ThDispatcher *dispatcher, int host)
     const ThHostLoad *load = &dispatcher->loads[host];
 
     while (has_room(load, &dispatcher->held[host], load->held.count)) {
-        ThEstimate estimate = th_task_estimate((ThTask *)dispatcher->held[host].least, host);
-        send_to(unhold(dispatcher, host), host, &estimate);
+        ThEstimate estimate = th_task_estimate(dispatcher, (ThTask *)dispatcher->held[host].least, host);
+        send_to(dispatcher, unhold(dispatcher, host), host, &estimate);
     }
 }
 
@@ -283,12 +280,12 @@ static bool take_from(ThDispatcher *dispatcher, int taker, int holder)
     while (
         has_room(&loads[taker], &dispatcher->held[holder], loads[holder].held.count - loads[holder].slots)) {
         const ThTask *task = (ThTask *)dispatcher->held[holder].least;
-        ThEstimate estimate = th_task_estimate(task, taker);
-        ThEstimate holder_estimate = th_task_estimate(task, holder);
+        ThEstimate estimate = th_task_estimate(dispatcher, task, taker);
+        ThEstimate holder_estimate = th_task_estimate(dispatcher, task, holder);
         if (!th_placement_should_take(&loads[taker], &estimate, &loads[holder], &holder_estimate,
                                       dispatcher->now))
             break;
-        send_to(unhold(dispatcher, holder), taker, &estimate);
+        send_to(dispatcher, unhold(dispatcher, holder), taker, &estimate);
         has_taken = true;
     }
     return has_taken;
@@ -333,80 +330,87 @@ static void send_ahead(ThDispatcher *dispatcher, const ThRunOptions *options)
 {
     while (dispatcher->ahead.head) {
         ThTask *task = dispatcher->ahead.head->data;
-        ThCandidates list = th_task_candidates(task);
+        ThCandidates list = th_task_candidates(dispatcher, task);
         int choice = th_placement_choose_ahead(options->policy, list.loads, list.estimates, list.count,
                                                dispatcher->now);
         if (choice < 0)
             return;
         ThEstimate estimate = list.estimates[choice];
         g_queue_pop_head_link(&dispatcher->ahead);
-        send_to(task, list.hosts[choice], &estimate);
+        send_to(dispatcher, task, list.hosts[choice], &estimate);
     }
 }
 
 /* An echo goes only with other orders, so an idle run sends none. */
-static void ask_for_echo(ThRun *run, int host)
+static void ask_for_echo(ThDispatcher *dispatcher, int host)
 {
-    ThEchoes *echoes = &run->dispatcher.echoes[host];
+    ThEchoes *echoes = &dispatcher->echoes[host];
 
-    if (run->registry.orders[host].length == 0 || run->dispatcher.now < echoes->next)
+    if (dispatcher->hosts->registry->orders[host].length == 0 || dispatcher->now < echoes->next)
         return;
-    TH_PUT_RECORD(th_orders_to(&run->registry, host), TH_ORDER_ECHO);
-    echoes->sent = th_run_seconds(run);
+    TH_PUT_RECORD(th_orders_to(dispatcher->hosts->registry, host), TH_ORDER_ECHO);
+    echoes->sent = th_status_seconds(dispatcher->status);
     echoes->next = G_MAXDOUBLE;
 }
 
 /* The least of a few, since a busy moment at either end delays one. */
-void th_dispatch_echoed(ThRun *run, int host)
+void th_dispatch_echoed(ThDispatcher *dispatcher, int host)
 {
-    ThEchoes *echoes = &run->dispatcher.echoes[host];
-    double least = echoes->seconds[echoes->count++ % TH_ECHOES_KEPT] = run->dispatcher.now - echoes->sent;
+    ThEchoes *echoes = &dispatcher->echoes[host];
+    double least = echoes->seconds[echoes->count++ % TH_ECHOES_KEPT] = dispatcher->now - echoes->sent;
 
     for (unsigned i = 0; i < MIN(echoes->count, TH_ECHOES_KEPT); i++)
         least = MIN(least, echoes->seconds[i]);
-    run->dispatcher.loads[host].round_trip = echoes->count > 1 ? least : 0;
-    echoes->next = run->dispatcher.now + (echoes->count < TH_ECHOES_KEPT ? 0 : ECHO_SECONDS);
+    dispatcher->loads[host].round_trip = echoes->count > 1 ? least : 0;
+    echoes->next = dispatcher->now + (echoes->count < TH_ECHOES_KEPT ? 0 : ECHO_SECONDS);
 }
 
-void th_dispatch(ThRun *run)
+void th_dispatch(ThDispatcher *dispatcher)
 {
-    ThDispatcher *dispatcher = &run->dispatcher;
-    int n_hosts = run->options->n_hosts;
-    bool adapts = run->options->policy->adapts;
+    int n_hosts = dispatcher->options->n_hosts;
+    bool adapts = dispatcher->options->policy->adapts;
 
-    dispatcher->now = th_run_seconds(run);
+    dispatcher->now = th_status_seconds(dispatcher->status);
     do {
         send_due(dispatcher);
         if (dispatcher->is_closed)
             break;
-        ThTask *local = run->n_journalled > 0 ? th_journal_next_local(run) : NULL;
-        if (local)
-            send_unplaced(local);
-        if (adapts && is_due_to_replan(run))
-            replan(run);
+        if (dispatcher->local.head && dispatcher->admit_local(dispatcher->local.head->data, dispatcher->data))
+            send_unplaced(dispatcher, g_queue_pop_head_link(&dispatcher->local)->data);
+        if (adapts && is_due_to_replan(dispatcher))
+            replan(dispatcher);
         if (n_hosts <= TH_FEW_HOSTS)
             share_among_few(dispatcher, n_hosts, adapts);
         else
             share_among_many(dispatcher, adapts);
-        send_ahead(dispatcher, run->options);
+        send_ahead(dispatcher, dispatcher->options);
     } while (dispatcher->due.head || dispatcher->changed.count > 0);
-    for (int i = 0; n_hosts > 1 && i < run->registry.addressed.count; i++)
-        ask_for_echo(run, run->registry.addressed.members[i]);
-    th_orders_flush(run);
+    for (int i = 0; n_hosts > 1 && i < dispatcher->hosts->registry->addressed.count; i++)
+        ask_for_echo(dispatcher, dispatcher->hosts->registry->addressed.members[i]);
+    th_orders_flush(dispatcher->hosts);
 }
 
-void th_dispatch_hear(ThRun *run)
+void th_dispatcher_close(ThDispatcher *dispatcher)
 {
-    run->dispatcher.now = th_run_seconds(run);
+    dispatcher->is_closed = true;
 }
 
-void th_dispatch_returned(ThTask *task, double seconds)
+void th_dispatch_share(ThDispatcher *dispatcher, int host, int slots)
 {
-    ThDispatcher *dispatcher = &task->run->dispatcher;
+    dispatcher->loads[host].slots = slots;
+}
+
+void th_dispatch_hear(ThDispatcher *dispatcher)
+{
+    dispatcher->now = th_status_seconds(dispatcher->status);
+}
+
+void th_dispatch_returned(ThDispatcher *dispatcher, ThTask *task, double seconds)
+{
     ThHostLoad *load = &dispatcher->loads[task->host];
 
     dispatcher->n_at_hosts--;
-    task->run->statistics.n_running -= task->kind == TH_TASK_CALL;
+    dispatcher->n_running -= task->kind == TH_TASK_CALL;
     if (task->cost && seconds >= 0)
         th_cost_learn(task->cost, task->host, seconds, dispatcher->now);
     if (!task->is_placed)
@@ -416,5 +420,5 @@ void th_dispatch_returned(ThTask *task, double seconds)
         remove_work(&load->chains, task->sequel_seconds);
     load->since = dispatcher->now;
     dispatcher->n_returned++;
-    note_load_change(task->run, task->host);
+    note_load_change(dispatcher, task->host);
 }

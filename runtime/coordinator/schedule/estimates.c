@@ -1,5 +1,5 @@
 /* What a task would cost on each host: its own time, and that of bringing its operands. */
-#include "coordinator/run-private.h"
+#include "coordinator/schedule/estimates.h"
 
 #include <math.h>
 
@@ -7,16 +7,18 @@ void th_task_classify(ThTask *task)
 {
     guint64 bytes = 0;
 
+    if (task->here || task->origin.step->routine->local || task->table->options->serial)
+        return;
     for (const ThOperand *operand = task->operands; operand < task->operands + task->n_operands; operand++) {
         if (operand->slices != 0)
             bytes += (guint64)th_box_volume(operand->box, operand->rank) * th_type_size(operand->type);
     }
-    task->cost = th_costs_class(task->run->options->costs, task->origin.step->routine->number, bytes);
+    task->cost = th_costs_class(task->table->options->costs, task->origin.step->routine->number, bytes);
 }
 
 bool th_task_is_short(const ThTask *task)
 {
-    return th_placement_is_short(task->cost->unit, task->run->options->n_hosts);
+    return th_placement_is_short(task->cost->unit, task->table->options->n_hosts);
 }
 
 /* What the coordinator holds leaves from the first host's machine. */
@@ -26,10 +28,9 @@ static int source_of(const ThPart *part)
 }
 
 /* A link is taken for contended while either of its ends is still busy with earlier transfers. */
-static const ThLinkSpeed *link_speed(const ThRun *run, int from, int to)
+static const ThLinkSpeed *link_speed(const ThDispatcher *dispatcher, int from, int to)
 {
-    const ThDispatcher *dispatcher = &run->dispatcher;
-    const ThLinkSpec *link = &run->options->links[from * run->options->n_hosts + to];
+    const ThLinkSpec *link = &dispatcher->options->links[from * dispatcher->options->n_hosts + to];
     bool is_busy = MAX(dispatcher->transfers_end[from], dispatcher->transfers_end[to]) > dispatcher->now;
 
     return is_busy ? &link->contended : &link->alone;
@@ -56,12 +57,12 @@ static double n_sharing(const ThOperand *operand, const ThPart *part)
                                                                          : 1;
 }
 
-ThEstimate th_task_estimate(const ThTask *task, int host)
+ThEstimate th_task_estimate(const ThDispatcher *dispatcher, const ThTask *task, int host)
 {
-    if (task->run->host_states[host] == TH_HOST_ABSENT)
+    if (dispatcher->hosts->states[host] == TH_HOST_ABSENT)
         return (ThEstimate){INFINITY, INFINITY};
 
-    double now = task->run->dispatcher.now, latency = 0;
+    double now = dispatcher->now, latency = 0;
     ThEstimate estimate = {.seconds = task->cost ? th_cost_estimate(task->cost, host, now) : 0,
                            .is_critical = th_task_is_critical(task),
                            .sequel_seconds = sequel_of(task)};
@@ -70,7 +71,7 @@ ThEstimate th_task_estimate(const ThTask *task, int host)
         int64_t bytes = th_part_missing_bytes(part, host);
         double arrival = part->piece->producer ? part->piece->producer->expected_finish - now : 0;
         if (bytes > 0) {
-            const ThLinkSpeed *speed = link_speed(task->run, source_of(part), host);
+            const ThLinkSpeed *speed = link_speed(dispatcher, source_of(part), host);
             latency = MAX(latency, speed->latency);
             arrival += speed->latency + (double)bytes / speed->bandwidth;
             estimate.transfer_seconds += (double)bytes / speed->bandwidth / n_sharing(operand, part);
@@ -81,9 +82,8 @@ ThEstimate th_task_estimate(const ThTask *task, int host)
     return estimate;
 }
 
-void th_task_book_links(const ThTask *task, const ThEstimate *estimate)
+void th_task_book_links(ThDispatcher *dispatcher, const ThTask *task, const ThEstimate *estimate)
 {
-    ThDispatcher *dispatcher = &task->run->dispatcher;
     double end = dispatcher->now + MAX(estimate->inputs_arrive_in, estimate->transfer_seconds);
     double input_trip = 0;
 

@@ -33,7 +33,7 @@ typedef struct {
     double sequel_seconds; /* Of the critical chain that is to follow it, if any. */
 } ThEstimate;
 
-typedef struct {
+typedef struct ThPolicy {
     const char *name;
     /* It goes by timings and the critical path, and changes its mind until a call is sent. */
     bool adapts;

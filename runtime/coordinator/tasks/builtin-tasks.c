@@ -1,5 +1,5 @@
 /* The tasks that the coordinator does itself, because it knows all of their operands. */
-#include "coordinator/recovery/recovery.h"
+#include "coordinator/tasks/task-table.h"
 
 #include <glib/gi18n.h>
 
@@ -22,12 +22,12 @@ static ThOutcome replay_leaf(ThEvaluator *evaluator, const ThExpr *expr, ThValue
 static char *evaluate(ThTask *task)
 {
     ThPiece *output = task->operands[0].output;
-    Replay replay = {{replay_leaf, task->origin.invocation->parameters, NULL}, task->leaves};
+    Replay replaying = {{replay_leaf, task->origin.invocation->parameters, NULL}, task->leaves};
     ThCell cell;
 
-    if (th_evaluate_cell(&replay.evaluator, task->expr, output->type, &cell) == TH_KNOWN)
+    if (th_evaluate_cell(&replaying.evaluator, task->expr, output->type, &cell) == TH_KNOWN)
         memcpy(th_piece_learn(output), &cell, th_type_size(output->type));
-    return replay.evaluator.error;
+    return replaying.evaluator.error;
 }
 
 static char *reduce(ThTask *task)
@@ -70,11 +70,16 @@ static char *gather(ThTask *task)
     return NULL;
 }
 
+static char *replay(ThTask *task)
+{
+    return task->table->hooks.replay(task, task->table->hooks.data);
+}
+
 void th_task_do_here(ThTask *task)
 {
     static char *(*const builtin_tasks[])(ThTask *) = {
-        [TH_TASK_CALL] = th_journal_replay, [TH_TASK_GATHER] = gather,     [TH_TASK_REDUCE] = reduce,
-        [TH_TASK_COMBINE] = combine,        [TH_TASK_EVALUATE] = evaluate,
+        [TH_TASK_CALL] = replay,     [TH_TASK_GATHER] = gather,     [TH_TASK_REDUCE] = reduce,
+        [TH_TASK_COMBINE] = combine, [TH_TASK_EVALUATE] = evaluate,
     };
     char *failure = builtin_tasks[task->kind](task);
 
@@ -82,7 +87,7 @@ void th_task_do_here(ThTask *task)
         th_task_fail(task, failure);
         return;
     }
-    if (task->run->tracer)
+    if (task->table->tracer)
         th_tracer_ended(task, false);
     th_task_sent(task);
     th_task_done(task);

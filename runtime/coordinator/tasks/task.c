@@ -1,4 +1,4 @@
-#include "coordinator/recovery/recovery.h"
+#include "coordinator/tasks/task-table.h"
 
 #include "coordinator/data/pages.h"
 #include "protocol/prefetch.h"
@@ -17,27 +17,27 @@
 #define POISONED_BYTES (sizeof(ThTask) - offsetof(ThTask, kind))
 
 /* Freed tasks are kept, each with its ticket, so there are never more than the window allows. */
-static ThTask *take_task(ThRun *run)
+static ThTask *take_task(ThTaskTable *table)
 {
-    GList *spare = !TH_IS_SANITIZED                              ? g_queue_pop_head_link(&run->spare_tasks)
-                   : run->spare_tasks.length > QUARANTINED_TASKS ? g_queue_pop_tail_link(&run->spare_tasks)
-                                                                 : NULL;
+    GList *spare = !TH_IS_SANITIZED                          ? g_queue_pop_head_link(&table->spare)
+                   : table->spare.length > QUARANTINED_TASKS ? g_queue_pop_tail_link(&table->spare)
+                                                             : NULL;
     if (spare) {
         th_unpoison(&((ThTask *)spare->data)->kind, POISONED_BYTES);
-        if (run->spare_tasks.head)
-            th_prefetch((char *)run->spare_tasks.head - offsetof(ThTask, link), USUAL_TASK_BYTES);
+        if (table->spare.head)
+            th_prefetch((char *)table->spare.head - offsetof(ThTask, link), USUAL_TASK_BYTES);
         return spare->data;
     }
 
     ThTask *task = g_new(ThTask, 1);
-    task->ticket = (int)run->tasks->len;
-    g_ptr_array_add(run->tasks, task);
+    task->ticket = (int)table->by_ticket->len;
+    g_ptr_array_add(table->by_ticket, task);
     return task;
 }
 
-ThTask *th_task_new(ThRun *run, ThTaskKind kind, const ThOrigin *origin, int n_operands)
+ThTask *th_task_new(ThTaskTable *table, ThTaskKind kind, const ThOrigin *origin, int n_operands)
 {
-    ThTask *task = take_task(run);
+    ThTask *task = take_task(table);
     int ticket = task->ticket;
     size_t index_bytes = origin->indices ? (size_t)(origin->step->owner->depth + 1) * sizeof(int64_t) : 0;
     size_t operand_bytes = (size_t)n_operands * sizeof(ThOperand);
@@ -45,7 +45,7 @@ ThTask *th_task_new(ThRun *run, ThTaskKind kind, const ThOrigin *origin, int n_o
     memset(task, 0, offsetof(ThTask, scratch));
     th_scratch_init(&task->scratch);
     task->link.data = task;
-    task->run = run;
+    task->table = table;
     task->kind = kind;
     task->holds_claims = true;
     task->ticket = ticket;
@@ -57,7 +57,7 @@ ThTask *th_task_new(ThRun *run, ThTaskKind kind, const ThOrigin *origin, int n_o
             memcpy(th_scratch_alloc(&task->scratch, index_bytes), origin->indices, index_bytes);
     task->operands = memset(th_scratch_alloc(&task->scratch, operand_bytes), 0, operand_bytes);
     task->n_operands = n_operands;
-    run->n_tasks++;
+    table->count++;
     return task;
 }
 
@@ -73,21 +73,21 @@ static inline void for_each_piece(ThTask *task, void (*action)(ThPiece *))
 
 void th_task_free(ThTask *task)
 {
-    ThRun *run = task->run;
+    ThTaskTable *table = task->table;
 
     if (task->holds_claims)
         for_each_piece(task, th_piece_unclaim);
     for_each_piece(task, th_piece_unref);
-    th_event_unref(&run->events, task->origin.after);
-    th_event_unref(&run->events, task->retired);
+    th_event_unref(&table->events, task->origin.after);
+    th_event_unref(&table->events, task->retired);
     th_invocation_unref(task->origin.invocation);
     th_scratch_clear(&task->scratch);
 
-    task->run = NULL;
+    task->table = NULL;
     task->link = (GList){.data = task};
-    g_queue_push_head_link(&run->spare_tasks, &task->link);
-    run->bulk -= task->bulk;
-    run->n_tasks--;
+    g_queue_push_head_link(&table->spare, &task->link);
+    table->bulk -= task->bulk;
+    table->count--;
     th_poison(&task->kind, POISONED_BYTES);
 }
 
@@ -177,7 +177,7 @@ static void reconsider(ThTask *task)
             return;
         }
     }
-    th_dispatch_reconsider(task);
+    task->table->hooks.ready(task, task->table->hooks.data);
 }
 
 void th_task_release(void *data)
@@ -231,7 +231,7 @@ static int64_t choose_turn(const ThTask *task)
         }
         written += operand->output ? operand->output->bytes : 0;
     }
-    if (!youngest || read < MAX(TH_LARGE_BYTES, REDUCING_RATIO * written) || task->run->options->serial)
+    if (!youngest || read < MAX(TH_LARGE_BYTES, REDUCING_RATIO * written) || task->table->options->serial)
         return task->age;
     int64_t turn = youngest->turn;
     youngest->turn = 0;
@@ -240,23 +240,20 @@ static int64_t choose_turn(const ThTask *task)
 
 ThMark th_task_submit(ThTask *task, ThEvent **after)
 {
-    ThRun *run = task->run;
+    ThTaskTable *table = task->table;
 
-    task->age = ++run->last_age;
-    run->recent_tasks[task->age % TH_N_RECENT_TASKS] = task;
+    task->age = ++table->last_age;
+    table->recent[task->age % TH_N_RECENT_TASKS] = task;
     task->by_priority.key = task->turn = choose_turn(task);
-    if (task->kind == TH_TASK_CALL && run->recovery)
-        th_journal_consult(task);
-    if (task->kind == TH_TASK_CALL && !task->here && !task->origin.step->routine->local &&
-        !run->options->serial)
-        th_task_classify(task);
+    if (task->kind == TH_TASK_CALL)
+        table->hooks.submitted(task, table->hooks.data);
     task->state = TH_TASK_WAITING;
-    task->retired = th_event_new(&run->events, task->origin.after);
+    task->retired = th_event_new(&table->events, task->origin.after);
     if (after)
-        th_event_replace(&run->events, after, th_event_ref(task->retired));
-    run->n_tasks_here += task->here;
-    run->n_journalled += task->is_journalled;
-    if (run->registry.lineage)
+        th_event_replace(&table->events, after, th_event_ref(task->retired));
+    table->n_here += task->here;
+    table->n_journalled += task->is_journalled;
+    if (table->registry->lineage)
         th_tracer_task(task);
 
     for (ThOperand *operand = task->operands; operand < task->operands + task->n_operands; operand++) {
@@ -267,14 +264,14 @@ ThMark th_task_submit(ThTask *task, ThEvent **after)
         if (operand->output && operand->output->bytes >= TH_LARGE_BYTES)
             operand->output->turn = task->turn;
     }
-    run->bulk += task->bulk;
+    table->bulk += task->bulk;
 
     /* A serial run has one worker, which takes the calls in order. */
     if (task->kind == TH_TASK_CALL && !task->origin.step->routine->pure &&
-        (!run->options->serial || task->is_journalled) && !th_event_has_happened(task->origin.after)) {
+        (!table->options->serial || task->is_journalled) && !th_event_has_happened(task->origin.after)) {
         task->n_unsent++;
         task->n_unmade++;
-        th_event_watch(&run->events, task->origin.after, th_task_release, task);
+        th_event_watch(&table->events, task->origin.after, th_task_release, task);
     }
 
     ThMark mark = task->mark;
@@ -290,7 +287,7 @@ void th_task_sent(ThTask *task)
     task->state = TH_TASK_SENT;
     task->is_sent = true;
     /* A call that may have to be saved keeps its inputs. */
-    task->holds_claims = task->kind == TH_TASK_CALL && task->run->options->save_call;
+    task->holds_claims = task->kind == TH_TASK_CALL && task->table->options->save_call;
     if (!task->holds_claims)
         for_each_piece(task, th_piece_unclaim);
 
@@ -302,10 +299,10 @@ void th_task_sent(ThTask *task)
 
 void th_task_done(ThTask *task)
 {
-    ThRun *run = task->run;
+    ThTaskTable *table = task->table;
 
-    if (task->age + PREFETCH_DISTANCE <= run->last_age)
-        th_prefetch(run->recent_tasks[(task->age + PREFETCH_DISTANCE) % TH_N_RECENT_TASKS], USUAL_TASK_BYTES);
+    if (task->age + PREFETCH_DISTANCE <= table->last_age)
+        th_prefetch(table->recent[(task->age + PREFETCH_DISTANCE) % TH_N_RECENT_TASKS], USUAL_TASK_BYTES);
     /* The producers' lists point into this task, so it stays until they have been through them. */
     if (task->n_unmade > 0) {
         task->state = TH_TASK_REPORTED;
@@ -322,13 +319,14 @@ void th_task_done(ThTask *task)
 
     for (ThDependent *dependent = task->dependents; dependent; dependent = dependent->next) {
         if (!dependent->task)
-            th_unfolder_wake(run, dependent->step);
+            dependent->wake(dependent);
         else if (--dependent->task->n_unmade == 0)
             reconsider(dependent->task);
     }
 
-    run->n_tasks_here -= task->here;
-    th_event_signal(&run->events, task->retired);
+    table->n_here -= task->here;
+    table->n_journalled -= task->is_journalled;
+    th_event_signal(&table->events, task->retired);
     th_task_free(task);
 }
 
@@ -337,10 +335,7 @@ void th_task_fail(ThTask *task, char *message)
     bool has_run = task->kind == TH_TASK_CALL && task->state == TH_TASK_SENT;
 
     task->state = TH_TASK_FAILED;
-    if (task->run->tracer)
+    if (task->table->tracer)
         th_tracer_ended(task, true);
-    if (has_run)
-        th_run_fail_call(task, message);
-    else
-        th_run_fail_step(task->run, &task->origin, message);
+    th_fail_step(task->table, &task->origin, message, has_run ? task : NULL);
 }

@@ -4,14 +4,13 @@
 #pragma once
 
 #include "coordinator/data/piece.h"
-#include "coordinator/schedule/costs.h"
 #include "coordinator/tasks/event.h"
 #include "plan/evaluate.h"
 #include "plan/invocation.h"
 #include "protocol/heap.h"
 
-typedef struct ThRun ThRun;
-typedef struct ThStepRun ThStepRun;
+typedef struct ThCostClass ThCostClass;
+typedef struct ThTaskTable ThTaskTable;
 
 typedef enum {
     TH_TASK_CALL,
@@ -54,7 +53,7 @@ typedef struct {
 typedef struct ThDependent {
     struct ThDependent *next;
     ThTask *task;
-    ThStepRun *step;
+    void (*wake)(struct ThDependent *dependent); /* If there is no task. */
 } ThDependent;
 
 /* What an expression read, in order, so that it can be finished later without reading again. */
@@ -77,7 +76,7 @@ typedef struct {
 struct ThTask {
     ThHeapNode by_priority; /* Its turn, unless it is critical. */
     GList link;
-    ThRun *run; /* NULL while it is spare. Nothing after the ticket may then be read. */
+    ThTaskTable *table; /* NULL while it is spare. Nothing after the ticket may then be read. */
     int ticket;
     ThTaskKind kind;
     ThTaskState state;
@@ -101,6 +100,7 @@ struct ThTask {
     ThDependent *dependents, *last_dependent;
     int64_t youngest_dependent; /* Its age, so that no task is listed twice. */
 
+    /* These are the dispatcher's, as are `by_priority`, `link` and `is_placed` once it is submitted. */
     int host;
     ThCostClass *cost; /* NULL unless it is a call that could go to any slot. */
     double seconds;
@@ -117,7 +117,7 @@ static inline bool th_task_is_critical(const ThTask *task)
 }
 
 /* The operands start as literals. */
-ThTask *th_task_new(ThRun *run, ThTaskKind kind, const ThOrigin *origin, int n_operands);
+ThTask *th_task_new(ThTaskTable *table, ThTaskKind kind, const ThOrigin *origin, int n_operands);
 void th_task_free(ThTask *task);
 
 ThOperand *th_task_set_section(ThTask *task, int operand, ThType type, const ThSpan *box, int rank);

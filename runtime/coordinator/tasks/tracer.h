@@ -2,16 +2,15 @@
  * by the clock of the host that is passed with them. */
 #pragma once
 
-#include "coordinator/run.h"
+#include "coordinator/status/status.h"
 #include "coordinator/tasks/task.h"
 
-/* As a host: the coordinator itself. */
-#define TH_COORDINATOR TH_NO_HOST
-
 typedef struct {
+    const ThRunOptions *options;
+    const ThStatus *status;
     ThTraceWriter *writer;
-    int64_t last_flush, last_ping;
-    int n_pings; /* Not yet answered. */
+    ThLineage *lineage; /* NULL until it has started. */
+    int64_t last_flush;
     int64_t last_transfer;
     int *first_lanes;       /* By host, like the next. */
     int64_t *clock_offsets; /* How far ahead of the coordinator's its clock is. */
@@ -19,38 +18,38 @@ typedef struct {
 
 /* Between them, these two write all that is known before the hosts are ready. */
 void th_trace_program(const ThRunOptions *options);
-ThTracer *th_tracer_new(const ThRun *run);
+ThTracer *th_tracer_new(const ThStatus *status, const double *speeds);
 void th_tracer_free(ThTracer *tracer);
 
 /* As the trace has it: from the run's start, by the coordinator's clock. */
-int64_t th_tracer_time(const ThRun *run, int host, int64_t time);
-int64_t th_tracer_now(const ThRun *run);
-int th_tracer_lane(const ThRun *run, int host, int worker);
+int64_t th_tracer_time(const ThTracer *tracer, int host, int64_t time);
+int64_t th_tracer_now(const ThTracer *tracer);
+int th_tracer_lane(const ThTracer *tracer, int host, int worker);
 
-/* Asks every host the time. */
-void th_tracer_ping(ThRun *run);
-/* Keeps the file up to date for those who follow it, and the clocks aligned. */
-void th_tracer_tick(ThRun *run, int64_t now);
+/* The hosts are ready. It does nothing when they are so again, after a loss. */
+void th_tracer_start(ThTracer *tracer);
+/* Keeps the file up to date for those who follow it. Returns whether that was due. */
+bool th_tracer_tick(ThTracer *tracer, int64_t now);
 
 /* Gives a submitted task, and its outputs, their mark. */
 void th_tracer_task(ThTask *task);
 /* A node that calls nothing, or the making of a variable, stores what has been read. Returns its mark. */
-ThMark th_tracer_assignment(ThRun *run, const ThOrigin *origin);
+ThMark th_tracer_assignment(ThTracer *tracer, const ThOrigin *origin);
 void th_tracer_started(const ThTask *task, int worker, int64_t start);
 void th_tracer_done(const ThTask *task, int worker, int64_t start, int64_t duration, int64_t fed);
 /* The task was done at the coordinator, or has failed. */
 void th_tracer_ended(const ThTask *task, bool failed);
 /* The step could not be unfolded. */
-void th_tracer_failed_step(ThRun *run, const ThOrigin *origin);
+void th_tracer_failed_step(ThTracer *tracer, const ThOrigin *origin);
 
 /* The part is about to be sent to the task's host. Returns the tag for its receipts. */
 int64_t th_tracer_transfer(const ThTask *task, const ThPart *part, int from);
 /* Returns false if the receipt is for nothing that was sent. */
-bool th_tracer_receipt(ThRun *run, int host, const ThReceipt *receipt, int64_t time);
+bool th_tracer_receipt(ThTracer *tracer, int host, const ThReceipt *receipt, int64_t time);
 
 /* `task` may be NULL. */
-void th_tracer_print(ThRun *run, ThTraceStream stream, int host, const ThTask *task, int64_t time,
+void th_tracer_print(ThTracer *tracer, ThTraceStream stream, int host, const ThTask *task, int64_t time,
                      const char *text, size_t bytes);
-void th_tracer_lose_host(ThRun *run, int host);
+void th_tracer_lose_host(ThTracer *tracer, int host);
 /* All that has not ended is given up. */
-void th_tracer_roll_back(ThRun *run);
+void th_tracer_roll_back(ThTracer *tracer);

@@ -1,5 +1,7 @@
 #include "coordinator/tracing/lineage.h"
 
+#include "coordinator/tracing/records.h"
+
 typedef struct {
     ThMark maker;
     int64_t bytes;
@@ -51,11 +53,9 @@ ThMark th_lineage_close(ThLineage *lineage, ThTraceKind kind, ThMark step, ThMar
         return n_edges == 1 ? edges[0].maker : 0;
 
     ThMark mark = ++lineage->last_task;
-    TH_TRACE(lineage->writer, TH_RECORD_TASK, kind, step - 1, frame - 1, time, n_edges);
-    for (guint i = 0; i < n_edges; i++) {
-        th_trace_put(lineage->writer, mark - edges[i].maker);
-        th_trace_put(lineage->writer, edges[i].bytes);
-    }
+    th_record_task(lineage->writer, kind, step - 1, frame - 1, time, n_edges);
+    for (guint i = 0; i < n_edges; i++)
+        th_record_edge(lineage->writer, mark - edges[i].maker, edges[i].bytes);
     return mark;
 }
 
@@ -99,12 +99,12 @@ void th_lineage_join_causes(ThLineage *lineage, ThCauses *causes, ThCauses more)
 
 ThMark th_lineage_block(ThLineage *lineage, ThMark step, ThMark frame, int64_t n_planned, int64_t n_earlier)
 {
-    TH_TRACE(lineage->writer, TH_RECORD_BLOCK, step - 1, frame - 1, n_planned, n_earlier);
+    th_record_block(lineage->writer, step - 1, frame - 1, n_planned, n_earlier);
     return ++lineage->last_block;
 }
 
 ThMark th_lineage_frame(ThLineage *lineage, ThMark block, int64_t index)
 {
-    TH_TRACE(lineage->writer, TH_RECORD_FRAME, block - 1, index);
+    th_record_frame(lineage->writer, block - 1, index);
     return ++lineage->last_frame;
 }

@@ -17,12 +17,13 @@ static ThOutcome fill(ThScope *scope, ThVariable *variable, const ThSpan *box, c
     ThOrigin origin = th_scope_origin(scope);
     if (later)
         th_scope_note_read(scope, later->maker, type, true);
-    ThMark maker = scope->run->tracer ? th_tracer_assignment(scope->run, &origin) : 0;
+    ThMark maker =
+        scope->unfolder->tasks->tracer ? th_tracer_assignment(scope->unfolder->tasks->tracer, &origin) : 0;
 
     if (!later)
-        th_section_fill(scope->run, &origin, variable, box, &cell, maker);
+        th_section_fill(scope->unfolder->tasks, &origin, variable, box, &cell, maker);
     else if (th_box_volume(box, variable->rank) > 0)
-        th_section_write(scope->run, &origin, variable, later);
+        th_section_write(scope->unfolder->tasks, &origin, variable, later);
     g_clear_pointer(&later, th_piece_release);
     return TH_KNOWN;
 }
@@ -41,8 +42,8 @@ static ThOutcome unfold_assertion(ThScope *scope)
         th_piece_release(later);
     }
     ThOrigin origin = th_scope_origin(scope);
-    if (scope->run->tracer)
-        th_tracer_assignment(scope->run, &origin);
+    if (scope->unfolder->tasks->tracer)
+        th_tracer_assignment(scope->unfolder->tasks->tracer, &origin);
     return TH_KNOWN;
 }
 
@@ -96,13 +97,13 @@ ThOutcome th_unfold_copy(ThScope *scope)
 
     ThOrigin origin = th_scope_origin(scope);
     if (resizes) {
-        th_section_copy_whole(scope->run, &origin, to.variable, &from);
+        th_section_copy_whole(scope->unfolder->tasks, &origin, to.variable, &from);
     } else {
         th_place_follow(&to);
-        th_section_copy(scope->run, &origin, &to, &from);
+        th_section_copy(scope->unfolder->tasks, &origin, &to, &from);
     }
-    if (scope->run->tracer)
-        th_tracer_assignment(scope->run, &origin);
+    if (scope->unfolder->tasks->tracer)
+        th_tracer_assignment(scope->unfolder->tasks->tracer, &origin);
     return TH_KNOWN;
 }
 
@@ -119,7 +120,7 @@ static ThOutcome make_variable(ThScope *scope, const ThDeclaration *declaration)
     if (outcome != TH_KNOWN)
         return outcome;
 
-    ThVariable *variable = th_variable_new(&scope->run->registry, declaration, extents);
+    ThVariable *variable = th_variable_new(scope->unfolder->registry, declaration, extents);
     outcome = fill(scope, variable, variable->whole, declaration->init);
     if (outcome != TH_KNOWN) {
         th_variable_free(variable);
@@ -130,8 +131,7 @@ static ThOutcome make_variable(ThScope *scope, const ThDeclaration *declaration)
     if (frame->parent) {
         /* Capped, so that the sum over all frames cannot overflow. */
         int64_t bytes = MIN(th_array_bytes(declaration->type, declaration->rank, extents), G_MAXINT32);
-        frame->local_bytes += bytes;
-        scope->run->unfolder.local_bytes += bytes;
+        th_frame_add_bytes(scope->unfolder, frame, bytes);
     }
     return TH_KNOWN;
 }

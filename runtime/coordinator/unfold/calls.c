@@ -185,7 +185,7 @@ static void write_operand(Call *call, int i)
         return;
     th_task_set_output(call->task, operand,
                        th_section_new_piece(call->variables[i], operand->box, operand->column_major));
-    th_section_write(call->scope->run, &call->task->origin, call->variables[i], operand->output);
+    th_section_write(call->scope->unfolder->tasks, &call->task->origin, call->variables[i], operand->output);
 }
 
 static void submit(Call *call)
@@ -197,7 +197,8 @@ static void submit(Call *call)
     if (!call->routine->pure)
         at->causes.finished = mark;
     else if (mark != 0)
-        th_lineage_join_causes(call->scope->run->registry.lineage, &at->causes, (ThCauses){.finished = mark});
+        th_lineage_join_causes(call->scope->unfolder->registry->lineage, &at->causes,
+                               (ThCauses){.finished = mark});
 }
 
 /* A result of another type than its target goes by the rules for storing, once it is there. The task is gone
@@ -208,7 +209,7 @@ static void submit_with_conversion(Call *call)
     ThScope *scope = call->scope;
     ThVariable *variable = call->variables[call->routine->n_args];
     ThOperand *operand = &call->task->operands[call->routine->n_args];
-    ThLeaf leaf = {.piece = th_piece_new(&scope->run->registry, call->routine->result, operand->box,
+    ThLeaf leaf = {.piece = th_piece_new(scope->unfolder->registry, call->routine->result, operand->box,
                                          operand->rank, TH_PIECE_REPORTED)};
 
     g_assert(variable);
@@ -216,12 +217,12 @@ static void submit_with_conversion(Call *call)
     th_task_set_output(call->task, operand, th_piece_claim(leaf.piece));
     submit(call);
 
-    scope->run->unfolder.tape->len = 0;
-    g_array_append_val(scope->run->unfolder.tape, leaf);
+    scope->unfolder->tape->len = 0;
+    g_array_append_val(scope->unfolder->tape, leaf);
     ThPiece *converted = th_scope_defer(scope, &the_result, variable->declaration->type, leaf.piece->box,
                                         variable->rank, true);
     ThOrigin origin = th_scope_origin(scope);
-    th_section_write(scope->run, &origin, variable, converted);
+    th_section_write(scope->unfolder->tasks, &origin, variable, converted);
     th_piece_release(converted);
     th_piece_release(leaf.piece);
 }
@@ -235,7 +236,8 @@ static Call start_call(ThScope *scope, ThVariable **variables)
     return (Call){
         .scope = scope,
         .routine = routine,
-        .task = th_task_new(scope->run, TH_TASK_CALL, &origin, routine->n_args + routine->returns),
+        .task =
+            th_task_new(scope->unfolder->tasks, TH_TASK_CALL, &origin, routine->n_args + routine->returns),
         .variables = memset(variables, 0, (size_t)(routine->n_args + 1) * sizeof(ThVariable *)),
     };
 }

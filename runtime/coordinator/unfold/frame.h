@@ -2,11 +2,12 @@
  * Between steps none of it is on the C stack, so it can be parked, resumed in any order, and copied. */
 #pragma once
 
-#include "coordinator/run-private.h"
+#include "coordinator/unfold/unfold.h"
 
 #define TH_FIRST_MERGE_HINTS 8
 
 typedef struct ThBlock ThBlock;
+typedef struct ThStepRun ThStepRun;
 
 /* A read or a write that a later step may yet race with. */
 typedef struct {
@@ -16,6 +17,12 @@ typedef struct {
     ThBoxTree *tree;
     const ThSection *section;
 } ThAccess;
+
+/* A step's place among those who wait for a task. */
+typedef struct {
+    ThDependent dependent;
+    ThUnfolder *unfolder;
+} ThParking;
 
 /* One run of a step. */
 struct ThStepRun {
@@ -28,7 +35,7 @@ struct ThStepRun {
     ThEvent *after;
     ThCauses causes; /* Likewise. */
     ThBlock *block;
-    ThDependent parked;
+    ThParking parked;
     GSList *reductions; /* Begun before the step parked, and not to be begun again. */
 };
 
@@ -95,22 +102,31 @@ static inline ThVariable *th_frame_variable(const ThFrame *frame, const ThDeclar
     return frame->variables[declaration->slot];
 }
 
-/* unfold.c. The step's block starts zeroed. */
+/* Counts them against the window, for as long as the frame lasts. */
+static inline void th_frame_add_bytes(ThUnfolder *unfolder, ThFrame *frame, int64_t bytes)
+{
+    frame->local_bytes += bytes;
+    unfolder->local_bytes += bytes;
+}
+
+/* unfold.c. It is the next to be unfolded. */
+void th_step_schedule(ThUnfolder *unfolder, ThStepRun *at);
+/* The step's block starts zeroed. */
 ThBlock *th_block_new(ThStepRun *at, const ThBody *body);
 /* Tells any trace of it. Only a restored block has frames that are started and unfinished. */
-void th_block_trace(ThRun *run, ThBlock *block, size_t n_unfinished);
-ThFrame *th_block_add_frame(ThRun *run, ThBlock *block, int64_t ordinal, int64_t index);
-void th_block_enter_frame(ThRun *run, ThFrame *frame);
+void th_block_trace(ThUnfolder *unfolder, ThBlock *block, size_t n_unfinished);
+ThFrame *th_block_add_frame(ThUnfolder *unfolder, ThBlock *block, int64_t ordinal, int64_t index);
+void th_block_enter_frame(ThUnfolder *unfolder, ThFrame *frame);
 /* Queues it for its next run of its body. */
-void th_block_requeue(ThRun *run, ThBlock *block);
+void th_block_requeue(ThUnfolder *unfolder, ThBlock *block);
 
 /* reductions.c. The first takes over the targets, whose subscripts have been checked. */
 void th_reductions_init(ThBlock *block, ThPlace *targets);
 /* Its parts start as NULL. Returns NULL if the block has one from that instance already. */
 ThSubtotal *th_reductions_add_subtotal(ThBlock *block, int64_t first, int level);
 /* Takes the frame's parts. `end` is its end, and is put off until they are joined with those before. */
-void th_reductions_leave_frame(ThRun *run, ThFrame *frame, ThEvent **end);
-void th_reductions_store(ThRun *run, ThBlock *block);
+void th_reductions_leave_frame(ThUnfolder *unfolder, ThFrame *frame, ThEvent **end);
+void th_reductions_store(ThUnfolder *unfolder, ThBlock *block);
 void th_reductions_clear(ThBlock *block);
 
 /* The point that stands for the extents of an open variable, in races. */

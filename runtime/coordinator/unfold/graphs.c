@@ -82,7 +82,7 @@ static void clear_output(ThScope *scope, ThVariable *window)
         th_variable_resize(window, extents);
     ThPlace place = th_place_of_whole(window);
     th_place_follow(&place);
-    th_section_fill(scope->run, &origin, place.variable, place.box, &(ThCell){{0}}, 0);
+    th_section_fill(scope->unfolder->tasks, &origin, place.variable, place.box, &(ThCell){{0}}, 0);
 }
 
 ThOutcome th_unfold_graph(ThScope *scope)
@@ -102,8 +102,8 @@ ThOutcome th_unfold_graph(ThScope *scope)
 
     ThBlock *block = th_block_new(scope->at, graph->body);
     block->n_left = 1;
-    th_block_trace(scope->run, block, 0);
-    ThFrame *frame = th_block_add_frame(scope->run, block, 0, 0);
+    th_block_trace(scope->unfolder, block, 0);
+    ThFrame *frame = th_block_add_frame(scope->unfolder, block, 0, 0);
     frame->invocation = g_steal_pointer(&invocation);
     for (int i = 0; i < graph->n_args; i++) {
         if (places[i].variable)
@@ -111,6 +111,6 @@ ThOutcome th_unfold_graph(ThScope *scope)
         if (graph->args[i].intent == TH_INTENT_OUT)
             clear_output(scope, frame->variables[i]);
     }
-    th_block_enter_frame(scope->run, frame);
+    th_block_enter_frame(scope->unfolder, frame);
     return TH_KNOWN;
 }

@@ -57,7 +57,7 @@ static void free_subtotal(const ThBlock *block, ThSubtotal *subtotal)
 
 /* In messages and in the journal, a joining goes by the first instance on its right, which no other shares.
  */
-static void join(ThRun *run, ThStepRun *at, ThSubtotal *left, ThSubtotal *right)
+static void join(ThUnfolder *unfolder, ThStepRun *at, ThSubtotal *left, ThSubtotal *right)
 {
     const ThBlock *block = at->frame->block;
     const ThStep *fan = block->at->step;
@@ -68,10 +68,11 @@ static void join(ThRun *run, ThStepRun *at, ThSubtotal *left, ThSubtotal *right)
     for (int i = 0; i < fan->n_reducers; i++) {
         const ThReducer *reducer = &fan->reducers[i];
         at->step = reducer->joining;
-        ThScope scope = th_scope_enter(run, at);
+        ThScope scope = th_scope_enter(unfolder, at);
         ThOrigin origin = th_scope_origin(&scope);
         if (!at->step->routine)
-            th_section_combine(run, &origin, left->parts[i], right->parts[i], reducer->operation, &at->after);
+            th_section_combine(unfolder->tasks, &origin, left->parts[i], right->parts[i], reducer->operation,
+                               &at->after);
         else if (th_unfold_joining(&scope, reducer, left->parts[i], right->parts[i]) != TH_KNOWN)
             th_scope_report_failure(&scope);
     }
@@ -80,7 +81,7 @@ static void join(ThRun *run, ThStepRun *at, ThSubtotal *left, ThSubtotal *right)
     left->level++;
 }
 
-void th_reductions_leave_frame(ThRun *run, ThFrame *frame, ThEvent **end)
+void th_reductions_leave_frame(ThUnfolder *unfolder, ThFrame *frame, ThEvent **end)
 {
     ThBlock *block = frame->block;
     const ThStep *fan = block->at->step;
@@ -97,7 +98,7 @@ void th_reductions_leave_frame(ThRun *run, ThFrame *frame, ThEvent **end)
             subtotal->level++;
         } else if (neighbour && neighbour->level == subtotal->level) {
             ThSubtotal *left = beside < subtotal->first ? neighbour : subtotal;
-            join(run, &at, left, left == subtotal ? neighbour : subtotal);
+            join(unfolder, &at, left, left == subtotal ? neighbour : subtotal);
             subtotal = left;
         } else {
             break;
@@ -107,21 +108,21 @@ void th_reductions_leave_frame(ThRun *run, ThFrame *frame, ThEvent **end)
     frame->end_causes = at.causes;
 }
 
-void th_reductions_store(ThRun *run, ThBlock *block)
+void th_reductions_store(ThUnfolder *unfolder, ThBlock *block)
 {
     const ThSubtotal *total = g_hash_table_lookup(block->subtotals, &(int64_t){0});
-    ThScope scope = th_scope_enter(run, block->at);
+    ThScope scope = th_scope_enter(unfolder, block->at);
     ThOrigin origin = th_scope_origin(&scope);
 
     for (int i = 0; i < scope.step->n_reducers; i++) {
         ThPlace target = block->targets[i];
         th_place_follow(&target);
         if (!total) {
-            th_section_fill(run, &origin, target.variable, target.box, &(ThCell){{0}}, 0);
+            th_section_fill(unfolder->tasks, &origin, target.variable, target.box, &(ThCell){{0}}, 0);
             continue;
         }
         ThPlace whole = th_place_of_whole(total->parts[i]);
-        th_section_copy(run, &origin, &target, &whole);
+        th_section_copy(unfolder->tasks, &origin, &target, &whole);
     }
 }
 

@@ -91,14 +91,14 @@ void th_scope_report_failure(ThScope *scope)
 {
     ThOrigin origin = th_scope_origin(scope);
 
-    if (scope->run->tracer)
-        th_tracer_failed_step(scope->run, &origin);
-    th_run_fail_step(scope->run, &origin, g_steal_pointer(&scope->evaluator.error));
+    if (scope->unfolder->tasks->tracer)
+        th_tracer_failed_step(scope->unfolder->tasks->tracer, &origin);
+    th_fail_step(scope->unfolder->tasks, &origin, g_steal_pointer(&scope->evaluator.error), NULL);
 }
 
 void th_scope_note_read(ThScope *scope, ThMark maker, ThType type, bool is_operand)
 {
-    ThLineage *lineage = scope->run->registry.lineage;
+    ThLineage *lineage = scope->unfolder->registry->lineage;
 
     if (lineage && is_operand)
         th_lineage_note_read(lineage, maker, (int64_t)th_type_size(type));
@@ -129,7 +129,8 @@ static ThOutcome read_element(ThScope *scope, const ThExpr *expr, ThLeaf *leaf)
         th_scope_note_read(scope, location.maker, expr->section->variable->type, scope->taping);
     } else {
         ThOrigin origin = th_scope_origin(scope);
-        read_piece(scope, th_section_fetch(scope->run, &origin, location.piece, place.box), place.box, leaf);
+        read_piece(scope, th_section_fetch(scope->unfolder->tasks, &origin, location.piece, place.box),
+                   place.box, leaf);
     }
     return TH_KNOWN;
 }
@@ -156,7 +157,8 @@ static ThOutcome read_reduction(ThScope *scope, const ThExpr *expr, ThLeaf *leaf
 
     ThOrigin origin = th_scope_origin(scope);
     Reduction *reduction = g_new(Reduction, 1);
-    *reduction = (Reduction){expr, th_section_reduce(scope->run, &origin, &place, expr->reduction)};
+    *reduction =
+        (Reduction){expr, th_section_reduce(scope->unfolder->tasks, &origin, &place, expr->reduction)};
     scope->at->reductions = g_slist_prepend(scope->at->reductions, reduction);
     read_piece(scope, reduction->total, NULL, leaf);
     return TH_KNOWN;
@@ -184,21 +186,21 @@ static ThOutcome read_leaf(ThEvaluator *evaluator, const ThExpr *expr, ThValue *
     }
 
     if (scope->taping)
-        g_array_append_val(scope->run->unfolder.tape, leaf);
+        g_array_append_val(scope->unfolder->tape, leaf);
     if (leaf.piece)
         scope->awaited = leaf.piece;
     *value = leaf.value;
     return leaf.piece ? TH_LATER : TH_KNOWN;
 }
 
-ThScope th_scope_enter(ThRun *run, ThStepRun *at)
+ThScope th_scope_enter(ThUnfolder *unfolder, ThStepRun *at)
 {
-    if (run->registry.lineage)
-        th_lineage_forget_reads(run->registry.lineage);
+    if (unfolder->registry->lineage)
+        th_lineage_forget_reads(unfolder->registry->lineage);
     return (ThScope){
         .evaluator = {read_leaf, at->frame->invocation->parameters, NULL, at->frame->indices,
                       at->frame->body->depth + 1},
-        .run = run,
+        .unfolder = unfolder,
         .at = at,
         .step = at->step,
     };
@@ -206,7 +208,7 @@ ThScope th_scope_enter(ThRun *run, ThStepRun *at)
 
 ThOutcome th_scope_evaluate(ThScope *scope, const ThExpr *expr, ThType type, ThCell *cell)
 {
-    scope->run->unfolder.tape->len = 0;
+    scope->unfolder->tape->len = 0;
     scope->taping = true;
     ThOutcome outcome = th_evaluate_cell(&scope->evaluator, expr, type, cell);
     scope->taping = false;
@@ -216,12 +218,12 @@ ThOutcome th_scope_evaluate(ThScope *scope, const ThExpr *expr, ThType type, ThC
 ThPiece *th_scope_defer(ThScope *scope, const ThExpr *expr, ThType type, const ThSpan *box, int rank,
                         bool ends_step)
 {
-    const GArray *tape = scope->run->unfolder.tape;
+    const GArray *tape = scope->unfolder->tape;
     ThOrigin origin = th_scope_origin(scope);
-    ThTask *task = th_task_new(scope->run, TH_TASK_EVALUATE, &origin, 1);
+    ThTask *task = th_task_new(scope->unfolder->tasks, TH_TASK_EVALUATE, &origin, 1);
     ThOperand *operand = th_task_set_section(task, 0, type, NULL, 0);
     ThPiece *result =
-        th_piece_new(&scope->run->registry, type, box, rank, TH_PIECE_UNIFORM | TH_PIECE_REPORTED);
+        th_piece_new(scope->unfolder->registry, type, box, rank, TH_PIECE_UNIFORM | TH_PIECE_REPORTED);
     size_t bytes = tape->len * sizeof(ThLeaf);
 
     task->here = true;

@@ -7,14 +7,14 @@
 
 typedef struct {
     ThEvaluator evaluator;
-    ThRun *run;
+    ThUnfolder *unfolder;
     ThStepRun *at;
     const ThStep *step; /* For messages; at a body's entry, the making of one variable. */
     bool taping;
     ThPiece *awaited; /* After TH_LATER or TH_BLOCKED: what to park on. */
 } ThScope;
 
-ThScope th_scope_enter(ThRun *run, ThStepRun *at);
+ThScope th_scope_enter(ThUnfolder *unfolder, ThStepRun *at);
 /* Forgets what was kept for the step in case it parked. */
 void th_scope_reset(ThStepRun *at);
 

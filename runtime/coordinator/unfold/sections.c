@@ -1,5 +1,7 @@
 #include "coordinator/unfold/sections.h"
 
+#include "coordinator/hosts/transfers.h"
+
 /* Whoever reads one element of an array is likely to read its neighbours next. */
 #define FETCH_VOLUME 2048
 /* Beyond this, elements that a host has as well as the coordinator are left to the host's workers. */
@@ -26,9 +28,10 @@ static bool all_for_coordinator(const ThParts *parts, bool now)
 }
 
 /* Drafts the making of `output` from parts in `box`, which has its extents but may lie elsewhere. */
-static ThTask *draft_gather(ThRun *run, const ThOrigin *origin, const ThSpan *box, int rank, ThPiece *output)
+static ThTask *draft_gather(ThTaskTable *tasks, const ThOrigin *origin, const ThSpan *box, int rank,
+                            ThPiece *output)
 {
-    ThTask *task = th_task_new(run, TH_TASK_GATHER, origin, 1);
+    ThTask *task = th_task_new(tasks, TH_TASK_GATHER, origin, 1);
     ThOperand *operand = th_task_set_section(task, 0, output->type, box, rank);
 
     operand->column_major = output->flags & TH_PIECE_COLUMN_MAJOR;
@@ -43,9 +46,10 @@ static void submit_gather(ThTask *task)
 }
 
 /* Makes `output` from one box of one piece, wherever that is. */
-static void extract(ThRun *run, const ThOrigin *origin, ThPiece *piece, const ThSpan *box, ThPiece *output)
+static void extract(ThTaskTable *tasks, const ThOrigin *origin, ThPiece *piece, const ThSpan *box,
+                    ThPiece *output)
 {
-    ThTask *task = draft_gather(run, origin, box, th_piece_rank(piece), output);
+    ThTask *task = draft_gather(tasks, origin, box, th_piece_rank(piece), output);
 
     th_parts_add(&task->operands[0].parts, &task->scratch, piece, box);
     submit_gather(task);
@@ -91,7 +95,7 @@ void th_section_read_shared(ThTask *task, ThOperand *operand, ThVariable *variab
 
     if (!again->piece) {
         again->piece = th_section_new_piece(variable, operand->box, operand->column_major);
-        ThTask *gather = draft_gather(task->run, &task->origin, operand->box, operand->rank, again->piece);
+        ThTask *gather = draft_gather(task->table, &task->origin, operand->box, operand->rank, again->piece);
         th_variable_read(variable, operand->box, &gather->operands[0].parts, &gather->scratch);
         submit_gather(gather);
     }
@@ -99,7 +103,7 @@ void th_section_read_shared(ThTask *task, ThOperand *operand, ThVariable *variab
 }
 
 /* Copies out what is left of each sparse piece, so that the rest of it can be freed. */
-static void compact(ThRun *run, const ThOrigin *origin, ThVariable *variable, GSList *sparse)
+static void compact(ThTaskTable *tasks, const ThOrigin *origin, ThVariable *variable, GSList *sparse)
 {
     for (GSList *item = sparse; item; item = item->next) {
         ThPiece *piece = item->data;
@@ -109,7 +113,7 @@ static void compact(ThRun *run, const ThOrigin *origin, ThVariable *variable, GS
             int64_t volume = th_box_volume(mapping->node.box, variable->rank);
             ThPiece *remnant =
                 th_section_new_piece(variable, mapping->node.box, piece->flags & TH_PIECE_COLUMN_MAJOR);
-            extract(run, origin, piece, mapping->node.box, remnant);
+            extract(tasks, origin, piece, mapping->node.box, remnant);
             th_variable_remap(variable, mapping, remnant);
             th_piece_release(remnant);
             th_piece_unmap(piece, volume);
@@ -119,35 +123,35 @@ static void compact(ThRun *run, const ThOrigin *origin, ThVariable *variable, GS
     g_slist_free_full(sparse, (GDestroyNotify)th_piece_release);
 }
 
-void th_section_write(ThRun *run, const ThOrigin *origin, ThVariable *variable, ThPiece *piece)
+void th_section_write(ThTaskTable *tasks, const ThOrigin *origin, ThVariable *variable, ThPiece *piece)
 {
     GSList *sparse = NULL;
 
     th_variable_write(variable, piece, &sparse);
     if (sparse)
-        compact(run, origin, variable, sparse);
+        compact(tasks, origin, variable, sparse);
 }
 
-void th_section_take_input(ThRun *run, ThVariable *variable, const ThArray *input)
+void th_section_take_input(ThUnfolder *unfolder, ThVariable *variable, const ThArray *input)
 {
-    ThPiece *piece = th_piece_new(&run->registry, input->type, variable->whole, variable->rank,
+    ThPiece *piece = th_piece_new(unfolder->registry, input->type, variable->whole, variable->rank,
                                   TH_PIECE_KNOWN | (input->column_major ? TH_PIECE_COLUMN_MAJOR : 0));
 
     piece->storage = input->data;
     if (piece->bytes > TH_CHUNK_BYTES)
-        th_upload_piece(run, piece, 0);
-    th_section_write(run, &(ThOrigin){.step = variable->declaration->making}, variable, piece);
+        th_upload_piece(unfolder->hosts, piece, 0);
+    th_section_write(unfolder->tasks, &(ThOrigin){.step = variable->declaration->making}, variable, piece);
     th_piece_release(piece);
 }
 
-void th_section_fill(ThRun *run, const ThOrigin *origin, ThVariable *variable, const ThSpan *box,
+void th_section_fill(ThTaskTable *tasks, const ThOrigin *origin, ThVariable *variable, const ThSpan *box,
                      const void *element, ThMark maker)
 {
     GSList *sparse = NULL;
 
     th_variable_fill(variable, box, element, maker, &sparse);
     if (sparse)
-        compact(run, origin, variable, sparse);
+        compact(tasks, origin, variable, sparse);
 }
 
 /* Where a box within one place lands in the other. */
@@ -166,10 +170,10 @@ static void translate(ThSpan *result, const ThSpan *box, const ThPlace *to, cons
 }
 
 /* Each part is copied where it lies, so that an array that is spread over hosts stays spread. */
-static void copy_parts(ThRun *run, const ThOrigin *origin, const ThPlace *to, const ThPlace *from,
+static void copy_parts(ThTaskTable *tasks, const ThOrigin *origin, const ThPlace *to, const ThPlace *from,
                        ThParts *parts)
 {
-    ThLineage *lineage = run->registry.lineage;
+    ThLineage *lineage = tasks->registry->lineage;
     ThSpan box[TH_MAX_RANK];
 
     for (const ThPart *part = parts->first; part; part = part->next) {
@@ -178,29 +182,29 @@ static void copy_parts(ThRun *run, const ThOrigin *origin, const ThPlace *to, co
         if (lineage)
             th_lineage_note_read(lineage, piece->maker, th_part_bytes(part));
         if (piece->flags & TH_PIECE_UNIFORM && th_piece_is_known(piece)) {
-            th_section_fill(run, origin, to->variable, box, piece->storage, piece->maker);
+            th_section_fill(tasks, origin, to->variable, box, piece->storage, piece->maker);
             continue;
         }
         ThPiece *copy = th_section_new_piece(to->variable, box, piece->flags & TH_PIECE_COLUMN_MAJOR);
-        extract(run, origin, piece, part->box, copy);
-        th_section_write(run, origin, to->variable, copy);
+        extract(tasks, origin, piece, part->box, copy);
+        th_section_write(tasks, origin, to->variable, copy);
         th_piece_release(copy);
     }
     th_parts_release(parts);
 }
 
-void th_section_copy(ThRun *run, const ThOrigin *origin, const ThPlace *to, const ThPlace *from)
+void th_section_copy(ThTaskTable *tasks, const ThOrigin *origin, const ThPlace *to, const ThPlace *from)
 {
     ThScratch scratch;
     ThParts parts = {0};
 
     th_scratch_init(&scratch);
     th_variable_read(from->variable, from->box, &parts, &scratch);
-    copy_parts(run, origin, to, from, &parts);
+    copy_parts(tasks, origin, to, from, &parts);
     th_scratch_clear(&scratch);
 }
 
-void th_section_copy_whole(ThRun *run, const ThOrigin *origin, ThVariable *to, const ThPlace *from)
+void th_section_copy_whole(ThTaskTable *tasks, const ThOrigin *origin, ThVariable *to, const ThPlace *from)
 {
     ThView shape = th_place_shape(from);
     ThScratch scratch;
@@ -211,18 +215,18 @@ void th_section_copy_whole(ThRun *run, const ThOrigin *origin, ThVariable *to, c
     th_variable_resize(to, shape.extents);
     ThPlace whole = th_place_of_whole(to);
     th_place_follow(&whole);
-    th_section_fill(run, origin, whole.variable, whole.box, &(ThCell){{0}}, 0);
-    copy_parts(run, origin, &whole, from, &parts);
+    th_section_fill(tasks, origin, whole.variable, whole.box, &(ThCell){{0}}, 0);
+    copy_parts(tasks, origin, &whole, from, &parts);
     th_scratch_clear(&scratch);
 }
 
-void th_section_combine(ThRun *run, const ThOrigin *origin, ThVariable *left, ThVariable *right,
+void th_section_combine(ThTaskTable *tasks, const ThOrigin *origin, ThVariable *left, ThVariable *right,
                         ThReduction reduction, ThEvent **after)
 {
     if (th_box_volume(left->whole, left->rank) == 0)
         return;
 
-    ThTask *task = th_task_new(run, TH_TASK_COMBINE, origin, 3);
+    ThTask *task = th_task_new(tasks, TH_TASK_COMBINE, origin, 3);
     ThOperand *other = th_task_set_section(task, 1, left->pages.type, left->whole, left->rank);
     ThOperand *total = th_task_set_section(task, 2, left->pages.type, left->whole, left->rank);
 
@@ -234,17 +238,18 @@ void th_section_combine(ThRun *run, const ThOrigin *origin, ThVariable *left, Th
     task->here = th_box_volume(left->whole, left->rank) <= TH_SMALL_VOLUME &&
                  all_for_coordinator(&other->parts, false) && all_for_coordinator(&total->parts, false);
     th_task_set_output(task, total, th_section_new_piece(left, total->box, total->column_major));
-    th_section_write(run, origin, left, total->output);
+    th_section_write(tasks, origin, left, total->output);
     th_task_submit(task, after);
 }
 
 /* The running total goes from slab to slab, so the order is the language's and the data stays where it is. */
-ThPiece *th_section_reduce(ThRun *run, const ThOrigin *origin, const ThPlace *place, ThReduction reduction)
+ThPiece *th_section_reduce(ThTaskTable *tasks, const ThOrigin *origin, const ThPlace *place,
+                           ThReduction reduction)
 {
     ThVariable *variable = place->variable;
     ThType type = th_reduction_type(variable->pages.type);
     ThCell start = th_reduction_start(reduction, type);
-    ThPiece *total = th_piece_new_uniform(&run->registry, type, NULL, 0, &start);
+    ThPiece *total = th_piece_new_uniform(tasks->registry, type, NULL, 0, &start);
     int64_t tiling[TH_MAX_RANK];
     ThSpan slab[TH_MAX_RANK];
 
@@ -253,7 +258,7 @@ ThPiece *th_section_reduce(ThRun *run, const ThOrigin *origin, const ThPlace *pl
     th_box_tiling(tiling, place->box, variable->rank, false, TH_SLAB_VOLUME);
     th_box_tile_at(slab, place->box, place->box, variable->rank, tiling);
     do {
-        ThTask *task = th_task_new(run, TH_TASK_REDUCE, origin, 3);
+        ThTask *task = th_task_new(tasks, TH_TASK_REDUCE, origin, 3);
         ThOperand *section = th_task_set_section(task, 1, variable->pages.type, slab, variable->rank);
         ThOperand *running = th_task_set_section(task, 2, type, NULL, 0);
 
@@ -261,7 +266,7 @@ ThPiece *th_section_reduce(ThRun *run, const ThOrigin *origin, const ThPlace *pl
         th_variable_read(variable, slab, &section->parts, &task->scratch);
         th_parts_add(&running->parts, &task->scratch, total, NULL);
         th_piece_release(total);
-        total = th_piece_new(&run->registry, type, NULL, 0, TH_PIECE_REPORTED);
+        total = th_piece_new(tasks->registry, type, NULL, 0, TH_PIECE_REPORTED);
         th_task_set_output(task, running, th_piece_claim(total));
         task->here = all_for_coordinator(&section->parts, false);
         th_task_submit(task, NULL);
@@ -269,7 +274,7 @@ ThPiece *th_section_reduce(ThRun *run, const ThOrigin *origin, const ThPlace *pl
     return total;
 }
 
-ThPiece *th_section_fetch(ThRun *run, const ThOrigin *origin, ThPiece *piece, const ThSpan *point)
+ThPiece *th_section_fetch(ThTaskTable *tasks, const ThOrigin *origin, ThPiece *piece, const ThSpan *point)
 {
     ThPiece *copy = piece->flags & TH_PIECE_REPORTED ? piece : th_piece_find_copy(piece, point, TH_NO_HOST);
     int64_t tiling[TH_MAX_RANK];
@@ -281,14 +286,15 @@ ThPiece *th_section_fetch(ThRun *run, const ThOrigin *origin, ThPiece *piece, co
                   FETCH_VOLUME);
     th_box_tile_at(tile, point, piece->box, th_piece_rank(piece), tiling);
     copy = th_piece_add_copy(piece, tile, TH_NO_HOST);
-    extract(run, origin, piece, tile, copy);
+    extract(tasks, origin, piece, tile, copy);
     return copy;
 }
 
-void th_section_collect(ThRun *run, const ThOrigin *origin, ThVariable *variable, const ThSpan *box, void *to)
+void th_section_collect(ThTaskTable *tasks, const ThOrigin *origin, ThVariable *variable, const ThSpan *box,
+                        void *to)
 {
-    ThPiece *result = th_piece_new(&run->registry, variable->pages.type, box, variable->rank, 0);
-    ThTask *task = draft_gather(run, origin, box, variable->rank, result);
+    ThPiece *result = th_piece_new(tasks->registry, variable->pages.type, box, variable->rank, 0);
+    ThTask *task = draft_gather(tasks, origin, box, variable->rank, result);
     ThParts *parts = &task->operands[0].parts;
 
     result->storage = to;
@@ -300,8 +306,9 @@ void th_section_collect(ThRun *run, const ThOrigin *origin, ThVariable *variable
         ThPiece *piece = part->piece;
         if (piece->flags & (TH_PIECE_KNOWN | TH_PIECE_REPORTED))
             continue;
-        part->piece = th_piece_new(&run->registry, piece->type, part->box, variable->rank, TH_PIECE_REPORTED);
-        extract(run, origin, piece, part->box, part->piece);
+        part->piece =
+            th_piece_new(tasks->registry, piece->type, part->box, variable->rank, TH_PIECE_REPORTED);
+        extract(tasks, origin, piece, part->box, part->piece);
         th_piece_release(piece);
     }
     task->here = true;

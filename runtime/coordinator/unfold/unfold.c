@@ -3,8 +3,9 @@
  * A step unfolds once its predecessors are unfolded; they need not have run. One that needs a value which
  * does not exist yet parks, and the others go on. Bodies unfold depth first, but loops take turns, so that
  * each instance of a fan of loops gets its calls into the window. */
+#include "coordinator/unfold/unfold.h"
+
 #include "base/freelist.h"
-#include "coordinator/recovery/recovery.h"
 #include "coordinator/unfold/scope.h"
 
 #include <glib/gi18n.h>
@@ -18,33 +19,33 @@
 #define WINDOW_BYTES_PER_SLOT ((int64_t)32 << 20)
 #define ARRAYS_PER_SLOT 4
 
-static void finish_step(ThRun *run, ThStepRun *at);
+static void finish_step(ThUnfolder *unfolder, ThStepRun *at);
 
-static void schedule(ThRun *run, ThStepRun *at)
+void th_step_schedule(ThUnfolder *unfolder, ThStepRun *at)
 {
-    g_queue_push_head_link(&run->unfolder.agenda, &at->link);
+    g_queue_push_head_link(&unfolder->agenda, &at->link);
 }
 
-static void join_causes(ThRun *run, ThCauses *causes, ThCauses more)
+static void join_causes(ThUnfolder *unfolder, ThCauses *causes, ThCauses more)
 {
-    if (run->registry.lineage)
-        th_lineage_join_causes(run->registry.lineage, causes, more);
+    if (unfolder->registry->lineage)
+        th_lineage_join_causes(unfolder->registry->lineage, causes, more);
 }
 
 /* `before` is a predecessor that has been unfolded, or the block that the step is first in; or NULL. */
-static void release_step(ThRun *run, ThStepRun *at, const ThStepRun *before)
+static void release_step(ThUnfolder *unfolder, ThStepRun *at, const ThStepRun *before)
 {
     if (before) {
-        th_join_add(&run->events, &at->predecessors, before->after);
-        join_causes(run, &at->causes, before->causes);
+        th_join_add(&unfolder->tasks->events, &at->predecessors, before->after);
+        join_causes(unfolder, &at->causes, before->causes);
     }
     if (--at->n_waiting > 0)
         return;
-    at->after = th_join_seal(&run->events, &at->predecessors);
-    schedule(run, at);
+    at->after = th_join_seal(&unfolder->tasks->events, &at->predecessors);
+    th_step_schedule(unfolder, at);
 }
 
-static ThFrame *new_frame(ThRun *run, const ThBody *body, ThFrame *parent)
+static ThFrame *new_frame(ThUnfolder *unfolder, const ThBody *body, ThFrame *parent)
 {
     size_t step_bytes = (size_t)body->n_steps * sizeof(ThStepRun);
     size_t index_bytes = (size_t)(body->depth + 1) * sizeof(int64_t);
@@ -68,9 +69,8 @@ static ThFrame *new_frame(ThRun *run, const ThBody *body, ThFrame *parent)
                                       .step = step,
                                       .n_waiting = MAX(step->n_predecessors, 1)};
     }
-    frame->local_bytes = parent ? (int64_t)size : 0;
-    run->unfolder.local_bytes += frame->local_bytes;
-    run->unfolder.n_frames++;
+    th_frame_add_bytes(unfolder, frame, parent ? (int64_t)size : 0);
+    unfolder->n_frames++;
     return frame;
 }
 
@@ -83,12 +83,12 @@ static void free_block(ThBlock *block)
 }
 
 /* Frames within it are left only when a run is given up. Its events go with the run's. */
-static void free_frame(ThRun *run, ThFrame *frame)
+static void free_frame(ThUnfolder *unfolder, ThFrame *frame)
 {
     for (int i = 0; frame->n_steps_left > 0 && i < frame->body->n_steps; i++) {
         ThBlock *block = frame->steps[i].block;
         while (block && block->frames.head)
-            free_frame(run, g_queue_pop_head_link(&block->frames)->data);
+            free_frame(unfolder, g_queue_pop_head_link(&block->frames)->data);
         g_clear_pointer(&frame->steps[i].block, free_block);
         th_scope_reset(&frame->steps[i]);
     }
@@ -96,8 +96,8 @@ static void free_frame(ThRun *run, ThFrame *frame)
         g_clear_pointer(&frame->variables[slot], th_variable_free);
     if (!frame->body->block)
         th_invocation_unref(frame->invocation);
-    run->unfolder.local_bytes -= frame->local_bytes;
-    run->unfolder.n_frames--;
+    unfolder->local_bytes -= frame->local_bytes;
+    unfolder->n_frames--;
     th_freelist_free(frame);
 }
 
@@ -111,30 +111,30 @@ static bool runs_at_once(const ThBlock *block)
     return block->at->step->kind == TH_STEP_FAN || is_pipe(block);
 }
 
-void th_block_requeue(ThRun *run, ThBlock *block)
+void th_block_requeue(ThUnfolder *unfolder, ThBlock *block)
 {
-    if (run->options->serial)
-        schedule(run, block->at);
+    if (unfolder->options->serial)
+        th_step_schedule(unfolder, block->at);
     else if (block->at->step->kind == TH_STEP_FAN)
-        g_queue_push_head_link(&run->unfolder.spawners, &block->at->link);
+        g_queue_push_head_link(&unfolder->spawners, &block->at->link);
     else
-        g_queue_push_tail_link(&run->unfolder.turns, &block->at->link);
+        g_queue_push_tail_link(&unfolder->turns, &block->at->link);
 }
 
-ThFrame *th_block_add_frame(ThRun *run, ThBlock *block, int64_t ordinal, int64_t index)
+ThFrame *th_block_add_frame(ThUnfolder *unfolder, ThBlock *block, int64_t ordinal, int64_t index)
 {
-    ThFrame *frame = new_frame(run, block->body, block->at->frame);
+    ThFrame *frame = new_frame(unfolder, block->body, block->at->frame);
 
     frame->block = block;
     frame->ordinal = ordinal;
     frame->indices[block->body->depth] = index;
-    if (run->registry.lineage)
-        frame->mark = th_lineage_frame(run->registry.lineage, block->mark, index);
+    if (unfolder->registry->lineage)
+        frame->mark = th_lineage_frame(unfolder->registry->lineage, block->mark, index);
     g_queue_push_tail_link(&block->frames, &frame->link);
     return frame;
 }
 
-void th_block_enter_frame(ThRun *run, ThFrame *frame)
+void th_block_enter_frame(ThUnfolder *unfolder, ThFrame *frame)
 {
     ThBlock *block = frame->block;
 
@@ -142,14 +142,14 @@ void th_block_enter_frame(ThRun *run, ThFrame *frame)
     block->n_left--;
     block->index = (int64_t)((uint64_t)block->index + (uint64_t)block->stride);
     if (runs_at_once(block) && block->n_left > 0)
-        th_block_requeue(run, block);
+        th_block_requeue(unfolder, block);
 
     /* An entry that has nothing to make is passed over. */
     const ThStep *entry = block->body->steps[0];
     if (block->body->n_variables == 0 && entry->n_successors > 0 && !is_pipe(block)) {
         frame->n_steps_left--;
         for (int i = entry->n_successors - 1; i >= 0; i--)
-            release_step(run, &frame->steps[entry->successors[i]], block->at);
+            release_step(unfolder, &frame->steps[entry->successors[i]], block->at);
         return;
     }
 
@@ -157,67 +157,68 @@ void th_block_enter_frame(ThRun *run, ThFrame *frame)
         if (block->stages[i].n_items < frame->ordinal) {
             frame->steps[i].n_waiting++;
         } else {
-            th_join_add(&run->events, &frame->steps[i].predecessors, block->stages[i].end);
+            th_join_add(&unfolder->tasks->events, &frame->steps[i].predecessors, block->stages[i].end);
             frame->steps[i].causes = block->stages[i].causes;
         }
     }
-    release_step(run, &frame->steps[0], block->at);
+    release_step(unfolder, &frame->steps[0], block->at);
 }
 
-static void finish_block(ThRun *run, ThBlock *block)
+static void finish_block(ThUnfolder *unfolder, ThBlock *block)
 {
     ThStepRun *at = block->at;
 
     th_races_leave_block(block);
-    join_causes(run, &at->causes, block->end_causes);
+    join_causes(unfolder, &at->causes, block->end_causes);
     if (block->end.event)
-        th_event_replace(&run->events, &at->after, th_join_seal(&run->events, &block->end));
+        th_event_replace(&unfolder->tasks->events, &at->after,
+                         th_join_seal(&unfolder->tasks->events, &block->end));
     if (block->targets)
-        th_reductions_store(run, block);
+        th_reductions_store(unfolder, block);
     for (int i = 0; is_pipe(block) && i < block->body->n_steps; i++)
-        th_event_unref(&run->events, block->stages[i].end);
+        th_event_unref(&unfolder->tasks->events, block->stages[i].end);
     g_clear_pointer(&at->block, free_block);
-    finish_step(run, at);
+    finish_step(unfolder, at);
 }
 
-static void finish_frame(ThRun *run, ThFrame *frame)
+static void finish_frame(ThUnfolder *unfolder, ThFrame *frame)
 {
     ThBlock *block = frame->block;
-    ThEvent *end = th_join_seal(&run->events, &frame->end);
+    ThEvent *end = th_join_seal(&unfolder->tasks->events, &frame->end);
 
     if (!block) {
-        run->unfolder.finished = true;
-        run->unfolder.end = end;
+        unfolder->finished = true;
+        unfolder->end = end;
         return;
     }
 
     th_races_leave_frame(frame);
     if (block->targets)
-        th_reductions_leave_frame(run, frame, &end);
+        th_reductions_leave_frame(unfolder, frame, &end);
     if (runs_at_once(block))
-        join_causes(run, &block->end_causes, frame->end_causes);
+        join_causes(unfolder, &block->end_causes, frame->end_causes);
     else
         block->at->causes = frame->end_causes;
     g_queue_unlink(&block->frames, &frame->link);
-    free_frame(run, frame);
+    free_frame(unfolder, frame);
     if (runs_at_once(block)) {
         /* Every frame's end comes after the block's start, so one that adds nothing to it can be left out. */
         if (end != block->at->after)
-            th_join_add(&run->events, &block->end, end);
-        th_event_unref(&run->events, end);
+            th_join_add(&unfolder->tasks->events, &block->end, end);
+        th_event_unref(&unfolder->tasks->events, end);
     } else {
-        th_event_replace(&run->events, &block->at->after, end);
+        th_event_replace(&unfolder->tasks->events, &block->at->after, end);
     }
 
     if (block->n_left == 0 && !block->frames.head) {
-        finish_block(run, block);
+        finish_block(unfolder, block);
     } else if (block->stalled || !runs_at_once(block)) {
         block->stalled = false;
-        th_block_requeue(run, block);
+        th_block_requeue(unfolder, block);
     }
 }
 
-static void finish_step(ThRun *run, ThStepRun *at)
+static void finish_step(ThUnfolder *unfolder, ThStepRun *at)
 {
     ThFrame *frame = at->frame;
     const ThStep *step = at->step;
@@ -227,21 +228,22 @@ static void finish_step(ThRun *run, ThStepRun *at)
     if (is_pipe(frame->block)) {
         frame->block->stages[step->position].n_items++;
         frame->block->stages[step->position].causes = at->causes;
-        th_event_replace(&run->events, &frame->block->stages[step->position].end, th_event_ref(at->after));
+        th_event_replace(&unfolder->tasks->events, &frame->block->stages[step->position].end,
+                         th_event_ref(at->after));
         if (frame->link.next)
-            release_step(run, &((ThFrame *)frame->link.next->data)->steps[step->position], at);
+            release_step(unfolder, &((ThFrame *)frame->link.next->data)->steps[step->position], at);
     }
     for (int i = step->n_successors - 1; i >= 0; i--)
-        release_step(run, &frame->steps[step->successors[i]], at);
+        release_step(unfolder, &frame->steps[step->successors[i]], at);
     if (step->n_successors == 0) {
-        th_join_add(&run->events, &frame->end, at->after);
-        join_causes(run, &frame->end_causes, at->causes);
+        th_join_add(&unfolder->tasks->events, &frame->end, at->after);
+        join_causes(unfolder, &frame->end_causes, at->causes);
     }
 
-    th_event_replace(&run->events, &at->after, NULL);
+    th_event_replace(&unfolder->tasks->events, &at->after, NULL);
     th_scope_reset(at);
     if (--frame->n_steps_left == 0)
-        finish_frame(run, frame);
+        finish_frame(unfolder, frame);
 }
 
 typedef struct {
@@ -280,15 +282,15 @@ ThBlock *th_block_new(ThStepRun *at, const ThBody *body)
     return block;
 }
 
-void th_block_trace(ThRun *run, ThBlock *block, size_t n_unfinished)
+void th_block_trace(ThUnfolder *unfolder, ThBlock *block, size_t n_unfinished)
 {
     uint64_t n_runs = block->n_left + n_unfinished;
     const ThStep *step = block->at->step;
     bool is_open_ended = (step->kind == TH_STEP_LOOP && step->test) || n_runs > INT64_MAX;
 
-    if (run->registry.lineage)
+    if (unfolder->registry->lineage)
         block->mark =
-            th_lineage_block(run->registry.lineage, step->number, block->at->frame->mark,
+            th_lineage_block(unfolder->registry->lineage, step->number, block->at->frame->mark,
                              is_open_ended ? -1 : (int64_t)n_runs, block->n_started - (int64_t)n_unfinished);
 }
 
@@ -315,32 +317,33 @@ static ThOutcome open_block(ThScope *scope)
     block->index = range.first;
     block->stride = range.stride;
     block->n_left = truth || step->bodies[1] ? range.length : 0;
-    th_block_trace(scope->run, block, 0);
+    th_block_trace(scope->unfolder, block, 0);
     return TH_KNOWN;
 }
 
-static bool is_over_budget(const ThRun *run, int64_t bytes, int n_holders)
+static bool is_over_budget(const ThUnfolder *unfolder, int64_t bytes, int n_holders)
 {
-    return bytes > WINDOW_BYTES_PER_SLOT * run->n_slots && n_holders >= ARRAYS_PER_SLOT * run->n_slots;
+    return bytes > WINDOW_BYTES_PER_SLOT * unfolder->hosts->n_slots &&
+           n_holders >= ARRAYS_PER_SLOT * unfolder->hosts->n_slots;
 }
 
-static bool has_frames_to_spare(const ThRun *run)
+static bool has_frames_to_spare(const ThUnfolder *unfolder)
 {
-    return run->unfolder.n_frames < WINDOW_FRAMES + WINDOW_GROWTH_PER_SLOT * run->n_slots;
+    return unfolder->n_frames < WINDOW_FRAMES + WINDOW_GROWTH_PER_SLOT * unfolder->hosts->n_slots;
 }
 
 /* A block with no frame may always start one, so the window can never stop the whole run. */
-static bool has_room_for_frame(const ThRun *run, const ThBlock *block)
+static bool has_room_for_frame(const ThUnfolder *unfolder, const ThBlock *block)
 {
     int n_frames = (int)block->frames.length;
 
     return n_frames == 0 ||
-           (has_frames_to_spare(run) && !is_over_budget(run, run->unfolder.local_bytes, n_frames));
+           (has_frames_to_spare(unfolder) && !is_over_budget(unfolder, unfolder->local_bytes, n_frames));
 }
 
 static ThOutcome advance_block(ThScope *scope)
 {
-    ThRun *run = scope->run;
+    ThUnfolder *unfolder = scope->unfolder;
     ThOutcome outcome = scope->at->block ? TH_KNOWN : open_block(scope);
     ThBlock *block = scope->at->block;
 
@@ -357,15 +360,29 @@ static ThOutcome advance_block(ThScope *scope)
     }
 
     if (block->n_left == 0)
-        finish_block(run, block);
-    else if (has_room_for_frame(run, block))
-        th_block_enter_frame(run, th_block_add_frame(run, block, block->n_started, block->index));
+        finish_block(unfolder, block);
+    else if (has_room_for_frame(unfolder, block))
+        th_block_enter_frame(unfolder, th_block_add_frame(unfolder, block, block->n_started, block->index));
     else
         block->stalled = true;
     return TH_KNOWN;
 }
 
-static void unfold_step(ThRun *run, ThStepRun *at)
+/* A recursion that waits for its tests would go breadth first, so once it has filled the window it goes deep.
+ */
+static void wake(ThDependent *dependent)
+{
+    ThStepRun *step = (ThStepRun *)((char *)dependent - offsetof(ThStepRun, parked));
+    ThUnfolder *unfolder = step->parked.unfolder;
+
+    unfolder->n_parked--;
+    if (unfolder->options->serial || (step->frame->invocation->depth > 0 && !has_frames_to_spare(unfolder)))
+        th_step_schedule(unfolder, step);
+    else
+        g_queue_push_tail_link(&unfolder->agenda, &step->link);
+}
+
+static void unfold_step(ThUnfolder *unfolder, ThStepRun *at)
 {
     static ThOutcome (*const unfold[])(ThScope *) = {
         [TH_STEP_ENTRY] = th_unfold_entry, [TH_STEP_CALL] = th_unfold_call, [TH_STEP_STORE] = th_unfold_store,
@@ -373,57 +390,44 @@ static void unfold_step(ThRun *run, ThStepRun *at)
         [TH_STEP_LOOP] = advance_block,    [TH_STEP_PIPE] = advance_block,  [TH_STEP_IF] = advance_block,
         [TH_STEP_GRAPH] = th_unfold_graph,
     };
-    ThScope scope = th_scope_enter(run, at);
+    ThScope scope = th_scope_enter(unfolder, at);
     bool is_node = at->step->kind <= TH_STEP_COPY;
     ThOutcome outcome = unfold[at->step->kind](&scope);
 
     if (outcome == TH_FAILED) {
         th_scope_report_failure(&scope);
     } else if (outcome != TH_KNOWN) {
-        at->parked = (ThDependent){.step = at};
-        th_task_add_dependent(scope.awaited->producer, &at->parked);
-        run->unfolder.n_parked++;
+        at->parked = (ThParking){{.wake = wake}, unfolder};
+        th_task_add_dependent(scope.awaited->producer, &at->parked.dependent);
+        unfolder->n_parked++;
     } else if (is_node) {
-        finish_step(run, at);
+        finish_step(unfolder, at);
     }
 }
 
-/* A recursion that waits for its tests would go breadth first, so once it has filled the window it goes deep.
- */
-void th_unfolder_wake(ThRun *run, ThStepRun *step)
+int th_unfolder_window(const ThUnfolder *unfolder)
 {
-    run->unfolder.n_parked--;
-    if (run->options->serial || (step->frame->invocation->depth > 0 && !has_frames_to_spare(run)))
-        schedule(run, step);
-    else
-        g_queue_push_tail_link(&run->unfolder.agenda, &step->link);
+    return MIN(WINDOW_TASKS + WINDOW_GROWTH_PER_SLOT * unfolder->hosts->n_slots, unfolder->most_pending);
 }
 
-int th_unfolder_window(const ThRun *run)
+static bool must_pause(const ThUnfolder *unfolder)
 {
-    return MIN(WINDOW_TASKS + WINDOW_GROWTH_PER_SLOT * run->n_slots, run->unfolder.most_pending);
-}
-
-static bool must_pause(const ThRun *run)
-{
-    if (run->failures->len > 0 || run->unfolder.is_paused)
+    if (unfolder->tasks->failures->len > 0 || unfolder->is_paused)
         return true;
-    if (run->options->serial &&
-        (run->unfolder.n_parked > 0 || run->n_tasks_here > 0 || run->n_journalled > 0))
+    if (unfolder->options->serial &&
+        (unfolder->n_parked > 0 || unfolder->tasks->n_here > 0 || unfolder->tasks->n_journalled > 0))
         return true;
-    return run->events.n_pending >= th_unfolder_window(run) ||
-           is_over_budget(run, run->registry.orphan_bytes, run->registry.n_orphans) ||
-           is_over_budget(run, run->bulk, run->n_tasks);
+    return unfolder->tasks->events.n_pending >= th_unfolder_window(unfolder) ||
+           is_over_budget(unfolder, unfolder->registry->orphan_bytes, unfolder->registry->n_orphans) ||
+           is_over_budget(unfolder, unfolder->tasks->bulk, unfolder->tasks->count);
 }
 
 /* A fan starts more instances only while there are too few loops to keep the slots busy. */
-static GQueue *next_queue(ThRun *run)
+static GQueue *next_queue(ThUnfolder *unfolder)
 {
-    ThUnfolder *unfolder = &run->unfolder;
-
     if (unfolder->agenda.head)
         return &unfolder->agenda;
-    if (!unfolder->spawners.head || (int)unfolder->turns.length >= 2 * run->n_slots)
+    if (!unfolder->spawners.head || (int)unfolder->turns.length >= 2 * unfolder->hosts->n_slots)
         return &unfolder->turns;
     if (!unfolder->turns.head)
         return &unfolder->spawners;
@@ -431,67 +435,85 @@ static GQueue *next_queue(ThRun *run)
     return unfolder->spawners_next ? &unfolder->spawners : &unfolder->turns;
 }
 
-bool th_unfolder_advance(ThRun *run)
+bool th_unfolder_advance(ThUnfolder *unfolder)
 {
     for (int i = 0; i < STEPS_PER_ADVANCE; i++) {
-        GList *link = must_pause(run) ? NULL : g_queue_pop_head_link(next_queue(run));
+        GList *link = must_pause(unfolder) ? NULL : g_queue_pop_head_link(next_queue(unfolder));
         if (!link)
             return i > 0;
-        unfold_step(run, link->data);
+        unfold_step(unfolder, link->data);
     }
     return true;
 }
 
-static ThVariable *make_arg(ThRun *run, const ThDeclaration *arg, const ThArray *input)
+static ThVariable *make_arg(ThUnfolder *unfolder, const ThDeclaration *arg, const ThArray *input)
 {
-    ThEvaluator evaluator = {.parameters = run->options->parameters};
+    ThEvaluator evaluator = {.parameters = unfolder->options->parameters};
     ThOrigin origin = {.step = arg->making};
     int64_t extents[TH_MAX_RANK] = {0};
 
     if (th_evaluate_shape(&evaluator, arg, extents) != TH_KNOWN) {
-        th_run_fail_step(run, &origin, evaluator.error);
+        th_fail_step(unfolder->tasks, &origin, evaluator.error, NULL);
         return NULL;
     }
 
-    ThVariable *variable = th_variable_new(&run->registry, arg, extents);
+    ThVariable *variable = th_variable_new(unfolder->registry, arg, extents);
     if (input && th_view_count(&input->view) > 0)
-        th_section_take_input(run, variable, input);
+        th_section_take_input(unfolder, variable, input);
     else
-        th_section_fill(run, &origin, variable, variable->whole, &(ThCell){{0}}, 0);
+        th_section_fill(unfolder->tasks, &origin, variable, variable->whole, &(ThCell){{0}}, 0);
     return variable;
 }
 
-void th_unfolder_start(ThRun *run)
+void th_unfolder_init(ThUnfolder *unfolder, ThTaskTable *tasks, ThHosts *hosts)
 {
-    const ThPlan *plan = run->options->plan;
-    const ThSaved *saved = run->recovery ? run->recovery->checkpoint->saved : NULL;
+    *unfolder = (ThUnfolder){
+        tasks->options, tasks->registry,          tasks,
+        hosts,          .most_pending = G_MAXINT, .tape = g_array_new(FALSE, FALSE, sizeof(ThLeaf))};
+}
+
+ThFrame *th_unfolder_make_root(ThUnfolder *unfolder)
+{
+    const ThPlan *plan = unfolder->options->plan;
     const ThGraph *graph = plan->graphs->pdata[0];
-    ThFrame *root = run->unfolder.root = new_frame(run, graph->body, NULL);
+    ThFrame *root = unfolder->root = new_frame(unfolder, graph->body, NULL);
 
     root->invocation = th_invocation_new(graph);
     for (int i = 0; i < plan->n_args; i++)
-        root->invocation->parameters[i] = run->options->parameters[i];
-    run->unfolder.tape = g_array_new(FALSE, FALSE, sizeof(ThLeaf));
-    if (saved && saved->snapshot.next) {
-        if (!th_snapshot_restore(run, saved))
-            th_run_fail(run, _("the checkpoint does not fit the program"));
-        return;
-    }
+        root->invocation->parameters[i] = unfolder->options->parameters[i];
+    return root;
+}
+
+void th_unfolder_start(ThUnfolder *unfolder)
+{
+    const ThPlan *plan = unfolder->options->plan;
+    ThFrame *root = th_unfolder_make_root(unfolder);
+
     for (int i = 0; i < plan->n_args; i++) {
         if (!th_is_parameter(&plan->args[i]))
-            root->variables[i] = make_arg(run, &plan->args[i], run->options->inputs[i]);
+            root->variables[i] = make_arg(unfolder, &plan->args[i], unfolder->options->inputs[i]);
     }
-    release_step(run, &root->steps[0], NULL);
+    release_step(unfolder, &root->steps[0], NULL);
 }
 
-ThVariable *th_unfolder_arg(const ThRun *run, int arg)
+void th_unfolder_pause(ThUnfolder *unfolder, bool is_paused)
 {
-    return run->unfolder.root->variables[arg];
+    unfolder->is_paused = is_paused;
 }
 
-void th_unfolder_clear(ThRun *run)
+void th_unfolder_limit_window(ThUnfolder *unfolder, int most_pending)
 {
-    if (run->unfolder.root)
-        free_frame(run, run->unfolder.root);
-    g_clear_pointer(&run->unfolder.tape, g_array_unref);
+    unfolder->most_pending = most_pending;
+}
+
+ThVariable *th_unfolder_arg(const ThUnfolder *unfolder, int arg)
+{
+    return unfolder->root->variables[arg];
+}
+
+void th_unfolder_clear(ThUnfolder *unfolder)
+{
+    if (unfolder->root)
+        free_frame(unfolder, unfolder->root);
+    g_clear_pointer(&unfolder->tape, g_array_unref);
 }

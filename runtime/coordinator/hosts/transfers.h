@@ -1,0 +1,13 @@
+/* Ordering the transfers of pieces: between hosts, and to and from the coordinator. */
+#pragma once
+
+#include "coordinator/hosts/hosts.h"
+
+/* Returns a copy on the task's host that holds the part, or will. */
+const ThPiece *th_transfer_part(ThHosts *hosts, const ThTask *task, const ThPart *part);
+/* Moves a known piece to a host for good, so that the others get it from there. */
+void th_upload_piece(ThHosts *hosts, ThPiece *piece, int host);
+/* Has a box of a piece sent from its host, in TH_REPORT_DATA with that id. */
+void th_download_piece(ThHosts *hosts, const ThPiece *piece, const ThSpan *box, int64_t id);
+/* Returns the tag for the transfer's receipts, or 0 if it needs none. */
+int64_t th_count_transfer(ThHosts *hosts, const ThTask *task, const ThPart *part, int from);

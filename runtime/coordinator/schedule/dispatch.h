@@ -1,0 +1,74 @@
+/* The dispatcher takes tasks that are ready, or soon will be, and decides which host gets each, and when. */
+#pragma once
+
+#include "coordinator/hosts/hosts.h"
+#include "coordinator/schedule/costs.h"
+#include "coordinator/schedule/placement.h"
+
+#define TH_ECHOES_KEPT 4
+
+/* In a pool of up to this many hosts, each is considered for every call. */
+#define TH_FEW_HOSTS 16
+
+/* The last round trips to a host. */
+typedef struct {
+    double seconds[TH_ECHOES_KEPT];
+    unsigned count;
+    double sent, next; /* The second is infinite while one is on its way. */
+} ThEchoes;
+
+/* The hosts that are considered for a task, with the load and the estimate of each. */
+typedef struct {
+    int count;
+    int *hosts;
+    ThHostLoad *loads;
+    ThEstimate *estimates;
+} ThCandidates;
+
+/* Whether a journalled local call may be sent now. If so, it is. */
+typedef bool (*ThAdmitLocal)(ThTask *task, void *data);
+
+typedef struct {
+    const ThRunOptions *options;
+    const ThStatus *status;
+    ThTaskTable *tasks;
+    ThHosts *hosts;
+    ThAdmitLocal admit_local;
+    void *data;
+
+    GQueue due, ahead, local;
+    ThHeap *held; /* By host, like the next three. */
+    ThEchoes *echoes;
+    ThHostLoad *loads;
+    double *transfers_end;
+    ThCandidates candidates;
+    /* In a large pool: the hosts whose load has changed, those with a slot to spare, and those with held
+     * calls. */
+    ThHostSet changed, idle, holding;
+    int last_listed;
+    int n_at_hosts; /* Tasks that have been sent, and have not returned. */
+    int n_running;  /* Of those, the calls. */
+    int64_t n_returned, n_returned_at_replan;
+    double now, next_replan;
+    bool holds_long_calls, is_closed;
+    unsigned n_rankings;
+} ThDispatcher;
+
+void th_dispatcher_init(ThDispatcher *dispatcher, ThTaskTable *tasks, ThHosts *hosts,
+                        ThAdmitLocal admit_local, void *data);
+void th_dispatcher_clear(ThDispatcher *dispatcher);
+/* It sends no more calls. */
+void th_dispatcher_close(ThDispatcher *dispatcher);
+
+/* All of the task's producers have been sent, or now all are done. */
+void th_dispatch_reconsider(ThDispatcher *dispatcher, ThTask *task);
+/* Sends all that should be sent now. */
+void th_dispatch(ThDispatcher *dispatcher);
+
+/* A message has come, and with it may come any of the next. */
+void th_dispatch_hear(ThDispatcher *dispatcher);
+void th_dispatch_echoed(ThDispatcher *dispatcher, int host);
+/* The host now uses so many of its slots. */
+void th_dispatch_share(ThDispatcher *dispatcher, int host, int slots);
+/* The task has left its host, done or not. A negative time means not. */
+void th_dispatch_returned(ThDispatcher *dispatcher, ThTask *task, double seconds);

@@ -1,0 +1,44 @@
+/* The unfolder walks the plan, and makes a task for each run of a node. It keeps a window ahead of the hosts.
+ */
+#pragma once
+
+#include "coordinator/data/variable.h"
+#include "coordinator/hosts/hosts.h"
+
+typedef struct ThFrame ThFrame;
+
+typedef struct {
+    const ThRunOptions *options;
+    ThPieceRegistry *registry;
+    ThTaskTable *tasks;
+    ThHosts *hosts;
+
+    ThFrame *root;
+    GQueue agenda;   /* Steps to unfold next, as a stack. */
+    GQueue turns;    /* Loops and pipes, which go round in turn. */
+    GQueue spawners; /* Fans with instances yet to start, innermost first. */
+    bool spawners_next;
+    int n_frames, n_parked;
+    int64_t local_bytes; /* Of blocks' frames and their variables. */
+    GArray *tape;        /* Of ThLeaf: what the expression in hand has read. */
+    int most_pending;    /* Events. The window may allow fewer. */
+    bool is_paused, finished;
+    ThEvent *end;
+} ThUnfolder;
+
+void th_unfolder_init(ThUnfolder *unfolder, ThTaskTable *tasks, ThHosts *hosts);
+void th_unfolder_clear(ThUnfolder *unfolder);
+
+/* From the program's first step. */
+void th_unfolder_start(ThUnfolder *unfolder);
+/* In place of that: an outermost frame with no variables yet, for a snapshot to fill. */
+ThFrame *th_unfolder_make_root(ThUnfolder *unfolder);
+/* Unfolds a few hundred steps. Returns whether it could go straight on. */
+bool th_unfolder_advance(ThUnfolder *unfolder);
+void th_unfolder_pause(ThUnfolder *unfolder, bool is_paused);
+
+/* How many events may be pending. */
+int th_unfolder_window(const ThUnfolder *unfolder);
+void th_unfolder_limit_window(ThUnfolder *unfolder, int most_pending);
+
+ThVariable *th_unfolder_arg(const ThUnfolder *unfolder, int arg);
