@@ -39,5 +39,6 @@ def recovery_cost(bench: Bench) -> None:
         seconds = bench.race({way: partial(bench.thence, program, f"{TWO_HOSTS} {options}", **values)
                               for way, options in ways.items()})
         for way in "ready", "checkpointed":
-            bench.judge(f"{name}, {way} over unready ({seconds['unready']:.1f} s)",
-                        seconds[way] / seconds["unready"], at_most=1.05)
+            bench.judge(f"{name}, {way} over unready",
+                        seconds[way] / seconds["unready"], at_most=1.05,
+                        note=f"{seconds['unready']:.1f} s")

@@ -1,4 +1,4 @@
-"""What the benchmarks share: running Thence and its peers, and holding figures to targets."""
+"""What the benchmarks share: running Thence and its peers, and holding figures to their goals and records."""
 import csv
 import json
 import os
@@ -14,6 +14,10 @@ HERE = Path(__file__).resolve().parent
 PROGRAMS = HERE / "programs"
 ONE_HOST = "--hosts 1 --slots 2"
 TWO_HOSTS = "--hosts 2 --slots 1"
+
+RECORDED = HERE / "recorded.json"
+# A figure has regressed if it is worse than the recorded one by this factor, beside any noise of its own.
+TOLERANCE = 1.35
 
 Key = TypeVar("Key")
 
@@ -38,7 +42,11 @@ class Bench:
     build: Path
     scratch: Path
     rounds: int
+    recorded: Mapping[str, float]
+    name: str = ""
+    figures: dict[str, float] = field(default_factory=dict)
     misses: list[str] = field(default_factory=list)
+    regressions: list[str] = field(default_factory=list)
 
     def command(self, program: str, options: str, **values: object) -> list[str]:
         settings = [f"--set={name}={value}" for name, value in values.items()]
@@ -74,9 +82,18 @@ class Bench:
         require(answers[-1] - answers[0] <= tolerance * abs(answers[0]), f"{list(runners)} give {answers}")
         return {name: statistics.median(row[name].seconds for row in results) for name in runners}
 
-    def judge(self, what: str, figure: float, at_most: float = float("inf"), at_least: float = 0) -> None:
-        target = f"at least {at_least:g}" if at_least else f"at most {at_most:g}"
-        is_met = at_least <= figure <= at_most
-        print(f"  {what}: {figure:.3g} ({target}){'' if is_met else '  MISSED'}", flush=True)
-        if not is_met:
-            self.misses.append(what)
+    def judge(self, what: str, figure: float, at_most: float = float("inf"), at_least: float = 0,
+              noise: float = 0, note: str = "") -> None:
+        """`what` names the figure in the records. A goal is either the most or the least that it should be."""
+        key = f"{self.name}: {what}"
+        recorded = self.recorded.get(key)
+        remarks = [note] if note else []
+        remarks.append(f"goal at least {at_least:g}" if at_least else f"goal at most {at_most:g}")
+        remarks.append("no record" if recorded is None else f"recorded {recorded:g}")
+        self.figures[key] = float(f"{figure:.3g}")
+        if not at_least <= figure <= at_most:
+            self.misses.append(key)
+        if recorded is not None and (figure < recorded / TOLERANCE - noise if at_least
+                                     else figure > recorded * TOLERANCE + noise):
+            self.regressions.append(f"{key}: {figure:.3g}, from {recorded:g}")
+        print(f"  {what}: {figure:.3g} ({'; '.join(remarks)})", flush=True)

@@ -48,8 +48,8 @@ def compare(bench: Bench, program: str, values: Mapping[str, object], pool: str,
 
 def judge_error(bench: Bench, what: str, rounds: list[tuple[float, float]], at_most: float) -> None:
     predicted, measured = (statistics.median(times) for times in zip(*rounds))
-    bench.judge(f"{what}, {predicted:.3f} s for {measured:.3f} s, error", abs(predicted / measured - 1),
-                at_most=at_most)
+    bench.judge(f"{what}, error", abs(predicted / measured - 1),
+                at_most=at_most, noise=at_most, note=f"{predicted:.3f} s for {measured:.3f} s")
 
 
 def uneven_pool(bench: Bench, slownesses: list[int]) -> str:

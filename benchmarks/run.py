@@ -1,6 +1,7 @@
 #!/usr/bin/python3
 """Measures a build of Thence. docs/performance.md has the method and the current figures."""
 import argparse
+import json
 import os
 import sys
 import tempfile
@@ -14,7 +15,7 @@ import prediction
 import scale
 import scheduling
 import window
-from harness import Bench
+from harness import RECORDED, Bench
 
 BENCHMARKS: dict[str, Callable[[Bench], None]] = {
     "metg": granularity.one_host,
@@ -46,19 +47,28 @@ def main() -> int:
     parser.add_argument("build", type=Path)
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"all, or some of: {', '.join(BENCHMARKS)}")
     parser.add_argument("--rounds", type=int, default=5, help="runs of each, of which the median is taken")
+    parser.add_argument("--record", action="store_true", help="hold later runs to these figures")
     arguments = parser.parse_intermixed_args()
     if unknown := set(arguments.names) - set(BENCHMARKS):
         parser.error(f"no such benchmark: {', '.join(unknown)}")
 
+    recorded = json.loads(RECORDED.read_text())
     with tempfile.TemporaryDirectory(dir="/tmp") as scratch:
         os.environ["XDG_CACHE_HOME"] = scratch
-        bench = Bench(arguments.build.resolve(), Path(scratch), arguments.rounds)
+        bench = Bench(arguments.build.resolve(), Path(scratch), arguments.rounds, recorded)
         for name in arguments.names or BENCHMARKS:
             print(name, flush=True)
+            bench.name = name
             BENCHMARKS[name](bench)
     for miss in bench.misses:
-        print(f"Missed: {miss}")
-    return 1 if bench.misses else 0
+        print(f"Goal not met: {miss}")
+    for regression in bench.regressions:
+        print(f"Regression: {regression}")
+    print(f"{len(bench.figures)} figures, {len(bench.misses)} short of their goals, "
+          f"{len(bench.regressions)} regressed")
+    if arguments.record:
+        RECORDED.write_text(json.dumps(recorded | bench.figures, indent=2, ensure_ascii=False) + "\n")
+    return 1 if bench.regressions and not arguments.record else 0
 
 
 if __name__ == "__main__":

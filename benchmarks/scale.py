@@ -84,7 +84,7 @@ def many_steps(bench: Bench) -> None:
     for command in "check", "run":
         small, large = bench.race({steps: partial(wall_time, bench.build / "thence", command, path)
                                    for steps, path in paths.items()}).values()
-        bench.judge(f"{command}, 50,000 steps ({large:.2f} s) over 5,000", large / small, at_most=12)
+        bench.judge(f"{command}, 50,000 steps over 5,000", large / small, at_most=12, note=f"{large:.2f} s")
 
 
 def processor_seconds(process: psutil.Process) -> float:
@@ -100,4 +100,4 @@ def idle(bench: Bench) -> None:
         time.sleep(4)
         used = family(run, processor_seconds) - before
     require(run.returncode == 0 and before > 0, "the sleeping run")
-    bench.judge("per cent of a core, while the one call sleeps", used / 4 * 100, at_most=0.2)
+    bench.judge("per cent of a core, while the one call sleeps", used / 4 * 100, at_most=0.2, noise=0.1)

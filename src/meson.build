@@ -77,6 +77,7 @@ core_library = static_library(
     'language/sources.c',
     'model/architecture.c',
     'model/diagnostics.c',
+    'model/document-cache.c',
     'model/document-reader.c',
     'model/document-writer.c',
     'model/element.c',

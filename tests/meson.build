@@ -51,6 +51,7 @@ tests = {
   'scheduling': [],
   'shared-state': [],
   'stale-builds': [],
+  'stored': [],
   'structures': files('../runtime/host/shared/arena.c', '../runtime/host/shared/resource-limits.c', '../runtime/host/agent/piece-table.c', '../runtime/host/shared/store.c'),
   'trace': [],
 }

@@ -296,7 +296,7 @@ static void test_extraction_keeps_the_meaning(const void *example)
         g_autofree char *name = g_strdup_printf("part%u", i);
         g_autofree char *file = g_strconcat(name, ".thence", NULL);
         g_ptr_array_add(steps, all->pdata[i]);
-        g_ptr_array_unref(th_borrow_routines(editing.document));
+        th_borrow_routines(editing.document);
         g_autofree char *callee = th_extraction_text(steps, name, file);
         test_write(file, callee);
         th_edit_extract(editing.history, steps, name, file);

@@ -20,7 +20,7 @@ static bool draw(const char *program, const char *output, bool dark, GError **er
         return th_diagnostics_propagate(diagnostics, error);
     /* This registers the types of render nodes, even where it finds no display. */
     gtk_init_check();
-    g_ptr_array_unref(th_borrow_routines(document));
+    th_borrow_routines(document);
     g_autoptr(ThSceneContext) scene_context = th_scene_context_new();
     g_autoptr(ThScene) scene = th_scene_new(scene_context, graph, NULL);
     return th_export_scene(scene, output, dark, error);

@@ -6,8 +6,6 @@
 
 #define ROUNDS 7
 #define CALLS "1000000"
-#define MOST_SLOWING 1.15
-#define LONGEST_STALL 250.0
 
 static gint64 awake_since, longest_awake;
 
@@ -76,7 +74,7 @@ static int compare_numbers(const void *a, const void *b)
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
-static bool report(double *headless, double *watched, double *stalls)
+static void report(double *headless, double *watched, double *stalls)
 {
     qsort(headless, ROUNDS, sizeof *headless, compare_numbers);
     qsort(watched, ROUNDS, sizeof *watched, compare_numbers);
@@ -84,11 +82,9 @@ static bool report(double *headless, double *watched, double *stalls)
     double slowing = watched[ROUNDS / 2] / headless[ROUNDS / 2];
 
     printf("Watching %s empty calls:\n", CALLS);
-    printf("  headless %.2f s, watched %.2f s: ratio %.2f; the target is at most %.2f\n",
-           headless[ROUNDS / 2], watched[ROUNDS / 2], slowing, MOST_SLOWING);
-    printf("  the window's longest stall: %.0f ms; the target is at most %.0f ms\n", stalls[ROUNDS - 1],
-           LONGEST_STALL);
-    return slowing <= MOST_SLOWING && stalls[ROUNDS - 1] <= LONGEST_STALL;
+    printf("  headless %.2f s, watched %.2f s\n", headless[ROUNDS / 2], watched[ROUNDS / 2]);
+    printf("watched over headless\t%g\n", slowing);
+    printf("longest stall, in ms\t%g\n", stalls[ROUNDS - 1]);
 }
 
 int main(int argc, char **argv)
@@ -116,5 +112,6 @@ int main(int argc, char **argv)
         g_printerr("%s\n", error->message);
         return 2;
     }
-    return !report(headless, watched, stalls);
+    report(headless, watched, stalls);
+    return 0;
 }

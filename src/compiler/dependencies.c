@@ -114,12 +114,12 @@ void th_add_probed_files(GHashTable *paths, char **directories)
 }
 
 /* GNU's linkers tell of each attempt, and LLVM's only of the files that it finds. A thin archive's member has
- * a line to itself. */
+ * a line to itself, as has a comment in the linker's script. */
 void th_add_link_dependencies(GHashTable *paths, const char *log)
 {
     g_autoptr(GPtrArray) files = g_ptr_array_new();
 
-    add_matches(files, "(?:ttempt to open |lld: |^)(/.*?)(?: failed| succeeded)?$", log, -1);
+    add_matches(files, "(?:ttempt to open |lld: |^(?!/\\*))(/.*?)(?: failed| succeeded)?$", log, -1);
     for (guint i = 0; i < files->len; i++)
         g_hash_table_add(paths, files->pdata[i]);
 }

@@ -87,8 +87,10 @@ static void stamp_remote_files(GChecksum *checksum, char *const *dependencies, T
                 continue;
             const char *path = *dependencies + strlen(TH_REMOTE_MARK), *pattern = pattern_of(path);
             g_autofree char *literal = g_strndup(path, pattern ? (gsize)(pattern - path) : strlen(path));
+            g_autofree char *ending = pattern ? g_shell_quote(pattern + 1) : NULL;
             th_script_add(script, literal);
-            g_string_append(script, pattern ? pattern : "");
+            if (ending)
+                g_string_append_printf(script, "*%s", ending);
         }
         shell->run(shell, script->str, TH_SHELL_SECONDS, answer);
         g_checksum_update(checksum, (const guchar *)answer->str, (gssize)answer->len);

@@ -6,8 +6,8 @@
 
 typedef struct {
     const ThDocument *program;
-    GHashTable *documents; /* By path. NULL stands for one that cannot be read. */
-    GHashTable *used;      /* The roots whose routines have been taken. */
+    ThDocumentCache *cache;
+    GHashTable *used; /* The roots whose routines have been taken. */
     GPtrArray *paths;
 } Lenders;
 
@@ -23,13 +23,13 @@ static const ThDocument *open_lender(Lenders *lenders, const char *path)
 
     if (!path || g_str_equal(path, own_path))
         return path ? lenders->program : NULL;
-    if (!g_hash_table_contains(lenders->documents, path) && lenders->paths->len < TH_MAX_FILES) {
-        char *key = g_strdup(path);
-        g_ptr_array_add(lenders->paths, key);
-        g_hash_table_insert(lenders->documents, key,
-                            g_file_test(path, G_FILE_TEST_IS_REGULAR) ? th_document_load(path, NULL) : NULL);
+    if (!g_ptr_array_find_with_equal_func(lenders->paths, path, g_str_equal, NULL)) {
+        if (lenders->paths->len == TH_MAX_FILES)
+            return NULL;
+        g_ptr_array_add(lenders->paths, g_strdup(path));
     }
-    return g_hash_table_lookup(lenders->documents, path);
+    return g_file_test(path, G_FILE_TEST_IS_REGULAR) ? th_document_cache_load(lenders->cache, path, NULL)
+                                                     : NULL;
 }
 
 static ThElement *copy_routine(Lenders *lenders, const ThElement *routine, const ThDocument *holder,
@@ -81,17 +81,16 @@ static void borrow_used(Lenders *lenders, bool shipped, ThElement *borrowed)
     }
 }
 
-static void free_lender(void *document)
+void th_borrow_routines(ThDocument *program)
 {
-    if (document)
-        th_document_free(document);
+    g_autoptr(ThDocumentCache) cache = th_document_cache_new();
+    g_ptr_array_unref(th_borrow_routines_with_cache(program, cache));
 }
 
-GPtrArray *th_borrow_routines(ThDocument *program)
+GPtrArray *th_borrow_routines_with_cache(ThDocument *program, ThDocumentCache *cache)
 {
-    g_autoptr(GHashTable) documents = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_lender);
     g_autoptr(GHashTable) used = g_hash_table_new(NULL, NULL);
-    Lenders lenders = {program, documents, used, g_ptr_array_new_with_free_func(g_free)};
+    Lenders lenders = {program, cache, used, g_ptr_array_new_with_free_func(g_free)};
     ThElement *root = program->root;
 
     g_clear_pointer(&root->borrowed, th_element_free);

@@ -4,10 +4,11 @@
  * program's args. One from a used file stands within a copy of the <use> that leads to it. */
 #pragma once
 
-#include "model/document.h"
+#include "model/document-cache.h"
 
-/* Reads the files afresh, which ends the life of the earlier copies. Returns the paths that it looked at. */
-GPtrArray *th_borrow_routines(ThDocument *program);
+/* Each ends the life of the earlier copies. The second returns the paths that it looked at. */
+void th_borrow_routines(ThDocument *program);
+GPtrArray *th_borrow_routines_with_cache(ThDocument *program, ThDocumentCache *cache);
 
 /* All that the program may call, each name once, in the order in which the checker looks. */
 GPtrArray *th_list_routines(const ThElement *root);

@@ -104,6 +104,17 @@ static bool lists(const ThDocument *program, const char *path)
     return false;
 }
 
+static ThElement *copy_with_lines(const ThElement *element)
+{
+    ThElement *copy = th_element_copy_alone(element);
+
+    copy->line = element->line;
+    for (guint i = 0; i < element->attributes->len; i++)
+        g_array_index(copy->attributes, ThAttribute, i).line =
+            g_array_index(element->attributes, ThAttribute, i).line;
+    return copy;
+}
+
 /* Of the program's sources and options alone. */
 static ThPlan *plan_build(const ThDocument *program, GError **error)
 {
@@ -111,14 +122,10 @@ static ThPlan *plan_build(const ThDocument *program, GError **error)
     g_autoptr(ThDiagnostics) diagnostics = th_diagnostics_new(program->path);
 
     outline->path = g_strdup(program->path);
-    outline->root = th_element_copy_alone(program->root);
-    outline->root->line = program->root->line;
+    outline->root = copy_with_lines(program->root);
     TH_FOR_CHILDREN (element, program->root) {
-        if (!th_tag_is_for_build(element->tag) && element->tag != TH_TAG_USE)
-            continue;
-        ThElement *copy = th_element_copy(element);
-        copy->line = element->line;
-        th_element_insert(outline->root, copy, NULL);
+        if (th_tag_is_for_build(element->tag) || element->tag == TH_TAG_USE)
+            th_element_insert(outline->root, copy_with_lines(element), NULL);
     }
     th_element_insert(outline->root, th_element_new("graph"), NULL);
     ThPlan *plan = th_check(outline, diagnostics);

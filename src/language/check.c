@@ -145,8 +145,14 @@ static void list_uses(const ThPlan *plan)
 
 ThPlan *th_check(const ThDocument *document, ThDiagnostics *diagnostics)
 {
+    g_autoptr(ThDocumentCache) cache = th_document_cache_new();
+    return th_check_with_cache(document, cache, diagnostics);
+}
+
+ThPlan *th_check_with_cache(const ThDocument *document, ThDocumentCache *cache, ThDiagnostics *diagnostics)
+{
     g_autoptr(ThPlan) plan = th_plan_new(document->path);
-    GPtrArray *files = th_open_files(plan, document, diagnostics);
+    GPtrArray *files = th_open_files(plan, document, cache, diagnostics);
 
     if (!files)
         return NULL;

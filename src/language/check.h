@@ -3,13 +3,14 @@
 #pragma once
 
 #include "model/diagnostics.h"
-#include "model/document.h"
+#include "model/document-cache.h"
 #include "plan/plan.h"
 
 #define TH_MAX_FILES 256
 
 /* Reports all that it finds. Returns NULL if any of that is an error. */
 ThPlan *th_check(const ThDocument *document, ThDiagnostics *diagnostics);
+ThPlan *th_check_with_cache(const ThDocument *document, ThDocumentCache *cache, ThDiagnostics *diagnostics);
 
 extern const char *const th_intent_names[];
 extern const char *const th_language_names[];

@@ -77,7 +77,8 @@ static inline bool th_is_first_file(const ThChecker *checker)
 }
 
 /* files.c. Returns the checkers, each of a document with a sound vocabulary, or else NULL. */
-GPtrArray *th_open_files(ThPlan *plan, const ThDocument *document, ThDiagnostics *diagnostics);
+GPtrArray *th_open_files(ThPlan *plan, const ThDocument *document, ThDocumentCache *cache,
+                         ThDiagnostics *diagnostics);
 /* The first file's diagnostics get an error for each other file that has any. */
 void th_close_files(GPtrArray *files);
 /* The file and all that it uses, at any remove, less those in `seen`. Users come first, or else last. */

@@ -5,7 +5,6 @@
 #include "model/vocabulary.h"
 
 #include <glib/gi18n.h>
-#include <stdlib.h>
 
 #define EXTENSION ".thence"
 
@@ -58,13 +57,6 @@ char *th_referred_file(const ThElement *element, const char *program_path)
     return directory && th_is_identifier(name) ? g_strconcat(directory, "/", name, EXTENSION, NULL) : NULL;
 }
 
-/* A program in the editor may have no file yet. */
-static char *real_path_of(const char *path)
-{
-    char *real = realpath(path, NULL);
-    return real ? real : g_canonicalize_filename(path, NULL);
-}
-
 static ThChecker *add_file(ThPlan *plan, GPtrArray *files, const ThDocument *document,
                            ThDiagnostics *diagnostics)
 {
@@ -76,7 +68,7 @@ static ThChecker *add_file(ThPlan *plan, GPtrArray *files, const ThDocument *doc
         .document = document,
         .path = th_plan_strdup(plan, document->path),
         .diagnostics = diagnostics,
-        .real_path = real_path_of(document->path),
+        .real_path = th_real_path(document->path),
         .references = g_hash_table_new(NULL, NULL),
         .graph = th_plan_new0(plan, ThGraph, 1),
         .routines = g_hash_table_new(g_str_hash, g_str_equal),
@@ -111,10 +103,10 @@ static void report_missing(ThChecker *checker, ThSite site, const char *path)
                     list);
 }
 
-static ThChecker *open_file(ThChecker *from, ThSite site)
+static ThChecker *open_file(ThChecker *from, ThSite site, ThDocumentCache *cache)
 {
     g_autofree char *path = th_referred_file(site.element, from->path);
-    g_autofree char *real_path = path ? real_path_of(path) : NULL;
+    g_autofree char *real_path = path ? th_real_path(path) : NULL;
     ThSite first_site = th_is_first_file(from) ? site : from->site;
     GPtrArray *files = from->files;
     g_autoptr(GError) error = NULL;
@@ -133,21 +125,20 @@ static ThChecker *open_file(ThChecker *from, ThSite site)
         return NULL;
     }
 
-    g_autoptr(ThDocument) document = th_document_load(path, &error);
+    const ThDocument *document = th_document_cache_load(cache, path, &error);
     g_autoptr(ThDiagnostics) diagnostics = th_diagnostics_new(path);
     if (!document || !th_check_vocabulary(document->root, TH_TAG_PROGRAM, diagnostics)) {
         report_faults(files->pdata[0], first_site,
                       error ? g_strdup(error->message) : th_diagnostics_to_string(diagnostics));
         return NULL;
     }
-    ThChecker *checker =
-        add_file(from->plan, files, g_steal_pointer(&document), g_steal_pointer(&diagnostics));
+    ThChecker *checker = add_file(from->plan, files, document, g_steal_pointer(&diagnostics));
     checker->site = first_site;
     checker->is_shipped = g_str_equal(site.attribute, "name");
     return checker;
 }
 
-static void follow_references(ThChecker *checker)
+static void follow_references(ThChecker *checker, ThDocumentCache *cache)
 {
     TH_FOR_CHILDREN (element, checker->document->root) {
         const char *attribute = referring_attribute(element);
@@ -159,11 +150,13 @@ static void follow_references(ThChecker *checker)
             g_hash_table_insert(
                 checker->references, element,
                 open_file(checker,
-                          (ThSite){element, attribute, 0, (int)strlen(th_element_get(element, attribute))}));
+                          (ThSite){element, attribute, 0, (int)strlen(th_element_get(element, attribute))},
+                          cache));
     }
 }
 
-GPtrArray *th_open_files(ThPlan *plan, const ThDocument *document, ThDiagnostics *diagnostics)
+GPtrArray *th_open_files(ThPlan *plan, const ThDocument *document, ThDocumentCache *cache,
+                         ThDiagnostics *diagnostics)
 {
     if (!th_check_vocabulary(document->root, TH_TAG_PROGRAM, diagnostics))
         return NULL;
@@ -171,7 +164,7 @@ GPtrArray *th_open_files(ThPlan *plan, const ThDocument *document, ThDiagnostics
     GPtrArray *files = g_ptr_array_new();
     add_file(plan, files, document, diagnostics);
     for (guint i = 0; i < files->len; i++)
-        follow_references(files->pdata[i]);
+        follow_references(files->pdata[i], cache);
     return files;
 }
 
@@ -209,7 +202,6 @@ void th_close_files(GPtrArray *files)
         ThChecker *checker = files->pdata[i];
         pass_on_errors(checker);
         th_diagnostics_free(checker->diagnostics);
-        th_document_free((ThDocument *)checker->document);
     }
     for (guint i = 0; i < files->len; i++) {
         ThChecker *checker = files->pdata[i];

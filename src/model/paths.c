@@ -48,3 +48,9 @@ char *th_path_relative_to(const char *program_path, const char *path)
         return g_strconcat(to, name, NULL);
     return g_strconcat(climb->str, to + shared, name, NULL);
 }
+
+char *th_real_path(const char *path)
+{
+    char *real = realpath(path, NULL);
+    return real ? real : g_canonicalize_filename(path, NULL);
+}

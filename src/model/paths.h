@@ -9,3 +9,6 @@ const char *th_path_attribute(const ThElement *element);
 /* From a path as written in the program to one that can be opened, and back. */
 char *th_path_from(const char *program_path, const char *name);
 char *th_path_relative_to(const char *program_path, const char *path);
+
+/* With links followed, so that each file has one. A program in the editor may have no file yet. */
+char *th_real_path(const char *path);

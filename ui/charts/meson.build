@@ -2,6 +2,7 @@ chart_sources = files(
   'axis.c',
   'chart.c',
   'details.c',
+  'host-chart.c',
   'network-hosts.c',
   'network-links.c',
   'network-view.c',

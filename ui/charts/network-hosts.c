@@ -88,7 +88,7 @@ static void add_column(ThNetworkView *self, const Ring *ring, ThArea room, int c
 
 void th_network_place_hosts(ThNetworkView *self, ThArea room)
 {
-    const ThTrace *trace = self->chart.watch->trace;
+    const ThTrace *trace = self->base.chart.watch->trace;
     int n = (int)trace->hosts->len, width = WIDEST_CARD;
     double excess = fmax(room.width - fmax(1.7 * room.height, 4 * WIDEST_CARD), 0);
     Ring ring;
@@ -123,8 +123,10 @@ static ThArea card_area(const ThNetworkView *self, int host)
     return g_array_index(self->cards, ThHostCard, host).area;
 }
 
-int th_network_host_at(const ThNetworkView *self, ThSpot spot)
+int th_network_host_at(ThChart *chart, ThSpot spot)
 {
+    const ThNetworkView *self = TH_NETWORK_VIEW(chart);
+
     for (int host = 0; host < (int)self->cards->len; host++)
         if (th_area_contains(th_area_inset(card_area(self, host), -1), spot))
             return host;
@@ -185,10 +187,10 @@ static void write_traits(const ThNetworkView *self, const ThPen *pen, const ThTr
 
 static void draw_card(ThNetworkView *self, const ThPen *pen, int host)
 {
-    const ThTraceHost *record = th_trace_host(self->chart.watch->trace, host);
+    const ThTraceHost *record = th_trace_host(self->base.chart.watch->trace, host);
     ThArea card = card_area(self, host);
     Rows rows = lay_out_rows(card);
-    bool is_selected = self->chart.watch->focus.host == host;
+    bool is_selected = self->base.chart.watch->focus.host == host;
     GdkRGBA colour = th_host_colour(host);
 
     if (is_selected)
@@ -250,7 +252,8 @@ static void draw_slots(const ThWatch *watch, const ThPen *pen, const ThTraceHost
 
 static void draw_memory(ThNetworkView *self, const ThPen *pen, int host, Rows rows)
 {
-    double bytes = (double)th_host_memory(self->chart.watch->trace, host, self->chart.watch->cursor);
+    double bytes =
+        (double)th_host_memory(self->base.chart.watch->trace, host, self->base.chart.watch->cursor);
 
     rows.gauge.width *= bytes / self->most_memory;
     th_pen_fill(pen, rows.gauge, 2, th_host_colour(host));
@@ -295,7 +298,7 @@ static void draw_loss(const ThPen *pen, ThArea card)
 
 void th_network_draw_activity(ThNetworkView *self, const ThPen *pen)
 {
-    const ThWatch *watch = self->chart.watch;
+    const ThWatch *watch = self->base.chart.watch;
 
     for (int host = 0; host < (int)self->cards->len; host++) {
         ThArea card = card_area(self, host);
@@ -308,7 +311,7 @@ void th_network_draw_activity(ThNetworkView *self, const ThPen *pen)
             draw_slots(watch, pen, th_trace_host(watch->trace, host), rows.slots);
             draw_memory(self, pen, host, rows);
         }
-        if (!th_chart_host_matches(&self->chart, host))
+        if (!th_chart_host_matches(&self->base.chart, host))
             th_pen_fill(pen, card, card_radius(card) - 1, th_faded(&pen->colors->background, 0.5F));
     }
 }

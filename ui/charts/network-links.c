@@ -10,8 +10,8 @@
 #define MOST_WIRES 128
 /* With more hosts, the links that carry nothing would hide those that do. */
 #define MOST_HOSTS_FULLY_LINKED 5
-#define MOST_PARCELS 48
-#define MOST_PARCELS_ON_WIRE 3
+#define MOST_MARKS 48
+#define MOST_MARKS_ON_WIRE 3
 #define MOST_LABELS 8
 #define REACH 6
 #define MOST_DETOUR 14
@@ -32,16 +32,10 @@ typedef struct {
     ThSpot points[4];
 } Wire;
 
-typedef struct {
-    int transfer;
-    ThSpot spot;
-} Parcel;
-
 void th_network_init_links(ThNetworkView *self)
 {
     self->routes = g_array_new(FALSE, FALSE, sizeof(Route));
     self->wires = g_array_new(FALSE, FALSE, sizeof(Wire));
-    self->parcels = g_array_new(FALSE, FALSE, sizeof(Parcel));
 }
 
 static bool has_route(const ThNetworkView *self, int from, int to)
@@ -56,7 +50,7 @@ static bool has_route(const ThNetworkView *self, int from, int to)
 
 static void add_unused_routes(ThNetworkView *self)
 {
-    const ThTrace *trace = self->chart.watch->trace;
+    const ThTrace *trace = self->base.chart.watch->trace;
     int n = (int)trace->hosts->len;
 
     for (int from = 0; from < n && n <= MOST_HOSTS_FULLY_LINKED; from++)
@@ -72,7 +66,7 @@ static void find_capacities(ThNetworkView *self)
     for (guint i = 0; i < self->routes->len; i++) {
         Route *route = &g_array_index(self->routes, Route, i);
         const ThTraceCapacity *capacity =
-            th_trace_capacity(self->chart.watch->trace, route->ends.from, route->ends.to);
+            th_trace_capacity(self->base.chart.watch->trace, route->ends.from, route->ends.to);
         if (!capacity) {
             self->highest_capacity = 0;
             return;
@@ -84,12 +78,12 @@ static void find_capacities(ThNetworkView *self)
 
 void th_network_scale_links(ThNetworkView *self)
 {
-    const ThTrace *trace = self->chart.watch->trace;
+    const ThTrace *trace = self->base.chart.watch->trace;
     ThTime edges[WINDOWS_IN_RUN + 1];
 
     g_array_set_size(self->routes, 0);
     g_array_set_size(self->wires, 0);
-    g_array_set_size(self->parcels, 0);
+    g_array_set_size(self->base.marks, 0);
     self->window = trace->end / WINDOWS_IN_RUN + 1;
     for (int i = 0; i <= WINDOWS_IN_RUN; i++)
         edges[i] = i * self->window;
@@ -111,11 +105,6 @@ void th_network_scale_links(ThNetworkView *self)
 static ThSpot moved(ThSpot spot, ThSpot direction, double distance)
 {
     return (ThSpot){spot.x + direction.x * distance, spot.y + direction.y * distance};
-}
-
-static double distance_between(ThSpot a, ThSpot b)
-{
-    return hypot(a.x - b.x, a.y - b.y);
 }
 
 /* A card's links meet it in the order of their other ends round the ring, so they do not cross there. */
@@ -145,9 +134,9 @@ static void route_wire(const ThNetworkView *self, Wire *wire)
     const ThHostCard *to = &g_array_index(self->cards, ThHostCard, link->to);
     ThSpot start = find_socket(self, link->from, link->to, false);
     ThSpot end = find_socket(self, link->to, link->from, true);
-    double length = distance_between(start, end);
-    double length_back = distance_between(find_socket(self, link->to, link->from, false),
-                                          find_socket(self, link->from, link->to, true));
+    double length = th_distance(start, end);
+    double length_back = th_distance(find_socket(self, link->to, link->from, false),
+                                     find_socket(self, link->from, link->to, true));
     /* Of the two ways between neighbours, the longer goes round the shorter. */
     double detour = fmin(fmax(length - length_back, 0) / 2, MOST_DETOUR);
 
@@ -177,13 +166,13 @@ static int compare_wires(const void *a, const void *b)
 
 static bool wire_matches(const ThNetworkView *self, const Wire *wire)
 {
-    return th_chart_host_matches(&self->chart, wire->route.ends.from) ||
-           th_chart_host_matches(&self->chart, wire->route.ends.to);
+    return th_chart_host_matches(&self->base.chart, wire->route.ends.from) ||
+           th_chart_host_matches(&self->base.chart, wire->route.ends.to);
 }
 
 static Wire measure_wire(const ThNetworkView *self, const Route *route)
 {
-    const ThWatch *watch = self->chart.watch;
+    const ThWatch *watch = self->base.chart.watch;
     Wire wire = {*route};
 
     if (route->link == TH_NONE)
@@ -222,7 +211,7 @@ static ThTraffic choose_wires(ThNetworkView *self)
 
 static double width_for(const ThNetworkView *self, double load)
 {
-    double widest = CLAMP(fmin(self->chart.area.height, 500) / 6 / (self->cards->len + 2), 3, 14);
+    double widest = CLAMP(fmin(self->base.chart.area.height, 500) / 6 / (self->cards->len + 2), 3, 14);
 
     return 1.5 + (widest - 1.5) * sqrt(load);
 }
@@ -242,7 +231,7 @@ static void draw_wire(const ThNetworkView *self, const ThPen *pen, const Wire *w
     const ThSpot *points = wire->points;
     GdkRGBA colour = th_host_colour(wire->route.ends.from);
     double width = width_for(self, wire->load);
-    double head = wire->load > 0 ? 5 + 1.3 * width : 0, reach = distance_between(points[2], points[3]);
+    double head = wire->load > 0 ? 5 + 1.3 * width : 0, reach = th_distance(points[2], points[3]);
     float alpha = wire_matches(self, wire) ? 1 : 0.2F;
     ThSpot back = {(points[2].x - points[3].x) / reach, (points[2].y - points[3].y) / reach};
     ThSpot neck = moved(points[3], back, fmin(head * 0.85, reach));
@@ -260,18 +249,18 @@ static void draw_wire(const ThNetworkView *self, const ThPen *pen, const Wire *w
 }
 
 /* Each label is left out if it would cover another, or a host. */
-static void label_parcels(const ThNetworkView *self, const ThPen *pen)
+static void label_marks(const ThNetworkView *self, const ThPen *pen)
 {
     ThArea labels[MOST_LABELS];
     int n_labels = 0;
 
-    for (guint i = 0; i < self->parcels->len && n_labels < MOST_LABELS; i++) {
-        const Parcel *parcel = &g_array_index(self->parcels, Parcel, i);
-        const ThTraceTransfer *transfer = th_trace_transfer(self->chart.watch->trace, parcel->transfer);
+    for (guint i = 0; i < self->base.marks->len && n_labels < MOST_LABELS; i++) {
+        const ThTransferMark *mark = &g_array_index(self->base.marks, ThTransferMark, i);
+        const ThTraceTransfer *transfer = th_trace_transfer(self->base.chart.watch->trace, mark->transfer);
         const char *name =
-            self->parcels->len <= 2 && *transfer->section ? transfer->section : transfer->variable;
+            self->base.marks->len <= 2 && *transfer->section ? transfer->section : transfer->variable;
         double width = fmin(th_pen_measure(pen, TH_FONT_SMALL, name), 120) + 8;
-        ThSpot spot = parcel->spot, middle = th_area_centre(self->chart.area);
+        ThSpot spot = mark->spot, middle = th_area_centre(self->base.chart.area);
         ThArea label = {spot.x < middle.x ? spot.x + 6 : spot.x - 6 - width,
                         spot.y < middle.y ? spot.y + 1 : spot.y - TH_LINE - 2, width, TH_LINE + 1};
         bool is_clear = *name;
@@ -289,19 +278,19 @@ static void label_parcels(const ThNetworkView *self, const ThPen *pen)
     }
 }
 
-static void draw_parcels(ThNetworkView *self, const ThPen *pen, const Wire *wire)
+static void draw_marks(ThNetworkView *self, const ThPen *pen, const Wire *wire)
 {
-    const ThTrace *trace = self->chart.watch->trace;
-    ThTime now = self->chart.watch->cursor;
+    const ThTrace *trace = self->base.chart.watch->trace;
+    ThTime now = self->base.chart.watch->cursor;
     ThTime least = llround(self->pace * LEAST_CROSSING);
     int first = th_link_seek(trace, wire->route.link, now - least - 1);
-    int last = th_link_seek(trace, wire->route.link, now) + MOST_PARCELS_ON_WIRE;
-    int stride = th_stride_for(last - first, 2 * MOST_PARCELS_ON_WIRE);
+    int last = th_link_seek(trace, wire->route.link, now) + MOST_MARKS_ON_WIRE;
+    int stride = th_stride_for(last - first, 2 * MOST_MARKS_ON_WIRE);
     double radius = self->cards->len > 8 ? 3 : 4.5;
 
     for (int place = (first + stride - 1) / stride * stride; place < last; place += stride) {
         int number = th_link_transfer(trace, wire->route.link, place);
-        if (number == TH_NONE || self->parcels->len == MOST_PARCELS)
+        if (number == TH_NONE || self->base.marks->len == MOST_MARKS)
             return;
         const ThTraceTransfer *transfer = th_trace_transfer(trace, number);
         ThTime duration = transfer->arrival == TH_NEVER ? trace->end - transfer->departure + self->window
@@ -310,12 +299,12 @@ static void draw_parcels(ThNetworkView *self, const ThPen *pen, const Wire *wire
         if (progress < 0 || progress > 1)
             continue;
 
-        Parcel parcel = {number, spot_along(wire, progress)};
-        g_array_append_val(self->parcels, parcel);
-        th_pen_dot(pen, parcel.spot, radius + 1, pen->colors->background);
-        th_pen_dot(pen, parcel.spot, radius, th_host_colour(transfer->from));
+        ThTransferMark mark = {number, spot_along(wire, progress)};
+        g_array_append_val(self->base.marks, mark);
+        th_pen_dot(pen, mark.spot, radius + 1, pen->colors->background);
+        th_pen_dot(pen, mark.spot, radius, th_host_colour(transfer->from));
         if (transfer->arrival < now)
-            th_pen_dot(pen, parcel.spot, radius - 1.7, pen->colors->background);
+            th_pen_dot(pen, mark.spot, radius - 1.7, pen->colors->background);
     }
 }
 
@@ -330,13 +319,13 @@ ThTraffic th_network_draw_links(ThNetworkView *self, const ThPen *pen)
     }
     for (guint i = self->wires->len; i-- > 0;)
         draw_wire(self, pen, &g_array_index(self->wires, Wire, i));
-    g_array_set_size(self->parcels, 0);
-    for (guint i = 0; i < self->wires->len && !th_watch_is_over(self->chart.watch); i++) {
+    g_array_set_size(self->base.marks, 0);
+    for (guint i = 0; i < self->wires->len && !th_watch_is_over(self->base.chart.watch); i++) {
         const Wire *wire = &g_array_index(self->wires, Wire, i);
         if (wire->route.link != TH_NONE && wire_matches(self, wire))
-            draw_parcels(self, pen, wire);
+            draw_marks(self, pen, wire);
     }
-    label_parcels(self, pen);
+    label_marks(self, pen);
     return traffic;
 }
 
@@ -347,9 +336,9 @@ static const Wire *wire_at(const ThNetworkView *self, ThSpot spot)
 
     for (guint i = 0; i < self->wires->len; i++) {
         const Wire *wire = &g_array_index(self->wires, Wire, i);
-        int steps = (int)(distance_between(wire->points[0], wire->points[3]) / REACH) + 12;
+        int steps = (int)(th_distance(wire->points[0], wire->points[3]) / REACH) + 12;
         for (int step = 0; step <= steps; step++) {
-            double distance = distance_between(spot, spot_along(wire, (double)step / steps));
+            double distance = th_distance(spot, spot_along(wire, (double)step / steps));
             if (distance < least) {
                 least = distance;
                 nearest = wire;
@@ -359,16 +348,12 @@ static const Wire *wire_at(const ThNetworkView *self, ThSpot spot)
     return nearest;
 }
 
-ThDetails *th_network_describe_traffic(const ThNetworkView *self, ThSpot spot)
+ThDetails *th_network_describe_link(ThChart *chart, ThSpot spot)
 {
-    const ThWatch *watch = self->chart.watch;
-    const Wire *wire = wire_at(self, spot);
+    const ThNetworkView *self = TH_NETWORK_VIEW(chart);
+    const ThWatch *watch = chart->watch;
+    const Wire *wire = th_network_host_at(chart, spot) == TH_NONE ? wire_at(self, spot) : NULL;
 
-    for (guint i = 0; i < self->parcels->len; i++) {
-        const Parcel *parcel = &g_array_index(self->parcels, Parcel, i);
-        if (distance_between(spot, parcel->spot) < REACH)
-            return th_details_of_transfer(watch->trace, parcel->transfer);
-    }
     if (!wire)
         return NULL;
 

@@ -3,12 +3,10 @@
 
 #include <glib/gi18n.h>
 
-#define MARGIN 8
-#define CAPTION_HEIGHT 22
 /* The weight of the latest move in the cursor's pace. */
 #define SMOOTHING 0.1
 
-G_DEFINE_FINAL_TYPE(ThNetworkView, th_network_view, TH_TYPE_CHART)
+G_DEFINE_FINAL_TYPE(ThNetworkView, th_network_view, TH_TYPE_HOST_CHART)
 
 static void changed(ThChart *chart, ThWatchChange changes)
 {
@@ -28,26 +26,18 @@ static void changed(ThChart *chart, ThWatchChange changes)
     self->last_moved = now;
 }
 
-static ThArea caption_area(const ThChart *chart)
-{
-    return (ThArea){MARGIN, chart->area.height - CAPTION_HEIGHT, chart->area.width - 2 * MARGIN,
-                    CAPTION_HEIGHT};
-}
-
 static void arrange(ThChart *chart, const ThPen *pen)
 {
     ThNetworkView *self = TH_NETWORK_VIEW(chart);
-    ThArea room = th_area_inset(chart->area, MARGIN);
 
-    room.height = caption_area(chart).y - room.y;
-    th_network_place_hosts(self, room);
+    th_network_place_hosts(self, th_host_chart_room(chart));
     th_network_scale_links(self);
 }
 
 /* Until there are links, dotted spokes show that the hosts could reach each other. */
 static void draw_idle_network(const ThNetworkView *self, const ThPen *pen)
 {
-    ThSpot hub = {self->chart.area.width / 2, (MARGIN + caption_area(&self->chart).y) / 2};
+    ThSpot hub = th_area_centre(th_host_chart_room(&self->base.chart));
 
     for (guint host = 0; host < self->cards->len; host++) {
         ThSpot port = g_array_index(self->cards, ThHostCard, host).port;
@@ -69,24 +59,19 @@ static void draw_still(ThChart *chart, const ThPen *pen)
         draw_idle_network(self, pen);
     th_network_draw_cards(self, pen);
     if (self->cards->len == 1)
-        th_pen_say(pen, _("With one host, nothing crosses the network."),
-                   (ThArea){0, card.y + card.height, chart->area.width, 3 * TH_LINE});
+        th_say_one_host(pen, (ThArea){0, card.y + card.height, chart->area.width, 3 * TH_LINE});
 }
 
 static char *make_caption(const ThNetworkView *self, ThTraffic traffic)
 {
-    const ThWatch *watch = self->chart.watch;
-    double bytes = 0;
-
-    for (int link = 0; link < (int)watch->trace->links->len; link++)
-        bytes += th_link_bytes(watch->trace, link, watch->cursor);
-
+    const ThWatch *watch = self->base.chart.watch;
+    double bytes = th_bytes_sent(watch);
     g_autofree char *amount = th_name_amount(bytes), *speed = th_name_rate(traffic.rate);
     g_autofree char *share = th_name_share(traffic.saturation);
     bool is_over = th_watch_is_over(watch), has_pipes = self->highest_capacity > 0;
 
     if (bytes == 0)
-        return g_strdup(is_over ? _("No arrays passed between hosts") : _("Nothing sent so far"));
+        return g_strdup(th_no_traffic_text(watch));
     if (is_over)
         return has_pipes ? g_strdup_printf(_("%s sent in all; the fullest link peaked at %s"), amount, share)
                          : g_strdup_printf(_("%s sent in all; widths show each link's share"), amount);
@@ -100,8 +85,8 @@ static void draw_caption(const ThNetworkView *self, const ThPen *pen, ThTraffic 
 {
     g_autofree char *caption = make_caption(self, traffic);
     const char *key = _("Grey shows capacity");
-    ThArea area = caption_area(&self->chart);
-    double spare = area.width - th_pen_measure(pen, TH_FONT_SMALL, caption) - 2 * MARGIN;
+    ThArea area = th_host_chart_caption_area(&self->base.chart);
+    double spare = area.width - th_pen_measure(pen, TH_FONT_SMALL, caption) - 2 * TH_HOST_CHART_MARGIN;
 
     th_pen_write(pen, TH_FONT_SMALL, caption, area, 0, pen->colors->dim);
     if (self->highest_capacity > 0 && th_pen_measure(pen, TH_FONT_SMALL, key) <= spare)
@@ -118,23 +103,9 @@ static void draw_moving(ThChart *chart, GtkSnapshot *snapshot)
         draw_caption(self, &pen, th_network_draw_links(self, &pen));
 }
 
-static ThDetails *describe(ThChart *chart, ThSpot spot)
-{
-    ThNetworkView *self = TH_NETWORK_VIEW(chart);
-    int host = th_network_host_at(self, spot);
-
-    return host == TH_NONE ? th_network_describe_traffic(self, spot)
-                           : th_details_of_host(chart->watch->trace, host, chart->watch->cursor);
-}
-
 static ThSpot locate_host(ThChart *chart, int host)
 {
     return g_array_index(TH_NETWORK_VIEW(chart)->cards, ThHostCard, host).port;
-}
-
-static void click(ThChart *chart, ThSpot spot)
-{
-    th_chart_toggle_host(chart, th_network_host_at(TH_NETWORK_VIEW(chart), spot));
 }
 
 static void th_network_view_finalize(GObject *object)
@@ -144,7 +115,6 @@ static void th_network_view_finalize(GObject *object)
     g_array_unref(self->cards);
     g_array_unref(self->routes);
     g_array_unref(self->wires);
-    g_array_unref(self->parcels);
     G_OBJECT_CLASS(th_network_view_parent_class)->finalize(object);
 }
 
@@ -157,9 +127,9 @@ static void th_network_view_class_init(ThNetworkViewClass *class)
     chart_class->arrange = arrange;
     chart_class->draw_still = draw_still;
     chart_class->draw_moving = draw_moving;
-    chart_class->describe = describe;
     chart_class->locate_host = locate_host;
-    chart_class->click = click;
+    class->parent_class.host_at = th_network_host_at;
+    class->parent_class.describe_link = th_network_describe_link;
 }
 
 static void th_network_view_init(ThNetworkView *self)

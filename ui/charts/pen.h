@@ -27,6 +27,11 @@ bool th_areas_meet(ThArea a, ThArea b);
 ThArea th_area_inset(ThArea area, double amount);
 ThSpot th_area_centre(ThArea area);
 
+static inline double th_distance(ThSpot a, ThSpot b)
+{
+    return hypot(a.x - b.x, a.y - b.y);
+}
+
 /* Until cairo_restore(). */
 void th_pen_clip(const ThPen *pen, ThArea area);
 /* These keep to whole pixels. An outline lies inside its area. */

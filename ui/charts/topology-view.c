@@ -1,33 +1,26 @@
 /* The network of a prediction: each transfer on its route, and the links that several want at once. Once the
  * run is over, it shows what each link carried. */
-#include "charts/chart.h"
 #include "charts/charts.h"
+#include "charts/host-chart.h"
 #include "charts/topology-map.h"
 #include "views/states.h"
 
 #include <glib/gi18n.h>
 
-#define MARGIN 8
-#define CAPTION_HEIGHT 22
 #define MOST_PER_PAIR 8
-#define MOST_PARCELS 2000
+#define MOST_MARKS 2000
 #define N_WIDTHS 4
 
-G_DECLARE_FINAL_TYPE(ThTopologyView, th_topology_view, TH, TOPOLOGY_VIEW, ThChart)
-
-typedef struct {
-    ThSpot spot;
-    int transfer;
-} Parcel;
+G_DECLARE_FINAL_TYPE(ThTopologyView, th_topology_view, TH, TOPOLOGY_VIEW, ThHostChart)
 
 struct _ThTopologyView {
-    ThChart chart;
+    ThHostChart base;
     ThTopologyMap map;
     GArray *totals, *loads; /* Of double, by link: its bytes in all, and the transfers that want it now. */
-    GArray *route, *parcels;
+    GArray *route;
 };
 
-G_DEFINE_FINAL_TYPE(ThTopologyView, th_topology_view, TH_TYPE_CHART)
+G_DEFINE_FINAL_TYPE(ThTopologyView, th_topology_view, TH_TYPE_HOST_CHART)
 
 static double *zeroed(GArray *values, const ThTopology *topology)
 {
@@ -46,10 +39,8 @@ static void arrange(ThChart *chart, const ThPen *pen)
 {
     ThTopologyView *self = TH_TOPOLOGY_VIEW(chart);
     const ThTrace *trace = chart->watch->trace;
-    ThArea room = th_area_inset(chart->area, MARGIN);
 
-    room.height -= CAPTION_HEIGHT;
-    self->map = th_topology_map_of(&trace->topology, room);
+    self->map = th_topology_map_of(&trace->topology, th_host_chart_room(chart));
 
     double *totals = zeroed(self->totals, &self->map.topology);
     for (int number = 0; number < (int)trace->transfers->len; number++) {
@@ -75,9 +66,9 @@ static void draw_still(ThChart *chart, const ThPen *pen)
     th_pen_stroke(pen, th_faded(&pen->colors->wire, 0.35F), thinnest(self));
 }
 
-static void add_parcel(ThTopologyView *self, int number, double *loads)
+static void add_mark(ThTopologyView *self, int number, double *loads)
 {
-    const ThWatch *watch = self->chart.watch;
+    const ThWatch *watch = self->base.chart.watch;
     const ThTraceTransfer *transfer = th_trace_transfer(watch->trace, number);
     const int *route = route_of(self, transfer);
     double way = self->route->len * (double)(watch->cursor - transfer->departure) /
@@ -85,22 +76,21 @@ static void add_parcel(ThTopologyView *self, int number, double *loads)
 
     for (guint i = 0; i < self->route->len; i++)
         loads[route[i]]++;
-    if (self->route->len > 0 && self->parcels->len < MOST_PARCELS)
-        g_array_append_vals(
-            self->parcels,
-            &(Parcel){th_map_along(&self->map, route[(int)way], fmod(way, 1), transfer->via, transfer->to),
-                      number},
-            1);
+    if (self->route->len > 0 && self->base.marks->len < MOST_MARKS)
+        g_array_append_vals(self->base.marks,
+                            &(ThTransferMark){number, th_map_along(&self->map, route[(int)way], fmod(way, 1),
+                                                                   transfer->via, transfer->to)},
+                            1);
 }
 
 /* Returns how many are on their way. Those that arrive together share a message, and count as one. */
 static int find_transfers(ThTopologyView *self)
 {
-    const ThWatch *watch = self->chart.watch;
+    const ThWatch *watch = self->base.chart.watch;
     double *loads = zeroed(self->loads, &self->map.topology);
     int count = 0;
 
-    g_array_set_size(self->parcels, 0);
+    g_array_set_size(self->base.marks, 0);
     for (int pair = 0; pair < (int)watch->trace->links->len && !th_watch_is_over(watch); pair++) {
         int first = th_link_seek(watch->trace, pair, watch->cursor);
         ThTime arrival = TH_NEVER;
@@ -111,7 +101,7 @@ static int find_transfers(ThTopologyView *self)
             if (transfer->departure <= watch->cursor && watch->cursor <= transfer->arrival &&
                 transfer->arrival != TH_NEVER && transfer->arrival != arrival) {
                 arrival = transfer->arrival;
-                add_parcel(self, number, loads);
+                add_mark(self, number, loads);
                 count++;
             }
         }
@@ -158,7 +148,7 @@ static double host_radius(const ThTopologyView *self)
 /* A host is full while any of its slots works. */
 static void draw_hosts(const ThTopologyView *self, const ThPen *pen)
 {
-    const ThWatch *watch = self->chart.watch;
+    const ThWatch *watch = self->base.chart.watch;
     double radius = host_radius(self);
 
     if (self->map.topology.shape == TH_NETWORK_STAR) {
@@ -183,7 +173,7 @@ static char *draw_traffic(ThTopologyView *self, const ThPen *pen)
 {
     int n_moving = find_transfers(self);
 
-    if (!th_watch_is_over(self->chart.watch)) {
+    if (!th_watch_is_over(self->base.chart.watch)) {
         int n_hot = draw_links(self, pen, self->loads, N_WIDTHS, 2);
         return g_strdup_printf(_("Transfers on their way: %d; congested links, in red: %d"), n_moving, n_hot);
     }
@@ -191,7 +181,7 @@ static char *draw_traffic(ThTopologyView *self, const ThPen *pen)
     g_autofree char *amount = th_name_amount(most);
     draw_links(self, pen, self->totals, most, 0.8 * most);
     return most > 0 ? g_strdup_printf(_("The busiest links, in red, carried up to %s"), amount)
-                    : g_strdup(_("No arrays passed between hosts"));
+                    : g_strdup(th_no_traffic_text(self->base.chart.watch));
 }
 
 static void draw_moving(ThChart *chart, GtkSnapshot *snapshot)
@@ -202,54 +192,30 @@ static void draw_moving(ThChart *chart, GtkSnapshot *snapshot)
     double size = CLAMP(host_radius(self) * 0.6, 1.5, 4);
 
     draw_hosts(self, &pen);
-    for (guint i = 0; i < self->parcels->len; i++) {
-        Parcel parcel = g_array_index(self->parcels, Parcel, i);
-        ThArea area = th_area_inset((ThArea){parcel.spot.x, parcel.spot.y}, -size);
+    for (guint i = 0; i < self->base.marks->len; i++) {
+        ThTransferMark mark = g_array_index(self->base.marks, ThTransferMark, i);
+        ThArea area = th_area_inset((ThArea){mark.spot.x, mark.spot.y}, -size);
         th_pen_fill(&pen, area, 1,
-                    th_host_colour(th_trace_transfer(chart->watch->trace, parcel.transfer)->from));
+                    th_host_colour(th_trace_transfer(chart->watch->trace, mark.transfer)->from));
         th_pen_outline(&pen, area, 1, pen.colors->text, 1);
     }
-    th_pen_write(
-        &pen, TH_FONT_SMALL, caption,
-        (ThArea){MARGIN, chart->area.height - CAPTION_HEIGHT, chart->area.width - 2 * MARGIN, CAPTION_HEIGHT},
-        0, pen.colors->dim);
+    th_pen_write(&pen, TH_FONT_SMALL, caption, th_host_chart_caption_area(chart), 0, pen.colors->dim);
 }
 
-static bool is_near(ThSpot a, ThSpot b, double reach)
+static int host_at(ThChart *chart, ThSpot spot)
 {
-    return hypot(a.x - b.x, a.y - b.y) <= reach;
-}
+    const ThTopologyView *self = TH_TOPOLOGY_VIEW(chart);
 
-static int host_at(const ThTopologyView *self, ThSpot spot)
-{
     for (int host = 0; host < self->map.topology.n_hosts; host++) {
-        if (is_near(th_map_node(&self->map, host), spot, host_radius(self) + 2))
+        if (th_distance(th_map_node(&self->map, host), spot) <= host_radius(self) + 2)
             return host;
     }
     return TH_NONE;
 }
 
-static ThDetails *describe(ThChart *chart, ThSpot spot)
-{
-    ThTopologyView *self = TH_TOPOLOGY_VIEW(chart);
-    int host = host_at(self, spot);
-
-    for (guint i = 0; i < self->parcels->len; i++) {
-        if (is_near(g_array_index(self->parcels, Parcel, i).spot, spot, 5))
-            return th_details_of_transfer(chart->watch->trace,
-                                          g_array_index(self->parcels, Parcel, i).transfer);
-    }
-    return host == TH_NONE ? NULL : th_details_of_host(chart->watch->trace, host, chart->watch->cursor);
-}
-
 static ThSpot locate_host(ThChart *chart, int host)
 {
     return th_map_node(&TH_TOPOLOGY_VIEW(chart)->map, host);
-}
-
-static void click(ThChart *chart, ThSpot spot)
-{
-    th_chart_toggle_host(chart, host_at(TH_TOPOLOGY_VIEW(chart), spot));
 }
 
 static void th_topology_view_finalize(GObject *object)
@@ -259,7 +225,6 @@ static void th_topology_view_finalize(GObject *object)
     g_array_unref(self->totals);
     g_array_unref(self->loads);
     g_array_unref(self->route);
-    g_array_unref(self->parcels);
     G_OBJECT_CLASS(th_topology_view_parent_class)->finalize(object);
 }
 
@@ -271,9 +236,8 @@ static void th_topology_view_class_init(ThTopologyViewClass *class)
     chart_class->arrange = arrange;
     chart_class->draw_still = draw_still;
     chart_class->draw_moving = draw_moving;
-    chart_class->describe = describe;
     chart_class->locate_host = locate_host;
-    chart_class->click = click;
+    class->parent_class.host_at = host_at;
 }
 
 static void th_topology_view_init(ThTopologyView *self)
@@ -281,7 +245,6 @@ static void th_topology_view_init(ThTopologyView *self)
     self->totals = g_array_new(FALSE, TRUE, sizeof(double));
     self->loads = g_array_new(FALSE, TRUE, sizeof(double));
     self->route = g_array_new(FALSE, FALSE, sizeof(int));
-    self->parcels = g_array_new(FALSE, FALSE, sizeof(Parcel));
 }
 
 static void choose_view(GtkStack *stack, guint changes, const ThWatch *watch)

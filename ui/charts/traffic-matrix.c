@@ -1,21 +1,19 @@
 /* Senders down the side, receivers along the top, and the bytes so far as a heat map. */
-#include "charts/chart.h"
 #include "charts/charts.h"
+#include "charts/host-chart.h"
 #include "charts/tasks.h"
 
 #include <glib/gi18n.h>
 
-#define MARGIN 8
 #define SWATCH 4 /* The strip of a host's colour. */
 #define WIDEST_CELL 150
 #define TALLEST_CELL 80
 #define LEAST_HEAD 14
-#define FOOT_HEIGHT 22
 
-G_DECLARE_FINAL_TYPE(ThTrafficMatrix, th_traffic_matrix, TH, TRAFFIC_MATRIX, ThChart)
+G_DECLARE_FINAL_TYPE(ThTrafficMatrix, th_traffic_matrix, TH, TRAFFIC_MATRIX, ThHostChart)
 
 struct _ThTrafficMatrix {
-    ThChart chart;
+    ThHostChart base;
     int n_hosts;
     ThArea grid;
     ThSpot cell;
@@ -23,7 +21,7 @@ struct _ThTrafficMatrix {
     double most; /* On any link by the end, so that a colour means the same all through a replay. */
 };
 
-G_DEFINE_FINAL_TYPE(ThTrafficMatrix, th_traffic_matrix, TH_TYPE_CHART)
+G_DEFINE_FINAL_TYPE(ThTrafficMatrix, th_traffic_matrix, TH_TYPE_HOST_CHART)
 
 static void arrange(ThChart *chart, const ThPen *pen)
 {
@@ -41,13 +39,13 @@ static void arrange(ThChart *chart, const ThPen *pen)
     self->name_width = fmin(self->name_width, chart->area.width / 4);
 
     ThSpot heads = {self->name_width + 3 * SWATCH, 2 * TH_LINE + 2 * SWATCH};
-    ThSpot room = {chart->area.width - 2 * MARGIN - heads.x,
-                   chart->area.height - MARGIN - heads.y - FOOT_HEIGHT};
+    ThSpot room = {chart->area.width - 2 * TH_HOST_CHART_MARGIN - heads.x,
+                   chart->area.height - TH_HOST_CHART_MARGIN - heads.y - TH_CAPTION_HEIGHT};
     self->cell.y = CLAMP(room.y / n, 0.1, TALLEST_CELL);
     self->cell.x = CLAMP(room.x / n, 0.1, WIDEST_CELL);
-    self->grid = (ThArea){MARGIN + heads.x + (room.x - n * self->cell.x) / 2,
-                          MARGIN / 2.0 + heads.y + (room.y - n * self->cell.y) / 2, n * self->cell.x,
-                          n * self->cell.y};
+    self->grid = (ThArea){TH_HOST_CHART_MARGIN + heads.x + (room.x - n * self->cell.x) / 2,
+                          TH_HOST_CHART_MARGIN / 2.0 + heads.y + (room.y - n * self->cell.y) / 2,
+                          n * self->cell.x, n * self->cell.y};
 }
 
 static ThArea cell_area(const ThTrafficMatrix *self, int from, int to)
@@ -73,7 +71,7 @@ static GdkRGBA heat_colour(const ThColors *colors, double share)
 
 static void draw_heads(ThTrafficMatrix *self, const ThPen *pen)
 {
-    const ThTrace *trace = self->chart.watch->trace;
+    const ThTrace *trace = self->base.chart.watch->trace;
     int row_stride = (int)ceil((TH_LINE - 3) / self->cell.y);
     bool is_short = self->name_width + 4 > self->cell.x;
     double head_width = is_short ? fmax(self->cell.x - 2, LEAST_HEAD) : self->name_width;
@@ -89,7 +87,7 @@ static void draw_heads(ThTrafficMatrix *self, const ThPen *pen)
         ThArea cell = cell_area(self, host, host);
         ThSpot centre = th_area_centre(cell);
         const char *name = th_trace_host(trace, host)->name;
-        float alpha = th_chart_host_matches(&self->chart, host) ? 1 : 0.4F;
+        float alpha = th_chart_host_matches(&self->base.chart, host) ? 1 : 0.4F;
         GdkRGBA colour = th_faded_host(host, alpha);
         GdkRGBA ink = th_faded(
             th_host_is_lost(trace, host, trace->end) ? &pen->colors->error : &pen->colors->text, alpha);
@@ -111,7 +109,7 @@ static ThArea foot_area(const ThTrafficMatrix *self)
     ThArea grid = self->grid;
     double names = self->name_width + 3 * SWATCH;
 
-    return (ThArea){grid.x - names, grid.y + grid.height + 2, names + grid.width, FOOT_HEIGHT};
+    return (ThArea){grid.x - names, grid.y + grid.height + 2, names + grid.width, TH_CAPTION_HEIGHT};
 }
 
 static void draw_scale(ThTrafficMatrix *self, const ThPen *pen)
@@ -135,7 +133,7 @@ static void draw_still(ThChart *chart, const ThPen *pen)
     GdkRGBA empty = th_mix(&pen->colors->background, &pen->colors->text, 0.05F);
 
     if (self->n_hosts == 1) {
-        th_pen_say(pen, _("With one host, nothing crosses the network."), chart->area);
+        th_say_one_host(pen, chart->area);
         return;
     }
     for (int from = 0; from < self->n_hosts; from++)
@@ -157,8 +155,8 @@ static GdkRGBA ink_on(GdkRGBA paper)
 static void draw_cell(ThTrafficMatrix *self, const ThPen *pen, const ThTraceLink *link, double bytes)
 {
     ThArea area = cell_area(self, link->from, link->to);
-    bool matches =
-        th_chart_host_matches(&self->chart, link->from) || th_chart_host_matches(&self->chart, link->to);
+    bool matches = th_chart_host_matches(&self->base.chart, link->from) ||
+                   th_chart_host_matches(&self->base.chart, link->to);
     GdkRGBA heat = heat_colour(pen->colors, fmin(bytes / self->most, 1));
     GdkRGBA ink = matches ? ink_on(heat) : pen->colors->text;
 
@@ -182,12 +180,17 @@ static ThTraceLink cell_at(const ThTrafficMatrix *self, ThSpot spot)
                          CLAMP((int)floor((spot.x - grid.x) / self->cell.x), TH_NONE, self->n_hosts - 1)};
 }
 
+static bool is_link(ThTraceLink cell)
+{
+    return cell.from != TH_NONE && cell.to != TH_NONE && cell.from != cell.to;
+}
+
 static void draw_moving(ThChart *chart, GtkSnapshot *snapshot)
 {
     ThTrafficMatrix *self = TH_TRAFFIC_MATRIX(chart);
     const ThTrace *trace = chart->watch->trace;
     ThTraceLink hovered = cell_at(self, th_chart_pointer(chart));
-    double total = 0;
+    double total = th_bytes_sent(chart->watch);
 
     if (self->n_hosts == 1)
         return;
@@ -196,45 +199,35 @@ static void draw_moving(ThChart *chart, GtkSnapshot *snapshot)
         double bytes = th_link_bytes(trace, link, chart->watch->cursor);
         if (bytes > 0)
             draw_cell(self, &pen, th_trace_link(trace, link), bytes);
-        total += bytes;
     }
-    if (th_chart_is_pointed_at(chart) && hovered.from != TH_NONE && hovered.to != TH_NONE &&
-        hovered.from != hovered.to)
+    if (th_chart_is_pointed_at(chart) && is_link(hovered))
         th_pen_outline(&pen, cell_area(self, hovered.from, hovered.to), cell_radius(self), pen.colors->text,
                        1);
 
     g_autofree char *amount = th_name_amount(total);
     g_autofree char *caption =
-        total == 0 ? g_strdup(_("Nothing sent so far")) : g_strdup_printf(_("%s so far"), amount);
+        total == 0 ? g_strdup(th_no_traffic_text(chart->watch)) : g_strdup_printf(_("%s so far"), amount);
     ThArea foot = foot_area(self);
     foot.width -= self->most > 0 ? 120 : 0;
     if (foot.width > 40)
         th_pen_write(&pen, TH_FONT_SMALL, caption, foot, 0, pen.colors->dim);
 }
 
-static ThDetails *describe(ThChart *chart, ThSpot spot)
+static ThDetails *describe_link(ThChart *chart, ThSpot spot)
 {
-    const ThWatch *watch = chart->watch;
     ThTraceLink cell = cell_at(TH_TRAFFIC_MATRIX(chart), spot);
-    int host = MAX(cell.from, cell.to);
+    return is_link(cell) ? th_details_of_route(chart->watch->trace, cell, chart->watch->cursor) : NULL;
+}
 
-    if (host == TH_NONE)
-        return NULL;
-    if (cell.from == TH_NONE || cell.to == TH_NONE || cell.from == cell.to)
-        return th_details_of_host(watch->trace, host, watch->cursor);
-    return th_details_of_route(watch->trace, cell, watch->cursor);
+static int host_at(ThChart *chart, ThSpot spot)
+{
+    ThTraceLink cell = cell_at(TH_TRAFFIC_MATRIX(chart), spot);
+    return cell.from == TH_NONE ? cell.to : cell.from;
 }
 
 static ThSpot locate_host(ThChart *chart, int host)
 {
     return th_area_centre(cell_area(TH_TRAFFIC_MATRIX(chart), host, host));
-}
-
-static void click(ThChart *chart, ThSpot spot)
-{
-    ThTraceLink cell = cell_at(TH_TRAFFIC_MATRIX(chart), spot);
-
-    th_chart_toggle_host(chart, cell.from == TH_NONE ? cell.to : cell.from);
 }
 
 static void th_traffic_matrix_class_init(ThTrafficMatrixClass *class)
@@ -244,9 +237,9 @@ static void th_traffic_matrix_class_init(ThTrafficMatrixClass *class)
     chart_class->arrange = arrange;
     chart_class->draw_still = draw_still;
     chart_class->draw_moving = draw_moving;
-    chart_class->describe = describe;
     chart_class->locate_host = locate_host;
-    chart_class->click = click;
+    class->parent_class.host_at = host_at;
+    class->parent_class.describe_link = describe_link;
 }
 
 static void th_traffic_matrix_init(ThTrafficMatrix *self)

@@ -127,9 +127,9 @@ static void on_lender_changed(ThProject *self, GFile *file, GFile *other, GFileM
         th_project_refresh(self);
 }
 
-void th_project_borrow(ThProject *self)
+void th_project_borrow(ThProject *self, ThDocumentCache *cache)
 {
-    g_autoptr(GPtrArray) paths = th_borrow_routines(self->program);
+    g_autoptr(GPtrArray) paths = th_borrow_routines_with_cache(self->program, cache);
 
     if (!self->lenders)
         self->lenders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_object_unref);

@@ -41,10 +41,11 @@ void th_project_refresh(ThProject *self)
     if (g_strcmp0(former_text, self->program_text) != 0)
         drop_remarks_on_program(self);
 
-    th_project_borrow(self);
+    g_autoptr(ThDocumentCache) cache = th_document_cache_new();
+    th_project_borrow(self, cache);
     g_clear_pointer(&self->diagnostics, th_diagnostics_free);
     self->diagnostics = th_diagnostics_new(self->program->path);
-    g_autoptr(ThPlan) plan = th_check(self->program, self->diagnostics);
+    g_autoptr(ThPlan) plan = th_check_with_cache(self->program, cache, self->diagnostics);
 
     g_signal_emit_by_name(self, "changed");
     if (selection_changed)

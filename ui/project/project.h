@@ -9,7 +9,7 @@
 
 #include "editing/history.h"
 #include "model/diagnostics.h"
-#include "model/document.h"
+#include "model/document-cache.h"
 #include "pool/pool.h"
 #include "project/source-buffer.h"
 #include "project/work-dir.h"
@@ -104,7 +104,7 @@ ThWatchedFile *th_project_conflict(ThProject *self);
 void th_project_keep_own(ThProject *self, ThWatchedFile *file);
 bool th_project_reload(ThProject *self, ThWatchedFile *file, GError **error);
 /* Borrows routines, and will refresh the project when a file that lends them changes. */
-void th_project_borrow(ThProject *self);
+void th_project_borrow(ThProject *self, ThDocumentCache *cache);
 
 /* project-moving.c. Changes the paths in a program so that they hold from `new_path`. The files that it
  * needs from within `home` are copied beside that, where they overwrite nothing. Others stay where they are.

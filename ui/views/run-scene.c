@@ -79,7 +79,7 @@ ThRunScene *th_run_scene_new(const ThTrace *trace, int number, ThBrevity brevity
         return NULL;
 
     /* Only for badges, and the labels of arcs. */
-    g_ptr_array_unref(th_borrow_routines(document));
+    th_borrow_routines(document);
     ThRunScene *run_scene = g_new(ThRunScene, 1);
     *run_scene = (ThRunScene){
         .trace = trace,
