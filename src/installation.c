@@ -1,3 +1,4 @@
+/* Looking for installed files beside the running program, and setting the locale. */
 #include "installation.h"
 
 #include "base/error.h"

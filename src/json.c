@@ -1,3 +1,4 @@
+/* Escaping strings, and writing values and arrays so that they read back exactly. */
 #include "json.h"
 
 #include <math.h>

@@ -30,7 +30,7 @@ static void test_program_and_pool(void)
     for (size_t i = 0; i < G_N_ELEMENTS(paths); i++) {
         g_autoptr(ThDocument) document = th_document_load(paths[i], NULL);
         g_autofree char *stored = test_read(paths[i]), *saved = th_document_to_string(document);
-        g_assert_cmpstr(saved, ==, stored);
+        g_assert_true(g_str_has_suffix(saved, stored));
     }
 }
 

@@ -1,3 +1,4 @@
+/* The application: its actions and shortcuts, its style, and the opening of files and recovered work. */
 #include "window.h"
 
 #include <glib/gi18n.h>

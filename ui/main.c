@@ -1,3 +1,4 @@
+/* The start of thence-editor, which also draws a graph to a file for `thence draw`. */
 #include "base/error.h"
 #include "canvas/export.h"
 #include "editing/borrowed.h"

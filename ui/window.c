@@ -1,3 +1,4 @@
+/* The window's widget: what it shows, its title, and which of its actions are enabled. */
 #include "window.h"
 
 #include "predict/what-if.h"

@@ -1,3 +1,4 @@
+/* Putting the pages and panels together, and going to a step or a line in them. */
 #include "workspace.h"
 
 #include "editing/borrowed.h"

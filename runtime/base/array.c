@@ -1,3 +1,4 @@
+/* Allocating dense arrays, with sizes that are checked for overflow. */
 #include "base/array.h"
 
 #include "base/error.h"

@@ -1,3 +1,4 @@
+/* Arithmetic on boxes: their unions, their strides, and cutting them into tiles. */
 #include "base/box.h"
 
 bool th_box_union_is_box(const ThSpan *a, const ThSpan *b, int rank)

@@ -1,3 +1,4 @@
+/* Making errors, with a hint where a `ulimit` may be the cause. */
 #include "base/error.h"
 
 #include <errno.h>

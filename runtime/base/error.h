@@ -1,3 +1,4 @@
+/* The errors that Thence reports. An error's code is the exit status that it leads to. */
 #pragma once
 
 #include <glib.h>

@@ -1,3 +1,4 @@
+/* Converting single values between types, by the language's rules for storing, and printing them. */
 #include "base/value.h"
 
 #include <glib/gi18n.h>

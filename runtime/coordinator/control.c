@@ -1,3 +1,4 @@
+/* Reading the commands that pause and step a run, and telling the hosts and the trace of them. */
 #include "coordinator/control.h"
 
 #include "coordinator/hosts/orders.h"

@@ -1,3 +1,4 @@
+/* Turning a script's tasks into real ones, as the window has room for them. */
 #include "coordinator/scripted-run.h"
 
 #include "coordinator/layers.h"

@@ -1,3 +1,4 @@
+/* The operators and functions of expressions, with their checks for overflow and NaN. */
 #include "plan/evaluate.h"
 
 #include "base/array.h"

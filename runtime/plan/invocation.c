@@ -1,3 +1,4 @@
+/* Making the record of a graph's call, and describing the chain of calls that led to it. */
 #include "plan/invocation.h"
 
 #include <glib/gi18n.h>

@@ -1,3 +1,4 @@
+/* Making a packed call, and encoding it for a worker. */
 #include "plan/packed-call.h"
 
 ThPackedCall *th_packed_call_new(const ThRoutine *routine, const char *node)

@@ -1,3 +1,4 @@
+/* A plan's memory, and questions about the order and the names of its steps. */
 #include "plan/plan.h"
 
 #include <glib/gi18n.h>

@@ -1,3 +1,4 @@
+/* The monotonic clock, and the alignment of one host's with another's. */
 #pragma once
 
 #include <stdint.h>

@@ -1,3 +1,4 @@
+/* Melding the trees of a pairing heap. */
 #include "protocol/heap.h"
 
 #include <stddef.h>

@@ -1,3 +1,4 @@
+/* Asking the kernel's scheduler for a short time slice. */
 #include "protocol/promptness.h"
 
 #include <sched.h>

@@ -1,3 +1,4 @@
+/* Getting the processor soon after being woken, for the processes that others wait for. */
 #pragma once
 
 /* Asks the kernel to run this process as soon as it is woken, and not when a worker's time slice ends. That

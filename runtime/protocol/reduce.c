@@ -1,3 +1,4 @@
+/* The loops of sum, min and max, for each type of element. */
 #include "protocol/reduce.h"
 
 ThCell th_reduction_start(ThReduction reduction, ThType type)

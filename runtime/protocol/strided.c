@@ -1,3 +1,4 @@
+/* Copying and packing views, with the inner dimensions merged where they are contiguous. */
 #include "protocol/strided.h"
 
 #include <string.h>

@@ -1,3 +1,4 @@
+/* Swapping the bytes of elements that come from a host of the other byte order. */
 #include "protocol/types.h"
 
 const char *const th_type_names[TH_N_TYPES + 1] = {

@@ -1,3 +1,4 @@
+/* Growing a message as it is written, and checking its bounds as it is read. */
 #include "protocol/wire.h"
 
 #include <stdio.h>

@@ -1,3 +1,4 @@
+/* Splitting a table's text into lines and cells, and finding its separator. */
 #include "arrays/csv-syntax.h"
 
 #include "language/literal.h"

@@ -1,3 +1,4 @@
+/* Choosing an array's format by its file's extension. */
 #include "arrays/formats.h"
 
 #include <glib/gi18n.h>

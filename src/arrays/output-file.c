@@ -1,3 +1,4 @@
+/* Writing an output to a draft beside its file, and renaming that into place. */
 #include "arrays/output-file.h"
 
 #include <errno.h>

@@ -1,3 +1,4 @@
+/* Reading the values and files that the options give, and holding them against the args' types and shapes. */
 #include "cli/bindings.h"
 
 #include "cli/command.h"

@@ -1,3 +1,4 @@
+/* `thence build`: compiling a program for each host of a pool. */
 #include "cli/command.h"
 #include "cli/pool-choice.h"
 #include "hosts/deployment.h"

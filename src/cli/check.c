@@ -1,3 +1,4 @@
+/* `thence check`: reporting a program's errors and warnings. */
 #include "cli/command.h"
 
 #include <glib/gi18n.h>

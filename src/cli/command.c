@@ -1,3 +1,4 @@
+/* Parsing a subcommand's options, and loading its program. */
 #include "cli/command.h"
 
 #include "language/check.h"

@@ -1,3 +1,4 @@
+/* Printing a run's progress, warnings and results, as text or as JSON. */
 #include "cli/console.h"
 
 #include "json.h"

@@ -1,3 +1,4 @@
+/* Replacing the output files only once all can be, and saving the results elsewhere if that fails. */
 #include "cli/delivery.h"
 
 #include <errno.h>

@@ -1,3 +1,4 @@
+/* `thence describe`: listing a program's inputs and outputs. */
 #include "cli/command.h"
 #include "json.h"
 #include "language/check.h"

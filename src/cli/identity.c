@@ -1,3 +1,4 @@
+/* Taking digests of a run's program, its inputs and its build. */
 #include "cli/identity.h"
 
 #include "model/document.h"

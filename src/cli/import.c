@@ -1,3 +1,4 @@
+/* `thence import`: declaring the routines of sources, in a new program or an old one. */
 #include "import/import.h"
 #include "cli/command.h"
 

@@ -1,3 +1,4 @@
+/* The handler of the signals that interrupt a run. */
 #include "cli/interrupts.h"
 
 #include "base/error.h"

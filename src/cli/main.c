@@ -1,3 +1,4 @@
+/* The start of `thence`: it finds the subcommand, and turns its error into a message and an exit status. */
 #include "cli/command.h"
 #include "installation.h"
 #include "json.h"

@@ -1,3 +1,4 @@
+/* Turning --hosts, --pool, --allocation and --join into a pool. */
 #include "cli/pool-choice.h"
 
 #include "cli/command.h"

@@ -1,3 +1,4 @@
+/* Printing what was found and measured of each host, as a table or as JSON. */
 #include "cli/pool-report.h"
 
 #include "cli/printing.h"

@@ -1,3 +1,4 @@
+/* `thence pool`: checking, probing and emulating hosts. */
 #include "cli/command.h"
 #include "cli/pool-choice.h"
 #include "cli/pool-report.h"

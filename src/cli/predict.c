@@ -1,3 +1,4 @@
+/* `thence predict`: saying how a recorded run would go on other hosts. */
 #include "predict/predict.h"
 #include "arrays/output-file.h"
 #include "cli/command.h"

@@ -1,3 +1,4 @@
+/* Printing text and numbers in columns. */
 #include "cli/printing.h"
 
 #include "json.h"

@@ -1,3 +1,4 @@
+/* Opening a run's trace, and ending it with the outputs and the status. */
 #include "cli/recording.h"
 
 #include "cli/command.h"

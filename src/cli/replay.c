@@ -1,3 +1,4 @@
+/* `thence replay`: running a saved call under gdb. */
 #include "cli/command.h"
 #include "cli/saved-call.h"
 #include "compiler/build.h"

@@ -1,3 +1,4 @@
+/* `thence run`: binding a program's args, starting its hosts, running it and delivering its results. */
 #include "cli/command.h"
 #include "cli/delivery.h"
 #include "cli/identity.h"

@@ -1,3 +1,4 @@
+/* Writing a failed call to a directory, and reading it back. */
 #include "cli/saved-call.h"
 
 #include "arrays/output-file.h"

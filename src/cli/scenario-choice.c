@@ -1,3 +1,4 @@
+/* Turning the options of `thence predict` into scenarios. */
 #include "cli/scenario-choice.h"
 
 #include "cli/command.h"

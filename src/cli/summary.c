@@ -1,3 +1,4 @@
+/* Printing a trace's figures, as text or as JSON. */
 #include "cli/summary.h"
 
 #include "cli/printing.h"

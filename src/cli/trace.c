@@ -1,3 +1,4 @@
+/* `thence trace`: summarising and exporting traces. */
 #include "arrays/output-file.h"
 #include "cli/command.h"
 #include "cli/summary.h"

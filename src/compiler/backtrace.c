@@ -1,3 +1,4 @@
+/* Looking up a backtrace's addresses with libdw. */
 #include "compiler/backtrace.h"
 
 #include <dwarf.h>

@@ -1,3 +1,4 @@
+/* Running commands in a build directory, and copying files to and from one on another host. */
 #include "compiler/build-dir.h"
 
 #include <errno.h>

@@ -1,3 +1,4 @@
+/* A build from start to end: it looks in the cache, and otherwise compiles, checks, links and stores. */
 #include "compiler/build.h"
 
 #include "base/error.h"

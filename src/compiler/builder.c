@@ -1,3 +1,4 @@
+/* Putting together a compiler's command from the program's options and the toolchain's, and running it. */
 #include "compiler/builder.h"
 
 #include "compiler/dependencies.h"

@@ -1,3 +1,4 @@
+/* Finding, locking, storing and expiring the entries of the cache of builds. */
 #include "compiler/cache.h"
 
 #include "base/error.h"

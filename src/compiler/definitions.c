@@ -1,3 +1,4 @@
+/* Reading procedures and the types of their parameters from DWARF. */
 #include "compiler/definitions.h"
 
 #include <dwarf.h>

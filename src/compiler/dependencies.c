@@ -1,3 +1,4 @@
+/* Gathering dependencies from the compiler's rules, the linker's log and the sources' own includes. */
 #include "compiler/dependencies.h"
 
 #include "compiler/stamps.h"

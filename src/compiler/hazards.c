@@ -1,3 +1,4 @@
+/* Keeping what a build found with its library, so that every run can warn of it. */
 #include "compiler/hazards.h"
 
 #include "compiler/stubs.h"

@@ -1,3 +1,4 @@
+/* Reading a compiler's answer to -v. */
 #include "compiler/probe.h"
 
 #define MISSING_DIRECTORY "ignoring nonexistent directory \""

@@ -1,3 +1,4 @@
+/* Taking a digest of a build's dependencies, on this machine or another. */
 #include "compiler/stamps.h"
 
 #include <glib/gstdio.h>

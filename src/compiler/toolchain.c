@@ -1,3 +1,4 @@
+/* Choosing compilers and flags from the environment, and describing them for the cache. */
 #include "compiler/toolchain.h"
 
 #include "model/architecture.h"

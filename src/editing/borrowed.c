@@ -1,3 +1,4 @@
+/* Following a program's uses and graphs, and copying the routines that they declare. */
 #include "editing/borrowed.h"
 
 #include "language/check.h"

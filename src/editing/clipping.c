@@ -1,3 +1,4 @@
+/* Copying steps with their declarations, and pasting them under names that are free. */
 #include "editing/clipping.h"
 
 #include "editing/borrowed.h"

@@ -1,3 +1,4 @@
+/* Writing the program for extracted steps, and putting a call of it in their place. */
 #include "editing/extraction.h"
 
 #include "editing/clipping.h"

@@ -1,3 +1,4 @@
+/* Recognising the diagnostics that have a fix, and making its edit. */
 #include "editing/fixes.h"
 
 #include "editing/borrowed.h"

@@ -1,3 +1,4 @@
+/* Finding which sections some steps read and write, and naming an arg for each. */
 #include "editing/interface.h"
 
 #include "editing/names.h"

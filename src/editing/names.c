@@ -1,3 +1,4 @@
+/* Finding what is declared where, and renaming it in every expression. */
 #include "editing/names.h"
 
 #include "editing/borrowed.h"

@@ -1,3 +1,4 @@
+/* Writing an empty definition of a routine, and finding the one that a source has. */
 #include "editing/skeleton.h"
 
 #include "protocol/types.h"

@@ -1,3 +1,4 @@
+/* Adding, moving, wrapping, joining and deleting steps. */
 #include "editing/steps.h"
 
 #include "editing/names.h"

@@ -1,3 +1,4 @@
+/* The table of library functions that keep state or write to their args. */
 #include "effects/libraries.h"
 
 #include <fnmatch.h>

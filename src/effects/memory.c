@@ -1,3 +1,4 @@
+/* Interning, comparing and naming pieces of static memory. */
 #include "effects/memory.h"
 
 #include <glib/gi18n.h>

@@ -1,3 +1,4 @@
+/* Reading an object file's symbols with libelf. */
 #include "effects/symbols.h"
 
 #include <fcntl.h>

@@ -1,3 +1,4 @@
+/* Following pointers and values through a function's assignments, until nothing more is found. */
 #include "effects/values.h"
 
 /* A value may come round a loop, to statements before its own. */

@@ -1,3 +1,4 @@
+/* Surveying the hosts in parallel, and installing the builds on them. */
 #include "hosts/deployment.h"
 
 #include "installation.h"

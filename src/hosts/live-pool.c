@@ -1,3 +1,4 @@
+/* Starting a run's hosts, watching for those that come back, and starting them all again. */
 #include "hosts/live-pool.h"
 
 #include <glib/gi18n.h>

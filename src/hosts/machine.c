@@ -1,3 +1,4 @@
+/* Starting a PVM with an agent on each host, and trying again when a daemon dies on the way. */
 #include "hosts/machine.h"
 
 #include "hosts/daemons.h"

@@ -1,3 +1,4 @@
+/* Filling in the hosts' costs and links from the pool and from measurements, and saving what a run learns. */
 #include "hosts/pool-model.h"
 
 #include "pool/measurements.h"

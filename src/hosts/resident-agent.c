@@ -1,3 +1,4 @@
+/* Starting the resident agent, and having it enrol in each new PVM. */
 #include "hosts/resident-agent.h"
 
 #include "hosts/daemons.h"

@@ -1,3 +1,4 @@
+/* A target's connection, and the list of what has been found wrong with it. */
 #include "hosts/target.h"
 
 #include <glib/gi18n.h>

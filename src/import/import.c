@@ -1,3 +1,4 @@
+/* Compiling each source with GCC's dumps on, and adding a declaration for each routine in them. */
 #include "arrays/output-file.h"
 #include "base/error.h"
 #include "compiler/builder.h"

@@ -1,3 +1,4 @@
+/* Reading what GCC's pass "modref" has found of how a function uses memory and its args. */
 #include "import/source-facts.h"
 
 char *th_modref_of(const ThSourceFacts *facts, const char *link_name)

@@ -1,3 +1,4 @@
+/* Checking a body: its variables, its blocks and its arcs. */
 #include "language/checker.h"
 
 #include <glib/gi18n.h>

@@ -1,3 +1,4 @@
+/* Checking a node: a call of a routine or a graph, an assignment or a copy. */
 #include "language/checker.h"
 
 #include <glib/gi18n.h>

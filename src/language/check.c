@@ -1,3 +1,4 @@
+/* The order of the checker's passes over a program and its other files. */
 #include "language/checker.h"
 
 static int count_everywhere(const GPtrArray *files, ThTag first, ThTag last)

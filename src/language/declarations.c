@@ -1,3 +1,4 @@
+/* Checking the declarations of args, variables and routines, and their shapes. */
 #include "language/checker.h"
 #include "language/lexer.h"
 #include "language/literal.h"

@@ -1,3 +1,4 @@
+/* Resolving the names in an expression, and giving it a type. */
 #include "language/checker.h"
 
 #include <glib/gi18n.h>

@@ -1,3 +1,4 @@
+/* Opening the programs that a program uses or calls, each with a checker of its own. */
 #include "installation.h"
 #include "language/checker.h"
 #include "language/lexer.h"

@@ -1,3 +1,4 @@
+/* The built-in functions, and the checks of their args. */
 #include "language/checker.h"
 
 #include <glib/gi18n.h>

@@ -1,3 +1,4 @@
+/* Splitting an expression's text into tokens. */
 #include "language/lexer.h"
 
 static bool is_word_character(char character)

@@ -1,3 +1,4 @@
+/* Parsing numbers and small arrays, in the spellings of C, Fortran and NumPy. */
 #include "language/literal.h"
 
 #include <errno.h>

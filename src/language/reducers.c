@@ -1,3 +1,4 @@
+/* Checking a fan's reductions, and the routines that join their parts. */
 #include "language/checker.h"
 
 #include <glib/gi18n.h>

@@ -1,3 +1,4 @@
+/* Checking the sources, libraries and build options that a program names. */
 #include "language/checker.h"
 #include "language/lexer.h"
 #include "model/architecture.h"

@@ -1,3 +1,4 @@
+/* The table of architectures and their other names. */
 #include "model/architecture.h"
 
 #include <glib.h>

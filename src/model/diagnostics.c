@@ -1,3 +1,4 @@
+/* Collecting diagnostics, suggesting spellings, and printing each with its excerpt. */
 #include "model/diagnostics.h"
 
 #include "base/error.h"

@@ -1,3 +1,4 @@
+/* Making, copying, searching and changing the tree of elements. */
 #include "model/element.h"
 
 static const char *const tag_names[TH_N_TAGS] = {

@@ -1,3 +1,4 @@
+/* Resolving paths, and making them relative. */
 #include "model/paths.h"
 
 #include <stdlib.h>

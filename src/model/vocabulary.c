@@ -1,3 +1,4 @@
+/* The table of elements and attributes, and the check of a document against it. */
 #include "model/vocabulary.h"
 
 #include <glib/gi18n.h>

@@ -1,3 +1,4 @@
+/* Reading and writing the key files that hold measurements. */
 #include "pool/measurements.h"
 
 #include <errno.h>

@@ -1,3 +1,4 @@
+/* Reading a pool from its XML file, and checking its hosts and costs. */
 #include "model/architecture.h"
 #include "model/vocabulary.h"
 #include "pool/pool.h"

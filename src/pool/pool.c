@@ -1,3 +1,4 @@
+/* Making pools and their hosts, and writing one as XML. */
 #include "pool/pool.h"
 
 #include "model/architecture.h"

@@ -1,3 +1,4 @@
+/* Modelled agents, which take the coordinator's orders and report as real ones do. */
 #include "predict/simulation.h"
 
 #include "protocol/pacing.h"

@@ -1,3 +1,4 @@
+/* Running simulated events in the order of their times. */
 #include "predict/event-queue.h"
 
 #include <glib.h>

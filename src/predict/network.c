@@ -1,3 +1,4 @@
+/* Moving each message along its route, a link at a time. */
 #include "predict/network.h"
 
 #define NO_LINK (-1)

@@ -1,3 +1,4 @@
+/* The loop of a prediction: the coordinator's turns, and its messages to and from the modelled hosts. */
 #include "predict/simulation.h"
 
 #include "protocol/clock.h"

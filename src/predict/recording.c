@@ -1,3 +1,4 @@
+/* Making a script from a trace's tasks and their reads. */
 #include "predict/recording.h"
 
 #include "base/error.h"

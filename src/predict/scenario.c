@@ -1,3 +1,4 @@
+/* The networks that can be named, and the hosts and links that a scenario comes to. */
 #include "predict/scenario.h"
 
 #include "pool/measurements.h"

@@ -1,3 +1,4 @@
+/* Numbering the links of each shape of network, and routing through them. */
 #include "predict/topology.h"
 
 const char *const th_network_shape_names[] = {"star", "bus", "mesh", "torus", "hypercube", NULL};

@@ -1,3 +1,4 @@
+/* Spawning a channel's process, and reading its lines with a deadline. */
 #include "remote/channel.h"
 
 #include "base/error.h"

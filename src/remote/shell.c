@@ -1,3 +1,4 @@
+/* Quoting words for scripts, copying files through a shell, and the shell of this machine. */
 #include "remote/shell.h"
 
 #include <glib/gstdio.h>

@@ -1,3 +1,4 @@
+/* The watchdog's thread, which watches the deadline and the daemons' keepers. */
 #include "remote/watchdog.h"
 
 #include "base/error.h"

@@ -1,3 +1,4 @@
+/* Finding a trace's critical path, and where the slots' time went. */
 #include "trace/analysis.h"
 
 #include "trace/series.h"

@@ -1,3 +1,4 @@
+/* Writing a trace as a table, with a row for each call and transfer. */
 #include "trace/export.h"
 
 /* A spreadsheet would take text that starts like a formula for one. */

@@ -1,3 +1,4 @@
+/* Writing a trace in the Pajé format. */
 #include "trace/export.h"
 
 #include "trace/series.h"

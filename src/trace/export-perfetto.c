@@ -1,3 +1,4 @@
+/* Writing a trace as the JSON that Perfetto reads. */
 #include "trace/export.h"
 
 #include "json.h"

@@ -1,3 +1,4 @@
+/* Reading a trace's file into records, as far as it has been written. */
 #include "trace/trace-private.h"
 
 #include "base/error.h"

@@ -1,3 +1,4 @@
+/* Keeping a series of times sorted, though they may come out of order. */
 #include "trace/series.h"
 
 int th_count_until(const GArray *array, ThTime time)

@@ -1,3 +1,4 @@
+/* Binary searches in a trace's indexes of lanes, links and steps. */
 #include "trace/timeline.h"
 
 #include "trace/trace-private.h"

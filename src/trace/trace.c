@@ -1,3 +1,4 @@
+/* Opening and freeing a trace, and looking things up in it. */
 #include "trace/trace-private.h"
 
 #include "base/error.h"

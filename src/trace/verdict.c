@@ -1,3 +1,4 @@
+/* Choosing a run's bottleneck from its figures, and wording it. */
 #include "trace/verdict.h"
 
 #include <glib/gi18n.h>

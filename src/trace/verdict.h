@@ -1,3 +1,4 @@
+/* The one sentence that says why a run was not faster. */
 #pragma once
 
 #include "trace/analysis.h"

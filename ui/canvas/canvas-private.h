@@ -1,3 +1,4 @@
+/* The canvas's state, as its files share it. */
 #pragma once
 
 #include "canvas/canvas.h"

@@ -1,3 +1,4 @@
+/* Painting a scene to a cairo surface of each format. */
 #include "canvas/export.h"
 
 #include "base/error.h"

@@ -1,3 +1,4 @@
+/* Saving a drawing of the graph as SVG, PDF or PNG. */
 #pragma once
 
 #include "canvas/scene.h"

@@ -1,3 +1,4 @@
+/* Painting the shapes and arcs that are in view. */
 #include "canvas/painter.h"
 
 #define RADIUS 10

@@ -1,3 +1,4 @@
+/* The toolbar's buttons, one for each kind of step. */
 #include "canvas/canvas.h"
 #include "canvas/painter.h"
 #include "panels/widgets.h"

@@ -1,3 +1,4 @@
+/* Measuring each step, and routing the arcs between them. */
 #include "canvas/scene.h"
 
 #include "editing/names.h"

@@ -1,3 +1,4 @@
+/* A cache of Pango layouts, from which those that go unused are swept. */
 #include "canvas/texts.h"
 
 #include <pango/pangocairo.h>

@@ -1,3 +1,4 @@
+/* Mapping between a run's time and places on the axis. */
 #include "charts/axis.h"
 
 #include "trace/series.h"

@@ -1,3 +1,4 @@
+/* The base class of the charts: when they are arranged and redrawn, and their pointer and keys. */
 #include "charts/chart.h"
 
 #include <glib/gi18n.h>

@@ -1,3 +1,4 @@
+/* Wording the details of hosts, links, transfers and tasks, and drawing their card. */
 #include "charts/details.h"
 
 #include "charts/tasks.h"

@@ -1,3 +1,4 @@
+/* The network view's widget and its caption. */
 #include "charts/charts.h"
 #include "charts/network.h"
 

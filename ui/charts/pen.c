@@ -1,3 +1,4 @@
+/* Drawing boxes, dots, arrows and text with cairo, on whole pixels. */
 #include "charts/pen.h"
 
 void th_pen_clear(ThPen *pen)

@@ -1,3 +1,4 @@
+/* Adding up busy time and bytes for each span of time. */
 #include "charts/rates.h"
 
 #include "trace/timeline.h"

@@ -1,3 +1,4 @@
+/* The colours of hosts and tasks, and the drawing of a task's bar. */
 #include "charts/tasks.h"
 
 #include "views/parts.h"

@@ -1,3 +1,4 @@
+/* Showing a source in a GtkSourceView, with its search bar. */
 #include "panels/code-view.h"
 
 #include "panels/widgets.h"

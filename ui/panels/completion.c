@@ -1,3 +1,4 @@
+/* Offering the names that are in scope while an expression is typed. */
 #include "editing/borrowed.h"
 #include "editing/names.h"
 #include "editing/skeleton.h"

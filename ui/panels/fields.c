@@ -1,3 +1,4 @@
+/* Entries, lists and switches that edit an attribute through the history. */
 #include "panels/fields.h"
 
 #include "editing/names.h"

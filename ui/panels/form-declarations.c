@@ -1,3 +1,4 @@
+/* The forms of args, variables, routines, sources and build options. */
 #include "editing/skeleton.h"
 #include "language/check.h"
 #include "panels/form.h"

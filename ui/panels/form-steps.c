@@ -1,3 +1,4 @@
+/* The forms of nodes, blocks and arcs. */
 #include "canvas/canvas.h"
 #include "editing/names.h"
 #include "editing/steps.h"

@@ -1,3 +1,4 @@
+/* Adding labelled rows to a form. */
 #include "panels/form.h"
 
 void th_form_add(const ThForm *form, const char *label, GtkWidget *field)

@@ -1,3 +1,4 @@
+/* Rebuilding a panel when its summary changes, while keeping its focus and its scrolling. */
 #include "panels/panel.h"
 
 #include "editing/names.h"

@@ -1,3 +1,4 @@
+/* Labels, buttons, dialogs and shortcuts, made in one call. */
 #include "panels/widgets.h"
 
 #include <glib/gi18n.h>

@@ -1,3 +1,4 @@
+/* Starting `thence pool`, and taking in its JSON when it ends. */
 #include "pool/pool-command.h"
 
 #include "pool/verdict.h"

@@ -1,3 +1,4 @@
+/* The Pool page's widget and its actions. */
 #include "pool/pool-page.h"
 
 #include "pool/parts.h"

@@ -1,3 +1,4 @@
+/* Laying out a table whose columns scroll under fixed labels. */
 #include "pool/table.h"
 
 #include "model/element.h"

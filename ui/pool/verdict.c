@@ -1,3 +1,4 @@
+/* Looking up the verdict on a host, and showing it. */
 #include "pool/verdict.h"
 
 #include "pool/parts.h"

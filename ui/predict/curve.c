@@ -1,3 +1,4 @@
+/* Drawing the curve of speed-up, with its axes and limits. */
 #include "predict/curve.h"
 
 #include "charts/chart.h"

@@ -1,3 +1,4 @@
+/* Starting `thence predict`, and taking in its JSON when it ends. */
 #include "predict/forecast.h"
 
 #include <glib/gi18n.h>

@@ -1,3 +1,4 @@
+/* Turning the page's settings into a prediction, and showing its result. */
 #include "predict/what-if.h"
 
 #include "predict/curve.h"

@@ -1,3 +1,4 @@
+/* A project's selection and history, and its check after each edit. */
 #include "project/project.h"
 
 #include "language/check.h"

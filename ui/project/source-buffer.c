@@ -1,3 +1,4 @@
+/* Loading and saving a source in its own encoding, and reloading it when its file changes. */
 #include "project/source-buffer.h"
 
 #include <adwaita.h>

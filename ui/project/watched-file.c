@@ -1,3 +1,4 @@
+/* Telling by a checksum whether a file is still the version that the editor knows. */
 #include "project/watched-file.h"
 
 #include <glib/gi18n.h>

@@ -1,3 +1,4 @@
+/* Making, locking and removing work directories. */
 #include "project/work-dir.h"
 
 #include <errno.h>

@@ -1,3 +1,4 @@
+/* Starting `thence run` with the project's inputs, and sending it commands. */
 #include "run/child.h"
 
 #include "base/error.h"

@@ -1,3 +1,4 @@
+/* Reading a growing trace in idle moments, and analysing it in a thread. */
 #include "run/follower.h"
 
 #include <glib/gstdio.h>

@@ -1,3 +1,4 @@
+/* The popover with a field for each input, and the options that those become. */
 #include "run/inputs.h"
 
 #include "editing/skeleton.h"

@@ -1,3 +1,4 @@
+/* Arranging the views in tabs and panes. */
 #include "run/panes.h"
 
 #include "charts/charts.h"

@@ -1,3 +1,4 @@
+/* Advancing the cursor at each frame. */
 #include "run/player.h"
 
 #include <math.h>

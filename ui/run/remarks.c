@@ -1,3 +1,4 @@
+/* Picking out of what a run said the messages that name a file and a line. */
 #include "run/child.h"
 
 /* The editor counts lines as it would save them, which is with an XML declaration that the file may lack. */

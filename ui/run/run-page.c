@@ -1,3 +1,4 @@
+/* The Run page's widget: starting, stopping and stepping a run, and saving its trace. */
 #include "run/run-page.h"
 
 #include "base/error.h"

@@ -1,3 +1,4 @@
+/* Keeping a player's buttons and scrubber in step with it. */
 #include "run/transport.h"
 
 #include "panels/widgets.h"

@@ -1,3 +1,4 @@
+/* An array's elements as a table of numbers. */
 #include "views/arrays.h"
 
 #include <glib/gi18n.h>

@@ -1,3 +1,4 @@
+/* Drawing a bar of parts, and its key. */
 #include "views/bars.h"
 
 #include <glib/gi18n.h>

@@ -1,3 +1,4 @@
+/* Laying out a block's instances as cells, and finding the one at a point. */
 #include "views/cells.h"
 
 #define MOST_PITCH 20

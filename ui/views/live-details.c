@@ -1,3 +1,4 @@
+/* Wording the details of a step or an instance in the live graph. */
 #include "views/live-graph.h"
 #include "views/parts.h"
 

@@ -1,3 +1,4 @@
+/* The live graph's widget: fitting the scene, selecting in it, and stepping into graphs. */
 #include "views/live-graph.h"
 
 #include "views/parts.h"

@@ -1,3 +1,4 @@
+/* Drawing how each step stands: its counts, its cells and its breakpoint. */
 #include "views/live-graph.h"
 #include "views/parts.h"
 

@@ -1,3 +1,4 @@
+/* Choosing between a picture, a plot and a table for an output, and saving it. */
 #include "views/output-view.h"
 
 #include "views/arrays.h"

@@ -1,3 +1,4 @@
+/* Loading an output from the trace or from its file, in a thread. */
 #include "views/output.h"
 
 #include "arrays/output-file.h"

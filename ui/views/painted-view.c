@@ -1,3 +1,4 @@
+/* The base class of painted widgets: their scale, their cached backdrop and their tooltips. */
 #include "views/painted-view.h"
 
 #include <math.h>

@@ -1,3 +1,4 @@
+/* Pages, toolbars and notices for the views, and their subscription to a watch. */
 #include "views/parts.h"
 
 #define PAGE_WIDTH 900

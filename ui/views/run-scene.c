@@ -1,3 +1,4 @@
+/* Building a scene from the program that a trace holds, and matching its shapes to the trace's steps. */
 #include "views/run-scene.h"
 
 #include "editing/borrowed.h"

@@ -1,3 +1,4 @@
+/* Painting the rows that are in view, and scrolling and selecting among them. */
 #include "views/sheet.h"
 
 #include <glib/gi18n.h>

@@ -1,3 +1,4 @@
+/* Reading a slice's elements as reals, and finding their range. */
 #include "views/slice.h"
 
 #include <glib/gi18n.h>

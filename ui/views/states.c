@@ -1,3 +1,4 @@
+/* Counting a step's calls by state, and the states' names, colours and signs. */
 #include "views/states.h"
 
 #include "views/parts.h"

@@ -1,3 +1,4 @@
+/* Zooming and panning a chart, and mapping between its units and the subject's. */
 #include "views/zoomable-chart.h"
 
 #include "panels/widgets.h"

@@ -1,3 +1,4 @@
+/* Changing a watch's trace, cursor and selection, and telling the views. */
 #include "watch/watch.h"
 
 G_DEFINE_FINAL_TYPE(ThWatch, th_watch, G_TYPE_OBJECT)

@@ -1,3 +1,4 @@
+/* Reading and writing the pages that hold a variable's single elements. */
 #include "coordinator/data/pages.h"
 
 #include "base/freelist.h"

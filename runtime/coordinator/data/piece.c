@@ -1,3 +1,4 @@
+/* The life of a piece and of its copies on other hosts, and the parts that sections are read as. */
 #include "coordinator/data/piece.h"
 
 #include "base/freelist.h"

@@ -1,3 +1,4 @@
+/* Keeping a variable's map from boxes to pieces up to date, as steps read and write it. */
 #include "coordinator/data/variable.h"
 
 #include "base/freelist.h"

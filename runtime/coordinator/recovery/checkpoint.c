@@ -1,3 +1,4 @@
+/* Opening and loading a checkpoint, holding it against the run, and replacing its file with a newer one. */
 #include "coordinator/recovery/checkpoint.h"
 
 #include "base/error.h"

@@ -1,3 +1,4 @@
+/* Fetching pieces from their hosts a chunk at a time, and appending each entry once it has them all. */
 #include "coordinator/recovery/piece-saver.h"
 
 #include "coordinator/hosts/transfers.h"

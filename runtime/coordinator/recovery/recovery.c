@@ -1,3 +1,4 @@
+/* Deciding when a snapshot is worth its cost, taking it, and going back to it after a loss. */
 #include "coordinator/recovery/recovery.h"
 
 #include "coordinator/hosts/orders.h"

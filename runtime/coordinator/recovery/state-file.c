@@ -1,3 +1,4 @@
+/* Appending entries to a state file, and reading them back from its mapping. */
 #include "coordinator/recovery/state-file.h"
 
 #include <errno.h>

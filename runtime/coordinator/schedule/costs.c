@@ -1,3 +1,4 @@
+/* Learning how long calls take from those that have returned, and estimating the next. */
 #include "coordinator/schedule/costs.h"
 
 #include <math.h>

@@ -1,3 +1,4 @@
+/* Events and those who wait for them, kept in slabs because a run makes millions. */
 #include "coordinator/tasks/event.h"
 
 #include "protocol/sanitizer.h"

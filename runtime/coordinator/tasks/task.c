@@ -1,3 +1,4 @@
+/* A task's way from draft to done: what it waits for, and whom it tells at each step. */
 #include "coordinator/tasks/task-table.h"
 
 #include "coordinator/data/pages.h"

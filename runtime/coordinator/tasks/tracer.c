@@ -1,3 +1,4 @@
+/* Turning tasks, transfers and hosts' times into the records of a trace. */
 #include "coordinator/tasks/tracer.h"
 
 #include "coordinator/tasks/task-table.h"

@@ -1,3 +1,4 @@
+/* Gathering each task's dependencies, and writing them to the trace. */
 #include "coordinator/tracing/lineage.h"
 
 #include "coordinator/tracing/records.h"

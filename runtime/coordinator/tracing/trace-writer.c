@@ -1,3 +1,4 @@
+/* Encoding a trace's numbers and text, and buffering them on their way to the file. */
 #include "coordinator/tracing/trace-writer.h"
 
 #include "base/error.h"

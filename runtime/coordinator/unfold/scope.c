@@ -1,3 +1,4 @@
+/* Reading the variables that a step's expressions name, and deferring what cannot be computed yet. */
 #include "coordinator/unfold/scope.h"
 
 #include <glib/gi18n.h>

@@ -1,3 +1,4 @@
+/* Making the built-in tasks that gather, copy, compact and reduce sections. */
 #include "coordinator/unfold/sections.h"
 
 #include "coordinator/hosts/transfers.h"

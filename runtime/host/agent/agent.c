@@ -1,3 +1,4 @@
+/* The agent's loop: it hears orders, collects finished jobs, reports, and sleeps. */
 #include "host/agent/agent.h"
 
 #include "protocol/clock.h"

@@ -1,3 +1,4 @@
+/* Counting the user's other runs on this machine, and binding virtual hosts to cores. */
 #include "host/agent/core-share.h"
 
 #include <sched.h>

@@ -1,3 +1,4 @@
+/* Reading a worker's pipes, and reporting each whole line. */
 #include "host/agent/prints.h"
 
 #include "protocol/clock.h"

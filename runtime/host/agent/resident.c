@@ -1,3 +1,4 @@
+/* Joining one PVM after another, as the launcher names them. */
 #include "host/agent/resident.h"
 
 #include "host/agent/agent.h"

@@ -1,3 +1,4 @@
+/* Forking workers, reaping them, and replacing or reporting those that die. */
 #include "host/agent/supervisor.h"
 
 #include "host/agent/prints.h"

@@ -1,3 +1,4 @@
+/* An allocator for the shared arena, with a free list for each size. */
 #include "host/shared/arena.h"
 
 #include "host/shared/resource-limits.h"

@@ -1,3 +1,4 @@
+/* Finding a core that no other worker is on, and moving there. */
 #include "host/shared/core-map.h"
 
 bool th_core_map_is_crowded(const ThCoreMap *core_map, int worker)

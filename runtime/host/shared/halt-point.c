@@ -1,3 +1,4 @@
+/* Holding a worker before its call, and showing the agent its operands. */
 #include "host/shared/halt-point.h"
 
 #include <errno.h>

@@ -1,3 +1,4 @@
+/* Moving jobs from waiting to ready to done, and waking the workers and the agent that this concerns. */
 #include "host/shared/job-table.h"
 
 #include <errno.h>

@@ -1,3 +1,4 @@
+/* Sizing stacks and the arena within the limits on the stack and the address space. */
 #include "host/shared/resource-limits.h"
 
 #include <pthread.h>

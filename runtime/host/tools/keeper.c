@@ -1,3 +1,4 @@
+/* Starting the keeper's command, and in the end killing all that descends from it. */
 #include "host/tools/keeper.h"
 
 #include "host/shared/resource-limits.h"

@@ -1,3 +1,4 @@
+/* Timing a fixed computation, and messages to and from the other probers. */
 #include "host/tools/prober.h"
 
 #include "protocol/clock.h"

@@ -1,3 +1,4 @@
+/* Loading a program's library, and making the calls that a file holds. */
 #include "host/tools/replay.h"
 
 #include "host/worker/packed-call.h"

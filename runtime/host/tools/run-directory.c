@@ -1,3 +1,4 @@
+/* Making and removing a run's directory, and sweeping away those that killed runs have left. */
 #include "host/tools/run-directory.h"
 
 #include <dirent.h>

@@ -1,3 +1,4 @@
+/* Sending a datagram to the master's address until it is answered. */
 #include "host/tools/udp-check.h"
 
 #include "protocol/udp-check.h"

@@ -1,3 +1,4 @@
+/* The handlers that record a crash's cause and its backtrace before the worker dies. */
 #include "host/worker/crash-report.h"
 
 #include <dlfcn.h>

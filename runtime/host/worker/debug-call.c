@@ -1,3 +1,4 @@
+/* Copying a call's operands, marking its outputs, and looking afterwards for what it did wrong. */
 #include "host/worker/debug-call.h"
 
 #include "host/shared/store.h"

@@ -1,3 +1,4 @@
+/* Preparing each operand in place or as a copy, and then running the job's routine or built-in operation. */
 #include "host/worker/executor.h"
 
 #include "host/worker/debug-call.h"

@@ -1,3 +1,4 @@
+/* Ending a child that a routine has forked, before it can touch the worker's shared memory. */
 #include "host/worker/isolation.h"
 
 #include "host/shared/store.h"

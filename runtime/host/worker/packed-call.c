@@ -1,3 +1,4 @@
+/* Decoding a packed call, and passing its arguments to the routine's stub. */
 #include "host/worker/packed-call.h"
 
 #include <stdlib.h>

@@ -1,3 +1,4 @@
+/* Forking a fresh process for each repeated call, and comparing its outputs with the worker's. */
 #include "host/worker/repeater.h"
 
 #include "host/worker/packed-call.h"

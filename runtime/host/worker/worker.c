@@ -1,3 +1,4 @@
+/* A worker's loop: it loads the library, runs the setups, and then takes one job after another. */
 #include "host/worker/worker.h"
 
 #include "host/shared/resource-limits.h"

@@ -1,3 +1,4 @@
+/* Passing each record to the function that takes its kind. */
 #include "trace/records/records.h"
 
 ThMoment *th_add_moment(GArray **moments, ThTime time, int number, int64_t amount)
