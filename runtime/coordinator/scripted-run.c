@@ -30,7 +30,7 @@ ThScriptedRun *th_scripted_run_new(const ThRunOptions *options, const ThScript *
     self->options.plan = &self->plan;
     self->plan.has_local_calls = script->has_local_calls;
     self->stubs = g_new0(Stub, script->n_routines + 1);
-    self->ends = g_new0(ThEvent *, script->script_tasks->len);
+    self->ends = g_new0(ThEvent *, script->tasks->len);
     self->pieces = g_new0(ThPiece *, script->pieces->len);
     self->n_reads = g_new0(int, script->pieces->len);
     for (int i = 0; i <= script->n_routines; i++) {
@@ -56,7 +56,7 @@ void th_scripted_run_free(ThScriptedRun *self)
 
 int th_scripted_run_next(const ThScriptedRun *self)
 {
-    return self->n_submitted + 1 < (int)self->script->script_tasks->len &&
+    return self->n_submitted + 1 < (int)self->script->tasks->len &&
                    self->run.tasks.events.n_pending < th_unfolder_window(&self->run.unfolder)
                ? self->n_submitted
                : -1;
@@ -116,7 +116,7 @@ static ThTask *draft(ThScriptedRun *self, const ThScriptTask *script_task, ThEve
 void th_scripted_run_submit(ThScriptedRun *self)
 {
     int number = self->n_submitted++;
-    const ThScriptTask *script_task = &g_array_index(self->script->script_tasks, ThScriptTask, number);
+    const ThScriptTask *script_task = &g_array_index(self->script->tasks, ThScriptTask, number);
     ThJoin join = {0};
 
     for (int wait = script_task->first_wait; wait < script_task[1].first_wait; wait++)
@@ -141,14 +141,14 @@ void th_scripted_run_hear(ThScriptedRun *self, int host, ThReader *reports)
     th_take_reports(&self->run, host, reports);
 }
 
-int th_scripted_run_script_task_of(const ThScriptedRun *self, int64_t ticket)
+int th_scripted_run_task_of(const ThScriptedRun *self, int64_t ticket)
 {
     return (int)((const ThTask *)self->run.tasks.by_ticket->pdata[ticket])->mark - 1;
 }
 
 bool th_scripted_run_is_over(const ThScriptedRun *self)
 {
-    return self->n_submitted + 1 == (int)self->script->script_tasks->len && self->run.tasks.count == 0;
+    return self->n_submitted + 1 == (int)self->script->tasks->len && self->run.tasks.count == 0;
 }
 
 const ThStatistics *th_scripted_run_statistics(const ThScriptedRun *self)

@@ -1,5 +1,5 @@
 /* A scripted run runs the coordinator on a script of tasks in place of a plan. All below the unfolder is the
- * real thing: dependencies, placement, supply, orders and reports. The caller plays the hosts, through the
+ * real thing: dependencies, placement, transfers, orders and reports. The caller plays the hosts, through the
  * options' link, and keeps the clock. */
 #pragma once
 
@@ -35,8 +35,8 @@ typedef struct {
 } ThScriptRead;
 
 typedef struct {
-    GArray *script_tasks; /* With one more at the end. */
-    GArray *waits;        /* Of int: earlier scripted tasks, which must be done before it is sent. */
+    GArray *tasks; /* With one more at the end. */
+    GArray *waits; /* Of int: earlier scripted tasks, which must be done before it is sent. */
     GArray *reads, *pieces;
     int n_routines;
     bool has_local_calls;
@@ -56,6 +56,6 @@ void th_scripted_run_dispatch(ThScriptedRun *self);
 void th_scripted_run_hear(ThScriptedRun *self, int host, ThReader *reports);
 
 /* The scripted task of a job that is with a host. */
-int th_scripted_run_script_task_of(const ThScriptedRun *self, int64_t ticket);
+int th_scripted_run_task_of(const ThScriptedRun *self, int64_t ticket);
 bool th_scripted_run_is_over(const ThScriptedRun *self);
 const ThStatistics *th_scripted_run_statistics(const ThScriptedRun *self);

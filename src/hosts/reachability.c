@@ -1,5 +1,6 @@
 /* PVM's daemons talk by UDP on ports of their own choosing, and wait for minutes if a firewall drops that. So
- * each remote host first knocks at the master's address, and we answer at a port that it has not sent from.
+ * each remote host first sends a datagram to the master's address, and we answer at a port that it has not
+ * sent from.
  */
 #include "hosts/deployment.h"
 #include "protocol/udp-check.h"
@@ -88,7 +89,7 @@ static void check_udp_of_all(GPtrArray *targets, const char *address)
                            {.sin_family = AF_INET, .sin_addr.s_addr = inet_addr(address)},
                            g_random_int()};
 
-    /* If this fails, no knock is answered, and each host says so. */
+    /* If this fails, no check is answered, and each host says so. */
     if (bind(responder.socket, (struct sockaddr *)&responder.address, sizeof responder.address) == 0)
         getsockname(responder.socket, (struct sockaddr *)&responder.address,
                     &(socklen_t){sizeof responder.address});

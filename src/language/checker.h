@@ -12,7 +12,7 @@
  *   reducers.c      reductions over a fan
  *   expressions.c   names and types
  *   functions.c     built-in functions
- *   static-checks.c     races and bad values that show without running
+ *   static-checks.c races and bad values that show without running
  *   dataflow.c      values that are read before they are written, and races that involve blocks
  *   independence.c  variables that can have no race */
 #pragma once

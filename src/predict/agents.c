@@ -153,7 +153,7 @@ static void take_job(ThModelledHost *host, ThReader *orders, int64_t ticket, int
 {
     ThSimulation *simulation = host->simulation;
     double seconds = th_simulation_seconds(
-        simulation, th_scripted_run_script_task_of(simulation->scripted_run, ticket), host->host);
+        simulation, th_scripted_run_task_of(simulation->scripted_run, ticket), host->host);
     Job *job = g_new(Job, 1);
     size_t bytes;
 

@@ -116,7 +116,7 @@ void th_simulation_report(ThModelledHost *host)
 
 static const ThScriptTask *script_task_at(const ThSimulation *self, int script_task)
 {
-    return &g_array_index(self->recording->script.script_tasks, ThScriptTask, script_task);
+    return &g_array_index(self->recording->script.tasks, ThScriptTask, script_task);
 }
 
 double th_simulation_seconds(const ThSimulation *self, int script_task, int host)

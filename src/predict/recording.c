@@ -17,7 +17,7 @@ typedef struct {
 
 static ThScriptTask *script_task_of(const ThScript *script, int task)
 {
-    return &g_array_index(script->script_tasks, ThScriptTask, task);
+    return &g_array_index(script->tasks, ThScriptTask, task);
 }
 
 static bool is_on_a_host(const ThScript *script, int task)
@@ -125,7 +125,7 @@ static void write_script(ThRecording *recording)
         if (script_task.kind == TH_SCRIPT_TASK_CALL || script_task.kind == TH_SCRIPT_TASK_LOCAL_CALL)
             script_task.routine = routines[task->step];
         script->has_local_calls |= script_task.kind == TH_SCRIPT_TASK_LOCAL_CALL;
-        g_array_append_val(script->script_tasks, script_task);
+        g_array_append_val(script->tasks, script_task);
 
         for (; next_read < trace->reads->len &&
                g_array_index(trace->reads, ThTraceRead, next_read).task == number;
@@ -137,7 +137,7 @@ static void write_script(ThRecording *recording)
             add_edge(&writing, th_trace_edge(trace, edge));
     }
     g_array_append_vals(
-        script->script_tasks,
+        script->tasks,
         &(ThScriptTask){.first_wait = (int)script->waits->len, .first_read = (int)script->reads->len}, 1);
 }
 
@@ -173,7 +173,7 @@ ThRecording *th_recording_load(const char *path, GError **error)
 
 void th_recording_free(ThRecording *recording)
 {
-    g_array_unref(recording->script.script_tasks);
+    g_array_unref(recording->script.tasks);
     g_array_unref(recording->script.waits);
     g_array_unref(recording->script.reads);
     g_array_unref(recording->script.pieces);

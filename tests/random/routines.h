@@ -4,11 +4,11 @@
 #include <complex.h>
 #include <stdint.h>
 
+/* clang-format off */
 #define FOR_NARROW_TYPES(DO) DO(int8, int8_t) DO(uint8, uint8_t) DO(int16, int16_t) DO(uint16, uint16_t)
-#define FOR_ARRAY_TYPES(DO)                                                                                  \
-    DO(int32, int32_t)                                                                                       \
-    DO(uint32, uint32_t) DO(int64, int64_t) DO(uint64, uint64_t) DO(float32, float) DO(float64, double)      \
-        DO(complex64, float complex)
+#define FOR_ARRAY_TYPES(DO) DO(int32, int32_t) DO(uint32, uint32_t) DO(int64, int64_t) DO(uint64, uint64_t) \
+                            DO(float32, float) DO(float64, double) DO(complex64, float complex)
+/* clang-format on */
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): T is a type. */
 #define DECLARE_SCRAMBLE(name, T) T scramble_##name(int64_t k);

@@ -17,7 +17,7 @@ typedef struct {
     ThRunPage *run;
     GtkWidget *page, *notice, *curve, *headline, *advice, *spinner, *watch;
     GtkWidget *hosts, *slots, *speeds, *network, *topology, *dimensions, *switching, *multicast;
-    ThForecast *forecast, *rehearsal;
+    ThForecast *forecast, *watched_forecast;
     ThWorkDir *work_dir; /* Has the trace that the second is writing. */
 } WhatIf;
 
@@ -84,8 +84,8 @@ static ThForecast *ask(WhatIf *self, const char *hosts, const char *trace, ThFor
 
 static void show_activity(const WhatIf *self)
 {
-    gtk_spinner_set_spinning(GTK_SPINNER(self->spinner), self->forecast || self->rehearsal);
-    gtk_widget_set_sensitive(self->watch, !self->forecast && !self->rehearsal &&
+    gtk_spinner_set_spinning(GTK_SPINNER(self->spinner), self->forecast || self->watched_forecast);
+    gtk_widget_set_sensitive(self->watch, !self->forecast && !self->watched_forecast &&
                                               gtk_widget_get_child_visible(self->curve));
 }
 
@@ -134,7 +134,7 @@ static void on_predicted(void *data, GArray *points, const char *trouble)
 static void stop(WhatIf *self)
 {
     g_clear_pointer(&self->forecast, th_forecast_free);
-    g_clear_pointer(&self->rehearsal, th_forecast_free);
+    g_clear_pointer(&self->watched_forecast, th_forecast_free);
     g_clear_pointer(&self->work_dir, th_work_dir_remove);
 }
 
@@ -176,23 +176,23 @@ static void on_watch_changed(GtkWidget *page, guint changes)
         renew(page);
 }
 
-static char *rehearsal_path(const WhatIf *self)
+static char *trace_path(const WhatIf *self)
 {
     g_autofree char *name = th_name_like(th_run_page_trace(self->run)->program_path, "predicted.trace");
     return g_build_filename(self->work_dir->path, name, NULL);
 }
 
 /* The trace lasts as long as its window. */
-static void on_rehearsed(void *data, GArray *points, const char *trouble)
+static void on_traced(void *data, GArray *points, const char *trouble)
 {
     WhatIf *self = data;
 
     if (points && th_run_page_trace(self->run)) {
-        g_autofree char *path = rehearsal_path(self);
+        g_autofree char *path = trace_path(self);
         ThWindow *window = th_window_show_trace(TH_WINDOW(gtk_widget_get_root(self->page)), path);
         adw_window_title_set_subtitle(window->title, _("Prediction"));
         gtk_widget_set_visible(GTK_WIDGET(window->switcher), FALSE);
-        g_object_set_data_full(G_OBJECT(window), "desk", g_steal_pointer(&self->work_dir),
+        g_object_set_data_full(G_OBJECT(window), "work-dir", g_steal_pointer(&self->work_dir),
                                (GDestroyNotify)th_work_dir_remove);
     } else if (trouble) {
         th_show_message(self->page, _("No Prediction"), trouble);
@@ -201,7 +201,7 @@ static void on_rehearsed(void *data, GArray *points, const char *trouble)
     show_activity(self);
 }
 
-static void rehearse(WhatIf *self)
+static void predict_with_trace(WhatIf *self)
 {
     g_autoptr(GError) error = NULL;
 
@@ -211,9 +211,9 @@ static void rehearse(WhatIf *self)
         th_show_error(self->page, _("No Prediction"), error);
         return;
     }
-    g_autofree char *path = rehearsal_path(self);
+    g_autofree char *path = trace_path(self);
     g_autofree char *hosts = g_strdup_printf("%d", number_in(self->hosts));
-    self->rehearsal = ask(self, hosts, path, on_rehearsed);
+    self->watched_forecast = ask(self, hosts, path, on_traced);
     show_activity(self);
 }
 
@@ -283,7 +283,7 @@ static GtkWidget *new_outcome(WhatIf *self)
     self->curve = th_curve_new();
     self->watch = g_object_new(GTK_TYPE_BUTTON, "label", _("Watch the Predicted Run"), "valign",
                                GTK_ALIGN_CENTER, NULL);
-    g_signal_connect_swapped(self->watch, "clicked", G_CALLBACK(rehearse), self);
+    g_signal_connect_swapped(self->watch, "clicked", G_CALLBACK(predict_with_trace), self);
     return th_padded(
         th_box_of(GTK_ORIENTATION_VERTICAL, 18,
                   th_row_of(th_column_of(self->headline, self->advice), self->spinner, self->watch),

@@ -14,7 +14,7 @@ static const struct {
     {N_("Transfers"), N_("A slot was idle while a ready call’s data travelled"), {0.21F, 0.52F, 0.89F, 1}},
     {N_("Waiting"), N_("A slot was idle because no call was ready"), {0.66F, 0.66F, 0.65F, 1}},
     {N_("Overhead"),
-     N_("A slot was idle though a call was ready, or was doing the runtime’s own chores"),
+     N_("A slot was idle though a call was ready, or was doing the runtime’s own work"),
      {0.57F, 0.25F, 0.67F, 1}},
 };
 

@@ -127,8 +127,8 @@ static void put_accesses(ThWriter *fields, const ThFrame *frame)
 static bool is_queued(const ThUnfolder *unfolder, const ThStepRun *at)
 {
     const GList *link = &at->link;
-    return link->prev || link == unfolder->agenda.head || link == unfolder->turns.head ||
-           link == unfolder->spawners.head;
+    return link->prev || link == unfolder->next_steps.head || link == unfolder->turns.head ||
+           link == unfolder->fans.head;
 }
 
 static void put_reductions(const Snapshot *snapshot, const ThBlock *block)
@@ -193,7 +193,7 @@ static void put_frame(const Snapshot *snapshot, const ThFrame *frame)
     }
     put_accesses(snapshot->fields, frame);
 
-    /* Last first, since the agenda is a stack. */
+    /* Last first, since the next steps are a stack. */
     for (int i = frame->body->n_steps - 1; i >= 0; i--) {
         const ThStepRun *at = &frame->steps[i];
         TH_PUT(snapshot->fields, at->n_waiting,

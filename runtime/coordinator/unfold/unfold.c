@@ -23,7 +23,7 @@ static void finish_step(ThUnfolder *unfolder, ThStepRun *at);
 
 void th_step_schedule(ThUnfolder *unfolder, ThStepRun *at)
 {
-    g_queue_push_head_link(&unfolder->agenda, &at->link);
+    g_queue_push_head_link(&unfolder->next_steps, &at->link);
 }
 
 static void join_causes(ThUnfolder *unfolder, ThCauses *causes, ThCauses more)
@@ -116,7 +116,7 @@ void th_block_requeue(ThUnfolder *unfolder, ThBlock *block)
     if (unfolder->options->serial)
         th_step_schedule(unfolder, block->at);
     else if (block->at->step->kind == TH_STEP_FAN)
-        g_queue_push_head_link(&unfolder->spawners, &block->at->link);
+        g_queue_push_head_link(&unfolder->fans, &block->at->link);
     else
         g_queue_push_tail_link(&unfolder->turns, &block->at->link);
 }
@@ -379,7 +379,7 @@ static void wake(ThDependent *dependent)
     if (unfolder->options->serial || (step->frame->invocation->depth > 0 && !has_frames_to_spare(unfolder)))
         th_step_schedule(unfolder, step);
     else
-        g_queue_push_tail_link(&unfolder->agenda, &step->link);
+        g_queue_push_tail_link(&unfolder->next_steps, &step->link);
 }
 
 static void unfold_step(ThUnfolder *unfolder, ThStepRun *at)
@@ -425,14 +425,14 @@ static bool must_pause(const ThUnfolder *unfolder)
 /* A fan starts more instances only while there are too few loops to keep the slots busy. */
 static GQueue *next_queue(ThUnfolder *unfolder)
 {
-    if (unfolder->agenda.head)
-        return &unfolder->agenda;
-    if (!unfolder->spawners.head || (int)unfolder->turns.length >= 2 * unfolder->hosts->n_slots)
+    if (unfolder->next_steps.head)
+        return &unfolder->next_steps;
+    if (!unfolder->fans.head || (int)unfolder->turns.length >= 2 * unfolder->hosts->n_slots)
         return &unfolder->turns;
     if (!unfolder->turns.head)
-        return &unfolder->spawners;
-    unfolder->spawners_next = !unfolder->spawners_next;
-    return unfolder->spawners_next ? &unfolder->spawners : &unfolder->turns;
+        return &unfolder->fans;
+    unfolder->fans_go_next = !unfolder->fans_go_next;
+    return unfolder->fans_go_next ? &unfolder->fans : &unfolder->turns;
 }
 
 bool th_unfolder_advance(ThUnfolder *unfolder)

@@ -14,10 +14,10 @@ typedef struct {
     ThHosts *hosts;
 
     ThFrame *root;
-    GQueue agenda;   /* Steps to unfold next, as a stack. */
-    GQueue turns;    /* Loops and pipes, which go round in turn. */
-    GQueue spawners; /* Fans with instances yet to start, innermost first. */
-    bool spawners_next;
+    GQueue next_steps; /* Steps to unfold next, as a stack. */
+    GQueue turns;      /* Loops and pipes, which go round in turn. */
+    GQueue fans;       /* Fans with instances yet to start, innermost first. */
+    bool fans_go_next;
     int n_frames, n_parked;
     int64_t local_bytes; /* Of blocks' frames and their variables. */
     GArray *tape;        /* Of ThLeaf: what the expression in hand has read. */
