@@ -84,7 +84,7 @@ class Bench:
 
     def judge(self, what: str, figure: float, at_most: float = float("inf"), at_least: float = 0,
               noise: float = 0, note: str = "") -> None:
-        """`what` names the figure in the records. A goal is either the most or the least that it should be."""
+        """`what` names the figure in the records. Its goal is the most that it should be, or the least."""
         key = f"{self.name}: {what}"
         recorded = self.recorded.get(key)
         remarks = [note] if note else []

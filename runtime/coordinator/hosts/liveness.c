@@ -1,4 +1,6 @@
-/* Time is counted in steps of limited size, so a coordinator that was itself stopped, or blocked on its
+/* Judging from heartbeats whether a host is late or lost.
+ *
+ * Time is counted in steps of limited size, so a coordinator that was itself stopped, or blocked on its
  * output, does not take the hosts for silent. */
 #include "coordinator/hosts/liveness.h"
 

@@ -1,4 +1,6 @@
-/* A call is known by its step and its indices, and those of the nodes that called its graph, which are the
+/* Keeping the results of long calls as they come, and answering those calls from there after a loss.
+ *
+ * A call is known by its step and its indices, and those of the nodes that called its graph, which are the
  * same however the run is scheduled. */
 #include "coordinator/recovery/journal.h"
 
