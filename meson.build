@@ -65,6 +65,20 @@ host_archive = custom_target(
   install_dir: pkglibexecdir,
 )
 configure_file(input: 'src/hosts/thence-emulate', output: 'thence-emulate', copy: true, install_dir: pkglibexecdir)
+foreach script : ['runtime/host/routines/runner.py', 'src/hosts/python-probe.py', 'src/import/python-import.py']
+  configure_file(input: script, output: '@PLAINNAME@', copy: true, install_dir: pkglibexecdir)
+endforeach
+
+data_set_libraries = []
+has_data_sets = true
+foreach name : ['netcdf', 'hdf5', 'libzip']
+  data_set_libraries += dependency(name, method: 'pkg-config', required: get_option('data-sets'), include_type: 'system')
+  has_data_sets = has_data_sets and data_set_libraries[-1].found()
+endforeach
+if has_data_sets
+  executable('thence-data-sets', data_set_sources, dependencies: [core, data_set_libraries], install: true, install_dir: pkglibexecdir)
+endif
+
 # Beside the programs is where they look for these until they are installed.
 declarations = custom_target(output: 'declarations', command: ['ln', '-sfn', meson.current_source_dir() / 'data/declarations', '@OUTPUT@'])
 thence = executable('thence', cli_sources, dependencies: core, link_depends: [host_archive, declarations], install: true)
@@ -83,6 +97,14 @@ if has_editor
   executable('bench-panning', 'benchmarks/editor/panning.c', dependencies: editor)
   executable('bench-scrubbing', 'benchmarks/editor/scrubbing.c', dependencies: editor)
   executable('bench-flooding', 'benchmarks/editor/flooding.c', dependencies: editor)
+endif
+
+python_directory = get_option('python-dir')
+if python_directory == '' and import('python').find_installation(required: false).found()
+  python_directory = import('python').find_installation().get_install_dir()
+endif
+if python_directory != ''
+  install_data('python/thence/__init__.py', 'python/thence/py.typed', install_dir: python_directory / 'thence')
 endif
 
 install_subdir('examples', install_dir: pkgdatadir)

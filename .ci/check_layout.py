@@ -12,7 +12,7 @@ TOPS = ["runtime", "src", "ui"]
 COORDINATOR = ["protocol", "base", "plan"] + [
     f"coordinator/{layer}" for layer in "tracing status data tasks hosts schedule unfold recovery".split()
 ] + ["coordinator"]
-HOST = ["protocol", "host/shared", "host/worker", "host/agent", "host/tools"]
+HOST = ["protocol", "host/shared", "host/routines", "host/worker", "host/agent", "host/tools"]
 MOST_FILES_IN_A_FOLDER = 30
 MOST_MODULES_IN_A_CYCLE = 4
 

@@ -31,6 +31,8 @@ _thence() {
         _thence_offer "$(LC_ALL=C "$1" "${command[@]}" --help | grep -oP '^  (-., )?\K--[-a-z]+')"
     elif [[ $prev == --@(set|in|out) ]]; then
         _thence_offer "$(_thence_args "$1")"
+    elif [[ $prev == --missing ]]; then
+        _thence_offer nan
     elif [[ $prev == --schedule ]]; then
         _thence_offer 'finish-time cost-matrix round-robin'
     elif [[ $prev != -* && ${words[1]} == @(run|check|build|describe|draw) ]]; then

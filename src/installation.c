@@ -22,6 +22,14 @@ char *th_find_installed(const char *name, const char *directory, GError **error)
     return NULL;
 }
 
+char *th_read_installed(const char *name, GError **error)
+{
+    g_autofree char *path = th_find_installed(name, BINDIR_TO_LIBEXECDIR, error);
+    char *text = NULL;
+
+    return path && g_file_get_contents(path, &text, NULL, error) ? text : NULL;
+}
+
 void th_use_locale(void)
 {
     g_autofree char *built = th_find_installed("po", ".", NULL);

@@ -7,5 +7,8 @@
  * relative to the program's own. */
 char *th_find_installed(const char *name, const char *directory, GError **error);
 
+/* The text of one of those that are installed beside thence-host. */
+char *th_read_installed(const char *name, GError **error);
+
 /* For the start of a program that speaks to the user. */
 void th_use_locale(void);

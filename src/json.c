@@ -36,6 +36,11 @@ void th_json_value(FILE *file, ThValue value)
         return;
     }
 
+    if (value.kind == TH_VALUE_FILE || value.kind == TH_VALUE_OBJECT) {
+        th_json_string(file, value.file->text[0] ? value.file->text : NULL);
+        return;
+    }
+
     g_autoptr(GString) text = g_string_new(NULL);
     th_append_value(text, value);
     if (value.kind == TH_VALUE_STRING || (value.kind == TH_VALUE_REAL && !isfinite(value.real)))

@@ -46,14 +46,18 @@ tests = {
   'pools': [],
   'predict': [],
   'processes': files('ordeal.c'),
+  'python': [],
   'random': random_programs,
   'remote': files('ordeal.c'),
   'scheduling': [],
+  'scripts': [],
   'shared-state': [],
   'stale-builds': [],
   'stored': [],
   'structures': files('../runtime/host/shared/arena.c', '../runtime/host/shared/resource-limits.c', '../runtime/host/agent/piece-table.c', '../runtime/host/shared/store.c'),
+  'tables': [],
   'trace': [],
+  'values': [],
 }
 
 editor_tests = {}

@@ -44,6 +44,10 @@ void test_init(int *argc, char ***argv)
     g_setenv("LSAN_OPTIONS", "print_suppressions=0:suppressions='" SOURCE_DIR "/tests/leaks.supp'", TRUE);
     g_setenv("LC_ALL", "C", TRUE);
     g_setenv("THENCE", BUILD_DIR "/thence", TRUE);
+    /* The system's Python is the one for which `dev` installs modules. */
+    g_autofree char *path = g_strconcat("/usr/bin:", g_getenv("PATH"), NULL);
+    g_setenv("PATH", path, TRUE);
+    g_unsetenv("PYTHON");
     g_unsetenv("OMP_NUM_THREADS");
     g_unsetenv("OPENBLAS_NUM_THREADS");
 }
@@ -282,6 +286,9 @@ static char *find_leftover(void)
         g_autofree char *path = g_build_filename(run_directory, file, NULL);
         g_autofree char *contents = NULL;
         g_file_get_contents(path, &contents, NULL, NULL);
+        /* The directory of a failed call is left for the user. */
+        if (g_str_has_prefix(file, "thence-failed-"))
+            continue;
         /* An agent that is killed during its search for leaks leaves a log with no finding in it. */
         if (!g_str_has_prefix(file, "sanitizer") || (contents && strstr(contents, "ERROR")))
             return g_strdup_printf("%s\n%s", path, contents ? contents : "");

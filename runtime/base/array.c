@@ -2,6 +2,7 @@
 #include "base/array.h"
 
 #include "base/error.h"
+#include "protocol/routines.h"
 
 #include <glib/gi18n.h>
 
@@ -38,6 +39,27 @@ ThArray *th_array_new(ThType type, int rank, const int64_t *extents, bool column
     return array;
 }
 
+ThArray *th_array_new_small(ThType type, const ThView *shape, bool column_major)
+{
+    ThArray *array = g_new(ThArray, 1);
+
+    *array = (ThArray){type, column_major, {shape->rank}};
+    for (int d = 0; d < shape->rank; d++)
+        array->view.extents[d] = MAX(shape->extents[d], 0);
+    th_view_make_dense(&array->view, column_major);
+    array->data = g_malloc0_n((gsize)th_view_count(&array->view) + 1, th_type_size(type));
+    return array;
+}
+
+ThArray *th_array_reorder(const ThArray *array, bool column_major)
+{
+    ThArray *copy = th_array_new_small(array->type, &array->view, column_major);
+
+    if (th_view_count(&array->view) > 0)
+        th_view_copy(copy->data, copy->view.strides, array->data, &array->view, th_type_size(array->type));
+    return copy;
+}
+
 void th_array_free(ThArray *array)
 {
     if (array)
@@ -50,6 +72,7 @@ char *th_format_shape(int rank, const int64_t *extents)
     GString *text = g_string_new("(");
 
     for (int d = 0; d < rank; d++)
-        g_string_append_printf(text, "%s%" G_GINT64_FORMAT, d > 0 ? ", " : "", extents[d]);
+        g_string_append_printf(text, extents[d] == TH_OPEN_EXTENT ? "%s*" : "%s%" G_GINT64_FORMAT,
+                               d > 0 ? ", " : "", extents[d]);
     return g_string_free(g_string_append_c(text, ')'), FALSE);
 }

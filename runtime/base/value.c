@@ -24,12 +24,14 @@ ThValueKind th_type_kind(ThType type)
         return TH_VALUE_INTEGER;
     if (th_type_is_real(type))
         return TH_VALUE_REAL;
-    return type == TH_STRING ? TH_VALUE_STRING : TH_VALUE_COMPLEX;
+    if (th_type_is_complex(type))
+        return TH_VALUE_COMPLEX;
+    return type == TH_STRING ? TH_VALUE_STRING : type == TH_FILE ? TH_VALUE_FILE : TH_VALUE_OBJECT;
 }
 
 bool th_kind_is_storable(ThValueKind kind, ThType type)
 {
-    if (kind == TH_VALUE_STRING || type == TH_STRING)
+    if (!th_kind_is_number(kind) || !th_type_is_number(type))
         return kind == th_type_kind(type);
     return kind == TH_VALUE_LARGE || kind <= th_type_kind(type);
 }
@@ -63,8 +65,10 @@ ThValue th_value_load(ThType type, const void *element)
     case TH_COMPLEX128:
         return (ThValue){TH_VALUE_COMPLEX, .real = ((const double *)element)[0],
                          .imaginary = ((const double *)element)[1]};
+    case TH_STRING:
+        return (ThValue){TH_VALUE_STRING, .string = th_interned_at(element)->text};
     default:
-        g_assert_not_reached();
+        return (ThValue){th_type_kind(type), .file = th_interned_at(element)};
     }
 }
 
@@ -113,6 +117,11 @@ static bool store_floating(ThValue value, ThType type, Element *element)
 
 bool th_value_store(ThValue value, ThType type, ThCell *cell)
 {
+    if (!th_kind_is_number(value.kind)) {
+        *cell = (value.kind == TH_VALUE_STRING ? th_intern_string(value.string) : value.file)->handle;
+        return value.kind == th_type_kind(type);
+    }
+
     Element element = {.cell = {{0}}};
     bool held = th_kind_is_storable(value.kind, type) &&
                 (th_type_is_integer(type) ? store_integer : store_floating)(value, type, &element);
@@ -177,6 +186,12 @@ void th_append_value(GString *text, ThValue value)
         break;
     case TH_VALUE_STRING:
         g_string_append(text, value.string);
+        break;
+    case TH_VALUE_FILE:
+        g_string_append(text, value.file->text);
+        break;
+    case TH_VALUE_OBJECT:
+        g_string_append(text, value.file->contents ? "<object>" : "None");
         break;
     }
 }

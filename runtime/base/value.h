@@ -1,9 +1,7 @@
 /* The values that expressions compute, and the rules for storing them in an element. */
 #pragma once
 
-#include "protocol/types.h"
-
-#include <glib.h>
+#include "base/interned.h"
 
 typedef enum {
     TH_VALUE_INTEGER,
@@ -11,6 +9,8 @@ typedef enum {
     TH_VALUE_COMPLEX,
     TH_VALUE_STRING,
     TH_VALUE_LARGE, /* A uint64 past int64. To the checker it is an integer. */
+    TH_VALUE_FILE,
+    TH_VALUE_OBJECT,
 } ThValueKind;
 
 typedef struct {
@@ -22,6 +22,7 @@ typedef struct {
             double real, imaginary;
         };
         const char *string;
+        const ThInterned *file; /* Or object. */
     };
 } ThValue;
 
@@ -38,6 +39,11 @@ static inline ThValue th_real(double real)
 static inline ThValue th_unsigned(uint64_t number)
 {
     return (ThValue){number > INT64_MAX ? TH_VALUE_LARGE : TH_VALUE_INTEGER, .large = number};
+}
+
+static inline bool th_kind_is_number(ThValueKind kind)
+{
+    return kind < TH_VALUE_STRING || kind == TH_VALUE_LARGE;
 }
 
 ThValueKind th_type_kind(ThType type);

@@ -154,10 +154,6 @@ static char *read_value(const ThOperand *operand, ThReader *message)
     bool is_array = operand->box && operand->slices != 0;
 
     th_get_elements(message, operand->type, elements, (size_t)count * size);
-    if (operand->type == TH_STRING) {
-        g_string_printf(text, "\"%.*s%s\"", count, (char *)elements, count < total ? "…" : "");
-        return g_string_free(text, FALSE);
-    }
     g_string_append(text, is_array ? "[" : "");
     for (int i = 0; i < count; i++) {
         g_string_append(text, i > 0 ? ", " : "");
@@ -165,6 +161,28 @@ static char *read_value(const ThOperand *operand, ThReader *message)
     }
     g_string_append(text, count < total ? ", …]" : is_array ? "]" : "");
     return g_string_free(text, FALSE);
+}
+
+/* The host has only their values, and the coordinator knows them anyway. */
+static char *describe_handles(const ThOperand *operand, ThReader *message)
+{
+    g_autoptr(ThArray) own = th_operand_assemble(operand);
+    g_autoptr(ThArray) handles = th_array_reorder(own, false);
+    GString *text = g_string_new(handles->view.rank > 0 ? "[" : "");
+    const char *quote = operand->type == TH_OBJECT ? "" : "\"";
+    size_t bytes;
+
+    th_get(message);
+    th_get(message);
+    th_get_blob(message, &bytes);
+    for (int64_t i = 0; i < th_view_count(&handles->view) && text->len <= TH_PREVIEW_BYTES; i++) {
+        g_string_append_printf(text, "%s%s", i > 0 ? ", " : "", quote);
+        th_append_value(text, th_value_load(operand->type, th_array_element(handles, i)));
+        g_string_append(text, quote);
+    }
+    if (text->len > TH_PREVIEW_BYTES + 2 * strlen(quote))
+        g_string_append_printf(g_string_truncate(text, TH_PREVIEW_BYTES + 1), "…%s", quote);
+    return g_string_free(g_string_append(text, handles->view.rank > 0 ? "]" : ""), FALSE);
 }
 
 static char *describe_section(const ThStep *step, int arg, const ThOperand *operand)
@@ -190,8 +208,9 @@ void th_control_take_halt(ThControl *control, ThTask *task, ThReader *message)
     TH_TRACE(writer, TH_RECORD_HALT, task->mark - 1,
              th_tracer_lane(control->hosts->tracer, task->host, worker),
              th_tracer_now(control->hosts->tracer), at_breakpoint, step->routine->n_args);
-    for (int i = 0; i < task->n_operands; i++) {
-        g_autofree char *value = read_value(&task->operands[i], message);
+    for (int i = 0; i < th_task_n_passed(task); i++) {
+        g_autofree char *value = (th_type_is_number(task->operands[i].type) ? read_value : describe_handles)(
+            &task->operands[i], message);
         if (i == step->routine->n_args)
             break;
         g_autofree char *section = describe_section(step, i, &task->operands[i]);

@@ -1,8 +1,10 @@
 /* What the agents report. */
 #include "coordinator/reports.h"
 
+#include "coordinator/failed-calls.h"
 #include "coordinator/hosts/failure-text.h"
 #include "coordinator/hosts/liveness.h"
+#include "coordinator/hosts/results.h"
 #include "coordinator/tracing/records.h"
 
 #include <glib/gi18n.h>
@@ -33,11 +35,22 @@ static void take_done(ThRun *run, int host, ThReader *message)
     double seconds = (double)duration * 1e-9;
 
     for (int i = 0; task && i < task->n_operands; i++) {
-        ThPiece *output = task->operands[i].output;
-        if (output && output->flags & TH_PIECE_REPORTED)
+        ThPiece *output = th_task_stored_output(task, i);
+        size_t bytes;
+        if (output && output->flags & TH_PIECE_REPORTED && task->refusal)
+            th_get_blob(message, &bytes);
+        else if (output && output->flags & TH_PIECE_REPORTED)
             th_get_elements(message, output->type, th_piece_learn(output), (size_t)output->bytes);
     }
     if (!task || message->bad)
+        return;
+    if (task->refusal) {
+        if (run->tracer)
+            th_tracer_started(task, worker, start);
+        th_handle_failure(run, task, TH_CAUSE_BAD_RETURN, 0, g_steal_pointer(&task->refusal));
+        return;
+    }
+    if (task->is_withheld && (message->bad = !th_store_results(task)))
         return;
 
     if (run->tracer)
@@ -68,8 +81,7 @@ static void take_failure(ThRun *run, int host, ThReader *message)
     if (setup) {
         th_fail_step(&run->tasks, &(ThOrigin){.step = setup}, g_steal_pointer(&description), NULL);
     } else if (task) {
-        th_dispatch_returned(&run->dispatcher, task, -1);
-        th_task_fail(task, g_steal_pointer(&description));
+        th_handle_failure(run, task, cause, number, g_steal_pointer(&description));
     } else if (run->status.has_restarted && host > 0 && run->hosts.states[host] == TH_HOST_STARTING) {
         th_status_warn(&run->status, "%s", description);
         th_hosts_lose(&run->hosts, host, TH_LOSS_NO_START);
@@ -222,6 +234,25 @@ static void take_data(ThRun *run, int host, ThReader *message)
     th_piece_saver_take_data(&run->saver, host, message);
 }
 
+static void take_contents(ThRun *run, int host, ThReader *message)
+{
+    int error = run->options->contents ? th_take_contents_chunk(message, run->options->contents) : 0;
+
+    message->bad |= !run->options->contents;
+    if (error != 0)
+        th_status_fail(&run->status,
+                       _("cannot keep the run's files in %s: %s; TMPDIR may name another place"),
+                       run->options->contents, g_strerror(error));
+}
+
+static void take_results(ThRun *run, int host, ThReader *message)
+{
+    ThTask *task = sent_task(run, host, th_get(message), message);
+
+    if (task)
+        th_take_results(&run->hosts, task, message);
+}
+
 void th_take_reports(ThRun *run, int host, ThReader *message)
 {
     static const struct {
@@ -246,6 +277,8 @@ void th_take_reports(ThRun *run, int host, ThReader *message)
         [TH_REPORT_MEETING] = {take_meeting},
         [TH_REPORT_REPLACED] = {take_replacement},
         [TH_REPORT_DIFFERED] = {take_difference},
+        [TH_REPORT_CONTENTS] = {take_contents},
+        [TH_REPORT_RESULTS] = {take_results},
     };
 
     th_dispatch_hear(&run->dispatcher);

@@ -3,6 +3,7 @@
 
 #include "coordinator/layers.h"
 #include "coordinator/recovery/failed-call.h"
+#include "coordinator/recovery/saved-values.h"
 #include "coordinator/tracing/records.h"
 #include "coordinator/unfold/sections.h"
 
@@ -36,11 +37,28 @@ static void await_reports(ThRun *run, int *n_idle_turns)
     bool is_owed = run->dispatcher.n_at_hosts > 0 || run->saver.pending.head;
 
     *n_idle_turns = is_owed ? 0 : *n_idle_turns + 1;
-    if (*n_idle_turns > MOST_IDLE_TURNS)
+    if (*n_idle_turns > MOST_IDLE_TURNS && run->tasks.n_abandoned > 0 &&
+        th_unfolder_write_off(&run->unfolder))
+        *n_idle_turns = 0;
+    else if (*n_idle_turns > MOST_IDLE_TURNS && run->tasks.n_abandoned > 0)
+        th_status_fail(&run->status,
+                       ngettext("%d call failed, and what depends on it has not run",
+                                "%d calls failed, and what depends on them has not run",
+                                (unsigned long)run->tasks.n_abandoned),
+                       run->tasks.n_abandoned);
+    else if (*n_idle_turns > MOST_IDLE_TURNS)
         th_status_fail(&run->status,
                        _("the run is stuck: it has not finished, but nothing is running and nothing can "
                          "start. This is a fault of Thence's, or of the checkpoint that it resumed."));
     th_hosts_hear(&run->hosts, is_owed);
+}
+
+static void free_unused_values(ThRun *run)
+{
+    th_unfolder_mark(&run->unfolder);
+    if (run->recovery)
+        th_mark_saved_values(run->recovery->checkpoint->state_file);
+    th_interned_sweep();
 }
 
 static void run_graph(ThRun *run)
@@ -48,6 +66,8 @@ static void run_graph(ThRun *run)
     int n_idle_turns = 0;
 
     while (goes_on(run)) {
+        if (th_interned_are_many())
+            free_unused_values(run);
         /* Dispatching may finish built-in tasks, and so let the unfolding go on. */
         th_dispatch(&run->dispatcher);
         bool unfolded = th_unfolder_advance(&run->unfolder);
@@ -69,6 +89,8 @@ static void run_graph(ThRun *run)
 /* Returns the seconds from the run's start. */
 static double execute(ThRun *run, bool has_results)
 {
+    if (run->recovery)
+        th_checkpoint_get_failures(run->recovery->checkpoint, run->options->plan, run->tasks.taken);
     if (!has_results && !(run->recovery && th_recovery_restore(run->recovery)))
         th_unfolder_start(&run->unfolder);
     th_status_start(&run->status);
@@ -150,10 +172,12 @@ static void attempt(ThRun *run, ThRunResult *result)
         th_status_fail(&run->status, _("the checkpoint does not fit the program"));
 }
 
-static void save_results(const ThStatus *status, const GPtrArray *outputs)
+static void save_results(const ThStatus *status, const ThRunResult *result)
 {
     ThCheckpoint *checkpoint = status->options->checkpoint;
-    int cause = th_checkpoint_has_results(checkpoint) ? 0 : th_checkpoint_save_results(checkpoint, outputs);
+    int cause = th_checkpoint_has_results(checkpoint)
+                    ? 0
+                    : th_checkpoint_save_results(checkpoint, result->outputs, result->failures);
 
     if (cause != 0)
         th_status_warn(status, _("the results cannot be kept in the checkpoint in %s: %s"),
@@ -177,6 +201,7 @@ ThRunResult *th_run(const ThRunOptions *options, GError **error)
 
     if (options->trace)
         th_trace_program(options);
+    th_interned_pin_all();
     th_run_init(&run, options);
     attempt(&run, result);
     while (!run.status.error && run.status.must_restart && th_recovery_restart(run.recovery)) {
@@ -192,9 +217,13 @@ ThRunResult *th_run(const ThRunOptions *options, GError **error)
         th_save_failed_call(&run.saver, run.tasks.failed_call);
     th_hosts_stop(&run.hosts);
     result->statistics = copy_statistics(&run.hosts.statistics, result->statistics.seconds);
+    result->failures = run.tasks.taken;
+    run.tasks.taken = g_ptr_array_new();
+    g_ptr_array_sort(result->failures, th_compare_taken_failures);
+    th_list_abandoned_steps(&run.tasks, &run.status.error);
     th_run_clear(&run);
     if (options->checkpoint && !run.status.error)
-        save_results(&run.status, result->outputs);
+        save_results(&run.status, result);
 
     if (run.status.error) {
         g_propagate_error(error, run.status.error);
@@ -208,5 +237,6 @@ void th_run_result_free(ThRunResult *result)
     g_free(result->statistics.hosts);
     g_array_unref(result->statistics.losses);
     g_clear_pointer(&result->outputs, g_ptr_array_unref);
+    g_ptr_array_unref(result->failures);
     g_free(result);
 }

@@ -6,9 +6,11 @@
 #include "coordinator/schedule/costs.h"
 #include "coordinator/schedule/placement.h"
 #include "coordinator/status/options.h"
+#include "coordinator/tasks/taken-failure.h"
 
 typedef struct {
-    GPtrArray *outputs; /* Of ThArray, row-major, by arg; NULL for an `in`. */
+    GPtrArray *outputs;  /* Of ThArray, row-major, by arg; NULL for an `in`. */
+    GPtrArray *failures; /* Of ThTakenFailure, in the order of their steps and indices. */
     ThStatistics statistics;
 } ThRunResult;
 

@@ -52,11 +52,10 @@ static ThOutcome round_to_integer(ThEvaluator *evaluator, double rounded, ThValu
     return TH_KNOWN;
 }
 
-/* Values do not own their strings. */
 static const char *initial_of(const char *string)
 {
     char letter[] = {g_ascii_toupper(string[0]), '\0'};
-    return g_intern_string(letter);
+    return th_intern_string(letter)->text;
 }
 
 static ThOutcome apply_unary(ThEvaluator *evaluator, const ThExpr *expr, ThValue *value)
@@ -68,6 +67,8 @@ static ThOutcome apply_unary(ThEvaluator *evaluator, const ThExpr *expr, ThValue
         *value = th_integer(!truth_of(*value));
     } else if (op == TH_OP_INITIAL) {
         value->string = initial_of(value->string);
+    } else if (op == TH_OP_NAME) {
+        *value = (ThValue){TH_VALUE_STRING, .string = th_intern_string(value->file->text)->text};
     } else if (op == TH_OP_MATH) {
         *value = th_real(expr->function(real_of(*value)));
     } else if (op == TH_OP_FLOOR || op == TH_OP_CEIL) {
@@ -222,9 +223,7 @@ static ThOutcome evaluate_assertion(ThEvaluator *evaluator, const ThExpr *expr, 
     for (const ThExpr *list = expr->right; list && outcome <= TH_LATER; list = list->right) {
         ThOutcome item = th_evaluate(evaluator, list->left, value);
         outcome = MAX(outcome, item);
-        if (message && item == TH_KNOWN && value->kind == TH_VALUE_STRING)
-            g_string_append(message, value->string);
-        else if (message && item == TH_KNOWN)
+        if (message && item == TH_KNOWN)
             th_append_value(message, *value);
     }
     *value = th_integer(truth);
@@ -232,6 +231,40 @@ static ThOutcome evaluate_assertion(ThEvaluator *evaluator, const ThExpr *expr, 
         return outcome;
     return th_evaluator_fail(evaluator, "%s",
                              message->len > 0 ? message->str : _("the assertion does not hold"));
+}
+
+static ThOutcome evaluate_format(ThEvaluator *evaluator, const ThExpr *expr, ThValue *value)
+{
+    ThOutcome outcome = th_evaluate(evaluator, expr->left, value);
+    const char *pattern = outcome == TH_KNOWN ? value->string : "", *rest = pattern;
+    g_autoptr(GString) text = g_string_new(NULL);
+    bool has_too_few = false;
+
+    for (const ThExpr *list = expr->right; list && outcome <= TH_LATER; list = list->right) {
+        const char *gap = strstr(rest, "{}");
+        ThOutcome item = th_evaluate(evaluator, list->left, value);
+        outcome = MAX(outcome, item);
+        has_too_few |= !gap;
+        if (outcome != TH_KNOWN || !gap)
+            continue;
+        th_append_value(g_string_append_len(text, rest, gap - rest), *value);
+        rest = gap + strlen("{}");
+    }
+    if (outcome == TH_KNOWN && (has_too_few || strstr(rest, "{}")))
+        return th_evaluator_fail(evaluator, _("the format '%s' does not have one {} for each value"),
+                                 pattern);
+    if (outcome == TH_KNOWN)
+        *value =
+            (ThValue){TH_VALUE_STRING, .string = th_intern_string(g_string_append(text, rest)->str)->text};
+    return outcome;
+}
+
+static ThOutcome rename_file(ThEvaluator *evaluator, const ThInterned *file, const char *name, ThValue *value)
+{
+    if (!th_is_file_name(name))
+        return th_evaluator_fail(evaluator, _("'%s' cannot be the name of a file"), name);
+    *value = (ThValue){TH_VALUE_FILE, .file = th_intern_renamed(file, name)};
+    return TH_KNOWN;
 }
 
 static ThOutcome evaluate_binary(ThEvaluator *evaluator, const ThExpr *expr, ThValue *value)
@@ -244,6 +277,8 @@ static ThOutcome evaluate_binary(ThEvaluator *evaluator, const ThExpr *expr, ThV
     if (left != TH_KNOWN || right != TH_KNOWN)
         return MAX(left, right);
 
+    if (expr->op == TH_OP_RENAME)
+        return rename_file(evaluator, a.file, b.string, value);
     if (a.kind == TH_VALUE_STRING) {
         *value = th_integer(comparison_holds(expr->op, strcmp(a.string, b.string)));
         return TH_KNOWN;
@@ -273,7 +308,9 @@ ThOutcome th_evaluate(ThEvaluator *evaluator, const ThExpr *expr, ThValue *value
         return outcome == TH_KNOWN ? apply_unary(evaluator, expr, value) : outcome;
     }
     if (expr->op <= TH_OP_ASSERT)
-        return (expr->op == TH_OP_IF ? evaluate_choice : evaluate_assertion)(evaluator, expr, value);
+        return (expr->op == TH_OP_IF       ? evaluate_choice
+                : expr->op == TH_OP_FORMAT ? evaluate_format
+                                           : evaluate_assertion)(evaluator, expr, value);
     return (expr->op <= TH_OP_OR ? evaluate_logic : evaluate_binary)(evaluator, expr, value);
 }
 
@@ -284,7 +321,7 @@ static ThOutcome reckon_operation(ThEvaluator *evaluator, const ThExpr *expr, in
 static inline ThOutcome reckon(ThEvaluator *evaluator, const ThExpr *expr, int64_t *integer)
 {
     if (expr->op > TH_OP_INDEX)
-        return expr->op > TH_OP_OR ? reckon_operation(evaluator, expr, integer) : TH_LATER;
+        return expr->op >= TH_OP_ADD ? reckon_operation(evaluator, expr, integer) : TH_LATER;
     if (expr->op == TH_OP_INDEX && expr->slot < evaluator->n_indices) {
         *integer = evaluator->indices[expr->slot];
         return TH_KNOWN;

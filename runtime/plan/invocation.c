@@ -47,7 +47,7 @@ static char *describe_call(const ThInvocation *invocation)
     const char *separator = "(";
 
     for (int i = 0; i < routine->n_args; i++) {
-        if (!th_is_parameter(&routine->args[i]) || routine->args[i].type == TH_STRING)
+        if (!th_is_parameter(&routine->args[i]) || !th_type_is_number(routine->args[i].type))
             continue;
         g_string_append_printf(text, "%s%s = ", separator, routine->args[i].name);
         th_append_value(text, invocation->parameters[i]);

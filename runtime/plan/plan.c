@@ -45,6 +45,26 @@ const char *th_plan_strdup(ThPlan *plan, const char *text)
     return copy;
 }
 
+bool th_plan_calls(const ThPlan *plan, ThLanguage language)
+{
+    for (int i = 0; i < plan->n_routines; i++) {
+        if (plan->routines[i].called && plan->routines[i].language == language)
+            return true;
+    }
+    return false;
+}
+
+bool th_plan_has_contents(const ThPlan *plan)
+{
+    bool has_contents = false;
+
+    for (int i = 0; i < plan->n_routines; i++)
+        has_contents |= !plan->routines[i].is_plain;
+    for (int i = 0; i < plan->n_args; i++)
+        has_contents |= plan->args[i].type > TH_STRING;
+    return has_contents;
+}
+
 bool th_step_reaches(const ThStep *from, const ThStep *to)
 {
     int low = 0;

@@ -16,8 +16,6 @@ typedef struct ThBody ThBody;
 typedef struct ThGraph ThGraph;
 typedef struct ThReducer ThReducer;
 
-typedef enum { TH_INTENT_IN, TH_INTENT_OUT, TH_INTENT_INOUT } ThIntent;
-
 /* A variable, an arg of the program or an arg of a routine. */
 typedef struct {
     const char *name;
@@ -37,12 +35,14 @@ typedef struct {
     ThStep *making; /* Stands for the making of the variable, in messages and in races. */
 
     const char *shape_text, *default_text;
-    int n_uses;        /* Its sections that are among some step's `uses`. */
-    bool gives_extent; /* A shape names this arg. */
-    bool is_open;      /* Its `*` extents start at 0, and are set by a copy. */
-    bool is_result;    /* It is read after the last step that names it. */
-    bool is_logical;   /* It is an int32 that holds 0 or 1. */
-    bool contested;    /* The checker could not rule out a race for it. */
+    const char *suffix; /* Of the file that a routine gets for it, or NULL. */
+    int64_t length;     /* Of the buffer in which a compiled routine writes a string. */
+    int n_uses;         /* Its sections that are among some step's `uses`. */
+    bool gives_extent;  /* A shape names this arg. */
+    bool is_open;       /* Its `*` extents start at 0, and are set by a copy. */
+    bool is_result;     /* It is read after the last step that names it. */
+    bool is_logical;    /* It is an int32 that holds 0 or 1. */
+    bool contested;     /* The checker could not rule out a race for it. */
 } ThDeclaration;
 
 static inline bool th_is_parameter(const ThDeclaration *declaration)
@@ -86,14 +86,18 @@ typedef enum {
     TH_OP_ABS,
     TH_OP_MATH,
     TH_OP_INITIAL,
+    TH_OP_NAME,
+    TH_OP_FILES, /* It has no value: it is the right side of a copy. */
     TH_OP_FLOOR,
     TH_OP_CEIL,
 
-    TH_OP_LIST, /* An item, and the rest. It has no value: it is the right side of the next two. */
+    TH_OP_LIST, /* An item, and the rest. It has no value: it is the right side of the next three. */
     TH_OP_IF,
+    TH_OP_FORMAT,
     TH_OP_ASSERT,
     TH_OP_AND,
     TH_OP_OR,
+    TH_OP_RENAME,
     TH_OP_ADD,
     TH_OP_SUBTRACT,
     TH_OP_MULTIPLY,
@@ -130,10 +134,6 @@ struct ThExpr {
     };
 };
 
-/* C++ is only for sources: its routines are declared as C's. */
-typedef enum { TH_LANGUAGE_C, TH_LANGUAGE_FORTRAN, TH_LANGUAGE_CXX } ThLanguage;
-#define TH_N_LANGUAGES 3
-
 typedef struct {
     const char *name;
     const char *declared_in;
@@ -145,11 +145,20 @@ typedef struct {
     const ThGraph *graph; /* If it is one. It then has no number, and the graph's args. */
     bool pure, local, called, sets_up;
     double time_limit; /* In seconds; 0 for none. */
-    bool returns;
+    int retries;
+    const char
+        *script; /* Blank lines come first, so that its lines have the numbers that they have in its file. */
+    bool is_plain; /* It is compiled, and has only numbers and single strings that it reads. */
+    bool returns, returns_logical;
     ThType result;
     ThDeclaration *args;
     int n_args;
 } ThRoutine;
+
+static inline bool th_routine_is_compiled(const ThRoutine *routine)
+{
+    return routine->language < TH_N_COMPILED_LANGUAGES;
+}
 
 typedef enum {
     TH_STEP_ENTRY, /* Makes a body's variables. It is step 0 of every body, and precedes the others. */
@@ -198,6 +207,8 @@ struct ThStep {
     ThExpr **arguments;
     ThSection *target; /* NULL for an assertion, which is otherwise a store. */
     ThExpr *value;
+    ThSection *failed;  /* The element that takes a call's failure, or NULL. */
+    bool sizes_outputs; /* Its call gives a variable its size. */
 
     const char *index;
     ThExpr *range[3];
@@ -263,8 +274,10 @@ typedef struct {
     ThRoutine *routines;
     int n_routines;
     bool has_local_calls, has_ordinary_calls; /* An ordinary routine is one that is not pure. */
-    ThSource *sources;
+    ThSource *sources;                        /* Those that are compiled. */
     int n_sources;
+    ThSource *python_sources, *attachments;
+    int n_python_sources, n_attachments;
     ThLibrary *libraries;
     int n_libraries;
     ThBuildOption *build_options;
@@ -276,6 +289,10 @@ typedef struct {
     GPtrArray *sections;    /* By serial. */
     GPtrArray *allocations;
 } ThPlan;
+
+bool th_plan_calls(const ThPlan *plan, ThLanguage language);
+/* Whether a run may have files or objects. */
+bool th_plan_has_contents(const ThPlan *plan);
 
 ThPlan *th_plan_new(const char *path);
 void th_plan_free(ThPlan *plan);

@@ -4,8 +4,8 @@
  * A piece is an immutable dense array in one host's store, under an id that a run never uses twice. */
 #pragma once
 
+#include "protocol/routines.h"
 #include "protocol/strided.h"
-#include "protocol/wire.h"
 
 #define TH_MAX_POOL_HOSTS 256
 /* The user's machine may be an extra one. */
@@ -30,7 +30,9 @@
 typedef enum {
     /* host, slots, has local worker, shares its cores, the slots of the earlier hosts on its machine and of
      * all of them, is serial, is traced, guards its calls, steps that may halt, the hosts' timeout in
-     * milliseconds or 0, <name>, <library>, <directory>, (a routine's time limit in nanoseconds, or 0)…,
+     * milliseconds or 0, <name>, <library>, <directory>, <Python's interpreter>,
+     * <the coordinator's directory of contents, if the host is to share it>, <the table of routines>,
+     * (the id of contents that workers need before they start)…,
      * <for each routine, or for none, a byte that says whether a sample of its calls is to be repeated>,
      * <a message of the packed calls that set a worker up>,
      * (peer address or 0)… */
@@ -45,6 +47,10 @@ typedef enum {
     TH_ORDER_RECEIPT,
     /* piece: no later order names it */
     TH_ORDER_FORGET,
+    /* id, bytes, offset, <chunk> */
+    TH_ORDER_CONTENTS,
+    /* id: no later order names them */
+    TH_ORDER_FORGET_CONTENTS,
     /* step, whether its calls are to halt */
     TH_ORDER_HALT_AT,
     /* ticket of a halted call */
@@ -64,12 +70,19 @@ typedef enum {
     TH_N_LANES,
 } ThLane;
 
-/* A worker's recipe is an operation and then operand…. Operations from 0 up are the program's routines. */
+/* A worker's recipe is an operation, its ThJobFlags and then operand…. Operations from 0 up are the program's
+ * routines. */
 enum {
     TH_OPERATION_GATHER = -1,  /* nothing: assembling the one operand is the work */
     TH_OPERATION_REDUCE = -2,  /* its operands are the ThReduction, the section and the running total */
     TH_OPERATION_COMBINE = -3, /* likewise, with a total of the section's own type and shape */
+    TH_OPERATION_BLANK = -4,   /* stands in for a call that has failed: what has no parts becomes NaN or 0 */
 };
+
+typedef enum {
+    TH_JOB_MAY_FAIL = 1 << 0, /* The run goes on if it does. */
+    TH_JOB_IS_LAST_TRY = 1 << 1,
+} ThJobFlags;
 
 typedef enum {
     /* type, <value> */
@@ -81,9 +94,14 @@ typedef enum {
     TH_OPERAND_SECTION,
     /* As a literal: room for a result that is stored nowhere. */
     TH_OPERAND_DISCARDED,
+    /* TH_UINT8, <text>: a string for a plain routine */
+    TH_OPERAND_TEXT,
+    /* type, extent…, <a message of any values that it starts with>: see routines.h */
+    TH_OPERAND_VALUES,
 } ThOperandForm;
 
-/* A packed call is a routine and (type, is read, is written, TH_MAX_RANK extents, <elements>)…. */
+/* A packed call is a routine and (type, is read, is written, TH_MAX_RANK extents, <elements>)…. In place
+ * of handles it has a message of their values. */
 
 /* From an agent. Times are by its own clock. */
 typedef enum {
@@ -93,7 +111,7 @@ typedef enum {
     TH_REPORT_DONE,
     /* ticket, or -1 for the host as a whole, or -2 - n for its nth setup; cause, number, <text>
      *
-     * For a call the text is its backtrace, innermost first. Each line is "+" and an offset in the program's
+     * For a crash the text is its backtrace, innermost first. Each line is "+" and an offset in the program's
      * library, in hexadecimal; or another library's name, a space, and any symbol. */
     TH_REPORT_FAILED,
     /* descriptor, ticket or -1, time, <whole lines> */
@@ -124,6 +142,11 @@ typedef enum {
     /* ticket of a call that is yet to be reported, and the element in which its repetition differed, numbered
      * as for TH_CAUSE_UNSET_OUTPUT; or -1 if that failed */
     TH_REPORT_DIFFERED,
+    /* As TH_ORDER_CONTENTS. All that a call has made come before its results. */
+    TH_REPORT_CONTENTS,
+    /* ticket of a call that is reported done next; and <its results>, or else <> and the id of contents that
+     * hold them */
+    TH_REPORT_RESULTS,
 } ThReport;
 
 typedef enum {
@@ -143,6 +166,15 @@ typedef enum {
     /* For these two the number is the element times TH_MAX_OPERANDS, plus the operand. */
     TH_CAUSE_CHANGED_INPUT,
     TH_CAUSE_UNSET_OUTPUT,
+    /* A script's; the number is negative for a signal. The text is the directory where it was kept, if any,
+     * and then, from the next line on, the end of its standard error. So it is for one that is overdue. */
+    TH_CAUSE_STATUS,
+    TH_CAUSE_EXCEPTION,   /* the text is Python's traceback */
+    TH_CAUSE_BAD_RETURN,  /* the text says how what a Python function has returned does not fit */
+    TH_CAUSE_NO_OUTPUT,   /* the number is the operand whose file was not made; the text is as for a status */
+    TH_CAUSE_LONG_STRING, /* the number is the operand whose string does not fit its length */
+    TH_CAUSE_BAD_STRING,  /* likewise, for one with a NUL, or with a newline where each is to be a line */
+    TH_CAUSE_FILE,        /* the number is an errno, and the text a path */
     TH_N_CAUSES,
 } ThCause;
 

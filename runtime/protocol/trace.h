@@ -32,6 +32,8 @@ typedef enum {
     TH_RECORD_ROLLBACK,
     TH_RECORD_GRAPH,
     TH_RECORD_PREDICTION,
+    TH_RECORD_FAILED_TRY,
+    TH_RECORD_TABLE,
     TH_N_RECORDS,
 } ThRecordKind;
 

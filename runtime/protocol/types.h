@@ -22,7 +22,10 @@ typedef enum {
     TH_FLOAT64,
     TH_COMPLEX64,
     TH_COMPLEX128,
+    /* An element of these three is a handle, which only the coordinator can follow. */
     TH_STRING,
+    TH_FILE,
+    TH_OBJECT,
     TH_N_TYPES,
 } ThType;
 
@@ -36,10 +39,9 @@ typedef union {
 /* NumPy's names, indexed by ThType and ended by NULL. */
 extern const char *const th_type_names[TH_N_TYPES + 1];
 
-/* A string counts as an array of bytes. */
 static inline size_t th_type_size(ThType type)
 {
-    static const uint8_t sizes[TH_N_TYPES] = {1, 1, 2, 2, 4, 4, 8, 8, 4, 8, 8, 16, 1};
+    static const uint8_t sizes[TH_N_TYPES] = {1, 1, 2, 2, 4, 4, 8, 8, 4, 8, 8, 16, 16, 16, 16};
     return sizes[type];
 }
 
@@ -71,6 +73,14 @@ static inline bool th_type_is_complex(ThType type)
 {
     return type == TH_COMPLEX64 || type == TH_COMPLEX128;
 }
+
+static inline bool th_type_is_number(ThType type)
+{
+    return type < TH_STRING;
+}
+
+/* What a call that has failed leaves in its outputs: NaN if the type has one, and otherwise all zeros. */
+ThCell th_blank_cell(ThType type);
 
 /* Turns elements of the other byte order into ours. */
 void th_swap_bytes(ThType type, void *data, size_t bytes);

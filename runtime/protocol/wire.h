@@ -7,7 +7,7 @@
 #include <string.h>
 
 /* "Thence" and the protocol's version. */
-#define TH_BYTE_ORDER_MARK INT64_C(0x5468656e63650002)
+#define TH_BYTE_ORDER_MARK INT64_C(0x5468656e63650003)
 
 typedef struct {
     int64_t *words;

@@ -22,6 +22,12 @@ typedef struct {
     GError **error;
 } ThCsvTable;
 
+/* csv.c. The first gives the file's text, without a byte-order mark. The second reads the cell in hand, and
+ * the third judges all that it has read. */
+char *th_csv_read_text(const char *path, GError **error);
+bool th_csv_read_number(ThCsvTable *table, int64_t column, char *element);
+bool th_csv_check_decimal_marks(const ThCsvTable *table);
+
 bool th_csv_refuse(const ThCsvTable *table, int64_t line, const char *format, ...) G_GNUC_PRINTF(3, 4);
 void th_csv_warn(const ThCsvTable *table, int64_t line, const char *message);
 

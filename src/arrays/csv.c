@@ -79,20 +79,25 @@ static const char *hint_for(const ThCsvTable *table, int64_t column)
         return "";
     if (g_regex_match_simple(grouped, cell, G_REGEX_RAW, 0))
         return _("; save the file without separators of thousands");
+    if (th_csv_kind(cell) == TH_CSV_MISSING)
+        return _("; with --missing nan it would be NaN");
+    if (!table->line.rest)
+        return "";
     if (column == 0 && th_csv_has_row_labels(table))
-        return _("; the first column holds the rows' labels, so save the file without it");
-    bool may_be_heading = table->line.number == table->first_row &&
-                          (column == 0 || table->separator == ' ') && th_csv_kind(cell) != TH_CSV_MISSING;
+        return _("; the first column holds the rows' labels, so name the columns that you want, as in "
+                 "FILE.csv:x,y");
+    bool may_be_heading = table->line.number == table->first_row && (column == 0 || table->separator == ' ');
     return may_be_heading ? _("; if the line is a heading and no row, start it with #") : "";
 }
 
-static bool read_cell(ThCsvTable *table, int64_t column, char *element)
+bool th_csv_read_number(ThCsvTable *table, int64_t column, char *element)
 {
     ThValue value = {0};
     ThCell stored;
 
     if (table->cell->len == 0)
-        return th_csv_refuse(table, table->line.number, _("column %jd: the cell is empty"),
+        return th_csv_refuse(table, table->line.number,
+                             _("column %jd: the cell is empty; with --missing nan it would be NaN"),
                              (intmax_t)column + 1);
     th_csv_respell(table->cell);
     take_decimal_mark(table, table->cell->str);
@@ -131,13 +136,13 @@ static bool read_row(ThCsvTable *table, char *elements)
                              _("the rows differ in length: this has %jd, and line %jd has %jd"),
                              (intmax_t)n_cells, (intmax_t)table->first_row, (intmax_t)table->width);
     for (int64_t column = 0; th_csv_next_cell(&cells, table->cell); column++) {
-        if (!read_cell(table, column, elements + (size_t)column * th_type_size(table->type)))
+        if (!th_csv_read_number(table, column, elements + (size_t)column * th_type_size(table->type)))
             return false;
     }
     return true;
 }
 
-static bool check_decimal_marks(const ThCsvTable *table)
+bool th_csv_check_decimal_marks(const ThCsvTable *table)
 {
     if (table->comma_line > 0 && table->point_line > 0)
         return th_csv_refuse(
@@ -171,7 +176,7 @@ static ThArray *new_array(const ThCsvTable *table)
     return array;
 }
 
-static char *read_text(const char *path, GError **error)
+char *th_csv_read_text(const char *path, GError **error)
 {
     g_autoptr(GError) cause = NULL;
     g_autofree char *text = NULL;
@@ -182,6 +187,8 @@ static char *read_text(const char *path, GError **error)
                   cause->code == G_FILE_ERROR_NOMEM ? _("it does not fit in memory") : cause->message);
     else if (strlen(text) < length)
         th_refuse(error, _("%s:1: error: this is not plain text; if it is UTF-16, save it as UTF-8"), path);
+    else if (g_str_has_prefix(text, BYTE_ORDER_MARK))
+        return g_strdup(text + strlen(BYTE_ORDER_MARK));
     else
         return g_steal_pointer(&text);
     return NULL;
@@ -213,25 +220,54 @@ static bool read_rows(ThCsvTable *table, char *elements)
     }
     if (!has_warned)
         notice_empty_row(table, table->n_rows);
-    return check_decimal_marks(table);
+    return th_csv_check_decimal_marks(table);
 }
 
 static ThArray *read_csv(const char *path, ThType type, int rank, GString *warnings, GError **error)
 {
-    g_autofree char *text = read_text(path, error);
+    if (type == TH_STRING)
+        return th_read_csv_columns(path, NULL, type, rank, false, warnings, error);
+    g_autofree char *text = th_csv_read_text(path, error);
     if (!text)
         return NULL;
 
     g_autoptr(GString) cell = g_string_new(NULL);
     ThCsvTable table = {
         .path = path, .type = type, .rank = rank, .cell = cell, .warnings = warnings, .error = error};
-    table.line.rest = text + (g_str_has_prefix(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0);
+    table.line.rest = text;
     measure(&table);
     g_autoptr(ThArray) array = th_csv_pass_headings(&table) ? new_array(&table) : NULL;
     /* That is also what a failed export leaves, and an extent taken from it would hide the fault. */
     if (array && table.n_rows == 0 && warnings)
         g_string_append_printf(warnings, _("%s: warning: it holds no numbers\n"), path);
     return array && read_rows(&table, array->data) ? g_steal_pointer(&array) : NULL;
+}
+
+/* Text is always quoted, so that neither an empty string nor its blanks are lost. */
+static void write_cell(FILE *file, const ThArray *array, int64_t offset, bool guards_formulas, GString *text)
+{
+    th_append_value(g_string_truncate(text, 0), th_value_load(array->type, th_array_element(array, offset)));
+    if (th_type_is_number(array->type)) {
+        fputs(text->str, file);
+        return;
+    }
+    g_string_replace(text, "\"", "\"\"", 0);
+    bool is_formula = guards_formulas && text->len > 0 && strchr("=+-@\t\r", text->str[0]);
+    fprintf(file, "\"%s%s\"", is_formula ? "'" : "", text->str);
+}
+
+void th_write_csv_table(FILE *file, const char *const *headings, const ThArray *const *columns)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    for (int i = 0; headings[i]; i++)
+        fprintf(file, "%s%c", headings[i], headings[i + 1] ? ',' : '\n');
+    for (int64_t row = 0; row < th_view_count(&columns[0]->view) && !ferror(file); row++) {
+        for (int i = 0; headings[i]; i++) {
+            write_cell(file, columns[i], row, true, text);
+            fputc(headings[i + 1] ? ',' : '\n', file);
+        }
+    }
 }
 
 static void write_csv(FILE *file, const ThArray *array)
@@ -241,15 +277,14 @@ static void write_csv(FILE *file, const ThArray *array)
     size_t count = (size_t)th_view_count(&array->view);
 
     for (size_t i = 0; i < count && !ferror(file); i++) {
-        th_append_value(g_string_truncate(text, 0),
-                        th_value_load(array->type, array->data + i * th_type_size(array->type)));
-        fputs(g_string_append_c(text, (i + 1) % width == 0 ? '\n' : ',')->str, file);
+        write_cell(file, array, (int64_t)i, false, text);
+        fputc((i + 1) % width == 0 ? '\n' : ',', file);
     }
 }
 
 static int64_t least_csv_bytes(ThType type, int64_t count)
 {
-    return count * (int64_t)(th_type_is_integer(type) ? strlen("0,") : strlen("0.0,"));
+    return count * (int64_t)(th_type_is_integer(type) || type == TH_STRING ? strlen("0,") : strlen("0.0,"));
 }
 
 const ThArrayFormat th_csv_format = {".csv", 2, read_csv, least_csv_bytes, write_csv};

@@ -17,6 +17,6 @@ const ThArrayFormat *th_array_format_for(const char *path, int rank, GError **er
                   formats[i]->extension, rank);
         return NULL;
     }
-    th_refuse(error, _("%s: error: an array's file must end in .npy or .csv"), path);
+    th_refuse(error, _("%s: error: an array's file must end in .npy, .csv, .npz, .nc or .h5"), path);
     return NULL;
 }

@@ -18,7 +18,18 @@ typedef struct {
     void (*write)(FILE *file, const ThArray *array);
 } ThArrayFormat;
 
+/* For a .npy file, in place of a type. */
+#define TH_AS_STORED TH_N_TYPES
+
 extern const ThArrayFormat th_npy_format, th_csv_format;
+
+/* csv-columns.c. Reads the columns with these headings, which are separated by commas; or all, for NULL. With
+ * `takes_missing`, a cell that is empty or has a mark such as NA is NaN. */
+ThArray *th_read_csv_columns(const char *path, const char *headings, ThType type, int rank,
+                             bool takes_missing, GString *warnings, GError **error);
+/* csv.c. Vectors of one length, under their headings. Text that a spreadsheet would run starts with a quote.
+ */
+void th_write_csv_table(FILE *file, const char *const *headings, const ThArray *const *columns);
 
 /* By the path's extension. Fails also if the format cannot hold that rank. */
 const ThArrayFormat *th_array_format_for(const char *path, int rank, GError **error);

@@ -20,6 +20,7 @@ static const char *const codes[] = {"i1", "u1", "i2", "u2", "i4", "u4", "i8", "u
 typedef struct {
     ThType type;
     bool swap, column_major;
+    int64_t characters; /* Of each string, which is in UTF-32 and is padded with NULs. */
     int rank;
     int64_t extents[TH_MAX_RANK];
 } Header;
@@ -62,10 +63,13 @@ static bool parse_type(const char *description, Header *header, GError **error)
 {
     const char *code = description ? description + strspn(description, "<>|=") : "";
 
+    header->swap = description && description[0] == (NATIVE_ORDER == '<' ? '>' : '<');
+    header->type = TH_STRING;
+    if (code[0] == 'U' && g_ascii_string_to_signed(code + 1, 10, 1, G_MAXINT32, &header->characters, NULL))
+        return true;
     for (size_t type = 0; type < G_N_ELEMENTS(codes); type++) {
         if (g_str_equal(code, codes[type]) || (type == TH_UINT8 && g_str_equal(code, "b1"))) {
             header->type = (ThType)type;
-            header->swap = description[0] == (NATIVE_ORDER == '<' ? '>' : '<');
             return true;
         }
     }
@@ -129,8 +133,35 @@ static ThArray *read_elements(FILE *file, const Header *header, GError **error)
     return g_steal_pointer(&array);
 }
 
+static ThArray *read_strings(FILE *file, const Header *header, GError **error)
+{
+    int64_t count = th_array_bytes(TH_UINT8, header->rank, header->extents);
+    Header flat = {TH_UINT32, header->swap, .rank = 2, .extents = {count, header->characters}};
+    g_autoptr(ThArray) characters = count >= 0 ? read_elements(file, &flat, error) : NULL;
+    g_autoptr(ThArray) array =
+        characters || count < 0
+            ? th_array_new(TH_STRING, header->rank, header->extents, header->column_major, error)
+            : NULL;
+
+    for (int64_t i = 0; array && i < count; i++) {
+        g_autofree char *text = g_ucs4_to_utf8(th_array_element(characters, i * header->characters),
+                                               (glong)header->characters, NULL, NULL, NULL);
+        if (!text || !g_utf8_validate(text, -1, NULL)) {
+            th_refuse(error, _("one of its strings is not Unicode"));
+            return NULL;
+        }
+        th_copy_element(th_array_element(array, i), &th_intern_string(text)->handle, TH_STRING);
+    }
+    return g_steal_pointer(&array);
+}
+
 static ThArray *convert(const ThArray *from, ThType type, GError **error)
 {
+    if (from->type == TH_STRING || type == TH_STRING) {
+        th_refuse(error, _("it holds %s, and %s is wanted"), th_type_names[from->type], th_type_names[type]);
+        return NULL;
+    }
+
     g_autoptr(ThArray) to =
         th_array_new(type, from->view.rank, from->view.extents, from->column_major, error);
     size_t count = to ? (size_t)th_view_count(&from->view) : 0;
@@ -157,11 +188,42 @@ static ThArray *read_npy(const char *path, ThType type, int rank, GString *warni
 
     if (!file)
         th_refuse(error, "%s", g_strerror(errno));
-    else if (read_header(file, &header, error) && (stored = read_elements(file, &header, error)))
-        array = stored->type == type ? g_steal_pointer(&stored) : convert(stored, type, error);
+    else if (read_header(file, &header, error) &&
+             (stored = (header.type == TH_STRING ? read_strings : read_elements)(file, &header, error)))
+        array = stored->type == type || type == TH_AS_STORED ? g_steal_pointer(&stored)
+                                                             : convert(stored, type, error);
     if (!array)
         g_prefix_error(error, _("%s: error: "), path);
     return array;
+}
+
+static gunichar *spell_out(const ThArray *array, int64_t offset, glong *length)
+{
+    g_autofree char *valid = g_utf8_make_valid(th_interned_at(th_array_element(array, offset))->text, -1);
+    return g_utf8_to_ucs4_fast(valid, -1, length);
+}
+
+static glong count_characters(const ThArray *array)
+{
+    glong most = 1;
+
+    for (int64_t i = 0; i < th_view_count(&array->view); i++) {
+        glong length;
+        g_free(spell_out(array, i, &length));
+        most = MAX(most, length);
+    }
+    return most;
+}
+
+static void write_strings(FILE *file, const ThArray *array, glong width)
+{
+    for (int64_t i = 0; i < th_view_count(&array->view); i++) {
+        glong length;
+        g_autofree gunichar *characters = spell_out(array, i, &length);
+        fwrite(characters, sizeof *characters, (size_t)length, file);
+        for (; length < width; length++)
+            fwrite(&(gunichar){0}, sizeof *characters, 1, file);
+    }
 }
 
 static void write_npy(FILE *file, const ThArray *array)
@@ -170,22 +232,28 @@ static void write_npy(FILE *file, const ThArray *array)
     g_autofree char *shape = th_format_shape(view->rank, view->extents);
     g_autoptr(GString) header = g_string_new(NULL);
     size_t size = th_type_size(array->type);
+    glong width = array->type == TH_STRING ? count_characters(array) : 0;
+    g_autofree char *code = width > 0 ? g_strdup_printf("U%ld", width) : g_strdup(codes[array->type]);
 
     g_string_printf(header, "{'descr': '%c%s', 'fortran_order': False, 'shape': %.*s%s), }",
-                    size == 1 ? '|' : NATIVE_ORDER, codes[array->type], (int)strlen(shape) - 1, shape,
+                    size == 1 ? '|' : NATIVE_ORDER, code, (int)strlen(shape) - 1, shape,
                     view->rank == 1 ? "," : "");
     while ((MAGIC_BYTES + 4 + header->len + 1) % HEADER_ALIGNMENT != 0)
         g_string_append_c(header, ' ');
     g_string_append_c(header, '\n');
 
     fprintf(file, MAGIC "%c%c%c%c%s", 1, 0, (int)(header->len % 256), (int)(header->len / 256), header->str);
-    fwrite(array->data, size, (size_t)th_view_count(view), file);
+    if (width > 0)
+        write_strings(file, array, width);
+    else
+        fwrite(array->data, size, (size_t)th_view_count(view), file);
 }
 
 /* The shortest header takes two units. */
 static int64_t least_npy_bytes(ThType type, int64_t count)
 {
-    return INT64_C(2) * HEADER_ALIGNMENT + count * (int64_t)th_type_size(type);
+    return INT64_C(2) * HEADER_ALIGNMENT +
+           count * (int64_t)(type == TH_STRING ? sizeof(gunichar) : th_type_size(type));
 }
 
 const ThArrayFormat th_npy_format = {".npy", TH_MAX_RANK, read_npy, least_npy_bytes, write_npy};

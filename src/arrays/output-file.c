@@ -1,6 +1,8 @@
 /* Writing an output to a draft beside its file, and renaming that into place. */
 #include "arrays/output-file.h"
 
+#include "protocol/contents.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <glib/gi18n.h>
@@ -137,7 +139,7 @@ static bool reserve(int file, int64_t bytes)
 
 bool th_output_file_take_room(ThOutputFile *output, ThType type, int64_t count, GError **error)
 {
-    int64_t bytes = output->format->least_bytes(type, count);
+    int64_t bytes = output->format ? output->format->least_bytes(type, count) : 0;
 
     if (bytes == 0 || !is_replaceable(output->path) || (make_draft(output) && reserve(output->lock, bytes)))
         return true;
@@ -184,8 +186,8 @@ static bool can_write(ThOutputFile *output)
 
 ThOutputFile *th_output_file_new(const char *path, int rank, GError **error)
 {
-    const ThArrayFormat *format = th_array_format_for(path, rank, error);
-    if (!format)
+    const ThArrayFormat *format = rank < 0 ? NULL : th_array_format_for(path, rank, error);
+    if (!format && rank >= 0)
         return NULL;
 
     ThOutputFile *output = g_new(ThOutputFile, 1);
@@ -221,15 +223,47 @@ bool th_is_same_file(const char *a, const char *b)
     return resolved_a && g_strcmp0(resolved_a, resolved_b) == 0;
 }
 
-bool th_output_file_draft(ThOutputFile *output, const ThArray *array, GError **error)
+bool th_output_file_draft_with(ThOutputFile *output, void (*write)(FILE *file, const void *data),
+                               const void *data, GError **error)
 {
     FILE *file = open_draft(output);
     if (!file)
         return fail_with_errno(output->name, TH_ERROR_FAILED, error);
 
-    output->format->write(file, array);
+    write(file, data);
     bool written = !ferror(file);
     return (fclose(file) == 0 && written) || fail_with_errno(output->name, TH_ERROR_FAILED, error);
+}
+
+typedef struct {
+    const ThArrayFormat *format;
+    const ThArray *array;
+} Formatted;
+
+static void write_formatted(FILE *file, const void *data)
+{
+    const Formatted *formatted = data;
+    formatted->format->write(file, formatted->array);
+}
+
+bool th_output_file_draft(ThOutputFile *output, const ThArray *array, GError **error)
+{
+    return th_output_file_draft_with(output, write_formatted, &(Formatted){output->format, array}, error);
+}
+
+const char *th_output_file_draft_as_copy(ThOutputFile *output, GError **error)
+{
+    if (output->draft)
+        return output->draft;
+
+    int old = open(output->path, O_RDONLY | O_CLOEXEC);
+    bool is_made = (old >= 0 || errno == ENOENT) && make_draft(output) &&
+                   (old < 0 || (errno = th_copy_bytes(old, output->lock)) == 0);
+    if (!is_made)
+        fail_with_errno(output->name, TH_ERROR_FAILED, error);
+    if (old >= 0)
+        close(old);
+    return is_made ? output->draft : NULL;
 }
 
 bool th_output_file_commit(ThOutputFile *output, GError **error)

@@ -5,7 +5,8 @@
 
 typedef struct ThOutputFile ThOutputFile;
 
-/* Checks that the file can be written, but does not touch it. */
+/* Checks that the file can be written, but does not touch it. With a rank of -1 it need be in no format of
+ * arrays. */
 ThOutputFile *th_output_file_new(const char *path, int rank, GError **error);
 /* Removes a draft that was not committed. */
 void th_output_file_free(ThOutputFile *output);
@@ -23,6 +24,12 @@ void th_output_file_give_back_room(ThOutputFile *output);
 
 /* In two steps, so that a run with several outputs can draft them all before it replaces any. */
 bool th_output_file_draft(ThOutputFile *output, const ThArray *array, GError **error);
+/* In place of the first of those: `write` fills the draft. */
+bool th_output_file_draft_with(ThOutputFile *output, void (*write)(FILE *file, const void *data),
+                               const void *data, GError **error);
+/* Or the draft starts as a copy of the file, if there is one, for another program to change. Returns its
+ * path, which is the same until it is committed. */
+const char *th_output_file_draft_as_copy(ThOutputFile *output, GError **error);
 bool th_output_file_commit(ThOutputFile *output, GError **error);
 
 /* All of the above, for one file. */

@@ -2,32 +2,14 @@
 #include "cli/bindings.h"
 
 #include "cli/command.h"
+#include "files/file-inputs.h"
 #include "language/literal.h"
-#include "model/diagnostics.h"
+#include "model/paths.h"
 #include "plan/evaluate.h"
 
 #include <glib/gi18n.h>
 
 typedef bool (*Binder)(ThBindings *bindings, const ThDeclaration *arg, const char *text, GError **error);
-
-static const ThDeclaration *find_arg(const ThPlan *plan, const char *option, const char *name, GError **error)
-{
-    g_autofree const char **names = g_new0(const char *, plan->n_args + 1);
-
-    for (int i = 0; i < plan->n_args; i++) {
-        if (g_str_equal(plan->args[i].name, name))
-            return &plan->args[i];
-        names[i] = plan->args[i].name;
-    }
-    const char *closest = th_closest_word(name, names);
-    if (closest)
-        th_refuse_usage(error, _("%s: the program has no arg '%s'; did you mean '%s'?"), option, name,
-                        closest);
-    else
-        th_refuse_usage(error, _("%s: the program has no arg '%s'; 'thence describe' lists them"), option,
-                        name);
-    return NULL;
-}
 
 static bool bind_each(ThBindings *bindings, const char *option, char **items, Binder bind, GError **error)
 {
@@ -37,7 +19,7 @@ static bool bind_each(ThBindings *bindings, const char *option, char **items, Bi
             return th_refuse_usage(error, _("%s %s: expected the name of an arg, and then '='"), option,
                                    *items);
         g_autofree char *name = g_strndup(*items, (gsize)(equals - *items));
-        const ThDeclaration *arg = find_arg(bindings->plan, option, name, error);
+        const ThDeclaration *arg = th_find_arg(bindings->plan, option, name, error);
         if (!arg || !bind(bindings, arg, equals + 1, error))
             return false;
     }
@@ -54,19 +36,62 @@ static bool claim_input(ThBindings *bindings, const ThDeclaration *arg, const ch
     return true;
 }
 
+/* Takes over the array, which may be NULL with the error set. */
+static bool bind_array(ThBindings *bindings, const ThDeclaration *arg, const char *origin, ThArray *array,
+                       GError **error)
+{
+    if (!(bindings->inputs[arg->slot] = array))
+        return false;
+    if (array->view.rank != arg->rank) {
+        g_autofree char *shape = th_format_shape(array->view.rank, array->view.extents);
+        return th_refuse(error, _("%s: error: it has shape %s, but '%s' has rank %d"), origin, shape,
+                         arg->name, arg->rank);
+    }
+    if (th_is_parameter(arg))
+        bindings->parameters[arg->slot] = th_value_load(arg->type, array->data);
+    return true;
+}
+
+static bool bind_files(ThBindings *bindings, const ThDeclaration *arg, const char *pattern, GError **error)
+{
+    return bind_array(
+        bindings, arg, pattern,
+        th_read_file_values(pattern, arg->type, arg->rank, bindings->options->digests_files, error), error);
+}
+
+/* The program's own directory is no part of the pattern. */
+static bool bind_default_files(ThBindings *bindings, const ThDeclaration *arg, GError **error)
+{
+    g_autofree char *path = th_path_from(bindings->plan->path, arg->default_text);
+    g_autoptr(GString) pattern = g_string_new(path);
+
+    if (arg->default_text[0] == '\0')
+        return bind_array(bindings, arg, "", th_array_new_small(arg->type, &(ThView){arg->rank}, false),
+                          error);
+    for (gssize i = (gssize)(strlen(path) - MIN(strlen(arg->default_text), strlen(path))) - 1; i >= 0; i--) {
+        if (arg->rank > 0 && strchr("\\*?[{~", path[i]))
+            g_string_insert_c(pattern, i, '\\');
+    }
+    return bind_files(bindings, arg, pattern->str, error);
+}
+
 static bool bind_literal(ThBindings *bindings, const ThDeclaration *arg, const char *text, GError **error)
 {
+    if (arg->type > TH_STRING)
+        return th_refuse_usage(error, _("'%1$s' is read from a file; give it with --in %1$s=PATH"),
+                               arg->name);
+
     ThValue *value = &bindings->parameters[arg->slot];
     g_autofree char *refusal = arg->rank > 0 ? th_parse_array(text, arg, &bindings->inputs[arg->slot])
                                              : th_parse_scalar(text, arg, value);
 
-    if (refusal && arg->rank > 0 && !strpbrk(text, "[,") && !th_parse_number(text, value))
+    if (refusal && arg->rank > 0 && !strpbrk(text, "[,(") && !th_parse_number(text, value))
         return th_refuse_usage(
             error, _("'%1$s' is an array; give it with --in %1$s=FILE, or as in --set '%1$s=[1, 2]'"),
             arg->name);
     if (refusal)
         return th_refuse_usage(error, "--set %s: %s", arg->name, refusal);
-    if (th_is_parameter(arg) || arg->rank > 0)
+    if (arg->rank > 0)
         return true;
 
     ThCell cell;
@@ -84,41 +109,23 @@ static bool bind_input(ThBindings *bindings, const ThDeclaration *arg, const cha
 {
     if (!claim_input(bindings, arg, path, error))
         return false;
-    if (arg->type == TH_STRING)
-        return th_refuse_usage(error, _("'%s' is a string; give it with --set"), arg->name);
+    if (arg->type > TH_STRING)
+        return bind_files(bindings, arg, path, error);
 
-    const ThArrayFormat *format = th_array_format_for(path, arg->rank, error);
     g_autoptr(GString) warnings = g_string_new(NULL);
-    ThArray *array = bindings->inputs[arg->slot] =
-        format ? format->read(path, arg->type, arg->rank, warnings, error) : NULL;
-    if (!array)
-        return false;
-    fputs(warnings->str, stderr);
-    if (array->view.rank != arg->rank) {
-        g_autofree char *shape = th_format_shape(array->view.rank, array->view.extents);
-        return th_refuse(error, _("%s: error: it has shape %s, but '%s' has rank %d"), path, shape, arg->name,
-                         arg->rank);
-    }
-    if (th_is_parameter(arg))
-        bindings->parameters[arg->slot] = th_value_load(arg->type, array->data);
-    return true;
+    ThArray *array = th_read_array(
+        path, (ThWantedArray){arg->name, arg->type, arg->rank, bindings->options->takes_missing}, warnings,
+        error);
+    if (!array && arg->type == TH_STRING && arg->rank == 0)
+        th_add_to_error(*error, _("'%s' is a string; give it with --set"), arg->name);
+    if (array)
+        fputs(warnings->str, stderr);
+    return bind_array(bindings, arg, path, array, error);
 }
 
-static bool bind_output(ThBindings *bindings, const ThDeclaration *arg, const char *path, GError **error)
+static bool bind_output(ThBindings *bindings, const ThDeclaration *arg, const char *location, GError **error)
 {
-    if (arg->intent == TH_INTENT_IN)
-        return th_refuse_usage(error, _("'%s' is an input, so it cannot be written to a file"), arg->name);
-    if (bindings->outputs[arg->slot])
-        return th_refuse_usage(error, _("'%s' is given twice"), arg->name);
-
-    ThOutputFile *output = bindings->outputs[arg->slot] = th_output_file_new(path, arg->rank, error);
-    for (int i = 0; output && i < bindings->plan->n_args; i++) {
-        if (i != arg->slot && bindings->outputs[i] &&
-            g_str_equal(th_output_file_path(bindings->outputs[i]), th_output_file_path(output)))
-            return th_refuse_usage(error, _("'%s' and '%s' would both be written to %s"),
-                                   bindings->plan->args[i].name, arg->name, path);
-    }
-    return output != NULL;
+    return th_destinations_add(&bindings->destinations, arg, location, error);
 }
 
 /* An arg that stands alone as an extent takes it from the first file. check_shape() holds the others to it.
@@ -140,6 +147,8 @@ static bool take_extents(ThBindings *bindings, const ThDeclaration *arg, GError 
             g_autofree char *refusal = th_value_refusal(value, size->type);
             return th_refuse(error, _("%s: error: its extent cannot be '%s': %s"), path, size->name, refusal);
         }
+        bindings->inputs[size->slot] = th_array_new_small(size->type, &(ThView){0}, false);
+        th_copy_element(bindings->inputs[size->slot]->data, &cell, size->type);
     }
     return true;
 }
@@ -163,10 +172,12 @@ static bool take_defaults(ThBindings *bindings, GError **error)
             if (!arg->default_text)
                 g_string_append_printf(
                     missing,
-                    scalars ? _("%s:%d: error: input '%s' has no value; give it with --set %s=VALUE\n")
-                            : _("%s:%d: error: input '%s' has no value; give it with --in %s=FILE\n"),
+                    scalars && arg->type <= TH_STRING
+                        ? _("%s:%d: error: input '%s' has no value; give it with --set %s=VALUE\n")
+                        : _("%s:%d: error: input '%s' has no value; give it with --in %s=FILE\n"),
                     plan->path, arg->line, arg->name, arg->name);
-            else if (!bind_literal(bindings, arg, arg->default_text, error) ||
+            else if (!(arg->type > TH_STRING ? bind_default_files(bindings, arg, error)
+                                             : bind_literal(bindings, arg, arg->default_text, error)) ||
                      (!scalars && !take_default_extents(bindings, arg, error)))
                 return false;
         }
@@ -243,16 +254,37 @@ static bool take_room_on_disk(ThBindings *bindings, const ThDeclaration *arg, GE
 {
     ThView view = {arg->rank};
 
-    return !bindings->outputs[arg->slot] ||
-           (evaluate_shape(bindings, arg, view.extents, error) &&
-            th_output_file_take_room(bindings->outputs[arg->slot], arg->type, th_view_count(&view), error));
+    ThOutputFile *file = bindings->destinations.by_arg[arg->slot].file;
+
+    return !file || (evaluate_shape(bindings, arg, view.extents, error) &&
+                     th_output_file_take_room(file, arg->type, th_view_count(&view), error));
 }
 
 static bool give_back_room(ThBindings *bindings, const ThDeclaration *arg, GError **error)
 {
-    if (bindings->outputs[arg->slot])
-        th_output_file_give_back_room(bindings->outputs[arg->slot]);
+    if (bindings->destinations.by_arg[arg->slot].file)
+        th_output_file_give_back_room(bindings->destinations.by_arg[arg->slot].file);
     return true;
+}
+
+static bool bind_tables(ThBindings *bindings, GError **error)
+{
+    const ThPlan *plan = bindings->plan;
+    g_autofree ThArray *shapes = g_new0(ThArray, plan->n_args + 1);
+    g_autofree const ThArray **values = g_new(const ThArray *, plan->n_args + 1);
+
+    for (char **table = bindings->options->tables; table && *table; table++) {
+        if (!th_destinations_add_table(&bindings->destinations, *table, error))
+            return false;
+    }
+    for (int i = 0; i < plan->n_args; i++) {
+        shapes[i].view = (ThView){plan->args[i].rank, {TH_OPEN_EXTENT}};
+        values[i] = &shapes[i];
+        if (bindings->destinations.by_arg[i].is_in_table && !plan->args[i].is_open &&
+            !evaluate_shape(bindings, &plan->args[i], shapes[i].view.extents, error))
+            return false;
+    }
+    return th_destinations_check_tables(&bindings->destinations, values, error);
 }
 
 static bool for_each_arg(ThBindings *bindings, bool (*action)(ThBindings *, const ThDeclaration *, GError **),
@@ -265,37 +297,36 @@ static bool for_each_arg(ThBindings *bindings, bool (*action)(ThBindings *, cons
     return true;
 }
 
-ThBindings *th_bind(const ThPlan *plan, char **values, char **inputs, char **outputs, GError **error)
+ThBindings *th_bind(const ThPlan *plan, const ThBindingOptions *options, GError **error)
 {
     g_autoptr(ThBindings) bindings = g_new(ThBindings, 1);
     int count = plan->n_args + 1;
 
     *bindings = (ThBindings){plan,
+                             options,
                              g_new0(ThValue, count),
                              g_new0(ThArray *, count),
-                             g_new0(ThOutputFile *, count),
+                             th_destinations_new(plan),
                              g_new0(const char *, count),
                              g_ptr_array_new_with_free_func((GDestroyNotify)th_packed_call_free)};
-    if (bind_each(bindings, "--set", values, bind_value, error) &&
-        bind_each(bindings, "--out", outputs, bind_output, error) &&
-        bind_each(bindings, "--in", inputs, bind_input, error) &&
+    if (bind_each(bindings, "--set", options->values, bind_value, error) &&
+        bind_each(bindings, "--out", options->outputs, bind_output, error) &&
+        bind_each(bindings, "--in", options->inputs, bind_input, error) &&
         for_each_arg(bindings, take_extents, error) && take_defaults(bindings, error) &&
         for_each_arg(bindings, check_shape, error) && check_room_for_outputs(bindings, error) &&
         for_each_arg(bindings, take_room_on_disk, error) && for_each_arg(bindings, give_back_room, error) &&
-        th_bind_setups(bindings, error))
+        bind_tables(bindings, error) && th_bind_setups(bindings, error))
         return g_steal_pointer(&bindings);
     return NULL;
 }
 
 void th_bindings_free(ThBindings *bindings)
 {
-    for (int i = 0; i < bindings->plan->n_args; i++) {
+    for (int i = 0; i < bindings->plan->n_args; i++)
         th_array_free(bindings->inputs[i]);
-        g_clear_pointer(&bindings->outputs[i], th_output_file_free);
-    }
     g_free(bindings->parameters);
     g_free(bindings->inputs);
-    g_free(bindings->outputs);
+    th_destinations_clear(&bindings->destinations);
     g_free(bindings->origins);
     g_ptr_array_unref(bindings->setups);
     g_free(bindings);

@@ -6,6 +6,17 @@
 #include <glib/gi18n.h>
 #include <stdio.h>
 
+void th_add_to_error(GError *error, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    g_autofree char *line = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_autofree char *message = error->message;
+    error->message = g_strdup_printf("%s\n  %s", message, line);
+}
+
 bool th_refuse_usage(GError **error, const char *format, ...)
 {
     va_list arguments;

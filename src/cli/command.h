@@ -35,5 +35,7 @@ const char *th_command_parse(const ThCommand *command, char ***arguments, const 
 /* Loads and checks a program, and prints its warnings. If `text` is not NULL, it gets the program's. */
 ThPlan *th_command_load(const char *path, char **text, GError **error);
 
+/* Adds an indented line to its message. */
+void th_add_to_error(GError *error, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* Like th_refuse(), for a fault that is in no file. */
 bool th_refuse_usage(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -1,6 +1,7 @@
 /* Printing a run's progress, warnings and results, as text or as JSON. */
 #include "cli/console.h"
 
+#include "cli/printing.h"
 #include "json.h"
 #include "trace/trace.h"
 
@@ -12,6 +13,7 @@
 /* A run that is over in a moment should not flicker. */
 #define PROGRESS_AFTER_SECONDS 0.3
 #define BAR_WIDTH 20
+#define FAILURES_SHOWN 3
 
 ThConsole th_console_new(bool json, bool quiet)
 {
@@ -112,16 +114,66 @@ static void print_value(FILE *file, ThValue value)
     fputs(text->str, file);
 }
 
+static void print_json_path(FILE *file, ThValue path)
+{
+    th_json_string(file, path.string[0] ? path.string : NULL);
+}
+
+static void print_quoted(FILE *file, ThValue value)
+{
+    th_json_string(file, value.string);
+}
+
+static void warn_of_failures(ThConsole *console, const GPtrArray *failures)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    g_string_printf(text,
+                    ngettext("%u call failed, and the run went on", "%u calls failed, and the run went on",
+                             failures->len),
+                    failures->len);
+    for (guint i = 0; i < MIN(failures->len, FAILURES_SHOWN); i++) {
+        const ThTakenFailure *failure = failures->pdata[i];
+        g_string_append_printf(text, "\n%s: %s", failure->call, failure->message);
+    }
+    if (failures->len > FAILURES_SHOWN)
+        g_string_append_printf(text, "\n%s", _("--json lists them all."));
+    g_string_replace(text, "\n", "\n  ", 0);
+    th_console_warn(text->str, console);
+}
+
+static void print_json_failures(const GPtrArray *failures)
+{
+    fputs(", \"failures\": [", stdout);
+    for (guint i = 0; i < failures->len; i++) {
+        const ThTakenFailure *failure = failures->pdata[i];
+        g_autofree char *node = th_step_full_id(failure->step);
+        th_print_text(i > 0 ? ", {\"node\": " : "{\"node\": ", node);
+        fputs(", \"indices\": [", stdout);
+        for (guint d = 0; d < failure->indices->len; d++)
+            printf("%s%jd", d > 0 ? ", " : "", (intmax_t)g_array_index(failure->indices, int64_t, d));
+        th_print_text("], \"host\": ", failure->host);
+        th_print_text(", \"message\": ", failure->message);
+        putchar('}');
+    }
+    putchar(']');
+}
+
+/* Files are shown by their paths, wherever they go. */
 static void print_outputs(const ThConsole *console, const ThBindings *bindings, const ThRunResult *result)
 {
     const char *separator = "";
 
     for (int i = 0; i < bindings->plan->n_args; i++) {
-        const ThArray *array = result->outputs->pdata[i];
-        if (!array || bindings->outputs[i] || console->quiet)
+        const ThDestination *destination = &bindings->destinations.by_arg[i];
+        const ThArray *array = destination->paths ? destination->paths : result->outputs->pdata[i];
+        if (!array || destination->file || console->quiet || (destination->is_in_table && !console->json))
             continue;
         printf(console->json ? "%s\"%s\": " : "%s%s = ", separator, bindings->plan->args[i].name);
-        th_write_nested(stdout, array, console->json ? th_json_value : print_value);
+        th_write_nested(stdout, array,
+                        console->json ? (destination->paths ? print_json_path : th_json_value)
+                        : array->type == TH_STRING && array->view.rank > 0 ? print_quoted
+                                                                           : print_value);
         if (console->json)
             separator = ", ";
         else
@@ -155,12 +207,15 @@ static void print_json_statistics(const ThHostSpec *hosts, const ThStatistics *s
 void th_console_report(ThConsole *console, const ThBindings *bindings, const ThHostSpec *hosts,
                        const ThRunResult *result)
 {
+    if (result->failures->len > 0)
+        warn_of_failures(console, result->failures);
     if (console->json)
         fputs("{\"status\": \"ok\", \"outputs\": {", stdout);
     print_outputs(console, bindings, result);
     if (console->json) {
         fputs("}, ", stdout);
         print_json_statistics(hosts, &result->statistics);
+        print_json_failures(result->failures);
         puts("}");
     }
     console->has_reported = true;

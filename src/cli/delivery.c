@@ -1,29 +1,20 @@
 /* Replacing the output files only once all can be, and saving the results elsewhere if that fails. */
 #include "cli/delivery.h"
 
+#include "cli/command.h"
+#include "files/file-inputs.h"
+
 #include <errno.h>
 #include <glib/gi18n.h>
-#include <glib/gstdio.h>
 
-void th_add_to_error(GError *error, const char *format, ...)
+/* A table may have inputs among its columns. */
+static bool draft_files(ThBindings *bindings, const ThRunResult *result, GError **error)
 {
-    va_list arguments;
+    g_autofree const ThArray **values = g_new(const ThArray *, bindings->plan->n_args + 1);
 
-    va_start(arguments, format);
-    g_autofree char *line = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    g_autofree char *message = error->message;
-    error->message = g_strdup_printf("%s\n  %s", message, line);
-}
-
-static bool draft_files(const ThBindings *bindings, const ThRunResult *result, GError **error)
-{
-    for (int i = 0; i < bindings->plan->n_args; i++) {
-        if (bindings->outputs[i] &&
-            !th_output_file_draft(bindings->outputs[i], result->outputs->pdata[i], error))
-            return false;
-    }
-    return true;
+    for (int i = 0; i < bindings->plan->n_args; i++)
+        values[i] = result->outputs->pdata[i] ? result->outputs->pdata[i] : bindings->inputs[i];
+    return th_destinations_draft(&bindings->destinations, values, error);
 }
 
 /* This also tells of a routine's print that was lost. */
@@ -36,50 +27,37 @@ static bool flush_output(const ThConsole *console, GError **error)
     return false;
 }
 
-static bool commit_files(const ThBindings *bindings, GError **error)
+static bool save_result(const char *directory, const ThDeclaration *arg, const ThArray *array)
 {
-    for (int i = 0, n_replaced = 0; i < bindings->plan->n_args; i++) {
-        if (!bindings->outputs[i] || th_output_file_commit(bindings->outputs[i], error)) {
-            n_replaced += bindings->outputs[i] != NULL;
-            continue;
-        }
-        if (n_replaced > 0)
-            th_add_to_error(*error, _("The files of the outputs before '%s' have been replaced."),
-                            bindings->plan->args[i].name);
-        return false;
-    }
-    return true;
-}
+    g_autofree char *path =
+        g_strdup_printf(arg->type > TH_STRING ? "%s/%s" : "%s/%s.npy", directory, arg->name);
+    if (arg->type <= TH_STRING)
+        return th_save_array(path, array, NULL);
 
-static char *path_of_result(const char *directory, const ThPlan *plan, int arg)
-{
-    return g_strdup_printf("%s/%s.npy", directory, plan->args[arg].name);
+    ThFileOutput *files = th_file_output_new(path, true, NULL);
+    g_autoptr(ThArray) paths = files ? th_file_output_draft(files, array, "object.pickle", NULL) : NULL;
+    bool is_saved = paths && th_file_output_commit(files, NULL);
+    g_clear_pointer(&files, th_file_output_free);
+    return is_saved;
 }
 
 /* Returns the new directory that has them all, or NULL. */
 static char *save_results_in(const char *parent, const ThPlan *plan, const ThRunResult *result)
 {
     g_autofree char *directory = g_build_filename(parent, "thence-results-XXXXXX", NULL);
-    int n_saved = 0;
 
     if (g_mkdir_with_parents(parent, 0700) != 0 || !g_mkdtemp(directory))
         return NULL;
-    for (; n_saved < plan->n_args; n_saved++) {
-        g_autofree char *path = path_of_result(directory, plan, n_saved);
-        if (result->outputs->pdata[n_saved] && !th_save_array(path, result->outputs->pdata[n_saved], NULL))
-            break;
+    for (int i = 0; i < plan->n_args; i++) {
+        if (result->outputs->pdata[i] && !save_result(directory, &plan->args[i], result->outputs->pdata[i])) {
+            th_remove_tree(directory);
+            return NULL;
+        }
     }
-    if (n_saved == plan->n_args)
-        return g_steal_pointer(&directory);
-    while (n_saved-- > 0) {
-        g_autofree char *path = path_of_result(directory, plan, n_saved);
-        g_unlink(path);
-    }
-    g_rmdir(directory);
-    return NULL;
+    return g_steal_pointer(&directory);
 }
 
-static void rescue(const ThBindings *bindings, const ThRunResult *result, GError *error)
+static void rescue(ThBindings *bindings, const ThRunResult *result, GError *error)
 {
     const ThPlan *plan = bindings->plan;
     g_autofree char *here = g_get_current_dir();
@@ -88,11 +66,9 @@ static void rescue(const ThBindings *bindings, const ThRunResult *result, GError
     g_autofree char *directory = NULL;
     bool has_outputs = false;
 
-    for (int i = 0; i < plan->n_args; i++) {
+    th_destinations_drop_drafts(&bindings->destinations);
+    for (int i = 0; i < plan->n_args; i++)
         has_outputs |= result->outputs->pdata[i] != NULL;
-        if (bindings->outputs[i])
-            th_output_file_give_back_room(bindings->outputs[i]);
-    }
     for (size_t i = 0; has_outputs && !directory && i < G_N_ELEMENTS(places); i++)
         directory = save_results_in(places[i], plan, result);
     if (directory)
@@ -101,12 +77,12 @@ static void rescue(const ThBindings *bindings, const ThRunResult *result, GError
         th_add_to_error(error, _("There is no room for the results anywhere else."));
 }
 
-bool th_deliver(ThConsole *console, const ThBindings *bindings, const ThHostSpec *hosts,
-                const ThRunResult *result, GError **error)
+bool th_deliver(ThConsole *console, ThBindings *bindings, const ThHostSpec *hosts, const ThRunResult *result,
+                GError **error)
 {
-    if (draft_files(bindings, result, error)) {
+    if (th_check_inputs_unchanged(error) && draft_files(bindings, result, error)) {
         th_console_report(console, bindings, hosts, result);
-        if (flush_output(console, error) && commit_files(bindings, error)) {
+        if (flush_output(console, error) && th_destinations_commit(&bindings->destinations, error)) {
             th_console_sum_up(console, hosts, &result->statistics);
             return true;
         }

@@ -5,8 +5,5 @@
 
 /* Replaces no file unless all can be written, and the report too. Otherwise the results are saved wherever
  * there is room, and the error says where. */
-bool th_deliver(ThConsole *console, const ThBindings *bindings, const ThHostSpec *hosts,
-                const ThRunResult *result, GError **error);
-
-/* Adds an indented line to its message. */
-void th_add_to_error(GError *error, const char *format, ...) G_GNUC_PRINTF(2, 3);
+bool th_deliver(ThConsole *console, ThBindings *bindings, const ThHostSpec *hosts, const ThRunResult *result,
+                GError **error);

@@ -74,8 +74,8 @@ static void print_json_arg(const ThDeclaration *arg)
     fputs(", \"default\": ", stdout);
     g_autoptr(ThArray) array = NULL;
     ThValue value;
-    if (!arg->default_text) {
-        th_json_string(stdout, NULL);
+    if (!arg->default_text || arg->type > TH_STRING) {
+        th_json_string(stdout, arg->default_text);
     } else if (arg->rank > 0) {
         g_free(th_parse_array(arg->default_text, arg, &array));
         th_write_nested(stdout, array, th_json_value);

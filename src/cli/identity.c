@@ -15,7 +15,7 @@ static int compare_names(const void *a, const void *b)
 
 static void add_element(GChecksum *checksum, ThElement *element)
 {
-    static const char *const left_out[] = {"x", "y", "time-limit", "guessed", NULL};
+    static const char *const left_out[] = {"x", "y", "time-limit", "retries", "guessed", NULL};
 
     if (element->tag == TH_TAG_DESCRIPTION || th_tag_is_for_build(element->tag))
         return;
@@ -37,12 +37,9 @@ static void add_arg(GChecksum *checksum, const ThBindings *bindings, int arg)
 {
     const ThArray *array = bindings->inputs[arg];
 
-    if (th_is_parameter(&bindings->plan->args[arg])) {
+    if (th_is_parameter(&bindings->plan->args[arg]) && array->type <= TH_STRING) {
         g_autoptr(GString) value = g_string_new(NULL);
-        if (bindings->parameters[arg].kind == TH_VALUE_STRING)
-            g_string_append(value, bindings->parameters[arg].string);
-        else
-            th_append_value(value, bindings->parameters[arg]);
+        th_append_value(value, bindings->parameters[arg]);
         add_text(checksum, value->str);
     } else if (array) {
         g_autofree char *shape = th_format_shape(array->view.rank, array->view.extents);
@@ -53,8 +50,17 @@ static void add_arg(GChecksum *checksum, const ThBindings *bindings, int arg)
     }
 }
 
-static void add_sources(GChecksum *checksum, const ThPlan *plan)
+static void add_sources(GChecksum *checksum, const ThPlan *plan, const ThProgramFiles *files)
 {
+    for (int i = 0; i < plan->n_python_sources; i++)
+        g_checksum_update(checksum, files->python_sources[i]->handle.bytes, sizeof(ThCell));
+    for (int i = 0; i < plan->n_attachments; i++)
+        g_checksum_update(checksum, files->attachments[i]->handle.bytes, sizeof(ThCell));
+    for (int i = 0; i < plan->n_routines; i++) {
+        const char *script = plan->routines[i].script;
+        if (script)
+            add_text(checksum, script + strspn(script, "\n"));
+    }
     for (int i = 0; i < plan->n_sources; i++) {
         g_autofree char *text = NULL;
         if (g_file_get_contents(plan->sources[i].path, &text, NULL, NULL))
@@ -122,7 +128,8 @@ static void add_build_inputs(GStrvBuilder *digests, const ThDeployment *deployme
     }
 }
 
-char **th_identify_run(const char *program_text, const ThBindings *bindings, const ThDeployment *deployment)
+char **th_identify_run(const char *program_text, const ThBindings *bindings, const ThProgramFiles *files,
+                       const ThDeployment *deployment)
 {
     const ThPlan *plan = bindings->plan;
     g_autoptr(GStrvBuilder) digests = g_strv_builder_new();
@@ -130,7 +137,7 @@ char **th_identify_run(const char *program_text, const ThBindings *bindings, con
     for (int i = 0; i <= plan->n_args + 1; i++) {
         g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_MD5);
         if (i > plan->n_args)
-            add_sources(checksum, plan);
+            add_sources(checksum, plan, files);
         else if (i > 0)
             add_arg(checksum, bindings, i - 1);
         else

@@ -53,10 +53,12 @@ static void print_target(const ThTarget *target)
             printf(ngettext(", %d slot", ", %d slots", (unsigned long)target->slots), target->slots);
         printf(target->address ? _(", at %s\n") : "\n", target->address);
     }
-    for (int language = 0; language < TH_N_LANGUAGES; language++) {
+    for (int language = 0; language < TH_N_COMPILED_LANGUAGES; language++) {
         if (target->compiler_versions[language])
             printf("  %s\n", target->compiler_versions[language]);
     }
+    if (target->python_version)
+        printf("  %s\n", target->python_version);
     for (guint i = 0; i < target->findings->len; i++) {
         const ThFinding *finding = target->findings->pdata[i];
         print_indented(finding->weight == TH_FINDING_NOTE ? _("note:") : _("problem:"), finding->message);
@@ -85,6 +87,7 @@ static void put_target(const ThTarget *target)
     th_print_text(", \"cc\": ", target->compiler_versions[TH_LANGUAGE_C]);
     th_print_text(", \"fc\": ", target->compiler_versions[TH_LANGUAGE_FORTRAN]);
     th_print_text(", \"cxx\": ", target->compiler_versions[TH_LANGUAGE_CXX]);
+    th_print_text(", \"python\": ", target->python_version);
     fputs(", \"findings\": [", stdout);
     for (guint i = 0; i < target->findings->len; i++) {
         const ThFinding *finding = target->findings->pdata[i];

@@ -6,8 +6,6 @@
 
 #include <glib/gi18n.h>
 
-#define LARGEST_OUTPUT ((int64_t)16 << 20)
-
 static bool is_in_use(const char *path, const ThBindings *bindings, const char *pool_path)
 {
     const ThPlan *plan = bindings->plan;
@@ -17,11 +15,15 @@ static bool is_in_use(const char *path, const ThBindings *bindings, const char *
         in_use |= th_is_same_file(path, plan->other_files->pdata[i]);
     for (int i = 0; i < plan->n_sources; i++)
         in_use |= th_is_same_file(path, plan->sources[i].path);
+    for (int i = 0; i < plan->n_python_sources; i++)
+        in_use |= th_is_same_file(path, plan->python_sources[i].path);
+    for (int i = 0; i < plan->n_attachments; i++)
+        in_use |= th_is_same_file(path, plan->attachments[i].path);
     for (int i = 0; i < plan->n_args; i++) {
-        in_use |= bindings->origins[i] && th_is_same_file(path, bindings->origins[i]);
-        in_use |= bindings->outputs[i] && th_is_same_file(path, th_output_file_path(bindings->outputs[i]));
+        g_auto(ThLocationInFile) input = th_split_location(bindings->origins[i] ? bindings->origins[i] : "");
+        in_use |= bindings->origins[i] && th_is_same_file(path, input.path);
     }
-    return in_use;
+    return in_use || th_destinations_use(&bindings->destinations, path);
 }
 
 ThTraceWriter *th_recording_start(const char *path, const ThBindings *bindings, const char *pool_path,
@@ -33,13 +35,25 @@ ThTraceWriter *th_recording_start(const char *path, const ThBindings *bindings, 
     return NULL;
 }
 
-static void write_output(ThTraceWriter *writer, const char *name, const ThArray *array,
-                         const ThOutputFile *file)
+/* Files go as their paths. */
+static void write_output(ThTraceWriter *writer, const ThDeclaration *arg, const ThArray *array,
+                         const ThDestination *destination)
 {
-    int64_t bytes = th_array_bytes(array->type, array->view.rank, array->view.extents);
+    g_autofree char *location =
+        destination->file ? g_strconcat(th_output_file_path(destination->file),
+                                        destination->variable ? ":" : NULL, destination->variable, NULL)
+                          : NULL;
 
-    th_trace_put_output(writer, name, file ? th_output_file_path(file) : NULL, array->type, &array->view,
-                        bytes <= LARGEST_OUTPUT ? array->data : NULL);
+    th_trace_put_output(writer, arg->name, location, arg->type, &array->view,
+                        destination->paths ? destination->paths : array);
+}
+
+static void write_tables(ThTraceWriter *writer, const GArray *tables)
+{
+    for (guint i = 0; i < tables->len; i++) {
+        TH_TRACE(writer, TH_RECORD_TABLE);
+        th_trace_put_string(writer, th_output_file_path(g_array_index(tables, ThTable, i).file));
+    }
 }
 
 void th_recording_finish(ThTraceWriter *writer, const ThBindings *bindings, const ThRunResult *result,
@@ -49,9 +63,11 @@ void th_recording_finish(ThTraceWriter *writer, const ThBindings *bindings, cons
 
     for (int i = 0; result && i < bindings->plan->n_args; i++) {
         if (result->outputs->pdata[i])
-            write_output(writer, bindings->plan->args[i].name, result->outputs->pdata[i],
-                         failure ? NULL : bindings->outputs[i]);
+            write_output(writer, &bindings->plan->args[i], result->outputs->pdata[i],
+                         failure ? &(ThDestination){0} : &bindings->destinations.by_arg[i]);
     }
+    if (!failure)
+        write_tables(writer, bindings->destinations.tables);
     th_record_end(writer, failure ? failure->code : 0, failure ? failure->message : NULL);
     if (!th_trace_writer_close(writer, &error))
         fprintf(stderr, "%s\n", error->message);

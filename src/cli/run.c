@@ -4,6 +4,7 @@
 #include "cli/identity.h"
 #include "cli/interrupts.h"
 #include "cli/pool-choice.h"
+#include "cli/program-files.h"
 #include "cli/recording.h"
 #include "cli/saved-call.h"
 #include "compiler/backtrace.h"
@@ -15,17 +16,19 @@
 #define MOST_SECONDS 86400
 
 typedef struct {
-    char **values, **inputs, **outputs;
-    char *trace, *schedule, *checkpoint, *resume, *interval, *timeout, *call;
+    ThBindingOptions binding;
+    char *missing, *trace, *schedule, *checkpoint, *resume, *interval, *timeout, *call;
     ThPoolChoice pool;
-    gboolean json, quiet, control, debug, is_fragile;
+    gboolean json, quiet, control, debug, is_fragile, keeps_going;
 } Options;
 
 static void clear_options(Options *options)
 {
-    g_strfreev(options->values);
-    g_strfreev(options->inputs);
-    g_strfreev(options->outputs);
+    g_strfreev(options->binding.values);
+    g_strfreev(options->binding.inputs);
+    g_strfreev(options->binding.outputs);
+    g_strfreev(options->binding.tables);
+    g_free(options->missing);
     th_pool_choice_clear(&options->pool);
     g_free(options->schedule);
     g_free(options->trace);
@@ -43,12 +46,19 @@ static const char *parse_options(const ThCommand *command, char ***arguments, Op
                                  GError **error)
 {
     const GOptionEntry entries[] = {
-        {"set", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->values,
+        {"set", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->binding.values,
          N_("Give a scalar or a small array its value"), N_("NAME=VALUE")},
-        {"in", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->inputs,
-         N_("Read an input from a .npy or .csv file"), N_("NAME=FILE")},
-        {"out", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->outputs,
-         N_("Write an output to a .npy or .csv file"), N_("NAME=FILE")},
+        {"in", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->binding.inputs,
+         N_("Read an input from a file, from its columns or from one of its variables"),
+         N_("NAME=FILE[:PART]")},
+        {"out", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->binding.outputs,
+         N_("Write an output to a file, or to one of its variables"), N_("NAME=FILE[:PART]")},
+        {"table", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->binding.tables,
+         N_("Write vectors as the columns of a .csv file"), N_("FILE=NAME,NAME")},
+        {"missing", 0, 0, G_OPTION_ARG_STRING, &options->missing,
+         N_("Read empty cells and marks such as NA as NaN"), "nan"},
+        {"keep-going", 0, 0, G_OPTION_ARG_NONE, &options->keeps_going,
+         N_("After a call fails, run all that does not depend on it"), NULL},
         {"json", 0, 0, G_OPTION_ARG_NONE, &options->json, N_("Print one JSON object, and nothing else"),
          NULL},
         {"quiet", 0, 0, G_OPTION_ARG_NONE, &options->quiet,
@@ -79,17 +89,20 @@ static const char *parse_options(const ThCommand *command, char ***arguments, Op
     };
     g_autofree GOptionEntry *all = th_pool_choice_options(&options->pool, entries);
 
-    return th_command_parse(command, arguments, all,
-                            _("By default the pool is this machine, with a slot for each core.\n"
-                              "Outputs that go to no file are printed.\n"
-                              "\n"
-                              "Examples:\n"
-                              "  thence run pi.thence --set n=64\n"
-                              "  thence run cholesky.thence --in a=matrix.npy --out a=factor.npy --hosts 2\n"
-                              "\n"
-                              "Exit status: 0 done, 1 the run failed, 2 refused before anything ran,\n"
-                              "130 interrupted."),
-                            error);
+    return th_command_parse(
+        command, arguments, all,
+        _("By default the pool is this machine, with a slot for each core.\n"
+          "Outputs that go to no file are printed.\n"
+          "\n"
+          "Examples:\n"
+          "  thence run pi.thence --set n=64\n"
+          "  thence run cholesky.thence --in a=matrix.npy --out a=factor.npy --hosts 2\n"
+          "  thence run sweep.thence --set 'r=linspace(2,60,30)' --table out.csv=r,peak\n"
+          "  thence run fit.thence --in y=co2.csv:co2 --in 'logs=data/*.txt' --out t=run.nc:t\n"
+          "\n"
+          "Exit status: 0 done, 1 the run failed, 2 refused before anything ran,\n"
+          "130 interrupted."),
+        error);
 }
 
 static bool read_seconds(const char *text, double least, double *seconds)
@@ -100,7 +113,7 @@ static bool read_seconds(const char *text, double least, double *seconds)
     return end > text && *end == '\0' && *seconds >= least && *seconds <= MOST_SECONDS;
 }
 
-static bool check_options(const Options *options, ThRunOptions *run, GError **error)
+static bool check_options(Options *options, ThRunOptions *run, GError **error)
 {
     for (run->policy = th_policies; options->schedule && run->policy->name; run->policy++) {
         if (g_str_equal(run->policy->name, options->schedule))
@@ -115,6 +128,11 @@ static bool check_options(const Options *options, ThRunOptions *run, GError **er
         th_refuse_usage(error, _("--checkpoint-every takes a number of seconds, from 0 to 86400"));
     else if (options->timeout && !read_seconds(options->timeout, LEAST_TIMEOUT, &run->timeout))
         th_refuse_usage(error, _("--host-timeout takes a number of seconds, from 0.1 to 86400"));
+    else if (options->missing && g_ascii_strcasecmp(options->missing, "nan") != 0)
+        th_refuse_usage(error, _("--missing takes only nan"));
+    options->binding.takes_missing = options->missing != NULL;
+    options->binding.digests_files = options->checkpoint || options->resume;
+    run->keeps_going = options->keeps_going;
     run->has_interval = options->interval != NULL;
     run->serial = options->pool.serial;
     run->timeout = run->serial ? 0 : run->timeout;
@@ -139,10 +157,10 @@ static bool is_same_place(const char *a, const char *b)
 
 /* With both options, a job that a batch system starts again and again needs only one command. */
 static ThCheckpoint *open_checkpoint(const Options *options, const char *program_text,
-                                     const ThBindings *bindings, const ThDeployment *deployment,
-                                     GError **error)
+                                     const ThBindings *bindings, const ThProgramFiles *files,
+                                     const ThDeployment *deployment, GError **error)
 {
-    g_auto(GStrv) identity = th_identify_run(program_text, bindings, deployment);
+    g_auto(GStrv) identity = th_identify_run(program_text, bindings, files, deployment);
     bool may_be_new =
         options->checkpoint && options->resume && is_same_place(options->checkpoint, options->resume);
 
@@ -215,6 +233,7 @@ static bool run(const ThCommand *command, char ***arguments, GError **error)
     const char *path = parse_options(command, arguments, &options, error);
     ThConsole console = th_console_new(options.json, options.quiet);
     ThRunOptions run = {.explain_backtrace = th_explain_backtrace,
+                        .read_numbers = th_read_script_numbers,
                         .interrupted = th_catch_interrupts(options.json),
                         .print = th_console_print,
                         .warn = th_console_warn,
@@ -227,11 +246,11 @@ static bool run(const ThCommand *command, char ***arguments, GError **error)
         path && check_options(&options, &run, error) ? th_pool_choose(&options.pool, error) : NULL;
     g_autoptr(ThPlan) plan =
         pool ? th_command_load(path, options.trace || has_checkpoint ? &program_text : NULL, error) : NULL;
-    g_autoptr(ThBindings) bindings =
-        plan ? th_bind(plan, options.values, options.inputs, options.outputs, error) : NULL;
+    g_autoptr(ThBindings) bindings = plan ? th_bind(plan, &options.binding, error) : NULL;
+    g_auto(ThProgramFiles) files = {0};
     g_autoptr(GString) remarks = g_string_new(NULL);
     g_autoptr(ThDeployment) deployment =
-        bindings
+        bindings && th_program_files_read(&files, plan, has_checkpoint, error)
             ? th_deploy(pool, plan, options.debug ? TH_DEPLOY_TO_DEBUG : TH_DEPLOY_TO_RUN, remarks, error)
             : NULL;
     if (!deployment)
@@ -239,8 +258,11 @@ static bool run(const ThCommand *command, char ***arguments, GError **error)
     bool can_run = th_deployment_review(deployment, remarks, error);
     flush_remarks(remarks);
     g_autoptr(ThCheckpoint) checkpoint =
-        can_run && has_checkpoint ? open_checkpoint(&options, program_text, bindings, deployment, error)
-                                  : NULL;
+        can_run && has_checkpoint
+            ? open_checkpoint(&options, program_text, bindings, &files, deployment, error)
+            : NULL;
+    g_autofree char *contents =
+        !*error && th_plan_has_contents(plan) ? th_deployment_make_directory(deployment, error) : NULL;
     if (*error)
         return false;
 
@@ -249,6 +271,8 @@ static bool run(const ThCommand *command, char ***arguments, GError **error)
     run.parameters = bindings->parameters;
     run.inputs = bindings->inputs;
     run.setups = bindings->setups;
+    run.files = &files;
+    run.contents = contents;
     run.checkpoint = checkpoint;
     run.program_text = program_text;
     run.pool_text = pool_text;

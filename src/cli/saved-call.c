@@ -2,6 +2,8 @@
 #include "cli/saved-call.h"
 
 #include "arrays/output-file.h"
+#include "files/file-inputs.h"
+#include "files/file-outputs.h"
 
 #include <errno.h>
 #include <glib/gi18n.h>
@@ -48,6 +50,31 @@ static char *setup_directory(const char *directory, int setup)
     return g_strdup_printf("%s/setup-%d", directory, setup + 1);
 }
 
+/* Each element has a directory, so that it keeps its name. That of no file is empty. */
+static char *element_directory(const char *directory, const ThDeclaration *arg, int64_t offset)
+{
+    return g_strdup_printf("%s/%s/%jd", directory, arg->name, (intmax_t)offset);
+}
+
+static bool save_files(const char *directory, const ThDeclaration *arg, const ThArray *array, GError **error)
+{
+    g_autofree char *old = g_build_filename(directory, arg->name, NULL);
+
+    th_remove_tree(old);
+    for (int64_t i = 0; i < th_view_count(&array->view); i++) {
+        const ThInterned *value = th_interned_at(th_array_element(array, i));
+        g_autofree char *own = element_directory(directory, arg, i);
+        g_autofree char *path =
+            g_build_filename(own, arg->type == TH_OBJECT ? "object.pickle" : value->text, NULL);
+        int cause = g_mkdir_with_parents(own, 0777) != 0 ? errno
+                    : value->kind == TH_FILE_NONE        ? 0
+                                                         : th_write_file_value(value, path);
+        if (cause != 0)
+            return th_refuse(error, "%s: %s", path, g_strerror(cause));
+    }
+    return true;
+}
+
 static bool save(const ThCallSaver *saver, const ThPackedCall *call, GError **error)
 {
     g_autoptr(GKeyFile) keys = g_key_file_new();
@@ -73,12 +100,13 @@ static bool save(const ThCallSaver *saver, const ThPackedCall *call, GError **er
         const ThDeclaration *arg = &call->routine->args[i];
         const ThArray *array = call->arrays[i];
         g_autofree char *path = array_path(saver->directory, arg);
-        g_autofree char *shape = array ? th_format_shape(array->view.rank, array->view.extents) : NULL;
-        if (!array)
-            set_bytes(keys, "strings", arg->name, call->strings[i]);
-        else if (!array->data)
+        g_autofree char *shape = th_format_shape(array->view.rank, array->view.extents);
+        if (!array->data || arg->type > TH_STRING)
             g_key_file_set_string(keys, "shapes", arg->name, shape);
-        else if (!th_save_array(path, array, error))
+        if (arg->type == TH_STRING && th_is_parameter(arg))
+            set_bytes(keys, "strings", arg->name, th_interned_at(array->data)->text);
+        else if (array->data && !(arg->type > TH_STRING ? save_files(saver->directory, arg, array, error)
+                                                        : th_save_array(path, array, error)))
             return false;
     }
     return g_key_file_save_to_file(keys, index, error);
@@ -149,11 +177,43 @@ static ThArray *load_shape(const ThSavedCall *call, const ThDeclaration *arg)
     g_autofree char *shape = g_key_file_get_string(call->keys, "shapes", arg->name, NULL);
     ThView view = {0};
 
-    for (char *next = shape; next && *(next += strcspn(next, "0123456789")) && view.rank < TH_MAX_RANK;)
-        view.extents[view.rank++] = g_ascii_strtoll(next, &next, 10);
-    ThArray *array = shape ? th_array_new(arg->type, view.rank, view.extents, false, NULL) : NULL;
-    if (array)
+    for (char *next = shape; next && *(next += strcspn(next, "0123456789*")) && view.rank < TH_MAX_RANK;)
+        view.extents[view.rank++] =
+            *next == '*' ? (next++, TH_OPEN_EXTENT) : g_ascii_strtoll(next, &next, 10);
+    ThView known = view;
+    for (int d = 0; d < view.rank; d++)
+        known.extents[d] = MAX(view.extents[d], 0);
+    ThArray *array = shape ? th_array_new(arg->type, known.rank, known.extents, false, NULL) : NULL;
+    if (array && arg->intent == TH_INTENT_OUT) {
         g_clear_pointer(&array->data, g_free);
+        array->view = view;
+    }
+    return array;
+}
+
+static bool load_files(const ThSavedCall *call, const ThDeclaration *arg, ThArray *array, GError **error)
+{
+    for (int64_t i = 0; i < th_view_count(&array->view); i++) {
+        g_autofree char *own = element_directory(call->directory, arg, i);
+        g_autoptr(GDir) entries = g_dir_open(own, 0, NULL);
+        const char *name = entries ? g_dir_read_name(entries) : "?";
+        g_autofree char *path = name ? g_build_filename(own, name, NULL) : NULL;
+        const ThInterned *value =
+            path ? th_read_file_value(path, arg->type, false, error) : th_intern_string("");
+        if (!value)
+            return false;
+        th_copy_element(th_array_element(array, i), &value->handle, arg->type);
+    }
+    return true;
+}
+
+static ThArray *load_string(const ThSavedCall *call, const ThDeclaration *arg)
+{
+    g_autofree char *text = get_bytes(call->keys, "strings", arg->name);
+    ThArray *array = text ? th_array_new_small(TH_STRING, &(ThView){0}, false) : NULL;
+
+    if (array)
+        th_copy_element(array->data, &th_intern_string(text)->handle, TH_STRING);
     return array;
 }
 
@@ -162,17 +222,17 @@ static bool load_arg(const ThSavedCall *call, const ThDeclaration *arg, ThPacked
     g_autofree char *path = array_path(call->directory, arg);
     ThArray **array = &whole->arrays[arg->slot];
 
-    if (arg->type == TH_STRING)
-        whole->strings[arg->slot] = get_bytes(call->keys, "strings", arg->name);
-    else if (arg->intent == TH_INTENT_OUT)
+    if (arg->type == TH_STRING && th_is_parameter(arg))
+        *array = load_string(call, arg);
+    else if (arg->intent == TH_INTENT_OUT || arg->type > TH_STRING)
         *array = load_shape(call, arg);
     else if (!(*array = th_npy_format.read(path, arg->type, arg->rank, NULL, error)))
         return false;
-    return whole->strings[arg->slot] || (*array && (*array)->view.rank == arg->rank) ||
-           th_refuse(
-               error,
-               _("%s: error: what is saved does not fit arg '%s' of routine '%s', as it is declared now"),
-               call->directory, arg->name, call->routine);
+    if (!*array || (*array)->view.rank != arg->rank)
+        return th_refuse(
+            error, _("%s: error: what is saved does not fit arg '%s' of routine '%s', as it is declared now"),
+            call->directory, arg->name, call->routine);
+    return arg->type <= TH_STRING || arg->intent == TH_INTENT_OUT || load_files(call, arg, *array, error);
 }
 
 static bool put_call(const ThSavedCall *call, const ThPlan *plan, ThWriter *message, GError **error)

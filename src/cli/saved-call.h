@@ -1,5 +1,5 @@
-/* A failed call in a directory: a .npy file for each arg that it read, and call.ini for the rest. The
- * worker's setups are likewise in setup-1, setup-2 and so on. */
+/* A failed call in a directory: a .npy file for each array that it read, a directory for each arg's files,
+ * and call.ini for the rest. The worker's setups are likewise in setup-1, setup-2 and so on. */
 #pragma once
 
 #include "coordinator/run.h"

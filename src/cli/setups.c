@@ -29,8 +29,6 @@ static bool bind_scalar(const ThBindings *bindings, const ThStep *step, ThPacked
     ThType type = step->routine->args[arg].type;
     ThCell cell;
 
-    if (type == TH_STRING && th_evaluate(&evaluator, step->arguments[arg], value) == TH_KNOWN)
-        return (call->strings[arg] = g_strdup(value->string)) != NULL;
     if (th_evaluate_cell(&evaluator, step->arguments[arg], type, &cell) != TH_KNOWN)
         return refuse(step, evaluator.error, error);
     *value = th_value_load(type, &cell);

@@ -40,7 +40,7 @@ static bool build_routine(ThBuilder *builder, const ThRoutine *routine)
     gsize clean = builder->log->len;
 
     th_check_signature(routine, builder->definitions, builder->log);
-    if (builder->log->len > clean || !routine->module)
+    if (builder->log->len > clean || !routine->module || !th_routine_is_compiled(routine))
         return builder->log->len == clean;
 
     g_autofree char *shim = th_shim_source(routine, th_definition_of(routine, builder->definitions));
@@ -151,11 +151,21 @@ static char *recipe_of(const ThPlan *plan, const ThToolchain *toolchain)
             g_string_append_printf(recipe, "library %s\n", plan->libraries[i].name);
     }
     for (int i = 0; i < plan->n_routines; i++) {
+        const ThRoutine *routine = &plan->routines[i];
         g_autofree char *shim =
-            plan->routines[i].module ? th_shim_source(&plan->routines[i], NULL) : g_strdup("");
+            routine->module && th_routine_is_compiled(routine) ? th_shim_source(routine, NULL) : g_strdup("");
         g_string_append(recipe, shim);
     }
     return g_string_free(g_string_append(recipe, stubs), FALSE);
+}
+
+static bool has_anything_to_compile(const ThPlan *plan)
+{
+    bool has_any = plan->n_sources > 0;
+
+    for (int i = 0; i < plan->n_routines; i++)
+        has_any |= th_routine_is_compiled(&plan->routines[i]);
+    return has_any;
 }
 
 ThBuild *th_build(const ThPlan *plan, const ThToolchain *toolchain, bool may_omit, GError **error)
@@ -163,7 +173,7 @@ ThBuild *th_build(const ThPlan *plan, const ThToolchain *toolchain, bool may_omi
     g_autoptr(ThBuild) build = g_new0(ThBuild, 1);
 
     build->omits = g_new0(bool, plan->n_routines + 1);
-    if (plan->n_routines == 0 && plan->n_sources == 0)
+    if (!has_anything_to_compile(plan))
         return g_steal_pointer(&build);
 
     g_autofree char *recipe = recipe_of(plan, toolchain);

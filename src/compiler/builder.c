@@ -88,7 +88,7 @@ void th_builder_clear(ThBuilder *builder)
     g_hash_table_unref(builder->functions);
     th_gimple_free(builder->gimple);
     g_strfreev(builder->include_directories);
-    for (int language = 0; language < TH_N_LANGUAGES; language++)
+    for (int language = 0; language < TH_N_COMPILED_LANGUAGES; language++)
         g_strfreev(builder->compilers[language].directories);
 }
 

@@ -22,7 +22,8 @@ typedef struct {
     unsigned languages;         /* A bit for each that has been compiled. */
     char **include_directories; /* On this machine. */
     bool has_overrides;
-    ThCompilerFacts compilers[TH_N_LANGUAGES]; /* Their `directories` are NULL until they are asked. */
+    ThCompilerFacts
+        compilers[TH_N_COMPILED_LANGUAGES]; /* Their `directories` are NULL until they are asked. */
     GHashTable *definitions, *dependencies;
     GHashTable *functions; /* The names of all that the sources define, with a definition or without. */
     ThGimple *gimple;

@@ -86,7 +86,7 @@ void th_note_hazards(const ThBuilder *builder, GKeyFile *notes)
     g_autoptr(GList) names = g_hash_table_get_keys(builder->gimple->zeroed);
 
     for (int i = 0; i < builder->plan->n_routines; i++) {
-        if (!builder->omits[i])
+        if (!builder->omits[i] && th_routine_is_compiled(&builder->plan->routines[i]))
             note_routine(builder, analyser, &builder->plan->routines[i], notes);
     }
     /* A COMMON block is zeroed in every source but the one with its BLOCK DATA. */
@@ -173,6 +173,8 @@ static void warn_of_declaration(const ThRoutine *routine, const ThEffects *effec
                                  "definition, of which the compiler records nothing; check it yourself\n"),
                                routine->declared_in, routine->line, routine->name);
     for (const ThDeclaration *arg = routine->args; arg < routine->args + routine->n_args; arg++) {
+        if (!th_type_is_number(arg->type))
+            continue;
         warn_of_extents(routine, arg, group, notes, warnings);
         warn_of_changed_input(routine, arg, effects, warnings);
     }

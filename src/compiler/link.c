@@ -165,7 +165,7 @@ static bool run_linker(ThBuilder *builder, const char *inputs)
         inputs);
     if (has_compiled(builder, TH_LANGUAGE_CXX) && linker_language(builder) != TH_LANGUAGE_CXX)
         g_string_append(command, " -lstdc++");
-    for (int language = 0; language < TH_N_LANGUAGES; language++) {
+    for (int language = 0; language < TH_N_COMPILED_LANGUAGES; language++) {
         g_auto(GStrv) words = has_compiled(builder, (ThLanguage)language)
                                   ? th_builder_flags(builder, (ThLanguage)language)
                                   : NULL;

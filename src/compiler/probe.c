@@ -5,7 +5,7 @@
 
 ThCompilerFacts th_probe_compiler(ThBuildDir *build_dir, const char *command, ThLanguage language)
 {
-    static const char *const names[TH_N_LANGUAGES] = {"c", "f95-cpp-input", "c++"};
+    static const char *const names[TH_N_COMPILED_LANGUAGES] = {"c", "f95-cpp-input", "c++"};
     g_autofree char *question =
         g_strdup_printf("env LC_ALL=C %s -E -v -x %s /dev/null -o probed", command, names[language]);
     g_autoptr(GString) answer = g_string_new(NULL);

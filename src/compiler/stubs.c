@@ -21,7 +21,8 @@ static const struct {
     {"double", "real(8)"},
     {"float _Complex", "complex(4)"},
     {"double _Complex", "complex(8)"},
-    {"char", "character(len=*)"},
+    {"const char *", "character(len=*)"},
+    {"const char *", "character(len=*)"},
 };
 
 char *th_routine_link_name(const ThRoutine *routine)
@@ -52,7 +53,8 @@ char *th_routine_describe(const ThRoutine *routine)
     return g_string_free(g_string_append_c(text, ')'), FALSE);
 }
 
-/* What a finished local call wrote must outlive its process, which a later failure may kill. fflush() goes by
+/* What a finished local call wrote must outlive its process, which a later failure may kill; and a file
+ * that a call has made is taken at once, though it be left open. fflush() goes by
  * its reserved name, since a routine may have the other. */
 static const char flush_files[] =
     "extern int thence_flush_c_(void *) __asm__(\"_IO_fflush\");\n"
@@ -117,8 +119,11 @@ static const ThDefinedType *defined_type(const ThDefinition *definition, int arg
     return definition ? &g_array_index(definition->parameters, ThDefinedType, arg) : NULL;
 }
 
-static int64_t length_of_text(const ThDefinition *definition, int arg)
+/* Only a single string that is read can be padded to the length that the routine takes. */
+static int64_t length_of_text(const ThRoutine *routine, const ThDefinition *definition, int arg)
 {
+    if (th_passed_rank(&routine->args[arg]) > 0 || routine->args[arg].length > 0)
+        return TH_LENGTH_ASSUMED;
     return definition ? defined_type(definition, arg)->length : TH_LENGTH_UNKNOWN;
 }
 
@@ -152,9 +157,9 @@ static void list_arguments(Arguments *arguments, const ThRoutine *routine, const
 
     for (int i = 0; i < routine->n_args; i++) {
         const ThDeclaration *arg = &routine->args[i];
-        if (arg->type == TH_STRING && has_fortran_text)
-            pass_fortran_text(arguments, i, length_of_text(definition, i));
-        else if (is_c && th_is_parameter(arg) && arg->type != TH_STRING)
+        if (!th_type_is_number(arg->type) && has_fortran_text)
+            pass_fortran_text(arguments, i, length_of_text(routine, definition, i));
+        else if (is_c && th_is_parameter(arg) && th_type_is_number(arg->type))
             pass(arguments, type_by_value(arg->type, defined_type(definition, i)), "*(%s *)args[%d]",
                  spellings[arg->type].c, i);
         else
@@ -163,10 +168,12 @@ static void list_arguments(Arguments *arguments, const ThRoutine *routine, const
     if (routine->module)
         pass(arguments, "const void *", "extents");
     for (int i = 0; i < routine->n_args && has_fortran_text; i++) {
-        intmax_t least = routine->args[i].type == TH_STRING ? MAX(length_of_text(definition, i), 0) : -1;
-        if (least >= 0)
-            pass(arguments, "__SIZE_TYPE__", "extents[%d][0] > %jd ? extents[%d][0] : %jd", i, least, i,
-                 least);
+        if (th_type_is_number(routine->args[i].type))
+            continue;
+        intmax_t least = MAX(length_of_text(routine, definition, i), 0);
+        int rank = th_passed_rank(&routine->args[i]);
+        pass(arguments, "__SIZE_TYPE__", "extents[%d][%d] > %jd ? extents[%d][%d] : %jd", i, rank, least, i,
+             rank, least);
     }
     if (definition && definition->is_variadic && routine->n_args > 0)
         g_string_append(arguments->types, ", ...");
@@ -192,6 +199,15 @@ static char *result_type(const ThRoutine *routine, const ThDefinition *definitio
                        result->base == TH_BASE_COMPLEX ? " _Complex" : "", NULL);
 }
 
+static bool writes_files(const ThRoutine *routine)
+{
+    bool writes = routine->local;
+
+    for (int i = 0; i < routine->n_args; i++)
+        writes |= routine->args[i].type == TH_FILE && routine->args[i].intent != TH_INTENT_IN;
+    return writes;
+}
+
 static void append_stub(GString *code, const ThRoutine *routine, const ThDefinition *definition)
 {
     g_autoptr(GString) types = g_string_new(NULL);
@@ -211,7 +227,7 @@ static void append_stub(GString *code, const ThRoutine *routine, const ThDefinit
     if (routine->returns)
         g_string_append_printf(code, "*(%s *)args[%d] = ", result, routine->n_args);
     g_string_append_printf(code, "thence_routine_%d_(%s);\n", routine->number, values->str);
-    g_string_append(code, routine->local ? "    thence_flush_files_();\n}\n\n" : "}\n\n");
+    g_string_append(code, writes_files(routine) ? "    thence_flush_files_();\n}\n\n" : "}\n\n");
 }
 
 static bool calls_xerbla_itself(const ThPlan *plan)
@@ -233,7 +249,7 @@ char *th_stubs_source(const ThPlan *plan, const bool *omits, GHashTable *definit
     if (!calls_xerbla_itself(plan))
         g_string_append(code, xerbla);
     for (int i = 0; i < plan->n_routines; i++) {
-        if (omits && omits[i])
+        if ((omits && omits[i]) || !th_routine_is_compiled(&plan->routines[i]))
             g_string_append_printf(code,
                                    "static void thence_stub_%d_(void **args, extents_t extents) { %s }\n\n",
                                    i, plan->routines[i].sets_up ? "" : "__builtin_trap();");
@@ -280,9 +296,9 @@ char *th_shim_source(const ThRoutine *routine, const ThDefinition *definition)
         const ThDeclaration *arg = &routine->args[i - 1];
         append_fortran_type(g_string_append(code, "  "), arg->type, defined_type(definition, i - 1));
         g_string_append_printf(code, " :: thence_arg_%d", i);
-        for (int d = 1; d <= arg->rank; d++)
+        for (int d = 1; d <= th_passed_rank(arg); d++)
             g_string_append_printf(code, "%sthence_extents(%d, %d)", d > 1 ? ", " : "(", d, i);
-        g_string_append(code, arg->rank > 0 ? ")\n" : "\n");
+        g_string_append(code, th_passed_rank(arg) > 0 ? ")\n" : "\n");
     }
 
     if (routine->returns)

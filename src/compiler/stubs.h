@@ -12,6 +12,12 @@ char *th_stubs_source(const ThPlan *plan, const bool *omits, GHashTable *definit
  * otherwise must have passed th_check_signature(). */
 char *th_shim_source(const ThRoutine *routine, const ThDefinition *definition);
 
+/* A routine gets a directory in place of an `out` array of files. */
+static inline int th_passed_rank(const ThDeclaration *arg)
+{
+    return arg->type == TH_FILE && arg->intent == TH_INTENT_OUT ? 0 : arg->rank;
+}
+
 /* The linker's name for what the stub calls. */
 char *th_routine_link_name(const ThRoutine *routine);
 

@@ -47,7 +47,7 @@ ThToolchain th_own_toolchain(void)
                                                                                   "CXXFLAGS"};
     ThToolchain toolchain = th_native_toolchain();
 
-    for (int language = 0; language < TH_N_LANGUAGES; language++) {
+    for (int language = 0; language < TH_N_COMPILED_LANGUAGES; language++) {
         const char *compiler = setting(compilers[language]);
         if (compiler)
             toolchain.compilers[language] = strchr(compiler, '/') ? with_absolute_paths(compiler) : compiler;
@@ -110,7 +110,7 @@ void th_toolchain_describe(const ThToolchain *toolchain, GString *recipe)
 
     g_string_append_printf(recipe, "Thence " PACKAGE_VERSION ", with stamps, for %s\n%s\n",
                            toolchain->architecture, toolchain->identity ? toolchain->identity : "");
-    for (int language = 0; language < TH_N_LANGUAGES; language++) {
+    for (int language = 0; language < TH_N_COMPILED_LANGUAGES; language++) {
         g_autofree char *command = th_toolchain_command(toolchain, (ThLanguage)language);
         g_string_append_printf(recipe, "%s %s\n", command,
                                toolchain->flags[language] ? toolchain->flags[language] : "");

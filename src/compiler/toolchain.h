@@ -7,9 +7,9 @@
 /* It owns none of its parts. */
 typedef struct {
     const char *architecture;
-    const char *compilers[TH_N_LANGUAGES]; /* Commands, which may have several words. */
-    const char *flags[TH_N_LANGUAGES];     /* The user's, or NULL. */
-    const char *sysroot;                   /* For an emulated host; otherwise NULL. */
+    const char *compilers[TH_N_COMPILED_LANGUAGES]; /* Commands, which may have several words. */
+    const char *flags[TH_N_COMPILED_LANGUAGES];     /* The user's, or NULL. */
+    const char *sysroot;                            /* For an emulated host; otherwise NULL. */
     bool is_for_debugging;
 
     /* For compilers on another machine; otherwise all NULL. */

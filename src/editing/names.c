@@ -6,8 +6,8 @@
 
 #include <glib/gi18n.h>
 
-static const char *const expression_attributes[] = {"call",  "range", "while", "test",
-                                                    "shape", "init",  "into",  NULL};
+static const char *const expression_attributes[] = {"call", "range", "while",  "test", "shape",
+                                                    "init", "into",  "failed", NULL};
 
 bool th_holds_expressions(const char *attribute)
 {

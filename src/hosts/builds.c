@@ -44,7 +44,7 @@ static void join_job(ThDeployment *deployment, ThTarget *target, const ThPlan *p
 
     GString *parts = g_string_new(plan ? "program" : "host");
     g_string_append_printf(parts, "\n%s\n%s", identity, or_empty(toolchain.sysroot));
-    for (int language = 0; language < TH_N_LANGUAGES; language++) {
+    for (int language = 0; language < TH_N_COMPILED_LANGUAGES; language++) {
         toolchain.flags[language] = plan ? toolchain.flags[language] : NULL;
         g_string_append_printf(parts, "\n%s\n%s", toolchain.compilers[language],
                                or_empty(toolchain.flags[language]));

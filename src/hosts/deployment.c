@@ -1,8 +1,10 @@
 /* Surveying the hosts in parallel, and installing the builds on them. */
 #include "hosts/deployment.h"
 
+#include "hosts/daemons.h"
 #include "installation.h"
 
+#include <errno.h>
 #include <glib/gi18n.h>
 
 #define START_SECONDS 20
@@ -67,6 +69,51 @@ static void survey(ThDeployment *deployment, bool is_check)
     }
     if (is_needed)
         th_in_parallel(targets, survey_one, (void *)deployment->plan);
+}
+
+typedef struct {
+    const ThPlan *plan;
+    const char *probe;
+} PythonSurvey;
+
+static void survey_python_of(void *target, void *data)
+{
+    const PythonSurvey *survey = data;
+    th_target_survey_python(target, survey->plan, survey->probe);
+}
+
+/* The first of the targets that is sure to have the same Python. */
+static const ThTarget *find_twin(const GPtrArray *targets, const ThTarget *target)
+{
+    for (guint i = 0; !target->shell && !target->emulator; i++) {
+        const ThTarget *other = targets->pdata[i];
+        if (!other->shell && !other->emulator &&
+            g_strcmp0(other->host->settings[TH_SETTING_PYTHON], target->host->settings[TH_SETTING_PYTHON]) ==
+                0)
+            return other;
+    }
+    return target;
+}
+
+static bool survey_python(ThDeployment *deployment, GError **error)
+{
+    g_autofree char *probe = th_read_installed("python-probe.py", error);
+    g_autoptr(GPtrArray) targets = th_deployment_working(deployment);
+    g_autoptr(GPtrArray) asked = g_ptr_array_new();
+
+    if (!probe)
+        return false;
+    for (guint i = 0; i < targets->len; i++) {
+        if (find_twin(targets, targets->pdata[i]) == targets->pdata[i])
+            g_ptr_array_add(asked, targets->pdata[i]);
+    }
+    th_in_parallel(asked, survey_python_of, &(PythonSurvey){deployment->plan, probe});
+    for (guint i = 0; i < targets->len; i++) {
+        if (!((ThTarget *)targets->pdata[i])->python_answers)
+            th_target_share_python(targets->pdata[i], find_twin(targets, targets->pdata[i]),
+                                   deployment->plan);
+    }
+    return true;
 }
 
 /* Hosts on one machine share out its cores. */
@@ -152,6 +199,8 @@ ThDeployment *th_deploy(const ThPool *pool, const ThPlan *plan, ThPurpose purpos
     }
     survey(deployment, is_check);
     count_slots(deployment);
+    if (plan && th_plan_calls(plan, TH_LANGUAGE_PYTHON) && !survey_python(deployment, error))
+        return NULL;
     if (!th_deployment_build(deployment, is_check, remarks, error))
         return NULL;
     supply_all(deployment);
@@ -186,8 +235,24 @@ void th_deployment_renew(ThDeployment *deployment)
     th_deployment_reach(deployment);
 }
 
+char *th_deployment_make_directory(ThDeployment *deployment, GError **error)
+{
+    char *command[] = {(char *)((ThTarget *)deployment->targets->pdata[0])->host_program, "idle", NULL};
+
+    deployment->keepers = g_ptr_array_new_with_free_func((GDestroyNotify)th_channel_close);
+    g_autofree char *kept = th_start_keeper(deployment->keepers, deployment, NULL, command, -1, error);
+    g_autofree char *directory = kept ? g_build_filename(kept, TH_FILES_DIRECTORY, NULL) : NULL;
+    if (directory && g_mkdir_with_parents(directory, 0700) == 0)
+        return g_steal_pointer(&directory);
+    if (directory)
+        th_refuse(error, "%s: %s", directory, g_strerror(errno));
+    g_prefix_error(error, "%s", _("thence: error: cannot make a directory for the run's files: "));
+    return NULL;
+}
+
 void th_deployment_free(ThDeployment *deployment)
 {
+    g_clear_pointer(&deployment->keepers, g_ptr_array_unref);
     hang_up(deployment);
     g_ptr_array_unref(deployment->targets);
     g_clear_pointer(&deployment->jobs, g_ptr_array_unref);
@@ -213,6 +278,23 @@ static void append_finding(GString *text, const ThDeployment *deployment, const 
     finding->is_told = true;
 }
 
+/* Returns a routine that no host has the Python for, or NULL. */
+static const ThRoutine *find_routine_without_python(const ThDeployment *deployment, const GPtrArray *working)
+{
+    for (int i = 0; deployment->plan && i < deployment->plan->n_routines; i++) {
+        const ThRoutine *routine = &deployment->plan->routines[i];
+        bool has_host = !routine->called;
+        for (guint place = 0; place < working->len; place++) {
+            const ThTarget *target = working->pdata[place];
+            has_host |= (routine->local ? place == 0 : target->slots > 0) &&
+                        !(target->lacks_python_for && target->lacks_python_for[i]);
+        }
+        if (!has_host)
+            return routine;
+    }
+    return NULL;
+}
+
 bool th_deployment_review(ThDeployment *deployment, GString *warnings, GError **error)
 {
     g_autoptr(GPtrArray) working = th_deployment_working(deployment);
@@ -230,6 +312,11 @@ bool th_deployment_review(ThDeployment *deployment, GString *warnings, GError **
     }
     if (!can_run)
         return th_refuse(error, "%s", g_strchomp(text->str));
+    /* After a loss the live pool sees to that. */
+    const ThRoutine *stranded = text->len > 0 ? find_routine_without_python(deployment, working) : NULL;
+    if (stranded)
+        return th_refuse(error, _("%s%s:%d: error: no host has the Python that routine '%s' needs"),
+                         text->str, stranded->declared_in, stranded->line, stranded->name);
     g_string_append(warnings, text->str);
     return true;
 }

@@ -13,7 +13,8 @@ typedef struct {
     ThPoolHost *extra_host;
     GPtrArray *jobs;
     char *master_address;
-    int start_seconds; /* That a daemon is given. */
+    GPtrArray *keepers; /* That of the run's directory of contents, once there is one. */
+    int start_seconds;  /* That a daemon is given. */
 } ThDeployment;
 
 typedef enum { TH_DEPLOY_TO_RUN, TH_DEPLOY_TO_DEBUG, TH_DEPLOY_TO_CHECK } ThPurpose;
@@ -32,6 +33,9 @@ GPtrArray *th_deployment_working(const ThDeployment *deployment);
 
 /* Takes the findings that matter to a run, as warnings. Fails with them instead if no slot is left. */
 bool th_deployment_review(ThDeployment *deployment, GString *warnings, GError **error);
+
+/* Makes a directory on this machine that lasts as long as the deployment, however the process ends. */
+char *th_deployment_make_directory(ThDeployment *deployment, GError **error);
 
 /* Calls the function on each item, in threads if there are several. */
 void th_in_parallel(GPtrArray *items, GFunc function, void *data);

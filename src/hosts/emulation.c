@@ -21,7 +21,7 @@ void th_target_emulate(ThTarget *target)
 
     target->toolchain.architecture = architecture;
     target->toolchain.sysroot = th_target_keep_string(target, sysroot);
-    for (int language = 0; language < TH_N_LANGUAGES; language++) {
+    for (int language = 0; language < TH_N_COMPILED_LANGUAGES; language++) {
         g_autofree char *link = g_build_filename(sysroot, target->toolchain.compilers[language], NULL);
         g_autofree char *compiler = g_file_read_link(link, NULL);
         target->toolchain.compilers[language] = th_target_keep_string(target, compiler ? compiler : "false");

@@ -39,7 +39,7 @@ static bool find_costs(const ThPoolModel *pool_model, const ThRoutine *routine)
         const ThTarget *target = target_at(pool_model, host);
         const double *cost = g_hash_table_lookup(target->host->costs, routine->name);
         double *given = th_costs_given(pool_model->costs, routine->number, host);
-        *given = target->slots == 0 || target->build->omits[routine->number] ? INFINITY : cost ? *cost : 0;
+        *given = target->slots == 0 || th_target_omits(target, routine) ? INFINITY : cost ? *cost : 0;
         has_host |= isfinite(*given);
     }
     return has_host || routine->local || !routine->called;
@@ -81,7 +81,7 @@ ThPoolModel *th_pool_model_new(const ThDeployment *deployment, bool uses_measure
                          target->slots,      target->shares_cores,
                          target->agent,      target->library,
                          target->directory,  target->library ? target->build->library->path : NULL,
-                         target->machine};
+                         target->machine,    target->interpreter};
     }
     find_links(pool_model, map);
     find_speeds(pool_model, map);

@@ -74,8 +74,7 @@ static char *write_questions(const ThTarget *target, const ThPlan *plan)
     return g_string_free(g_string_append(script, target->shell ? cache_questions : ""), FALSE);
 }
 
-/* Its first line, or NULL if it is empty. A login script may have printed anything before. */
-static const char *answer(ThTarget *target, const char *output, const char *key)
+const char *th_target_answer(ThTarget *target, const char *output, const char *key)
 {
     g_autofree char *label = g_strconcat("thence ", key, "=", NULL);
     const char *found = g_strrstr(output, label);
@@ -87,7 +86,7 @@ static const char *answer(ThTarget *target, const char *output, const char *key)
 
 static const char *text_answer(ThTarget *target, const char *output, const char *key)
 {
-    const char *bytes = answer(target, output, key);
+    const char *bytes = th_target_answer(target, output, key);
     g_autofree char *text = bytes ? g_utf8_make_valid(bytes, -1) : NULL;
 
     return th_target_keep_string(target, text);
@@ -225,13 +224,13 @@ static void take_tools(ThTarget *target, const char *output)
     target->compiler_versions[TH_LANGUAGE_CXX] = text_answer(target, output, "cxx");
     if (target->shell && processor)
         toolchain->architecture = th_architecture_name(processor);
-    if (!target->emulator && !(target->pvmd = answer(target, output, "pvmd")) &&
+    if (!target->emulator && !(target->pvmd = th_target_answer(target, output, "pvmd")) &&
         target->host->kind != TH_HOST_JOINED)
         find_no_program(target, TH_FINDING_FAULT, "no-pvmd", daemon, TH_SETTING_PVMD, "pvm");
     if (!triplet)
         find_no_program(target, target->shell ? TH_FINDING_FAULT : TH_FINDING_LIMIT, "no-compiler", c,
                         TH_SETTING_CC, "gcc libc6-dev");
-    else if (target->shell && !answer(target, output, "pvm"))
+    else if (target->shell && !th_target_answer(target, output, "pvm"))
         find_missing(target, TH_FINDING_FAULT, "no-pvm-dev", "pvm3.h", "pvm-dev");
     if (!target->compiler_versions[TH_LANGUAGE_FORTRAN])
         find_no_program(target, TH_FINDING_NOTE, "no-fortran", fortran, TH_SETTING_FC, "gfortran");
@@ -244,7 +243,7 @@ static void take_versions(ThTarget *target, const ThPlan *plan, const char *outp
     g_autoptr(GString) versions = g_string_new(NULL);
     bool is_tuned = false;
 
-    for (int language = 0; language < TH_N_LANGUAGES; language++) {
+    for (int language = 0; language < TH_N_COMPILED_LANGUAGES; language++) {
         const char *flags = target->toolchain.flags[language];
         is_tuned |=
             strstr(target->toolchain.compilers[language], "native") || (flags && strstr(flags, "native"));
@@ -252,11 +251,11 @@ static void take_versions(ThTarget *target, const ThPlan *plan, const char *outp
     for (int i = 0; plan && i < plan->n_build_options; i++)
         is_tuned |= strstr(plan->build_options[i].text, "native") != NULL;
     for (size_t i = 0; i < G_N_ELEMENTS(keys) - !is_tuned; i++) {
-        const char *text = answer(target, output, keys[i]);
+        const char *text = th_target_answer(target, output, keys[i]);
         g_string_append_printf(versions, "%s\n", text ? text : "");
     }
     target->versions = th_target_keep_string(target, versions->str);
-    target->library_versions = answer(target, output, "libraries");
+    target->library_versions = th_target_answer(target, output, "libraries");
 }
 
 void th_target_survey(ThTarget *target, const ThPlan *plan)
@@ -275,24 +274,24 @@ void th_target_survey(ThTarget *target, const ThPlan *plan)
     }
 
     const char *output = said->str;
-    const char *cores = answer(target, output, "cores");
-    const char *machine = answer(target, output, "machine");
+    const char *cores = th_target_answer(target, output, "cores");
+    const char *machine = th_target_answer(target, output, "machine");
     target->cores = (int)CLAMP(g_ascii_strtoll(cores ? cores : "", NULL, 10), 1, G_MAXINT16);
     if (target->shell && !is_this_machine(machine))
         target->machine = machine && strlen(machine) > 1 ? machine : target->host->name;
     if (target->host->kind == TH_HOST_SSH)
-        find_address(target, answer(target, output, "connection"));
+        find_address(target, th_target_answer(target, output, "connection"));
     take_tools(target, output);
     take_versions(target, plan, output);
 
-    if (!(target->directory = answer(target, output, "directory")))
+    if (!(target->directory = th_target_answer(target, output, "directory")))
         th_target_add_finding(
             target, TH_FINDING_FAULT, "no-directory",
             g_strdup_printf(_("it has no directory %s"), target->host->settings[TH_SETTING_DIRECTORY]
                                                              ? target->host->settings[TH_SETTING_DIRECTORY]
                                                              : "~"),
             g_strdup(_("Make it there, or take it out of the pool.")));
-    if (target->shell && !(target->toolchain.cache = answer(target, output, "cache")))
+    if (target->shell && !(target->toolchain.cache = th_target_answer(target, output, "cache")))
         th_target_add_finding(target, TH_FINDING_FAULT, "no-directory",
                               g_strdup(_("neither ~/.cache nor /tmp can be written there")),
                               g_strdup(_("Free some space there, or mend the permissions.")));

@@ -67,7 +67,7 @@ ThTarget *th_target_new(const ThPoolHost *host)
     }
     if (th_pool_host_is_emulated(host))
         th_target_emulate(target);
-    for (int language = 0; language < TH_N_LANGUAGES; language++) {
+    for (int language = 0; language < TH_N_COMPILED_LANGUAGES; language++) {
         const char *compiler = host->settings[compilers[language]], *given = host->settings[flags[language]];
         bool is_here = host->kind == TH_HOST_VIRTUAL && !th_pool_host_is_emulated(host);
         if (compiler || is_here)
@@ -90,6 +90,7 @@ void th_target_free(ThTarget *target)
     th_target_disconnect(target);
     g_ptr_array_unref(target->findings);
     g_string_chunk_free(target->strings);
+    g_free(target->lacks_python_for);
     g_free(target);
 }
 

@@ -32,11 +32,15 @@ typedef struct {
     ThToolchain toolchain;
     const char *versions;         /* Of its compilers and its C library. */
     const char *library_versions; /* Where it finds the program's. */
-    const char *compiler_versions[TH_N_LANGUAGES];
+    const char *compiler_versions[TH_N_COMPILED_LANGUAGES];
     const char *machine; /* The same for hosts that share a kernel and its network; NULL for ours. */
     int cores;
     const char *address; /* In IPv4; NULL if it is on this machine. */
     const char *directory, *pvmd, *emulator;
+
+    const char *interpreter, *python_version; /* Only if the program has Python routines. */
+    const char *python_answers;
+    bool *lacks_python_for; /* By routine. */
 
     const ThBuild *build;
     const char *built_host_program;     /* Here, for a remote host. */
@@ -65,8 +69,23 @@ void th_target_add_program(const ThTarget *target, GStrvBuilder *command, const 
 
 /* survey.c. Asks the host what it has. `plan` may be NULL. */
 void th_target_survey(ThTarget *target, const ThPlan *plan);
+/* The rest of the last line that starts with "thence KEY=", or NULL if that is empty. A login script may have
+ * printed anything before. */
+const char *th_target_answer(ThTarget *target, const char *output, const char *key);
 /* For a host that has stopped answering, or never has, with what its shell last said. */
 bool th_target_lose(ThTarget *target, const char *output);
+
+/* python.c. Asks the host for its interpreter, and for the modules that the plan's routines import. */
+void th_target_survey_python(ThTarget *target, const ThPlan *plan, const char *probe);
+/* Likewise, from the answers of one with the same Python. */
+void th_target_share_python(ThTarget *target, const ThTarget *other, const ThPlan *plan);
+
+/* It must have a build. */
+static inline bool th_target_omits(const ThTarget *target, const ThRoutine *routine)
+{
+    return target->build->omits[routine->number] ||
+           (target->lacks_python_for && target->lacks_python_for[routine->number]);
+}
 
 /* emulation.c */
 void th_target_emulate(ThTarget *target);

@@ -142,7 +142,8 @@ static char *read_product(ThBuilder *builder, const char *name)
     return g_file_get_contents(path, &text, NULL, NULL) ? text : g_strdup("");
 }
 
-static bool examine_source(ThBuilder *builder, const ThDocument *program, const char *path, ThImport *import)
+static bool examine_compiled(ThBuilder *builder, const ThDocument *program, const char *path,
+                             ThImport *import)
 {
     ThSource source = {path, .language = (ThLanguage)th_source_language(path)};
     bool is_fortran = source.language == TH_LANGUAGE_FORTRAN;
@@ -163,6 +164,15 @@ static bool examine_source(ThBuilder *builder, const ThDocument *program, const 
     th_builder_examine(builder, &source, absolute, builder->definitions);
     (is_fortran ? th_import_fortran : th_import_c)(
         &(ThSourceFacts){import, program->root, path, definitions, effects, code, builder});
+    return true;
+}
+
+static bool examine_source(ThBuilder *builder, const ThDocument *program, const char *path, ThImport *import)
+{
+    if (th_source_language(path) == TH_LANGUAGE_PYTHON
+            ? !th_import_python(&(ThSourceFacts){import, program->root, path}, builder->log)
+            : !examine_compiled(builder, program, path, import))
+        return false;
 
     g_autofree char *name = th_path_relative_to(program->path, path);
     if (!lists(program, path) && !th_element_find(import->additions, TH_TAG_SOURCE, "file", name)) {
@@ -258,7 +268,7 @@ static bool check_paths(char **paths, GError **error)
         if (!g_utf8_validate(*paths, -1, NULL) || th_source_language(*paths) < 0)
             return th_refuse(
                 error,
-                _("%s: error: a source has a name in UTF-8 that ends in .c, .cpp, .f, .f90 or the like"),
+                _("%s: error: a source has a name in UTF-8 that ends in .c, .cpp, .f, .f90, .py or the like"),
                 *paths);
         if (!g_file_test(*paths, G_FILE_TEST_IS_REGULAR))
             return th_refuse(error, _("%s: error: there is no such file"), *paths);

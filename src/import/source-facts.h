@@ -44,6 +44,8 @@ char *th_arg_name(const char *name);
 ThIntent th_guess_intent(ThUse use, bool is_array);
 
 void th_import_fortran(ThSourceFacts *facts);
+/* It needs only the import, the program and the name. */
+bool th_import_python(ThSourceFacts *facts, GString *errors);
 void th_import_c(ThSourceFacts *facts);
 
 /* bounds.c. Takes a lower and an upper bound of gfortran's off `*text`, and returns the extent, or NULL if

@@ -41,9 +41,22 @@ bool th_check_section_fits(ThChecker *checker, const ThSyntax *syntax, const ThS
     return true;
 }
 
-static ThExpr *check_argument(ThChecker *checker, const ThSyntax *syntax, const ThRoutine *routine,
+/* C and Fortran get their arrays ready made, so they can give a size only to an array of files. */
+static bool is_sized_by_call(const ThSyntax *syntax, const ThDeclaration *variable, const ThRoutine *routine,
+                             const ThDeclaration *arg)
+{
+    bool is_sized = !routine->graph && arg->intent == TH_INTENT_OUT && variable->is_open &&
+                    syntax->n_children == 0 && (!th_routine_is_compiled(routine) || arg->type == TH_FILE);
+
+    for (int d = 0; d < arg->rank; d++)
+        is_sized &= variable->shape[d] || !arg->shape[d];
+    return is_sized;
+}
+
+static ThExpr *check_argument(ThChecker *checker, const ThSyntax *syntax, ThStep *step,
                               const ThDeclaration *arg)
 {
+    const ThRoutine *routine = step->routine;
     g_autofree char *what = describe_arg(routine, arg);
 
     if (th_is_parameter(arg))
@@ -56,7 +69,9 @@ static ThExpr *check_argument(ThChecker *checker, const ThSyntax *syntax, const 
     ThExpr *expr = th_check_section(checker, syntax, arg->intent != TH_INTENT_IN);
     if (!expr || !th_check_section_fits(checker, syntax, expr->section, routine, arg))
         return NULL;
-    if (arg->is_open)
+    bool is_sized = is_sized_by_call(syntax, expr->section->variable, routine, arg);
+    step->sizes_outputs |= is_sized;
+    if (arg->is_open || is_sized)
         th_note_resizing(checker, syntax, expr->section);
     return expr;
 }
@@ -107,7 +122,7 @@ static void check_call(ThChecker *checker, const ThSyntax *target, const ThSynta
     int i = 0;
     step->arguments = th_plan_new0(checker->plan, ThExpr *, routine->n_args);
     for (const ThSyntax *argument = call->first; argument; argument = argument->next, i++)
-        step->arguments[i] = check_argument(checker, argument, routine, &routine->args[i]);
+        step->arguments[i] = check_argument(checker, argument, step, &routine->args[i]);
 }
 
 static void check_copy(ThChecker *checker, const ThSyntax *source, ThStep *step)
@@ -127,6 +142,35 @@ static void check_copy(ThChecker *checker, const ThSyntax *source, ThStep *step)
         th_report_error(checker->diagnostics, th_site_of(checker, source),
                         _("a copy needs equal shapes, but this has rank %d and its target rank %d"),
                         from->rank, to->rank);
+}
+
+static void check_listing(ThChecker *checker, const ThSyntax *target, const ThSyntax *call, ThStep *step)
+{
+    step->kind = TH_STEP_COPY;
+    step->value = th_check_listing(checker, call);
+    if (step->target && (step->target->variable->type != TH_FILE || step->target->rank != 1))
+        th_report_error(checker->diagnostics, th_site_of(checker, target),
+                        _("a directory's files go in a vector of files"));
+    else if (step->target)
+        th_note_resizing(checker, target, step->target);
+}
+
+static void check_failure_flag(ThChecker *checker, const ThElement *element, ThStep *step, bool calls_routine)
+{
+    g_autoptr(ThParse) parse = th_parse_attribute(checker, element, "failed", TH_GRAMMAR_EXPRESSION);
+    const ThSyntax *syntax = parse && parse->root ? parse->root->first : NULL;
+    const ThExpr *flag = syntax ? th_check_section(checker, syntax, true) : NULL;
+
+    if (!flag)
+        return;
+    if (!calls_routine || step->kind == TH_STEP_GRAPH)
+        th_report_error(checker->diagnostics, th_site(element, "failed"),
+                        _("only a call of a routine that is not a graph has a failure to take"));
+    else if (flag->section->rank > 0 || !th_type_is_integer(flag->section->variable->type))
+        th_report_error(checker->diagnostics, th_site_of(checker, syntax),
+                        _("a failure is noted in one integer or logical, as in failed=\"bad[i]\""));
+    else
+        step->failed = flag->section;
 }
 
 static void report_no_action(ThChecker *checker, const ThSyntax *value)
@@ -149,20 +193,24 @@ void th_check_node(ThChecker *checker, const ThElement *element, ThStep *step)
     const ThExpr *section = target ? th_check_section(checker, target, true) : NULL;
     step->target = section ? section->section : NULL;
 
-    if (value->kind == TH_SYNTAX_CALL && g_hash_table_contains(checker->routines, value->text)) {
+    bool calls_routine =
+        value->kind == TH_SYNTAX_CALL && g_hash_table_contains(checker->routines, value->text);
+    if (calls_routine) {
         check_call(checker, target, value, step);
     } else if (!target && value->kind == TH_SYNTAX_CALL && g_str_equal(value->text, "assert")) {
         step->value = th_check_assertion(checker, value);
     } else if (!target) {
         report_no_action(checker, value);
+    } else if (value->kind == TH_SYNTAX_CALL && g_str_equal(value->text, "files")) {
+        check_listing(checker, target, value, step);
     } else if (th_names_array(checker, value)) {
         check_copy(checker, value, step);
         if (step->target)
             th_note_resizing(checker, target, step->target);
     } else {
-        /* Without a sound target, any number will do. */
         g_autofree char *what = g_strdup_printf("'%s'", step->target ? target->text : "");
-        step->value = th_check_stored(checker, value,
-                                      step->target ? step->target->variable->type : TH_COMPLEX128, what);
+        step->value = step->target ? th_check_stored(checker, value, step->target->variable->type, what)
+                                   : th_check_value(checker, value);
     }
+    check_failure_flag(checker, element, step, calls_routine);
 }

@@ -109,6 +109,9 @@ static void check_code(ThPlan *plan, const GPtrArray *files)
     g_autoptr(GPtrArray) needed = g_ptr_array_new();
 
     plan->sources = th_plan_new0(plan, ThSource, count_everywhere(files, TH_TAG_SOURCE, TH_TAG_SOURCE));
+    plan->python_sources =
+        th_plan_new0(plan, ThSource, count_everywhere(files, TH_TAG_SOURCE, TH_TAG_SOURCE));
+    plan->attachments = th_plan_new0(plan, ThSource, count_everywhere(files, TH_TAG_ATTACH, TH_TAG_ATTACH));
     plan->libraries = th_plan_new0(plan, ThLibrary, count_everywhere(files, TH_TAG_LIBRARY, TH_TAG_LIBRARY));
     plan->build_options =
         th_plan_new0(plan, ThBuildOption, count_everywhere(files, TH_TAG_INCLUDE, TH_TAG_FLAGS));

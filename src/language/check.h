@@ -18,6 +18,11 @@ extern const char *const th_source_language_names[];
 extern const char *const th_reduction_names[];
 extern const char *const th_function_names[];
 
+/* That of a <routine>. It is C's if the attribute is wrong. */
+ThLanguage th_routine_language(const ThElement *routine);
+/* The text of a <script>, less its common indentation and the blank lines around it. */
+char *th_script_text(const ThElement *script);
+
 /* By its extension. Returns -1 if it is no source. */
 int th_source_language(const char *path);
 

@@ -4,6 +4,7 @@
  *   check.c         the order of the passes
  *   files.c         the other programs that it uses or calls
  *   declarations.c  args and routines
+ *   languages.c     what each language asks of its routines
  *   sources.c       what is built, and how
  *   setups.c        the calls that start each worker
  *   bodies.c        blocks, their variables and steps
@@ -87,6 +88,9 @@ void th_list_used_files(ThChecker *checker, bool users_first, GHashTable *seen, 
 /* sources.c. `paths` are of the sources so far. */
 void th_check_sources(ThChecker *checker, GHashTable *paths);
 
+/* languages.c. For a routine whose args have been read. */
+void th_check_for_language(ThChecker *checker, const ThElement *element, ThRoutine *routine);
+
 /* setups.c */
 void th_check_setups(ThChecker *checker);
 
@@ -128,6 +132,8 @@ bool th_check_section_fits(ThChecker *checker, const ThSyntax *syntax, const ThS
 
 /* functions.c */
 ThExpr *th_check_function(ThChecker *checker, const ThSyntax *syntax);
+/* files(d) */
+ThExpr *th_check_listing(ThChecker *checker, const ThSyntax *syntax);
 ThExpr *th_check_assertion(ThChecker *checker, const ThSyntax *syntax);
 
 /* expressions.c. The first makes the attribute the one in hand; it returns NULL if that is absent. */

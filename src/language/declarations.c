@@ -8,9 +8,9 @@
 #include <glib/gi18n.h>
 
 #define LONGEST_TIME_LIMIT 1e8
+#define MOST_RETRIES 100
 
 const char *const th_intent_names[] = {"in", "out", "inout", NULL};
-const char *const th_language_names[] = {"c", "fortran", NULL};
 
 const char *th_check_name(ThChecker *checker, const ThElement *element, const char *attribute)
 {
@@ -94,11 +94,6 @@ bool th_check_declaration(ThChecker *checker, const ThElement *element, ThDeclar
         /* Until its shape is checked, it is enough to know that it has one. */
         .rank = th_element_get(element, "shape") ? 1 : 0,
     };
-    if (type == TH_STRING && !th_is_parameter(declaration)) {
-        th_report_error(checker->diagnostics, th_site(element, "type"),
-                        _("a string can only be a scalar 'in' arg"));
-        return false;
-    }
     return type >= 0 && intent >= 0;
 }
 
@@ -162,7 +157,7 @@ static void check_default(ThChecker *checker, const ThElement *element, ThDeclar
         th_report_error(checker->diagnostics, site, _("a routine's arg has no default"));
     } else if (arg->intent == TH_INTENT_OUT) {
         th_report_error(checker->diagnostics, site, _("only an input can have a default"));
-    } else {
+    } else if (arg->type <= TH_STRING) {
         g_autoptr(ThArray) array = NULL;
         g_autofree char *refusal = arg->rank > 0 ? th_parse_array(arg->default_text, arg, &array)
                                                  : th_parse_scalar(arg->default_text, arg, &value);
@@ -179,8 +174,10 @@ static void check_guesses(ThChecker *checker, const ThElement *element, const Th
         return;
     const char *shape = th_element_get(element, "shape"), *intent = th_element_get(element, "intent");
     g_autoptr(GString) guesses = g_string_new(NULL);
-    if (strstr(guessed, "shape") || !strstr(guessed, "intent"))
-        g_string_printf(guesses, "shape=\"%s\"", shape ? shape : "");
+    if (strstr(guessed, "type"))
+        g_string_printf(guesses, "type=\"%s\"", th_element_text_of(element, "type"));
+    if (strstr(guessed, "shape") || (!strstr(guessed, "intent") && guesses->len == 0))
+        g_string_append_printf(guesses, "%sshape=\"%s\"", guesses->len > 0 ? " " : "", shape ? shape : "");
     if (strstr(guessed, "intent"))
         g_string_append_printf(guesses, "%sintent=\"%s\"", guesses->len > 0 ? " " : "",
                                intent ? intent : "in");
@@ -227,14 +224,15 @@ static bool check_args(ThChecker *checker, const ThElement *parent, ThDeclaratio
     return sound;
 }
 
-static const char *check_identifier(ThChecker *checker, const ThElement *element, const char *attribute)
+static int check_retries(const ThElement *element, ThDiagnostics *diagnostics)
 {
-    const char *text = th_element_get(element, attribute);
+    const char *text = th_element_get(element, "retries");
+    guint64 retries = 0;
 
-    if (text && !th_is_identifier(text))
-        th_report_error(checker->diagnostics, th_site(element, attribute),
-                        _("'%s' is not a name in C or in Fortran"), text);
-    return th_plan_strdup(checker->plan, text);
+    if (text && !g_ascii_string_to_unsigned(text, 10, 0, MOST_RETRIES, &retries, NULL))
+        th_report_error(diagnostics, th_site(element, "retries"), _("retries is a whole number from 0 to %d"),
+                        MOST_RETRIES);
+    return (int)retries;
 }
 
 static double check_time_limit(const ThElement *element, ThDiagnostics *diagnostics)
@@ -255,31 +253,30 @@ static bool check_routine(ThChecker *checker, const ThElement *element, ThRoutin
     ThDiagnostics *diagnostics = checker->diagnostics;
     int language = th_check_choice(element, "language", th_language_names, TH_LANGUAGE_C, diagnostics);
     int result = check_type(checker, element, "returns");
-    const char *symbol = check_identifier(checker, element, "symbol");
 
-    routine->language = (ThLanguage)MAX(language, 0);
-    routine->symbol = symbol ? symbol : routine->name;
-    routine->module = check_identifier(checker, element, "module");
+    routine->language = th_routine_language(element);
     routine->pure = th_check_flag(element, "pure", diagnostics);
     routine->local = th_check_flag(element, "local", diagnostics);
     routine->time_limit = check_time_limit(element, diagnostics);
     routine->returns = th_element_get(element, "returns") != NULL;
+    routine->returns_logical = g_strcmp0(th_element_get(element, "returns"), "logical") == 0;
     routine->result = (ThType)MAX(result, 0);
+    routine->retries = check_retries(element, diagnostics);
 
     if (routine->pure && routine->local)
         th_report_error(diagnostics, th_site(element, "local"), _("a routine cannot be both pure and local"));
-    if (routine->module && language == TH_LANGUAGE_C)
-        th_report_error(diagnostics, th_site(element, "module"), _("a module needs language=\"fortran\""));
-    if (result == TH_STRING)
-        th_report_error(diagnostics, th_site(element, "returns"),
-                        _("a string can only be a scalar 'in' arg"));
+    if (routine->retries > 0 && routine->local)
+        th_report_error(diagnostics, th_site(element, "retries"),
+                        _("a call of a local routine must not run twice, so it cannot have retries"));
 
     bool sound = check_args(checker, element, &routine->args, &routine->n_args);
     g_hash_table_remove_all(checker->names);
     if (routine->n_args > TH_MAX_ARGUMENTS)
         th_report_error(diagnostics, th_site(element, NULL), _("a routine may have at most %d args"),
                         TH_MAX_ARGUMENTS);
-    return sound && (!routine->returns || (result >= 0 && result != TH_STRING));
+    if (language >= 0)
+        th_check_for_language(checker, element, routine);
+    return sound && (!routine->returns || result >= 0);
 }
 
 static bool check_graph_routine(ThChecker *checker, const ThElement *element, ThRoutine *routine)

@@ -256,6 +256,8 @@ ThExpr *th_require_number(ThChecker *checker, const ThSyntax *syntax, ThExpr *ex
     if (expr && expr->kind == TH_VALUE_STRING)
         return th_reject(checker, syntax,
                          _("a string can only be passed to a routine, or compared with another by == or !="));
+    if (expr && !th_kind_is_number(expr->kind))
+        return th_reject(checker, syntax, _("a file or an object can only be passed and copied"));
     return expr;
 }
 
@@ -334,8 +336,14 @@ bool th_check_storable(ThChecker *checker, const ThSyntax *syntax, ThValueKind k
 
     if (th_kind_is_storable(kind, type))
         return true;
+    if (kind == TH_VALUE_FILE)
+        return th_reject(checker, syntax, _("%s is %s, but this is a file"), what, name);
+    if (kind == TH_VALUE_OBJECT)
+        return th_reject(checker, syntax, _("%s is %s, but this is an object"), what, name);
     if (type == TH_STRING)
         return th_reject(checker, syntax, _("%s is a string, but this is a number"), what);
+    if (!th_type_is_number(type) && kind != TH_VALUE_STRING)
+        return th_reject(checker, syntax, _("%s is %s, but this is a number"), what, name);
     if (kind == TH_VALUE_STRING)
         return th_reject(checker, syntax, _("%s is %s, but this is a string"), what, name);
     if (kind == TH_VALUE_COMPLEX)

@@ -67,9 +67,13 @@ static ThExpr *check_atan2(ThChecker *checker, const ThSyntax *syntax, const Fun
 static ThExpr *check_choice(ThChecker *checker, const ThSyntax *syntax, const Function *function)
 {
     ThExpr *test = th_check_number(checker, syntax->first);
-    ThExpr *yes = th_check_number(checker, syntax->first->next);
-    ThExpr *no = th_check_number(checker, syntax->last);
+    ThExpr *yes = th_check_value(checker, syntax->first->next);
+    ThExpr *no = th_check_value(checker, syntax->last);
 
+    if (yes && no && (yes->kind != no->kind || th_kind_is_number(yes->kind))) {
+        yes = th_require_number(checker, syntax->first->next, yes);
+        no = th_require_number(checker, syntax->last, no);
+    }
     if (!test || !yes || !no)
         return NULL;
     if (yes->kind != no->kind) {
@@ -83,14 +87,64 @@ static ThExpr *check_choice(ThChecker *checker, const ThSyntax *syntax, const Fu
     return choice;
 }
 
-static ThExpr *check_initial(ThChecker *checker, const ThSyntax *syntax, const Function *function)
+static ThExpr *check_arg(ThChecker *checker, const ThSyntax *call, const ThSyntax *arg, ThType type)
 {
-    ThExpr *string = th_check_stored(checker, syntax->first, TH_STRING, _("the arg of 'initial'"));
-    ThExpr *initial = string ? th_new_operation(checker, TH_OP_INITIAL, string, NULL) : NULL;
+    g_autofree char *what = g_strdup_printf(_("this arg of '%s'"), call->text);
+    return th_check_stored(checker, arg, type, what);
+}
 
-    if (initial)
-        initial->kind = TH_VALUE_STRING;
-    return initial;
+static ThExpr *new_function(ThChecker *checker, ThOp op, ThValueKind kind, ThExpr *left, ThExpr *right)
+{
+    ThExpr *expr = left ? th_new_operation(checker, op, left, right) : NULL;
+
+    if (expr)
+        expr->kind = kind;
+    return expr;
+}
+
+/* Of a string, or else of a file. */
+static ThExpr *check_text_of(ThChecker *checker, const ThSyntax *syntax, const Function *function)
+{
+    ThExpr *operand =
+        check_arg(checker, syntax, syntax->first, function->op == TH_OP_NAME ? TH_FILE : TH_STRING);
+    return new_function(checker, function->op, TH_VALUE_STRING, operand, NULL);
+}
+
+static ThExpr *check_rename(ThChecker *checker, const ThSyntax *syntax, const Function *function)
+{
+    ThExpr *file = check_arg(checker, syntax, syntax->first, TH_FILE);
+    ThExpr *name = check_arg(checker, syntax, syntax->last, TH_STRING);
+
+    return new_function(checker, TH_OP_RENAME, TH_VALUE_FILE, name ? file : NULL, name);
+}
+
+static ThExpr *check_format(ThChecker *checker, const ThSyntax *syntax, const Function *function)
+{
+    ThExpr *pattern = check_arg(checker, syntax, syntax->first, TH_STRING);
+    ThExpr *items = NULL, **end = &items;
+
+    for (const ThSyntax *item = syntax->first->next; item; item = item->next) {
+        ThExpr *value = th_check_value(checker, item);
+        if (!value || (value->kind != TH_VALUE_STRING && !th_require_number(checker, item, value)))
+            pattern = NULL;
+        *end = th_new_operation(checker, TH_OP_LIST, value, NULL);
+        end = &(*end)->right;
+    }
+    return new_function(checker, TH_OP_FORMAT, TH_VALUE_STRING, pattern, items);
+}
+
+static ThExpr *refuse_listing(ThChecker *checker, const ThSyntax *syntax, const Function *function)
+{
+    return th_reject(checker, syntax,
+                     _("this is an array, so it can only be copied, as in parts = files(d)"));
+}
+
+ThExpr *th_check_listing(ThChecker *checker, const ThSyntax *syntax)
+{
+    if (syntax->n_children != 1)
+        return th_reject(checker, syntax, _("files takes one directory, as in parts = files(d)"));
+    return new_function(checker, TH_OP_FILES, TH_VALUE_FILE,
+                        check_arg(checker, syntax, syntax->first, TH_FILE), NULL);
 }
 
 static ThExpr *check_extent(ThChecker *checker, const ThSyntax *syntax, const Function *function)
@@ -126,7 +180,11 @@ static ThExpr *refuse_assertion(ThChecker *checker, const ThSyntax *syntax, cons
     X(sum, check_reduction, 1, 1, "a", TH_OP_REDUCE)                                                         \
     X(if, check_choice, 3, 3, "i < n, x, y")                                                                 \
     X(extent, check_extent, 1, 2, "a, 0")                                                                    \
-    X(initial, check_initial, 1, 1, "option")                                                                \
+    X(initial, check_text_of, 1, 1, "option", TH_OP_INITIAL)                                                 \
+    X(format, check_format, 1, G_MAXINT, "'run-{}.dat', i")                                                  \
+    X(name, check_text_of, 1, 1, "f", TH_OP_NAME)                                                            \
+    X(rename, check_rename, 2, 2, "f, 'new.txt'")                                                            \
+    X(files, refuse_listing, 0, G_MAXINT, "")                                                                \
     X(assert, refuse_assertion, 0, G_MAXINT, "")                                                             \
     MATH(sqrt)                                                                                               \
     MATH(exp)                                                                                                \

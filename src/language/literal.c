@@ -133,8 +133,61 @@ static char *refuse_brackets(const ThDeclaration *arg)
                                             arg->name, arg->rank);
 }
 
+static void add_string(GByteArray *elements, const char *text)
+{
+    g_byte_array_append(elements, th_intern_string(text)->handle.bytes, sizeof(ThCell));
+}
+
+/* Returns -1 unless "\uXXXX" is there. */
+static int read_code_unit(const char *escape)
+{
+    g_autofree char *digits = g_str_has_prefix(escape, "\\u") ? g_strndup(escape + 2, 4) : NULL;
+    return digits && strspn(digits, DIGITS "abcdefABCDEF") == 4 ? (int)g_ascii_strtoll(digits, NULL, 16) : -1;
+}
+
+/* Returns the escape's end, or NULL. */
+static const char *append_escaped(GString *text, const char *escape)
+{
+    static const char letters[] = "\"\\/bfnrt", meanings[] = "\"\\/\b\f\n\r\t";
+    const char *letter = escape[1] ? strchr(letters, escape[1]) : NULL;
+    gunichar2 units[2];
+    int count = 0;
+
+    if (letter)
+        return g_string_append_c(text, meanings[letter - letters]) ? escape + 2 : NULL;
+    for (int unit;
+         count < 2 && (unit = read_code_unit(escape)) > 0 && (count == 0 || units[0] >> 10 == 0xd800 >> 10);
+         escape += strlen("\\uXXXX"))
+        units[count++] = (gunichar2)unit;
+    g_autofree char *character = count > 0 ? g_utf16_to_utf8(units, count, NULL, NULL, NULL) : NULL;
+    return character && g_string_append(text, character) ? escape : NULL;
+}
+
+static char *parse_string(ArrayParser *parser)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    const char *next = accept(parser, '"') ? parser->next : NULL;
+
+    while (next && *next != '"' && *next != '\0') {
+        if (*next == '\\')
+            next = append_escaped(text, next);
+        else
+            g_string_append_c(text, *next++);
+    }
+    if (!next || *next == '\0')
+        return g_strdup_printf(
+            _("write the strings of '%s' as in a,b,c or, as JSON does, as in [\"a\", \"b,c\"]"),
+            parser->arg->name);
+    parser->next = next + 1;
+    add_string(parser->elements, text->str);
+    return NULL;
+}
+
 static char *parse_element(ArrayParser *parser)
 {
+    if (parser->arg->type == TH_STRING)
+        return parse_string(parser);
+
     size_t length = strcspn(parser->next, ",[]");
     g_autofree char *text = g_strstrip(g_strndup(parser->next, length));
     ThValue value = {0};
@@ -170,8 +223,27 @@ static char *parse_row(ArrayParser *parser, int depth)
     return NULL;
 }
 
+static char *split_strings(const char *text, const ThDeclaration *arg, ThArray **array)
+{
+    g_auto(GStrv) items = g_strsplit(text, ",", -1);
+    ThView shape = {arg->rank, {g_strv_length(items), 1, 1, 1, 1, 1, 1, 1}};
+
+    if (arg->rank > 1 && shape.extents[0] != 1)
+        return refuse_brackets(arg);
+    *array = th_array_new_small(TH_STRING, &shape, false);
+    for (int i = 0; items[i]; i++)
+        th_copy_element(th_array_element(*array, i), &th_intern_string(g_strstrip(items[i]))->handle,
+                        TH_STRING);
+    return NULL;
+}
+
 char *th_parse_array(const char *text, const ThDeclaration *arg, ThArray **array)
 {
+    if (arg->type == TH_STRING && *skip_blanks(text) != '[')
+        return split_strings(text, arg, array);
+    if (arg->type != TH_STRING && th_is_sequence(text))
+        return arg->rank == 1 ? th_parse_sequence(text, arg, array) : refuse_brackets(arg);
+
     /* One value is an array of one, whatever the rank. */
     bool is_bare = !strchr(text, '[') && *skip_blanks(text) != '\0';
     int depth = !is_bare ? 0 : strchr(text, ',') ? 1 : arg->rank;

@@ -104,6 +104,9 @@ static void check_operation(ThChecker *checker, ThSite site, ThReducer *reducer,
         th_report_error(checker->diagnostics, site, _("'%s' is not sum, min, max or a routine"), name);
         th_suggest(checker->diagnostics, name, th_reduction_names);
         th_suggest_key(checker->diagnostics, name, checker->routines);
+    } else if (!th_type_is_number(part->type)) {
+        th_report_error(checker->diagnostics, site,
+                        _("only numbers have a %s; name a routine that joins two"), name);
     } else if (operation != TH_REDUCE_SUM && th_type_is_complex(part->type)) {
         th_report_error(checker->diagnostics, site, _("complex values have no %s"), name);
     } else if (operation != TH_REDUCE_SUM) {

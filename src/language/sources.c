@@ -8,7 +8,7 @@
 #include <glib/gi18n.h>
 #include <stdlib.h>
 
-#define ALL_LANGUAGES ((1U << TH_N_LANGUAGES) - 1)
+#define ALL_LANGUAGES ((1U << TH_N_COMPILED_LANGUAGES) - 1)
 
 const char *const th_source_language_names[] = {"c", "fortran", "c++", NULL};
 
@@ -23,6 +23,8 @@ int th_source_language(const char *path)
         return TH_LANGUAGE_FORTRAN;
     if (g_strv_contains(cxx, extension))
         return TH_LANGUAGE_CXX;
+    if (g_str_equal(extension, ".py"))
+        return TH_LANGUAGE_PYTHON;
     return g_str_equal(extension, ".c") ? TH_LANGUAGE_C : -1;
 }
 
@@ -56,22 +58,56 @@ static void add_source(ThChecker *checker, const ThElement *element, const char 
     int language = th_source_language(name);
 
     if (language < 0)
-        th_report_error(
-            checker->diagnostics, site,
-            _("'%s' is neither C, C++ nor Fortran: a source ends in .c, .cpp, .f, .f90 or the like"), name);
+        th_report_error(checker->diagnostics, site,
+                        _("'%s' is neither C, C++, Fortran nor Python: a source ends in .c, .cpp, .f, .f90, "
+                          ".py or the like"),
+                        name);
     else if (!real_path || !g_file_test(path, G_FILE_TEST_IS_REGULAR))
         th_report_error(checker->diagnostics, site, _("there is no file '%s'"), path);
     else if (lister == checker)
         th_report_error(checker->diagnostics, site, _("'%s' is listed twice"), name);
     else if (!lister)
-        plan->sources[plan->n_sources++] = (ThSource){th_plan_strdup(plan, name),
-                                                      th_plan_strdup(plan, path),
-                                                      checker->path,
-                                                      element->line,
-                                                      (ThLanguage)language,
-                                                      architectures};
+        *(language == TH_LANGUAGE_PYTHON ? &plan->python_sources[plan->n_python_sources++]
+                                         : &plan->sources[plan->n_sources++]) =
+            (ThSource){th_plan_strdup(plan, name),
+                       th_plan_strdup(plan, path),
+                       checker->path,
+                       element->line,
+                       (ThLanguage)language,
+                       architectures};
     if (real_path)
         g_hash_table_insert(paths, g_steal_pointer(&real_path), checker);
+}
+
+/* Its name is its place in a script's directory. */
+static void add_attachment(ThChecker *checker, const ThElement *element, const char *written)
+{
+    ThPlan *plan = checker->plan;
+    ThSite site = {element, "file", 0, (int)strlen(written)};
+    g_autofree char *rooted = g_canonicalize_filename(written, "/attachments");
+    const char *name = g_str_has_prefix(rooted, "/attachments/") ? rooted + strlen("/attachments/") : NULL;
+    g_autofree char *path = th_path_from(checker->path, written);
+    g_autofree char *real_path = th_real_path(path);
+
+    if (!name || g_path_is_absolute(written) || g_str_has_prefix(written, "../")) {
+        th_report_error(checker->diagnostics, site,
+                        _("an attachment must lie within its program's directory; make a link there to '%s'"),
+                        written);
+        return;
+    }
+    if (!g_file_test(path, G_FILE_TEST_EXISTS))
+        th_report_error(checker->diagnostics, site, _("there is no file '%s'"), path);
+    for (const ThSource *other = plan->attachments; other < plan->attachments + plan->n_attachments;
+         other++) {
+        g_autofree char *other_path = g_str_equal(other->name, name) ? th_real_path(other->path) : NULL;
+        if (other_path && !g_str_equal(other_path, real_path))
+            th_report_error(checker->diagnostics, site, _("%s attaches another file as '%s'"),
+                            other->declared_in, name);
+        if (other_path)
+            return;
+    }
+    plan->attachments[plan->n_attachments++] =
+        (ThSource){th_plan_strdup(plan, name), th_plan_strdup(plan, path), checker->path, element->line};
 }
 
 static void add_library(ThChecker *checker, const ThElement *element, const char *name)
@@ -134,6 +170,8 @@ void th_check_sources(ThChecker *checker, GHashTable *paths)
         const char *name = th_element_get(element, "name");
         if (element->tag == TH_TAG_SOURCE && th_element_get(element, "file"))
             add_source(checker, element, th_element_get(element, "file"), paths);
+        else if (element->tag == TH_TAG_ATTACH && th_element_get(element, "file"))
+            add_attachment(checker, element, th_element_get(element, "file"));
         else if (element->tag == TH_TAG_LIBRARY && name)
             add_library(checker, element, name);
         else if (element->tag == TH_TAG_INCLUDE && th_element_get(element, "directory"))

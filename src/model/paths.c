@@ -8,10 +8,11 @@
 
 const char *th_path_attribute(const ThElement *element)
 {
-    const char *attribute = element->tag == TH_TAG_SOURCE || element->tag == TH_TAG_USE ? "file"
-                            : element->tag == TH_TAG_INCLUDE                            ? "directory"
-                            : element->tag == TH_TAG_ROUTINE                            ? "graph"
-                                                                                        : NULL;
+    const char *attribute =
+        element->tag == TH_TAG_SOURCE || element->tag == TH_TAG_ATTACH || element->tag == TH_TAG_USE ? "file"
+        : element->tag == TH_TAG_INCLUDE ? "directory"
+        : element->tag == TH_TAG_ROUTINE ? "graph"
+                                         : NULL;
     return attribute && th_element_get(element, attribute) ? attribute : NULL;
 }
 

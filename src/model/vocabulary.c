@@ -8,11 +8,11 @@
 #define BODY                                                                                                 \
     (BIT(DESCRIPTION) | BIT(VARIABLE) | BIT(ARC) | BIT(NODE) | BIT(GROUP) | BIT(FAN) | BIT(LOOP) |           \
      BIT(PIPE) | BIT(IF))
-#define AT_MOST_ONCE (BIT(DESCRIPTION) | BIT(GRAPH) | BIT(THEN) | BIT(ELSE))
+#define AT_MOST_ONCE (BIT(DESCRIPTION) | BIT(SCRIPT) | BIT(GRAPH) | BIT(THEN) | BIT(ELSE))
 #define AT_LEAST_ONCE (BIT(GRAPH) | BIT(THEN) | BIT(HOST))
 
 typedef struct {
-    const char *attributes[16];
+    const char *attributes[20];
     int n_required; /* These come first. */
     unsigned children;
 } Rule;
@@ -20,25 +20,29 @@ typedef struct {
 static const Rule rules[TH_N_TAGS] = {
     [TH_TAG_PROGRAM] = {{"version", "name"},
                         1,
-                        BIT(DESCRIPTION) | BIT(USE) | BIT(SOURCE) | BIT(LIBRARY) | BIT(INCLUDE) |
-                            BIT(DEFINE) | BIT(FLAGS) | BIT(ARG) | BIT(ROUTINE) | BIT(SETUP) | BIT(GRAPH)},
+                        BIT(DESCRIPTION) | BIT(USE) | BIT(SOURCE) | BIT(ATTACH) | BIT(LIBRARY) |
+                            BIT(INCLUDE) | BIT(DEFINE) | BIT(FLAGS) | BIT(ARG) | BIT(ROUTINE) | BIT(SETUP) |
+                            BIT(GRAPH)},
     [TH_TAG_USE] = {{"file", "name"}, 0, 0},
     [TH_TAG_SOURCE] = {{"file", "arch"}, 1, 0},
+    [TH_TAG_ATTACH] = {{"file"}, 1, 0},
     [TH_TAG_LIBRARY] = {{"name", "arch"}, 1, 0},
     [TH_TAG_INCLUDE] = {{"directory", "arch"}, 1, 0},
     [TH_TAG_DEFINE] = {{"name", "value", "arch"}, 1, 0},
     [TH_TAG_FLAGS] = {{"value", "language", "arch"}, 1, 0},
     [TH_TAG_SETUP] = {{"call"}, 1, BIT(DESCRIPTION)},
     [TH_TAG_REDUCE] = {{"name", "into", "by", "init"}, 3, BIT(DESCRIPTION)},
-    [TH_TAG_ARG] = {{"name", "type", "shape", "intent", "default", "guessed"}, 2, BIT(DESCRIPTION)},
+    [TH_TAG_ARG] = {{"name", "type", "shape", "intent", "default", "suffix", "length", "guessed"},
+                    2,
+                    BIT(DESCRIPTION)},
     [TH_TAG_ROUTINE] = {{"name", "returns", "language", "module", "symbol", "pure", "local", "time-limit",
-                         "graph"},
+                         "retries", "graph"},
                         1,
-                        BIT(DESCRIPTION) | BIT(ARG)},
+                        BIT(DESCRIPTION) | BIT(ARG) | BIT(SCRIPT)},
     [TH_TAG_GRAPH] = {{NULL}, 0, BODY},
     [TH_TAG_VARIABLE] = {{"name", "type", "shape", "init"}, 2, BIT(DESCRIPTION)},
     [TH_TAG_ARC] = {{"from", "to"}, 2, 0},
-    [TH_TAG_NODE] = {{"id", "call", "x", "y"}, 2, BIT(DESCRIPTION)},
+    [TH_TAG_NODE] = {{"id", "call", "failed", "x", "y"}, 2, BIT(DESCRIPTION)},
     [TH_TAG_GROUP] = {{"id", "x", "y"}, 1, BODY},
     [TH_TAG_FAN] = {{"id", "index", "range", "x", "y"}, 3, BODY | BIT(REDUCE)},
     [TH_TAG_LOOP] = {{"id", "index", "range", "while", "x", "y"}, 1, BODY},
@@ -48,7 +52,7 @@ static const Rule rules[TH_N_TAGS] = {
     [TH_TAG_ELSE] = {{NULL}, 0, BODY},
     [TH_TAG_POOL] = {{"version"}, 1, BIT(DESCRIPTION) | BIT(HOST) | BIT(COST)},
     [TH_TAG_HOST] = {{"name", "virtual", "slots", "speed", "arch", "login", "address", "directory", "pvmd",
-                      "cc", "cflags", "fc", "fflags", "cxx", "cxxflags"},
+                      "cc", "cflags", "fc", "fflags", "cxx", "cxxflags", "python"},
                      1,
                      0},
     [TH_TAG_COST] = {{"routine", "host", "value"}, 3, 0},
@@ -105,7 +109,7 @@ static void check_element(const ThElement *element, ThDiagnostics *diagnostics)
     unsigned seen = 0;
 
     check_attributes(element, diagnostics);
-    if (element->text && element->tag != TH_TAG_DESCRIPTION)
+    if (element->text && element->tag != TH_TAG_DESCRIPTION && element->tag != TH_TAG_SCRIPT)
         th_report_error(diagnostics, th_site(element, NULL),
                         _("stray text in <%s>; text belongs in a <description> or a comment"), element->name)
             ->line = element->text_line;

@@ -5,8 +5,9 @@
 
 #include <math.h>
 
-const char *const th_setting_names[TH_N_SETTINGS] = {
-    "arch", "login", "address", "directory", "pvmd", "cc", "cflags", "fc", "fflags", "cxx", "cxxflags"};
+const char *const th_setting_names[TH_N_SETTINGS] = {"arch", "login",  "address", "directory",
+                                                     "pvmd", "python", "cc",      "cflags",
+                                                     "fc",   "fflags", "cxx",     "cxxflags"};
 
 ThPoolHost *th_pool_host_new(const char *name, ThHostKind kind)
 {

@@ -49,7 +49,6 @@ void th_copy_outputs(ThTraceWriter *writer, const ThTrace *trace)
 {
     for (int number = 0; number < (int)trace->outputs->len; number++) {
         const ThTraceOutput *output = th_trace_output(trace, number);
-        th_trace_put_output(writer, output->name, output->path, output->type, &output->view,
-                            output->array ? output->array->data : NULL);
+        th_trace_put_output(writer, output->name, output->path, output->type, &output->view, output->array);
     }
 }

@@ -181,7 +181,8 @@ void th_progress_start(ThTraceStore *store, int number, int lane, ThTime time)
 {
     ThTraceTask *task = th_trace_task(&store->public, number);
 
-    if (task->start != TH_NEVER)
+    bool is_retry = task->start != TH_NEVER;
+    if (is_retry && (task->lane != TH_NONE || lane == TH_NONE))
         return;
     if (lane != TH_NONE) {
         ThLaneIndex *index = &g_array_index(store->lane_indexes, ThLaneIndex, lane);
@@ -193,7 +194,19 @@ void th_progress_start(ThTraceStore *store, int number, int lane, ThTime time)
     }
     task->lane = lane;
     task->ready = task->ready == TH_NEVER ? TH_NEVER : MIN(task->ready, time);
-    mark_started(store, task, time);
+    if (is_retry)
+        task->start = MAX(time, task->start);
+    else
+        mark_started(store, task, time);
+}
+
+void th_progress_take_back(ThTraceStore *store, int number)
+{
+    ThTraceTask *task = th_trace_task(&store->public, number);
+
+    if (task->lane != TH_NONE)
+        g_array_index(store->lane_indexes, ThLaneIndex, task->lane).running = TH_NONE;
+    task->lane = TH_NONE;
 }
 
 void th_progress_end(ThTraceStore *store, int number, ThTime time, bool failed)

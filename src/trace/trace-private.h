@@ -105,6 +105,8 @@ ThMoment *th_add_moment(GArray **moments, ThTime time, int number, int64_t amoun
 /* progress.c. The first is for the last task, whose edges are in place. */
 void th_progress_add(ThTraceStore *store);
 void th_progress_start(ThTraceStore *store, int number, int lane, ThTime time);
+/* A try has failed, and leaves its worker's lane. The call counts as running until its last. */
+void th_progress_take_back(ThTraceStore *store, int number);
 void th_progress_end(ThTraceStore *store, int number, ThTime time, bool failed);
 /* Gives up the tasks from this one on that have not ended. */
 void th_progress_give_up(ThTraceStore *store, int first, ThTime time);

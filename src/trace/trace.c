@@ -80,6 +80,7 @@ static const struct {
     {offsetof(ThTrace, rollbacks), sizeof(ThTraceRollback)},
     {offsetof(ThTrace, halts), sizeof(ThTraceHalt), clear_halt},
     {offsetof(ThTrace, outputs), sizeof(ThTraceOutput), clear_output},
+    {offsetof(ThTrace, tables), sizeof(char *)},
     {offsetof(ThTraceStore, step_indexes), sizeof(ThStepIndex), clear_step_index},
     {offsetof(ThTraceStore, lane_indexes), sizeof(ThLaneIndex), clear_lane_index},
     {offsetof(ThTraceStore, link_indexes), sizeof(ThLinkIndex), clear_link_index},

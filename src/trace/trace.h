@@ -74,8 +74,9 @@ typedef struct {
     int step, frame;
     int lane; /* TH_NONE if no worker has started it. */
     int first_edge, n_edges;
-    uint8_t kind; /* ThTraceKind */
-    bool failed;  /* Or was cut off, by a rollback or the end of the run. */
+    uint8_t kind;  /* ThTraceKind */
+    bool failed;   /* Or was cut off, by a rollback or the end of the run. */
+    bool is_taken; /* Its call failed, but its node took that, so it counts as done. */
 } ThTraceTask;
 
 /* `to` depends on `from`: for these bytes or, with none, for order alone. */
@@ -155,7 +156,7 @@ typedef struct {
     const char *name;
     ThType type;
     ThView view;      /* Its rank and extents. */
-    ThArray *array;   /* NULL if it was too large to be put in the trace. */
+    ThArray *array;   /* NULL if it was too large to be put in the trace. For files it has their paths. */
     const char *path; /* Where the run saved it, or empty. */
 } ThTraceOutput;
 
@@ -187,6 +188,7 @@ typedef struct {
     /* Each of the type that it is named for. */
     GArray *hosts, *lanes, *graphs, *steps, *blocks, *frames, *tasks, *edges, *reads, *transfers, *links,
         *lines, *pauses, *losses, *rollbacks, *halts, *outputs;
+    GArray *tables; /* Of the paths of those that the run wrote. */
 } ThTrace;
 
 /* Reads nothing yet. The file may be empty so far. */

@@ -132,3 +132,8 @@ void th_shared_arena_mark(ThSharedArena *arena)
 {
     g_assert_not_reached();
 }
+
+int64_t th_store_offset_of(const void *address)
+{
+    return -1;
+}

@@ -66,20 +66,23 @@ static void check_sent(ThLink *link, int peer, const void *message, size_t bytes
 
 bool fuzz_orders(const char *bytes, size_t length)
 {
-    static const ThStub stubs[] = {do_nothing, NULL};
+    static const ThStub stubs[] = {do_nothing, do_nothing};
     g_auto(GStrv) lines = script_lines(bytes, length);
     ThJobTable *job_table = th_job_table_new();
     atomic_bool halts_at[2] = {false};
     ThAgent agent = {.link = &(ThLink){.send = check_sent},
                      .job_table = job_table,
                      .n_hosts = N_HOSTS,
-                     .n_halting_steps = 1};
-    ThExecutor *executor = th_executor_new(job_table, NULL, NULL, stubs);
+                     .n_halting_steps = 1,
+                     .contents = "/nonexistent"};
+    ThRoutineSpec routines[] = {{.is_plain = true, .n_operands = 1}, {.is_plain = true, .n_operands = 3}};
+    ThCaller caller = {&(ThRoutineTable){.n_routines = G_N_ELEMENTS(routines), .routines = routines}, stubs};
+    ThExecutor *executor = th_executor_new(job_table, NULL, NULL, &caller);
     bool succeeded = true;
 
     job_table->halts_at = halts_at;
     job_table->debugs_calls = g_strstr_len(bytes, (gssize)length, "guard") != NULL;
-    agent.supervisor = th_supervisor_new(job_table, &agent.reports, (ThProgram){0}, false);
+    agent.supervisor = th_supervisor_new(job_table, &agent.reports, (ThProgram){0});
     for (char **line = lines; *line; line++) {
         obey(&agent, *line);
         succeeded &= work(job_table, executor);

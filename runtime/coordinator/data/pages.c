@@ -291,6 +291,16 @@ int64_t th_pages_read(ThPages *pages, const ThSpan *box, ThParts *parts, ThScrat
     return count;
 }
 
+void th_pages_foreach_known(ThPages *pages, void (*action)(const void *element))
+{
+    TH_FOR_OVERLAPS (ThPage, page, &pages->tree, pages->whole) {
+        for (int cell = 0; cell < page->length; cell++) {
+            if (is_present(page, cell) && !awaited_at(page, cell))
+                action(value_at(pages, page, cell));
+        }
+    }
+}
+
 void th_pages_fold(ThPages *pages, ThPiece *piece)
 {
     int rank = pages->tree.rank;

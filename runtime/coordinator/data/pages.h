@@ -42,5 +42,7 @@ void th_pages_erase(ThPages *pages, const ThSpan *box);
 /* Adds parts for what the pages hold of the box as of now. Returns how many elements that is. */
 int64_t th_pages_read(ThPages *pages, const ThSpan *box, ThParts *parts, ThScratch *scratch);
 
+void th_pages_foreach_known(ThPages *pages, void (*action)(const void *element));
+
 /* Takes in the elements of a piece that has become known. */
 void th_pages_fold(ThPages *pages, ThPiece *piece);

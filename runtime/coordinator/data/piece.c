@@ -9,6 +9,8 @@
 ThPiece *th_piece_new(ThPieceRegistry *registry, ThType type, const ThSpan *box, int rank, unsigned flags)
 {
     int64_t bytes = (int64_t)th_type_size(type) * (flags & TH_PIECE_UNIFORM ? 1 : th_box_volume(box, rank));
+    /* Handles mean nothing to a host, so they are only ever here. */
+    flags |= th_type_is_number(type) ? 0 : TH_PIECE_REPORTED;
     size_t extra = flags & TH_PIECE_REPORTED && bytes <= INLINE_BYTES ? (size_t)bytes : 0;
     ThPiece *piece = th_freelist_alloc(sizeof(ThPiece) + (size_t)rank * sizeof(ThSpan) + extra);
 
@@ -49,12 +51,23 @@ static void release_copy(void *data)
     g_ptr_array_unref(copy->alike);
 }
 
+static void leave_host(ThPiece *piece)
+{
+    TH_PUT_RECORD(th_orders_to(piece->registry, piece->host), TH_ORDER_FORGET, piece->id);
+    piece->host = TH_NO_HOST;
+}
+
+void th_piece_withdraw(ThPiece *piece)
+{
+    if (piece->host != TH_NO_HOST)
+        leave_host(piece);
+    piece->id = th_new_piece_id(piece->registry);
+}
+
 static void leave_hosts(ThPiece *piece)
 {
-    if (piece->host != TH_NO_HOST) {
-        TH_PUT_RECORD(th_orders_to(piece->registry, piece->host), TH_ORDER_FORGET, piece->id);
-        piece->host = TH_NO_HOST;
-    }
+    if (piece->host != TH_NO_HOST)
+        leave_host(piece);
     if (piece->copies.root)
         th_box_tree_clear(&piece->copies, release_copy);
 }
@@ -93,6 +106,17 @@ void *th_piece_learn(ThPiece *piece)
     piece->flags |= TH_PIECE_KNOWN;
     leave_hosts(piece);
     return piece->storage;
+}
+
+void th_piece_adopt(ThPiece *piece, ThArray *array)
+{
+    if (piece->storage) {
+        memcpy(piece->storage, array->data, (size_t)piece->bytes);
+    } else {
+        piece->storage = g_steal_pointer(&array->data);
+        piece->flags |= TH_PIECE_OWNS_STORAGE;
+    }
+    th_piece_learn(piece);
 }
 
 int64_t th_piece_view(const ThPiece *piece, const ThSpan *box, ThView *view)

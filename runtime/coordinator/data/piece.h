@@ -5,6 +5,7 @@
  * and so do tasks until they are sent. */
 #pragma once
 
+#include "base/array.h"
 #include "base/box-tree.h"
 #include "base/scratch.h"
 #include "coordinator/data/registry.h"
@@ -106,6 +107,10 @@ static inline bool th_piece_is_known(const ThPiece *piece)
 
 /* Where to put the elements, which count as known from here on. The hosts' copies are dropped. */
 void *th_piece_learn(ThPiece *piece);
+/* Learns the elements of an array of its size and order, and may take them from it. */
+void th_piece_adopt(ThPiece *piece, ThArray *array);
+/* Its producer has failed, so the host will not make it after all. */
+void th_piece_withdraw(ThPiece *piece);
 
 /* How a box within the piece lies in it. Returns the offset of its first element. */
 int64_t th_piece_view(const ThPiece *piece, const ThSpan *box, ThView *view);

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 
+#include <errno.h>
 #include <glib/gi18n.h>
 
 static char *describe_signal(int number)
@@ -43,15 +44,11 @@ static char *describe_element(const ThTask *task, int64_t number)
     return g_string_free(g_string_append(text, rank == 0 ? "" : is_fortran ? ")" : "]"), FALSE);
 }
 
-static char *describe_misconduct(const ThTask *task, const char *host, ThCause cause, int64_t number)
+static char *describe_misconduct(const ThTask *task, ThCause cause, int64_t number)
 {
     const ThRoutine *routine = task->origin.step->routine;
-
-    if (cause == TH_CAUSE_OVERDUE)
-        return g_strdup_printf(_("routine '%s' ran past its time limit of %g s on host '%s'"), routine->name,
-                               routine->time_limit, host);
-
     g_autofree char *element = describe_element(task, number);
+
     return g_strdup_printf(cause == TH_CAUSE_CHANGED_INPUT
                                ? _("routine '%s' changed %s, which is of an 'in' arg")
                                : _("routine '%s' did not set %s, which is of an 'out' arg"),
@@ -135,6 +132,10 @@ static char *describe_failure(const char *who, const char *host, ThCause cause, 
         return g_strdup_printf(_("host '%s' is out of memory: it has no room for %s"), host, detail);
     case TH_CAUSE_STARVED:
         return g_strdup_printf(_("host '%s' is out of memory: the kernel has killed %s"), host, who);
+    case TH_CAUSE_FILE:
+        detail = number == ENOTSUP ? g_strdup(_("it is neither a file nor a directory"))
+                                   : th_describe_errno((int)number);
+        return g_strdup_printf(_("%s failed on host '%s': %s: %s"), who, host, text, detail);
     case TH_CAUSE_OVERFLOW:
         return g_strdup(_("integer overflow"));
     case TH_CAUSE_SYSTEM:
@@ -145,23 +146,96 @@ static char *describe_failure(const char *who, const char *host, ThCause cause, 
     }
 }
 
-/* Takes over `what`. */
-static char *add_backtrace(const ThRunOptions *options, int host, char *what, const char *frames)
+char *th_describe_operand(const ThRoutine *routine, int64_t operand)
+{
+    return operand >= 0 && operand < routine->n_args
+               ? g_strdup_printf(_("arg '%s'"), routine->args[operand].name)
+               : g_strdup(_("its result"));
+}
+
+static char *describe_status(const ThRoutine *routine, const char *host, int64_t status)
+{
+    g_autofree char *who = g_strdup_printf(_("routine '%s'"), routine->name);
+
+    return status < 0 ? describe_signal_death(who, host, (int)-status)
+                      : g_strdup_printf(_("%s ended with status %d on host '%s'"), who, (int)status, host);
+}
+
+static char *describe_routine_failure(const ThRoutine *routine, const char *host, ThCause cause,
+                                      int64_t number, const char *text)
+{
+    g_autofree char *who = g_strdup_printf(_("routine '%s'"), routine->name);
+    g_autofree char *operand = th_describe_operand(routine, number);
+
+    switch (cause) {
+    case TH_CAUSE_OVERDUE:
+        return g_strdup_printf(_("routine '%s' ran past its time limit of %g s on host '%s'"), routine->name,
+                               routine->time_limit, host);
+    case TH_CAUSE_STATUS:
+        return describe_status(routine, host, number);
+    case TH_CAUSE_EXCEPTION:
+        return g_strdup_printf(_("%s raised an exception on host '%s'"), who, host);
+    case TH_CAUSE_BAD_RETURN:
+        return g_strdup_printf(_("what %s returned does not fit: %s"), who, text);
+    case TH_CAUSE_NO_OUTPUT:
+        return g_strdup_printf(_("%s did not make the file of %s on host '%s'"), who, operand, host);
+    case TH_CAUSE_LONG_STRING:
+        return g_strdup_printf(_("a string for %s of %s is longer than its 'length'"), operand, who);
+    case TH_CAUSE_BAD_STRING:
+        return g_strdup_printf(
+            _("a string for %s of %s has a NUL, or has a newline where each is to be a line"), operand, who);
+    default:
+        return describe_failure(who, host, cause, number, text);
+    }
+}
+
+/* Each line starts with its line end, as those of a backtrace do. */
+static char *indent(const char *lines)
+{
+    g_autofree char *trimmed = g_strchomp(g_strdup(lines));
+    GString *text = g_string_new(trimmed[0] ? "\n" : "");
+
+    g_string_replace(g_string_append(text, trimmed), "\n", "\n  ", 0);
+    return g_string_free(text, FALSE);
+}
+
+static char *describe_script_end(const char *text)
+{
+    const char *line_end = strchrnul(text, '\n');
+    g_autofree char *errors = indent(line_end + (*line_end != '\0'));
+    g_autofree char *directory = g_strndup(text, (gsize)(line_end - text));
+    g_autofree char *kept =
+        directory[0] ? g_strdup_printf(_("Its directory is kept there, as %s"), directory) : NULL;
+
+    return g_strconcat(errors, kept ? "\n  " : NULL, kept, NULL);
+}
+
+/* The lines that say where it failed, or NULL. */
+static char *describe_place(const ThRunOptions *options, int host, const ThRoutine *routine, ThCause cause,
+                            const char *text)
 {
     const char *library = options->hosts[host].built_library;
-    g_autofree char *where = frames[0] && library ? options->explain_backtrace(library, frames) : NULL;
-    g_autofree char *owned = what;
 
-    return g_strconcat(owned, where, NULL);
+    if (cause == TH_CAUSE_EXCEPTION)
+        return indent(text);
+    if (routine->language == TH_LANGUAGE_SHELL &&
+        (cause == TH_CAUSE_STATUS || cause == TH_CAUSE_OVERDUE || cause == TH_CAUSE_NO_OUTPUT))
+        return describe_script_end(text);
+    return text[0] && library && th_routine_is_compiled(routine) && cause <= TH_CAUSE_UNSET_OUTPUT &&
+                   cause != TH_CAUSE_ILLEGAL_ARGUMENT
+               ? options->explain_backtrace(library, text)
+               : NULL;
 }
 
 char *th_describe_routine_failure(const ThRunOptions *options, int host, const ThRoutine *routine,
                                   ThCause cause, int64_t number, const char *text)
 {
-    g_autofree char *who = g_strdup_printf(_("routine '%s'"), routine->name);
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    g_autofree char *what =
+        describe_routine_failure(routine, options->hosts[host].name, cause, number, valid);
+    g_autofree char *where = describe_place(options, host, routine, cause, valid);
 
-    return add_backtrace(options, host, describe_failure(who, options->hosts[host].name, cause, number, text),
-                         cause == TH_CAUSE_ILLEGAL_ARGUMENT ? "" : text);
+    return g_strconcat(what, where, NULL);
 }
 
 char *th_describe_failure(const ThRunOptions *options, int host, const ThTask *task, ThCause cause,
@@ -171,7 +245,7 @@ char *th_describe_failure(const ThRunOptions *options, int host, const ThTask *t
 
     if (!task || task->kind != TH_TASK_CALL)
         return describe_failure(_("a worker"), name, cause, number, text);
-    if (cause >= TH_CAUSE_OVERDUE)
-        return add_backtrace(options, host, describe_misconduct(task, name, cause, number), text);
+    if (cause == TH_CAUSE_CHANGED_INPUT || cause == TH_CAUSE_UNSET_OUTPUT)
+        return describe_misconduct(task, cause, number);
     return th_describe_routine_failure(options, host, task->origin.step->routine, cause, number, text);
 }

@@ -3,6 +3,7 @@
 
 #include "coordinator/hosts/liveness.h"
 #include "coordinator/hosts/orders.h"
+#include "coordinator/hosts/uploads.h"
 #include "protocol/pacing.h"
 
 #include <glib/gi18n.h>
@@ -26,6 +27,7 @@ void th_hosts_init(ThHosts *hosts, ThStatus *status, const ThTaskTable *tasks, T
         .tracer = tasks->tracer,
         .hooks = hooks,
         .link = options->link,
+        .doubted_routines = g_hash_table_new(NULL, NULL),
         .states = g_new0(ThHostState, options->n_hosts),
         .statistics = {.n_hosts = options->n_hosts,
                        .hosts = g_new0(ThHostStatistics, options->n_hosts),
@@ -33,13 +35,16 @@ void th_hosts_init(ThHosts *hosts, ThStatus *status, const ThTaskTable *tasks, T
     };
     for (int host = 0; host < options->n_hosts; host++)
         hosts->n_slots += options->hosts[host].slots;
+    th_uploads_init(hosts);
 }
 
 void th_hosts_clear(ThHosts *hosts)
 {
+    th_uploads_clear(hosts);
     g_free(hosts->statistics.hosts);
     g_array_unref(hosts->statistics.losses);
     g_free(hosts->states);
+    g_hash_table_unref(hosts->doubted_routines);
     th_writer_clear(&hosts->recipe);
     th_writer_clear(&hosts->inputs);
 }
@@ -179,7 +184,9 @@ void th_hosts_hear(ThHosts *hosts, bool wait)
     else if (status == TH_LINK_EMPTY && hosts->liveness)
         th_liveness_judge(hosts->liveness);
 
-    if (wait && n_messages == 0 && status == TH_LINK_EMPTY) {
+    if (hosts->n_uploads > 0) {
+        th_upload_some(hosts);
+    } else if (wait && n_messages == 0 && status == TH_LINK_EMPTY) {
         struct pollfd descriptors[TH_MAX_LINK_DESCRIPTORS];
         poll(descriptors, (nfds_t)link->descriptors(link, descriptors), patience_of(hosts));
     }
@@ -231,6 +238,7 @@ void th_hosts_start(ThHosts *hosts)
 
 static void leave(ThHosts *hosts)
 {
+    th_uploads_forget(hosts);
     g_clear_pointer(&hosts->liveness, th_liveness_free);
     hosts->link = NULL;
 }
@@ -264,6 +272,7 @@ void th_hosts_stop(ThHosts *hosts)
     if (!hosts->link)
         return;
     hosts->is_stopping = true;
+    th_uploads_forget(hosts);
     for (int host = 0; host < hosts->options->n_hosts; host++) {
         th_drop_orders(hosts->registry, host);
         if (hosts->states[host] == TH_HOST_READY)

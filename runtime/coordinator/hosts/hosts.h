@@ -30,8 +30,11 @@ typedef struct {
     ThLiveness *liveness;    /* NULL unless hosts have a timeout. */
     ThStatistics statistics; /* All but the time and the calls that are running. */
     int64_t last_ping;
-    int n_pings;             /* Not yet answered. */
-    ThWriter recipe, inputs; /* Of the job that is being written. */
+    int n_pings;     /* Not yet answered. */
+    GQueue *uploads; /* By host: the contents that are on their way there. */
+    int n_uploads;
+    GHashTable *doubted_routines; /* Those whose numbers have been read with a warning. */
+    ThWriter recipe, inputs;      /* Of the job that is being written. */
 } ThHosts;
 
 void th_hosts_init(ThHosts *hosts, ThStatus *status, const ThTaskTable *tasks, ThHostHooks hooks);

@@ -3,8 +3,7 @@
 
 #include "coordinator/hosts/liveness.h"
 #include "coordinator/hosts/transfers.h"
-
-#include <math.h>
+#include "coordinator/hosts/uploads.h"
 
 void th_orders_send(ThHosts *hosts, int host)
 {
@@ -40,15 +39,37 @@ static int count_slots_beside(const ThRunOptions *options, int host, int end)
     return slots;
 }
 
-static void put_time_limits(ThWriter *orders, const ThPlan *plan)
+static void put_contents_id(ThContents *contents, void *ids)
 {
-    int count = plan->n_routines;
+    th_put_contents_id(ids, contents->id);
+}
 
-    while (count > 0 && plan->routines[count - 1].time_limit == 0)
-        count--;
-    th_put(orders, count);
-    for (int i = 0; i < count; i++)
-        th_put(orders, (int64_t)ceil(plan->routines[i].time_limit * 1e9));
+static void supply(ThHosts *hosts, int host, const ThInterned *value, ThWriter *ids)
+{
+    th_upload(hosts, value, host);
+    th_interned_foreach_contents(value, put_contents_id, ids);
+}
+
+/* The program's own files, and those that its setups take. */
+static void put_needed_contents(ThHosts *hosts, int host, ThWriter *orders)
+{
+    const ThRunOptions *options = hosts->options;
+    ThWriter ids = {0};
+
+    for (int i = 0; i < options->plan->n_attachments; i++)
+        supply(hosts, host, options->files->attachments[i], &ids);
+    for (int i = 0; i < options->plan->n_python_sources; i++)
+        supply(hosts, host, options->files->python_sources[i], &ids);
+    for (guint number = 0; options->setups && number < options->setups->len; number++) {
+        const ThPackedCall *setup = options->setups->pdata[number];
+        for (ThArray **array = setup->arrays; array < setup->arrays + setup->routine->n_args; array++) {
+            for (int64_t i = 0; (*array)->type > TH_STRING && i < th_view_count(&(*array)->view); i++)
+                supply(hosts, host, th_interned_at(th_array_element(*array, i)), &ids);
+        }
+    }
+    th_put(orders, (int64_t)ids.length / 2);
+    th_put_words(orders, ids.words, ids.length);
+    th_writer_clear(&ids);
 }
 
 /* Only a run that guards its calls repeats any. */
@@ -61,13 +82,15 @@ static void put_repeated_routines(ThWriter *orders, const ThRunOptions *options)
         is_repeated[i] = options->plan->routines[i].pure;
 }
 
-static void put_setups(ThWriter *orders, const GPtrArray *setups)
+static void put_setups(ThWriter *orders, const GPtrArray *setups, const ThHostSpec *spec)
 {
     ThWriter message = {0};
 
     th_writer_begin(&message);
-    for (guint i = 0; setups && i < setups->len; i++)
-        th_put_packed_call(&message, setups->pdata[i]);
+    for (guint i = 0; setups && i < setups->len; i++) {
+        if (spec->library || !th_routine_is_compiled(((ThPackedCall *)setups->pdata[i])->routine))
+            th_put_packed_call(&message, setups->pdata[i]);
+    }
     th_put_bytes(orders, message.words, message.length * sizeof *message.words);
     th_writer_clear(&message);
 }
@@ -87,9 +110,12 @@ void th_order_setup(ThHosts *hosts, int host)
     th_put_string(orders, spec->name);
     th_put_string(orders, spec->library ? spec->library : "");
     th_put_string(orders, spec->directory);
-    put_time_limits(orders, options->plan);
+    th_put_string(orders, spec->interpreter ? spec->interpreter : "");
+    th_put_string(orders, host == 0 && options->contents ? options->contents : "");
+    th_put_routine_table(orders, options->plan, options->files);
+    put_needed_contents(hosts, host, orders);
     put_repeated_routines(orders, options);
-    put_setups(orders, spec->library ? options->setups : NULL);
+    put_setups(orders, spec->slots > 0 || options->plan->has_local_calls ? options->setups : NULL, spec);
     th_put(orders, options->n_hosts);
     for (int peer = 0; peer < options->n_hosts; peer++)
         th_put(orders, options->hosts[peer].address);
@@ -164,10 +190,7 @@ static void put_operand(ThHosts *hosts, const ThTask *task, const ThOperand *ope
         bool is_result =
             task->kind == TH_TASK_CALL && operand == task->operands + task->origin.step->routine->n_args;
         TH_PUT(recipe, is_result ? TH_OPERAND_DISCARDED : TH_OPERAND_LITERAL, operand->type);
-        if (operand->type == TH_STRING)
-            th_put_string(recipe, operand->string);
-        else
-            th_put_element(recipe, operand->type, &operand->cell);
+        th_put_element(recipe, operand->type, &operand->cell);
         return;
     }
 
@@ -187,12 +210,68 @@ static void put_operand(ThHosts *hosts, const ThTask *task, const ThOperand *ope
     }
 }
 
+/* The contents that a job reads, and of those the bytes that it has put on their way. */
+typedef struct {
+    bool has_any;
+    const char *name;
+    int64_t bytes;
+} Contents;
+
+static void put_values(ThHosts *hosts, const ThTask *task, int number, Contents *contents)
+{
+    const ThOperand *operand = &task->operands[number];
+    const ThRoutine *routine = task->origin.step->routine;
+    bool is_read =
+        number < routine->n_args && routine->args[number].intent != TH_INTENT_OUT && !task->has_failed;
+    g_autoptr(ThArray) handles = is_read ? th_operand_assemble(operand) : NULL;
+    int64_t count = is_read ? th_view_count(&handles->view) : 0;
+    ThView shape = th_operand_shape(operand);
+
+    if (routine->is_plain && is_read) {
+        TH_PUT(&hosts->recipe, TH_OPERAND_TEXT, TH_UINT8);
+        th_put_string(&hosts->recipe, th_interned_at(handles->data)->text);
+        return;
+    }
+    TH_PUT(&hosts->recipe, TH_OPERAND_VALUES, operand->type, shape.rank);
+    th_put_words(&hosts->recipe, shape.extents, (size_t)shape.rank);
+    th_put_values(&hosts->recipe, operand->type, is_read ? (const ThCell *)(void *)handles->data : NULL,
+                  count);
+    for (int64_t i = 0; operand->type > TH_STRING && i < count; i++) {
+        contents->has_any = true;
+        contents->bytes += th_upload(hosts, th_interned_at(th_array_element(handles, i)), task->host);
+        if (!contents->name && contents->bytes > 0)
+            contents->name = operand->name ? operand->name : routine->args[number].name;
+    }
+}
+
+/* A script's `inout` numbers go as any others that are read. */
+static bool goes_as_values(const ThTask *task, int operand)
+{
+    const ThRoutine *routine = task->origin.step->routine;
+
+    return !th_type_is_number(task->operands[operand].type) ||
+           (th_task_returns(task, operand) &&
+            (operand == routine->n_args || routine->args[operand].intent == TH_INTENT_OUT));
+}
+
+static int flags_of(const ThTask *task)
+{
+    if (!task->is_withheld)
+        return TH_JOB_IS_LAST_TRY;
+    if (task->n_failures < task->origin.step->routine->retries)
+        return TH_JOB_MAY_FAIL;
+    return TH_JOB_IS_LAST_TRY |
+           (task->origin.step->failed || task->table->options->keeps_going ? TH_JOB_MAY_FAIL : 0);
+}
+
 static int operation_of(const ThTask *task)
 {
     static const int builtin_tasks[] = {[TH_TASK_GATHER] = TH_OPERATION_GATHER,
                                         [TH_TASK_REDUCE] = TH_OPERATION_REDUCE,
                                         [TH_TASK_COMBINE] = TH_OPERATION_COMBINE};
 
+    if (task->has_failed)
+        return TH_OPERATION_BLANK;
     return task->kind == TH_TASK_CALL ? task->origin.step->routine->number : builtin_tasks[task->kind];
 }
 
@@ -201,25 +280,33 @@ void th_order_job(ThHosts *hosts, ThTask *task, ThLane lane)
     ThWriter *recipe = &hosts->recipe;
     ThWriter *inputs = &hosts->inputs;
     ThWriter *orders = th_orders_to(hosts->registry, task->host);
-    int n_outputs = 0;
+    int n_passed = th_task_n_passed(task), n_outputs = 0;
+    Contents contents = {0};
 
     /* The recipe comes first, because writing it may add orders of its own. */
     recipe->length = inputs->length = 0;
-    TH_PUT(recipe, operation_of(task), task->n_operands);
-    for (int i = 0; i < task->n_operands; i++)
-        put_operand(hosts, task, &task->operands[i], task->operands[i].output ? n_outputs++ : -1);
+    TH_PUT(recipe, operation_of(task), flags_of(task), n_passed);
+    for (int i = 0; i < n_passed; i++) {
+        if (goes_as_values(task, i))
+            put_values(hosts, task, i, &contents);
+        else
+            put_operand(hosts, task, &task->operands[i], th_task_stored_output(task, i) ? n_outputs++ : -1);
+    }
+    int64_t awaited = contents.has_any ? th_await_uploads(hosts, task, contents.name, contents.bytes) : 0;
 
     TH_PUT_RECORD(orders, TH_ORDER_JOB, task->ticket, task->by_priority.key, lane,
                   hosts->options->is_controlled ? task->origin.step->number : 0, (int64_t)inputs->length);
     for (size_t i = 0; i < inputs->length; i++)
         th_put(orders, inputs->words[i]);
     th_put(orders, n_outputs);
-    for (int i = 0; i < task->n_operands; i++) {
-        ThPiece *output = task->operands[i].output;
+    for (int i = 0; i < n_passed; i++) {
+        ThPiece *output = th_task_stored_output(task, i);
         if (!output)
             continue;
         output->host = output->origin = task->host;
         TH_PUT(orders, output->id, output->bytes, (output->flags & TH_PIECE_REPORTED) != 0);
     }
     th_put_bytes(orders, recipe->words, recipe->length * sizeof(int64_t));
+    if (awaited != 0)
+        TH_PUT_RECORD(orders, TH_ORDER_FORGET, awaited);
 }

@@ -2,6 +2,8 @@
 #include "coordinator/recovery/checkpoint.h"
 
 #include "base/error.h"
+#include "coordinator/recovery/saved-values.h"
+#include "coordinator/tasks/taken-failure.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -35,6 +37,8 @@ static void free_saved(ThSaved *saved)
 {
     th_state_file_reader_clear(&saved->reader);
     g_hash_table_unref(saved->calls);
+    g_array_unref(saved->contents);
+    g_array_unref(saved->values);
     g_free(saved->changed_input);
     g_free(saved);
 }
@@ -56,6 +60,16 @@ static bool take_call(ThSaved *saved, ThReader fields)
     return true;
 }
 
+static bool take_contents(ThSaved *saved, ThReader fields)
+{
+    ThReader rest = fields;
+    size_t bytes;
+
+    th_get_contents_id(&rest);
+    th_state_file_get_elements(&saved->reader, &rest, &bytes);
+    return !rest.bad && g_array_append_val(saved->contents, fields);
+}
+
 static bool take_entry(ThSaved *saved, ThEntryKind kind, ThReader fields)
 {
     const int64_t *key = fields.next;
@@ -70,6 +84,12 @@ static bool take_entry(ThSaved *saved, ThEntryKind kind, ThReader fields)
         saved->snapshot = fields;
     else if (kind == TH_ENTRY_RESULTS)
         saved->results = fields;
+    else if (kind == TH_ENTRY_FAILURES)
+        saved->failures = fields;
+    else if (kind == TH_ENTRY_VALUE)
+        g_array_append_val(saved->values, fields);
+    else if (kind == TH_ENTRY_CONTENTS)
+        return take_contents(saved, fields);
     else if (kind == TH_ENTRY_BEGUN)
         saved->cut_off = th_get_count(&fields) > 0 ? key : NULL;
     return kind != TH_ENTRY_CALL || take_call(saved, fields);
@@ -84,6 +104,8 @@ static ThSaved *read_saved(int file, bool is_sealed)
     ThReader fields;
 
     saved->calls = g_hash_table_new_full(hash_key, keys_are_equal, NULL, g_free);
+    saved->contents = g_array_new(FALSE, FALSE, sizeof(ThReader));
+    saved->values = g_array_new(FALSE, FALSE, sizeof(ThReader));
     if (!th_state_file_read(reader, file, is_sealed))
         return saved;
     for (int64_t start = reader->next; th_state_file_next(reader, &kind, &fields); start = reader->next) {
@@ -336,11 +358,44 @@ ThCheckpoint *th_checkpoint_open(const char *directory, const char *resumed, boo
                                                                          : NULL;
 }
 
-int th_checkpoint_save_results(ThCheckpoint *checkpoint, const GPtrArray *outputs)
+int th_checkpoint_load_values(ThCheckpoint *checkpoint, const char *directory)
+{
+    const ThSaved *saved = checkpoint->saved;
+    int error = 0;
+
+    for (guint i = 0; directory && i < saved->contents->len && error == 0; i++)
+        error = th_load_contents(&saved->reader, &g_array_index(saved->contents, ThReader, i), directory);
+    for (guint i = 0; i < saved->values->len && error == 0; i++)
+        th_load_value(checkpoint->state_file, &g_array_index(saved->values, ThReader, i), directory);
+    return error;
+}
+
+void th_checkpoint_put_failures(ThStateFile *draft, const GPtrArray *failures)
+{
+    ThWriter fields = {0};
+
+    for (guint i = 0; i < failures->len; i++)
+        th_put_taken_failure(&fields, failures->pdata[i]);
+    if (failures->len > 0)
+        th_state_file_append(draft, TH_ENTRY_FAILURES, &fields);
+    th_writer_clear(&fields);
+}
+
+void th_checkpoint_get_failures(const ThCheckpoint *checkpoint, const ThPlan *plan, GPtrArray *failures)
+{
+    ThReader fields = checkpoint->saved ? checkpoint->saved->failures : (ThReader){0};
+
+    for (ThTakenFailure *failure;
+         th_reader_has_more(&fields) && (failure = th_get_taken_failure(&fields, plan));)
+        g_ptr_array_add(failures, failure);
+}
+
+int th_checkpoint_save_results(ThCheckpoint *checkpoint, const GPtrArray *outputs, const GPtrArray *failures)
 {
     ThStateFile *draft = th_checkpoint_draft(checkpoint);
     ThWriter fields = {0};
 
+    th_checkpoint_put_failures(draft, failures);
     th_put(&fields, outputs->len);
     for (guint i = 0; i < outputs->len; i++) {
         const ThArray *array = outputs->pdata[i];
@@ -349,6 +404,7 @@ int th_checkpoint_save_results(ThCheckpoint *checkpoint, const GPtrArray *output
         int64_t bytes = th_array_bytes(array->type, array->view.rank, array->view.extents);
         ThStateEntry elements = th_state_file_begin(draft, TH_ENTRY_ARRAY, bytes);
         th_state_file_fill(&elements, array->data, (size_t)bytes);
+        th_save_values(draft, array->type, array->data, th_view_count(&array->view));
         th_put_words(&fields, array->view.extents, (size_t)array->view.rank);
         th_put(&fields, elements.start);
     }

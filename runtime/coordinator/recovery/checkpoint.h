@@ -11,6 +11,8 @@
 typedef struct {
     ThStateFileReader reader;
     ThReader head, snapshot, results; /* The `next` of the last two is NULL if there is none. */
+    ThReader failures;                /* Those that had been taken by then. */
+    GArray *contents, *values;        /* Of ThReader: the entries of those two kinds. */
     /* From a call's key to a ThReader of its outputs. A key is a count and then the step's number and
      * indices. */
     GHashTable *calls;
@@ -46,7 +48,13 @@ static inline bool th_checkpoint_has_results(const ThCheckpoint *checkpoint)
 /* Results are arrays by arg, with NULL for an `in`. The first returns NULL if they do not fit the plan, and
  * the second an errno, or 0. */
 GPtrArray *th_checkpoint_results(const ThCheckpoint *checkpoint, const ThPlan *plan);
-int th_checkpoint_save_results(ThCheckpoint *checkpoint, const GPtrArray *outputs);
+int th_checkpoint_save_results(ThCheckpoint *checkpoint, const GPtrArray *outputs, const GPtrArray *failures);
+/* Both lists are of ThTakenFailure. A draft gets them before its snapshot or its results. */
+void th_checkpoint_put_failures(ThStateFile *draft, const GPtrArray *failures);
+void th_checkpoint_get_failures(const ThCheckpoint *checkpoint, const ThPlan *plan, GPtrArray *failures);
+/* Interns the values of the run that is resumed, with their contents in that directory. Returns an errno, or
+ * 0. */
+int th_checkpoint_load_values(ThCheckpoint *checkpoint, const char *directory);
 /* The results have been delivered, so another run may have the directory. */
 void th_checkpoint_finish(ThCheckpoint *checkpoint);
 

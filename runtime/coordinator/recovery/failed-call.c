@@ -46,18 +46,13 @@ static void lay_parts(ThArray *array, const ThOperand *operand, const ThStateFil
 static ThArray *assemble(const ThOperand *operand, const ThDeclaration *arg,
                          const ThStateFileReader *state_file, ThReader *fields)
 {
-    int64_t extents[TH_MAX_RANK];
-    int rank = 0;
+    ThView shape = th_operand_shape(operand);
+    if (arg->intent == TH_INTENT_OUT)
+        return g_memdup2(&(ThArray){operand->type, .view = shape}, sizeof(ThArray));
 
-    for (int d = 0; operand->box && d < operand->rank; d++) {
-        if (operand->slices >> d & 1)
-            extents[rank++] = operand->box[d].hi - operand->box[d].lo;
-    }
-    ThArray *array = th_array_new(operand->type, rank, extents, false, NULL);
+    ThArray *array = th_array_new(operand->type, shape.rank, shape.extents, false, NULL);
     if (!array)
         fields->bad = true;
-    else if (arg->intent == TH_INTENT_OUT)
-        g_clear_pointer(&array->data, g_free);
     else if (operand->box)
         lay_parts(array, operand, state_file, fields);
     else
@@ -72,12 +67,8 @@ static void save(const ThTask *task, const ThStateFileReader *state_file, ThRead
     g_autofree char *node = th_step_describe(task->origin.step, task->origin.indices);
     g_autoptr(ThPackedCall) call = th_packed_call_new(routine, node);
 
-    for (int i = 0; i < routine->n_args; i++) {
-        if (routine->args[i].type == TH_STRING)
-            call->strings[i] = g_strdup(task->operands[i].string);
-        else
-            call->arrays[i] = assemble(&task->operands[i], &routine->args[i], state_file, fields);
-    }
+    for (int i = 0; i < routine->n_args; i++)
+        call->arrays[i] = assemble(&task->operands[i], &routine->args[i], state_file, fields);
     options->save_call(fields->bad ? NULL : call, options->place_for_call);
 }
 

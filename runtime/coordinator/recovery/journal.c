@@ -4,6 +4,8 @@
  * same however the run is scheduled. */
 #include "coordinator/recovery/journal.h"
 
+#include "coordinator/recovery/saved-values.h"
+
 #include <glib/gi18n.h>
 
 /* A call is journalled if it took this many times longer than that will. The coordinator writes for all the
@@ -78,6 +80,37 @@ void th_journal_consult(ThJournal *journal, ThTask *task)
     task->is_journalled = !task->here && task->origin.step->routine->local;
 }
 
+/* Its extents, and then its elements. */
+static bool replay_sized(const ThSaved *saved, ThReader *outputs, ThTask *task, int number)
+{
+    const ThOperand *operand = &task->operands[number];
+    ThView shape = th_operand_shape(operand);
+    size_t bytes;
+    const void *extents = th_state_file_get_elements(&saved->reader, outputs, &bytes);
+
+    if (outputs->bad || bytes != (size_t)shape.rank * sizeof *shape.extents)
+        return false;
+    memcpy(shape.extents, extents, bytes);
+    const void *elements = th_state_file_get_elements(&saved->reader, outputs, &bytes);
+    if (outputs->bad || th_array_bytes(operand->type, shape.rank, shape.extents) != (int64_t)bytes)
+        return false;
+    ThArray *array = th_array_new_small(operand->type, &shape, operand->column_major);
+    memcpy(array->data, elements, bytes);
+    th_task_set_result(task, number, array);
+    return true;
+}
+
+static void replay_failure(const ThSaved *saved, ThReader *outputs, ThTask *task)
+{
+    size_t bytes;
+    const int64_t *words = th_state_file_get_elements(&saved->reader, outputs, &bytes);
+    ThTakenFailure *failure =
+        th_get_taken_failure(&(ThReader){words, words + bytes / sizeof *words}, task->table->options->plan);
+
+    if (failure)
+        g_ptr_array_add(task->table->taken, failure);
+}
+
 char *th_journal_replay(ThJournal *journal, ThTask *task)
 {
     const ThSaved *saved = journal->checkpoint->saved;
@@ -88,6 +121,8 @@ char *th_journal_replay(ThJournal *journal, ThTask *task)
     for (int i = 0; i < task->n_operands; i++) {
         ThPiece *output = task->operands[i].output;
         size_t bytes;
+        if (task->operands[i].open && !replay_sized(saved, &outputs, task, i))
+            return g_strdup(_("what the checkpoint has of this call does not fit it"));
         if (!output)
             continue;
         output->storage = (void *)th_state_file_get_elements(&saved->reader, &outputs, &bytes);
@@ -95,6 +130,8 @@ char *th_journal_replay(ThJournal *journal, ThTask *task)
             return g_strdup(_("what the checkpoint has of this call does not fit it"));
         th_piece_learn(output);
     }
+    if (th_reader_has_more(&outputs))
+        replay_failure(saved, &outputs, task);
     return NULL;
 }
 
@@ -160,6 +197,41 @@ static void finish_local(void *data)
     th_task_done(g_steal_pointer(&journal->sent));
 }
 
+static int64_t count_bytes(const ThJournal *journal, const ThTask *task, int number)
+{
+    const ThOperand *operand = &task->operands[number];
+    const ThArray *sized = operand->open ? task->results->pdata[number] : NULL;
+    int64_t size = (int64_t)th_type_size(operand->type);
+
+    if (!sized && !operand->output)
+        return 0;
+    int64_t count = sized ? th_view_count(&sized->view) : operand->output->bytes / size;
+    return count * size + th_count_unsaved_bytes(journal->checkpoint->state_file, operand->type,
+                                                 sized ? sized->data : operand->output->storage, count);
+}
+
+static void put_outputs(ThPendingEntry *entry, const ThTask *task)
+{
+    for (int i = 0; i < task->n_operands; i++) {
+        const ThPiece *output = task->operands[i].output;
+        const ThArray *sized = task->operands[i].open ? task->results->pdata[i] : NULL;
+        if (output)
+            th_pending_entry_put(entry, output, output->box);
+        if (!sized)
+            continue;
+        th_put(&entry->fields, 0);
+        th_put_bytes(&entry->fields, sized->view.extents, (size_t)sized->view.rank * sizeof(int64_t));
+        th_pending_entry_put_array(entry, sized);
+    }
+    if (!task->has_failed)
+        return;
+    ThWriter failure = {0};
+    th_put_taken_failure(&failure, task->taken);
+    th_put(&entry->fields, 0);
+    th_put_bytes(&entry->fields, failure.words, failure.length * sizeof(int64_t));
+    th_writer_clear(&failure);
+}
+
 /* It must come after its producers, and none of its outputs may have given way to a later call's. */
 static bool is_worth_keeping(const ThJournal *journal, const ThTask *task, double seconds)
 {
@@ -172,7 +244,7 @@ static bool is_worth_keeping(const ThJournal *journal, const ThTask *task, doubl
         const ThPiece *output = task->operands[i].output;
         if (output && !th_piece_is_known(output) && output->host == TH_NO_HOST)
             return false;
-        bytes += output ? (double)output->bytes : 0;
+        bytes += (double)count_bytes(journal, task, i);
     }
     double bandwidth = options->links[(size_t)task->host * options->n_hosts].alone.bandwidth;
     return seconds >= ratio * (ENTRY_SECONDS + bytes / MIN(bandwidth, STATE_FILE_BYTES_PER_SECOND)) &&
@@ -185,18 +257,15 @@ void th_journal_finish(ThJournal *journal, ThTask *task, double seconds)
 
     journal->n_calls++;
     journal->busy_seconds += seconds;
-    if (!is_journalled && !is_worth_keeping(journal, task, seconds)) {
+    /* A call that has failed might not do so again, and later ones that are kept have gone by its failure. */
+    if (!is_journalled && !task->has_failed && !is_worth_keeping(journal, task, seconds)) {
         journal->unsaved_seconds += seconds;
         th_task_done(task);
         return;
     }
 
     ThPendingEntry *entry = start_entry(journal, task, TH_ENTRY_CALL);
-    for (int i = 0; i < task->n_operands; i++) {
-        const ThPiece *output = task->operands[i].output;
-        if (output)
-            th_pending_entry_put(entry, output, output->box);
-    }
+    put_outputs(entry, task);
     entry->tally = &journal->saved_calls[task->host];
     journal->n_vain_losses = 0;
     if (is_journalled) {

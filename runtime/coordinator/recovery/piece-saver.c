@@ -2,6 +2,7 @@
 #include "coordinator/recovery/piece-saver.h"
 
 #include "coordinator/hosts/transfers.h"
+#include "coordinator/recovery/saved-values.h"
 
 /* Fewer bytes than this stand in the entry itself. */
 #define INLINE_BYTES 512
@@ -56,17 +57,17 @@ void th_pending_entry_close(ThPendingEntry *entry)
         appended(data);
 }
 
-static void put_known(ThPendingEntry *entry, const ThPiece *piece, const ThSpan *box)
+static void put_elements(ThPendingEntry *entry, ThType type, const char *from, const ThView *view,
+                         int64_t total)
 {
-    ThView view;
-    size_t size = th_type_size(piece->type);
-    const char *from =
-        (const char *)piece->storage + (size_t)th_piece_view_as_stored(piece, box, &view) * size;
-    int64_t total = piece->flags & TH_PIECE_UNIFORM ? 1 : th_view_count(&view);
+    size_t size = th_type_size(type);
 
     if (total * (int64_t)size <= INLINE_BYTES) {
         th_put(&entry->fields, 0);
-        th_view_pack(th_put_blob(&entry->fields, (size_t)total * size), from, &view, size, 0, total);
+        void *room = th_put_blob(&entry->fields, (size_t)total * size);
+        if (total > 0)
+            th_view_pack(room, from, view, size, 0, total);
+        th_save_values(entry->state_file, type, room, total);
         return;
     }
 
@@ -76,9 +77,25 @@ static void put_known(ThPendingEntry *entry, const ThPiece *piece, const ThSpan 
     th_put(&entry->fields, array.start);
     for (int64_t first = 0; first < total; first += per_chunk) {
         int64_t count = MIN(per_chunk, total - first);
-        th_view_pack(chunk, from, &view, size, first, count);
+        th_view_pack(chunk, from, view, size, first, count);
         th_state_file_fill(&array, chunk, (size_t)count * size);
+        th_save_values(entry->state_file, type, chunk, count);
     }
+}
+
+static void put_known(ThPendingEntry *entry, const ThPiece *piece, const ThSpan *box)
+{
+    ThView view;
+    size_t offset = (size_t)th_piece_view_as_stored(piece, box, &view) * th_type_size(piece->type);
+
+    put_elements(entry, piece->type, (const char *)piece->storage + offset, &view,
+                 piece->flags & TH_PIECE_UNIFORM ? 1 : th_view_count(&view));
+}
+
+void th_pending_entry_put_array(ThPendingEntry *entry, const ThArray *array)
+{
+    int64_t count = th_view_count(&array->view);
+    put_elements(entry, array->type, array->data, &(ThView){1, {count}, {1}}, count);
 }
 
 void th_pending_entry_put(ThPendingEntry *entry, const ThPiece *piece, const ThSpan *box)

@@ -33,4 +33,5 @@ void th_piece_saver_abandon(ThPieceSaver *saver);
 ThPendingEntry *th_pending_entry_new(ThPieceSaver *saver, ThStateFile *state_file, ThEntryKind kind);
 /* A box of a piece that is made, and is known or on its host. The elements go in the piece's own order. */
 void th_pending_entry_put(ThPendingEntry *entry, const ThPiece *piece, const ThSpan *box);
+void th_pending_entry_put_array(ThPendingEntry *entry, const ThArray *array);
 void th_pending_entry_close(ThPendingEntry *entry);

@@ -73,7 +73,8 @@ static bool is_snapshot_due(ThRecovery *recovery, double now)
         return now - timing->start >= recovery->options->interval;
     if (now - timing->start < MAX(least_interval(recovery), SECONDS_PER_COST * timing->cost))
         return false;
-    double growth = (double)MAX(th_snapshot_bytes(recovery->unfolder) - timing->bytes, 0);
+    int64_t contents = recovery->checkpoint->directory ? th_contents_total_bytes() : 0;
+    double growth = (double)MAX(th_snapshot_bytes(recovery->unfolder) + contents - timing->bytes, 0);
     timing->next_look += (th_status_seconds(recovery->status) - now) * SECONDS_PER_COST * LOOKS_PER_INTERVAL;
     return now - timing->start >= SECONDS_PER_COST * (timing->cost + growth / BYTES_PER_SECOND);
 }
@@ -83,7 +84,7 @@ static void consider_snapshot(ThRecovery *recovery, double now)
 {
     const ThSaved *saved = recovery->checkpoint->saved;
 
-    if (recovery->unfolder->is_paused || recovery->unfolder->finished ||
+    if (recovery->unfolder->is_paused || recovery->unfolder->finished || recovery->tasks->n_abandoned > 0 ||
         (saved && g_hash_table_size(saved->calls) > 0) ||
         !(recovery->awaits_host || is_snapshot_due(recovery, now)))
         return;
@@ -143,6 +144,7 @@ static void take_snapshot(ThRecovery *recovery)
     ThStateFile *draft = th_checkpoint_draft(recovery->checkpoint);
     ThPendingEntry *entry = th_pending_entry_new(recovery->saver, draft, TH_ENTRY_SNAPSHOT);
 
+    th_checkpoint_put_failures(draft, recovery->tasks->taken);
     th_snapshot_write(recovery->unfolder, entry);
     th_pending_entry_close(entry);
     th_orders_flush(recovery->hosts);
@@ -199,8 +201,15 @@ ThRecovery *th_recovery_new(ThUnfolder *unfolder, ThDispatcher *dispatcher, ThPi
         saver,           options->checkpoint ? options->checkpoint : th_checkpoint_new_private()};
     th_journal_init(&recovery->journal, recovery->status, saver, recovery->checkpoint);
     th_unfolder_limit_window(unfolder, choose_window(recovery));
-    if (recovery->checkpoint->saved)
-        announce_resumption(recovery, recovery->checkpoint->saved);
+    if (!recovery->checkpoint->saved)
+        return recovery;
+
+    announce_resumption(recovery, recovery->checkpoint->saved);
+    int error = th_checkpoint_load_values(recovery->checkpoint, options->contents);
+    if (error != 0)
+        th_status_fail(recovery->status,
+                       _("cannot keep the run's files in %s: %s; TMPDIR may name another place"),
+                       options->contents, g_strerror(error));
     return recovery;
 }
 
@@ -233,6 +242,11 @@ bool th_recovery_advance(ThRecovery *recovery)
     th_unfolder_limit_window(recovery->unfolder, window);
     if (recovery->dispatcher->now >= recovery->timing.next_look)
         look_ahead(recovery);
+    /* An abandoned call never retires, so there can be no more snapshots. */
+    if (recovery->unfolder->is_paused && recovery->tasks->n_abandoned > 0) {
+        th_unfolder_pause(recovery->unfolder, false);
+        return true;
+    }
     if (recovery->saver->pending.head)
         return has_grown;
     if (recovery->unfolder->is_paused && recovery->tasks->count == 0 && recovery->tasks->failures->len == 0) {

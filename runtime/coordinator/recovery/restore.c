@@ -131,11 +131,11 @@ static void restore_invocation(Restoring *restoring, ThFrame *frame)
     restoring->fields.bad |= frame->invocation->depth > TH_MAX_CALL_DEPTH;
     for (int i = 0; i < caller->routine->n_args; i++) {
         const ThDeclaration *arg = &caller->routine->args[i];
-        if (arg->type == TH_STRING) {
-            th_evaluate(&evaluator, caller->arguments[i], &frame->invocation->parameters[i]);
-        } else if (th_is_parameter(arg)) {
+        if (th_is_parameter_saved(arg, caller->arguments[i])) {
             th_get_elements(&restoring->fields, arg->type, &cell, th_type_size(arg->type));
             frame->invocation->parameters[i] = th_value_load(arg->type, &cell);
+        } else if (th_is_parameter(arg)) {
+            th_evaluate(&evaluator, caller->arguments[i], &frame->invocation->parameters[i]);
         }
     }
 }
@@ -214,6 +214,7 @@ static void restore_frame(Restoring *restoring, ThFrame *frame)
     for (int i = body->n_steps - 1; i >= 0 && !fields->bad; i--) {
         frame->steps[i].n_waiting = th_get_below(fields, G_MAXINT);
         int64_t flags = th_get(fields);
+        frame->steps[i].has_sized = flags & TH_SAVED_SIZED && body->steps[i]->sizes_outputs;
         if (flags & TH_SAVED_BLOCK)
             restore_block(restoring, &frame->steps[i], flags & TH_SAVED_QUEUED);
         else if (flags & TH_SAVED_QUEUED)

@@ -2,6 +2,7 @@
  * that remains is how far each step has got, the variables, and the accesses that may yet race. */
 #include "coordinator/recovery/snapshot.h"
 
+#include "coordinator/recovery/saved-values.h"
 #include "coordinator/unfold/frame.h"
 
 typedef struct {
@@ -147,16 +148,24 @@ static void put_reductions(const Snapshot *snapshot, const ThBlock *block)
     }
 }
 
-/* Strings are constants, or come from the caller's, so they can be found again. */
-static void put_parameters(ThWriter *fields, const ThFrame *frame)
+bool th_is_parameter_saved(const ThDeclaration *arg, const ThExpr *argument)
+{
+    while (argument->op == TH_OP_INITIAL)
+        argument = argument->left;
+    return th_is_parameter(arg) && (arg->type != TH_STRING || argument->op > TH_OP_PARAMETER);
+}
+
+static void put_parameters(const Snapshot *snapshot, const ThFrame *frame)
 {
     const ThGraph *graph = frame->body->graph;
     ThCell cell;
 
     for (const ThDeclaration *arg = graph->args; arg < graph->args + graph->n_args; arg++) {
-        if (th_is_parameter(arg) && arg->type != TH_STRING &&
-            th_value_store(frame->invocation->parameters[arg->slot], arg->type, &cell))
-            th_put_element(fields, arg->type, &cell);
+        if (!th_is_parameter_saved(arg, frame->invocation->caller->arguments[arg->slot]) ||
+            !th_value_store(frame->invocation->parameters[arg->slot], arg->type, &cell))
+            continue;
+        th_put_element(snapshot->fields, arg->type, &cell);
+        th_save_values(snapshot->entry->state_file, arg->type, &cell, 1);
     }
 }
 
@@ -178,7 +187,7 @@ static void put_block(const Snapshot *snapshot, const ThBlock *block)
         const ThFrame *frame = link->data;
         TH_PUT(fields, frame->ordinal, frame->indices[frame->body->depth]);
         if (step->kind == TH_STEP_GRAPH)
-            put_parameters(fields, frame);
+            put_parameters(snapshot, frame);
         put_frame(snapshot, frame);
     }
 }
@@ -197,7 +206,8 @@ static void put_frame(const Snapshot *snapshot, const ThFrame *frame)
     for (int i = frame->body->n_steps - 1; i >= 0; i--) {
         const ThStepRun *at = &frame->steps[i];
         TH_PUT(snapshot->fields, at->n_waiting,
-               (is_queued(snapshot->unfolder, at) ? TH_SAVED_QUEUED : 0) | (at->block ? TH_SAVED_BLOCK : 0));
+               (is_queued(snapshot->unfolder, at) ? TH_SAVED_QUEUED : 0) | (at->block ? TH_SAVED_BLOCK : 0) |
+                   (at->has_sized ? TH_SAVED_SIZED : 0));
         if (at->block)
             put_block(snapshot, at->block);
     }

@@ -22,7 +22,7 @@ ThStateFile *th_state_file_new(int file, bool is_sealed)
     int error = file < 0 ? errno : 0;
     ThStateFile *state_file = g_new(ThStateFile, 1);
 
-    *state_file = (ThStateFile){file, MAGIC_BYTES, is_sealed, error};
+    *state_file = (ThStateFile){file, MAGIC_BYTES, is_sealed, error, g_hash_table_new(NULL, NULL)};
     th_state_file_write(state_file, 0, MAGIC, MAGIC_BYTES);
     return state_file;
 }
@@ -31,6 +31,7 @@ void th_state_file_free(ThStateFile *state_file)
 {
     if (state_file->file >= 0)
         close(state_file->file);
+    g_hash_table_unref(state_file->values);
     g_free(state_file);
 }
 

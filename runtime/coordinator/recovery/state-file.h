@@ -15,13 +15,17 @@ typedef enum {
     TH_ENTRY_CALL,
     TH_ENTRY_FINISHED,
     TH_ENTRY_RESULTS,
+    TH_ENTRY_CONTENTS,
+    TH_ENTRY_VALUE,
+    TH_ENTRY_FAILURES,
 } ThEntryKind;
 
 typedef struct {
     int file;
     int64_t end;
-    bool is_sealed; /* Its entries have checksums, since it is to outlast this process. */
-    int error;      /* An errno, or 0. */
+    bool is_sealed;     /* Its entries have checksums, since it is to outlast this process. */
+    int error;          /* An errno, or 0. */
+    GHashTable *values; /* The set of the ThInterned and the ThContents that its entries count on. */
 } ThStateFile;
 
 /* An entry that has its place in the file, and is filled as its bytes come. */

@@ -7,6 +7,8 @@
 #include "coordinator/schedule/critical-path.h"
 #include "coordinator/schedule/estimates.h"
 
+#include <math.h>
+
 #define BATCH_BYTES ((size_t)32 * 1024)
 /* The held calls are ranked and placed afresh so seldom that it takes this share of the time. */
 #define REPLANNING_SHARE 0.02
@@ -185,7 +187,9 @@ static void send_to(ThDispatcher *dispatcher, ThTask *task, int host, const ThEs
     dispatcher->n_running += task->kind == TH_TASK_CALL;
     th_order_job(dispatcher->hosts, task,
                  is_local || options->hosts[host].slots == 0 ? TH_LANE_LOCAL : TH_LANE_SHARED);
-    th_task_sent(task);
+    task->state = TH_TASK_SENT;
+    if (!task->is_withheld)
+        th_task_sent(task);
     th_orders_send_beyond(dispatcher->hosts, host, BATCH_BYTES);
 }
 
@@ -403,6 +407,33 @@ void th_dispatch_share(ThDispatcher *dispatcher, int host, int slots)
 void th_dispatch_hear(ThDispatcher *dispatcher)
 {
     dispatcher->now = th_status_seconds(dispatcher->status);
+}
+
+static bool has_other_host(const ThDispatcher *dispatcher, const ThTask *task)
+{
+    for (int host = 0; task->cost && host < dispatcher->options->n_hosts; host++) {
+        if (host != task->host && isfinite(th_task_estimate(dispatcher, task, host).seconds))
+            return true;
+    }
+    return false;
+}
+
+void th_dispatch_again(ThDispatcher *dispatcher, ThTask *task)
+{
+    for (int i = 0; i < task->n_operands; i++) {
+        if (task->operands[i].output)
+            th_piece_withdraw(task->operands[i].output);
+    }
+    if (task->has_failed) {
+        task->cost = NULL;
+        task->is_placed = false;
+        send_to(dispatcher, task, task->host, NULL);
+        return;
+    }
+    task->shunned_host = 0;
+    task->shunned_host = has_other_host(dispatcher, task) ? task->host + 1 : 0;
+    task->state = TH_TASK_WAITING;
+    th_dispatch_reconsider(dispatcher, task);
 }
 
 void th_dispatch_returned(ThDispatcher *dispatcher, ThTask *task, double seconds)

@@ -70,5 +70,8 @@ void th_dispatch_hear(ThDispatcher *dispatcher);
 void th_dispatch_echoed(ThDispatcher *dispatcher, int host);
 /* The host now uses so many of its slots. */
 void th_dispatch_share(ThDispatcher *dispatcher, int host, int slots);
+/* For a call that has returned, having failed: sends it again, to another host if there is one; or, if its
+ * node has taken the failure, has its outputs blanked. */
+void th_dispatch_again(ThDispatcher *dispatcher, ThTask *task);
 /* The task has left its host, done or not. A negative time means not. */
 void th_dispatch_returned(ThDispatcher *dispatcher, ThTask *task, double seconds);

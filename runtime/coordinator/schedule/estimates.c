@@ -1,6 +1,8 @@
 /* What a task would cost on each host: its own time, and that of bringing its operands. */
 #include "coordinator/schedule/estimates.h"
 
+#include "coordinator/hosts/uploads.h"
+
 #include <math.h>
 
 void th_task_classify(ThTask *task)
@@ -59,7 +61,7 @@ static double n_sharing(const ThOperand *operand, const ThPart *part)
 
 ThEstimate th_task_estimate(const ThDispatcher *dispatcher, const ThTask *task, int host)
 {
-    if (dispatcher->hosts->states[host] == TH_HOST_ABSENT)
+    if (dispatcher->hosts->states[host] == TH_HOST_ABSENT || task->shunned_host == host + 1)
         return (ThEstimate){INFINITY, INFINITY};
 
     double now = dispatcher->now, latency = 0;
@@ -78,6 +80,9 @@ ThEstimate th_task_estimate(const ThDispatcher *dispatcher, const ThTask *task, 
         }
         estimate.inputs_arrive_in = MAX(estimate.inputs_arrive_in, arrival);
     }
+    if (dispatcher->options->contents)
+        estimate.transfer_seconds +=
+            (double)th_count_missing_contents(task, host) / link_speed(dispatcher, 0, host)->bandwidth;
     estimate.transfer_seconds += latency;
     return estimate;
 }

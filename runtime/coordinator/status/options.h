@@ -5,6 +5,7 @@
 #include "coordinator/status/statistics.h"
 #include "coordinator/tracing/trace-writer.h"
 #include "plan/packed-call.h"
+#include "plan/routine-table.h"
 #include "protocol/link.h"
 
 #include <signal.h>
@@ -18,9 +19,11 @@ typedef struct {
     int slots; /* May be 0 for the first host, which then only keeps inputs and runs local routines. */
     bool shares_cores; /* It leaves slots idle while the user's other runs need the cores. */
     int address; /* Its agent's, for the other agents. 0 while it is out of a run that has a restarter. */
-    const char *library, *directory; /* On that host. The first is NULL if it is to run no routine. */
-    const char *built_library;       /* The same file, on this machine. */
-    const char *machine;             /* The same for hosts that have the same processors. */
+    const char *library,
+        *directory;            /* On that host. The first is NULL if it is to run no compiled routine. */
+    const char *built_library; /* The same file, on this machine. */
+    const char *machine;       /* The same for hosts that have the same processors. */
+    const char *interpreter;   /* Python's, on that host; NULL if it is to run no Python. */
 } ThHostSpec;
 
 typedef struct {
@@ -51,6 +54,12 @@ typedef struct {
     const ThValue *parameters;
     ThArray *const *inputs;
     const GPtrArray *setups; /* Of ThPackedCall, as the plan lists them. */
+    const ThProgramFiles *files;
+    const char *contents; /* Their directory, which the first host shares; NULL if the plan has none. */
+    /* Reads what a script has written in a file of that name. Its errors and warnings name no file. */
+    ThArray *(*read_numbers)(const char *path, const char *name, ThType type, int rank, GString *warnings,
+                             GError **error);
+    bool keeps_going; /* After a call has failed, with all that does not depend on it. */
 
     /* The link's peers are the hosts' agents. Host 0 is on the user's machine. */
     ThLink *link;

@@ -89,6 +89,5 @@ void th_task_do_here(ThTask *task)
     }
     if (task->table->tracer)
         th_tracer_ended(task, false);
-    th_task_sent(task);
     th_task_done(task);
 }

@@ -7,6 +7,7 @@ typedef struct {
     ThTaskTable *table;
     char *message;
     const ThTask *call;
+    bool is_abandoned;
 } Failure;
 
 static void free_failure(void *data)
@@ -24,7 +25,8 @@ void th_task_table_init(ThTaskTable *table, ThStatus *status, ThPieceRegistry *r
                            tracer,
                            hooks,
                            .by_ticket = g_ptr_array_new_with_free_func(g_free),
-                           .failures = g_ptr_array_new_with_free_func(free_failure)};
+                           .failures = g_ptr_array_new_with_free_func(free_failure),
+                           .taken = g_ptr_array_new_with_free_func((GDestroyNotify)th_taken_failure_free)};
     th_events_init(&table->events);
 }
 
@@ -35,7 +37,9 @@ void th_task_table_empty(ThTaskTable *table)
         if (task)
             th_task_free(task);
     }
-    table->n_here = table->n_journalled = 0;
+    table->n_here = table->n_journalled = table->n_withheld = table->n_abandoned = 0;
+    table->failed_call = NULL;
+    g_ptr_array_set_size(table->taken, 0);
     g_ptr_array_set_size(table->failures, 0);
     th_events_clear(&table->events);
     th_events_init(&table->events);
@@ -47,6 +51,7 @@ void th_task_table_clear(ThTaskTable *table)
     th_events_clear(&table->events);
     g_ptr_array_unref(table->by_ticket);
     g_ptr_array_unref(table->failures);
+    g_ptr_array_unref(table->taken);
 }
 
 static void confirm_failure(void *data)
@@ -58,9 +63,7 @@ static void confirm_failure(void *data)
     th_status_set_error(failure->table->status, TH_ERROR_FAILED, failure->message);
 }
 
-/* A step that ran ahead may have failed only because one before it will. So a failure stops the unfolding,
- * but it is the run's only once all the steps before it have finished. */
-void th_fail_step(ThTaskTable *table, const ThOrigin *origin, char *message, const ThTask *call)
+static Failure *add_failure(ThTaskTable *table, const ThOrigin *origin, char *message, const ThTask *call)
 {
     g_autofree char *step = th_step_describe(origin->step, origin->indices);
     g_autofree char *callers = th_invocation_describe(origin->invocation);
@@ -71,6 +74,34 @@ void th_fail_step(ThTaskTable *table, const ThOrigin *origin, char *message, con
     *failure = (Failure){table, g_strconcat(own, callers, NULL), call};
     g_free(message);
     g_ptr_array_add(table->failures, failure);
+    return failure;
+}
+
+void th_abandon_step(ThTaskTable *table, const ThOrigin *origin, char *message, const ThTask *call)
+{
+    add_failure(table, origin, message, call)->is_abandoned = true;
+    if (table->n_abandoned++ == 0)
+        table->failed_call = call;
+}
+
+void th_list_abandoned_steps(const ThTaskTable *table, GError **error)
+{
+    g_autoptr(GString) list = g_string_new(NULL);
+
+    for (guint i = 0; i < table->failures->len; i++) {
+        const Failure *failure = table->failures->pdata[i];
+        if (failure->is_abandoned)
+            g_string_append_printf(list, "%s\n", failure->message);
+    }
+    g_prefix_error_literal(error, list->str);
+}
+
+/* A step that ran ahead may have failed only because one before it will. So a failure stops the unfolding,
+ * but it is the run's only once all the steps before it have finished. */
+void th_fail_step(ThTaskTable *table, const ThOrigin *origin, char *message, const ThTask *call)
+{
+    Failure *failure = add_failure(table, origin, message, call);
+
     if (th_event_has_happened(origin->after))
         confirm_failure(failure);
     else

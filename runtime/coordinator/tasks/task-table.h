@@ -2,6 +2,7 @@
  * nothing of hosts: it tells the layers above through its hooks. */
 #pragma once
 
+#include "coordinator/tasks/taken-failure.h"
 #include "coordinator/tasks/tracer.h"
 
 #define TH_N_RECENT_TASKS 4096
@@ -26,11 +27,13 @@ struct ThTaskTable {
     ThEvents events;
     GPtrArray *by_ticket;
     GQueue spare;
-    int count, n_here, n_journalled;
+    int count, n_here, n_journalled, n_withheld;
     int64_t bulk; /* Of all the tasks. */
     int64_t last_age;
     GPtrArray *failures; /* Of steps; each becomes the run's error once its predecessors have finished. */
     const ThTask *failed_call;               /* The one whose failure that is, if a host ran it. */
+    int n_abandoned;                         /* Of the failures, those that the run has gone on past. */
+    GPtrArray *taken;                        /* Of ThTakenFailure. */
     const ThTask *recent[TH_N_RECENT_TASKS]; /* By age. Only for prefetching. */
 };
 
@@ -49,3 +52,7 @@ static inline ThTask *th_task_table_find(const ThTaskTable *table, int64_t ticke
 
 /* Takes over the message. `call` is the step's task if a host has run it, and otherwise NULL. */
 void th_fail_step(ThTaskTable *table, const ThOrigin *origin, char *message, const ThTask *call);
+/* Likewise, but it ends only the steps that depend on it. */
+void th_abandon_step(ThTaskTable *table, const ThOrigin *origin, char *message, const ThTask *call);
+/* Puts all such failures before the error's message. */
+void th_list_abandoned_steps(const ThTaskTable *table, GError **error);

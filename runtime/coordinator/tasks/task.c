@@ -83,6 +83,10 @@ void th_task_free(ThTask *task)
     th_event_unref(&table->events, task->retired);
     th_invocation_unref(task->origin.invocation);
     th_scratch_clear(&task->scratch);
+    if (task->has_results) {
+        g_clear_pointer(&task->results, g_ptr_array_unref);
+        g_free(task->refusal);
+    }
 
     task->table = NULL;
     task->link = (GList){.data = task};
@@ -113,6 +117,40 @@ void th_task_set_output(ThTask *task, ThOperand *operand, ThPiece *piece)
     piece->producer = task;
 }
 
+ThView th_operand_shape(const ThOperand *operand)
+{
+    ThView shape = {0};
+
+    for (int d = 0; operand->box && d < operand->rank; d++) {
+        if (operand->slices >> d & 1)
+            shape.extents[shape.rank++] =
+                operand->open >> d & 1 ? TH_OPEN_EXTENT : operand->box[d].hi - operand->box[d].lo;
+    }
+    return shape;
+}
+
+ThArray *th_operand_assemble(const ThOperand *operand)
+{
+    ThView shape = th_operand_shape(operand);
+    ThArray *array = th_array_new_small(operand->type, &shape, operand->column_major);
+
+    if (operand->box)
+        th_parts_assemble(&operand->parts, array->data, operand->box, operand->rank, operand->column_major);
+    else
+        th_copy_element(array->data, &operand->cell, operand->type);
+    return array;
+}
+
+void th_task_set_result(ThTask *task, int operand, ThArray *array)
+{
+    if (!task->results) {
+        task->results = g_ptr_array_new_with_free_func((GDestroyNotify)th_array_free);
+        g_ptr_array_set_size(task->results, task->n_operands);
+    }
+    th_array_free(task->results->pdata[operand]);
+    task->results->pdata[operand] = array;
+}
+
 char *th_describe_mismatch(const ThRoutine *routine, int arg, const char *section, const int64_t *given,
                            const int64_t *wanted)
 {
@@ -138,9 +176,7 @@ char *th_task_check_shapes(const ThTask *task)
 
     for (int i = 0; i < routine->n_args; i++) {
         const ThOperand *operand = &task->operands[i];
-        if (routine->args[i].type == TH_STRING)
-            scalars[i] = (ThValue){TH_VALUE_STRING, .string = operand->string};
-        else if (routine->args[i].gives_extent)
+        if (routine->args[i].gives_extent)
             scalars[i] = th_value_load(operand->type,
                                        operand->box ? operand->parts.first->piece->storage : &operand->cell);
     }
@@ -254,6 +290,7 @@ ThMark th_task_submit(ThTask *task, ThEvent **after)
         th_event_replace(&table->events, after, th_event_ref(task->retired));
     table->n_here += task->here;
     table->n_journalled += task->is_journalled;
+    table->n_withheld += task->is_withheld &= !task->here;
     if (table->registry->lineage)
         th_tracer_task(task);
 
@@ -269,7 +306,8 @@ ThMark th_task_submit(ThTask *task, ThEvent **after)
 
     /* A serial run has one worker, which takes the calls in order. */
     if (task->kind == TH_TASK_CALL && !task->origin.step->routine->pure &&
-        (!table->options->serial || task->is_journalled) && !th_event_has_happened(task->origin.after)) {
+        (!table->options->serial || task->is_journalled || table->n_abandoned > 0) &&
+        !th_event_has_happened(task->origin.after)) {
         task->n_unsent++;
         task->n_unmade++;
         th_event_watch(&table->events, task->origin.after, th_task_release, task);
@@ -304,6 +342,8 @@ void th_task_done(ThTask *task)
 
     if (task->age + PREFETCH_DISTANCE <= table->last_age)
         th_prefetch(table->recent[(task->age + PREFETCH_DISTANCE) % TH_N_RECENT_TASKS], USUAL_TASK_BYTES);
+    if (!task->is_sent)
+        th_task_sent(task);
     /* The producers' lists point into this task, so it stays until they have been through them. */
     if (task->n_unmade > 0) {
         task->state = TH_TASK_REPORTED;
@@ -327,16 +367,28 @@ void th_task_done(ThTask *task)
 
     table->n_here -= task->here;
     table->n_journalled -= task->is_journalled;
+    table->n_withheld -= task->is_withheld;
     th_event_signal(&table->events, task->retired);
     th_task_free(task);
+}
+
+static void mark_failed(ThTask *task)
+{
+    task->state = TH_TASK_FAILED;
+    if (task->table->tracer)
+        th_tracer_ended(task, true);
+}
+
+void th_task_abandon(ThTask *task, char *message)
+{
+    mark_failed(task);
+    th_abandon_step(task->table, &task->origin, message, task);
 }
 
 void th_task_fail(ThTask *task, char *message)
 {
     bool has_run = task->kind == TH_TASK_CALL && task->state == TH_TASK_SENT;
 
-    task->state = TH_TASK_FAILED;
-    if (task->table->tracer)
-        th_tracer_ended(task, true);
+    mark_failed(task);
     th_fail_step(task->table, &task->origin, message, has_run ? task : NULL);
 }

@@ -35,12 +35,13 @@ typedef enum {
 typedef struct {
     ThType type;
     uint8_t rank, slices;
+    uint8_t
+        open; /* A bit for each extent that the call is to give. It then has no output, until it is done. */
     bool column_major;
     const char *name; /* Of the variable that a call's box is in. */
     ThSpan *box;
     union {
         ThCell cell;
-        const char *string;
         ThParts parts;
     };
     ThPiece *output;
@@ -85,6 +86,16 @@ struct ThTask {
     bool shapes_unchecked;
     bool holds_claims, is_sent;
     bool is_placed; /* Placement chooses its host or its turn, and the hosts' loads count it. */
+    /* It may fail without ending the run, or it has results. Then it keeps its claims until it is done, and
+     * only then counts as sent for those that depend on it. */
+    bool is_withheld;
+    bool has_results; /* It returns some of its operands, as protocol/routines.h explains. */
+    bool has_failed;  /* Its node has taken that, and its job now only blanks its outputs. */
+    int n_failures;
+    int shunned_host;   /* Where it last failed, plus one, if it is to be tried elsewhere; or 0. */
+    GPtrArray *results; /* Of ThArray or NULL, by operand, once they have come. */
+    char *refusal;      /* What is wrong with those. */
+    const struct ThTakenFailure *taken;
     int64_t age, turn;
     ThMark mark;
 
@@ -94,6 +105,7 @@ struct ThTask {
     int n_operands;
     const ThExpr *expr;
     ThLeaf *leaves;
+    int n_leaves;
     int64_t bulk; /* About the memory that its parts take, here and in its job. */
 
     int n_unsent, n_unmade; /* Of its producers, and of the event that it must wait for. */
@@ -116,6 +128,38 @@ static inline bool th_task_is_critical(const ThTask *task)
     return task->by_priority.key < 0;
 }
 
+/* Those of its operands that its job has. After them comes the element that takes a call's failure. */
+static inline int th_task_n_passed(const ThTask *task)
+{
+    return task->n_operands - (task->kind == TH_TASK_CALL && task->origin.step->failed);
+}
+
+static inline bool th_task_returns(const ThTask *task, int operand)
+{
+    if (!task->has_results || operand >= th_task_n_passed(task))
+        return false;
+
+    const ThRoutine *routine = task->origin.step->routine;
+    return (operand == routine->n_args || routine->args[operand].intent != TH_INTENT_IN) &&
+           (!th_type_is_number(task->operands[operand].type) || task->operands[operand].open ||
+            (routine->language == TH_LANGUAGE_SHELL && !task->has_failed));
+}
+
+/* The operand's output, if its host is to make that. */
+static inline ThPiece *th_task_stored_output(const ThTask *task, int operand)
+{
+    return task->is_withheld && (operand >= th_task_n_passed(task) || th_task_returns(task, operand))
+               ? NULL
+               : task->operands[operand].output;
+}
+
+/* The extents that it keeps, with TH_OPEN_EXTENT for those that are open. */
+ThView th_operand_shape(const ThOperand *operand);
+/* A copy of its elements, in its own order. They must all be known. */
+ThArray *th_operand_assemble(const ThOperand *operand);
+/* Takes over the array. */
+void th_task_set_result(ThTask *task, int operand, ThArray *array);
+
 /* The operands start as literals. */
 ThTask *th_task_new(ThTaskTable *table, ThTaskKind kind, const ThOrigin *origin, int n_operands);
 void th_task_free(ThTask *task);
@@ -134,8 +178,9 @@ void th_task_release(void *data);
 void th_task_sent(ThTask *task);
 /* Any reported outputs have been learned. */
 void th_task_done(ThTask *task);
-/* Takes over the message. */
+/* Both take over the message. After the second the run goes on with what does not depend on the task. */
 void th_task_fail(ThTask *task, char *message);
+void th_task_abandon(ThTask *task, char *message);
 
 /* Returns what is wrong with the shapes of a call's sections, or NULL. Its scalars must be known. */
 char *th_task_check_shapes(const ThTask *task);

@@ -197,7 +197,7 @@ void th_tracer_started(const ThTask *task, int worker, int64_t start)
 {
     const ThTracer *tracer = task->table->tracer;
 
-    if (task->mark != 0)
+    if (task->mark != 0 && !task->has_failed)
         TH_TRACE(tracer->writer, TH_RECORD_STARTED, task->mark - 1,
                  th_tracer_lane(tracer, task->host, worker), th_tracer_time(tracer, task->host, start));
 }
@@ -206,7 +206,7 @@ void th_tracer_done(const ThTask *task, int worker, int64_t start, int64_t durat
 {
     const ThTracer *tracer = task->table->tracer;
 
-    if (task->mark != 0)
+    if (task->mark != 0 && !task->has_failed)
         TH_TRACE(tracer->writer, TH_RECORD_ENDED, task->mark - 1, th_tracer_lane(tracer, task->host, worker),
                  th_tracer_time(tracer, task->host, start), duration,
                  fed > 0 ? th_tracer_time(tracer, task->host, fed) : 0, false);
@@ -220,8 +220,28 @@ static void end_now(const ThTracer *tracer, ThMark mark, bool failed)
 
 void th_tracer_ended(const ThTask *task, bool failed)
 {
-    if (task->kind != TH_TASK_CALL || !task->here)
+    if (task->kind != TH_TASK_CALL || !(task->here || task->has_failed))
         end_now(task->table->tracer, task->mark, failed);
+}
+
+void th_tracer_failed_try(const ThTask *task, const char *message)
+{
+    ThTracer *tracer = task->table->tracer;
+
+    th_tracer_print(tracer, TH_STREAM_FAILURE, task->host, task,
+                    th_nanoseconds() + tracer->clock_offsets[task->host], message, strlen(message));
+    TH_TRACE(tracer->writer, TH_RECORD_FAILED_TRY, task->mark - 1, th_tracer_now(tracer), task->has_failed);
+}
+
+int64_t th_tracer_contents(const ThTask *task, const char *name, int64_t bytes, bool are_results)
+{
+    ThTracer *tracer = task->table->tracer;
+
+    TH_TRACE(tracer->writer, TH_RECORD_TRANSFER, are_results ? task->host : 0, are_results ? 0 : task->host,
+             bytes, are_results ? task->mark - 1 : -1, are_results ? -1 : task->mark - 1);
+    th_trace_put_string(tracer->writer, name);
+    th_trace_put(tracer->writer, 0);
+    return ++tracer->last_transfer;
 }
 
 void th_tracer_failed_step(ThTracer *tracer, const ThOrigin *origin)

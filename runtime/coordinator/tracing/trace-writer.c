@@ -2,6 +2,7 @@
 #include "coordinator/tracing/trace-writer.h"
 
 #include "base/error.h"
+#include "base/interned.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -9,6 +10,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#define LARGEST_OUTPUT ((int64_t)16 << 20)
 #define FLUSH_BYTES ((size_t)256 * 1024)
 #define LONGEST_NUMBER 10
 
@@ -106,15 +108,32 @@ void th_trace_begin_with(ThTraceWriter *writer, ThRecordKind kind, const int64_t
         th_trace_put(writer, numbers[i]);
 }
 
+/* Strings go one after another, each with its NUL. */
+static void put_elements(ThTraceWriter *writer, const ThArray *array)
+{
+    g_autoptr(GString) texts = g_string_new(NULL);
+    bool is_text = !th_type_is_number(array->type);
+
+    for (int64_t i = 0; is_text && i < th_view_count(&array->view) && texts->len <= LARGEST_OUTPUT; i++)
+        g_string_append_c(g_string_append(texts, th_interned_at(th_array_element(array, i))->text), '\0');
+    int64_t bytes =
+        is_text ? (int64_t)texts->len : th_array_bytes(array->type, array->view.rank, array->view.extents);
+    th_trace_put_bytes(writer, is_text ? texts->str : array->data,
+                       bytes <= LARGEST_OUTPUT ? (size_t)bytes : 0);
+}
+
 void th_trace_put_output(ThTraceWriter *writer, const char *name, const char *path, ThType type,
-                         const ThView *view, const void *elements)
+                         const ThView *view, const ThArray *array)
 {
     TH_TRACE(writer, TH_RECORD_OUTPUT, type, G_BYTE_ORDER == G_BIG_ENDIAN, view->rank);
     for (int d = 0; d < view->rank; d++)
         th_trace_put(writer, view->extents[d]);
     th_trace_put_string(writer, name);
     th_trace_put_string(writer, path);
-    th_trace_put_bytes(writer, elements, elements ? (size_t)th_view_count(view) * th_type_size(type) : 0);
+    if (array)
+        put_elements(writer, array);
+    else
+        th_trace_put_bytes(writer, "", 0);
 }
 
 /* The lock comes before the truncation, so that a second run cannot spoil the trace of one that is going. */

@@ -2,6 +2,7 @@
  * failure is kept for the end, and nothing is written after it. */
 #pragma once
 
+#include "base/array.h"
 #include "protocol/strided.h"
 #include "protocol/trace.h"
 #include "protocol/types.h"
@@ -23,9 +24,9 @@ void th_trace_put(ThTraceWriter *writer, int64_t number);
 void th_trace_put_bytes(ThTraceWriter *writer, const void *data, size_t bytes);
 /* NULL is written as the empty string. */
 void th_trace_put_string(ThTraceWriter *writer, const char *text);
-/* A whole record. The elements are in row-major order, or NULL to leave them out. */
+/* A whole record. The array is row-major, or NULL to leave it out; so is one that is large. */
 void th_trace_put_output(ThTraceWriter *writer, const char *name, const char *path, ThType type,
-                         const ThView *view, const void *elements);
+                         const ThView *view, const ThArray *array);
 void th_trace_flush(ThTraceWriter *writer);
 
 /* Starts a record with these numbers. */

@@ -66,10 +66,9 @@ static char *describe_with_shape(const ThPlace *place)
     return g_strdup_printf(_("%s has shape %s"), section, shape);
 }
 
-static bool can_take(const ThPlace *to, const ThPlace *from, bool resizes)
+static bool can_take(const ThPlace *to, ThView given, bool resizes)
 {
     ThView wanted = th_place_shape(to);
-    ThView given = th_place_shape(from);
 
     for (int d = 0; d < wanted.rank; d++) {
         if (wanted.extents[d] != given.extents[d] && !(resizes && !to->variable->declaration->shape[d]))
@@ -78,8 +77,46 @@ static bool can_take(const ThPlace *to, const ThPlace *from, bool resizes)
     return true;
 }
 
+static ThOutcome unfold_listing(ThScope *scope)
+{
+    ThTaskTable *tasks = scope->unfolder->tasks;
+    bool resizes = th_section_resizes(scope->step->target);
+    ThValue directory;
+    ThPlace to;
+    ThOutcome outcome = th_evaluate(&scope->evaluator, scope->step->value->left, &directory);
+
+    if (outcome == TH_KNOWN)
+        outcome = th_scope_locate(scope, scope->step->target, &to);
+    if (outcome != TH_KNOWN)
+        return outcome;
+    if (directory.file->contents)
+        return th_evaluator_fail(&scope->evaluator, _("'%s' is not a directory"), directory.file->text);
+    ThView shape = {1, {(int64_t)directory.file->n_entries}};
+    if (!can_take(&to, shape, resizes)) {
+        g_autofree char *target = describe_with_shape(&to);
+        return th_evaluator_fail(&scope->evaluator, _("%s, but the files in '%s' number %zu"), target,
+                                 directory.file->text, directory.file->n_entries);
+    }
+
+    g_autoptr(ThArray) files = th_array_new_small(TH_FILE, &shape, false);
+    for (size_t i = 0; i < directory.file->n_entries; i++)
+        ((ThCell *)(void *)files->data)[i] = directory.file->entries[i]->handle;
+    ThOrigin origin = th_scope_origin(scope);
+    ThMark maker = tasks->tracer ? th_tracer_assignment(tasks->tracer, &origin) : 0;
+    if (resizes) {
+        th_section_store_whole(tasks, &origin, to.variable, files, maker);
+    } else {
+        th_place_follow(&to);
+        th_section_store(tasks, &origin, &to, files, maker);
+    }
+    return TH_KNOWN;
+}
+
 ThOutcome th_unfold_copy(ThScope *scope)
 {
+    if (scope->step->value->op == TH_OP_FILES)
+        return unfold_listing(scope);
+
     bool resizes = th_section_resizes(scope->step->target);
     ThPlace to, from;
     ThOutcome outcome = th_scope_resolve(scope, scope->step->value->section, &from);
@@ -88,7 +125,7 @@ ThOutcome th_unfold_copy(ThScope *scope)
         outcome = th_scope_locate(scope, scope->step->target, &to);
     if (outcome != TH_KNOWN)
         return outcome;
-    if (!can_take(&to, &from, resizes)) {
+    if (!can_take(&to, th_place_shape(&from), resizes)) {
         g_autofree char *target = describe_with_shape(&to);
         g_autofree char *source = describe_with_shape(&from);
         return th_evaluator_fail(&scope->evaluator, _("a copy needs equal shapes, but %s and %s"), target,

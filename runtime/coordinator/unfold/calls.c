@@ -1,4 +1,5 @@
-/* Unfolding a call: all its reads first, and then its writes. The result counts as one more operand. */
+/* Unfolding a call: all its reads first, and then its writes. The result counts as one more operand, and so
+ * does the element that takes a failure. */
 #include "coordinator/unfold/scope.h"
 
 #include <glib/gi18n.h>
@@ -40,12 +41,6 @@ static ThOutcome pass_scalar(Call *call, int arg, const ThExpr *expr)
     ThOperand *operand = &call->task->operands[arg];
 
     operand->type = declaration->type;
-    if (declaration->type == TH_STRING) {
-        ThValue value;
-        ThOutcome outcome = th_evaluate(&call->scope->evaluator, expr, &value);
-        operand->string = value.string;
-        return outcome;
-    }
     if (expr->op == TH_OP_SECTION && expr->section->variable->type == declaration->type &&
         !declaration->gives_extent) {
         ThPlace place;
@@ -83,6 +78,8 @@ static ThOutcome pass_section(Call *call, int operand, const ThSection *section)
 
     if (outcome == TH_KNOWN)
         pass_place(call, operand, &place);
+    for (int d = 0; call->scope->step->sizes_outputs && th_section_resizes(section) && d < section->rank; d++)
+        call->task->operands[operand].open |= (uint8_t)(!section->variable->shape[d] << d);
     return outcome;
 }
 
@@ -97,8 +94,10 @@ static ThPlace place_of(const Call *call, int operand)
 /* The target is stored after the call, so it may be an element of an array that is only read. */
 static ThOutcome check_overlaps(Call *call)
 {
-    for (int i = 0; i < call->routine->n_args; i++) {
-        for (int j = 0; call->routine->args[i].intent != TH_INTENT_IN && j < call->task->n_operands; j++) {
+    for (int i = 0; i < call->task->n_operands; i++) {
+        bool is_written = i < call->routine->n_args ? call->routine->args[i].intent != TH_INTENT_IN
+                                                    : i == th_task_n_passed(call->task);
+        for (int j = 0; is_written && j < call->task->n_operands; j++) {
             if (j == i || call->variables[j] != call->variables[i])
                 continue;
             ThPlace written = place_of(call, i), other = place_of(call, j);
@@ -127,6 +126,8 @@ static ThOutcome resolve_operands(Call *call)
             outcome = pass_scalar(call, i, step->arguments[i]);
         else if (i < routine->n_args)
             outcome = pass_section(call, i, step->arguments[i]->section);
+        else if (i == th_task_n_passed(call->task))
+            outcome = pass_section(call, i, step->failed);
         else if (step->target)
             outcome = pass_section(call, i, step->target);
         else
@@ -181,16 +182,33 @@ static void write_operand(Call *call, int i)
 {
     ThOperand *operand = &call->task->operands[i];
 
-    if (th_box_volume(operand->box, operand->rank) == 0)
+    if (operand->open || th_box_volume(operand->box, operand->rank) == 0)
         return;
     th_task_set_output(call->task, operand,
                        th_section_new_piece(call->variables[i], operand->box, operand->column_major));
     th_section_write(call->scope->unfolder->tasks, &call->task->origin, call->variables[i], operand->output);
 }
 
+static void classify(Call *call)
+{
+    ThTask *task = call->task;
+    bool has_results = false;
+
+    task->has_results = !call->routine->is_plain;
+    for (int i = 0; task->has_results && i < task->n_operands; i++)
+        has_results |= th_task_returns(task, i);
+    task->has_results = has_results;
+    task->is_withheld = has_results || call->routine->retries > 0 || call->scope->step->failed ||
+                        task->table->options->keeps_going;
+}
+
 static void submit(Call *call)
 {
     ThStepRun *at = call->scope->at;
+
+    classify(call);
+    if (call->scope->step->sizes_outputs)
+        th_step_park(call->scope->unfolder, at, at->sizing = call->task);
     ThMark mark = th_task_submit(call->task, &at->after);
 
     /* An ordinary call has waited for all before it, and so can stand for them. */
@@ -232,13 +250,13 @@ static Call start_call(ThScope *scope, ThVariable **variables)
 {
     const ThRoutine *routine = scope->step->routine;
     ThOrigin origin = th_scope_origin(scope);
+    int n_operands = routine->n_args + routine->returns + (scope->step->failed != NULL);
 
     return (Call){
         .scope = scope,
         .routine = routine,
-        .task =
-            th_task_new(scope->unfolder->tasks, TH_TASK_CALL, &origin, routine->n_args + routine->returns),
-        .variables = memset(variables, 0, (size_t)(routine->n_args + 1) * sizeof(ThVariable *)),
+        .task = th_task_new(scope->unfolder->tasks, TH_TASK_CALL, &origin, n_operands),
+        .variables = memset(variables, 0, (size_t)(n_operands + 1) * sizeof(ThVariable *)),
     };
 }
 
@@ -246,7 +264,7 @@ static Call start_call(ThScope *scope, ThVariable **variables)
 static ThOutcome finish_call(Call *call, ThOutcome outcome)
 {
     const ThRoutine *routine = call->routine;
-    const ThVariable *target = call->variables[routine->n_args];
+    const ThVariable *target = routine->returns ? call->variables[routine->n_args] : NULL;
 
     if (outcome != TH_KNOWN || (outcome = check_shapes(call)) != TH_KNOWN) {
         th_task_free(call->task);
@@ -259,6 +277,8 @@ static ThOutcome finish_call(Call *call, ThOutcome outcome)
         if (routine->args[i].intent != TH_INTENT_IN)
             write_operand(call, i);
     }
+    if (call->scope->step->failed)
+        write_operand(call, call->task->n_operands - 1);
     if (target && target->pages.type != routine->result) {
         submit_with_conversion(call);
         return TH_KNOWN;
@@ -269,9 +289,22 @@ static ThOutcome finish_call(Call *call, ThOutcome outcome)
     return TH_KNOWN;
 }
 
+void th_store_sized_outputs(ThUnfolder *unfolder, ThStepRun *at)
+{
+    ThTask *task = g_steal_pointer(&at->sizing);
+
+    for (int i = 0; i < task->n_operands; i++) {
+        if (task->operands[i].open)
+            th_section_store_whole(unfolder->tasks, &task->origin,
+                                   th_frame_variable(at->frame, at->step->arguments[i]->section->variable),
+                                   task->results->pdata[i], task->mark);
+    }
+    at->has_sized = true;
+}
+
 ThOutcome th_unfold_call(ThScope *scope)
 {
-    ThVariable *variables[TH_MAX_OPERANDS];
+    ThVariable *variables[TH_MAX_OPERANDS + 2];
     Call call = start_call(scope, variables);
 
     return finish_call(&call, resolve_operands(&call));
@@ -279,7 +312,7 @@ ThOutcome th_unfold_call(ThScope *scope)
 
 ThOutcome th_unfold_joining(ThScope *scope, const ThReducer *reducer, ThVariable *left, ThVariable *right)
 {
-    ThVariable *variables[TH_MAX_OPERANDS];
+    ThVariable *variables[TH_MAX_OPERANDS + 2];
     Call call = start_call(scope, variables);
 
     return finish_call(&call, pass_parts(&call, reducer->roles, left, right));

@@ -36,6 +36,8 @@ struct ThStepRun {
     ThCauses causes; /* Likewise. */
     ThBlock *block;
     ThParking parked;
+    ThTask *sizing;     /* Its call, while it waits for that to give its outputs their sizes. */
+    bool has_sized;     /* That is done, and the step has only to finish. */
     GSList *reductions; /* Begun before the step parked, and not to be begun again. */
 };
 
@@ -111,6 +113,8 @@ static inline void th_frame_add_bytes(ThUnfolder *unfolder, ThFrame *frame, int6
 
 /* unfold.c. It is the next to be unfolded. */
 void th_step_schedule(ThUnfolder *unfolder, ThStepRun *at);
+/* It goes on once the task is done. */
+void th_step_park(ThUnfolder *unfolder, ThStepRun *at, ThTask *task);
 /* The step's block starts zeroed. */
 ThBlock *th_block_new(ThStepRun *at, const ThBody *body);
 /* Tells any trace of it. Only a restored block has frames that are started and unfinished. */

@@ -9,8 +9,6 @@ static ThOutcome evaluate_parameter(ThScope *scope, const ThExpr *expr, ThType t
 {
     ThCell cell;
 
-    if (type == TH_STRING)
-        return th_evaluate(&scope->evaluator, expr, value);
     ThOutcome outcome = th_evaluate_cell(&scope->evaluator, expr, type, &cell);
     if (outcome == TH_KNOWN)
         *value = th_value_load(type, &cell);

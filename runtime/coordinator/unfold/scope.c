@@ -229,6 +229,7 @@ ThPiece *th_scope_defer(ThScope *scope, const ThExpr *expr, ThType type, const T
 
     task->here = true;
     task->expr = expr;
+    task->n_leaves = (int)tape->len;
     task->leaves = memcpy(th_scratch_alloc(&task->scratch, bytes), tape->data, bytes);
     for (const ThLeaf *leaf = task->leaves; leaf < task->leaves + tape->len; leaf++) {
         if (leaf->piece)

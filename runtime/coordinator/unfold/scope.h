@@ -60,6 +60,8 @@ ThOutcome th_unfold_store(ThScope *scope);
 ThOutcome th_unfold_copy(ThScope *scope);
 /* calls.c */
 ThOutcome th_unfold_call(ThScope *scope);
+/* For a step whose call is done, and has given the sizes that it waited for. */
+void th_store_sized_outputs(ThUnfolder *unfolder, ThStepRun *at);
 /* Calls the routine that joins two parts of a reduction, and leaves the result in the first. */
 ThOutcome th_unfold_joining(ThScope *scope, const ThReducer *reducer, ThVariable *left, ThVariable *right);
 /* graphs.c. The step goes on as a block. */

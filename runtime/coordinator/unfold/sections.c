@@ -42,7 +42,8 @@ static ThTask *draft_gather(ThTaskTable *tasks, const ThOrigin *origin, const Th
 
 static void submit_gather(ThTask *task)
 {
-    task->here = all_for_coordinator(&task->operands[0].parts, true);
+    task->here =
+        !th_type_is_number(task->operands[0].type) || all_for_coordinator(&task->operands[0].parts, true);
     th_task_submit(task, NULL);
 }
 
@@ -139,7 +140,7 @@ void th_section_take_input(ThUnfolder *unfolder, ThVariable *variable, const ThA
                                   TH_PIECE_KNOWN | (input->column_major ? TH_PIECE_COLUMN_MAJOR : 0));
 
     piece->storage = input->data;
-    if (piece->bytes > TH_CHUNK_BYTES)
+    if (piece->bytes > TH_CHUNK_BYTES && th_type_is_number(piece->type))
         th_upload_piece(unfolder->hosts, piece, 0);
     th_section_write(unfolder->tasks, &(ThOrigin){.step = variable->declaration->making}, variable, piece);
     th_piece_release(piece);
@@ -219,6 +220,29 @@ void th_section_copy_whole(ThTaskTable *tasks, const ThOrigin *origin, ThVariabl
     th_section_fill(tasks, origin, whole.variable, whole.box, &(ThCell){{0}}, 0);
     copy_parts(tasks, origin, &whole, from, &parts);
     th_scratch_clear(&scratch);
+}
+
+void th_section_store(ThTaskTable *tasks, const ThOrigin *origin, const ThPlace *to, ThArray *array,
+                      ThMark maker)
+{
+    if (th_view_count(&array->view) == 0)
+        return;
+
+    ThPiece *piece = th_section_new_piece(to->variable, to->box, array->column_major);
+    th_piece_adopt(piece, array);
+    piece->maker = maker;
+    th_section_write(tasks, origin, to->variable, piece);
+    th_piece_release(piece);
+}
+
+void th_section_store_whole(ThTaskTable *tasks, const ThOrigin *origin, ThVariable *to, ThArray *array,
+                            ThMark maker)
+{
+    th_variable_resize(to, array->view.extents);
+    ThPlace whole = th_place_of_whole(to);
+    th_place_follow(&whole);
+    th_section_fill(tasks, origin, whole.variable, whole.box, &(ThCell){{0}}, 0);
+    th_section_store(tasks, origin, &whole, array, maker);
 }
 
 void th_section_combine(ThTaskTable *tasks, const ThOrigin *origin, ThVariable *left, ThVariable *right,

@@ -23,6 +23,13 @@ void th_section_copy(ThTaskTable *tasks, const ThOrigin *origin, const ThPlace *
 /* Likewise, to all of a variable, which takes the shape. */
 void th_section_copy_whole(ThTaskTable *tasks, const ThOrigin *origin, ThVariable *to, const ThPlace *from);
 
+/* Writes an array to a place of its shape, which has been followed; or to all of a variable, which takes the
+ * shape. Both may take its elements from it. */
+void th_section_store(ThTaskTable *tasks, const ThOrigin *origin, const ThPlace *to, ThArray *array,
+                      ThMark maker);
+void th_section_store_whole(ThTaskTable *tasks, const ThOrigin *origin, ThVariable *to, ThArray *array,
+                            ThMark maker);
+
 /* Joins all of `right` into `left`, element by element. `after` is as for th_task_submit(). */
 void th_section_combine(ThTaskTable *tasks, const ThOrigin *origin, ThVariable *left, ThVariable *right,
                         ThReduction reduction, ThEvent **after);

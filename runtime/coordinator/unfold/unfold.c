@@ -18,6 +18,8 @@
 #define WINDOW_GROWTH_PER_SLOT 64
 #define WINDOW_BYTES_PER_SLOT ((int64_t)32 << 20)
 #define ARRAYS_PER_SLOT 4
+/* What waits for an abandoned call stays in memory, and a loop may make no end of it. */
+#define MOST_WRITTEN_OFF 500000
 
 static void finish_step(ThUnfolder *unfolder, ThStepRun *at);
 
@@ -329,7 +331,8 @@ static bool is_over_budget(const ThUnfolder *unfolder, int64_t bytes, int n_hold
 
 static bool has_frames_to_spare(const ThUnfolder *unfolder)
 {
-    return unfolder->n_frames < WINDOW_FRAMES + WINDOW_GROWTH_PER_SLOT * unfolder->hosts->n_slots;
+    return unfolder->n_frames - unfolder->written_off.n_frames <
+           WINDOW_FRAMES + WINDOW_GROWTH_PER_SLOT * unfolder->hosts->n_slots;
 }
 
 /* A block with no frame may always start one, so the window can never stop the whole run. */
@@ -338,7 +341,8 @@ static bool has_room_for_frame(const ThUnfolder *unfolder, const ThBlock *block)
     int n_frames = (int)block->frames.length;
 
     return n_frames == 0 ||
-           (has_frames_to_spare(unfolder) && !is_over_budget(unfolder, unfolder->local_bytes, n_frames));
+           (has_frames_to_spare(unfolder) &&
+            !is_over_budget(unfolder, unfolder->local_bytes - unfolder->written_off.local_bytes, n_frames));
 }
 
 static ThOutcome advance_block(ThScope *scope)
@@ -376,10 +380,19 @@ static void wake(ThDependent *dependent)
     ThUnfolder *unfolder = step->parked.unfolder;
 
     unfolder->n_parked--;
+    if (step->sizing)
+        th_store_sized_outputs(unfolder, step);
     if (unfolder->options->serial || (step->frame->invocation->depth > 0 && !has_frames_to_spare(unfolder)))
         th_step_schedule(unfolder, step);
     else
         g_queue_push_tail_link(&unfolder->next_steps, &step->link);
+}
+
+void th_step_park(ThUnfolder *unfolder, ThStepRun *at, ThTask *task)
+{
+    at->parked = (ThParking){{.wake = wake}, unfolder};
+    th_task_add_dependent(task, &at->parked.dependent);
+    unfolder->n_parked++;
 }
 
 static void unfold_step(ThUnfolder *unfolder, ThStepRun *at)
@@ -391,18 +404,15 @@ static void unfold_step(ThUnfolder *unfolder, ThStepRun *at)
         [TH_STEP_GRAPH] = th_unfold_graph,
     };
     ThScope scope = th_scope_enter(unfolder, at);
-    bool is_node = at->step->kind <= TH_STEP_COPY;
-    ThOutcome outcome = unfold[at->step->kind](&scope);
+    bool finishes = at->step->kind <= TH_STEP_COPY && at->has_sized == at->step->sizes_outputs;
+    ThOutcome outcome = at->has_sized ? TH_KNOWN : unfold[at->step->kind](&scope);
 
-    if (outcome == TH_FAILED) {
+    if (outcome == TH_FAILED)
         th_scope_report_failure(&scope);
-    } else if (outcome != TH_KNOWN) {
-        at->parked = (ThParking){{.wake = wake}, unfolder};
-        th_task_add_dependent(scope.awaited->producer, &at->parked.dependent);
-        unfolder->n_parked++;
-    } else if (is_node) {
+    else if (outcome != TH_KNOWN)
+        th_step_park(unfolder, at, scope.awaited->producer);
+    else if (finishes)
         finish_step(unfolder, at);
-    }
 }
 
 int th_unfolder_window(const ThUnfolder *unfolder)
@@ -410,16 +420,56 @@ int th_unfolder_window(const ThUnfolder *unfolder)
     return MIN(WINDOW_TASKS + WINDOW_GROWTH_PER_SLOT * unfolder->hosts->n_slots, unfolder->most_pending);
 }
 
+static ThWindowUse window_use(const ThUnfolder *unfolder)
+{
+    const ThTaskTable *tasks = unfolder->tasks;
+
+    return (ThWindowUse){tasks->events.n_pending,
+                         unfolder->n_frames,
+                         unfolder->local_bytes,
+                         unfolder->registry->orphan_bytes,
+                         tasks->bulk,
+                         unfolder->n_parked + tasks->n_here + tasks->n_journalled + tasks->n_withheld};
+}
+
 static bool must_pause(const ThUnfolder *unfolder)
 {
-    if (unfolder->tasks->failures->len > 0 || unfolder->is_paused)
+    const ThWindowUse use = window_use(unfolder), *dead = &unfolder->written_off;
+
+    if ((int)unfolder->tasks->failures->len > unfolder->tasks->n_abandoned || unfolder->is_paused)
         return true;
-    if (unfolder->options->serial &&
-        (unfolder->n_parked > 0 || unfolder->tasks->n_here > 0 || unfolder->tasks->n_journalled > 0))
+    if (unfolder->options->serial && use.n_waits > dead->n_waits)
         return true;
-    return unfolder->tasks->events.n_pending >= th_unfolder_window(unfolder) ||
-           is_over_budget(unfolder, unfolder->registry->orphan_bytes, unfolder->registry->n_orphans) ||
-           is_over_budget(unfolder, unfolder->tasks->bulk, unfolder->tasks->count);
+    return use.n_events - dead->n_events >= th_unfolder_window(unfolder) ||
+           is_over_budget(unfolder, use.orphan_bytes - dead->orphan_bytes, unfolder->registry->n_orphans) ||
+           is_over_budget(unfolder, use.bulk - dead->bulk, unfolder->tasks->count);
+}
+
+static void requeue_stalled_blocks(ThUnfolder *unfolder, const ThFrame *frame)
+{
+    for (int i = 0; i < frame->body->n_steps; i++) {
+        ThBlock *block = frame->steps[i].block;
+        for (const GList *link = block ? block->frames.head : NULL; link; link = link->next)
+            requeue_stalled_blocks(unfolder, link->data);
+        if (block && block->stalled) {
+            block->stalled = false;
+            th_block_requeue(unfolder, block);
+        }
+    }
+}
+
+bool th_unfolder_write_off(ThUnfolder *unfolder)
+{
+    ThWindowUse use = window_use(unfolder);
+
+    if (memcmp(&use, &unfolder->written_off, sizeof use) == 0 ||
+        use.n_events + use.n_frames > MOST_WRITTEN_OFF)
+        return false;
+    /* With a step still queued, the walk can wait. */
+    if (!unfolder->next_steps.head)
+        requeue_stalled_blocks(unfolder, unfolder->root);
+    unfolder->written_off = use;
+    return true;
 }
 
 /* A fan starts more instances only while there are too few loops to keep the slots busy. */

@@ -7,6 +7,12 @@
 
 typedef struct ThFrame ThFrame;
 
+/* What counts against the window. */
+typedef struct {
+    int64_t n_events, n_frames, local_bytes, orphan_bytes, bulk;
+    int64_t n_waits; /* Of what a serial run waits for before it goes on. */
+} ThWindowUse;
+
 typedef struct {
     const ThRunOptions *options;
     ThPieceRegistry *registry;
@@ -19,9 +25,10 @@ typedef struct {
     GQueue fans;       /* Fans with instances yet to start, innermost first. */
     bool fans_go_next;
     int n_frames, n_parked;
-    int64_t local_bytes; /* Of blocks' frames and their variables. */
-    GArray *tape;        /* Of ThLeaf: what the expression in hand has read. */
-    int most_pending;    /* Events. The window may allow fewer. */
+    int64_t local_bytes;     /* Of blocks' frames and their variables. */
+    GArray *tape;            /* Of ThLeaf: what the expression in hand has read. */
+    int most_pending;        /* Events. The window may allow fewer. */
+    ThWindowUse written_off; /* That of what waits for ever, for a call that has been abandoned. */
     bool is_paused, finished;
     ThEvent *end;
 } ThUnfolder;
@@ -40,5 +47,12 @@ void th_unfolder_pause(ThUnfolder *unfolder, bool is_paused);
 /* How many events may be pending. */
 int th_unfolder_window(const ThUnfolder *unfolder);
 void th_unfolder_limit_window(ThUnfolder *unfolder, int most_pending);
+
+/* For when nothing can run, since all that is unfolded depends on abandoned calls. It makes room in the
+ * window for more. Returns false if that cannot help. */
+bool th_unfolder_write_off(ThUnfolder *unfolder);
+
+/* marking.c. Marks each string, file and object that the variables or the tasks hold. */
+void th_unfolder_mark(const ThUnfolder *unfolder);
 
 ThVariable *th_unfolder_arg(const ThUnfolder *unfolder, int arg);

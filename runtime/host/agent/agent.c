@@ -58,6 +58,8 @@ static void report_job(ThAgent *agent, ThJob *job)
         report_failure(agent, job->ticket, job->cause, job->number, job->backtrace ? job->backtrace : "");
         return;
     }
+    if (job->results)
+        th_report_results(reports, job);
     if (job->has_differed)
         TH_PUT_RECORD(reports, TH_REPORT_DIFFERED, job->ticket, job->difference);
     TH_PUT_RECORD(reports, TH_REPORT_DONE, job->ticket, job->worker, job->start, job->number, job->fed);
@@ -82,6 +84,26 @@ static void look_around(ThAgent *agent)
     TH_PUT_RECORD(&agent->news, TH_REPORT_MEMORY, th_nanoseconds(), memory);
 }
 
+static void free_jobs(ThJobTable *job_table, ThJob *job)
+{
+    th_job_table_lock(job_table);
+    for (ThJob *next; job; job = next) {
+        next = job->next_done;
+        th_job_table_free_job(job_table, job);
+    }
+    th_job_table_unlock(job_table);
+}
+
+static void report_shipped_jobs(ThAgent *agent)
+{
+    ThJob *through = th_agent_ship_some(agent);
+
+    for (ThJob *job = through; job; job = job->next_done)
+        report_job(agent, job);
+    if (through)
+        free_jobs(agent->job_table, through);
+}
+
 /* Returns whether there were any. An agent that is up for its transfers reports no oftener than a dozing one.
  */
 static bool report_jobs(ThAgent *agent)
@@ -101,8 +123,8 @@ static bool report_jobs(ThAgent *agent)
                           : TH_DOZE_MILLISECONDS;
     if (agent->job_table->traced)
         look_around(agent);
-    if (agent->n_limits > 0)
-        th_supervisor_end_overdue(agent->supervisor, agent->limits, agent->n_limits);
+    if (agent->has_time_limits)
+        th_supervisor_end_overdue(agent->supervisor);
     th_job_table_unlock(agent->job_table);
 
     /* What a call printed goes out before the news that it has finished, and that before the next one's
@@ -110,22 +132,22 @@ static bool report_jobs(ThAgent *agent)
     th_supervisor_poll(agent->supervisor);
     agent->supervisor_has_news = false;
     agent->next_report = done ? now + agent->patience * INT64_C(1000000) : 0;
-    for (ThJob *job = done; job; job = job->next_done) {
-        if (job->next_done)
-            th_prefetch(job->next_done, sizeof *job + TH_CACHE_LINE);
+    for (ThJob **place = &done, *job; (job = *place);) {
+        ThJob *next = job->next_done;
+        if (next)
+            th_prefetch(next, sizeof *job + TH_CACHE_LINE);
+        if (job->results && th_agent_ship(agent, job)) {
+            *place = next;
+            continue;
+        }
         report_job(agent, job);
+        place = &job->next_done;
     }
     th_put_records(&agent->reports, &agent->news);
     if (!done)
         return false;
     th_link_flush(agent->link, TH_COORDINATOR_PEER, &agent->reports);
-
-    th_job_table_lock(agent->job_table);
-    for (ThJob *next; done; done = next) {
-        next = done->next_done;
-        th_job_table_free_job(agent->job_table, done);
-    }
-    th_job_table_unlock(agent->job_table);
+    free_jobs(agent->job_table, done);
     return true;
 }
 
@@ -153,9 +175,9 @@ static void rest(ThAgent *agent, ThAgentState state)
     bool has_plenty =
         agent->job_table->queues[TH_LANE_SHARED].n_jobs >= TH_PLENTY_READY_PER_SLOT * agent->slots;
     int doze = has_plenty ? TH_LONG_DOZE_MILLISECONDS : agent->patience;
-    int vigil = agent->job_table->traced || agent->n_limits > 0 ? WATCH_MILLISECONDS
-                : agent->share > 0                              ? COUNT_MILLISECONDS
-                                                                : -1;
+    int vigil = agent->job_table->traced || agent->has_time_limits ? WATCH_MILLISECONDS
+                : agent->share > 0                                 ? COUNT_MILLISECONDS
+                                                                   : -1;
     int limit = state == TH_AGENT_DOZING ? doze : has_jobs ? vigil : -1;
     int beat = agent->timeout > 0 ? agent->timeout / TH_BEATS_PER_TIMEOUT : -1;
     poll(descriptors, (nfds_t)count, shorter(shorter(limit, beat), th_supervisor_timeout(agent->supervisor)));
@@ -240,6 +262,7 @@ static void serve(ThAgent *agent)
         share_cores(agent);
         th_agent_send_some(agent);
         bool reported = report_jobs(agent);
+        report_shipped_jobs(agent);
         beat(agent);
         if (agent->is_withdrawing)
             withdraw(agent);
@@ -254,7 +277,8 @@ static void serve(ThAgent *agent)
         if (status == TH_LINK_LOST)
             return;
         if (!sweep(agent->job_table) && status == TH_LINK_EMPTY && !th_agent_has_more_to_send(agent) &&
-            agent->reports.length == 0 && was_stopping == agent->job_table->stopping)
+            (!agent->shipments.first || agent->broken) && agent->reports.length == 0 &&
+            was_stopping == agent->job_table->stopping)
             rest(agent, reported || agent->is_withdrawing ? TH_AGENT_DOZING : TH_AGENT_ASLEEP);
     }
 }
@@ -279,9 +303,10 @@ void th_agent_serve(ThAgent *agent, ThLink *link)
 
 int th_agent_finish(ThAgent *agent)
 {
+    if (agent->contents && agent->contents[0] && !agent->shares_contents)
+        th_remove_tree(agent->contents);
     if (agent->supervisor)
         th_supervisor_free(agent->supervisor);
-    free(agent->limits);
     th_piece_table_clear(&agent->pieces);
     th_writer_clear(&agent->reports);
     th_writer_clear(&agent->news);

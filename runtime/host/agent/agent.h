@@ -7,6 +7,12 @@
 #include "host/agent/supervisor.h"
 #include "protocol/link.h"
 
+/* The calls that are done, but whose contents have yet to go to the coordinator. */
+typedef struct {
+    ThJob *first, *last;
+    int64_t n_shipped, sent; /* Of the first's contents, and bytes of the next of those. */
+} ThShipments;
+
 typedef struct {
     ThLink *link;
     ThJobTable *job_table;
@@ -28,8 +34,10 @@ typedef struct {
     bool supervisor_has_news;
     int timeout; /* In milliseconds; 0 if the coordinator does not listen for heartbeats. */
     int64_t next_beat;
-    int64_t *limits; /* By routine, in nanoseconds. */
-    int n_limits;
+    bool has_time_limits;
+    const char *contents; /* Their directory. */
+    bool shares_contents; /* That is the coordinator's. */
+    ThShipments shipments;
     bool is_withdrawing;
     bool broken;
 } ThAgent;
@@ -58,6 +66,12 @@ static inline bool th_agent_has_more_to_send(const ThAgent *agent)
 {
     return agent->n_transfers > 0 && !agent->broken;
 }
+
+/* shipping.c. The first takes over a job that is done if it has contents to send, and says so. The second
+ * writes a chunk's worth of them to the reports, and returns any jobs that are then through. */
+bool th_agent_ship(ThAgent *agent, ThJob *job);
+ThJob *th_agent_ship_some(ThAgent *agent);
+void th_report_results(ThWriter *reports, const ThJob *job);
 
 /* receiving.c */
 bool th_agent_receive_chunk(ThAgent *agent, ThReader *message);

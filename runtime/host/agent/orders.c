@@ -3,6 +3,8 @@
 
 #include "protocol/clock.h"
 
+#include <unistd.h>
+
 /* Taking the lock for each job would bounce it between cores; keeping it would starve the workers. */
 #define JOBS_PER_LOCK 16
 
@@ -113,6 +115,30 @@ static void halt_at(ThAgent *agent, ThReader *message)
         agent->job_table->halts_at[step] = halts;
 }
 
+/* For the orders that take too long to hold the lock. */
+static bool obey_unlocked(ThAgent *agent, ThOrder order, ThReader *message)
+{
+    char path[PATH_MAX];
+    int error;
+
+    switch (order) {
+    case TH_ORDER_DATA:
+        return th_agent_receive_chunk(agent, message);
+    case TH_ORDER_CONTENTS:
+        error = th_take_contents_chunk(message, agent->contents);
+        return error == 0 || th_agent_fail(agent, TH_CAUSE_FILE, error, agent->contents);
+    case TH_ORDER_FORGET_CONTENTS:
+        th_contents_path(path, agent->contents, th_get_contents_id(message));
+        unlink(path);
+        return true;
+    case TH_ORDER_STOP:
+        th_supervisor_stop_workers(agent->supervisor);
+        return true;
+    default:
+        return true;
+    }
+}
+
 /* Called, and returns, with the lock held. It is never let go between a job and the TH_ORDER_FORGETs that
  * follow it, since those are what allow the job to work in place. */
 static bool obey_one(ThAgent *agent, ThOrder order, ThReader *message, int *n_jobs)
@@ -144,9 +170,7 @@ static bool obey_one(ThAgent *agent, ThOrder order, ThReader *message, int *n_jo
     }
 
     th_job_table_unlock(agent->job_table);
-    bool obeyed = order != TH_ORDER_DATA || th_agent_receive_chunk(agent, message);
-    if (order == TH_ORDER_STOP)
-        th_supervisor_stop_workers(agent->supervisor);
+    bool obeyed = obey_unlocked(agent, order, message);
     th_job_table_lock(agent->job_table);
     return order == TH_ORDER_JOB ? add_job(agent, message) : obeyed;
 }

@@ -2,6 +2,8 @@
 #include "host/agent/agent.h"
 
 #include <errno.h>
+#include <fnmatch.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -43,17 +45,69 @@ static bool start_over(ThAgent *agent)
     return th_supervisor_restart_workers(agent->supervisor) || fail_with_errno(agent);
 }
 
-static void read_limits(ThAgent *agent, ThReader *setup)
-{
-    agent->n_limits = (int)th_get_count(setup);
-    agent->limits = th_reallocate(agent->limits, (size_t)(agent->n_limits + 1) * sizeof *agent->limits);
-    for (int i = 0; i < agent->n_limits; i++)
-        agent->limits[i] = th_get_time(setup);
-}
-
 static void *copy_blob(const void *blob, size_t bytes)
 {
     return memcpy(th_reallocate(NULL, bytes + 1), blob, bytes);
+}
+
+/* `directory` is the one that routines run in. */
+static ThProgram read_program(ThReader *setup, const char **directory)
+{
+    ThProgram program = {.library = strdup(th_get_string(setup))};
+    size_t bytes;
+
+    *directory = th_get_string(setup);
+    program.interpreter = strdup(th_get_string(setup));
+    program.contents = strdup(th_get_string(setup));
+    const void *blob = th_get_blob(setup, &bytes);
+    setup->bad |= !th_routine_table_read(&program.table, blob, bytes);
+    program.n_needed = th_get_count(setup);
+    program.needed = th_reallocate(NULL, (program.n_needed + 1) * sizeof *program.needed);
+    for (size_t i = 0; i < program.n_needed; i++)
+        program.needed[i] = th_get_contents_id(setup);
+    blob = th_get_blob(setup, &bytes);
+    program.is_repeated = copy_blob(blob, bytes);
+    program.n_repeated = (int)bytes;
+    blob = th_get_blob(setup, &program.setup_bytes);
+    program.setups = copy_blob(blob, program.setup_bytes);
+    return program;
+}
+
+static char *parent_of(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return strndup(path, slash ? (size_t)(slash - path) : 0);
+}
+
+/* Where a keeper has made PVM's directory, the host's goes in that, so that it is removed however the run
+ * ends. Elsewhere the agent removes it. */
+static bool find_directory_of_contents(ThAgent *agent, ThProgram *program)
+{
+    const char *pvm = getenv("PVM_TMP"), *temporary = getenv("TMPDIR");
+    bool is_needed = false;
+
+    for (int i = 0; i < program->table.n_routines; i++) {
+        is_needed |= !program->table.routines[i].is_plain;
+        agent->has_time_limits |= program->table.routines[i].time_limit > 0;
+    }
+    agent->shares_contents = program->contents[0] != '\0';
+    if (!agent->shares_contents && is_needed) {
+        free(program->contents);
+        if (asprintf(&program->contents, "%s/" TH_FILES_DIRECTORY "-XXXXXX",
+                     pvm         ? pvm
+                     : temporary ? temporary
+                                 : "/tmp") < 0)
+            abort();
+        if (!mkdtemp(program->contents))
+            return false;
+    }
+    agent->contents = program->contents;
+
+    char *holder = parent_of(program->contents);
+    bool is_keepers = strrchr(holder, '/') && fnmatch("/thence-??????", strrchr(holder, '/'), 0) == 0;
+    program->temporary = is_keepers ? parent_of(holder) : strdup(holder);
+    free(holder);
+    return true;
 }
 
 /* It says first that it has heard, so that a host which holds up the meeting can be told from the others. */
@@ -90,32 +144,29 @@ bool th_agent_set_up(ThAgent *agent, ThReader *setup)
     agent->n_halting_steps = th_get_below(setup, INT32_MAX);
     agent->timeout = th_get_below(setup, INT32_MAX);
     const char *name = th_get_string(setup);
-    const char *library = th_get_string(setup);
-    const char *directory = th_get_string(setup);
-    size_t setup_bytes, n_repeated;
+    const char *directory;
+    ThProgram program = read_program(setup, &directory);
+    bool has_met = (is_setup && !setup->bad) ? meet_other_hosts(agent, setup)
+                                             : th_agent_fail(agent, TH_CAUSE_PROTOCOL, 0, "");
 
-    read_limits(agent, setup);
-    const void *is_repeated = th_get_blob(setup, &n_repeated);
-    const void *setups = th_get_blob(setup, &setup_bytes);
-    if (!is_setup || setup->bad)
-        return th_agent_fail(agent, TH_CAUSE_PROTOCOL, 0, "");
-    if (!meet_other_hosts(agent, setup))
-        return false;
-    if (agent->supervisor)
-        return start_over(agent);
-
+    if (!has_met || agent->supervisor) {
+        th_program_clear(&program);
+        return has_met && start_over(agent);
+    }
     setenv("THENCE_HOST", name, true);
     if (shares_cores)
         th_cores_claim(&agent->cores);
     th_cores_bind(slots_before, agent->slots, slots_on_machine);
     agent->share = shares_cores && agent->slots > 1 ? agent->slots : 0;
-    if (chdir(directory) != 0 || !make_job_table(agent, is_traced))
-        return fail_with_errno(agent);
+    if (chdir(directory) != 0 || !make_job_table(agent, is_traced) ||
+        !find_directory_of_contents(agent, &program)) {
+        fail_with_errno(agent);
+        th_program_clear(&program);
+        return false;
+    }
     agent->job_table->debugs_calls = debugs_calls;
-
-    ThProgram program = {strdup(library), copy_blob(setups, setup_bytes), setup_bytes,
-                         copy_blob(is_repeated, n_repeated), (int)n_repeated};
-    agent->supervisor = th_supervisor_new(agent->job_table, &agent->reports, program, is_serial);
+    agent->job_table->is_serial = is_serial;
+    agent->supervisor = th_supervisor_new(agent->job_table, &agent->reports, program);
     for (int i = 0; i < agent->slots + has_local_worker; i++) {
         if (!th_supervisor_start_worker(agent->supervisor, i < agent->slots ? TH_LANE_SHARED : TH_LANE_LOCAL))
             return fail_with_errno(agent);

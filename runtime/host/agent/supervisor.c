@@ -35,7 +35,6 @@ struct ThSupervisor {
     ThJobTable *job_table;
     ThWriter *reports;
     ThProgram program;
-    bool is_serial;
     int deaths;
     int n_workers;
     Worker workers[TH_MAX_SLOTS + 1];
@@ -57,7 +56,7 @@ void th_report_start(ThWriter *reports, ThJob *job)
     TH_PUT_RECORD(reports, TH_REPORT_STARTED, job->ticket, job->worker, start);
 }
 
-ThSupervisor *th_supervisor_new(ThJobTable *job_table, ThWriter *reports, ThProgram program, bool is_serial)
+ThSupervisor *th_supervisor_new(ThJobTable *job_table, ThWriter *reports, ThProgram program)
 {
     ThSupervisor *supervisor = th_reallocate(NULL, sizeof *supervisor);
     sigset_t child;
@@ -70,7 +69,6 @@ ThSupervisor *th_supervisor_new(ThJobTable *job_table, ThWriter *reports, ThProg
         .job_table = job_table,
         .reports = reports,
         .program = program,
-        .is_serial = is_serial,
         .deaths = signalfd(-1, &child, SFD_CLOEXEC | SFD_NONBLOCK),
     };
     return supervisor;
@@ -83,9 +81,7 @@ void th_supervisor_free(ThSupervisor *supervisor)
         free(supervisor->workers[i].prints[1].held);
     }
     close(supervisor->deaths);
-    free(supervisor->program.library);
-    free(supervisor->program.setups);
-    free(supervisor->program.is_repeated);
+    th_program_clear(&supervisor->program);
     free(supervisor);
 }
 
@@ -143,7 +139,7 @@ static bool start(ThSupervisor *supervisor, Worker *worker)
         return false;
     worker->state->crash_report = (ThCrashReport){0};
     worker->state->setup = 0;
-    worker->state->loaded = worker->state->has_called = false;
+    worker->state->loaded = worker->state->has_called = worker->state->has_local_state = false;
     worker->state->waiter.state = TH_WAITER_AWAY;
     sem_init(&worker->state->waiter.alarm, true, 0);
     worker->pid = fork();
@@ -225,8 +221,9 @@ void th_supervisor_report_starts(ThSupervisor *supervisor, ThWriter *reports)
     }
 }
 
-void th_supervisor_end_overdue(ThSupervisor *supervisor, const int64_t *limits, int n_limits)
+void th_supervisor_end_overdue(ThSupervisor *supervisor)
 {
+    const ThRoutineTable *table = &supervisor->program.table;
     int64_t now = th_nanoseconds();
 
     for (Worker *worker = supervisor->workers; worker < supervisor->workers + supervisor->n_workers;
@@ -236,7 +233,9 @@ void th_supervisor_end_overdue(ThSupervisor *supervisor, const int64_t *limits, 
         if (start == 0)
             continue;
         int64_t routine = th_job_operation(job);
-        int64_t limit = routine >= 0 && routine < n_limits ? limits[routine] : 0;
+        bool is_compiled = routine >= 0 && routine < table->n_routines &&
+                           table->routines[routine].language < TH_N_COMPILED_LANGUAGES;
+        int64_t limit = is_compiled ? table->routines[routine].time_limit : 0;
         if (limit == 0 || now - start <= limit)
             continue;
         if (worker->overdue != start)
@@ -322,8 +321,7 @@ static void fail_job(ThJobTable *job_table, ThWorkerState *state, ThCause cause,
     th_job_table_lock(job_table);
     state->job->cause = cause;
     state->job->number = number;
-    if ((state->job->backtrace = th_shared_alloc(job_table->arena, bytes)))
-        memcpy(state->job->backtrace, state->crash_report.text, bytes);
+    state->job->backtrace = th_job_table_keep(job_table, state->crash_report.text, bytes);
     th_job_table_finish(job_table, state->job);
     state->job = NULL;
     th_job_table_unlock(job_table);
@@ -341,19 +339,29 @@ static void bury(ThSupervisor *supervisor, Worker *worker)
         return;
     bool is_sound = remove_job_of(supervisor, state);
     if (state->job && is_sound) {
+        if (state->has_local_state && th_job_may_fail(state->job))
+            state->state_lost = WIFSIGNALED(worker->status) ? WTERMSIG(worker->status) : SIGKILL;
         fail_job(supervisor->job_table, state, cause, number);
-        /* The steps ordered before the failed one may still need the slot. In a serial run there are none,
-         * and what is queued must not start. */
-        if (!supervisor->is_serial)
-            replace(supervisor, worker);
+        replace(supervisor, worker);
     } else if (is_sound && state->loaded && !state->setup && was_killed_from_outside(worker)) {
-        if (state->has_called && (state->lane == TH_LANE_LOCAL || supervisor->is_serial))
+        if (state->has_called && (state->lane == TH_LANE_LOCAL || supervisor->job_table->is_serial))
             state->state_lost = (int)number;
         TH_PUT_RECORD(supervisor->reports, TH_REPORT_REPLACED, cause, number);
         replace(supervisor, worker);
     } else {
         th_report_failure(supervisor->reports, -1 - state->setup, cause, number, state->crash_report.text);
     }
+}
+
+/* What it had started is not to outlast it. */
+static void note_death(Worker *worker)
+{
+    for (pid_t *group = worker->state->groups; group < worker->state->groups + TH_N_GROUPS; group++) {
+        if (*group > 0)
+            kill(-*group, SIGKILL);
+        *group = 0;
+    }
+    worker->pid = 0;
 }
 
 static void note_deaths(ThSupervisor *supervisor)
@@ -366,7 +374,7 @@ static void note_deaths(ThSupervisor *supervisor)
          worker++) {
         if (worker->pid == 0 || waitpid(worker->pid, &worker->status, WNOHANG) <= 0)
             continue;
-        worker->pid = 0;
+        note_death(worker);
         worker->burial = th_nanoseconds() + (was_killed_from_outside(worker) ? GRACE_NANOSECONDS : 0);
         for (int i = 0; i < 2; i++) {
             th_prints_relay(&worker->prints[i], supervisor->job_table, worker->state, supervisor->reports);
@@ -427,7 +435,7 @@ void th_supervisor_stop_shared_workers(ThSupervisor *supervisor)
             continue;
         if (worker->state->lane != TH_LANE_LOCAL && kill(worker->pid, SIGKILL) == 0)
             waitpid(worker->pid, NULL, 0);
-        worker->pid = 0;
+        note_death(worker);
         th_prints_close(&worker->prints[0], supervisor->reports);
         th_prints_close(&worker->prints[1], supervisor->reports);
     }

@@ -10,7 +10,7 @@
 typedef struct ThSupervisor ThSupervisor;
 
 /* Prints and failures are written to `reports`. It takes over the program. */
-ThSupervisor *th_supervisor_new(ThJobTable *job_table, ThWriter *reports, ThProgram program, bool is_serial);
+ThSupervisor *th_supervisor_new(ThJobTable *job_table, ThWriter *reports, ThProgram program);
 void th_supervisor_free(ThSupervisor *supervisor);
 
 /* Returns false and sets errno on failure. */
@@ -35,8 +35,8 @@ int th_supervisor_timeout(const ThSupervisor *supervisor);
  */
 void th_supervisor_report_starts(ThSupervisor *supervisor, ThWriter *reports);
 void th_supervisor_release(ThSupervisor *supervisor, int64_t ticket);
-/* `limits` go by routine, in nanoseconds; 0 is for none. */
-void th_supervisor_end_overdue(ThSupervisor *supervisor, const int64_t *limits, int n_limits);
+/* Only for routines in C and Fortran: a worker itself ends a script or a Python that is overdue. */
+void th_supervisor_end_overdue(ThSupervisor *supervisor);
 
 /* Does nothing for a job that has not started, or has been announced. */
 void th_report_start(ThWriter *reports, ThJob *job);

@@ -20,11 +20,10 @@ void th_halt_point_show(ThHaltPoint *halt_point, int operand, ThType type, const
                         const ThView *view)
 {
     ThPreview *preview = &halt_point->previews[operand];
-    int most = type == TH_STRING ? TH_PREVIEW_BYTES : MOST_ELEMENTS;
 
     preview->type = type;
     preview->total = th_view_count(view);
-    preview->count = preview->total < most ? (int)preview->total : most;
+    preview->count = preview->total < MOST_ELEMENTS ? (int)preview->total : MOST_ELEMENTS;
     if (preview->count > 0)
         th_view_pack(preview->elements, elements, view, th_type_size(type), 0, preview->count);
 }

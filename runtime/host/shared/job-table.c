@@ -259,6 +259,12 @@ void th_job_table_post(ThJobTable *job_table, ThJob *job)
         enqueue(job_table, job);
 }
 
+void *th_job_table_keep(ThJobTable *job_table, const void *data, size_t bytes)
+{
+    void *copy = th_shared_alloc(job_table->arena, bytes);
+    return copy ? memcpy(copy, data, bytes) : NULL;
+}
+
 ThJob *th_job_table_take(ThJobTable *job_table, ThLane lane)
 {
     ThQueue *queue = &job_table->queues[lane];
@@ -293,7 +299,10 @@ void th_job_table_finish(ThJobTable *job_table, ThJob *job)
     else
         job_table->last_done->next_done = job;
     job_table->last_done = job;
-    job_table->urgent |= job->cause != TH_CAUSE_NONE;
+    job_table->urgent |= job->cause != TH_CAUSE_NONE || job->results;
+    /* In a serial run, what is queued is ordered after it. */
+    if (job->cause != TH_CAUSE_NONE && job_table->is_serial && !th_job_may_fail(job))
+        th_job_table_limit(job_table, job->lane, 0);
 }
 
 ThJob *th_job_table_collect_done(ThJobTable *job_table)
@@ -313,5 +322,7 @@ void th_job_table_free_job(ThJobTable *job_table, ThJob *job)
     }
     if (job->backtrace)
         th_shared_free(job_table->arena, job->backtrace, strlen(job->backtrace) + 1);
+    if (job->results)
+        th_shared_free(job_table->arena, job->results, job->result_bytes);
     th_shared_free(job_table->arena, job, job->size);
 }

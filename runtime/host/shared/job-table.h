@@ -67,6 +67,10 @@ struct ThJob {
     int64_t number;     /* Nanoseconds taken or, with a cause, its number. */
     char *backtrace;    /* In the arena, or NULL. */
     int64_t difference; /* As in TH_REPORT_DIFFERED. */
+    /* In the arena too: a message of (id, bytes)… for the contents that it has made, and then the rest of its
+     * TH_REPORT_RESULTS. */
+    int64_t *results;
+    size_t result_bytes;
 };
 
 /* For a worker's job: a routine's number, or one of the operations below 0. */
@@ -74,6 +78,14 @@ static inline int64_t th_job_operation(const ThJob *job)
 {
     ThReader recipe = job->recipe;
     return th_get(&recipe);
+}
+
+static inline bool th_job_may_fail(const ThJob *job)
+{
+    ThReader recipe = job->recipe;
+
+    th_get(&recipe);
+    return th_get(&recipe) & TH_JOB_MAY_FAIL;
 }
 
 /* A worker's place at its queue. Its alarm may also ring for nothing. */
@@ -103,8 +115,9 @@ typedef struct {
     bool urgent;
     bool is_damaged; /* A worker has died with the lock, perhaps halfway through a change. */
     atomic_bool stopping;
-    bool traced, debugs_calls;
-    atomic_bool *halts_at; /* By step. NULL unless the run is under control. */
+    bool traced, debugs_calls, is_serial;
+    atomic_int n_kept_directories; /* Of scripts that have failed. */
+    atomic_bool *halts_at;         /* By step. NULL unless the run is under control. */
     ThAgentState agent_state;
     int agent_alarm;
     ThSharedArena *arena;
@@ -142,6 +155,8 @@ void th_job_table_post(ThJobTable *job_table, ThJob *job);
 void th_job_table_limit(ThJobTable *job_table, ThLane lane, int slots);
 /* Drops every job and piece. The local worker must be idle, and the others gone. */
 void th_job_table_clear(ThJobTable *job_table);
+/* A copy in the arena. */
+void *th_job_table_keep(ThJobTable *job_table, const void *data, size_t bytes);
 ThJob *th_job_table_take(ThJobTable *job_table, ThLane lane);
 void th_job_table_finish(ThJobTable *job_table, ThJob *job);
 bool th_job_table_news_is_pressing(const ThJobTable *job_table);

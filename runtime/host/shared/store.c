@@ -267,6 +267,16 @@ void th_store_unpin(void)
     epoch++;
 }
 
+int64_t th_store_offset_of(const void *address)
+{
+    for (const Mapping *mapping = mappings; mappings && mapping < mappings + n_mappings; mapping++) {
+        uintptr_t offset = (uintptr_t)address - (uintptr_t)mapping->address;
+        if (mapping->address && offset < mapping->bytes)
+            return mapping->start + (int64_t)offset;
+    }
+    return -1;
+}
+
 void th_store_unshare(void)
 {
     for (const Mapping *mapping = mappings; mappings && mapping < mappings + n_mappings; mapping++) {

@@ -33,6 +33,8 @@ int64_t th_store_limit_hit(const ThStore *store);
 /* The block's address in this process, or NULL if it will not fit. It holds until th_store_unpin(). */
 void *th_store_pin(const ThStore *store, const ThBlock *block);
 void th_store_unpin(void);
+/* Where in the store's file an address of a pinned block is; or -1 if it is not one. */
+int64_t th_store_offset_of(const void *address);
 /* What this process writes to the blocks that it has pinned is its own from here on. */
 void th_store_unshare(void);
 

@@ -1,10 +1,10 @@
 /* Starting the keeper's command, and in the end killing all that descends from it. */
 #include "host/tools/keeper.h"
 
+#include "host/shared/descendants.h"
 #include "host/shared/resource-limits.h"
 #include "host/tools/run-directory.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -55,53 +55,6 @@ _Noreturn static void become(char **command, const char *directory)
     printf("%s: %s\n", command[0], strerror(errno));
     fflush(stdout);
     _exit(EXIT_FAILURE);
-}
-
-static pid_t parent_of(const char *pid)
-{
-    char text[512];
-
-    snprintf(text, sizeof text, "/proc/%s/stat", pid);
-    int file = open(text, O_RDONLY);
-    ssize_t length = file < 0 ? -1 : read(file, text, sizeof text - 1);
-    if (file >= 0)
-        close(file);
-    if (length <= 0)
-        return 0;
-
-    /* "PID (NAME) STATE PARENT …", where the name may hold anything. */
-    text[length] = '\0';
-    const char *name_end = strrchr(text, ')');
-    return name_end ? (pid_t)strtol(name_end + strlen(") S "), NULL, 10) : 0;
-}
-
-static int kill_children(void)
-{
-    DIR *processes = opendir("/proc");
-    int count = 0;
-
-    for (const struct dirent *entry; processes && (entry = readdir(processes));) {
-        pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
-        if (pid > 0 && parent_of(entry->d_name) == getpid() && kill(pid, SIGKILL) == 0)
-            count++;
-    }
-    if (processes)
-        closedir(processes);
-    return count;
-}
-
-/* Most are in the command's group. Of any that have left it, the orphans of each generation become our
- * children, and are the next to go. */
-static void kill_descendants(pid_t group)
-{
-    if (group > 0 && kill(-group, SIGKILL) == 0) {
-        while (waitpid(-group, NULL, 0) > 0)
-            continue;
-    }
-    for (int count; waitpid(-1, NULL, WNOHANG) >= 0 && (count = kill_children()) > 0;) {
-        while (count > 0 && wait(NULL) > 0)
-            count--;
-    }
 }
 
 /* Returns whether the command has ended. That is not reaped, so that its group's id stays taken. */
@@ -168,7 +121,7 @@ int th_keeper_main(const char *wanted, char **command)
 
     th_remove_abandoned_directories(directory);
     await_end(child);
-    kill_descendants(child);
+    th_kill_descendants(child, 0);
     th_remove_run_directory(directory);
     return EXIT_SUCCESS;
 }

@@ -9,6 +9,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include <pvm3.h>
 
@@ -52,8 +53,11 @@ int main(int argc, char **argv)
         return th_keeper_main(argv[2], argv + 3);
     if (argc == 3 && strcmp(role, "resident-agent") == 0)
         return th_resident_main(argv[2], COORDINATOR_SOCKET);
-    if (argc == 4 && strcmp(role, "replay") == 0)
-        return th_replay_main(argv[2], argv[3]);
+    if (argc == 3 && strcmp(role, "replay") == 0)
+        return th_replay_main(argv[2]);
+    /* For a keeper that is only to keep its directory. */
+    while (strcmp(role, "idle") == 0)
+        pause();
     if (strcmp(role, "agent") == 0)
         return serve_parent(th_agent_main);
     if (strcmp(role, "prober") == 0)

@@ -22,27 +22,61 @@ static ThReader open_message(const char *path)
     return message == MAP_FAILED ? (ThReader){.bad = true} : th_reader_open(message, (size_t)bytes);
 }
 
-int th_replay_main(const char *library, const char *path)
+static void explain(const ThCall *call)
 {
-    void *handle = dlopen(library, RTLD_NOW | RTLD_LOCAL);
-    const ThStub *stubs = handle ? dlsym(handle, TH_STUBS_SYMBOL) : NULL;
-    ThReader message = open_message(path);
-    int n_setups = th_get_below(&message, INT32_MAX);
-    ThCause cause = TH_CAUSE_NONE;
-    int64_t number;
+    int arg = (int)(call->number % TH_MAX_OPERANDS) + 1;
 
-    if (!stubs || message.bad) {
-        fprintf(stderr, "thence-host: %s\n", stubs ? path : dlerror());
-        return EXIT_FAILURE;
-    }
-
-    for (int i = 0; i <= n_setups && cause == TH_CAUSE_NONE; i++)
-        cause = th_make_packed_call(&message, stubs, i == n_setups, &number);
-    if (cause == TH_CAUSE_MEMORY || cause == TH_CAUSE_PROTOCOL)
+    if (call->cause == TH_CAUSE_MEMORY || call->cause == TH_CAUSE_PROTOCOL)
         fputs("thence-host: the arguments cannot be loaded\n", stderr);
-    else if (cause != TH_CAUSE_NONE)
+    else if (call->cause == TH_CAUSE_CHANGED_INPUT || call->cause == TH_CAUSE_UNSET_OUTPUT)
         fprintf(stderr, "thence-host: the routine %s its arg number %d, at an offset of %jd elements\n",
-                cause == TH_CAUSE_CHANGED_INPUT ? "changed" : "did not set",
-                (int)(number % TH_MAX_OPERANDS) + 1, (intmax_t)(number / TH_MAX_OPERANDS));
-    return cause == TH_CAUSE_NONE ? EXIT_SUCCESS : EXIT_FAILURE;
+                call->cause == TH_CAUSE_CHANGED_INPUT ? "changed" : "did not set", arg,
+                (intmax_t)(call->number / TH_MAX_OPERANDS));
+    else if (call->cause == TH_CAUSE_NO_OUTPUT)
+        fprintf(stderr, "thence-host: the routine did not make the file of its arg number %d\n", arg);
+    else if (call->cause == TH_CAUSE_BAD_RETURN)
+        fprintf(stderr, "thence-host: %s\n", call->text);
+    else if (call->cause == TH_CAUSE_FILE)
+        fprintf(stderr, "thence-host: %s: %s\n", call->text, strerror((int)call->number));
+    else
+        fputs("thence-host: the call has failed\n", stderr);
+}
+
+static bool make_calls(ThCaller *caller, ThReader *message)
+{
+    bool has_failed = false;
+
+    for (int n_left = th_get_below(message, INT32_MAX); n_left >= 0 && !has_failed; n_left--) {
+        ThCall call = {caller, .is_setup = n_left > 0};
+        th_make_packed_call(message, &call);
+        if ((has_failed = call.cause != TH_CAUSE_NONE))
+            explain(&call);
+        th_call_clear(&call);
+    }
+    th_caller_clear(caller);
+    return !has_failed;
+}
+
+int th_replay_main(const char *path)
+{
+    ThReader message = open_message(path);
+    const char *library = th_get_string(&message);
+    ThRoutineTable table;
+    pid_t groups[TH_N_GROUPS] = {0};
+    ThCaller caller = {&table, .interpreter = th_get_string(&message), .store = -1, .groups = groups,
+                       .is_replay = true};
+    size_t bytes;
+
+    caller.contents = th_get_string(&message);
+    const void *routines = th_get_blob(&message, &bytes);
+    void *handle = library[0] ? dlopen(library, RTLD_NOW | RTLD_LOCAL) : NULL;
+    caller.stubs = handle ? dlsym(handle, TH_STUBS_SYMBOL) : NULL;
+
+    bool is_sound = th_routine_table_read(&table, routines, bytes) && !message.bad;
+    bool can_call = is_sound && (caller.stubs || !library[0]);
+    if (!can_call)
+        fprintf(stderr, "thence-host: %s\n", is_sound ? dlerror() : path);
+    bool has_succeeded = can_call && make_calls(&caller, &message);
+    th_routine_table_clear(&table);
+    return has_succeeded ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -1,6 +1,6 @@
-/* One call, made in this very process so that a debugger can follow it. */
+/* Making one saved call, for a debugger to watch. */
 #pragma once
 
-/* The file is a message: the routine, and (type, is read, is written, TH_MAX_RANK extents, <elements>)….
- * Returns an exit status. */
-int th_replay_main(const char *library, const char *path);
+/* The file has a message: <library>, <Python's interpreter>, <directory of contents>, <table of routines>,
+ * and then packed calls, of which all but the last are setups. */
+int th_replay_main(const char *path);

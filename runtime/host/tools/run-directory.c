@@ -1,11 +1,12 @@
 /* Making and removing a run's directory, and sweeping away those that killed runs have left. */
 #include "host/tools/run-directory.h"
 
+#include "protocol/contents.h"
+
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
-#include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,18 +17,12 @@
 
 #define FEWEST_FREE_BLOCKS 64
 
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
-{
-    remove(path);
-    return 0;
-}
-
 void th_remove_run_directory(const char *path)
 {
     struct stat status;
 
     if (lstat(path, &status) == 0 && status.st_uid == geteuid())
-        nftw(path, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
+        th_remove_tree(path);
 }
 
 /* PVM needs a few small files, and does not tell what is wrong when it cannot write them. */
@@ -82,7 +77,8 @@ bool th_make_run_directory(char *path, const char *wanted)
 static bool holds_only_pvm_files(DIR *directory)
 {
     for (const struct dirent *entry; (entry = readdir(directory));) {
-        if (fnmatch("pvm[dlt]*", entry->d_name, 0) != 0 && strcmp(entry->d_name, ".") != 0 &&
+        if (fnmatch("pvm[dlt]*", entry->d_name, 0) != 0 &&
+            fnmatch(TH_FILES_DIRECTORY "*", entry->d_name, 0) != 0 && strcmp(entry->d_name, ".") != 0 &&
             strcmp(entry->d_name, "..") != 0)
             return false;
     }

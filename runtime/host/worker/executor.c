@@ -1,6 +1,7 @@
 /* Preparing each operand in place or as a copy, and then running the job's routine or built-in operation. */
 #include "host/worker/executor.h"
 
+#include "host/routines/files.h"
 #include "host/worker/debug-call.h"
 #include "host/worker/isolation.h"
 #include "protocol/clock.h"
@@ -20,6 +21,8 @@ typedef struct {
     ThView view;
     ThHostPiece *output;
     bool has_parts, is_discarded;
+    bool is_values;
+    ThReader values;
     ThCell literal;
     Buffer scratch;
 } Operand;
@@ -36,8 +39,7 @@ struct ThExecutor {
     ThHaltPoint *halt_point;
     ThRepeater *repeater;
     femode_t floating_point; /* As the library and the setups have left it. */
-    const ThStub *stubs;
-    int n_stubs;
+    ThCaller *caller;
 
     ThJob *job;
     ThReader recipe;
@@ -45,10 +47,11 @@ struct ThExecutor {
     void *pointers[TH_MAX_OPERANDS];
     int64_t extents[TH_MAX_OPERANDS][TH_MAX_RANK];
     Operand operands[TH_MAX_OPERANDS];
+    ThArgument arguments[TH_MAX_OPERANDS];
 };
 
 ThExecutor *th_executor_new(ThJobTable *job_table, ThHaltPoint *halt_point, ThRepeater *repeater,
-                            const ThStub *stubs)
+                            ThCaller *caller)
 {
     ThExecutor *executor = memset(th_reallocate(NULL, sizeof *executor), 0, sizeof *executor);
 
@@ -56,9 +59,7 @@ ThExecutor *th_executor_new(ThJobTable *job_table, ThHaltPoint *halt_point, ThRe
     executor->halt_point = halt_point;
     executor->repeater = repeater;
     fegetmode(&executor->floating_point);
-    executor->stubs = stubs;
-    while (stubs[executor->n_stubs])
-        executor->n_stubs++;
+    executor->caller = caller;
     return executor;
 }
 
@@ -235,6 +236,20 @@ static void *prepare_section(ThExecutor *executor, Operand *operand, int64_t *ex
     return assemble(executor, operand);
 }
 
+static void *prepare_values(ThExecutor *executor, Operand *operand, int64_t *extents)
+{
+    ThReader *recipe = &executor->recipe;
+    int rank = th_get_below(recipe, TH_MAX_RANK + 1);
+    size_t bytes;
+
+    for (int d = 0; d < rank; d++)
+        extents[d] = th_get_within(recipe, TH_OPEN_EXTENT, INT64_MAX);
+    const void *values = th_get_blob(recipe, &bytes);
+    operand->values = th_reader_open(values, bytes);
+    operand->bytes = 0;
+    return &operand->literal;
+}
+
 static void *prepare_operand(ThExecutor *executor, Operand *operand, int64_t *extents)
 {
     ThReader *recipe = &executor->recipe;
@@ -244,15 +259,18 @@ static void *prepare_operand(ThExecutor *executor, Operand *operand, int64_t *ex
     operand->bytes = (int64_t)th_type_size(operand->type);
     operand->output = NULL;
     operand->is_discarded = form == TH_OPERAND_DISCARDED;
+    operand->is_values = form == TH_OPERAND_VALUES;
     if (form == TH_OPERAND_SECTION)
         return prepare_section(executor, operand, extents);
 
     operand->view.rank = 0;
-    if (operand->type == TH_STRING) {
+    if (operand->is_values)
+        return prepare_values(executor, operand, extents);
+    if (form == TH_OPERAND_TEXT) {
         const char *text = th_get_string(recipe);
         extents[0] = (int64_t)strlen(text);
-        char *copy = reserve(executor, &operand->scratch, extents[0] + 1);
-        return copy ? memcpy(copy, text, (size_t)extents[0] + 1) : NULL;
+        char *copy = reserve(executor, &operand->scratch, operand->bytes = extents[0] + 1);
+        return copy ? memcpy(copy, text, (size_t)operand->bytes) : NULL;
     }
     th_get_elements(recipe, operand->type, &operand->literal, (size_t)operand->bytes);
     return &operand->literal;
@@ -275,7 +293,7 @@ static void combine(ThExecutor *executor, int n_operands)
     const Operand *operands = executor->operands;
     uint64_t reduction = (uint64_t)operands[0].literal.integer;
 
-    if (n_operands != 3 || reduction > TH_REDUCE_MAX || operands[1].type == TH_STRING ||
+    if (n_operands != 3 || reduction > TH_REDUCE_MAX || !th_type_is_number(operands[1].type) ||
         operands[1].bytes != operands[2].bytes)
         fail(executor, TH_CAUSE_PROTOCOL, 0);
     else if (!th_combine((ThReduction)reduction, operands[1].type, executor->pointers[1],
@@ -283,13 +301,24 @@ static void combine(ThExecutor *executor, int n_operands)
         fail(executor, TH_CAUSE_OVERFLOW, 0);
 }
 
+static void blank(ThExecutor *executor, int n_operands)
+{
+    for (int i = 0; i < n_operands; i++) {
+        const Operand *operand = &executor->operands[i];
+        ThCell cell = th_blank_cell(operand->type);
+        ThView all = {1, {operand->bytes / (int64_t)th_type_size(operand->type)}, {0}};
+        if (operand->output && !operand->has_parts)
+            th_view_copy(executor->pointers[i], (const int64_t[]){1}, &cell, &all,
+                         th_type_size(operand->type));
+    }
+}
+
 static void halt(ThExecutor *executor, int n_operands)
 {
     for (int i = 0; i < n_operands; i++) {
         const Operand *operand = &executor->operands[i];
-        ThView text = {1, {executor->extents[i][0]}, {1}};
         th_halt_point_show(executor->halt_point, i, operand->type, executor->pointers[i],
-                           operand->type == TH_STRING ? &text : &operand->view);
+                           operand->is_values ? &(ThView){1} : &operand->view);
     }
     th_halt_point_halt(executor->halt_point, executor->job_table, executor->job, n_operands);
 }
@@ -302,15 +331,14 @@ static void call_for_debugging(ThExecutor *executor, int routine, int n_operands
 
     for (int i = 0; i < n_operands; i++) {
         const Operand *operand = &executor->operands[i];
-        debugged[i] = (ThDebugOperand){
-            executor->pointers[i], operand->type == TH_STRING ? executor->extents[i][0] + 1 : operand->bytes,
-            operand->type, !operand->output || operand->has_parts, operand->output != NULL};
+        debugged[i] = (ThDebugOperand){executor->pointers[i], operand->bytes, operand->type,
+                                       !operand->output || operand->has_parts, operand->output != NULL};
         debugged[i].is_written |= operand->is_discarded;
     }
     bool is_sampled =
         executor->repeater && th_repeater_sample(executor->repeater, routine, debugged, n_operands, extents);
     int64_t number = 0;
-    ThCause cause = th_debug_call(executor->stubs[routine], debugged, n_operands, extents, &number);
+    ThCause cause = th_debug_call(executor->caller->stubs[routine], debugged, n_operands, extents, &number);
 
     th_end_forked_child();
     fail(executor, cause, number);
@@ -322,6 +350,68 @@ static void call_for_debugging(ThExecutor *executor, int routine, int n_operands
     job->has_differed =
         th_repeater_repeat(executor->repeater, debugged, n_operands, end - *start, &job->difference);
     *start += th_nanoseconds() - end;
+}
+
+/* Results that would make too long a report go as contents. */
+static void keep_results(ThExecutor *executor, ThCall *call)
+{
+    size_t bytes = call->results.length * sizeof(int64_t);
+    bool is_long = bytes > TH_CHUNK_BYTES;
+    ThContentsId id = is_long ? th_take_in_bytes(call, call->results.words, bytes) : (ThContentsId){0};
+    ThWriter message = {0};
+    ThJob *job = executor->job;
+
+    TH_PUT_RECORD(&message, (int64_t)call->made.length / 3);
+    th_put_words(&message, call->made.words, call->made.length);
+    th_put_bytes(&message, call->results.words, is_long ? 0 : bytes);
+    if (is_long)
+        th_put_contents_id(&message, id);
+    job->result_bytes = message.length * sizeof(int64_t);
+    th_job_table_lock(executor->job_table);
+    job->results = th_job_table_keep(executor->job_table, message.words, job->result_bytes);
+    th_job_table_unlock(executor->job_table);
+    if (!job->results)
+        th_call_fail(call, TH_CAUSE_MEMORY, (int64_t)job->result_bytes, "");
+    th_writer_clear(&message);
+}
+
+static void call_with_values(ThExecutor *executor, ThCall *call, int64_t *start)
+{
+    ThJob *job = executor->job;
+
+    for (int i = 0; i < call->routine->n_operands; i++) {
+        const Operand *operand = &executor->operands[i];
+        executor->arguments[i] =
+            (ThArgument){NULL, executor->extents[i], executor->pointers[i], operand->bytes, operand->values};
+    }
+    if (th_prepare_call(call)) {
+        *start = th_nanoseconds();
+        th_make_call(call);
+    }
+    th_end_forked_child();
+    if (call->cause == TH_CAUSE_NONE && call->results.length > 0)
+        keep_results(executor, call);
+    if (call->cause != TH_CAUSE_NONE) {
+        fail(executor, call->cause, call->number);
+        th_job_table_lock(executor->job_table);
+        job->backtrace = th_job_table_keep(executor->job_table, call->text, strlen(call->text) + 1);
+        th_job_table_unlock(executor->job_table);
+    }
+    th_call_clear(call);
+}
+
+static void call_routine(ThExecutor *executor, int number, unsigned flags, int n_operands, int64_t *start)
+{
+    const ThRoutineSpec *routine = &executor->caller->table->routines[number];
+
+    if (n_operands != routine->n_operands)
+        fail(executor, TH_CAUSE_PROTOCOL, 0);
+    else if (!routine->is_plain)
+        call_with_values(executor, &(ThCall){executor->caller, routine, executor->arguments, flags}, start);
+    else if (executor->job_table->debugs_calls)
+        call_for_debugging(executor, number, n_operands, start);
+    else
+        executor->caller->stubs[number](executor->pointers, (const int64_t(*)[TH_MAX_RANK])executor->extents);
 }
 
 static void prefetch_job(const ThJob *job)
@@ -341,7 +431,9 @@ void th_executor_run(ThExecutor *executor, ThJob *job)
     th_store_unpin();
     executor->job = job;
     executor->recipe = job->recipe;
-    int64_t operation = th_get_within(&executor->recipe, TH_OPERATION_COMBINE, executor->n_stubs);
+    int64_t operation =
+        th_get_within(&executor->recipe, TH_OPERATION_BLANK, executor->caller->table->n_routines);
+    unsigned flags = (unsigned)th_get(&executor->recipe);
     int n_operands = th_get_below(&executor->recipe, TH_MAX_OPERANDS + 1);
 
     for (int i = 0; i < n_operands; i++) {
@@ -361,14 +453,14 @@ void th_executor_run(ThExecutor *executor, ThJob *job)
         fesetmode(FE_DFL_MODE);
     if (executor->recipe.bad)
         fail(executor, TH_CAUSE_PROTOCOL, 0);
+    else if (operation >= 0)
+        call_routine(executor, (int)operation, flags, n_operands, &start);
     else if (operation == TH_OPERATION_REDUCE)
         reduce(executor, n_operands);
     else if (operation == TH_OPERATION_COMBINE)
         combine(executor, n_operands);
-    else if (operation >= 0 && executor->job_table->debugs_calls)
-        call_for_debugging(executor, (int)operation, n_operands, &start);
-    else if (operation >= 0)
-        executor->stubs[operation](executor->pointers, (const int64_t(*)[TH_MAX_RANK])executor->extents);
+    else if (operation == TH_OPERATION_BLANK)
+        blank(executor, n_operands);
     th_end_forked_child();
     th_reset_floating_point(&executor->floating_point);
     if (job->cause != TH_CAUSE_NONE)

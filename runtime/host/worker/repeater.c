@@ -37,10 +37,10 @@ static int64_t repeat(const ThStub *stubs, ThReader message)
     int64_t number;
     size_t bytes;
 
-    if (th_read_packed_call(&message, stubs, &call, &number) != TH_CAUSE_NONE)
+    if (th_read_packed_call(&message, &call, &number) != TH_CAUSE_NONE)
         return ALIKE;
-    if (th_debug_call(call.stub, call.operands, call.n_operands, (const int64_t(*)[TH_MAX_RANK])call.extents,
-                      &number) != TH_CAUSE_NONE)
+    if (th_debug_call(stubs[call.routine], call.operands, call.n_operands,
+                      (const int64_t(*)[TH_MAX_RANK])call.extents, &number) != TH_CAUSE_NONE)
         return FAILED;
     for (int i = 0; i < call.n_operands; i++) {
         const ThDebugOperand *operand = &call.operands[i];

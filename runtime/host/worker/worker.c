@@ -21,6 +21,20 @@
 /* How often a worker looks whether it shares its core. */
 #define CORE_CHECK_NANOSECONDS 500000
 
+#define CONTENTS_POLL_MICROSECONDS 500
+
+void th_program_clear(ThProgram *program)
+{
+    free(program->library);
+    free(program->interpreter);
+    free(program->contents);
+    free(program->temporary);
+    th_routine_table_clear(&program->table);
+    free(program->needed);
+    free(program->setups);
+    free(program->is_repeated);
+}
+
 /* The slots already fill the cores. Libraries prefer their own setting to OpenMP's, so a user who has set
  * OpenMP's is left to it. */
 static void limit_threads(void)
@@ -36,10 +50,8 @@ static void limit_threads(void)
 
 static const ThStub *load(ThWorkerState *state, const char *library)
 {
-    static const ThStub no_stubs[] = {NULL};
-
     if (library[0] == '\0')
-        return no_stubs;
+        return NULL;
 
     void *handle = dlopen(library, RTLD_NOW | RTLD_LOCAL);
     const ThStub *stubs = handle ? dlsym(handle, TH_STUBS_SYMBOL) : NULL;
@@ -111,57 +123,90 @@ static void await_reading(const int pipes[2])
     }
 }
 
-/* It counts as loaded by now, so a setup may take as long as it needs. */
-static void set_up(ThWorkerState *state, const ThStub *stubs, const ThProgram *program)
+static void await_contents(const ThProgram *program)
 {
-    int64_t number;
+    char path[PATH_MAX];
 
+    for (size_t i = 0; i < program->n_needed; i++) {
+        th_contents_path(path, program->contents, program->needed[i]);
+        while (faccessat(AT_FDCWD, path, F_OK, AT_SYMLINK_NOFOLLOW) != 0)
+            usleep(CONTENTS_POLL_MICROSECONDS);
+    }
+}
+
+/* It counts as loaded by now, so a setup may take as long as it needs. */
+static void set_up(ThWorkerState *state, ThCaller *caller, const ThProgram *program)
+{
+    await_contents(program);
     for (ThReader setups = th_reader_open(program->setups, program->setup_bytes); th_reader_has_more(&setups);
          state->setup++) {
-        if (th_make_packed_call(&setups, stubs, false, &number) != TH_CAUSE_NONE)
-            abort();
+        ThCall call = {caller, .flags = TH_JOB_IS_LAST_TRY, .is_setup = true};
+        th_make_packed_call(&setups, &call);
         th_end_forked_child();
+        if (call.cause != TH_CAUSE_NONE) {
+            state->crash_report = (ThCrashReport){call.cause, call.number};
+            snprintf(state->crash_report.text, sizeof state->crash_report.text, "%s",
+                     call.text ? call.text : "");
+            _exit(EXIT_FAILURE);
+        }
+        th_call_clear(&call);
     }
     fflush(stdout);
     state->setup = 0;
 }
 
+static ThCaller new_caller(ThWorkerState *state, const ThProgram *program)
+{
+    return (ThCaller){&program->table,    load(state, program->library), program->contents,
+                      program->temporary, program->interpreter,          -1,
+                      state->groups};
+}
+
+/* Only plain routines are repeated, so it needs no Python. */
 static const ThStub *start_repetition(const void *program)
 {
     static ThWorkerState unheard;
-    const ThStub *stubs = load(&unheard, ((const ThProgram *)program)->library);
+    ThCaller caller = new_caller(&unheard, program);
 
-    set_up(&unheard, stubs, program);
-    return stubs;
+    caller.interpreter = "";
+    set_up(&unheard, &caller, program);
+    return caller.stubs;
 }
 
-static ThExecutor *start(ThJobTable *job_table, ThWorkerState *state, const ThProgram *program)
+static ThExecutor *start(ThJobTable *job_table, ThWorkerState *state, const ThProgram *program,
+                         ThCaller *caller)
 {
     ThReader setups = th_reader_open(program->setups, program->setup_bytes);
     ThRepeater *repeater =
         th_repeater_new(program->is_repeated, program->n_repeated, start_repetition, program);
-    const ThStub *stubs = load(state, program->library);
 
+    *caller = new_caller(state, program);
+    caller->store = th_store_descriptor(job_table->store);
+    caller->n_kept_directories = &job_table->n_kept_directories;
     th_watch_for_forks();
     state->setup = th_reader_has_more(&setups);
     state->loaded = true;
     th_job_table_wake_agent(job_table);
-    set_up(state, stubs, program);
-    return th_executor_new(job_table, state->halt_point, repeater, stubs);
+    set_up(state, caller, program);
+    return th_executor_new(job_table, state->halt_point, repeater, caller);
 }
 
-static void run_job(ThExecutor *executor, ThWorkerState *state)
+static void run_job(ThExecutor *executor, ThWorkerState *state, const ThRoutineTable *table)
 {
     ThJob *job = state->job;
-    bool is_call = th_job_operation(job) >= 0;
+    int64_t operation = th_job_operation(job);
+    const ThRoutineSpec *routine =
+        operation >= 0 && operation < table->n_routines ? &table->routines[operation] : NULL;
+    bool has_state = routine && routine->language != TH_LANGUAGE_SHELL;
 
-    if (is_call && state->state_lost) {
+    if (has_state && state->state_lost) {
         job->cause = TH_CAUSE_STATE_LOST;
         job->number = state->state_lost;
         return;
     }
-    state->has_called |= is_call;
+    state->has_called |= has_state;
     th_executor_run(executor, job);
+    state->has_local_state |= has_state && routine->is_local;
 }
 
 void th_worker_main(ThJobTable *job_table, ThWorkerState *state, const ThProgram *program)
@@ -174,14 +219,15 @@ void th_worker_main(ThJobTable *job_table, ThWorkerState *state, const ThProgram
 
     /* Copies, since a routine may point the originals elsewhere. */
     const int pipes[] = {fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0), fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0)};
-    ThExecutor *executor = start(job_table, state, program);
+    ThCaller caller;
+    ThExecutor *executor = start(job_table, state, program, &caller);
     int64_t last_look = 0;
 
     th_job_table_lock(job_table);
     while ((state->job = await_job(job_table, state))) {
         state->job->worker = state->number;
         th_job_table_unlock(job_table);
-        run_job(executor, state);
+        run_job(executor, state, &program->table);
         /* The agent keeps the start of a line, even if this process dies before its end. */
         if (__fpending(stdout) > 0)
             fflush(stdout);
@@ -200,5 +246,6 @@ void th_worker_main(ThJobTable *job_table, ThWorkerState *state, const ThProgram
 
     /* exit() flushes the files that routines have left open, in C and in Fortran. */
     th_executor_free(executor);
+    th_caller_clear(&caller);
     exit(EXIT_SUCCESS);
 }

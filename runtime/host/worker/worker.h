@@ -2,6 +2,7 @@
  */
 #pragma once
 
+#include "host/routines/call.h"
 #include "host/shared/halt-point.h"
 #include "host/worker/crash-report.h"
 
@@ -13,19 +14,27 @@ typedef struct {
     ThWaiter waiter;
     ThJob *job;
     atomic_bool loaded;
-    atomic_int setup; /* The one that it is in, from 1; or 0. */
-    bool has_called;  /* A routine, other than a setup. */
-    int state_lost;   /* The signal that killed a predecessor whose state its calls may need; or 0. */
+    atomic_int setup;     /* The one that it is in, from 1; or 0. */
+    bool has_called;      /* A routine, other than a setup. */
+    int state_lost;       /* The signal that killed a predecessor whose state its calls may need; or 0. */
+    bool has_local_state; /* A local routine may have left files open in it, or static data. */
+    pid_t groups[TH_N_GROUPS];
     ThCrashReport crash_report;
 } ThWorkerState;
 
 /* What all of a host's workers are to run. */
 typedef struct {
-    char *library;
+    char *library, *interpreter;
+    char *contents, *temporary; /* As for a ThCaller. */
+    ThRoutineTable table;
+    ThContentsId *needed; /* Contents that must have come before a worker starts. */
+    size_t n_needed;
     void *setups; /* A message of packed calls. */
     size_t setup_bytes;
     bool *is_repeated; /* By routine: whether a sample of its calls is. */
     int n_repeated;    /* The length of that list. */
 } ThProgram;
+
+void th_program_clear(ThProgram *program);
 
 _Noreturn void th_worker_main(ThJobTable *job_table, ThWorkerState *state, const ThProgram *program);

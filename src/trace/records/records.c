@@ -50,6 +50,8 @@ void th_take_record(ThTraceStore *store, int64_t kind, ThFields *fields)
         [TH_RECORD_CAPACITY] = {th_take_capacity, BEFORE_START},
         [TH_RECORD_ROLLBACK] = {th_take_rollback},
         [TH_RECORD_PREDICTION] = {th_take_prediction, BEFORE_START},
+        [TH_RECORD_FAILED_TRY] = {th_take_failed_try, AFTER_START},
+        [TH_RECORD_TABLE] = {th_take_table, AFTER_START},
         [TH_RECORD_GRAPH] = {th_take_graph, BEFORE_START},
     };
 

@@ -42,9 +42,32 @@ void th_take_finished(ThTraceStore *store, ThFields *fields)
     store->has_finished = !fields->bad;
 }
 
+/* Strings, or the paths of files. Returns NULL unless each of them is there. */
+static ThArray *read_texts(const ThView *shape, const char *texts, size_t bytes)
+{
+    int64_t count = 0;
+
+    for (size_t i = 0; i < bytes; i++)
+        count += texts[i] == '\0';
+    if (count != th_array_bytes(TH_UINT8, shape->rank, shape->extents))
+        return NULL;
+    ThArray *array = th_array_new_small(TH_STRING, shape, false);
+    for (int64_t i = 0; i < count; i++, texts += strlen(texts) + 1)
+        th_copy_element(th_array_element(array, i), &th_intern_string(texts)->handle, TH_STRING);
+    return array;
+}
+
+void th_take_table(ThTraceStore *store, ThFields *fields)
+{
+    const char *path = th_field_path(store, fields);
+
+    if (!fields->bad)
+        g_array_append_val(store->public.tables, path);
+}
+
 void th_take_output(ThTraceStore *store, ThFields *fields)
 {
-    ThType type = (ThType)th_field(fields, 0, TH_STRING);
+    ThType type = (ThType)th_field(fields, 0, TH_N_TYPES);
     bool is_swapped = th_field_flag(fields) != (G_BYTE_ORDER == G_BIG_ENDIAN);
     int rank = (int)th_field(fields, 0, TH_MAX_RANK + 1);
     int64_t extents[TH_MAX_RANK];
@@ -56,6 +79,11 @@ void th_take_output(ThTraceStore *store, ThFields *fields)
     memcpy(output.view.extents, extents, (size_t)rank * sizeof *extents);
     output.path = th_field_path(store, fields);
     const char *elements = th_field_bytes(fields, &bytes);
+    if (!th_type_is_number(type) && !(fields->bad |= th_array_bytes(type, rank, extents) < 0)) {
+        output.array = read_texts(&output.view, elements, bytes);
+        g_array_append_val(store->public.outputs, output);
+        return;
+    }
     bool is_present = th_array_bytes(type, rank, extents) == (int64_t)bytes;
     if ((fields->bad |= th_array_bytes(type, rank, extents) < 0 || (!is_present && bytes > 0)))
         return;

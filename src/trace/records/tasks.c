@@ -150,6 +150,24 @@ void th_take_ended(ThTraceStore *store, ThFields *fields)
                     failed);
 }
 
+void th_take_failed_try(ThTraceStore *store, ThFields *fields)
+{
+    int task = read_open_task(store, fields);
+    ThTime time = th_field_time(store, fields);
+    bool is_taken = th_field_flag(fields);
+
+    if (fields->bad)
+        return;
+    if (!is_taken) {
+        th_progress_take_back(store, task);
+        return;
+    }
+    th_progress_start(store, task, TH_NONE, time);
+    ThTraceTask *record = th_trace_task(&store->public, task);
+    record->is_taken = true;
+    th_progress_end(store, task, MAX(time, record->start), false);
+}
+
 void th_take_pause(ThTraceStore *store, ThFields *fields)
 {
     GArray *pauses = store->public.pauses;
