@@ -15,6 +15,7 @@ import prediction
 import scale
 import scheduling
 import window
+import workflows
 from harness import RECORDED, Bench
 
 BENCHMARKS: dict[str, Callable[[Bench], None]] = {
@@ -24,6 +25,11 @@ BENCHMARKS: dict[str, Callable[[Bench], None]] = {
     "cholesky": numerics.cholesky,
     "heat": numerics.heat,
     "transfer": numerics.transfer,
+    "python-calls": workflows.python_calls,
+    "python-array": workflows.python_array,
+    "commands": workflows.commands,
+    "large-file": workflows.large_file,
+    "many-files": workflows.many_files,
     "slow-links": scheduling.slow_links,
     "start-up": scale.start_up,
     "many-calls": scale.many_calls,
@@ -54,7 +60,7 @@ def main() -> int:
 
     recorded = json.loads(RECORDED.read_text())
     with tempfile.TemporaryDirectory(dir="/tmp") as scratch:
-        os.environ["XDG_CACHE_HOME"] = scratch
+        os.environ.update(XDG_CACHE_HOME=scratch, PYTHON=sys.executable)
         bench = Bench(arguments.build.resolve(), Path(scratch), arguments.rounds, recorded)
         for name in arguments.names or BENCHMARKS:
             print(name, flush=True)

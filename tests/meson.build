@@ -39,6 +39,7 @@ tests = {
   'graphs': [],
   'language': [],
   'limits': [],
+  'mixed': [],
   'model': [],
   'network': [],
   'own-code': [],
@@ -62,12 +63,12 @@ tests = {
 
 editor_tests = {}
 if has_editor
-  foreach name : ['charts', 'conflicts', 'editor', 'watch', 'gestures', 'pool-page', 'views']
+  foreach name : ['charts', 'conflicts', 'editor', 'watch', 'gestures', 'pool-page', 'views', 'workflows']
     editor_tests += {name: files('screen.c')}
   endforeach
   # The tests are the editor, so they need its companions beside them.
-  foreach name, target : {'thence': thence.full_path(), 'examples': examples.full_path(), 'declarations': declarations.full_path()}
-    custom_target(output: name, command: ['ln', '-sfn', target, '@OUTPUT@'], build_by_default: true)
+  foreach name : ['thence', 'examples', 'declarations', 'python-import.py', 'thence-data-sets']
+    custom_target(output: name, command: ['ln', '-sfn', meson.project_build_root() / name, '@OUTPUT@'], build_by_default: true)
   endforeach
 endif
 

@@ -268,6 +268,51 @@ static void test_skeletons_build(void)
     }
 }
 
+/* Each is run, with an arg of every type and intent. */
+static void test_skeletons_run(void)
+{
+    static const char *const languages[][2] = {{"python", "from pathlib import Path\nimport numpy as np\n"},
+                                               {"shell"}};
+    static const char *const types[] = {"int32", "logical", "float64", "string", "file"};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(languages); i++) {
+        g_autoptr(GString) declarations = g_string_new(languages[i][1] ? "<source file='s.py'/>" : "");
+        g_autoptr(GString) variables = g_string_new(NULL);
+        g_autoptr(GString) call = g_string_new("r = f(3");
+        g_string_append_printf(declarations,
+                               "<arg name='r' type='float64' intent='out'/><routine name='f' language='%s' "
+                               "returns='float64'><arg name='n' type='int32'/>",
+                               languages[i][0]);
+        for (size_t k = 0; k < 2 * G_N_ELEMENTS(types); k++) {
+            g_string_append_printf(declarations, "<arg name='x%zu' type='%s' intent='%s'/>", k, types[k / 2],
+                                   k % 2 ? "out" : "in");
+            g_string_append_printf(variables, "<variable name='x%zu' type='%s'/>", k, types[k / 2]);
+            g_string_append_printf(call, ", x%zu", k);
+        }
+        g_string_append(declarations, "<arg name='a' type='float32' shape='n / 2' intent='out'/></routine>");
+        g_string_append_printf(variables,
+                               "<variable name='a' type='float32' shape='1'/><node id='a' call='%s, a)'/>",
+                               call->str);
+        test_write_program(declarations->str, variables->str);
+
+        g_auto(Editing) editing = open_file("p.thence", 0);
+        ThElement *routine = th_element_child(editing.document->root, TH_TAG_ROUTINE);
+        g_autofree char *skeleton = th_routine_skeleton(routine);
+        g_autofree char *source = g_strconcat(languages[i][1], skeleton, NULL);
+        if (languages[i][1]) {
+            test_write("s.py", source);
+            g_assert_cmpint(th_routine_find_definition(routine, source), ==, 3);
+        } else {
+            th_edit_set_script(editing.history, routine, skeleton);
+            g_autofree char *text = th_document_to_string(editing.document);
+            test_write("p.thence", text);
+        }
+        g_autoptr(Run) run = run_thence("run p.thence --serial");
+        assert_status(run, 0, NULL);
+        g_assert_cmpstr(run->output, ==, "r = 0.0\n");
+    }
+}
+
 static char *describe_outputs(const char *program)
 {
     g_autoptr(Run) run = run_thence("run %s --serial", program);
@@ -358,6 +403,7 @@ int main(int argc, char **argv)
     test_add("/editing/fixes-suit-the-routine", test_fixes_suit_the_routine);
     test_add("/editing/fixes-in-conditions", test_fixes_in_conditions);
     test_add("/editing/skeletons-build", test_skeletons_build);
+    test_add("/editing/skeletons-run", test_skeletons_run);
     test_add("/extraction/tangles", test_extraction_of_tangles);
     test_add("/extraction/all-between", test_extraction_needs_all_between);
     for (const char *const *example =

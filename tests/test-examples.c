@@ -207,17 +207,51 @@ static void test_imaging(const void *pool)
     assert_shell("head -c 2 e-3.pgm | grep -qx P5");
 }
 
+/* The step response of a series circuit first reaches its end when ω t = π − acos ζ. */
+static void test_circuit(const void *pool)
+{
+    g_autoptr(Run) run =
+        run_example("circuit", "--set ohms=20,70 --table t.csv=ohms,rise,bad --results out", pool);
+    double damping = 10 * sqrt(1e-3), frequency = sqrt(1e9 * (1 - damping * damping));
+
+    g_assert_cmpfloat_with_epsilon(run_real(run, "outputs.rise.0") * frequency, G_PI - acos(damping), 1e-4);
+    assert_matches(run->errors, "out of interval");
+    assert_shell("grep -x 70.0,nan,1 t.csv && head -c 4 out/plot.png | grep -q PNG");
+}
+
+static void test_stations(const void *pool)
+{
+    test_write("a b.csv", "year,celsius\n2000,1\n2001,\n2010,1.5\n");
+    test_write("c.csv", "celsius,year\n3,2000\n4,2005\n5,2010\n");
+    g_autoptr(Run) run = run_example("stations", "--in 'records=*.csv' --out ranking=ranking", pool);
+    g_autofree char *ranking = test_read("ranking");
+
+    assert_matches(run->output, "\"years\": \\[2, 3\\]");
+    g_assert_cmpstr(ranking, ==, "+2.00 degrees a decade at c\n+0.50 degrees a decade at a b\n");
+}
+
+/* The sightings lie on the unit circle. */
+static void test_orbit(const void *pool)
+{
+    g_autoptr(Run) run = run_example("orbit", "", pool);
+
+    g_assert_cmpfloat_with_epsilon(run_real(run, "outputs.velocity.0"), 0, 1e-4);
+    g_assert_cmpfloat_with_epsilon(run_real(run, "outputs.velocity.1"), 1, 1e-4);
+}
+
 int main(int argc, char **argv)
 {
     static const struct {
         const char *name;
         GTestDataFunc test;
-    } examples[] = {{"first", test_first},   {"mandelbrot", test_mandelbrot},
-                    {"heat", test_heat},     {"pipeline", test_pipeline},
-                    {"amdahl", test_amdahl}, {"cholesky", test_cholesky},
-                    {"cg", test_cg},         {"fft", test_fft},
-                    {"nbody", test_nbody},   {"sort", test_sort},
-                    {"sweep", test_sweep},   {"imaging", test_imaging}};
+    } examples[] = {{"first", test_first},     {"mandelbrot", test_mandelbrot},
+                    {"heat", test_heat},       {"pipeline", test_pipeline},
+                    {"amdahl", test_amdahl},   {"cholesky", test_cholesky},
+                    {"cg", test_cg},           {"fft", test_fft},
+                    {"nbody", test_nbody},     {"sort", test_sort},
+                    {"sweep", test_sweep},     {"imaging", test_imaging},
+                    {"circuit", test_circuit}, {"stations", test_stations},
+                    {"orbit", test_orbit}};
 
     test_init(&argc, &argv);
     for (size_t i = 0; i < G_N_ELEMENTS(examples); i++) {

@@ -93,6 +93,33 @@ static void write_where(void)
     test_write_program("<source file='where.c'/>" WHERE_ROUTINE, WHERE_GRAPH);
 }
 
+/* Each host has a mount namespace of its own, and sees neither the inputs nor the program's directory. */
+static void test_files(void)
+{
+    if (!have_network())
+        return;
+    write_pool(THREE_HOSTS);
+    test_write("m.py", "def size(f):\n    return f.stat().st_size\n");
+    test_write_program(
+        "<source file='m.py'/><attach file='tool'/><arg name='big' type='file' default='big'/>"
+        "<arg name='out' type='file' shape='6' intent='out'/><arg name='sizes' type='int64' shape='6' "
+        "intent='out'/>"
+        "<routine name='sign' language='shell' returns='file'><arg name='f' type='file'/><script>./tool; cat "
+        "\"$f\"</script></routine>"
+        "<routine name='size' language='python' returns='int64'><arg name='f' type='file'/></routine>",
+        "<fan id='f' index='i' range='0:6'><node id='a' call='out[i] = sign(big)'/></fan>"
+        "<fan id='g' index='i' range='0:6'><node id='b' call='sizes[i] = size(out[5 - i])'/></fan><arc "
+        "from='f' to='g'/>");
+    assert_shell("echo 'uname -n' >tool && chmod +x tool && head -c 3000000 /dev/urandom >big && ssh host1 "
+                 "\"! test -e $PWD\"");
+    g_autoptr(Run) run = run_thence("run p.thence --pool p.pool --schedule round-robin --out out=out");
+    assert_status(run, 0, "^$");
+    assert_matches(run->output, "sizes = \\[(3000006(, )?){6}\\]");
+    assert_shell("[ $(head -qn 1 out/* | sort -u | wc -l) = 3 ] && for f in out/*; do tail -c +7 $f | cmp - "
+                 "big || exit; done");
+    assert_hosts_clean();
+}
+
 static void test_run(void)
 {
     if (!have_network())
@@ -300,6 +327,7 @@ int main(int argc, char **argv)
         g_error("cannot make a network: %s", g_strerror(errno));
     test_init(&argc, &argv);
     test_add("/remote/run", test_run);
+    test_add("/remote/files", test_files);
     test_add("/remote/hostfile-and-allocation", test_hostfile_and_allocation);
     test_add("/remote/check", test_check);
     test_add("/remote/hosts-left-out", test_hosts_left_out);

@@ -50,7 +50,8 @@ static void test_npy(void)
 static void test_bad_outputs(void)
 {
     static const char *const cases[][2] = {
-        {"echo no luck; echo 1 2 >$v; : >$f", "wrote \"no luck\" for its result: it holds no number"},
+        {"echo no luck; echo 1 2 >$v; : >$f",
+         "wrote \"no luck\" for its result: column 1: 'no' is not a number\n"},
         {"echo 1 2 >$v; : >$f", "wrote \"\" for its result: it holds no number"},
         {"echo 1.5; echo 1 2 >$v; : >$f", "wrote \"1.5\" for its result: column 1: 1.5 is a real"},
         {"echo 1; seq 3 >$v; : >$f",
@@ -77,7 +78,8 @@ static void test_status(void)
                  "<node id='a' call='s()'/>");
     g_autoptr(Run) run = run_thence("run p.thence --hosts 2");
     assert_status(run, 1,
-                  "routine 's' ended with status 1 on host '.*'\n  why\n  p.thence:5: status 1 from: cat\n  "
+                  "routine 's' ended with status 1 on host '.*'\n  why\n  p.thence:5: statuses 1 0 from the "
+                  "pipeline into: cat\n  "
                   "Its directory is kept");
     g_autofree char *check = g_strdup_printf("grep kept %s/deck", g_strchomp(strrchr(run->errors, ' ')));
     assert_shell(check);

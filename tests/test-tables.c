@@ -90,7 +90,8 @@ static void test_sequences(void)
                  "'arange(4)' 'arange(1,2,0.1)'"
                  " 'arange(5,1,-1.5)' 'arange(0)' 'logspace(-3,2,6)'; do $THENCE run p.thence --serial --set "
                  "\"a=$s\" --out a=a.npy &&"
-                 " python3 -c \"from numpy import *; testing.assert_array_max_ulp(load('a.npy'), $s * 1.0, "
+                 " python3 -c \"from numpy import *; from numpy import testing; "
+                 "testing.assert_array_max_ulp(load('a.npy'), $s * 1.0, "
                  "int('log' in '$s'))\" || exit; done");
     test_write_program(VECTOR("int32"), "");
     assert_run("--set 'a=logspace(0,2,3)'", 0, "a = [1, 10, 100]\n");

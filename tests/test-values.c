@@ -285,7 +285,8 @@ static void test_lost_host(void)
     run_finish(run);
     assert_relayed(run);
     assert_matches(run->errors, "was lost");
-    assert_shell("$THENCE trace summary t >summary && $THENCE predict t --hosts 4");
+    assert_shell("$THENCE trace summary t >summary");
+    assert_shell("$THENCE run p.thence --trace t >report && $THENCE predict t --hosts 4");
 }
 
 int main(int argc, char **argv)

@@ -36,6 +36,7 @@ editor_library = static_library(
     'project/project-watch.c',
     'project/project.c',
     'project/recovery.c',
+    'project/script-buffer.c',
     'project/source-buffer.c',
     'project/watched-file.c',
     'run/child.c',

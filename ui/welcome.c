@@ -57,6 +57,9 @@ static void add_examples(AdwPreferencesGroup *group)
 {
     static const char *const examples[][3] = {
         {"first", N_("A First Graph"), N_("A fan of calls, and their sum")},
+        {"circuit", N_("Circuit Sweep"), N_("A script around ngspice, with points that fail")},
+        {"stations", N_("Weather Stations"), N_("A folder of files, analysed in Python")},
+        {"orbit", N_("Orbit Fitting"), N_("A Fortran kernel, steered by SciPy")},
         {"mandelbrot", N_("Mandelbrot"), N_("Tiles of uneven cost")},
         {"heat", N_("Heat"), N_("A loop until convergence, in Fortran")},
         {"pipeline", N_("Pipeline"), N_("Stages that overlap")},

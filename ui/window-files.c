@@ -1,6 +1,9 @@
 /* Opening, saving, exporting and closing. */
 #include "canvas/export.h"
+#include "editing/names.h"
 #include "language/check.h"
+#include "model/paths.h"
+#include "panels/panel.h"
 #include "window.h"
 
 #include <glib/gi18n.h>
@@ -96,8 +99,8 @@ static void on_source_chosen(GtkWidget *self, const char *path)
 ACTION(import)
 {
     th_choose_file(self,
-                   (ThFileRequest){_("Import Routines"), _("C, C++ and Fortran"), TH_SOURCE_SUFFIXES, NULL,
-                                   saved_path(self)},
+                   (ThFileRequest){_("Import Routines"), _("C, C++, Fortran and Python"), TH_SOURCE_SUFFIXES,
+                                   NULL, saved_path(self)},
                    on_source_chosen);
 }
 
@@ -210,13 +213,39 @@ gboolean th_window_confirm_close(GtkWindow *window)
     return TRUE;
 }
 
+/* It becomes an array of its files, whose extent is an input of its own. */
+static void add_folder_as_input(ThProject *project, const char *path)
+{
+    ThElement *root = project->program->root;
+    g_autofree char *stem = th_name_for_file(path);
+    g_autofree char *count_stem = g_strconcat("n_", stem, NULL);
+    g_autofree char *relative =
+        project->is_draft ? g_strdup(path) : th_path_relative_to(project->program->path, path);
+    g_autofree char *literal = th_escape_wildcards(relative);
+    g_autofree char *pattern = g_strconcat(literal, "/*", NULL);
+    ThElement *count = th_add_declaration(project, root, TH_TAG_ARG, count_stem);
+    ThElement *files = th_add_declaration(project, root, TH_TAG_ARG, stem);
+
+    th_edit_set(project->history, count, "type", "int32");
+    th_edit_set(project->history, files, "type", "file");
+    th_edit_set(project->history, files, "shape", th_element_get(count, "name"));
+    th_edit_set(project->history, files, "default", pattern);
+    th_project_commit(project, 0);
+    th_project_select(project, files);
+}
+
 static gboolean on_drop(ThWindow *self, const GValue *files)
 {
     g_autoptr(GPtrArray) sources = g_ptr_array_new_null_terminated(0, NULL, TRUE);
 
     for (const GSList *item = g_value_get_boxed(files); item; item = item->next) {
         const char *path = g_file_peek_path(item->data);
-        if (path && th_source_language(path) >= 0)
+        bool is_folder = path && g_file_test(path, G_FILE_TEST_IS_DIR);
+        if (is_folder && !self->workspace)
+            th_window_open(self, NULL, true);
+        if (is_folder && self->workspace)
+            add_folder_as_input(self->workspace->project, path);
+        else if (path && th_source_language(path) >= 0)
             g_ptr_array_add(sources, (char *)path);
         else if (path)
             th_window_open(self, path, false);

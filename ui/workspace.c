@@ -6,6 +6,7 @@
 #include "editing/skeleton.h"
 #include "language/check.h"
 #include "predict/what-if.h"
+#include "project/script-buffer.h"
 
 #include <glib/gi18n.h>
 
@@ -60,7 +61,15 @@ static void show_code(ThWorkspace *self, ThSourceBuffer *buffer, int line, const
         return;
     }
     gtk_stack_set_visible_child_name(self->pages, "code");
-    th_code_view_show(self->code, buffer, line);
+    th_code_view_show(self->code, GTK_SOURCE_BUFFER(buffer), line);
+}
+
+static void show_script(ThWorkspace *self, ThElement *routine, int line)
+{
+    g_autoptr(ThScriptBuffer) buffer = th_script_buffer_new(self->project, routine);
+
+    gtk_stack_set_visible_child_name(self->pages, "code");
+    th_code_view_show(self->code, GTK_SOURCE_BUFFER(buffer), line);
 }
 
 void th_workspace_edit_selection(ThWorkspace *self)
@@ -152,8 +161,17 @@ void th_workspace_open_selection(ThWorkspace *self, bool write_anyway)
         th_workspace_edit_selection(self);
         return;
     }
+    if (th_routine_language(routine) == TH_LANGUAGE_SHELL) {
+        show_script(self, (ThElement *)routine, 0);
+        return;
+    }
+    if (th_routine_language(routine) == TH_LANGUAGE_PYTHON && th_element_get(routine, "module")) {
+        th_project_notice(project, _("It is in the Python module “%s”"), th_element_get(routine, "module"));
+        return;
+    }
     ThSourceBuffer *buffer = th_project_find_routine(project, routine, &line);
-    if (!buffer && !write_anyway && th_element_child(project->program->root, TH_TAG_LIBRARY)) {
+    if (!buffer && !write_anyway && th_routine_language(routine) != TH_LANGUAGE_PYTHON &&
+        th_element_child(project->program->root, TH_TAG_LIBRARY)) {
         offer_to_write(self, routine);
         return;
     }
@@ -186,7 +204,10 @@ void th_workspace_go_to(ThWorkspace *self, const char *path, int line)
             found = element->parent && element->parent->tag == TH_TAG_ROUTINE ? element->parent : element;
     }
     th_project_select(self->project, found);
-    th_workspace_edit_selection(self);
+    if (found && th_routine_language(found) == TH_LANGUAGE_SHELL && th_script_line(found, line) > 0)
+        show_script(self, found, th_script_line(found, line));
+    else
+        th_workspace_edit_selection(self);
 }
 
 static GPtrArray *matching_steps(ThWorkspace *self)

@@ -306,7 +306,7 @@ ThBindings *th_bind(const ThPlan *plan, const ThBindingOptions *options, GError 
                              options,
                              g_new0(ThValue, count),
                              g_new0(ThArray *, count),
-                             th_destinations_new(plan),
+                             th_destinations_new(plan, options->results),
                              g_new0(const char *, count),
                              g_ptr_array_new_with_free_func((GDestroyNotify)th_packed_call_free)};
     if (bind_each(bindings, "--set", options->values, bind_value, error) &&

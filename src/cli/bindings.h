@@ -8,6 +8,7 @@
 typedef struct {
     char **values, **inputs, **outputs; /* NAME=VALUE or NAME=FILE */
     char **tables;
+    char *results;
     bool takes_missing;
     bool digests_files; /* So that a checkpoint can know them again. */
 } ThBindingOptions;

@@ -25,9 +25,14 @@ const ThDeclaration *th_find_arg(const ThPlan *plan, const char *option, const c
     return NULL;
 }
 
-ThDestinations th_destinations_new(const ThPlan *plan)
+ThDestinations th_destinations_new(const ThPlan *plan, const char *results)
 {
-    return (ThDestinations){plan, g_new0(ThDestination, plan->n_args + 1),
+    g_autofree char *stem = g_path_get_basename(plan->path);
+
+    if (g_str_has_suffix(stem, ".thence"))
+        *strrchr(stem, '.') = '\0';
+    return (ThDestinations){plan, results ? g_strdup(results) : g_strconcat(stem, "-results", NULL),
+                            g_new0(ThDestination, plan->n_args + 1),
                             g_array_new(FALSE, FALSE, sizeof(ThTable)),
                             g_ptr_array_new_with_free_func((GDestroyNotify)th_output_file_free)};
 }
@@ -42,6 +47,7 @@ void th_destinations_clear(ThDestinations *destinations)
     }
     for (guint i = 0; i < destinations->tables->len; i++)
         g_strfreev(g_array_index(destinations->tables, ThTable, i).headings);
+    g_free(destinations->results);
     g_free(destinations->by_arg);
     g_array_unref(destinations->tables);
     g_ptr_array_unref(destinations->files);
@@ -172,14 +178,11 @@ bool th_destinations_check_tables(const ThDestinations *destinations, const ThAr
 
 static char *choose_usual_path(const ThDestinations *destinations, const ThDeclaration *arg, const char *name)
 {
-    g_autofree char *stem = g_path_get_basename(destinations->plan->path);
-
-    if (g_str_has_suffix(stem, ".thence"))
-        *strrchr(stem, '.') = '\0';
     g_autofree char *path =
-        g_strdup_printf("%s-results/%s", stem, arg->rank > 0 || !name[0] ? arg->name : name);
+        g_strdup_printf("%s/%s", destinations->results, arg->rank > 0 || !name[0] ? arg->name : name);
+
     return th_destinations_use(destinations, path)
-               ? g_strdup_printf("%s-results/%s-%s", stem, arg->name, name[0] ? name : "files")
+               ? g_strdup_printf("%s/%s-%s", destinations->results, arg->name, name[0] ? name : "files")
                : g_steal_pointer(&path);
 }
 

@@ -21,12 +21,14 @@ typedef struct {
 
 typedef struct {
     const ThPlan *plan;
+    char *results; /* The directory for files that are given no place. */
     ThDestination *by_arg;
     GArray *tables;
     GPtrArray *files; /* Each ThOutputFile, once. */
 } ThDestinations;
 
-ThDestinations th_destinations_new(const ThPlan *plan);
+/* `results` may be NULL. */
+ThDestinations th_destinations_new(const ThPlan *plan, const char *results);
 void th_destinations_clear(ThDestinations *destinations);
 
 bool th_destinations_add(ThDestinations *destinations, const ThDeclaration *arg, const char *location,

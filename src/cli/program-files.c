@@ -32,11 +32,12 @@ void th_program_files_clear(ThProgramFiles *files)
     g_free(files->runner);
 }
 
-/* The readers start each line with "PATH:LINE: error: ", in the user's language. */
+/* The readers start each line with "PATH:LINE: error: ", in the user's language, and after a semicolon they
+ * advise on input files. */
 static char *drop_places(const char *path, const char *lines)
 {
     g_autofree char *escaped = g_regex_escape_string(path, -1);
-    g_autofree char *pattern = g_strconcat("^", escaped, "(:\\d+)?: [^:]*: ", NULL);
+    g_autofree char *pattern = g_strconcat("^", escaped, "(:\\d+)?: [^:]*: |; [^;\\n]*$", NULL);
     g_autoptr(GRegex) place = g_regex_new(pattern, G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
 
     return g_regex_replace_literal(place, lines, -1, 0, "", 0, NULL);

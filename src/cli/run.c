@@ -28,6 +28,7 @@ static void clear_options(Options *options)
     g_strfreev(options->binding.inputs);
     g_strfreev(options->binding.outputs);
     g_strfreev(options->binding.tables);
+    g_free(options->binding.results);
     g_free(options->missing);
     th_pool_choice_clear(&options->pool);
     g_free(options->schedule);
@@ -55,6 +56,8 @@ static const char *parse_options(const ThCommand *command, char ***arguments, Op
          N_("Write an output to a file, or to one of its variables"), N_("NAME=FILE[:PART]")},
         {"table", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->binding.tables,
          N_("Write vectors as the columns of a .csv file"), N_("FILE=NAME,NAME")},
+        {"results", 0, 0, G_OPTION_ARG_FILENAME, &options->binding.results,
+         N_("Put there the files for which --out gives no place"), N_("DIR")},
         {"missing", 0, 0, G_OPTION_ARG_STRING, &options->missing,
          N_("Read empty cells and marks such as NA as NaN"), "nan"},
         {"keep-going", 0, 0, G_OPTION_ARG_NONE, &options->keeps_going,
@@ -128,6 +131,8 @@ static bool check_options(Options *options, ThRunOptions *run, GError **error)
         th_refuse_usage(error, _("--checkpoint-every takes a number of seconds, from 0 to 86400"));
     else if (options->timeout && !read_seconds(options->timeout, LEAST_TIMEOUT, &run->timeout))
         th_refuse_usage(error, _("--host-timeout takes a number of seconds, from 0.1 to 86400"));
+    else if (options->binding.results && options->binding.results[0] == '\0')
+        th_refuse_usage(error, _("--results needs the name of a directory"));
     else if (options->missing && g_ascii_strcasecmp(options->missing, "nan") != 0)
         th_refuse_usage(error, _("--missing takes only nan"));
     options->binding.takes_missing = options->missing != NULL;

@@ -177,21 +177,35 @@ void th_edit_set(ThHistory *history, ThElement *element, const char *name, const
     th_element_set(element, name, text);
 }
 
+static void set_text_of_child(ThHistory *history, ThElement *element, ThTag tag, const char *text)
+{
+    ThElement *child = th_element_child(element, tag);
+
+    if (!child)
+        child = th_edit_add(history, element, tag, NULL);
+    remember(history, child);
+    g_free(child->text);
+    child->text = fit_for_xml(text);
+    g_clear_pointer(&child->inside, g_free);
+}
+
 void th_edit_describe(ThHistory *history, ThElement *element, const char *text)
 {
     ThElement *description = th_element_child(element, TH_TAG_DESCRIPTION);
 
-    if (text[0] == '\0') {
-        if (description)
-            th_edit_take_out(history, description);
-        return;
-    }
-    if (!description)
-        description = th_edit_add(history, element, TH_TAG_DESCRIPTION, NULL);
-    remember(history, description);
-    g_free(description->text);
-    description->text = fit_for_xml(text);
-    g_clear_pointer(&description->inside, g_free);
+    if (text[0] != '\0')
+        set_text_of_child(history, element, TH_TAG_DESCRIPTION, text);
+    else if (description)
+        th_edit_take_out(history, description);
+}
+
+void th_edit_set_script(ThHistory *history, ThElement *routine, const char *text)
+{
+    g_autoptr(GRegex) line_start = g_regex_new("^(?=.)", G_REGEX_MULTILINE, 0, NULL);
+    g_autofree char *indented = g_regex_replace_literal(line_start, text, -1, 0, "      ", 0, NULL);
+    g_autofree char *whole = g_strconcat("\n", g_strchomp(indented), "\n    ", NULL);
+
+    set_text_of_child(history, routine, TH_TAG_SCRIPT, whole);
 }
 
 static bool is_blank(const char *markup)

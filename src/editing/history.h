@@ -29,6 +29,8 @@ void th_history_redo(ThHistory *history);
 void th_edit_set(ThHistory *history, ThElement *element, const char *name, const char *value);
 /* Adds, changes or, for "", removes the element's <description>. */
 void th_edit_describe(ThHistory *history, ThElement *element, const char *text);
+/* The file has it on lines of its own, indented. */
+void th_edit_set_script(ThHistory *history, ThElement *routine, const char *text);
 
 /* Puts a new or an existing element under `parent`, beside the others of its kind. */
 void th_edit_place(ThHistory *history, ThElement *element, ThElement *parent);

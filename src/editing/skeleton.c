@@ -1,25 +1,25 @@
 /* Writing an empty definition of a routine, and finding the one that a source has. */
 #include "editing/skeleton.h"
 
+#include "language/check.h"
 #include "protocol/types.h"
 
 #define append g_string_append_printf
 
 static const char *const c_types[] = {"int8_t",         "uint8_t",         "int16_t",  "uint16_t", "int32_t",
                                       "uint32_t",       "int64_t",         "uint64_t", "float",    "double",
-                                      "float _Complex", "double _Complex", "char"};
-static const char *const fortran_types[] = {
-    "integer(1)", "integer(1)", "integer(2)", "integer(2)", "integer",    "integer",     "integer(8)",
-    "integer(8)", "real(4)",    "real(8)",    "complex(4)", "complex(8)", "character(*)"};
+                                      "float _Complex", "double _Complex", "char",     "char",     "void"};
+static const char *const fortran_types[] = {"integer(1)",   "integer(1)",   "integer(2)", "integer(2)",
+                                            "integer",      "integer",      "integer(8)", "integer(8)",
+                                            "real(4)",      "real(8)",      "complex(4)", "complex(8)",
+                                            "character(*)", "character(*)", "type(*)"};
 
-bool th_routine_is_fortran(const ThElement *routine)
-{
-    return g_str_equal(th_element_text_of(routine, "language"), "fortran");
-}
+G_STATIC_ASSERT(G_N_ELEMENTS(c_types) == TH_N_TYPES && G_N_ELEMENTS(fortran_types) == TH_N_TYPES);
 
 const char *th_routine_kind(const ThElement *routine)
 {
-    return th_element_get(routine, "graph") ? "graph" : th_routine_is_fortran(routine) ? "Fortran" : "C";
+    static const char *const names[TH_N_LANGUAGES] = {"C", "Fortran", "C++", "Python", "shell"};
+    return th_element_get(routine, "graph") ? "graph" : names[th_routine_language(routine)];
 }
 
 static const char *symbol_of(const ThElement *routine)
@@ -80,29 +80,50 @@ char *th_routine_hint(const ThElement *routine)
     return g_string_free(text, FALSE);
 }
 
+static void append_c_arg(GString *code, const ThElement *arg)
+{
+    const char *name = th_element_text_of(arg, "name");
+    ThType type = type_of(arg, "type");
+    bool is_in = g_str_equal(intent_of(arg), "in"), is_array = th_element_get(arg, "shape");
+    bool is_pointer = !is_in || is_array || !th_type_is_number(type);
+
+    if (is_array && is_in && !th_type_is_number(type))
+        append(code, "const char *const *%s", name);
+    else if (is_array && type == TH_STRING && th_element_get(arg, "length"))
+        append(code, "char (*%s)[%s + 1]", name, th_element_get(arg, "length"));
+    else
+        append(code, "%s%s %s%s", (is_in && is_pointer) || type == TH_FILE ? "const " : "", c_types[type],
+               is_pointer ? "*" : "", name);
+}
+
 static void append_c(GString *code, const ThElement *routine)
 {
     bool returns = th_element_get(routine, "returns");
+    bool returns_text = type_of(routine, "returns") == TH_STRING;
     const char *separator = "";
 
-    append(code, "%s %s(", returns ? c_types[type_of(routine, "returns")] : "void", symbol_of(routine));
+    if (returns_text)
+        append(code, "const char *%s(", symbol_of(routine));
+    else
+        append(code, "%s %s(", returns ? c_types[type_of(routine, "returns")] : "void", symbol_of(routine));
     TH_FOR_CHILDREN (arg, routine) {
-        if (arg->tag != TH_TAG_ARG)
-            continue;
-        bool is_in = g_str_equal(intent_of(arg), "in");
-        bool is_pointer = !is_in || th_element_get(arg, "shape") || type_of(arg, "type") == TH_STRING;
-        append(code, "%s%s%s %s%s", separator, is_in && is_pointer ? "const " : "",
-               c_types[type_of(arg, "type")], is_pointer ? "*" : "", th_element_text_of(arg, "name"));
-        separator = ", ";
+        if (arg->tag == TH_TAG_ARG) {
+            append_c_arg(g_string_append(code, separator), arg);
+            separator = ", ";
+        }
     }
-    append(code, "%s)\n{\n    %s\n}\n", separator[0] ? "" : "void", returns ? "return 0;" : "");
+    append(code, "%s)\n{\n    %s\n}\n", separator[0] ? "" : "void",
+           returns_text ? "return \"\";"
+           : returns    ? "return 0;"
+                        : "");
 }
 
 /* Outside a module, only the last extent may be left open, and only plain arithmetic reads the same. */
 static char *fortran_bounds(const ThElement *arg)
 {
     const char *shape = th_element_get(arg, "shape");
-    if (!shape)
+    /* For those, it gets the path of a directory to fill. */
+    if (!shape || (type_of(arg, "type") == TH_FILE && g_str_equal(intent_of(arg), "out")))
         return g_strdup("");
     if (!th_element_get(arg->parent, "module"))
         return g_strdup_printf("(%s)",
@@ -142,8 +163,9 @@ static void append_fortran(GString *code, const ThElement *routine)
             if (arg->tag != TH_TAG_ARG || (th_element_get(arg, "shape") != NULL) != arrays)
                 continue;
             g_autofree char *bounds = fortran_bounds(arg);
-            append(code, "  %s, intent(%s) :: %s%s\n", fortran_type_of(arg, "type"), intent_of(arg),
-                   th_element_text_of(arg, "name"), bounds);
+            append(code, "  %s, intent(%s) :: %s%s\n", fortran_type_of(arg, "type"),
+                   type_of(arg, "type") == TH_FILE ? "in" : intent_of(arg), th_element_text_of(arg, "name"),
+                   bounds);
         }
     }
     append(code, "\n  %s%s\nend %s\n%s", returns ? symbol_of(routine) : "",
@@ -153,20 +175,117 @@ static void append_fortran(GString *code, const ThElement *routine)
            kind, module ? "end module\n" : "");
 }
 
+/* Its annotation, and a value of it. */
+static const char *const *python_type_of(const ThElement *element, const char *attribute)
+{
+    static const char *const logical[] = {"bool", "False"}, *const integer[] = {"int", "0"};
+    static const char *const others[TH_N_TYPES][2] = {
+        [TH_FLOAT32] = {"float", "0.0"},    [TH_FLOAT64] = {"float", "0.0"},
+        [TH_COMPLEX64] = {"complex", "0j"}, [TH_COMPLEX128] = {"complex", "0j"},
+        [TH_STRING] = {"str", "\"\""},      [TH_FILE] = {"Path", "None"},
+        [TH_OBJECT] = {"object", "None"}};
+    ThType type = type_of(element, attribute);
+
+    return is_logical(element, attribute) ? logical : others[type][0] ? others[type] : integer;
+}
+
+static char *python_annotation(const ThElement *arg)
+{
+    ThType type = type_of(arg, "type");
+    bool is_directory = type == TH_FILE && g_str_equal(intent_of(arg), "out");
+
+    if (!th_element_get(arg, "shape") || is_directory)
+        return g_strdup(python_type_of(arg, "type")[0]);
+    return th_type_is_number(type) ? g_strdup("np.ndarray")
+                                   : g_strdup_printf("list[%s]", python_type_of(arg, "type")[0]);
+}
+
+static char *python_blank(const ThElement *arg)
+{
+    const char *shape = th_element_get(arg, "shape"), *zero = python_type_of(arg, "type")[1];
+    if (!shape)
+        return g_strdup(zero);
+
+    g_autoptr(GRegex) open_extent = g_regex_new("(^|,)\\s*\\K\\*(?=\\s*(,|$))", 0, 0, NULL);
+    g_autofree char *extents = g_regex_replace_literal(open_extent, shape, -1, 0, "0", 0, NULL);
+    g_autoptr(GString) text = g_string_new(extents);
+    g_string_replace(text, "/", "//", 0);
+    return g_strdup_printf("np.full([%s], %s)", text->str, zero);
+}
+
+static void append_python(GString *code, const ThElement *routine)
+{
+    g_autoptr(GString) body = g_string_new(NULL);
+    g_autoptr(GString) results = g_string_new(NULL);
+    const char *separator = "";
+
+    if (th_element_get(routine, "returns"))
+        append(results, ", %s", python_type_of(routine, "returns")[1]);
+    append(code, "def %s(", symbol_of(routine));
+    TH_FOR_CHILDREN (arg, routine) {
+        if (arg->tag != TH_TAG_ARG)
+            continue;
+        const char *name = th_element_text_of(arg, "name");
+        bool is_out = g_str_equal(intent_of(arg), "out"), is_file = type_of(arg, "type") == TH_FILE;
+        bool is_array = th_element_get(arg, "shape");
+        g_autofree char *text = is_out && !is_file ? python_blank(arg) : python_annotation(arg);
+        if (is_out && !is_file) {
+            append(body, "    %s = %s\n", name, text);
+        } else {
+            append(code, "%s%s: %s", separator, name, text);
+            separator = ", ";
+        }
+        if (is_out && is_file && !is_array)
+            append(body, "    %s.write_text(\"\")\n", name);
+        if (!is_file && (is_out || (g_str_equal(intent_of(arg), "inout") && !is_array)))
+            append(results, ", %s", name);
+    }
+    append(code, "):\n%s    return%s\n", body->str, results->str + (results->len > 0));
+}
+
+static void append_shell(GString *code, const ThElement *routine)
+{
+    TH_FOR_CHILDREN (arg, routine) {
+        if (arg->tag != TH_TAG_ARG)
+            continue;
+        const char *name = th_element_text_of(arg, "name");
+        bool is_array = th_element_get(arg, "shape"), is_number = th_type_is_number(type_of(arg, "type"));
+        bool is_file = type_of(arg, "type") == TH_FILE;
+        if (g_str_equal(intent_of(arg), "in") && is_array && !is_number)
+            append(code, "# \"${%s[@]}\" are the elements of %s.\n", name, name);
+        else if (g_str_equal(intent_of(arg), "in"))
+            append(code, "# \"$%s\" is %s.\n", name, is_array || is_file ? "a file to read" : "a value");
+        else if (g_str_equal(intent_of(arg), "inout") || (is_array && is_file))
+            append(code, "# \"$%s\" is %s.\n", name,
+                   is_array && is_file ? "a directory to fill" : "a file to change");
+        else
+            append(code, "echo %s> \"$%s\"\n", is_number ? "0 " : "", name);
+    }
+    append(code, "%s\n",
+           th_element_get(routine, "returns") ? "echo 0  # What is printed is the result." : "true");
+}
+
 char *th_routine_skeleton(const ThElement *routine)
 {
+    static void (*const writers[TH_N_LANGUAGES])(GString *,
+                                                 const ThElement *) = {[TH_LANGUAGE_C] = append_c,
+                                                                       [TH_LANGUAGE_FORTRAN] = append_fortran,
+                                                                       [TH_LANGUAGE_PYTHON] = append_python,
+                                                                       [TH_LANGUAGE_SHELL] = append_shell};
     GString *code = g_string_new(NULL);
 
-    (th_routine_is_fortran(routine) ? append_fortran : append_c)(code, routine);
+    writers[th_routine_language(routine)](code, routine);
     return g_string_free(code, FALSE);
 }
 
 int th_routine_find_definition(const ThElement *routine, const char *source)
 {
+    ThLanguage language = th_routine_language(routine);
     g_autofree char *symbol = g_regex_escape_string(symbol_of(routine), -1);
     g_autofree char *pattern = g_strdup_printf(
-        th_routine_is_fortran(routine) ? "(?i)^(?![c*]\\s|\\s*end)[^!\\n]*\\b(subroutine|function)\\s+%s\\b"
-                                       : "^(\\w[^;(){}=\\n]*\\b)?%s\\s*\\([^;{]*\\{",
+        language == TH_LANGUAGE_FORTRAN  ? "(?i)^(?![c*]\\s|\\s*end)[^!\\n]*\\b(subroutine|function)\\s+%s\\b"
+        : language == TH_LANGUAGE_PYTHON ? "^(def\\s+|class\\s+|from\\s.*\\s)?%s\\s*([(=:,]|$)"
+                                         : "^(\\w[^;(){}=\\n]*\\b)?%s\\s*\\([^;{]*\\{",
         symbol);
     g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_MULTILINE, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;

@@ -3,11 +3,10 @@
 
 #include "model/element.h"
 
-bool th_routine_is_fortran(const ThElement *routine);
-/* "C", "Fortran" or "graph" */
+/* "C", "Fortran", "Python", "shell" or "graph" */
 const char *th_routine_kind(const ThElement *routine);
 
-/* A definition that does nothing, and that the build accepts as it stands. Fortran is in free form. */
+/* A definition or a script that gives zeros, and is accepted as it stands. Fortran is in free form. */
 char *th_routine_skeleton(const ThElement *routine);
 /* "strip(i: int32, n: int32) → float64" */
 char *th_routine_hint(const ThElement *routine);

@@ -106,9 +106,10 @@ const ThInterned *th_read_file_value(const char *path, ThType type, bool is_dige
 ThArray *th_read_file_values(const char *pattern, ThType type, int rank, bool is_digested, GError **error)
 {
     glob_t matches = {0};
-    bool is_literal = rank == 0 || g_file_test(pattern, G_FILE_TEST_EXISTS);
+    /* As in the shell, what matches nothing is taken as a name. */
+    bool is_literal = rank == 0 || glob(pattern, GLOB_NOSORT | GLOB_BRACE | GLOB_TILDE, NULL, &matches) != 0;
 
-    if (!is_literal && glob(pattern, GLOB_NOSORT | GLOB_BRACE | GLOB_TILDE, NULL, &matches) != 0) {
+    if (rank > 0 && is_literal && !g_file_test(pattern, G_FILE_TEST_EXISTS)) {
         globfree(&matches);
         refuse(pattern, _("no file matches it"), error);
         return NULL;

@@ -56,3 +56,9 @@ char *th_real_path(const char *path)
     char *real = realpath(path, NULL);
     return real ? real : g_canonicalize_filename(path, NULL);
 }
+
+char *th_escape_wildcards(const char *path)
+{
+    g_autoptr(GRegex) wildcard = g_regex_new("[[*?{~\\\\]", G_REGEX_RAW, 0, NULL);
+    return g_regex_replace(wildcard, path, -1, 0, "\\\\\\0", 0, NULL);
+}

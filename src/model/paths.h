@@ -10,5 +10,8 @@ const char *th_path_attribute(const ThElement *element);
 char *th_path_from(const char *program_path, const char *name);
 char *th_path_relative_to(const char *program_path, const char *path);
 
+/* The pattern that matches that path alone. */
+char *th_escape_wildcards(const char *path);
+
 /* With links followed, so that each file has one. A program in the editor may have no file yet. */
 char *th_real_path(const char *path);

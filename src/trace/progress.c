@@ -86,7 +86,7 @@ static void mark_ended(ThTraceStore *store, int number, ThTime time)
     FOR_FRAMES (outer, trace, task) {
         ThTraceFrame *frame = th_trace_frame(trace, outer);
         ThTime *latest = &g_array_index(store->frame_ends, ThTime, outer);
-        frame->failed |= task->failed;
+        frame->failed |= task->failed || task->is_taken;
         if (!is_counted(task))
             continue;
         *latest = MAX(*latest, time);
@@ -186,7 +186,9 @@ void th_progress_start(ThTraceStore *store, int number, int lane, ThTime time)
         return;
     if (lane != TH_NONE) {
         ThLaneIndex *index = &g_array_index(store->lane_indexes, ThLaneIndex, lane);
-        cut_off(store, index, time);
+        /* A call whose files are still on their way ends, in the trace, after its worker has gone on. */
+        if (index->running != TH_NONE)
+            th_progress_take_back(store, index->running);
         /* A correction of its host's clock must not make two of a worker's tasks overlap. */
         if (index->ended)
             time = MAX(time, g_array_index(index->ended, ThMoment, index->ended->len - 1).time);

@@ -189,6 +189,7 @@ typedef struct {
     GArray *hosts, *lanes, *graphs, *steps, *blocks, *frames, *tasks, *edges, *reads, *transfers, *links,
         *lines, *pauses, *losses, *rollbacks, *halts, *outputs;
     GArray *tables; /* Of the paths of those that the run wrote. */
+    int64_t n_taken_failures;
 } ThTrace;
 
 /* Reads nothing yet. The file may be empty so far. */

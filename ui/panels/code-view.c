@@ -1,14 +1,16 @@
 /* Showing a source in a GtkSourceView, with its search bar. */
 #include "panels/code-view.h"
 
+#include "language/check.h"
 #include "panels/widgets.h"
+#include "project/script-buffer.h"
 
 #include <glib/gi18n.h>
 
 struct _ThCodeView {
     GtkBox parent;
     ThProject *project;
-    ThSourceBuffer *buffer;
+    GtkSourceBuffer *buffer;
     GtkStack *stack;
     GtkLabel *title;
     GtkTextView *view;
@@ -20,16 +22,29 @@ struct _ThCodeView {
 
 G_DEFINE_FINAL_TYPE(ThCodeView, th_code_view, GTK_TYPE_BOX)
 
-static void set_buffer(ThCodeView *self, ThSourceBuffer *buffer)
+/* NULL if the program no longer has it. */
+static char *title_of(ThCodeView *self, GtkSourceBuffer *buffer)
 {
-    g_autofree char *name =
-        buffer ? g_filename_display_basename(th_source_buffer_path(buffer)) : g_strdup("");
+    const ThElement *routine =
+        TH_IS_SCRIPT_BUFFER(buffer) ? th_script_buffer_routine(TH_SCRIPT_BUFFER(buffer)) : NULL;
+    const char *path = TH_IS_SOURCE_BUFFER(buffer) ? th_source_buffer_path(TH_SOURCE_BUFFER(buffer)) : NULL;
+
+    if (routine)
+        return g_strdup_printf(_("The script of %s"), th_element_text_of(routine, "name"));
+    return path && g_hash_table_lookup(self->project->sources, path) == buffer
+               ? g_filename_display_basename(path)
+               : NULL;
+}
+
+static void set_buffer(ThCodeView *self, GtkSourceBuffer *buffer)
+{
+    g_autofree char *name = title_of(self, buffer);
 
     g_set_object(&self->buffer, buffer);
     g_clear_object(&self->search);
-    self->search = buffer ? gtk_source_search_context_new(GTK_SOURCE_BUFFER(buffer), self->wanted) : NULL;
+    self->search = buffer ? gtk_source_search_context_new(buffer, self->wanted) : NULL;
     gtk_text_view_set_buffer(self->view, GTK_TEXT_BUFFER(buffer));
-    gtk_label_set_text(self->title, name);
+    gtk_label_set_text(self->title, name ? name : "");
     gtk_stack_set_visible_child_name(self->stack, buffer ? "code" : "empty");
 }
 
@@ -39,7 +54,7 @@ static void show_cursor(ThCodeView *self)
                                  FALSE, 0, 0);
 }
 
-void th_code_view_show(ThCodeView *self, ThSourceBuffer *buffer, int line)
+void th_code_view_show(ThCodeView *self, GtkSourceBuffer *buffer, int line)
 {
     GtkTextIter place;
 
@@ -57,20 +72,26 @@ void th_code_view_show(ThCodeView *self, ThSourceBuffer *buffer, int line)
 /* Sources are opened only when the page is seen, and again when Save As has moved them. */
 static void show_some_source(ThCodeView *self)
 {
-    bool is_current =
-        self->buffer &&
-        g_hash_table_lookup(self->project->sources, th_source_buffer_path(self->buffer)) == self->buffer;
+    g_autofree char *title = title_of(self, self->buffer);
 
-    if (is_current || !gtk_widget_get_mapped(GTK_WIDGET(self)))
+    if (title)
+        gtk_label_set_text(self->title, title);
+    if (title || !gtk_widget_get_mapped(GTK_WIDGET(self)))
         return;
     ThSourceBuffer *buffer = NULL;
-    TH_FOR_CHILDREN (source, self->project->program->root) {
+    ThElement *scripted = NULL;
+    TH_FOR_CHILDREN (child, self->project->program->root) {
         g_autofree char *path =
-            !buffer && source->tag == TH_TAG_SOURCE ? th_project_source_path(self->project, source) : NULL;
+            !buffer && child->tag == TH_TAG_SOURCE ? th_project_source_path(self->project, child) : NULL;
+        g_autofree char *script = th_script_text(th_element_child(child, TH_TAG_SCRIPT));
         if (path)
             buffer = th_project_source(self->project, path, NULL);
+        if (!scripted && script[0] && th_routine_language(child) == TH_LANGUAGE_SHELL)
+            scripted = child;
     }
-    set_buffer(self, buffer);
+    g_autoptr(ThScriptBuffer) script =
+        !buffer && scripted ? th_script_buffer_new(self->project, scripted) : NULL;
+    set_buffer(self, script ? GTK_SOURCE_BUFFER(script) : GTK_SOURCE_BUFFER(buffer));
 }
 
 /* With a direction of 0, the selection itself may be the match. */
@@ -141,11 +162,11 @@ static gboolean th_code_view_focus(GtkWidget *widget, GtkDirectionType direction
     return GTK_WIDGET_CLASS(th_code_view_parent_class)->focus(widget, direction);
 }
 
-static void new_source(GtkWidget *widget, const char *action, GVariant *fortran)
+static void new_source(GtkWidget *widget, const char *action, GVariant *suffix)
 {
     ThCodeView *self = TH_CODE_VIEW(widget);
     g_autoptr(GError) error = NULL;
-    ThElement *source = th_project_create_source(self->project, g_variant_get_boolean(fortran), &error);
+    ThElement *source = th_project_create_source(self->project, g_variant_get_string(suffix, NULL), &error);
 
     if (!source) {
         th_show_error(widget, _("Could Not Create the Source"), error);
@@ -184,7 +205,7 @@ static void th_code_view_class_init(ThCodeViewClass *class)
     gtk_widget_class_bind_template_callback(widget_class, find_next);
     gtk_widget_class_bind_template_callback(widget_class, find_previous);
     gtk_widget_class_bind_template_callback(widget_class, focus_text);
-    gtk_widget_class_install_action(widget_class, "code.new", "b", new_source);
+    gtk_widget_class_install_action(widget_class, "code.new", "s", new_source);
 }
 
 static void th_code_view_init(ThCodeView *self)

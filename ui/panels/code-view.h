@@ -8,5 +8,5 @@ G_DECLARE_FINAL_TYPE(ThCodeView, th_code_view, TH, CODE_VIEW, GtkBox)
 
 GtkWidget *th_code_view_new(ThProject *project);
 
-/* `line` counts from 1; 0 leaves the cursor where it is. */
-void th_code_view_show(ThCodeView *self, ThSourceBuffer *buffer, int line);
+/* The buffer is a source's or a script's. `line` counts from 1; 0 leaves the cursor where it is. */
+void th_code_view_show(ThCodeView *self, GtkSourceBuffer *buffer, int line);

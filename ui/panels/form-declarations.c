@@ -17,7 +17,55 @@ static GtkWidget *new_type_field(const ThForm *form, const char *attribute, cons
 static void show_if_module_applies(GtkWidget *widget)
 {
     const ThElement *routine = g_object_get_data(G_OBJECT(widget), "element");
-    gtk_widget_set_visible(widget, th_routine_is_fortran(routine) || th_element_get(routine, "module"));
+    ThLanguage language = th_routine_language(routine);
+
+    gtk_widget_set_visible(widget, language == TH_LANGUAGE_FORTRAN || language == TH_LANGUAGE_PYTHON ||
+                                       th_element_get(routine, "module"));
+}
+
+static void show_if_symbol_applies(GtkWidget *widget)
+{
+    const ThElement *routine = g_object_get_data(G_OBJECT(widget), "element");
+    gtk_widget_set_visible(widget, th_routine_language(routine) != TH_LANGUAGE_SHELL ||
+                                       th_element_get(routine, "symbol"));
+}
+
+/* Such a field is named after its attribute. One that has a value stays, so that a mistake can be mended. */
+static void show_for_arg(GtkWidget *field, const char *attribute, bool applies)
+{
+    const ThElement *arg = g_object_get_data(G_OBJECT(field), "element");
+
+    gtk_widget_set_visible(field,
+                           applies || th_element_get(arg, attribute) || gtk_widget_get_focus_child(field));
+}
+
+static bool is_written(const ThElement *arg, const char *type)
+{
+    return g_str_equal(th_element_text_of(arg, "type"), type) &&
+           g_str_has_suffix(th_element_text_of(arg, "intent"), "out");
+}
+
+static void show_if_suffix_applies(GtkWidget *field)
+{
+    const ThElement *arg = g_object_get_data(G_OBJECT(field), "element");
+    show_for_arg(field, "suffix", is_written(arg, "file") && !th_element_get(arg, "shape"));
+}
+
+static void show_if_length_applies(GtkWidget *field)
+{
+    const ThElement *arg = g_object_get_data(G_OBJECT(field), "element");
+    show_for_arg(field, "length",
+                 arg->parent && is_written(arg, "string") &&
+                     th_routine_language(arg->parent) < TH_N_COMPILED_LANGUAGES);
+}
+
+static void add_arg_field(const ThForm *card, const char *attribute, const char *label,
+                          void (*update)(GtkWidget *field))
+{
+    GtkWidget *field = th_text_field_new(card->project, card->element, attribute, label, label);
+
+    gtk_box_append(card->box, field);
+    th_form_follow(card, field, update);
 }
 
 static void show_if_default_applies(GtkWidget *widget)
@@ -58,6 +106,10 @@ static void fill_value_card(const ThForm *card)
                                         new_type_field(card, "type", _("Type"), NULL)));
     gtk_box_append(card->box, th_row_of(th_text_field_new(project, value, "shape", _("Shape"), _("scalar")),
                                         last, th_delete_button_new(value)));
+    if (value->tag == TH_TAG_ARG) {
+        add_arg_field(card, "suffix", _("Suffix, such as .png"), show_if_suffix_applies);
+        add_arg_field(card, "length", _("Length in bytes"), show_if_length_applies);
+    }
     gtk_box_append(card->box, guess);
     th_form_follow(card, guess, show_guess);
 }
@@ -151,8 +203,10 @@ static void fill_routine(const ThForm *form)
     th_form_add_command(form, _("Open _Routine"), "win.open-selection");
     th_form_add_members(form, TH_TAG_ARG);
     th_form_add_text(form, "time-limit", _("Time Limit in Seconds"), _("none"));
+    th_form_add_text(form, "retries", _("Retries After a Failure"), "0");
     th_form_add_text(form, "symbol", _("Name in the Source"), _("the same"));
-    th_form_add_text(form, "module", _("Fortran Module"), _("none"));
+    th_form_follow(form, gtk_widget_get_last_child(GTK_WIDGET(form->box)), show_if_symbol_applies);
+    th_form_add_text(form, "module", _("Module"), _("none"));
     th_form_follow(form, gtk_widget_get_last_child(GTK_WIDGET(form->box)), show_if_module_applies);
 }
 
@@ -217,6 +271,9 @@ void th_form_fill_declaration(const ThForm *form)
         th_form_add_hint(form, _("Each worker makes this call once, before any other."));
     } else if (tag == TH_TAG_USE) {
         fill_use(form);
+    } else if (tag == TH_TAG_ATTACH) {
+        th_form_add_text(form, "file", _("File or Folder"), NULL);
+        th_form_add_hint(form, _("Each call of a script finds it in its own directory, on any host."));
     } else if (th_tag_is_for_build(tag)) {
         fill_build_option(form);
     }

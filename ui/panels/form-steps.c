@@ -86,6 +86,8 @@ void th_form_fill_step(const ThForm *form)
         gtk_box_append(form->box,
                        th_on_click(gtk_button_new_with_mnemonic(_("Add _Else")), form->element, add_else));
     add_predecessors(form);
+    if (tag == TH_TAG_NODE)
+        th_form_add_text(form, "failed", _("If It Fails, Go On and Mark"), _("nothing: the run ends"));
     if (tag == TH_TAG_FAN)
         th_form_add_members(form, TH_TAG_REDUCE);
 }

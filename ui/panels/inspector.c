@@ -10,6 +10,7 @@ static const char *title_of(const ThElement *element)
     static const char *const titles[TH_N_TAGS] = {
         [TH_TAG_PROGRAM] = N_("Program"),
         [TH_TAG_SOURCE] = N_("Source"),
+        [TH_TAG_ATTACH] = N_("Attachment"),
         [TH_TAG_LIBRARY] = N_("Library"),
         [TH_TAG_ARG] = N_("Arg"),
         [TH_TAG_ROUTINE] = N_("Routine"),

@@ -19,12 +19,12 @@ static const struct {
     {N_("Outputs"), N_("Add Output"), "result", TH_TAG_ARG},
     {N_("Variables"), N_("Add Variable"), "x", TH_TAG_VARIABLE},
     {N_("Routines"), N_("Add Routine"), "routine", TH_TAG_ROUTINE, BIT(SETUP)},
-    {N_("Sources"), N_("Add Source"), NULL, TH_TAG_SOURCE},
+    {N_("Sources"), N_("Add Source"), NULL, TH_TAG_SOURCE, BIT(ATTACH)},
     {N_("Libraries"), N_("Add Library"), "lapack", TH_TAG_LIBRARY, BIT(USE)},
     {N_("Build Options"), N_("Add Compiler Flags"), NULL, TH_TAG_FLAGS, BIT(INCLUDE) | BIT(DEFINE)},
 };
 
-/* What a section's menu adds besides. Without a value, the user chooses a program for the attribute. */
+/* What a section's menu adds besides. Without a value, the user chooses a file for the attribute. */
 typedef struct {
     Section section;
     const char *label;
@@ -33,8 +33,11 @@ typedef struct {
 } Extra;
 
 static const Extra extras[] = {
+    {ROUTINES, N_("Add Python Routine"), TH_TAG_ROUTINE, "language", "python"},
+    {ROUTINES, N_("Add Shell Routine"), TH_TAG_ROUTINE, "language", "shell"},
     {ROUTINES, N_("Call Another Program…"), TH_TAG_ROUTINE, "graph"},
     {ROUTINES, N_("Add Setup for Each Worker"), TH_TAG_SETUP, "call", ""},
+    {SOURCES, N_("Attach a File for Scripts…"), TH_TAG_ATTACH, "file"},
     {LIBRARIES, N_("Use BLAS"), TH_TAG_USE, "name", "blas"},
     {LIBRARIES, N_("Use LAPACK"), TH_TAG_USE, "name", "lapack"},
     {LIBRARIES, N_("Use Another Program’s Routines…"), TH_TAG_USE, "file"},
@@ -98,7 +101,7 @@ static void on_add(GtkWidget *button, void *data)
 
     if (section == SOURCES) {
         th_choose_file(gtk_widget_get_ancestor(button, TH_TYPE_PANEL),
-                       (ThFileRequest){_("Add Source"), _("C, C++ and Fortran"), TH_SOURCE_SUFFIXES,
+                       (ThFileRequest){_("Add Source"), _("C, C++, Fortran and Python"), TH_SOURCE_SUFFIXES,
                                        .beside = th_project_saved_path(project)},
                        on_source_chosen);
         return;
@@ -122,7 +125,9 @@ static void add_extra(GtkWidget *panel, const char *value)
     const Extra *extra = g_object_get_data(G_OBJECT(panel), "extra");
     ThProject *project = th_project_around(panel);
     ThElement *root = project->program->root;
-    g_autofree char *stem = extra->tag == TH_TAG_ROUTINE ? th_name_for_file(value) : NULL;
+    g_autofree char *stem = extra->tag != TH_TAG_ROUTINE ? NULL
+                            : extra->value               ? g_strdup(sections[ROUTINES].stem)
+                                                         : th_name_for_file(value);
     g_autofree char *text =
         extra->value ? g_strdup(value) : th_path_relative_to(project->program->path, value);
     ThElement *element = stem ? th_add_declaration(project, root, extra->tag, stem)
@@ -140,6 +145,11 @@ static void on_extra(GtkWidget *button, const Extra *extra)
     g_object_set_data(G_OBJECT(panel), "extra", (void *)extra);
     if (extra->value)
         add_extra(panel, extra->value);
+    else if (extra->tag == TH_TAG_ATTACH)
+        th_choose_file(
+            panel,
+            (ThFileRequest){_("Attach a File"), .beside = th_project_saved_path(th_project_around(panel))},
+            add_extra);
     else
         th_choose_file(panel,
                        (ThFileRequest){_("Choose a Program"), _("Thence Programs"), "thence",

@@ -195,7 +195,7 @@ void th_choose_file(GtkWidget *owner, ThFileRequest request,
         request.title, GTK_WINDOW(gtk_widget_get_root(owner)),
         request.save_as ? GTK_FILE_CHOOSER_ACTION_SAVE : GTK_FILE_CHOOSER_ACTION_OPEN, NULL, NULL);
     g_autoptr(GtkFileFilter) filter = gtk_file_filter_new();
-    g_auto(GStrv) suffixes = g_strsplit(request.suffixes, " ", -1);
+    g_auto(GStrv) suffixes = g_strsplit(request.suffixes ? request.suffixes : "", " ", -1);
     g_autofree char *directory = request.beside ? g_path_get_dirname(request.beside) : g_get_current_dir();
     g_autoptr(GFile) folder = g_file_new_for_path(directory);
     Choice choice = {g_object_ref(owner), chosen,
@@ -205,7 +205,8 @@ void th_choose_file(GtkWidget *owner, ThFileRequest request,
     gtk_file_filter_set_name(filter, request.filter_name);
     for (char **suffix = suffixes; *suffix; suffix++)
         gtk_file_filter_add_suffix(filter, *suffix);
-    gtk_file_chooser_add_filter(GTK_FILE_CHOOSER(dialog), filter);
+    if (request.suffixes)
+        gtk_file_chooser_add_filter(GTK_FILE_CHOOSER(dialog), filter);
     if (request.save_as)
         gtk_file_chooser_set_current_name(GTK_FILE_CHOOSER(dialog), request.save_as);
     g_signal_connect(dialog, "response", G_CALLBACK(on_response), g_memdup2(&choice, sizeof choice));

@@ -37,7 +37,7 @@ void th_show_error(GtkWidget *near, const char *heading, const GError *error);
 
 typedef struct {
     const char *title;
-    const char *filter_name, *suffixes; /* The suffixes are separated by spaces. */
+    const char *filter_name, *suffixes; /* The suffixes are separated by spaces. NULL is for any file. */
     const char *save_as;                /* The name to offer, or NULL to open. */
     const char *beside;                 /* A file in whose folder to start, or NULL for the current one. */
 } ThFileRequest;

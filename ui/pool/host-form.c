@@ -71,6 +71,7 @@ static GtkWidget *new_rare_settings(const Form *form)
              new_text(form, "cxxflags", _("C++ Flags"), _("the usual")));
     add_pair(box, new_text(form, "directory", _("Working Directory"), _("automatic")),
              new_text(form, "pvmd", _("PVM Daemon"), _("automatic")));
+    gtk_box_append(GTK_BOX(box), new_text(form, "python", _("Python Interpreter"), _("automatic")));
     return g_object_new(GTK_TYPE_EXPANDER, "label", _("Compilers and Paths"), "child", box, "expanded",
                         has_rare_settings(form->host), NULL);
 }

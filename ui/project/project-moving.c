@@ -44,6 +44,22 @@ static const char *bring(Move *move, const char *path, bool is_program, GError *
                : NULL;
 }
 
+/* The files that are an input's default stay where they are. */
+static void redirect_default(ThHistory *history, ThElement *arg, const char *old_directory,
+                             const char *new_path)
+{
+    const char *pattern = th_element_text_of(arg, "default"), *type = th_element_text_of(arg, "type");
+
+    if (!pattern[0] || g_path_is_absolute(pattern) ||
+        (!g_str_equal(type, "file") && !g_str_equal(type, "object")))
+        return;
+    g_autofree char *way_back = th_path_relative_to(new_path, old_directory);
+    g_autofree char *start =
+        th_element_get(arg, "shape") ? th_escape_wildcards(way_back) : g_strdup(way_back);
+    g_autofree char *whole = g_build_filename(start, pattern, NULL);
+    th_edit_set(history, arg, "default", whole);
+}
+
 /* Nothing is edited until all have been brought. */
 static bool bring_files(Move *move, ThHistory *history, const ThDocument *program, const char *new_path,
                         GError **error)
@@ -66,6 +82,8 @@ static bool bring_files(Move *move, ThHistory *history, const ThDocument *progra
     TH_FOR_CHILDREN (element, program->root) {
         if (th_path_attribute(element))
             th_edit_set(history, element, th_path_attribute(element), names->pdata[next++]);
+        if (element->tag == TH_TAG_ARG && !g_str_equal(old_directory, move->directory))
+            redirect_default(history, element, old_directory, new_path);
     }
     return true;
 }

@@ -36,20 +36,21 @@ ThElement *th_project_add_source(ThProject *self, const char *path)
                        NULL);
 }
 
-ThElement *th_project_create_source(ThProject *self, bool fortran, GError **error)
+ThElement *th_project_create_source(ThProject *self, const char *suffix, GError **error)
 {
     g_autofree char *directory = g_path_get_dirname(self->program->path);
-    g_autofree char *wanted = g_build_filename(directory, fortran ? "routines.f90" : "routines.c", NULL);
+    g_autofree char *wanted = g_strconcat(directory, "/routines.", suffix, NULL);
     g_autofree char *path = th_unused_path(wanted);
 
     return g_file_set_contents(path, "", 0, error) ? th_project_add_source(self, path) : NULL;
 }
 
 /* NULL unless the element is a source, in that language, that can be read. */
-static ThSourceBuffer *buffer_in_language(ThProject *self, const ThElement *source, bool fortran)
+static ThSourceBuffer *buffer_in_language(ThProject *self, const ThElement *source, ThLanguage language)
 {
-    if (source->tag != TH_TAG_SOURCE ||
-        (th_source_language(th_element_text_of(source, "file")) == TH_LANGUAGE_FORTRAN) != fortran)
+    int own = source->tag == TH_TAG_SOURCE ? th_source_language(th_element_text_of(source, "file")) : -1;
+
+    if ((own == TH_LANGUAGE_CXX ? TH_LANGUAGE_C : own) != (int)language)
         return NULL;
     g_autofree char *path = th_project_source_path(self, source);
     return th_project_source(self, path, NULL);
@@ -58,7 +59,7 @@ static ThSourceBuffer *buffer_in_language(ThProject *self, const ThElement *sour
 ThSourceBuffer *th_project_find_routine(ThProject *self, const ThElement *routine, int *line)
 {
     TH_FOR_CHILDREN (source, self->program->root) {
-        ThSourceBuffer *buffer = buffer_in_language(self, source, th_routine_is_fortran(routine));
+        ThSourceBuffer *buffer = buffer_in_language(self, source, th_routine_language(routine));
         g_autofree char *text = buffer ? th_source_buffer_text(buffer) : NULL;
         if (text && (*line = th_routine_find_definition(routine, text)) > 0)
             return buffer;
@@ -67,36 +68,59 @@ ThSourceBuffer *th_project_find_routine(ThProject *self, const ThElement *routin
 }
 
 /* Skeletons are in C or in free form, so a file in C++ or in fixed form will not do. */
-static ThSourceBuffer *home_for(ThProject *self, bool fortran, GError **error)
+static ThSourceBuffer *home_for(ThProject *self, ThLanguage language, GError **error)
 {
+    static const char *const suffixes[TH_N_LANGUAGES] = {
+        [TH_LANGUAGE_C] = "c", [TH_LANGUAGE_FORTRAN] = "f90", [TH_LANGUAGE_PYTHON] = "py"};
+
     TH_FOR_CHILDREN (source, self->program->root) {
-        ThSourceBuffer *buffer = buffer_in_language(self, source, fortran);
-        if (buffer && g_regex_match_simple("(\\d\\d|\\.c)$", th_source_buffer_path(buffer), G_REGEX_RAW, 0))
+        ThSourceBuffer *buffer = buffer_in_language(self, source, language);
+        if (buffer &&
+            g_regex_match_simple("(\\d\\d|\\.c|\\.py)$", th_source_buffer_path(buffer), G_REGEX_RAW, 0))
             return buffer;
     }
-    const ThElement *source = th_project_create_source(self, fortran, error);
+    const ThElement *source = th_project_create_source(self, suffixes[language], error);
     g_autofree char *path = source ? th_project_source_path(self, source) : NULL;
     th_project_commit(self, 0);
     return path ? th_project_source(self, path, error) : NULL;
 }
 
+/* The lines that the skeleton needs, and the source lacks. */
+static char *list_imports(ThLanguage language, const char *skeleton, const char *source)
+{
+    static const struct {
+        ThLanguage language;
+        const char *use, *line;
+    } imports[] = {{TH_LANGUAGE_C, "", "#include <stdint.h>"},
+                   {TH_LANGUAGE_PYTHON, "Path", "from pathlib import Path"},
+                   {TH_LANGUAGE_PYTHON, "np.", "import numpy as np"}};
+    GString *lines = g_string_new(NULL);
+
+    for (size_t i = 0; i < G_N_ELEMENTS(imports); i++) {
+        if (imports[i].language == language && strstr(skeleton, imports[i].use) &&
+            !strstr(source, imports[i].line))
+            g_string_append_printf(lines, "%s\n\n", imports[i].line);
+    }
+    return g_string_free(lines, FALSE);
+}
+
 ThSourceBuffer *th_project_write_routine(ThProject *self, const ThElement *routine, int *line, GError **error)
 {
-    ThSourceBuffer *source = home_for(self, th_routine_is_fortran(routine), error);
+    ThSourceBuffer *source = home_for(self, th_routine_language(routine), error);
     if (!source)
         return NULL;
 
     GtkTextBuffer *buffer = GTK_TEXT_BUFFER(source);
     g_autofree char *text = th_source_buffer_text(source);
     g_autofree char *skeleton = th_routine_skeleton(routine);
-    bool needs_header = !th_routine_is_fortran(routine) && !strstr(text, "<stdint.h>");
-    g_autofree char *addition = g_strconcat(
-        text[0] ? "\n\n" : "", needs_header ? "#include <stdint.h>\n\n" : "", g_strchomp(skeleton), NULL);
+    g_autofree char *imports = list_imports(th_routine_language(routine), skeleton, text);
+    g_autofree char *addition = g_strconcat(text[0] ? "\n\n" : "", imports, g_strchomp(skeleton), NULL);
     GtkTextIter end;
 
     gtk_text_buffer_get_end_iter(buffer, &end);
     gtk_text_buffer_insert(buffer, &end, addition, -1);
     /* The line on which to go on typing. */
-    *line = gtk_text_iter_get_line(&end) - (th_element_get(routine, "module") != NULL);
+    *line = gtk_text_iter_get_line(&end) - (th_element_get(routine, "module") != NULL) +
+            (th_routine_language(routine) == TH_LANGUAGE_PYTHON);
     return source;
 }

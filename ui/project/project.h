@@ -28,7 +28,7 @@ typedef struct {
     guint edition;  /* Counts its changes. */
 } ThMeasured;
 
-#define TH_SOURCE_SUFFIXES "c cc cpp cxx f for ftn fpp f90 f95 f03 f08"
+#define TH_SOURCE_SUFFIXES "c cc cpp cxx f for ftn fpp f90 f95 f03 f08 py"
 
 #define TH_TYPE_PROJECT (th_project_get_type())
 G_DECLARE_FINAL_TYPE(ThProject, th_project, TH, PROJECT, GObject)
@@ -132,7 +132,7 @@ char *th_project_source_path(ThProject *self, const ThElement *source);
 ThSourceBuffer *th_project_source(ThProject *self, const char *path, GError **error);
 /* These do not commit. */
 ThElement *th_project_add_source(ThProject *self, const char *path);
-ThElement *th_project_create_source(ThProject *self, bool fortran, GError **error);
+ThElement *th_project_create_source(ThProject *self, const char *suffix, GError **error);
 /* Each returns NULL if it cannot, and else sets `line`. */
 ThSourceBuffer *th_project_find_routine(ThProject *self, const ThElement *routine, int *line);
 ThSourceBuffer *th_project_write_routine(ThProject *self, const ThElement *routine, int *line,

@@ -1,6 +1,8 @@
 /* Loading and saving a source in its own encoding, and reloading it when its file changes. */
 #include "project/source-buffer.h"
 
+#include "language/check.h"
+
 #include <adwaita.h>
 
 struct _ThSourceBuffer {
@@ -78,32 +80,41 @@ bool th_source_buffer_save(ThSourceBuffer *self, GError **error)
     return true;
 }
 
-static void follow_style(ThSourceBuffer *self)
+static void follow_style(GtkSourceBuffer *buffer)
 {
     bool dark = adw_style_manager_get_dark(adw_style_manager_get_default());
 
     gtk_source_buffer_set_style_scheme(
-        GTK_SOURCE_BUFFER(self),
-        gtk_source_style_scheme_manager_get_scheme(gtk_source_style_scheme_manager_get_default(),
-                                                   dark ? "Adwaita-dark" : "Adwaita"));
+        buffer, gtk_source_style_scheme_manager_get_scheme(gtk_source_style_scheme_manager_get_default(),
+                                                           dark ? "Adwaita-dark" : "Adwaita"));
+}
+
+void th_highlight(GtkSourceBuffer *buffer, ThLanguage language)
+{
+    static const char *const names[TH_N_LANGUAGES] = {"c", "fortran", "cpp", "python3", "sh"};
+
+    gtk_source_buffer_set_language(buffer, gtk_source_language_manager_get_language(
+                                               gtk_source_language_manager_get_default(), names[language]));
+    g_signal_connect_object(adw_style_manager_get_default(), "notify::dark", G_CALLBACK(follow_style), buffer,
+                            G_CONNECT_SWAPPED);
+    follow_style(buffer);
 }
 
 ThSourceBuffer *th_source_buffer_open(const char *path, GError **error)
 {
-    const char *language = g_str_has_suffix(path, ".c") || g_str_has_suffix(path, ".h") ? "c" : "fortran";
+    /* What is no source has been included by one. */
+    int language = th_source_language(path) >= 0  ? th_source_language(path)
+                   : g_str_has_suffix(path, ".h") ? TH_LANGUAGE_C
+                                                  : TH_LANGUAGE_FORTRAN;
     g_autoptr(GFile) location = g_file_new_for_path(path);
-    g_autoptr(ThSourceBuffer) self = g_object_new(
-        TH_TYPE_SOURCE_BUFFER, "language",
-        gtk_source_language_manager_get_language(gtk_source_language_manager_get_default(), language), NULL);
+    g_autoptr(ThSourceBuffer) self = g_object_new(TH_TYPE_SOURCE_BUFFER, NULL);
 
     self->watched = th_watched_file_new(path);
     gtk_source_file_set_location(self->file, location);
     if (!th_source_buffer_reload(self, error))
         return NULL;
     g_signal_connect_object(self->watched, "written", G_CALLBACK(look_at_disk), self, G_CONNECT_SWAPPED);
-    g_signal_connect_object(adw_style_manager_get_default(), "notify::dark", G_CALLBACK(follow_style), self,
-                            G_CONNECT_SWAPPED);
-    follow_style(self);
+    th_highlight(GTK_SOURCE_BUFFER(self), (ThLanguage)language);
     return g_steal_pointer(&self);
 }
 

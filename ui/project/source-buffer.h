@@ -2,6 +2,7 @@
 #pragma once
 
 #include "project/watched-file.h"
+#include "protocol/routines.h"
 
 #include <gtksourceview/gtksource.h>
 
@@ -15,3 +16,6 @@ bool th_source_buffer_save(ThSourceBuffer *self, GError **error);
 const char *th_source_buffer_path(ThSourceBuffer *self);
 char *th_source_buffer_text(ThSourceBuffer *self);
 ThWatchedFile *th_source_buffer_file(ThSourceBuffer *self);
+
+/* In the colours of the window's style, light or dark. */
+void th_highlight(GtkSourceBuffer *buffer, ThLanguage language);

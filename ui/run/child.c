@@ -114,11 +114,16 @@ static bool add_place(const char *where, ThProject *project, GStrvBuilder *comma
     return true;
 }
 
-/* An output that is too large for the trace is shown from its file. */
+/* A file, and an array of numbers that is too large for the trace, are shown from where they are saved. */
 static void add_outputs(const ThWorkDir *work_dir, ThProject *project, GStrvBuilder *command)
 {
+    static const char *const others[] = {"string", "file", "object", NULL};
+    g_autofree char *results = g_build_filename(work_dir->path, "results", NULL);
+
+    g_strv_builder_add_many(command, "--results", results, NULL);
     TH_FOR_CHILDREN (arg, project->program->root) {
-        if (arg->tag != TH_TAG_ARG || !g_str_has_suffix(th_element_text_of(arg, "intent"), "out"))
+        if (arg->tag != TH_TAG_ARG || !g_str_has_suffix(th_element_text_of(arg, "intent"), "out") ||
+            g_strv_contains(others, th_element_text_of(arg, "type")))
             continue;
         const char *name = th_element_text_of(arg, "name");
         g_autofree char *binding = g_strdup_printf("%s=%s/%s.npy", name, work_dir->path, name);

@@ -41,10 +41,21 @@ static void on_file_chosen(GtkWidget *entry, const char *path)
     gtk_editable_set_position(GTK_EDITABLE(entry), -1);
 }
 
+/* An object is read from its pickle. */
+static bool takes_files(const ThElement *arg)
+{
+    const char *type = th_element_text_of(arg, "type");
+    return g_str_equal(type, "file") || g_str_equal(type, "object");
+}
+
 static void browse(GtkWidget *entry)
 {
     gtk_menu_button_popdown(button_of(entry));
-    th_choose_file(entry, (ThFileRequest){_("Choose an Array"), _("NumPy and CSV Files"), "npy csv"},
+    th_choose_file(entry,
+                   takes_files(g_object_get_data(G_OBJECT(entry), "arg"))
+                       ? (ThFileRequest){_("Choose a File")}
+                       : (ThFileRequest){_("Choose an Array"), _("Arrays, Tables and Data Sets"),
+                                         "npy csv nc h5 hdf5 npz"},
                    on_file_chosen);
 }
 
@@ -60,8 +71,9 @@ static GtkWidget *new_field(ThProject *project, ThElement *arg)
     const char *value = g_hash_table_lookup(project->inputs, arg);
     g_autofree char *type = th_declaration_type(arg);
     const char *placeholder = th_element_get(arg, "default") ? th_element_get(arg, "default")
-                              : is_array                     ? _("[1, 2, 3], or a file")
-                                                             : type;
+                              : takes_files(arg) ? (is_array ? "data/*.csv" : _("a file or a folder"))
+                              : is_array         ? _("[1, 2, 3], or a file")
+                                                 : type;
     GtkWidget *entry =
         g_object_new(GTK_TYPE_ENTRY, "text", value ? value : "", "placeholder-text", placeholder,
                      "tooltip-text", type, "hexpand", TRUE, "width-chars", 18, "name", "input", NULL);
@@ -70,9 +82,10 @@ static GtkWidget *new_field(ThProject *project, ThElement *arg)
     g_object_set_data(G_OBJECT(entry), "arg", arg);
     g_signal_connect(entry, "changed", G_CALLBACK(on_changed), arg);
     g_signal_connect(entry, "activate", G_CALLBACK(on_activate), NULL);
-    if (!is_array)
+    if (!is_array && !takes_files(arg))
         return entry;
-    GtkWidget *button = th_icon_button_new("document-open-symbolic", _("Choose an Array"));
+    GtkWidget *button = th_icon_button_new("document-open-symbolic",
+                                           takes_files(arg) ? _("Choose a File") : _("Choose an Array"));
     g_signal_connect_swapped(button, "clicked", G_CALLBACK(browse), entry);
     return th_row_of(entry, button);
 }
@@ -155,7 +168,11 @@ bool th_inputs_ask_for_missing(GtkWidget *button, ThProject *project)
 /* A small array may be typed out instead. */
 static bool is_file(const ThElement *arg, const char *value)
 {
-    return th_element_get(arg, "shape") && !g_regex_match_simple("^\\s*\\[|^[-+.,\\deE\\s]+$", value, 0, 0);
+    if (takes_files(arg) || !th_element_get(arg, "shape"))
+        return takes_files(arg);
+    if (g_str_equal(th_element_text_of(arg, "type"), "string"))
+        return g_regex_match_simple("^[^[,]*\\.(csv|np[yz]|nc|h5|hdf5)(:.*)?$", value, G_REGEX_CASELESS, 0);
+    return !g_regex_match_simple("^\\s*(\\[|(linspace|logspace|arange)\\()|^[-+.,\\deE\\s]+$", value, 0, 0);
 }
 
 void th_inputs_add_options(ThProject *project, GStrvBuilder *command)

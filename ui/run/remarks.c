@@ -8,6 +8,45 @@ static int count_added_lines(const ThProject *project)
     return saved ? project->program->root->line - saved->root->line : 0;
 }
 
+static void add_remark(ThProject *project, ThRemark remark, int added_lines)
+{
+    bool is_in_program = g_str_equal(remark.path, project->program->path);
+
+    remark.line += is_in_program ? added_lines : 0;
+    g_ptr_array_add(project->remarks, g_memdup2(&remark, sizeof remark));
+    /* The checker's own warnings are in the list already. */
+    if (is_in_program && !remark.is_error)
+        g_ptr_array_remove_index(project->remarks, project->remarks->len - 1);
+}
+
+/* The user's last frame of a traceback, with the exception; and the command at which a script failed. */
+static void collect_failed_lines(ThProject *project, const char *messages, int added_lines)
+{
+    g_autofree char *directory = g_path_get_dirname(project->program->path);
+    g_autoptr(GRegex) regex = g_regex_new(
+        "^(?: +)(?|File \"([^\"\\n]*)\", line (\\d+)[^\\n]*\\n(?=(?:[^\\n]*\\n)*? +([\\w.]+(?:: [^\\n]*)?)$)|"
+        "([^\\n]*\\.thence):(\\d+): (status[^\\n]*))",
+        G_REGEX_MULTILINE, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    guint first = project->remarks->len;
+
+    for (g_regex_match(regex, messages, 0, &match); g_match_info_matches(match);
+         g_match_info_next(match, NULL)) {
+        g_auto(GStrv) fields = g_match_info_fetch_all(match);
+        g_autofree char *path = g_canonicalize_filename(fields[1], directory);
+        const ThRemark *last =
+            project->remarks->len > first ? project->remarks->pdata[project->remarks->len - 1] : NULL;
+        if (!g_str_has_prefix(path, directory) || strstr(path, "/site-packages/"))
+            continue;
+        if (last && g_str_equal(last->message, fields[3]))
+            g_ptr_array_remove_index(project->remarks, project->remarks->len - 1);
+        add_remark(project,
+                   (ThRemark){g_steal_pointer(&path), (int)g_ascii_strtoll(fields[2], NULL, 10), true,
+                              g_strdup(fields[3])},
+                   added_lines);
+    }
+}
+
 void th_collect_remarks(ThProject *project, const char *messages)
 {
     /* gfortran puts an excerpt between the place and the message. */
@@ -18,18 +57,14 @@ void th_collect_remarks(ThProject *project, const char *messages)
     int added_lines = messages[0] ? count_added_lines(project) : 0;
 
     g_ptr_array_set_size(project->remarks, 0);
+    collect_failed_lines(project, messages, added_lines);
     for (g_regex_match(regex, messages, 0, &match); g_match_info_matches(match);
          g_match_info_next(match, NULL)) {
         g_auto(GStrv) fields = g_match_info_fetch_all(match);
         ThRemark remark = {g_canonicalize_filename(fields[1], NULL),
                            (int)g_ascii_strtoll(fields[2], NULL, 10), g_ascii_tolower(fields[3][0]) == 'e',
                            g_strdup(fields[4])};
-        bool is_in_program = g_str_equal(remark.path, project->program->path);
-        remark.line += is_in_program ? added_lines : 0;
-        g_ptr_array_add(project->remarks, g_memdup2(&remark, sizeof remark));
-        /* The checker's own warnings are in the list already. */
-        if (is_in_program && !remark.is_error)
-            g_ptr_array_remove_index(project->remarks, project->remarks->len - 1);
+        add_remark(project, remark, added_lines);
     }
     g_signal_emit_by_name(project, "state-changed");
 }

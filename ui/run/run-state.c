@@ -155,6 +155,11 @@ static char *describe_flaw(const ThRunPage *self)
         return describe_failure(trace);
     if (self->child && self->child->status != 0 && trace->state == TH_TRACE_SUCCEEDED)
         return g_strchomp(g_strdup(self->child->messages));
+    if (trace->n_taken_failures > 0)
+        return g_strdup_printf(ngettext("%'jd call failed, and the run went on. The console says why.",
+                                        "%'jd calls failed, and the run went on. The console says why.",
+                                        (unsigned long)trace->n_taken_failures),
+                               (intmax_t)trace->n_taken_failures);
     return NULL;
 }
 

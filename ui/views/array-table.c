@@ -29,12 +29,11 @@ static void paint_row(void *data, const ThPainter *painter, int64_t row, float m
     Table *self = data;
     const ThArray *array = self->slice->array;
     const ThColors *colors = painter->colors;
-    GdkRGBA edge = th_mix(&colors->background, &colors->text, 0.07F), stripe = th_faded(&colors->text, 0.03F);
+    GdkRGBA edge = th_mix(&colors->background, &colors->text, 0.07F);
     graphene_rect_t rect =
         GRAPHENE_RECT_INIT(0, middle - TH_ROW_HEIGHT / 2.0F, painter->area.size.width, TH_ROW_HEIGHT);
 
-    if (row == TH_HEADING_ROW || row % 2 == 1)
-        gtk_snapshot_append_color(painter->snapshot, row == TH_HEADING_ROW ? &edge : &stripe, &rect);
+    th_sheet_paint_stripe(painter, row, middle);
     for (int64_t column = (int64_t)(scrolled / self->column_width); column < self->n_columns; column++) {
         double right = self->margin + (double)(column + 1) * self->column_width - scrolled;
         if (right - self->column_width > rect.size.width)

@@ -8,6 +8,7 @@ view_sources = files(
   'comparison-view.c',
   'console-view.c',
   'painted-view.c',
+  'document-view.c',
   'halts-view.c',
   'zoomable-chart.c',
   'live-details.c',
@@ -22,4 +23,5 @@ view_sources = files(
   'slice.c',
   'run-scene.c',
   'states.c',
+  'text-table.c',
 )

@@ -1,6 +1,7 @@
 /* Loading an output from the trace or from its file, in a thread. */
 #include "views/output.h"
 
+#include "arrays/locations.h"
 #include "arrays/output-file.h"
 #include "canvas/export.h"
 #include "views/arrays.h"
@@ -48,14 +49,14 @@ static ThArray *read_saved(const ThTraceOutput *record, GError **error)
                   record->name);
         return NULL;
     }
-    if (!g_file_test(record->path, G_FILE_TEST_IS_REGULAR)) {
+    g_auto(ThLocationInFile) location = th_split_location(record->path);
+    if (!g_file_test(location.path, G_FILE_TEST_IS_REGULAR)) {
         th_refuse(error, _("It is too large for the trace, and its file, %s, is not there."), record->path);
         return NULL;
     }
 
-    const ThArrayFormat *format = th_array_format_for(record->path, view->rank, error);
     g_autoptr(ThArray) array =
-        format ? format->read(record->path, record->type, view->rank, NULL, error) : NULL;
+        th_read_array(record->path, (ThWantedArray){record->name, record->type, view->rank}, NULL, error);
     if (!array || (array->view.rank == view->rank && !array->column_major &&
                    memcmp(array->view.extents, view->extents, view->rank * sizeof *view->extents) == 0))
         return g_steal_pointer(&array);

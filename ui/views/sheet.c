@@ -319,3 +319,15 @@ float th_sheet_character_width(ThSheet *self)
 {
     return th_text_width(th_sheet_text(self, "00000000000000000000")) / 20;
 }
+
+void th_sheet_paint_stripe(const ThPainter *painter, int64_t row, float middle)
+{
+    const ThColors *colors = painter->colors;
+    GdkRGBA colour = row == TH_HEADING_ROW ? th_mix(&colors->background, &colors->text, 0.07F)
+                                           : th_faded(&colors->text, 0.03F);
+
+    if (row == TH_HEADING_ROW || row % 2 == 1)
+        gtk_snapshot_append_color(
+            painter->snapshot, &colour,
+            &GRAPHENE_RECT_INIT(0, middle - TH_ROW_HEIGHT / 2.0F, painter->area.size.width, TH_ROW_HEIGHT));
+}

@@ -30,6 +30,9 @@ void th_sheet_reveal(ThSheet *self, int64_t row);
 /* The selected rows or, with none, all. */
 void th_sheet_copy(ThSheet *self);
 
+/* The background of a table's headings, and of every other row. */
+void th_sheet_paint_stripe(const ThPainter *painter, int64_t row, float middle);
+
 /* For TH_FONT_LINE, in which every character has the same width. */
 PangoLayout *th_sheet_text(ThSheet *self, const char *text);
 float th_sheet_character_width(ThSheet *self);

@@ -26,10 +26,13 @@
 #define MOST_KEPT_DIRECTORIES 20
 #define WORKING_DIRECTORY "work"
 
-/* It says which command has ended the script, since many fail without a word. */
+/* It says which command has ended the script, since many fail without a word. Of a pipeline, bash names only
+ * the last, and gives the status of each. */
 #define REPORT_FAILURE                                                                                       \
-    "trap 'thence_status_=$?; [[ $- != *e* ]] ||"                                                            \
-    " echo \"$0:$LINENO: status $thence_status_ from: $BASH_COMMAND\" >&2' ERR; "
+    "trap 'thence_status_=(\"$?\" \"${PIPESTATUS[@]}\"); [[ $- != *e* ]] || if ((${#thence_status_[@]} > "   \
+    "2));"                                                                                                   \
+    " then echo \"$0:$LINENO: statuses ${thence_status_[*]:1} from the pipeline into: $BASH_COMMAND\";"      \
+    " else echo \"$0:$LINENO: status $thence_status_ from: $BASH_COMMAND\"; fi >&2' ERR; "
 
 typedef struct {
     ThCall *call;
@@ -129,9 +132,13 @@ static int spawn(Script *script, const char *output, int errors)
     ThCall *call = script->call;
     const char *text =
         th_call_printf(call, "%sset --; " REPORT_FAILURE "%s", script->preamble, call->routine->script);
-    const char *head[] = {"bash",     call->caller->is_replay ? "-euxo" : "-euo",
-                          "pipefail", "-c",
-                          text,       call->routine->declared_in};
+    const char *head[] = {"bash",
+                          "--norc",
+                          call->caller->is_replay ? "-euxo" : "-euo",
+                          "pipefail",
+                          "-c",
+                          text,
+                          call->routine->declared_in};
     const char **words = th_call_alloc(call, sizeof head + (size_t)(script->n_parameters + 1) * sizeof *head);
     posix_spawn_file_actions_t actions;
     posix_spawnattr_t attributes;

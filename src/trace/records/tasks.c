@@ -165,6 +165,7 @@ void th_take_failed_try(ThTraceStore *store, ThFields *fields)
     th_progress_start(store, task, TH_NONE, time);
     ThTraceTask *record = th_trace_task(&store->public, task);
     record->is_taken = true;
+    store->public.n_taken_failures++;
     th_progress_end(store, task, MAX(time, record->start), false);
 }
 
