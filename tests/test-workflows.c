@@ -64,7 +64,7 @@ static void test_circuit(void)
     click_text(named("outputs"), "Side by Side");
     AWAIT(find_text(window, "20 rows"));
     screenshot_both("circuit-table");
-    click_text(window, "Go to Error");
+    click_text(window, "Go to the Error");
     assert_line_at_cursor("sh", "^grep");
     screenshot_both("circuit-script");
     screen_close_all();
@@ -128,7 +128,7 @@ static void test_new_python(void)
     assert_matches(gtk_label_get_text(window->run_page->banner_text),
                    "(?s)line 2, in divide.*ZeroDivisionError");
     screenshot_both("python-failed");
-    click_text(window, "Go to Error");
+    click_text(window, "Go to the Error");
     assert_line_at_cursor("python3", "^return 1 / 0$");
     screen_close_all();
 }
