@@ -7,6 +7,7 @@ import sys
 import time
 from functools import partial
 
+import numpy
 import psutil
 
 import rivals
@@ -59,7 +60,10 @@ def commands(bench: Bench) -> None:
 
 
 def python_array(bench: Bench) -> None:
-    outputs = bench.report("python-array", ONE_HOST, n=GIB // 8)["outputs"]
+    path = bench.scratch / "ones.npy"
+    numpy.save(path, numpy.ones(GIB // 8))
+    outputs = bench.report("python-array", f"{ONE_HOST} --in a={path}")["outputs"]
+    path.unlink()
     require(outputs["total"] == GIB // 8, f"the sum is {outputs['total']}")
     bench.judge("1 GiB into Python, the interpreter's own memory over that", outputs["megabytes"] / 1024,
                 at_most=0.1)

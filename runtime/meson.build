@@ -99,6 +99,7 @@ coordinator_library = static_library(
     'coordinator/tasks/tracer.c',
     'coordinator/hosts/failure-text.c',
     'coordinator/hosts/hosts.c',
+    'coordinator/hosts/jobs.c',
     'coordinator/hosts/liveness.c',
     'coordinator/hosts/orders.c',
     'coordinator/hosts/results.c',

@@ -44,7 +44,7 @@ static const char *const refusals[][3] = {
     {"file-and-set-disagree", WHOLE "--set n=2", "with 'n' from --set"},
     {"real-in-file", RUN "--in b=real.csv", "real.csv:2: .*is a real"},
     {"wrong-rank", RUN "--in b=square.csv", "shape \\(2, 2\\), but 'b' has rank 1"},
-    {"unknown-format", WHOLE "--out b=b.txt", "\\.npy or \\.csv"},
+    {"unknown-format", WHOLE "--out b=b.txt", "\\.npy, \\.csv, "},
     {"unwritable-output", WHOLE "--out b=absent/b.csv", "cannot write"},
     {"input-as-output", WHOLE "--out a=a.csv", "is an input"},
     {"one-file-for-two", WHOLE "--out b=o.csv --out k=./o.csv", "both"},

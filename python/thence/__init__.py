@@ -22,7 +22,7 @@ __all__ = ["Error", "Program", "Result", "load", "run"]
 
 
 class Error(Exception):
-    """Thence's own message. The status is 1 if the run failed, and 2 if it was refused before anything ran."""
+    """Thence's own message. The status is 1 if the run failed, and 2 if it was refused."""
 
     def __init__(self, message: str, status: int = 2) -> None:
         super().__init__(message)
@@ -58,7 +58,7 @@ class Program:
             return picture.read_text(encoding="utf-8")
 
     def run(self, inputs: Mapping[str, Any] | None = None, **options: Any) -> Result:
-        """Keywords are the options of `thence run`, as in hosts=2, keep_going=True or out={"plot": "p.png"}."""
+        """Keywords are the options of `thence run`, as in hosts=2 or out={"plot": "p.png"}."""
         places: dict[str, Any] = dict(options.pop("out", {}))
         with tempfile.TemporaryDirectory(prefix="thence-python-") as directory:
             words = [word for name, value in (inputs or {}).items()
@@ -69,7 +69,8 @@ class Program:
                    if name not in places and arg["type"] != "file"}
             words += [f"--out={name}={place}" for name, place in {**places, **own}.items()]
             report = _ask("run", str(self.path), *words, *_spell_options(options))
-            return Result({name: _read_output(arg, report["outputs"].get(name), own.get(name), places.get(name))
+            reported = report["outputs"]
+            return Result({name: _read_output(arg, reported.get(name), own.get(name), places.get(name))
                            for name, arg in outputs.items()}, report)
 
     def _pass_input(self, name: str, value: Any, scratch: Path) -> list[str]:
@@ -93,7 +94,8 @@ class Program:
             return [f"--set={name}={value}"]
         if numpy.ma.is_masked(value):  # type: ignore[no-untyped-call]
             raise Error(f"some of the elements of '{name}' are masked; fill those")
-        numpy.save(f"{scratch}.npy", numpy.asarray(value, str if kind == "string" else None), allow_pickle=False)
+        numpy.save(f"{scratch}.npy", numpy.asarray(value, str if kind == "string" else None),
+                   allow_pickle=False)
         return [f"--in={name}={scratch}.npy"]
 
 
@@ -115,7 +117,8 @@ def _ask(*words: str) -> dict[str, Any]:
     try:
         process = subprocess.Popen([_command(), *words, "--json"], stdout=subprocess.PIPE)
     except OSError as error:
-        raise Error(f"cannot run '{_command()}': {error.strerror}; install Thence, or name it in $THENCE") from None
+        raise Error(f"cannot run '{_command()}': {error.strerror}; "
+                    "install Thence, or name it in $THENCE") from None
     with process:
         try:
             output = process.communicate()[0]

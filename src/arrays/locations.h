@@ -25,7 +25,7 @@ typedef struct {
 } ThWantedArray;
 
 /* As a format's `read`. */
-ThArray *th_read_array(const char *location, ThWantedArray wanted, GString *warnings, GError **error);
+ThArray *th_read_array(const char *text, ThWantedArray wanted, GString *warnings, GError **error);
 
 /* data-sets.c. `path` gives the format, and is for messages. The second adds or replaces one variable in the
  * draft, which may be empty. */

@@ -233,7 +233,8 @@ static void write_npy(FILE *file, const ThArray *array)
     g_autoptr(GString) header = g_string_new(NULL);
     size_t size = th_type_size(array->type);
     glong width = array->type == TH_STRING ? count_characters(array) : 0;
-    g_autofree char *code = width > 0 ? g_strdup_printf("U%ld", width) : g_strdup(codes[array->type]);
+    g_autofree char *code =
+        array->type >= TH_STRING ? g_strdup_printf("U%ld", width) : g_strdup(codes[array->type]);
 
     g_string_printf(header, "{'descr': '%c%s', 'fortran_order': False, 'shape': %.*s%s), }",
                     size == 1 ? '|' : NATIVE_ORDER, code, (int)strlen(shape) - 1, shape,

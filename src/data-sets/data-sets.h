@@ -15,7 +15,7 @@ void th_set_string(ThArray *array, int64_t offset, const char *text, size_t most
 bool th_is_empty_file(const char *path);
 
 /* Missing values become NaN, so they are refused with `wants_integers`. */
-ThArray *th_read_netcdf(const char *path, const char *variable, bool wants_integers);
+ThArray *th_read_netcdf(const char *path, const char *name, bool wants_integers);
 void th_write_netcdf(const char *path, const char *variable, const ThArray *array);
 /* Gives up unless it is NC_NOERR. */
 void th_check_netcdf(int status);

@@ -211,7 +211,7 @@ void th_write_netcdf(const char *path, const char *variable, const ThArray *arra
 {
     g_auto(GStrv) names = g_strsplit(variable + strspn(variable, "/"), "/", -1);
     g_autofree const char **strings = array->type == TH_STRING ? th_list_strings(array) : NULL;
-    int file;
+    int file = -1;
 
     if (th_type_is_complex(array->type))
         th_give_up(_("NetCDF has no complex numbers; use HDF5 or .npz"));

@@ -24,7 +24,8 @@ def list_imports(text: bytes) -> set[str]:
     except (SyntaxError, ValueError):
         return set()
     names = [alias.name for node in body if isinstance(node, ast.Import) for alias in node.names]
-    names += [node.module for node in body if isinstance(node, ast.ImportFrom) and node.module and not node.level]
+    names += [node.module for node in body
+              if isinstance(node, ast.ImportFrom) and node.module and not node.level]
     return {name.split(".")[0] for name in names}
 
 

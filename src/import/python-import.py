@@ -59,7 +59,8 @@ def array_type(node: ast.expr, rank: int) -> Type:
     shapes = [inner for inner in parameters_of(node) if name_of(inner).lower() == "tuple"]
     if shapes:
         return Type(elements[-1], len(parameters_of(shapes[0])))
-    return Type(elements[0] if elements else "float64", max(rank, 1), ("shape",) if elements else ("type", "shape"))
+    return Type(elements[0] if elements else "float64", max(rank, 1),
+                ("shape",) if elements else ("type", "shape"))
 
 
 def annotated_type(annotation: ast.expr, rank: int = 0) -> Type:
@@ -79,7 +80,8 @@ def count_subscripts(function: ast.FunctionDef, name: str) -> int:
 
 def is_changed(function: ast.FunctionDef, name: str) -> bool:
     return any(isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Store) and name_of(node) == name
-               or isinstance(node, ast.AugAssign) and name_of(node.target) == name for node in ast.walk(function))
+               or isinstance(node, ast.AugAssign) and name_of(node.target) == name
+               for node in ast.walk(function))
 
 
 def is_written(function: ast.FunctionDef, name: str) -> bool:
@@ -110,7 +112,8 @@ def list_results(function: ast.FunctionDef) -> list[Type]:
     if function.returns:
         node = unwrap(function.returns)
         is_tuple = name_of(node).lower() == "tuple" and parameters_of(node)
-        return [] if is_none(node) else [annotated_type(one) for one in (parameters_of(node) if is_tuple else [node])]
+        return [] if is_none(node) else [
+            annotated_type(one) for one in (parameters_of(node) if is_tuple else [node])]
     values = [node.value for node in ast.walk(function) if isinstance(node, ast.Return) and node.value]
     count = len(values[0].elts) if values and isinstance(values[0], ast.Tuple) else len(values[:1])
     return [Type("float64", 0, ("type", "shape"))] * count

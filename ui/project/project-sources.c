@@ -70,8 +70,6 @@ ThSourceBuffer *th_project_find_routine(ThProject *self, const ThElement *routin
 /* Skeletons are in C or in free form, so a file in C++ or in fixed form will not do. */
 static ThSourceBuffer *home_for(ThProject *self, ThLanguage language, GError **error)
 {
-    static const char *const suffixes[TH_N_LANGUAGES] = {
-        [TH_LANGUAGE_C] = "c", [TH_LANGUAGE_FORTRAN] = "f90", [TH_LANGUAGE_PYTHON] = "py"};
 
     TH_FOR_CHILDREN (source, self->program->root) {
         ThSourceBuffer *buffer = buffer_in_language(self, source, language);
@@ -79,7 +77,11 @@ static ThSourceBuffer *home_for(ThProject *self, ThLanguage language, GError **e
             g_regex_match_simple("(\\d\\d|\\.c|\\.py)$", th_source_buffer_path(buffer), G_REGEX_RAW, 0))
             return buffer;
     }
-    const ThElement *source = th_project_create_source(self, suffixes[language], error);
+    const ThElement *source = th_project_create_source(self,
+                                                       language == TH_LANGUAGE_FORTRAN  ? "f90"
+                                                       : language == TH_LANGUAGE_PYTHON ? "py"
+                                                                                        : "c",
+                                                       error);
     g_autofree char *path = source ? th_project_source_path(self, source) : NULL;
     th_project_commit(self, 0);
     return path ? th_project_source(self, path, error) : NULL;

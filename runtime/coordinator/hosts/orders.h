@@ -5,8 +5,6 @@
 #include "coordinator/hosts/hosts.h"
 
 void th_order_setup(ThHosts *hosts, int host);
-/* To the task's host, after the orders for any transfers that it needs. */
-void th_order_job(ThHosts *hosts, ThTask *task, ThLane lane);
 
 void th_orders_send(ThHosts *hosts, int host);
 /* Only if they take more than this. */

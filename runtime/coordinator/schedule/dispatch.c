@@ -2,6 +2,7 @@
  * the order, so a short call is sent as soon as its producers have been. */
 #include "coordinator/schedule/dispatch.h"
 
+#include "coordinator/hosts/jobs.h"
 #include "coordinator/hosts/orders.h"
 #include "coordinator/schedule/candidates.h"
 #include "coordinator/schedule/critical-path.h"

@@ -158,7 +158,8 @@ class Arg:
         self.title = f"arg '{self.name}'"
         self.is_number = self.type in CODES
         self.is_passed = self.intent != OUT or self.type == "file"
-        self.is_returned = self.type != "file" and (self.intent == OUT or (self.intent == INOUT and not self.rank))
+        self.is_returned = self.type != "file" and (
+            self.intent == OUT or (self.intent == INOUT and not self.rank))
         self.extents: list[int] = []
         self.value: Any = None
         self.mapping: Mapping | None = None
@@ -218,7 +219,8 @@ class Arg:
         return BadReturn(f"{self.title} is {self.type}{shape}, but it gave {quote(value)}{cause}")
 
     def check_shape(self, shape: Any, value: object) -> None:
-        if len(shape) != self.rank or any(wanted not in (OPEN, got) for wanted, got in zip(self.extents, shape)):
+        if len(shape) != self.rank or any(wanted not in (OPEN, got)
+                                          for wanted, got in zip(self.extents, shape)):
             raise self.refuse(value, f", which has shape {format_shape(shape)}")
         self.extents = list(shape)
 
@@ -252,7 +254,7 @@ class Arg:
     def write_array(self, value: Any) -> bytes:
         import numpy
 
-        if numpy.ma.is_masked(value) if hasattr(value, "mask") else False:
+        if numpy.ma.is_masked(value) if hasattr(value, "mask") else False:  # type: ignore[no-untyped-call]
             raise self.refuse(value, ", of which some are masked; fill those")
         try:
             array = numpy.asarray(value)
@@ -262,7 +264,8 @@ class Arg:
         if array.dtype.kind not in kinds and array.size:
             raise self.refuse(value, f", which is of {array.dtype}" if array.dtype.kind in "fc" else "")
         self.check_shape(array.shape, value)
-        stored = array.astype(bool if self.is_logical else self.type, copy=False).astype(self.type, copy=False)
+        stored = array.astype(bool if self.is_logical else self.type, copy=False).astype(
+            self.type, copy=False)
         if array.dtype.kind in "iu" and stored is not array and not self.is_logical and not (
                 (stored.real.astype(array.dtype) == array) & ((stored.real < 0) == (array < 0))).all():
             raise self.refuse(value, ", which it cannot hold exactly")
@@ -316,9 +319,10 @@ class Routine:
         results_first = self.args[len(self.args) - returns:] + self.args[:len(self.args) - returns]
         self.returned = [arg for arg in results_first if arg.is_returned]
         self.function: Callable[..., Any] | None = None
-        self.call = self.call_in_general
+        self.call: Callable[[bytes | bytearray], bytes] = self.call_in_general
         if all(len(CODES.get(arg.type, "")) == 1 and not arg.rank and not arg.is_logical
-               for arg in self.args) and all(arg.intent == IN for arg in self.args[:len(self.args) - returns]):
+               for arg in self.args) and all(arg.intent == IN
+                                             for arg in self.args[:len(self.args) - returns]):
             self.prepare_for_scalars()
 
     def prepare_for_scalars(self) -> None:
@@ -326,7 +330,8 @@ class Routine:
         def field(arg: Arg) -> str:
             return f"{CODES[arg.type]}{WORD.size - struct.calcsize('=' + CODES[arg.type])}x"
 
-        self.unpack = struct.Struct("=16x" + "".join("8x" + field(arg) for arg in self.args if arg.is_passed)).unpack
+        layout = "=16x" + "".join("8x" + field(arg) for arg in self.args if arg.is_passed)
+        self.unpack = struct.Struct(layout).unpack
         self.call = self.call_with_scalars
 
     def call_with_scalars(self, request: bytes | bytearray) -> bytes:
@@ -393,7 +398,8 @@ class Program:
         own = {name: function for name, function in found.items()
                if getattr(function, "__module__", None) == name} or found
         if len({id(function) for function in own.values()}) != 1:
-            raise NameError(f"'{routine.symbol}' is in {' and in '.join(own) or 'none of the Python sources'}")
+            places = " and in ".join(own) or "none of the Python sources"
+            raise NameError(f"'{routine.symbol}' is in {places}")
         function: Callable[..., Any] = next(iter(own.values()))
         return function
 
