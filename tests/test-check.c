@@ -71,7 +71,7 @@ static const Case cases[] = {
      "nothing gives 'v' the extent"},
     {"rank-limit", "", "<variable name='v' type='int8' shape='1,1,1,1,1,1,1,1,1'/>", "limit is 8"},
     {"file-in-arithmetic", "",
-     "<variable name='f' type='file'/><variable name='x' type='int8' init='f + 1'/>",
+     "<variable name='f' type='file'/><variable name='sum8' type='int8' init='f + 1'/>",
      "a file or an object can only"},
     {"default-too-large", "<arg name='d' type='uint8' default='256'/>", "", "256 does not fit in uint8"},
     {"pure-and-local", "<routine name='r' pure='true' local='true'/>", "", "both pure and local"},
