@@ -259,6 +259,23 @@ void drop(void)
     xdotool("mouseup 1");
 }
 
+/* No other program is on the screen to drag from, so the window's drop target is told directly. */
+void drop_file(ThWindow *window, const char *path)
+{
+    g_autoptr(GListModel) controllers = gtk_widget_observe_controllers(GTK_WIDGET(window));
+    g_autoptr(GFile) file = g_file_new_for_path(path);
+    g_auto(GValue) files = G_VALUE_INIT;
+    gboolean is_taken = FALSE;
+
+    g_value_take_boxed(g_value_init(&files, GDK_TYPE_FILE_LIST), gdk_file_list_new_from_array(&file, 1));
+    for (guint i = 0; i < g_list_model_get_n_items(controllers); i++) {
+        g_autoptr(GtkEventController) controller = g_list_model_get_item(controllers, i);
+        if (GTK_IS_DROP_TARGET(controller))
+            g_signal_emit_by_name(controller, "drop", &files, 0.0, 0.0, &is_taken);
+    }
+    g_assert_true(is_taken);
+}
+
 GtkWindow *await_dialog(void)
 {
     GListModel *windows = gtk_window_get_toplevels();

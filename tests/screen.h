@@ -38,6 +38,7 @@ void click_text(void *top, const char *text);
 /* Leaves the button down. */
 void drag(graphene_point_t from, graphene_point_t to);
 void drop(void);
+void drop_file(ThWindow *window, const char *path);
 
 /* Gives it the keyboard too. */
 GtkWindow *await_dialog(void);

@@ -427,29 +427,13 @@ static void test_draw(void)
     assert_status(wrong, 2, "must end in");
 }
 
-static void drop_file(const char *name)
-{
-    g_autoptr(GListModel) controllers = gtk_widget_observe_controllers(GTK_WIDGET(window));
-    g_autoptr(GFile) file = g_file_new_for_path(name);
-    g_auto(GValue) files = G_VALUE_INIT;
-    gboolean is_taken = FALSE;
-
-    g_value_take_boxed(g_value_init(&files, GDK_TYPE_FILE_LIST), gdk_file_list_new_from_array(&file, 1));
-    for (guint i = 0; i < g_list_model_get_n_items(controllers); i++) {
-        g_autoptr(GObject) controller = g_list_model_get_item(controllers, i);
-        if (GTK_IS_DROP_TARGET(controller))
-            g_signal_emit_by_name(controller, "drop", &files, 0.0, 0.0, &is_taken);
-    }
-    g_assert_true(is_taken);
-}
-
 static void test_own_code(void)
 {
     test_write("old.f", "      double precision function sq(i, w)\n      double precision w(*)\n"
                         "      sq = i * i * w(1)\n      end\n"
                         "      subroutine twice(x)\n      x = 2 * x\n      end\n");
     window = screen_open(NULL);
-    drop_file("old.f");
+    drop_file(window, "old.f");
     click_text(window, "twice");
     AWAIT(find_text(window, "Guessed: intent"));
     screenshot("imported");

@@ -133,23 +133,6 @@ static void test_new_python(void)
     screen_close_all();
 }
 
-/* No other program is on the screen to drag from, so the window's drop target is told directly. */
-static void drop_file(const char *path)
-{
-    g_autoptr(GListModel) controllers = gtk_widget_observe_controllers(GTK_WIDGET(window));
-    g_autoptr(GFile) file = g_file_new_for_path(path);
-    g_auto(GValue) files = G_VALUE_INIT;
-    gboolean is_taken = FALSE;
-
-    g_value_take_boxed(g_value_init(&files, GDK_TYPE_FILE_LIST), gdk_file_list_new_from_array(&file, 1));
-    for (guint i = 0; i < g_list_model_get_n_items(controllers); i++) {
-        g_autoptr(GtkEventController) controller = g_list_model_get_item(controllers, i);
-        if (GTK_IS_DROP_TARGET(controller))
-            g_signal_emit_by_name(controller, "drop", &files, 0.0, 0.0, &is_taken);
-    }
-    g_assert_true(is_taken);
-}
-
 static void test_dropping(void)
 {
     assert_shell("mkdir 'runs[1]' && touch 'runs[1]/a' 'runs[1]/b'");
@@ -158,9 +141,9 @@ static void test_dropping(void)
         "from pathlib import Path\ndef count(files: list[Path]) -> int:\n    return 21 * len(files)\n");
     window = screen_open_program("<arg name='n' type='int64' intent='out'/>",
                                  "<node id='a' call='n = count(runs_1_)'/>");
-    drop_file("m.py");
+    drop_file(window, "m.py");
     AWAIT(strstr(program_text(), "language=\"python\""));
-    drop_file("runs[1]");
+    drop_file(window, "runs[1]");
     screenshot_both("dropped");
     assert_matches(program_text(), "name=\"runs_1_\" type=\"file\"");
     run_and_await(window, "Done");
