@@ -58,6 +58,9 @@ static void test_circuit(void)
     AWAIT(th_watch_is_over(watch));
     for (int frame = 0; frame < 20; frame++)
         g_assert_cmpint(th_frame_state(watch, frame), ==, frame < 15 ? TH_STATE_DONE : TH_STATE_FAILED);
+    ThTally tally = th_tally_of(watch, th_trace_task(watch->trace, th_frame_task(watch, 19))->step);
+    g_assert_cmpint(tally.of[TH_STATE_FAILED], ==, 5);
+    g_assert_cmpint(tally.of[TH_STATE_DONE], ==, 15);
     click_text(named("outputs"), "plot");
     AWAIT(gtk_widget_get_mapped(named("image")));
     screenshot_both("circuit-plot");
@@ -151,6 +154,43 @@ static void test_dropping(void)
     screen_close_all();
 }
 
+static void test_saving_attachments(void)
+{
+    g_autoptr(GError) error = NULL;
+
+    assert_shell("mkdir -p decks/old away taken/decks && echo 1 >decks/a && echo 2 >decks/old/b && echo 3 "
+                 ">taken/decks/a");
+    window = screen_open_program("<attach file='decks'/>", "");
+    g_autofree char *taken = g_canonicalize_filename("taken/p.thence", NULL);
+    g_autofree char *away = g_canonicalize_filename("away/p.thence", NULL);
+    g_assert_false(th_project_save_as(window->workspace->project, taken, &error));
+    assert_matches(error->message, "taken/decks/a is in the way");
+    g_assert_true(th_project_save_as(window->workspace->project, away, NULL));
+    assert_shell("diff -r decks away/decks && grep -q \"file='decks'\" away/p.thence");
+    screen_close_all();
+}
+
+static void test_folder_to_files(void)
+{
+    assert_shell("mkdir 'runs[1]' && echo one >'runs[1]/a.txt' && echo two >'runs[1]/b.txt'");
+    window = screen_open_program("<arg name='n' type='int64'/><arg name='given' type='file' shape='n'/>"
+                                 "<arg name='kept' type='file' shape='n' intent='out'/>",
+                                 "<node id='a' call='kept = given'/>");
+    press("ctrl+r");
+    click_text(window, "Choose a Folder");
+    choose_file("runs[1]");
+    AWAIT(GTK_IS_TEXT(gtk_window_get_focus(GTK_WINDOW(window))));
+    press("Return");
+    await_status(window, "Done");
+    AWAIT(gtk_widget_get_mapped(named("text")));
+    screenshot_both("array-of-files");
+    click_text(named("results-view"), "Save Output");
+    choose_file("saved.txt");
+    AWAIT(g_file_test("saved.txt", G_FILE_TEST_EXISTS));
+    assert_shell("cmp saved.txt 'runs[1]/a.txt'");
+    screen_close_all();
+}
+
 int main(int argc, char **argv)
 {
     screen_init(&argc, &argv);
@@ -160,5 +200,7 @@ int main(int argc, char **argv)
     test_add("/workflows/new-script", test_new_script);
     test_add("/workflows/new-python", test_new_python);
     test_add("/workflows/dropping", test_dropping);
+    test_add("/workflows/saving-attachments", test_saving_attachments);
+    test_add("/workflows/folder-to-files", test_folder_to_files);
     return g_test_run();
 }

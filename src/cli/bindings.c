@@ -62,17 +62,14 @@ static bool bind_files(ThBindings *bindings, const ThDeclaration *arg, const cha
 /* The program's own directory is no part of the pattern. */
 static bool bind_default_files(ThBindings *bindings, const ThDeclaration *arg, GError **error)
 {
-    g_autofree char *path = th_path_from(bindings->plan->path, arg->default_text);
-    g_autoptr(GString) pattern = g_string_new(path);
+    g_autofree char *program =
+        arg->rank > 0 ? th_escape_wildcards(bindings->plan->path) : g_strdup(bindings->plan->path);
+    g_autofree char *pattern = th_path_from(program, arg->default_text);
 
     if (arg->default_text[0] == '\0')
         return bind_array(bindings, arg, "", th_array_new_small(arg->type, &(ThView){arg->rank}, false),
                           error);
-    for (gssize i = (gssize)(strlen(path) - MIN(strlen(arg->default_text), strlen(path))) - 1; i >= 0; i--) {
-        if (arg->rank > 0 && strchr("\\*?[{~", path[i]))
-            g_string_insert_c(pattern, i, '\\');
-    }
-    return bind_files(bindings, arg, pattern->str, error);
+    return bind_files(bindings, arg, pattern, error);
 }
 
 static bool bind_literal(ThBindings *bindings, const ThDeclaration *arg, const char *text, GError **error)

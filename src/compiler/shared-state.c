@@ -1,6 +1,7 @@
 /* Warnings of state that passes from call to call outside the graph. Each worker has its own, so the results
  * would depend on where the calls happen to run. */
 #include "compiler/hazards.h"
+#include "sorting.h"
 
 #include <glib/gi18n.h>
 
@@ -35,11 +36,6 @@ static int *count_calls(const ThPlan *plan)
     return n_calls;
 }
 
-static int compare_names(const void *a, const void *b)
-{
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 /* Returns NULL for an empty set. */
 static char *list_memory(GHashTable *set)
 {
@@ -51,7 +47,7 @@ static char *list_memory(GHashTable *set)
         if (!g_ptr_array_find_with_equal_func(names, name, g_str_equal, NULL))
             g_ptr_array_add(names, g_steal_pointer(&name));
     }
-    g_ptr_array_sort(names, compare_names);
+    g_ptr_array_sort(names, th_compare_strings);
     for (guint i = 0; i < MIN(names->len, MOST_NAMED); i++)
         g_string_append_printf(list, "%s%s", i > 0 ? ", " : "", (char *)names->pdata[i]);
     if (names->len > MOST_NAMED)

@@ -1,6 +1,8 @@
 /* Taking a digest of a build's dependencies, on this machine or another. */
 #include "compiler/stamps.h"
 
+#include "sorting.h"
+
 #include <glib/gstdio.h>
 #include <stdint.h>
 
@@ -18,11 +20,6 @@ static const char *pattern_of(const char *dependency)
 {
     const char *slash = strrchr(dependency, '/');
     return slash && slash[1] == '*' ? slash + 1 : NULL;
-}
-
-static int compare_paths(const void *a, const void *b)
-{
-    return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
 static void add_matches(GPtrArray *files, const char *dependency, const char *pattern)
@@ -48,7 +45,7 @@ GPtrArray *th_existing_files(char *const *dependencies)
         else if (g_file_test(*dependencies, G_FILE_TEST_IS_REGULAR))
             g_ptr_array_add(files, g_strdup(*dependencies));
     }
-    g_ptr_array_sort(files, compare_paths);
+    g_ptr_array_sort(files, th_compare_strings);
     return files;
 }
 

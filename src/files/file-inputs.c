@@ -2,6 +2,7 @@
 #include "files/file-inputs.h"
 
 #include "base/error.h"
+#include "sorting.h"
 
 #include <errno.h>
 #include <glib/gi18n.h>
@@ -38,11 +39,6 @@ static bool digest(const char *path, ThContentsId *id)
     return file && fclose(file) == 0 && is_read;
 }
 
-static int compare_texts(const void *a, const void *b)
-{
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 static const ThInterned *read_value(const char *path, const char *name, bool is_digested, int depth,
                                     GError **error);
 
@@ -57,7 +53,7 @@ static const ThInterned *read_directory(const char *path, const char *name, bool
         return refuse(path, g_strerror(errno), error);
     for (const char *entry; (entry = g_dir_read_name(directory));)
         g_ptr_array_add(names, g_strdup(entry));
-    g_ptr_array_sort(names, compare_texts);
+    g_ptr_array_sort(names, th_compare_strings);
     for (guint i = 0; i < names->len; i++) {
         g_autofree char *inner = g_build_filename(path, names->pdata[i], NULL);
         const ThInterned *entry = read_value(inner, names->pdata[i], is_digested, depth + 1, error);
@@ -118,7 +114,7 @@ ThArray *th_read_file_values(const char *pattern, ThType type, int rank, bool is
     int64_t count = is_literal ? 1 : (int64_t)matches.gl_pathc;
     ThArray *array = th_array_new_small(type, &(ThView){MIN(rank, 1), {count}}, false);
 
-    qsort((void *)paths, (size_t)count, sizeof *paths, compare_texts);
+    qsort((void *)paths, (size_t)count, sizeof *paths, th_compare_strings);
     for (int64_t i = 0; array && i < count; i++) {
         const ThInterned *value = th_read_file_value(paths[i], type, is_digested, error);
         if (value)

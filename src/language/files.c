@@ -4,6 +4,7 @@
 #include "language/lexer.h"
 #include "model/paths.h"
 #include "model/vocabulary.h"
+#include "sorting.h"
 
 #include <glib/gi18n.h>
 
@@ -12,11 +13,6 @@
 static char *shipped_directory(void)
 {
     return th_find_installed("declarations", BINDIR_TO_DATADIR, NULL);
-}
-
-static int compare_names(const void *a, const void *b)
-{
-    return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
 char **th_list_shipped_declarations(void)
@@ -29,7 +25,7 @@ char **th_list_shipped_declarations(void)
         if (g_str_has_suffix(file, EXTENSION))
             g_ptr_array_add(names, g_strndup(file, strlen(file) - strlen(EXTENSION)));
     }
-    g_ptr_array_sort(names, compare_names);
+    g_ptr_array_sort(names, th_compare_strings);
     g_ptr_array_add(names, NULL);
     return (char **)g_ptr_array_free(names, FALSE);
 }

@@ -82,7 +82,7 @@ static void mark_ended(ThTraceStore *store, int number, ThTime time)
 
     task->end = time;
     if (is_counted(task) && !task->failed)
-        count(store, task, TH_STAGE_DONE, time);
+        count(store, task, task->is_taken ? TH_STAGE_FAILED : TH_STAGE_DONE, time);
     FOR_FRAMES (outer, trace, task) {
         ThTraceFrame *frame = th_trace_frame(trace, outer);
         ThTime *latest = &g_array_index(store->frame_ends, ThTime, outer);

@@ -107,11 +107,34 @@ bool th_host_is_lost(const ThTrace *trace, int host, ThTime time)
     return false;
 }
 
+static ThStepCounts count_invocations(const ThTrace *trace, const GArray *invocations, ThTime time)
+{
+    ThStepCounts counts = {0};
+
+    for (guint i = 0; invocations && i < invocations->len; i++) {
+        const ThMoment *known = &g_array_index(invocations, ThMoment, i);
+        const GArray *frames = th_trace_block(trace, known->number)->frames;
+        const ThTraceFrame *frame =
+            frames->len > 0 ? th_trace_frame(trace, g_array_index(frames, int, 0)) : NULL;
+        if (!frame || MIN(known->time, frame->start) > time)
+            continue;
+        if (frame->start > time)
+            ++*(frame->n_open == 0 && frame->start == TH_NEVER ? &counts.done : &counts.waiting);
+        else if (frame->failed && MIN(frame->end, trace->end) <= time)
+            counts.failed++;
+        else
+            ++*(frame->end <= time ? &counts.done : &counts.running);
+    }
+    return counts;
+}
+
 ThStepCounts th_step_counts(const ThTrace *trace, int step, ThTime time)
 {
     const ThTraceStore *store = th_store_of(trace);
     int64_t past[TH_N_STAGES] = {0};
 
+    if (th_trace_step(trace, step)->kind == TH_STEP_GRAPH)
+        return count_invocations(trace, th_step_index(store, step)->invocations, time);
     for (int inner = step; inner < th_step_index(store, step)->end; inner++) {
         for (int stage = 0; stage < TH_N_STAGES; stage++)
             past[stage] += th_count_until(th_step_index(store, inner)->stages[stage].times, time);

@@ -23,7 +23,9 @@ int64_t th_host_memory(const ThTrace *trace, int host, ThTime time);
 int64_t th_host_peak_memory(const ThTrace *trace, int host);
 bool th_host_is_lost(const ThTrace *trace, int host, ThTime time);
 
-/* A node's calls or assignments by their state; for a block, those of all the nodes in it. */
+/* A node's calls or assignments by their state; for a block, those of all the nodes in it. A call of a graph
+ * is running from the start of the first call within it to the end of the last, and counting those takes a
+ * pass. */
 typedef struct {
     int64_t waiting, ready, running, done, failed;
 } ThStepCounts;

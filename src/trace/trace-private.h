@@ -31,6 +31,7 @@ typedef struct {
     int64_t last_counted; /* The store's `n_counted`, when a task within it last was. */
     int first_block;      /* Or TH_NONE. */
     GArray *blocks;       /* Of ThMoment: each run of it, as it starts. */
+    GArray *invocations;  /* Of ThMoment, if it calls a graph: each run of it, as it becomes known. */
 } ThStepIndex;
 
 typedef struct {

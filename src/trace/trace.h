@@ -76,7 +76,7 @@ typedef struct {
     int first_edge, n_edges;
     uint8_t kind;  /* ThTraceKind */
     bool failed;   /* Or was cut off, by a rollback or the end of the run. */
-    bool is_taken; /* Its call failed, but its node took that, so it counts as done. */
+    bool is_taken; /* Its call failed, but its node took that, so the run went on. */
 } ThTraceTask;
 
 /* `to` depends on `from`: for these bytes or, with none, for order alone. */

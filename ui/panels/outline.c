@@ -30,6 +30,7 @@ typedef struct {
     const char *label;
     ThTag tag;
     const char *attribute, *value;
+    bool is_folder;
 } Extra;
 
 static const Extra extras[] = {
@@ -38,6 +39,7 @@ static const Extra extras[] = {
     {ROUTINES, N_("Call Another Program…"), TH_TAG_ROUTINE, "graph"},
     {ROUTINES, N_("Add Setup for Each Worker"), TH_TAG_SETUP, "call", ""},
     {SOURCES, N_("Attach a File for Scripts…"), TH_TAG_ATTACH, "file"},
+    {SOURCES, N_("Attach a Folder for Scripts…"), TH_TAG_ATTACH, "file", .is_folder = true},
     {LIBRARIES, N_("Use BLAS"), TH_TAG_USE, "name", "blas"},
     {LIBRARIES, N_("Use LAPACK"), TH_TAG_USE, "name", "lapack"},
     {LIBRARIES, N_("Use Another Program’s Routines…"), TH_TAG_USE, "file"},
@@ -146,10 +148,11 @@ static void on_extra(GtkWidget *button, const Extra *extra)
     if (extra->value)
         add_extra(panel, extra->value);
     else if (extra->tag == TH_TAG_ATTACH)
-        th_choose_file(
-            panel,
-            (ThFileRequest){_("Attach a File"), .beside = th_project_saved_path(th_project_around(panel))},
-            add_extra);
+        th_choose_file(panel,
+                       (ThFileRequest){extra->is_folder ? _("Attach a Folder") : _("Attach a File"),
+                                       .beside = th_project_saved_path(th_project_around(panel)),
+                                       .is_folder = extra->is_folder},
+                       add_extra);
     else
         th_choose_file(panel,
                        (ThFileRequest){_("Choose a Program"), _("Thence Programs"), "thence",

@@ -160,7 +160,7 @@ void th_show_error(GtkWidget *near, const char *heading, const GError *error)
 typedef struct {
     GtkWidget *owner;
     void (*chosen)(GtkWidget *owner, const char *path);
-    char *suffix;
+    char *suffix; /* For a name to save as; otherwise NULL. */
 } Choice;
 
 /* The dialog has asked before replacing only the file as it was named, so no other may be replaced. */
@@ -191,9 +191,12 @@ static void on_response(GtkNativeDialog *dialog, int response, Choice *choice)
 void th_choose_file(GtkWidget *owner, ThFileRequest request,
                     void (*chosen)(GtkWidget *owner, const char *path))
 {
-    GtkFileChooserNative *dialog = gtk_file_chooser_native_new(
-        request.title, GTK_WINDOW(gtk_widget_get_root(owner)),
-        request.save_as ? GTK_FILE_CHOOSER_ACTION_SAVE : GTK_FILE_CHOOSER_ACTION_OPEN, NULL, NULL);
+    GtkFileChooserNative *dialog =
+        gtk_file_chooser_native_new(request.title, GTK_WINDOW(gtk_widget_get_root(owner)),
+                                    request.save_as     ? GTK_FILE_CHOOSER_ACTION_SAVE
+                                    : request.is_folder ? GTK_FILE_CHOOSER_ACTION_SELECT_FOLDER
+                                                        : GTK_FILE_CHOOSER_ACTION_OPEN,
+                                    NULL, NULL);
     g_autoptr(GtkFileFilter) filter = gtk_file_filter_new();
     g_auto(GStrv) suffixes = g_strsplit(request.suffixes ? request.suffixes : "", " ", -1);
     g_autofree char *directory = request.beside ? g_path_get_dirname(request.beside) : g_get_current_dir();

@@ -40,6 +40,7 @@ typedef struct {
     const char *filter_name, *suffixes; /* The suffixes are separated by spaces. NULL is for any file. */
     const char *save_as;                /* The name to offer, or NULL to open. */
     const char *beside;                 /* A file in whose folder to start, or NULL for the current one. */
+    bool is_folder;
 } ThFileRequest;
 
 /* Calls back only if a file is chosen, and `owner` is still in a window. A name to save as that has no

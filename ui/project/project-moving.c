@@ -1,6 +1,9 @@
 /* Taking a program to another place, with the files that it needs. */
+#include "base/error.h"
 #include "model/paths.h"
 #include "project/project.h"
+
+#include <glib/gi18n.h>
 
 typedef struct {
     GFile *home;
@@ -44,6 +47,60 @@ static const char *bring(Move *move, const char *path, bool is_program, GError *
                : NULL;
 }
 
+static bool have_same_contents(GFile *one, GFile *other)
+{
+    g_autoptr(GBytes) first = g_file_load_bytes(one, NULL, NULL, NULL);
+    g_autoptr(GBytes) second = g_file_load_bytes(other, NULL, NULL, NULL);
+
+    return first && second && g_bytes_equal(first, second);
+}
+
+/* Scripts know an attachment by its relative path, so it keeps that, and cannot give way to another file. */
+static bool bring_attachment(GFile *from, GFile *to, GError **error)
+{
+    g_autoptr(GDir) directory = g_dir_open(g_file_peek_path(from), 0, NULL);
+    g_autoptr(GFile) parent = g_file_get_parent(to);
+
+    if (!g_file_query_exists(from, NULL))
+        return true;
+    g_mkdir_with_parents(g_file_peek_path(directory ? to : parent), 0777);
+    if (!directory && g_file_query_exists(to, NULL))
+        return have_same_contents(from, to) ||
+               th_refuse(error, _("%s is in the way of the attachment of that name"), g_file_peek_path(to));
+    if (!directory)
+        return g_file_copy(from, to, G_FILE_COPY_NONE, NULL, NULL, NULL, error);
+    for (const char *name; (name = g_dir_read_name(directory));) {
+        g_autoptr(GFile) inner = g_file_get_child(from, name);
+        g_autoptr(GFile) copy = g_file_get_child(to, name);
+        if (!g_file_equal(inner, to) && !g_file_has_prefix(to, inner) &&
+            !bring_attachment(inner, copy, error))
+            return false;
+    }
+    return true;
+}
+
+static bool bring_attachments(const ThDocument *program, const char *old_directory, const char *directory,
+                              GError **error)
+{
+    g_autoptr(GFile) home = g_file_new_for_path(old_directory);
+
+    TH_FOR_CHILDREN (element, program->root) {
+        if (element->tag != TH_TAG_ATTACH)
+            continue;
+        g_autoptr(GFile) from = g_file_resolve_relative_path(home, th_element_text_of(element, "file"));
+        g_autofree char *name = g_file_get_relative_path(home, from);
+        g_autoptr(GFile) to = name ? g_file_new_build_filename(directory, name, NULL) : NULL;
+        if (to && !g_file_equal(from, to) && !bring_attachment(from, to, error))
+            return false;
+    }
+    return true;
+}
+
+static bool holds_movable_path(const ThElement *element)
+{
+    return th_path_attribute(element) && element->tag != TH_TAG_ATTACH;
+}
+
 /* The files that are an input's default stay where they are. */
 static void redirect_default(ThHistory *history, ThElement *arg, const char *old_directory,
                              const char *new_path)
@@ -68,8 +125,10 @@ static bool bring_files(Move *move, ThHistory *history, const ThDocument *progra
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
     guint next = 0;
 
+    if (!bring_attachments(program, old_directory, move->directory, error))
+        return false;
     TH_FOR_CHILDREN (element, program->root) {
-        if (!th_path_attribute(element))
+        if (!holds_movable_path(element))
             continue;
         const char *name = th_element_get(element, th_path_attribute(element));
         g_autofree char *path = g_canonicalize_filename(name, old_directory);
@@ -80,7 +139,7 @@ static bool bring_files(Move *move, ThHistory *history, const ThDocument *progra
         g_ptr_array_add(names, stays ? g_strdup(name) : th_path_relative_to(new_path, place));
     }
     TH_FOR_CHILDREN (element, program->root) {
-        if (th_path_attribute(element))
+        if (holds_movable_path(element))
             th_edit_set(history, element, th_path_attribute(element), names->pdata[next++]);
         if (element->tag == TH_TAG_ARG && !g_str_equal(old_directory, move->directory))
             redirect_default(history, element, old_directory, new_path);

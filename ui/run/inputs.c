@@ -2,6 +2,7 @@
 #include "run/inputs.h"
 
 #include "editing/skeleton.h"
+#include "model/paths.h"
 #include "panels/panel.h"
 
 #include <glib/gi18n.h>
@@ -59,6 +60,22 @@ static void browse(GtkWidget *entry)
                    on_file_chosen);
 }
 
+/* An array takes the files in it. */
+static void on_folder_chosen(GtkWidget *entry, const char *path)
+{
+    g_autofree char *escaped = th_escape_wildcards(path);
+    g_autofree char *pattern = g_build_filename(escaped, "*", NULL);
+
+    on_file_chosen(entry,
+                   th_element_get(g_object_get_data(G_OBJECT(entry), "arg"), "shape") ? pattern : path);
+}
+
+static void browse_folders(GtkWidget *entry)
+{
+    gtk_menu_button_popdown(button_of(entry));
+    th_choose_file(entry, (ThFileRequest){_("Choose a Folder"), .is_folder = true}, on_folder_chosen);
+}
+
 static void on_activate(GtkWidget *entry)
 {
     gtk_menu_button_popdown(button_of(entry));
@@ -87,7 +104,11 @@ static GtkWidget *new_field(ThProject *project, ThElement *arg)
     GtkWidget *button = th_icon_button_new("document-open-symbolic",
                                            takes_files(arg) ? _("Choose a File") : _("Choose an Array"));
     g_signal_connect_swapped(button, "clicked", G_CALLBACK(browse), entry);
-    return th_row_of(entry, button);
+    if (!takes_files(arg))
+        return th_row_of(entry, button);
+    GtkWidget *folder = th_icon_button_new("folder-symbolic", _("Choose a Folder"));
+    g_signal_connect_swapped(folder, "clicked", G_CALLBACK(browse_folders), entry);
+    return th_row_of(entry, button, folder);
 }
 
 static GtkWidget *build(ThProject *project)

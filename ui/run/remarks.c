@@ -10,13 +10,8 @@ static int count_added_lines(const ThProject *project)
 
 static void add_remark(ThProject *project, ThRemark remark, int added_lines)
 {
-    bool is_in_program = g_str_equal(remark.path, project->program->path);
-
-    remark.line += is_in_program ? added_lines : 0;
+    remark.line += g_str_equal(remark.path, project->program->path) ? added_lines : 0;
     g_ptr_array_add(project->remarks, g_memdup2(&remark, sizeof remark));
-    /* The checker's own warnings are in the list already. */
-    if (is_in_program && !remark.is_error)
-        g_ptr_array_remove_index(project->remarks, project->remarks->len - 1);
 }
 
 /* The user's last frame of a traceback, with the exception; and the command at which a script failed. */
@@ -61,10 +56,14 @@ void th_collect_remarks(ThProject *project, const char *messages)
     for (g_regex_match(regex, messages, 0, &match); g_match_info_matches(match);
          g_match_info_next(match, NULL)) {
         g_auto(GStrv) fields = g_match_info_fetch_all(match);
-        ThRemark remark = {g_canonicalize_filename(fields[1], NULL),
-                           (int)g_ascii_strtoll(fields[2], NULL, 10), g_ascii_tolower(fields[3][0]) == 'e',
-                           g_strdup(fields[4])};
-        add_remark(project, remark, added_lines);
+        g_autofree char *path = g_canonicalize_filename(fields[1], NULL);
+        bool is_error = g_ascii_tolower(fields[3][0]) == 'e';
+        /* The checker's own warnings are in the list already. */
+        if (is_error || !g_str_equal(path, project->program->path))
+            add_remark(project,
+                       (ThRemark){g_steal_pointer(&path), (int)g_ascii_strtoll(fields[2], NULL, 10), is_error,
+                                  g_strdup(fields[4])},
+                       added_lines);
     }
     g_signal_emit_by_name(project, "state-changed");
 }

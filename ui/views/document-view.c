@@ -1,6 +1,7 @@
 /* Telling an image, a table and text apart, and saving a copy. */
 #include "views/document-view.h"
 
+#include "sorting.h"
 #include "views/text-table.h"
 
 #include <glib/gi18n.h>
@@ -99,11 +100,6 @@ static void show_chosen_file(DocumentView *self)
         th_show_notice(self->notices, _("No File"), _("No call has made one."));
 }
 
-static int compare_names(const void *a, const void *b)
-{
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 /* A pipe or a device, which a trace may name too, is left out. */
 static void add_file(DocumentView *self, GtkStringList *names, const char *path, size_t name_start)
 {
@@ -112,7 +108,7 @@ static void add_file(DocumentView *self, GtkStringList *names, const char *path,
 
     for (const char *name; directory && (name = g_dir_read_name(directory));)
         g_ptr_array_add(inner, g_build_filename(path, name, NULL));
-    g_ptr_array_sort(inner, compare_names);
+    g_ptr_array_sort(inner, th_compare_strings);
     for (guint i = 0; i < inner->len && self->paths->len < MOST_FILES; i++) {
         if (!g_file_test(inner->pdata[i], G_FILE_TEST_IS_SYMLINK))
             add_file(self, names, inner->pdata[i], name_start);

@@ -39,11 +39,11 @@ void th_tracer_started(const ThTask *task, int worker, int64_t start);
 void th_tracer_done(const ThTask *task, int worker, int64_t start, int64_t duration, int64_t fed);
 /* The task was done at the coordinator, or has failed. */
 void th_tracer_ended(const ThTask *task, bool failed);
-/* The step could not be unfolded. */
 /* The call is to be tried again, or else its node has taken the failure. */
 void th_tracer_failed_try(const ThTask *task, const char *message);
 /* For contents that go to the task's host, or that come from there. Returns a tag, as for a part. */
 int64_t th_tracer_contents(const ThTask *task, const char *name, int64_t bytes, bool are_results);
+/* The step could not be unfolded. */
 void th_tracer_failed_step(ThTracer *tracer, const ThOrigin *origin);
 
 /* The part is about to be sent to the task's host. Returns the tag for its receipts. */

@@ -4,6 +4,7 @@
 #include "host/routines/files.h"
 #include "host/routines/languages.h"
 #include "host/shared/descendants.h"
+#include "host/shared/sockets.h"
 #include "host/shared/store.h"
 #include "protocol/clock.h"
 
@@ -18,7 +19,7 @@
 #include <unistd.h>
 
 /* As runner.py has them. */
-enum { RUNNER_SOCKET = 3, RUNNER_STORE, FIRST_FREE_DESCRIPTOR };
+enum { FIRST_RUNNER_DESCRIPTOR = 3, N_RUNNER_DESCRIPTORS = 3 };
 enum { REPLY_DONE, REPLY_EXCEPTION, REPLY_BAD_RETURN };
 
 /* A smaller array is copied in less time than it would take to map. */
@@ -29,7 +30,9 @@ enum { REPLY_DONE, REPLY_EXCEPTION, REPLY_BAD_RETURN };
 
 struct ThPython {
     pid_t pid; /* 0 while there is none. */
-    int socket;
+    /* A socket, which raises no SIGPIPE, and a pipe. Were they one socket, each read would wake the writer.
+     */
+    int requests, replies;
     char *mirror;      /* The directory that has the sources. */
     bool *is_imported; /* By routine. */
     ThWriter request, reply;
@@ -38,14 +41,20 @@ struct ThPython {
     int state_lost; /* The signal by which an interpreter with such state died, or 0. */
 };
 
+static void hang_up(const ThPython *python)
+{
+    close(python->requests);
+    close(python->replies);
+}
+
 static bool bury(ThCall *call, bool is_overdue)
 {
     ThPython *python = call->caller->python;
     siginfo_t end = {0};
 
     if (is_overdue && kill(python->pid, SIGUSR1) == 0)
-        poll(&(struct pollfd){python->socket, POLLIN}, 1, PARTING_MILLISECONDS);
-    close(python->socket);
+        poll(&(struct pollfd){python->replies, POLLIN}, 1, PARTING_MILLISECONDS);
+    hang_up(python);
     if (!is_overdue)
         waitid(P_PID, (id_t)python->pid, &end, WEXITED | WNOWAIT);
     th_kill_group(python->pid);
@@ -59,23 +68,12 @@ static bool bury(ThCall *call, bool is_overdue)
                         end.si_status, "");
 }
 
-static bool send_all(int socket, const int64_t *words)
-{
-    for (size_t done = 0, bytes = (size_t)words[0]; done < bytes;) {
-        ssize_t sent = send(socket, (const char *)words + done, bytes - done, MSG_NOSIGNAL);
-        if (sent < 0 && errno != EINTR)
-            return false;
-        done += sent < 0 ? 0 : (size_t)sent;
-    }
-    return true;
-}
-
-static bool receive_all(int socket, ThWriter *reply)
+static bool receive_all(int replies, ThWriter *reply)
 {
     for (size_t done = 0, bytes = FIRST_READ_BYTES; done < bytes;) {
         if (reply->capacity < th_words_for(bytes))
             th_writer_grow(reply, th_words_for(bytes));
-        ssize_t got = recv(socket, (char *)reply->words + done, bytes - done, 0);
+        ssize_t got = read(replies, (char *)reply->words + done, bytes - done);
         if (got == 0 || (got < 0 && errno != EINTR))
             return false;
         done += got < 0 ? 0 : (size_t)got;
@@ -84,12 +82,12 @@ static bool receive_all(int socket, ThWriter *reply)
     return true;
 }
 
-static bool is_answered_within(int socket, int64_t nanoseconds)
+static bool is_answered_within(int replies, int64_t nanoseconds)
 {
     for (int64_t deadline = th_nanoseconds() + nanoseconds; nanoseconds > 0;
          nanoseconds = deadline - th_nanoseconds()) {
         struct timespec wait = {nanoseconds / 1000000000, nanoseconds % 1000000000};
-        if (ppoll(&(struct pollfd){socket, POLLIN}, 1, &wait, NULL) > 0)
+        if (ppoll(&(struct pollfd){replies, POLLIN}, 1, &wait, NULL) > 0)
             return true;
     }
     return false;
@@ -100,11 +98,11 @@ static bool exchange(ThCall *call, const int64_t *request, int64_t time_limit, T
 {
     ThPython *python = call->caller->python;
 
-    if (!send_all(python->socket, request))
+    if (!th_send_all(python->requests, request, (size_t)request[0]))
         return bury(call, false);
-    if (time_limit > 0 && !is_answered_within(python->socket, time_limit))
+    if (time_limit > 0 && !is_answered_within(python->replies, time_limit))
         return bury(call, true);
-    if (!receive_all(python->socket, &python->reply))
+    if (!receive_all(python->replies, &python->reply))
         return bury(call, false);
 
     const int64_t *words = python->reply.words;
@@ -133,28 +131,36 @@ static int spawn(ThCaller *caller, const char *runner)
     ThPython *python = caller->python;
     posix_spawn_file_actions_t actions;
     posix_spawnattr_t attributes;
-    int sockets[2];
+    int requests[2], replies[2];
 
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) != 0)
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, requests) != 0)
         return errno;
-    int socket = fcntl(sockets[1], F_DUPFD_CLOEXEC, FIRST_FREE_DESCRIPTOR);
-    int store = fcntl(caller->store < 0 ? sockets[1] : caller->store, F_DUPFD_CLOEXEC, FIRST_FREE_DESCRIPTOR);
+    if (pipe2(replies, O_CLOEXEC) != 0) {
+        close(requests[0]);
+        close(requests[1]);
+        return errno;
+    }
+    int passed[] = {requests[0], replies[1], caller->store < 0 ? requests[0] : caller->store};
 
     posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, socket, RUNNER_SOCKET);
-    posix_spawn_file_actions_adddup2(&actions, store, RUNNER_STORE);
+    for (int i = 0; i < N_RUNNER_DESCRIPTORS; i++) {
+        passed[i] = fcntl(passed[i], F_DUPFD_CLOEXEC, FIRST_RUNNER_DESCRIPTOR + N_RUNNER_DESCRIPTORS);
+        posix_spawn_file_actions_adddup2(&actions, passed[i], FIRST_RUNNER_DESCRIPTOR + i);
+    }
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setflags(&attributes, caller->is_replay ? 0 : POSIX_SPAWN_SETPGROUP);
     int error = posix_spawn(&python->pid, caller->interpreter, &actions, &attributes,
                             (char *[]){(char *)caller->interpreter, (char *)runner, NULL}, environ);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
-    close(sockets[1]);
-    close(socket);
-    close(store);
-    python->socket = sockets[0];
+    for (int i = 0; i < N_RUNNER_DESCRIPTORS; i++)
+        close(passed[i]);
+    close(requests[0]);
+    close(replies[1]);
+    python->requests = requests[1];
+    python->replies = replies[0];
     if (error != 0)
-        close(sockets[0]);
+        hang_up(python);
     caller->groups[TH_PYTHON_GROUP] = python->pid = error == 0 ? python->pid : 0;
     return error;
 }
@@ -307,7 +313,7 @@ void th_stop_python(ThCaller *caller)
     if (!python)
         return;
     if (python->pid > 0) {
-        close(python->socket);
+        hang_up(python);
         waitid(P_PID, (id_t)python->pid, &(siginfo_t){0}, WEXITED | WNOWAIT);
         th_kill_group(python->pid);
         caller->groups[TH_PYTHON_GROUP] = 0;

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from types import ModuleType
     from typing import Any, Callable
 
-SOCKET, STORE = 3, 4
+REQUESTS, REPLIES, STORE = 3, 4, 5
 DONE, EXCEPTION, BAD_RETURN = range(3)
 IN, OUT, INOUT = range(3)
 OPEN = -1
@@ -82,6 +82,10 @@ def blob(data: bytes) -> bytes:
 
 def text_blob(text: str) -> bytes:
     return blob(text.encode("utf-8", "surrogateescape") + b"\0")
+
+
+def reply(status: int, data: bytes = b"") -> bytes:
+    return struct.pack("=qq", 2 * WORD.size + len(data), status) + data
 
 
 def quote(value: object) -> str:
@@ -318,6 +322,7 @@ class Routine:
             self.args[-1].title = "its result"
         results_first = self.args[len(self.args) - returns:] + self.args[:len(self.args) - returns]
         self.returned = [arg for arg in results_first if arg.is_returned]
+        self.args_with_memory = [arg for arg in self.args if arg.rank or not arg.is_number]
         self.function: Callable[..., Any] | None = None
         self.call: Callable[[bytes | bytearray], bytes] = self.call_in_general
         if all(len(CODES.get(arg.type, "")) == 1 and not arg.rank and not arg.is_logical
@@ -333,16 +338,21 @@ class Routine:
         layout = "=16x" + "".join("8x" + field(arg) for arg in self.args if arg.is_passed)
         self.unpack = struct.Struct(layout).unpack
         self.call = self.call_with_scalars
+        # A result of the plain type is packed without a check, since `struct` makes the one that is needed.
+        result = self.returned[0] if self.returned else None
+        self.plain_type = result and (int if "int" in result.type else result.type == "float64" and float)
+        self.pack = struct.Struct("=3q" + (field(result) if result else "")).pack
+        self.result_bytes = struct.calcsize("=" + CODES[result.type]) if result else 0
 
     def call_with_scalars(self, request: bytes | bytearray) -> bytes:
         assert self.function
         value = self.function(*self.unpack(request))
-        if not self.returned:
-            return b""
-        arg = self.returned[0]
-        if type(value) is float and arg.type == "float64":
-            return struct.pack("=qd", WORD.size, value)
-        return arg.write_number(value)
+        if type(value) is self.plain_type:
+            try:
+                return self.pack(4 * WORD.size, DONE, self.result_bytes, value)
+            except struct.error:
+                pass
+        return reply(DONE, self.returned[0].write_number(value) if self.returned else b"")
 
     def call_in_general(self, message: bytes | bytearray) -> bytes:
         assert self.function
@@ -356,8 +366,8 @@ class Routine:
             wanted = ", ".join(arg.title for arg in self.returned)
             raise BadReturn(f"it must return a tuple of {wanted}, but it gave {quote(answer)}")
         given = dict(zip(self.returned, values))
-        return b"".join(arg.write(given.get(arg, arg.value)) for arg in self.args
-                        if arg.intent != IN and arg.type != "file")
+        return reply(DONE, b"".join(arg.write(given.get(arg, arg.value)) for arg in self.args
+                                    if arg.intent != IN and arg.type != "file"))
 
 
 class Program:
@@ -411,23 +421,22 @@ class Program:
                             if frame.filename != __file__ and "importlib" not in frame.filename]
         return "".join(account.format()).replace(self.mirror, "")
 
-    def answer(self, request: bytes | bytearray) -> tuple[int, bytes]:
+    def answer(self, request: bytes | bytearray) -> bytes:
         number = WORD.unpack_from(request, WORD.size)[0]
         routine = self.routines[number if number >= 0 else -1 - number]
         try:
             if not routine.function:
                 routine.function = self.find(routine)
-            return DONE, routine.call(request) if number >= 0 else b""
+            return routine.call(request) if number >= 0 else reply(DONE)
         except BadReturn as error:
-            return BAD_RETURN, text_blob(str(error))
+            return reply(BAD_RETURN, text_blob(str(error)))
         except BaseException as error:
             if self.is_replay:
                 debug(self.describe(error), error)
-            return EXCEPTION, text_blob(self.describe(error))
+            return reply(EXCEPTION, text_blob(self.describe(error)))
         finally:
-            if routine.call == routine.call_in_general:
-                for arg in routine.args:
-                    arg.forget()
+            for arg in routine.args_with_memory:
+                arg.forget()
 
 
 def mentions(source: str, name: str) -> bool:
@@ -462,50 +471,51 @@ def debug(description: str, error: BaseException) -> None:
 
 
 def receive() -> bytes | bytearray:
-    start = os.read(SOCKET, FIRST_READ_BYTES)
+    start = os.read(REQUESTS, FIRST_READ_BYTES)
     if not start or WORD.unpack_from(start)[0] == len(start):
         return start
     message = bytearray(WORD.unpack_from(start)[0])
     message[:len(start)] = start
     rest = memoryview(message)[len(start):]
     while rest:
-        got = os.readv(SOCKET, [rest])
+        got = os.readv(REQUESTS, [rest])
         if not got:
             return b""
         rest = rest[got:]
     return message
 
 
-def send(status: int, data: bytes) -> None:
-    message = struct.pack("=qq", 2 * WORD.size + len(data), status) + data
+def send(message: bytes) -> None:
     try:
-        sent = os.write(SOCKET, message)
+        sent = os.write(REPLIES, message)
         while sent < len(message):
-            sent += os.write(SOCKET, memoryview(message)[sent:])
+            sent += os.write(REPLIES, memoryview(message)[sent:])
     except OSError:
         # The worker has gone, or else this is a child that the function has forked.
         os._exit(0)
 
 
-def leave_socket() -> None:
-    os.dup2(os.open(os.devnull, os.O_RDONLY), SOCKET, inheritable=False)
+def hang_up() -> None:
+    nothing = os.open(os.devnull, os.O_RDONLY)
+    for descriptor in REQUESTS, REPLIES:
+        os.dup2(nothing, descriptor, inheritable=False)
 
 
 def serve() -> None:
-    for descriptor in SOCKET, STORE:
+    for descriptor in REQUESTS, REPLIES, STORE:
         os.set_inheritable(descriptor, False)
-    os.register_at_fork(after_in_child=leave_socket)
+    os.register_at_fork(after_in_child=hang_up)
     faulthandler.enable()
     faulthandler.register(signal.SIGUSR1, chain=True)
     sys.dont_write_bytecode = True
     sys.stdout.reconfigure(line_buffering=True)  # type: ignore[attr-defined]
 
     program = Program(receive())
-    send(DONE, b"")
+    send(reply(DONE))
     for request in iter(receive, b""):
-        reply = program.answer(request)
+        message = program.answer(request)
         sys.stdout.flush()
-        send(*reply)
+        send(message)
 
 
 if __name__ == "__main__":

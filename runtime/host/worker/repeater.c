@@ -1,6 +1,7 @@
 /* Forking a fresh process for each repeated call, and comparing its outputs with the worker's. */
 #include "host/worker/repeater.h"
 
+#include "host/shared/sockets.h"
 #include "host/worker/packed-call.h"
 
 #include <errno.h>
@@ -133,17 +134,6 @@ bool th_repeater_sample(ThRepeater *repeater, int routine, const ThDebugOperand 
     return true;
 }
 
-static bool send_all(int socket, const void *data, size_t bytes)
-{
-    for (size_t done = 0; done < bytes;) {
-        ssize_t sent = send(socket, (const char *)data + done, bytes - done, MSG_NOSIGNAL);
-        if (sent < 0 && errno != EINTR)
-            return false;
-        done += sent < 0 ? 0 : (size_t)sent;
-    }
-    return true;
-}
-
 bool th_repeater_repeat(ThRepeater *repeater, const ThDebugOperand *operands, int n_operands,
                         int64_t nanoseconds, int64_t *difference)
 {
@@ -155,8 +145,8 @@ bool th_repeater_repeat(ThRepeater *repeater, const ThDebugOperand *operands, in
     }
     Request request = {(int64_t)(message->length * sizeof *message->words),
                        nanoseconds / (1000000000 / PATIENCE) + SPARE_SECONDS};
-    return send_all(repeater->socket, &request, sizeof request) &&
-           send_all(repeater->socket, message->words, (size_t)request.bytes) &&
+    return th_send_all(repeater->socket, &request, sizeof request) &&
+           th_send_all(repeater->socket, message->words, (size_t)request.bytes) &&
            TEMP_FAILURE_RETRY(read(repeater->socket, difference, sizeof *difference)) == sizeof *difference &&
            *difference != ALIKE;
 }

@@ -38,6 +38,8 @@ void th_take_block(ThTraceStore *store, ThFields *fields)
     ThStepIndex *index = th_step_index(store, block.step);
     if (index->first_block == TH_NONE)
         index->first_block = (int)trace->blocks->len;
+    if (th_trace_step(trace, block.step)->kind == TH_STEP_GRAPH)
+        th_add_moment(&index->invocations, trace->end, (int)trace->blocks->len, 0);
     block.frames = g_array_new(FALSE, FALSE, sizeof(int));
     g_array_append_val(trace->blocks, block);
 }
