@@ -101,6 +101,34 @@ static void give_new_ids(ThElement *graph, const ThElement *destination)
     }
 }
 
+static bool is_visible_in(const ThElement *body, const char *name)
+{
+    return th_find_declaration(body, name) || th_element_find(body, TH_TAG_VARIABLE, "name", name) ||
+           th_element_find(body, TH_TAG_REDUCE, "name", name);
+}
+
+/* What the steps declare may not hide a name around the body. A reduction's part is renamed in any case,
+ * since it is how a message tells one reduction from another. */
+static void give_new_names(ThElement *graph, const ThElement *body)
+{
+    g_autoptr(GHashTable) theirs = th_declared_names(th_element_root(body));
+    g_autoptr(GHashTable) taken = th_declared_names(th_element_root(body));
+    g_autoptr(ThHistory) history = th_history_new();
+
+    TH_FOR_SUBTREE (element, graph->parent) {
+        if (th_declared_name(element))
+            g_hash_table_add(taken, g_strdup(th_declared_name(element)));
+    }
+    TH_FOR_SUBTREE (element, graph) {
+        const char *name = th_declared_name(element);
+        if (!name || (element->parent == graph && !th_tag_is_step(element->tag)))
+            continue;
+        if (element->tag == TH_TAG_REDUCE ? g_hash_table_contains(theirs, name) : is_visible_in(body, name))
+            g_free(th_edit_rename(history, element, th_name_attribute(element),
+                                  th_take_unique_name(taken, name)));
+    }
+}
+
 static void paste_declarations(ThHistory *history, const ThElement *from, ThElement *body, ThElement *to,
                                const char *program_path)
 {
@@ -108,8 +136,7 @@ static void paste_declarations(ThHistory *history, const ThElement *from, ThElem
         const char *name = th_element_get(declaration, "name");
         bool is_value = declaration->tag == TH_TAG_ARG || declaration->tag == TH_TAG_VARIABLE;
         if (declaration->tag == TH_TAG_USE || (name && declaration->tag == TH_TAG_ROUTINE) ||
-            (name && is_value && !th_find_declaration(body, name) &&
-             !th_element_find(body, TH_TAG_VARIABLE, "name", name)))
+            (name && is_value && !is_visible_in(body, name)))
             copy_once(history, declaration, to, program_path);
     }
 }
@@ -125,6 +152,7 @@ GPtrArray *th_edit_paste(ThHistory *history, const char *program_path, ThElement
 
     GPtrArray *steps = g_ptr_array_new();
     give_new_ids(graph, root);
+    give_new_names(graph, body);
     paste_declarations(history, clipping->root, body, root, program_path);
     paste_declarations(history, graph, body, body, program_path);
     TH_FOR_CHILDREN (element, graph) {

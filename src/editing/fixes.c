@@ -1,8 +1,10 @@
 /* Recognising the diagnostics that have a fix, and making its edit. */
 #include "editing/fixes.h"
 
+#include "editing/accumulation.h"
 #include "editing/borrowed.h"
 #include "editing/names.h"
+#include "editing/ports.h"
 #include "editing/steps.h"
 #include "language/checker.h"
 #include "language/lexer.h"
@@ -60,6 +62,10 @@ char *th_fix_label(ThFix fix, const ThDiagnostic *diagnostic)
                                                       : NULL;
     case TH_FIX_ADD_ARC:
         return diagnostic->rival ? g_strdup(_("Add Arc")) : NULL;
+    case TH_FIX_MAKE_REDUCTION:
+        return in_call && in_graph && !is_unknown && th_can_become_reduction(site.element)
+                   ? g_strdup(_("Make It a Reduction"))
+                   : NULL;
     case TH_FIX_CONFIRM_GUESS:
         return g_strcmp0(site.attribute, "guessed") == 0 ? g_strdup(_("It Is Right")) : NULL;
     case TH_FIX_DECLARE_ROUTINE:
@@ -87,13 +93,8 @@ static const ThSyntax *find_syntax(const ThSyntax *syntax, int start)
 /* A subscript that is a block's index suggests the end of that block's range. */
 static char *guess_extent(const ThElement *node, const ThSyntax *subscript)
 {
-    const ThElement *block =
-        subscript->kind == TH_SYNTAX_NAME ? th_find_declaration(node, subscript->text) : NULL;
-    const char *range = block ? th_element_text_of(block, "range") : "";
-    g_autoptr(ThParse) parse = th_parse(range, TH_GRAMMAR_RANGE);
-    const ThSyntax *end = parse->root ? parse->root->first->next : NULL;
-
-    return end ? g_strndup(range + end->start, (gsize)(end->end - end->start)) : g_strdup("10");
+    return th_range_end(subscript->kind == TH_SYNTAX_NAME ? th_find_declaration(node, subscript->text)
+                                                          : NULL);
 }
 
 static char *guess_shape(const ThElement *node, const ThSyntax *name)
@@ -131,11 +132,8 @@ static char *guess_arg_shape(const ThElement *node, const ThSyntax *argument)
 {
     const ThElement *array =
         argument->kind == TH_SYNTAX_NAME ? th_find_declaration(node, argument->text) : NULL;
-    g_autoptr(ThParse) shape = th_parse(array ? th_element_text_of(array, "shape") : "", TH_GRAMMAR_SHAPE);
-    int rank = shape->root ? MIN(shape->root->n_children, TH_MAX_RANK) : 0;
+    int rank = array ? MIN(th_declared_rank(array), TH_MAX_RANK) - th_count_indices(argument) : 0;
 
-    for (const ThSyntax *subscript = argument->first; subscript; subscript = subscript->next)
-        rank -= subscript->kind != TH_SYNTAX_SLICE;
     return rank > 0 ? g_strndup("*, *, *, *, *, *, *, *", (gsize)(3 * rank - 2)) : NULL;
 }
 
@@ -156,59 +154,23 @@ static ThElement *declare_routine(ThHistory *history, const ThElement *node, con
     return routine;
 }
 
-static const ThSyntax *argument_for(const ThElement *routine, const ThSyntax *call, const char *name)
-{
-    const ThSyntax *argument = call->first;
-
-    TH_FOR_CHILDREN (arg, routine) {
-        if (!argument || arg->tag != TH_TAG_ARG)
-            continue;
-        if (g_str_equal(th_element_text_of(arg, "name"), name))
-            return argument;
-        argument = argument->next;
-    }
-    return NULL;
-}
-
-/* An extent that is another arg becomes what the call passes for that. */
-static char *shape_to_pass(const ThElement *node, const ThSyntax *call, const ThElement *arg)
-{
-    const char *text = th_element_text_of(arg, "shape");
-    g_autoptr(ThParse) parse = th_parse(text, TH_GRAMMAR_SHAPE);
-    g_autoptr(GString) shape = g_string_new(NULL);
-
-    for (const ThSyntax *extent = parse->root ? parse->root->first : NULL; extent; extent = extent->next) {
-        const ThSyntax *passed =
-            extent->kind == TH_SYNTAX_NAME ? argument_for(arg->parent, call, extent->text) : NULL;
-        g_string_append(shape, shape->len > 0 ? ", " : "");
-        if (passed)
-            g_string_append_len(shape, th_element_text_of(node, "call") + passed->start,
-                                passed->end - passed->start);
-        else if (extent->kind == TH_SYNTAX_NUMBER)
-            g_string_append_len(shape, text + extent->start, extent->end - extent->start);
-        else
-            g_string_append(shape, "10");
-    }
-    return shape->len > 0 ? g_strdup(shape->str) : NULL;
-}
-
 /* The type that the node's routine wants of a name, or NULL. For a whole array, it also sets `shape`. */
 static const char *wanted_type(const ThElement *node, const ThSyntax *root, const ThSyntax *name,
                                char **shape)
 {
-    const ThElement *routine = name ? th_routine_of(node) : NULL;
+    g_autoptr(ThCallText) call = name && root ? th_split_call(node) : NULL;
 
-    if (!routine || g_strcmp0(root->last->text, th_element_get(routine, "name")) != 0)
+    if (!call)
         return NULL;
     if (name == root->first)
-        return th_element_get(routine, "returns");
-    TH_FOR_CHILDREN (arg, routine) {
-        if (arg->tag != TH_TAG_ARG ||
-            argument_for(routine, root->last, th_element_text_of(arg, "name")) != name)
+        return th_element_get(call->routine, "returns");
+    const ThSyntax *argument = root->last->first;
+    for (guint i = 0; argument && i < call->args->len; i++, argument = argument->next) {
+        if (argument != name)
             continue;
         if (!*shape)
-            *shape = shape_to_pass(node, root->last, arg);
-        return th_element_get(arg, "type");
+            *shape = th_shape_to_pass(call, call->args->pdata[i]);
+        return th_element_get(call->args->pdata[i], "type");
     }
     return NULL;
 }
@@ -238,15 +200,6 @@ static const char *type_for_reduction(const ThElement *reduction, char **shape)
     return wish.type;
 }
 
-static bool is_written(const ThElement *step, const char *name)
-{
-    g_autoptr(GHashTable) read = th_name_set_new();
-    g_autoptr(GHashTable) written = th_name_set_new();
-
-    th_collect_uses(step, read, written);
-    return g_hash_table_contains(written, name);
-}
-
 static ThElement *declare(ThHistory *history, ThFix fix, ThSite site)
 {
     g_autofree char *name = marked_text(site);
@@ -269,24 +222,31 @@ static ThElement *declare(ThHistory *history, ThFix fix, ThSite site)
         return th_edit_add(history, graph_around(site.element), TH_TAG_VARIABLE, "name", name, "type", type,
                            "shape", shape, NULL);
     return th_edit_add(history, root, TH_TAG_ARG, "name", name, "type", type, "shape", shape, "intent",
-                       fix == TH_FIX_DECLARE_OUTPUT     ? "out"
-                       : is_written(site.element, name) ? "inout"
-                                                        : NULL,
+                       fix == TH_FIX_DECLARE_OUTPUT         ? "out"
+                       : th_writes_name(site.element, name) ? "inout"
+                                                            : NULL,
                        "default", is_setting ? "10" : NULL, NULL);
+}
+
+ThElement *th_find_rival(const ThDiagnostic *diagnostic)
+{
+    ThElement *rival = diagnostic->site.element->parent->first_child;
+
+    while (rival && g_strcmp0(th_element_get(rival, "id"), diagnostic->rival) != 0)
+        rival = rival->next;
+    return rival;
 }
 
 /* The step that writes the variable goes first, unless both do. A block is a rival only if it writes. */
 static void add_arc(ThHistory *history, ThElement *node, const ThDiagnostic *diagnostic)
 {
     g_autofree char *name = marked_text(diagnostic->site);
-    ThElement *rival = node->parent->first_child;
+    ThElement *rival = th_find_rival(diagnostic);
 
-    while (rival && g_strcmp0(th_element_get(rival, "id"), diagnostic->rival) != 0)
-        rival = rival->next;
     name[strcspn(name, "[ ")] = '\0';
     if (!rival)
         return;
-    bool rival_first = rival->tag != TH_TAG_NODE || is_written(rival, name);
+    bool rival_first = rival->tag != TH_TAG_NODE || th_writes_name(rival, name);
     th_edit_connect(history, rival_first ? rival : node, rival_first ? node : rival);
 }
 
@@ -297,6 +257,8 @@ ThElement *th_edit_fix(ThHistory *history, ThFix fix, const ThDiagnostic *diagno
 
     if (fix == TH_FIX_ADD_ARC) {
         add_arc(history, element, diagnostic);
+    } else if (fix == TH_FIX_MAKE_REDUCTION) {
+        return th_edit_make_reduction(history, element);
     } else if (fix == TH_FIX_CONFIRM_GUESS) {
         th_edit_set(history, element, "guessed", NULL);
         return element->parent->tag == TH_TAG_ROUTINE ? element->parent : element;

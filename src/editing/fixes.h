@@ -7,6 +7,7 @@
 typedef enum {
     TH_FIX_SPELLING,
     TH_FIX_ADD_ARC,
+    TH_FIX_MAKE_REDUCTION,
     TH_FIX_CONFIRM_GUESS,
     TH_FIX_DECLARE_ROUTINE,
     TH_FIX_DECLARE_VARIABLE,
@@ -20,5 +21,7 @@ char *th_fix_label(ThFix fix, const ThDiagnostic *diagnostic);
 /* Returns the element that it added or changed. */
 ThElement *th_edit_fix(ThHistory *history, ThFix fix, const ThDiagnostic *diagnostic);
 
+/* The other step of a race that the checker has found, or NULL. */
+ThElement *th_find_rival(const ThDiagnostic *diagnostic);
 /* Whether a run's error names two steps that race for want of an arc. The arc leads from a writer. */
 bool th_find_missing_arc(const ThElement *graph, const char *message, ThElement **from, ThElement **to);

@@ -83,9 +83,41 @@ ThElement *th_routine_of(const ThElement *node)
     return routine;
 }
 
+ThElement *th_routine_called(const ThElement *node, const ThSyntax *root)
+{
+    return root && root->last->kind == TH_SYNTAX_CALL
+               ? th_find_routine(th_element_root(node), root->last->text)
+               : NULL;
+}
+
+char *th_text_of(const char *text, const ThSyntax *syntax)
+{
+    return g_strndup(text + syntax->start, (gsize)(syntax->end - syntax->start));
+}
+
+int th_count_indices(const ThSyntax *name)
+{
+    int count = 0;
+
+    for (const ThSyntax *subscript = name->first; subscript; subscript = subscript->next)
+        count += subscript->kind != TH_SYNTAX_SLICE;
+    return count;
+}
+
 GHashTable *th_name_set_new(void)
 {
     return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+}
+
+GHashTable *th_declared_names(const ThElement *root)
+{
+    GHashTable *names = th_name_set_new();
+
+    TH_FOR_SUBTREE (element, root) {
+        if (th_declared_name(element) && element->parent->tag != TH_TAG_ROUTINE)
+            g_hash_table_add(names, g_strdup(th_declared_name(element)));
+    }
+    return names;
 }
 
 typedef struct {
@@ -107,7 +139,7 @@ static void walk_syntax(const Walk *walk, const ThSyntax *syntax, const char *in
 
 static void walk_call(const Walk *walk, const ThSyntax *root)
 {
-    const ThElement *routine = root->last->kind == TH_SYNTAX_CALL ? th_routine_of(walk->site.element) : NULL;
+    const ThElement *routine = th_routine_called(walk->site.element, root);
     const ThElement *arg = routine ? routine->first_child : NULL;
 
     if (root->n_children == 2)
@@ -124,9 +156,10 @@ static void walk_call(const Walk *walk, const ThSyntax *root)
 
 void th_visit_uses(const ThElement *step, ThUseVisitor *visit, void *data)
 {
-    static const ThGrammar grammars[] = {TH_GRAMMAR_CALL,       TH_GRAMMAR_RANGE, TH_GRAMMAR_EXPRESSION,
-                                         TH_GRAMMAR_EXPRESSION, TH_GRAMMAR_SHAPE, TH_GRAMMAR_EXPRESSION,
-                                         TH_GRAMMAR_EXPRESSION};
+    static const ThGrammar grammars[] = {TH_GRAMMAR_CALL,       TH_GRAMMAR_RANGE,     TH_GRAMMAR_EXPRESSION,
+                                         TH_GRAMMAR_EXPRESSION, TH_GRAMMAR_SHAPE,     TH_GRAMMAR_EXPRESSION,
+                                         TH_GRAMMAR_EXPRESSION, TH_GRAMMAR_EXPRESSION};
+    G_STATIC_ASSERT(G_N_ELEMENTS(grammars) + 1 == G_N_ELEMENTS(expression_attributes));
 
     TH_FOR_SUBTREE (element, step) {
         for (size_t i = 0; i < G_N_ELEMENTS(grammars); i++) {
@@ -137,7 +170,8 @@ void th_visit_uses(const ThElement *step, ThUseVisitor *visit, void *data)
                 continue;
             if (grammars[i] == TH_GRAMMAR_CALL)
                 walk_call(&walk, parse->root);
-            else if (g_str_equal(expression_attributes[i], "into"))
+            else if (g_str_equal(expression_attributes[i], "into") ||
+                     g_str_equal(expression_attributes[i], "failed"))
                 walk_syntax(&walk, parse->root->first, "out");
             else
                 walk_syntax(&walk, parse->root, NULL);
@@ -157,6 +191,15 @@ static bool collect_use(const ThNameUse *use, void *sets)
 void th_collect_uses(const ThElement *step, GHashTable *read, GHashTable *written)
 {
     th_visit_uses(step, collect_use, (GHashTable *[]){read, written});
+}
+
+bool th_writes_name(const ThElement *step, const char *name)
+{
+    g_autoptr(GHashTable) read = th_name_set_new();
+    g_autoptr(GHashTable) written = th_name_set_new();
+
+    th_collect_uses(step, read, written);
+    return g_hash_table_contains(written, name);
 }
 
 GHashTable *th_values_within(const ThElement *top, const char *attribute)

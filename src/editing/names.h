@@ -16,6 +16,13 @@ ThElement *th_find_declaration(const ThElement *element, const char *name);
 
 /* The routine that a node, a setup or a reduction calls, or NULL. It may be a borrowed one. */
 ThElement *th_routine_of(const ThElement *node);
+/* Only if the node's text, whose tree may be NULL, is nothing but a call of it. */
+ThElement *th_routine_called(const ThElement *node, const ThSyntax *root);
+
+/* The part of the text that the syntax is of. */
+char *th_text_of(const char *text, const ThSyntax *syntax);
+/* How many of a name's subscripts drop their dimension. */
+int th_count_indices(const ThSyntax *name);
 
 typedef struct {
     ThSite site;
@@ -29,7 +36,10 @@ void th_visit_uses(const ThElement *step, ThUseVisitor *visit, void *data);
 
 /* Adds to two sets the names that a step, with all within it, reads and writes. */
 void th_collect_uses(const ThElement *step, GHashTable *read, GHashTable *written);
+bool th_writes_name(const ThElement *step, const char *name);
 GHashTable *th_name_set_new(void);
+/* Those of the program's args, variables and indices. */
+GHashTable *th_declared_names(const ThElement *root);
 
 /* The values that the attribute has on elements within `top`. */
 GHashTable *th_values_within(const ThElement *top, const char *attribute);

@@ -46,7 +46,7 @@ static const char *fortran_type_of(const ThElement *element, const char *attribu
     return is_logical(element, attribute) ? "logical" : fortran_types[type_of(element, attribute)];
 }
 
-static const char *intent_of(const ThElement *arg)
+const char *th_intent_of(const ThElement *arg)
 {
     return th_element_get(arg, "intent") ? th_element_get(arg, "intent") : "in";
 }
@@ -69,9 +69,9 @@ char *th_routine_hint(const ThElement *routine)
         if (arg->tag != TH_TAG_ARG)
             continue;
         g_autofree char *type = th_declaration_type(arg);
-        bool is_in = g_str_equal(intent_of(arg), "in");
-        append(text, "%s%s: %s%s%s", separator, th_element_text_of(arg, "name"), is_in ? "" : intent_of(arg),
-               is_in ? "" : " ", type);
+        bool is_in = g_str_equal(th_intent_of(arg), "in");
+        append(text, "%s%s: %s%s%s", separator, th_element_text_of(arg, "name"),
+               is_in ? "" : th_intent_of(arg), is_in ? "" : " ", type);
         separator = ", ";
     }
     append(text, ")");
@@ -84,7 +84,7 @@ static void append_c_arg(GString *code, const ThElement *arg)
 {
     const char *name = th_element_text_of(arg, "name");
     ThType type = type_of(arg, "type");
-    bool is_in = g_str_equal(intent_of(arg), "in"), is_array = th_element_get(arg, "shape");
+    bool is_in = g_str_equal(th_intent_of(arg), "in"), is_array = th_element_get(arg, "shape");
     bool is_pointer = !is_in || is_array || !th_type_is_number(type);
 
     if (is_array && is_in && !th_type_is_number(type))
@@ -123,7 +123,7 @@ static char *fortran_bounds(const ThElement *arg)
 {
     const char *shape = th_element_get(arg, "shape");
     /* For those, it gets the path of a directory to fill. */
-    if (!shape || (type_of(arg, "type") == TH_FILE && g_str_equal(intent_of(arg), "out")))
+    if (!shape || (type_of(arg, "type") == TH_FILE && g_str_equal(th_intent_of(arg), "out")))
         return g_strdup("");
     if (!th_element_get(arg->parent, "module"))
         return g_strdup_printf("(%s)",
@@ -164,8 +164,8 @@ static void append_fortran(GString *code, const ThElement *routine)
                 continue;
             g_autofree char *bounds = fortran_bounds(arg);
             append(code, "  %s, intent(%s) :: %s%s\n", fortran_type_of(arg, "type"),
-                   type_of(arg, "type") == TH_FILE ? "in" : intent_of(arg), th_element_text_of(arg, "name"),
-                   bounds);
+                   type_of(arg, "type") == TH_FILE ? "in" : th_intent_of(arg),
+                   th_element_text_of(arg, "name"), bounds);
         }
     }
     append(code, "\n  %s%s\nend %s\n%s", returns ? symbol_of(routine) : "",
@@ -192,7 +192,7 @@ static const char *const *python_type_of(const ThElement *element, const char *a
 static char *python_annotation(const ThElement *arg)
 {
     ThType type = type_of(arg, "type");
-    bool is_directory = type == TH_FILE && g_str_equal(intent_of(arg), "out");
+    bool is_directory = type == TH_FILE && g_str_equal(th_intent_of(arg), "out");
 
     if (!th_element_get(arg, "shape") || is_directory)
         return g_strdup(python_type_of(arg, "type")[0]);
@@ -226,7 +226,7 @@ static void append_python(GString *code, const ThElement *routine)
         if (arg->tag != TH_TAG_ARG)
             continue;
         const char *name = th_element_text_of(arg, "name");
-        bool is_out = g_str_equal(intent_of(arg), "out"), is_file = type_of(arg, "type") == TH_FILE;
+        bool is_out = g_str_equal(th_intent_of(arg), "out"), is_file = type_of(arg, "type") == TH_FILE;
         bool is_array = th_element_get(arg, "shape");
         g_autofree char *text = is_out && !is_file ? python_blank(arg) : python_annotation(arg);
         if (is_out && !is_file) {
@@ -237,7 +237,7 @@ static void append_python(GString *code, const ThElement *routine)
         }
         if (is_out && is_file && !is_array)
             append(body, "    %s.write_text(\"\")\n", name);
-        if (!is_file && (is_out || (g_str_equal(intent_of(arg), "inout") && !is_array)))
+        if (!is_file && (is_out || (g_str_equal(th_intent_of(arg), "inout") && !is_array)))
             append(results, ", %s", name);
     }
     append(code, "):\n%s    return%s\n", body->str, results->str + (results->len > 0));
@@ -251,11 +251,11 @@ static void append_shell(GString *code, const ThElement *routine)
         const char *name = th_element_text_of(arg, "name");
         bool is_array = th_element_get(arg, "shape"), is_number = th_type_is_number(type_of(arg, "type"));
         bool is_file = type_of(arg, "type") == TH_FILE;
-        if (g_str_equal(intent_of(arg), "in") && is_array && !is_number)
+        if (g_str_equal(th_intent_of(arg), "in") && is_array && !is_number)
             append(code, "# \"${%s[@]}\" are the elements of %s.\n", name, name);
-        else if (g_str_equal(intent_of(arg), "in"))
+        else if (g_str_equal(th_intent_of(arg), "in"))
             append(code, "# \"$%s\" is %s.\n", name, is_array || is_file ? "a file to read" : "a value");
-        else if (g_str_equal(intent_of(arg), "inout") || (is_array && is_file))
+        else if (g_str_equal(th_intent_of(arg), "inout") || (is_array && is_file))
             append(code, "# \"$%s\" is %s.\n", name,
                    is_array && is_file ? "a directory to fill" : "a file to change");
         else

@@ -10,6 +10,8 @@ const char *th_routine_kind(const ThElement *routine);
 char *th_routine_skeleton(const ThElement *routine);
 /* "strip(i: int32, n: int32) → float64" */
 char *th_routine_hint(const ThElement *routine);
+/* "in", unless it says otherwise. */
+const char *th_intent_of(const ThElement *arg);
 /* "float64[n, n]" */
 char *th_declaration_type(const ThElement *declaration);
 

@@ -48,12 +48,8 @@ GPtrArray *th_outermost_steps(GPtrArray *elements)
 /* Free in the whole program, since the block may be about to take in steps that have indices of their own. */
 static char *free_index(const ThElement *root, ThTag tag)
 {
-    g_autoptr(GHashTable) taken = th_name_set_new();
+    g_autoptr(GHashTable) taken = th_declared_names(root);
 
-    TH_FOR_SUBTREE (element, root) {
-        if (th_declared_name(element) && element->parent->tag != TH_TAG_ROUTINE)
-            g_hash_table_add(taken, g_strdup(th_declared_name(element)));
-    }
     for (const char *letter = tag == TH_TAG_LOOP ? "tijk" : "ijk"; *letter; letter++) {
         if (!g_hash_table_contains(taken, (char[]){*letter, '\0'}))
             return g_strndup(letter, 1);
@@ -150,15 +146,20 @@ static ThArcVerdict judge_in_body(const ThElement *body, const char *from, const
     return TH_ARC_POSSIBLE;
 }
 
-ThArcVerdict th_judge_arc(ThElement **from, ThElement **to)
+bool th_find_siblings(ThElement **from, ThElement **to)
 {
     if (th_element_is_within(*to, *from) || th_element_is_within(*from, *to))
-        return TH_ARC_NESTED;
+        return false;
     while (!th_element_is_within(*to, (*from)->parent))
         *from = (*from)->parent;
     while ((*to)->parent != (*from)->parent)
         *to = (*to)->parent;
-    if (!th_is_body((*from)->parent))
+    return th_is_body((*from)->parent);
+}
+
+ThArcVerdict th_judge_arc(ThElement **from, ThElement **to)
+{
+    if (!th_find_siblings(from, to))
         return TH_ARC_NESTED;
     return judge_in_body((*from)->parent, th_element_text_of(*from, "id"), th_element_text_of(*to, "id"));
 }

@@ -22,7 +22,9 @@ void th_edit_delete(ThHistory *history, ThElement *element);
 
 typedef enum { TH_ARC_POSSIBLE, TH_ARC_NESTED, TH_ARC_EXISTS, TH_ARC_CYCLE } ThArcVerdict;
 
-/* Replaces each step with the block around it, as far out as it takes for the two to share a body. */
+/* Both replace each step with the block around it, as far out as it takes for the two to share a body. The
+ * first returns whether they then do. */
+bool th_find_siblings(ThElement **from, ThElement **to);
 ThArcVerdict th_judge_arc(ThElement **from, ThElement **to);
 ThArcVerdict th_edit_connect(ThHistory *history, ThElement *from, ThElement *to);
 

@@ -58,6 +58,8 @@ static void fail_expecting(Parser *parser, const char *wanted)
                                             {"||", "or"},        {"!", "not"},       {"=", "=="}};
     g_autofree char *found = spelling_of(parser);
 
+    if (at(parser, "=") && parser->token.start > 0 && parser->text[parser->token.start - 1] == '+')
+        fail(parser, _("there is no '+='; write x = x + y or, in a fan, use a reduction"));
     for (size_t i = 0; i < G_N_ELEMENTS(habits); i++) {
         if (at(parser, habits[i][0]))
             fail(parser, _("'%s' cannot stand here; did you mean '%s'?"), found, habits[i][1]);

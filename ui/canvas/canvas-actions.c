@@ -224,6 +224,13 @@ ACTION(fit)
     th_canvas_fit(self);
 }
 
+ACTION(show_calls)
+{
+    g_simple_action_set_state(action, parameter);
+    TH_CANVAS(self)->scene_context->shows_calls = g_variant_get_boolean(parameter);
+    th_canvas_rebuild(self);
+}
+
 ACTION(show_menu)
 {
     gtk_popover_set_pointing_to(GTK_POPOVER(TH_CANVAS(self)->menu),
@@ -276,6 +283,7 @@ void th_canvas_init_actions(ThCanvas *self)
         {"arrange", arrange},
         {"zoom", zoom, "i"},
         {"fit", fit},
+        {"whole-calls", NULL, NULL, "false", show_calls},
         {"menu", show_menu},
     };
 

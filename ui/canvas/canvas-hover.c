@@ -1,5 +1,7 @@
 /* What lies under the pointer, and what the canvas says of it. */
 #include "canvas/canvas-private.h"
+#include "editing/names.h"
+#include "editing/skeleton.h"
 
 #define PORT_REACH 10
 #define WIRE_REACH 6
@@ -15,36 +17,42 @@ const ThShape *th_canvas_port_at(ThCanvas *self, graphene_point_t point)
     return th_scene_port_at(self->scene, point, MIN(PORT_REACH / self->zoom, 2 * PORT_REACH));
 }
 
-/* Its label counts as part of it. */
-static const ThWire *wire_at(ThCanvas *self, graphene_point_t point)
+const ThSocket *th_canvas_socket_at(ThCanvas *self, graphene_point_t point, bool whole)
 {
-    g_autoptr(GPtrArray) wires = g_ptr_array_new();
-
-    th_scene_search(self->scene, &(graphene_rect_t){point, {0, 0}}, NULL, wires);
-    for (guint i = 0; i < wires->len; i++) {
-        ThWire *wire = wires->pdata[i];
-        PangoLayout *label = th_wire_label(self->scene, wire);
-        ThCurve curve = th_curve_between(th_shape_port(wire->from, true), th_shape_port(wire->to, false));
-        graphene_point_t middle = th_curve_at(&curve, 0.5F);
-        if (label && fabsf(point.x - middle.x) < th_text_width(label) / 2 + WIRE_REACH &&
-            fabsf(point.y - middle.y) < th_text_height(label) / 2 + WIRE_REACH)
-            return wire;
-    }
-    return th_scene_wire_at(self->scene, point, WIRE_REACH / self->zoom);
+    return self->zoom < TH_LEGIBLE_ZOOM
+               ? NULL
+               : th_scene_socket_at(self->scene, point, MIN(PORT_REACH / self->zoom, 1.4F * PORT_REACH),
+                                    whole);
 }
 
-/* Steps lie over arcs, and arcs over the inside of a frame. */
+const ThWire *th_canvas_wire_at(ThCanvas *self, graphene_point_t point)
+{
+    return th_shape_has_header_at(th_scene_shape_at(self->scene, point, NULL), point) ||
+                   th_canvas_socket_at(self, point, false)
+               ? NULL
+               : th_scene_wire_at(self->scene, point, WIRE_REACH / self->zoom);
+}
+
 ThElement *th_canvas_element_at(ThCanvas *self, graphene_point_t point)
 {
     const ThShape *shape = th_scene_shape_at(self->scene, point, NULL);
-    const ThWire *wire = th_shape_has_header_at(shape, point) ? NULL : wire_at(self, point);
+    const ThSocket *socket = th_canvas_socket_at(self, point, false);
+    const ThWire *wire = th_canvas_wire_at(self, point);
 
-    return wire ? wire->element : shape->parent ? shape->element : NULL;
+    if (socket)
+        return socket->port->declaration || !socket->shape->parent ? socket->port->declaration
+                                                                   : socket->shape->element;
+    if (wire)
+        return wire->element  ? wire->element
+               : wire->source ? wire->source->declaration
+                              : wire->start->element;
+    return shape->parent ? shape->element : NULL;
 }
 
 static void on_motion(ThCanvas *self, double x, double y)
 {
-    bool on_port = th_canvas_port_at(self, th_canvas_to_scene(self, x, y));
+    graphene_point_t point = th_canvas_to_scene(self, x, y);
+    bool on_port = th_canvas_port_at(self, point) || th_canvas_socket_at(self, point, false);
 
     if (gtk_widget_get_visible(self->menu))
         return;
@@ -60,13 +68,27 @@ static void on_leave(ThCanvas *self)
     self->has_pointer &= gtk_widget_get_visible(self->menu);
 }
 
-/* Spells out the problems that a step or an arc is marked with. */
+static void describe_port(GString *text, const ThPort *port)
+{
+    g_autofree char *type = th_declaration_type(port->arg ? port->arg : port->declaration);
+
+    if (port->arg)
+        g_string_append_printf(text, "%s: %s, %s", th_port_name(port), type, th_intent_of(port->arg));
+    else
+        g_string_append_printf(text, "%s: %s", th_declared_name(port->declaration),
+                               th_element_get(port->declaration, "type") ? type : port->type);
+}
+
+/* Spells out a port, or the problems that a step or an arc is marked with. */
 static gboolean on_query_tooltip(ThCanvas *self, int x, int y, gboolean by_keyboard, GtkTooltip *tooltip)
 {
     const GPtrArray *items = self->project->diagnostics->items;
     const ThElement *element = th_canvas_element_at(self, th_canvas_to_scene(self, x, y));
+    const ThSocket *socket = th_canvas_socket_at(self, th_canvas_to_scene(self, x, y), false);
     g_autoptr(GString) text = g_string_new(NULL);
 
+    if (socket && (socket->port->arg || socket->port->declaration) && self->drag.kind == TH_DRAG_NONE)
+        describe_port(text, socket->port);
     for (guint i = 0; element && self->drag.kind == TH_DRAG_NONE && i < items->len; i++) {
         const ThDiagnostic *diagnostic = items->pdata[i];
         const ThElement *site = diagnostic->site.element;

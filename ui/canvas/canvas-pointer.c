@@ -17,6 +17,7 @@ void th_canvas_cancel_drag(ThCanvas *self)
         gtk_widget_remove_tick_callback(GTK_WIDGET(self), self->drag.scrolling);
     g_clear_pointer(&self->drag.carried, g_hash_table_unref);
     g_clear_pointer(&self->drag.kept, g_ptr_array_unref);
+    g_free(self->drag.refusal);
     self->drag = (ThDrag){0};
     gtk_widget_queue_draw(GTK_WIDGET(self));
 }
@@ -32,8 +33,11 @@ static void begin_on_scene(ThCanvas *self, bool extends)
     const ThShape *port = th_canvas_port_at(self, drag->start);
     const ThShape *shape = th_scene_shape_at(self->scene, drag->start, NULL);
 
-    drag->subject = port ? port->element : th_canvas_element_at(self, drag->start);
-    if (port) {
+    drag->socket = th_canvas_socket_at(self, drag->start, false);
+    drag->subject = port && !drag->socket ? port->element : th_canvas_element_at(self, drag->start);
+    if (drag->socket) {
+        drag->kind = TH_DRAG_WIRE;
+    } else if (port) {
         drag->kind = TH_DRAG_CONNECT;
     } else if (th_shape_has_header_at(shape, drag->start) && th_tag_is_step(shape->element->tag)) {
         drag->kind = TH_DRAG_MOVE;
@@ -90,24 +94,38 @@ static void carry(ThCanvas *self, bool snaps)
             ? th_scene_wire_at(self->scene, drag->now, INSERT_REACH / self->zoom)
             : NULL;
     ThElement *body = th_canvas_body_at(self, drag->now, drag->carried);
-    drag->target = wire && wire->element->parent == body && th_can_insert(drag->subject, wire->element)
-                       ? wire->element
-                   : body != drag->subject->parent ? body
-                                                   : NULL;
+    drag->target =
+        wire && wire->element && wire->element->parent == body && th_can_insert(drag->subject, wire->element)
+            ? wire->element
+        : body != drag->subject->parent ? body
+                                        : NULL;
 }
 
-static void aim_arc(ThCanvas *self)
+/* A drag from a port that writes draws a plain arc too, if it finds no port. */
+static ThElement *start_of_arc(const ThDrag *drag)
+{
+    if (drag->kind == TH_DRAG_CONNECT)
+        return drag->subject;
+    return drag->socket->port->is_written && !drag->target_port &&
+                   th_tag_is_step(drag->socket->port->step->tag)
+               ? drag->socket->port->step
+               : NULL;
+}
+
+static void aim(ThCanvas *self)
 {
     ThDrag *drag = &self->drag;
     const ThShape *shape = th_scene_shape_at(self->scene, drag->now, NULL);
-    ThElement *from = drag->subject;
 
+    g_clear_pointer(&drag->refusal, g_free);
+    if (drag->kind == TH_DRAG_WIRE)
+        th_canvas_aim_wire(self);
     if (shape->parent && !th_tag_is_step(shape->element->tag))
         shape = shape->parent;
-    drag->refusal = NULL;
-    drag->target = th_element_is_within(from, shape->element) ? NULL : shape->element;
+    ThElement *from = start_of_arc(drag);
+    drag->target = !from || th_element_is_within(from, shape->element) ? NULL : shape->element;
     if (drag->target)
-        drag->refusal = th_arc_refusal(th_judge_arc(&from, &drag->target));
+        drag->refusal = g_strdup(th_arc_refusal(th_judge_arc(&from, &drag->target)));
 }
 
 /* The band takes the steps of the body in which it began. */
@@ -135,8 +153,8 @@ static void follow_pointer(ThCanvas *self)
     drag->now = th_canvas_to_scene(self, self->pointer.x, self->pointer.y);
     if (drag->kind == TH_DRAG_MOVE)
         carry(self, !(drag->modifiers & GDK_ALT_MASK));
-    else if (drag->kind == TH_DRAG_CONNECT)
-        aim_arc(self);
+    else if (drag->kind == TH_DRAG_CONNECT || drag->kind == TH_DRAG_WIRE)
+        aim(self);
     else
         stretch_band(self);
     gtk_widget_queue_draw(GTK_WIDGET(self));
@@ -210,14 +228,16 @@ static void put_down(ThCanvas *self)
 static void end_arc(ThCanvas *self)
 {
     const ThDrag *drag = &self->drag;
+    ThElement *from = start_of_arc(drag);
 
     if (drag->target && !drag->refusal) {
-        th_edit_connect(self->project->history, drag->subject, drag->target);
+        th_edit_connect(self->project->history, from, drag->target);
         th_project_commit(self->project, 0);
-    } else if (!drag->target && gtk_widget_contains(GTK_WIDGET(self), self->pointer.x, self->pointer.y) &&
-               th_scene_shape_at(self->scene, drag->now, NULL)->element != drag->subject &&
+    } else if (from && !drag->target &&
+               gtk_widget_contains(GTK_WIDGET(self), self->pointer.x, self->pointer.y) &&
+               th_scene_shape_at(self->scene, drag->now, NULL)->element != from &&
                graphene_point_distance(&drag->start, &drag->now, NULL, NULL) * self->zoom > LEAST_ARC) {
-        th_quick_add_open(self->quick_add, "", drag->subject);
+        th_quick_add_open(self->quick_add, "", from);
     }
 }
 
@@ -228,7 +248,13 @@ static void click(ThCanvas *self, bool extends)
     graphene_rect_t expander = shape ? th_shape_expander(shape) : GRAPHENE_RECT_INIT(0, 0, 0, 0);
     bool collapses = shape && subject->tag != TH_TAG_NODE && th_tag_is_step(subject->tag) &&
                      graphene_rect_contains_point(&expander, &self->drag.start);
+    const ThWire *wire = th_canvas_wire_at(self, self->drag.start);
 
+    if (wire && wire->kind == TH_WIRE_OFFER) {
+        th_edit_connect(self->project->history, wire->source->step, wire->sink->step);
+        th_project_commit(self->project, 0);
+        return;
+    }
     if (!extends || subject)
         (extends && !collapses ? th_project_toggle : th_project_select)(self->project, subject);
     if (collapses)
@@ -243,7 +269,7 @@ static void on_drag_end(ThCanvas *self, double across, double down, GtkGestureDr
         click(self, extends_selection(gesture));
     } else if (drag->kind == TH_DRAG_MOVE) {
         put_down(self);
-    } else if (drag->kind == TH_DRAG_CONNECT) {
+    } else if (drag->kind == TH_DRAG_CONNECT || (drag->kind == TH_DRAG_WIRE && !th_canvas_end_wire(self))) {
         end_arc(self);
     }
     th_canvas_cancel_drag(self);
@@ -255,7 +281,7 @@ static void on_released(ThCanvas *self, int count, double x, double y)
     const ThShape *shape = th_scene_shape_at(self->scene, point, NULL);
     graphene_rect_t expander = th_shape_expander(shape);
 
-    if (count != 2 || self->drag.kind == TH_DRAG_MINIMAP)
+    if (count != 2 || self->drag.kind == TH_DRAG_MINIMAP || th_canvas_socket_at(self, point, false))
         return;
     if (!th_shape_has_header_at(shape, point)) {
         th_project_select(self->project, NULL);

@@ -10,6 +10,7 @@ typedef enum {
     TH_DRAG_MINIMAP,
     TH_DRAG_MOVE,
     TH_DRAG_CONNECT,
+    TH_DRAG_WIRE,
     TH_DRAG_BAND
 } ThDragKind;
 
@@ -20,11 +21,13 @@ typedef struct {
     graphene_point_t last_offset;
     float zoom;         /* When a pinch began. */
     ThElement *subject; /* What was pressed. */
+    const ThSocket *socket;
+    const ThPort *target_port;
     GHashTable *carried;
     graphene_point_t shift;
     GPtrArray *kept; /* The selection that a band adds to. */
     ThElement *target;
-    const char *refusal;
+    char *refusal;
     GdkModifierType modifiers;
     guint scrolling; /* The tick callback, while the pointer is at an edge. */
     gint64 scrolled_at;
@@ -43,6 +46,7 @@ struct _ThCanvas {
     int height;        /* As last allocated. */
     bool keeps_fitted; /* Until the user moves the view. */
     GdkTexture *overview;
+    bool has_run_race; /* The scene shows one that the last run found. */
 
     bool has_pointer;
     graphene_point_t pointer; /* In the widget. */
@@ -65,8 +69,15 @@ void th_minimap_go_to(ThCanvas *self, graphene_point_t point);
 void th_canvas_init_hover(ThCanvas *self);
 bool th_shape_has_header_at(const ThShape *shape, graphene_point_t point);
 const ThShape *th_canvas_port_at(ThCanvas *self, graphene_point_t point);
-/* NULL for the background. */
+const ThSocket *th_canvas_socket_at(ThCanvas *self, graphene_point_t point, bool whole);
+/* NULL where a step lies over it. */
+const ThWire *th_canvas_wire_at(ThCanvas *self, graphene_point_t point);
+/* NULL for the background. A port's mark, a pill and a flow without an arc stand for their variable. */
 ThElement *th_canvas_element_at(ThCanvas *self, graphene_point_t point);
+
+/* canvas-wiring.c: a drag from a socket. The second returns whether it ended on a port, and commits. */
+void th_canvas_aim_wire(ThCanvas *self);
+bool th_canvas_end_wire(ThCanvas *self);
 
 /* canvas-pointer.c */
 void th_canvas_init_pointer(ThCanvas *self);

@@ -1,5 +1,7 @@
 /* The widget, its view of the scene, and its painting. */
 #include "canvas/canvas-private.h"
+#include "editing/fixes.h"
+#include "editing/names.h"
 #include "panels/widgets.h"
 
 #include <adwaita.h>
@@ -94,27 +96,63 @@ void th_canvas_reveal(ThCanvas *self, const ThElement *element)
         scroll_to(self, shape->rect);
 }
 
+static bool find_run_race(ThCanvas *self, ThElement **one, ThElement **other)
+{
+    for (guint i = 0; i < self->project->remarks->len; i++) {
+        const ThRemark *remark = self->project->remarks->pdata[i];
+        if (g_str_equal(remark->path, self->project->program->path) &&
+            th_find_missing_arc(th_project_graph(self->project), remark->message, one, other))
+            return true;
+    }
+    return false;
+}
+
+static void on_state_changed(ThCanvas *self)
+{
+    if (find_run_race(self, &(ThElement *){NULL}, &(ThElement *){NULL}) != self->has_run_race)
+        th_canvas_rebuild(self);
+}
+
 void th_canvas_rebuild(ThCanvas *self)
 {
+    ThElement *one, *other;
+
     th_canvas_cancel_drag(self);
     g_clear_pointer(&self->scene, th_scene_free);
     g_clear_object(&self->overview);
     self->scene =
         th_scene_new(self->scene_context, th_project_graph(self->project), self->project->diagnostics);
+    if ((self->has_run_race = find_run_race(self, &one, &other)))
+        th_scene_add_race(self->scene, one, other);
     if (self->keeps_fitted)
         th_canvas_fit(self);
     th_canvas_enable_actions(self);
     gtk_widget_queue_draw(GTK_WIDGET(self));
 }
 
+static char *name_step(const ThScene *scene, const ThElement *step)
+{
+    const GPtrArray *ports = th_ports_of(scene->flows->ports, step);
+    const ThElement *routine = th_routine_of(step);
+    GString *name = g_string_new(NULL);
+
+    g_string_printf(name, _("Graph: %s “%s”"), th_step_title(step->tag), th_element_text_of(step, "id"));
+    if (routine)
+        g_string_append_printf(name, _(", calls %s"), th_element_text_of(routine, "name"));
+    for (guint i = 0; i < ports->len; i++) {
+        const ThPort *port = ports->pdata[i];
+        if (port->syntax)
+            g_string_append_printf(name, port->is_written ? _(", writes %s") : _(", reads %s"),
+                                   port->section);
+    }
+    return g_string_free(name, FALSE);
+}
+
 static void on_selection_changed(ThCanvas *self)
 {
     const ThElement *step = th_project_sole_selection(self->project);
     g_autofree char *label =
-        step && th_tag_is_step(step->tag)
-            ? g_strdup_printf(_("Graph: %s “%s” %s"), th_step_title(step->tag),
-                              th_element_text_of(step, "id"), th_element_text_of(step, "call"))
-            : g_strdup(_("Graph"));
+        step && th_tag_is_step(step->tag) ? name_step(self->scene, step) : g_strdup(_("Graph"));
 
     gtk_accessible_update_property(GTK_ACCESSIBLE(self), GTK_ACCESSIBLE_PROPERTY_LABEL, label, -1);
     th_canvas_enable_actions(self);
@@ -130,10 +168,13 @@ static void paint_drag(ThCanvas *self, const ThPainter *painter)
         GdkRGBA wash = {color->red, color->green, color->blue, 0.15F};
         graphene_rect_t band = {drag->start, {drag->now.x - drag->start.x, drag->now.y - drag->start.y}};
         th_paint_box(painter, *graphene_rect_normalize(&band), 0, &wash, color, 1 / self->zoom);
-    } else if (drag->kind == TH_DRAG_CONNECT) {
-        ThCurve curve =
-            th_curve_between(th_shape_port(th_scene_shape_of(self->scene, drag->subject), true), drag->now);
-        th_paint_curve(painter, &curve, color, 2, drag->refusal);
+    } else if (drag->kind == TH_DRAG_CONNECT || drag->kind == TH_DRAG_WIRE) {
+        bool is_forwards = !drag->socket || drag->socket->port->is_written;
+        graphene_point_t start = drag->socket
+                                     ? th_socket_point(drag->socket, is_forwards)
+                                     : th_shape_port(th_scene_shape_of(self->scene, drag->subject), true);
+        ThPath path = is_forwards ? th_path_between(start, drag->now) : th_path_between(drag->now, start);
+        th_paint_path(painter, &path, drag->refusal ? TH_WIRE_OFFER : TH_WIRE_FLOW, color, 2);
         if (drag->refusal)
             th_paint_label(painter, th_texts_get(self->scene_context->texts, TH_FONT_SMALL, drag->refusal),
                            GRAPHENE_POINT_INIT(drag->now.x, drag->now.y - 24), color);
@@ -154,6 +195,7 @@ static void th_canvas_snapshot(GtkWidget *widget, GtkSnapshot *snapshot)
 {
     ThCanvas *self = TH_CANVAS(widget);
     const ThDrag *drag = &self->drag;
+    const ThElement *sole = th_project_sole_selection(self->project);
     ThPainter screen = {
         snapshot, th_colors(adw_style_manager_get_dark(adw_style_manager_get_default())),
         GRAPHENE_RECT_INIT(0, 0, (float)gtk_widget_get_width(widget), (float)gtk_widget_get_height(widget)),
@@ -169,6 +211,8 @@ static void th_canvas_snapshot(GtkWidget *widget, GtkSnapshot *snapshot)
         .shows_ports = true,
         .carried = drag->has_moved ? drag->carried : NULL,
         .shift = drag->shift,
+        .lit = sole && !th_tag_is_step(sole->tag) && th_declared_name(sole) ? sole : NULL,
+        .target_port = drag->target_port,
     };
 
     /* The scene is recorded by itself and then scaled, since GTK 4.8 misplaces cairo nodes under a scale. */
@@ -246,6 +290,7 @@ static void th_canvas_init(ThCanvas *self)
     g_autoptr(GtkBuilder) menus = gtk_builder_new_from_resource("/org/thence/Editor/canvas/menu.ui");
 
     self->scene_context = th_scene_context_new();
+    self->scene_context->is_editable = true;
     self->zoom = 1;
     self->keeps_fitted = true;
     self->menu = gtk_popover_menu_new_from_model(G_MENU_MODEL(gtk_builder_get_object(menus, "menu")));
@@ -271,6 +316,7 @@ GtkWidget *th_canvas_new(ThProject *project)
 
     self->project = g_object_ref(project);
     g_signal_connect_object(project, "changed", G_CALLBACK(th_canvas_rebuild), self, G_CONNECT_SWAPPED);
+    g_signal_connect_object(project, "state-changed", G_CALLBACK(on_state_changed), self, G_CONNECT_SWAPPED);
     g_signal_connect_object(project, "selection-changed", G_CALLBACK(on_selection_changed), self,
                             G_CONNECT_SWAPPED);
     g_signal_connect_object(adw_style_manager_get_default(), "notify::dark", G_CALLBACK(th_canvas_rebuild),

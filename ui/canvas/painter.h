@@ -5,8 +5,8 @@
 
 #include <gtk/gtk.h>
 
-/* How far along its arc a label is. */
-#define TH_LABEL_PLACE 0.45F
+/* Below this zoom, text could not be read. */
+#define TH_LEGIBLE_ZOOM 0.25F
 
 typedef struct {
     GdkRGBA background, card, text, dim, line, wire, accent, error, warning;
@@ -14,6 +14,8 @@ typedef struct {
 } ThColors;
 
 const ThColors *th_colors(bool dark);
+/* For the views of a run, where a hue stands for a host, a routine or an iteration, and red for a failure. */
+const ThColors *th_run_colors(bool dark);
 const GdkRGBA *th_color_of(const ThColors *colors, ThTag tag);
 
 /* All but the first four may be left zero. */
@@ -29,22 +31,29 @@ typedef struct {
     bool shows_ports;
     GHashTable *carried; /* Steps that are being dragged, and by how much. */
     graphene_point_t shift;
-    GHashTable *stressed; /* Nodes and arcs to draw in heavy lines. */
+    GHashTable *stressed; /* Nodes, arcs and ports to draw in heavy lines. */
+    const ThElement *lit; /* A declaration whose readers and writers stand out. */
+    const ThPort *target_port;
 } ThPainter;
 
 void th_paint_scene(const ThPainter *painter, const ThScene *scene);
 
+float th_heading_top(const ThShape *shape);
 /* Where a click collapses or expands a block. */
 graphene_rect_t th_shape_expander(const ThShape *shape);
 /* Where a loop's arrow runs up its left side, from the end of a turn to the start of the next. */
 graphene_rect_t th_shape_return(const ThShape *shape);
 
+/* port-marks.c. The mark's shape shows the rank, and its letter the type. */
+void th_paint_mark(const ThPainter *painter, ThTexts *texts, const ThPort *port, graphene_point_t centre);
+void th_paint_sockets(const ThPainter *painter, const ThScene *scene, const ThShape *shape);
+
 /* strokes.c */
 void th_paint_box(const ThPainter *painter, graphene_rect_t rect, float radius, const GdkRGBA *fill,
                   const GdkRGBA *border, float width);
 void th_paint_text(const ThPainter *painter, PangoLayout *layout, float x, float y, const GdkRGBA *color);
-void th_paint_curve(const ThPainter *painter, const ThCurve *curve, const GdkRGBA *color, float width,
-                    bool dashed);
+void th_paint_path(const ThPainter *painter, const ThPath *path, ThWireKind kind, const GdkRGBA *color,
+                   float width);
 void th_paint_label(const ThPainter *painter, PangoLayout *layout, graphene_point_t centre,
                     const GdkRGBA *color);
 /* A context whose origin is the rectangle's corner, set up for thin lines. */

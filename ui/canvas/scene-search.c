@@ -6,7 +6,7 @@
 /* Outlines, ports and labels reach this far past a shape or a curve. */
 #define SHAPE_MARGIN 16
 #define WIRE_MARGIN 160
-#define CURVE_SAMPLES 64
+#define CORNER_INSET 10
 
 typedef struct {
     ThBoxNode node;
@@ -18,42 +18,11 @@ graphene_point_t th_shape_port(const ThShape *shape, bool outgoing)
 {
     const graphene_rect_t *rect = &shape->rect;
     float top = shape->element->tag == TH_TAG_FAN ? -TH_FAN_DEPTH : 0;
+    bool has_strip =
+        shape->element->tag == TH_TAG_NODE && (outgoing ? shape->bottom_strip : shape->top_strip) > 0;
 
-    return GRAPHENE_POINT_INIT(rect->origin.x + rect->size.width / 2,
+    return GRAPHENE_POINT_INIT(rect->origin.x + (has_strip ? CORNER_INSET : rect->size.width / 2),
                                rect->origin.y + (outgoing ? rect->size.height : top));
-}
-
-ThCurve th_curve_between(graphene_point_t from, graphene_point_t to)
-{
-    float drop = to.y - from.y;
-    float bend = drop > 0 ? MAX(drop * 0.6F, 28) : MIN(60 - drop / 3, 200);
-
-    return (ThCurve){{from, {from.x, from.y + bend}, {to.x, to.y - bend}, to}};
-}
-
-graphene_point_t th_curve_at(const ThCurve *curve, float t)
-{
-    ThCurve rest = *curve;
-
-    for (int count = 3; count > 0; count--) {
-        for (int i = 0; i < count; i++)
-            graphene_point_interpolate(&rest.points[i], &rest.points[i + 1], t, &rest.points[i]);
-    }
-    return rest.points[0];
-}
-
-graphene_rect_t th_curve_bounds(const ThCurve *curve)
-{
-    graphene_rect_t bounds = {curve->points[0], {0, 0}};
-
-    for (int i = 1; i < 4; i++)
-        graphene_rect_union(&bounds, &(graphene_rect_t){curve->points[i], {0, 0}}, &bounds);
-    return bounds;
-}
-
-static ThCurve curve_of(const ThWire *wire)
-{
-    return th_curve_between(th_shape_port(wire->from, true), th_shape_port(wire->to, false));
 }
 
 static void box_of(ThSpan *box, graphene_rect_t rect, float across, float down)
@@ -74,16 +43,19 @@ static void index_children(ThScene *scene, const ThShape *parent)
         ((Entry *)th_box_tree_add(&scene->index, sizeof(Entry), box))->shape = shape;
         index_children(scene, shape);
     }
-    for (guint i = 0; i < parent->wires->len; i++) {
-        ThCurve curve = curve_of(parent->wires->pdata[i]);
-        box_of(box, th_curve_bounds(&curve), WIRE_MARGIN, SHAPE_MARGIN);
-        ((Entry *)th_box_tree_add(&scene->index, sizeof(Entry), box))->wire = parent->wires->pdata[i];
-    }
 }
 
-void th_scene_index(ThScene *scene)
+void th_scene_index_shapes(ThScene *scene)
 {
     index_children(scene, scene->root);
+}
+
+void th_scene_index_wire(ThScene *scene, ThWire *wire)
+{
+    ThSpan box[2];
+
+    box_of(box, th_path_bounds(&wire->path), wire->label ? WIRE_MARGIN : SHAPE_MARGIN, SHAPE_MARGIN);
+    ((Entry *)th_box_tree_add(&scene->index, sizeof(Entry), box))->wire = wire;
 }
 
 static int compare_shapes(const void *a, const void *b)
@@ -93,7 +65,7 @@ static int compare_shapes(const void *a, const void *b)
 
 static int compare_wires(const void *a, const void *b)
 {
-    return (*(ThWire *const *)a)->from->depth - (*(ThWire *const *)b)->from->depth;
+    return (int)(*(ThWire *const *)a)->kind - (int)(*(ThWire *const *)b)->kind;
 }
 
 void th_scene_search(const ThScene *scene, const graphene_rect_t *area, GPtrArray *shapes, GPtrArray *wires)
@@ -155,13 +127,25 @@ ThShape *th_scene_port_at(const ThScene *scene, graphene_point_t point, float re
     return NULL;
 }
 
-static float distance_to_segment(graphene_point_t point, graphene_point_t a, graphene_point_t b)
+const ThSocket *th_scene_socket_at(const ThScene *scene, graphene_point_t point, float reach, bool whole)
 {
-    float dx = b.x - a.x, dy = b.y - a.y;
-    float along = ((point.x - a.x) * dx + (point.y - a.y) * dy) / MAX(dx * dx + dy * dy, 1e-6F);
+    g_autoptr(GPtrArray) shapes = g_ptr_array_new();
+    graphene_rect_t area = around(point, reach);
 
-    along = CLAMP(along, 0, 1);
-    return hypotf(a.x + along * dx - point.x, a.y + along * dy - point.y);
+    th_scene_search(scene, &area, shapes, NULL);
+    g_ptr_array_add(shapes, scene->root);
+    for (guint i = 0; i < shapes->len; i++) {
+        const GPtrArray *sockets = ((ThShape *)shapes->pdata[i])->sockets;
+        for (guint j = 0; j < sockets->len; j++) {
+            const ThSocket *socket = sockets->pdata[j];
+            graphene_point_t mark = th_socket_point(socket, socket->port->is_written);
+            if (((whole || th_socket_is_pill(socket)) &&
+                 graphene_rect_contains_point(&socket->rect, &point)) ||
+                graphene_point_distance(&mark, &point, NULL, NULL) <= reach)
+                return socket;
+        }
+    }
+    return NULL;
 }
 
 ThWire *th_scene_wire_at(const ThScene *scene, graphene_point_t point, float reach)
@@ -172,14 +156,16 @@ ThWire *th_scene_wire_at(const ThScene *scene, graphene_point_t point, float rea
 
     th_scene_search(scene, &area, NULL, wires);
     for (guint i = 0; i < wires->len; i++) {
-        ThCurve curve = curve_of(wires->pdata[i]);
-        for (int sample = 0; sample < CURVE_SAMPLES; sample++) {
-            float distance = distance_to_segment(point, th_curve_at(&curve, (float)sample / CURVE_SAMPLES),
-                                                 th_curve_at(&curve, (float)(sample + 1) / CURVE_SAMPLES));
-            if (distance <= reach) {
-                reach = distance;
-                nearest = wires->pdata[i];
-            }
+        ThWire *wire = wires->pdata[i];
+        bool is_on_label = wire->label &&
+                           fabsf(point.x - wire->label_centre.x) < th_text_width(wire->label) / 2 + 6 &&
+                           fabsf(point.y - wire->label_centre.y) < th_text_height(wire->label) / 2 + 2;
+        float distance = is_on_label                  ? 0
+                         : wire->kind == TH_WIRE_RACE ? INFINITY
+                                                      : th_path_distance(&wire->path, point);
+        if (distance <= reach) {
+            reach = distance;
+            nearest = wire;
         }
     }
     return nearest;

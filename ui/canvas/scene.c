@@ -1,6 +1,7 @@
-/* Measuring each step, and routing the arcs between them. */
+/* Measuring each step, and putting the scene together. */
 #include "canvas/scene.h"
 
+#include "editing/fixes.h"
 #include "editing/names.h"
 #include "editing/skeleton.h"
 #include "editing/steps.h"
@@ -12,6 +13,8 @@
 #define EMPTY_BODY_WIDTH 160
 #define EMPTY_BODY_HEIGHT 48
 #define MOST_VARIABLES_SHOWN 4
+#define CALL_COLUMNS 41
+#define LONGEST_SUBTITLE 32
 
 ThSceneContext *th_scene_context_new(void)
 {
@@ -40,11 +43,27 @@ static const char *badge_of(const ThElement *element)
     return element->tag == TH_TAG_NODE || !th_tag_is_step(element->tag) ? NULL : element->name;
 }
 
-static char *detail_of(const ThElement *element)
+/* Its ports say the rest. */
+static char *detail_of_node(const ThScene *scene, const ThElement *node)
+{
+    const char *text = th_element_text_of(node, "call");
+    g_autoptr(ThParse) parse = th_parse(text, TH_GRAMMAR_CALL);
+    bool is_whole = scene->scene_context->shows_calls;
+
+    if (th_routine_called(node, parse->root)) {
+        g_autoptr(ThCallText) call = is_whole ? th_split_call(node) : NULL;
+        return call ? th_join_call(call, CALL_COLUMNS) : NULL;
+    }
+    if (!parse->root || parse->root->n_children == 1 || is_whole)
+        return text[0] ? g_strdup(text) : NULL;
+    return g_strconcat("= ", text + parse->root->last->start, NULL);
+}
+
+static char *detail_of_block(const ThElement *element)
 {
     const char *index = th_element_get(element, "index");
     const char *range = th_element_get(element, "range");
-    GString *text = g_string_new(th_element_text_of(element, element->tag == TH_TAG_IF ? "test" : "call"));
+    GString *text = g_string_new(th_element_text_of(element, "test"));
 
     if (index || range)
         g_string_append_printf(text, "%s%s%s", index ? index : "", index ? " = " : "",
@@ -98,8 +117,12 @@ static float write_header(ThScene *scene, ThShape *shape)
     bool is_step = th_tag_is_step(element->tag);
     bool is_block = is_step && element->tag != TH_TAG_NODE;
     const ThSceneContext *scene_context = scene->scene_context;
-    g_autofree char *detail =
-        scene_context->brevity > (is_block ? TH_BREVITY_RANGES : TH_BREVITY_NONE) ? NULL : detail_of(element);
+    g_autofree char *detail = scene_context->brevity > (is_block ? TH_BREVITY_RANGES : TH_BREVITY_NONE) ? NULL
+                              : is_block ? detail_of_block(element)
+                                         : detail_of_node(scene, element);
+    const ThElement *routine =
+        is_block || detail || scene_context->brevity > TH_BREVITY_NONE ? NULL : th_routine_of(element);
+    const char *subtitle = routine ? th_element_text_of(routine, "name") : NULL;
     g_autofree char *variables =
         scene_context->brevity > TH_BREVITY_NONE || shape->collapsed ? NULL : variables_of(element);
     graphene_size_t room =
@@ -109,33 +132,23 @@ static float write_header(ThScene *scene, ThShape *shape)
                                    is_step ? th_element_text_of(element, "id") : element->name);
     shape->badge = text_or_nothing(scene, TH_FONT_SMALL,
                                    scene_context->brevity == TH_BREVITY_NAMES ? NULL : badge_of(element));
-    shape->detail = text_or_nothing(scene, TH_FONT_CODE, detail);
+    if (is_block && detail && !scene_context->room_for && strlen(detail) <= LONGEST_SUBTITLE &&
+        !strchr(detail, '\n'))
+        shape->subtitle = text_or_nothing(scene, TH_FONT_CODE, detail);
+    else
+        shape->detail = text_or_nothing(scene, TH_FONT_CODE, detail);
+    if (subtitle && !g_str_equal(subtitle, th_element_text_of(element, "id")))
+        shape->subtitle = text_or_nothing(scene, TH_FONT_CODE, subtitle);
     shape->variables = text_or_nothing(scene, TH_FONT_SMALL_CODE, variables);
-    shape->header_height = TH_HEADING_HEIGHT + th_text_height(shape->detail) +
-                           th_text_height(shape->variables) + (detail || variables ? 10 : 2) + room.height;
+    shape->header_height = (is_block ? 0 : shape->top_strip) + TH_HEADING_HEIGHT +
+                           th_text_height(shape->detail) + th_text_height(shape->variables) +
+                           (shape->detail || variables ? 8 : 2) + room.height;
 
     /* A block also has its glyph and its arrow for collapsing. There is always room for a problem's mark. */
-    float heading = th_text_width(shape->title) + th_text_width(shape->badge) + (is_block ? 84 : 40);
+    float heading = th_text_width(shape->title) + th_text_width(shape->subtitle) +
+                    th_text_width(shape->badge) + (is_block ? 84 : 40);
     return MAX(MAX(heading, room.width), MAX(th_text_width(shape->detail), th_text_width(shape->variables))) +
            24;
-}
-
-static void add_wires(ThScene *scene, ThShape *body)
-{
-    g_autoptr(GHashTable) by_id = g_hash_table_new(g_str_hash, g_str_equal);
-
-    for (guint i = body->children->len; i > 0; i--) {
-        ThShape *child = body->children->pdata[i - 1];
-        g_hash_table_insert(by_id, (char *)th_element_text_of(child->element, "id"), child);
-    }
-    TH_FOR_CHILDREN (arc, body->element) {
-        ThWire wire = {arc, g_hash_table_lookup(by_id, th_element_text_of(arc, "from")),
-                       g_hash_table_lookup(by_id, th_element_text_of(arc, "to"))};
-        if (arc->tag != TH_TAG_ARC || !wire.from || !wire.to)
-            continue;
-        g_ptr_array_add(body->wires, g_memdup2(&wire, sizeof wire));
-        g_hash_table_insert(scene->wires, arc, body->wires->pdata[body->wires->len - 1]);
-    }
 }
 
 static void line_up_branches(ThShape *shape)
@@ -173,8 +186,10 @@ static void fit_around_children(ThShape *shape, float header_width)
         return;
     }
     float width = round_up(MAX(header_width, contents.size.width + 2 * TH_PADDING), 2 * TH_GRID);
-    float top = round_up(shape->header_height, TH_GRID) + (shape->element->tag == TH_TAG_IF ? 0 : TH_GRID);
-    shape->rect.size = GRAPHENE_SIZE_INIT(width, top + contents.size.height + TH_PADDING + TH_GRID);
+    float top = round_up(shape->header_height + shape->top_strip, TH_GRID) +
+                (shape->element->tag == TH_TAG_IF ? 0 : TH_GRID);
+    shape->rect.size = GRAPHENE_SIZE_INIT(width, top + contents.size.height +
+                                                     MAX(shape->bottom_strip, TH_PADDING) + TH_GRID);
     shape->origin =
         GRAPHENE_POINT_INIT(floorf((width - contents.size.width) / 2 / TH_GRID) * TH_GRID - contents.origin.x,
                             top - contents.origin.y);
@@ -185,6 +200,7 @@ static void free_shape(void *data)
     ThShape *shape = data;
 
     g_ptr_array_unref(shape->children);
+    g_ptr_array_unref(shape->sockets);
     g_ptr_array_unref(shape->wires);
     g_free(shape);
 }
@@ -197,15 +213,17 @@ static ThShape *make_shape(ThScene *scene, ThElement *element, ThShape *parent)
         .element = element,
         .parent = parent,
         .children = g_ptr_array_new_with_free_func(free_shape),
-        .wires = g_ptr_array_new_with_free_func(g_free),
+        .sockets = g_ptr_array_new_with_free_func(g_free),
+        .wires = g_ptr_array_new(),
         .depth = parent ? parent->depth + 1 : 0,
         .collapsed = g_hash_table_contains(scene->scene_context->collapsed, element),
     };
     g_hash_table_insert(scene->shapes, element, shape);
-    float header_width = parent ? write_header(scene, shape) : 0;
+    float sockets_width = parent ? th_make_sockets(scene, shape) : 0;
+    float header_width = parent ? fmaxf(write_header(scene, shape), sockets_width) : 0;
     if (element->tag == TH_TAG_NODE || shape->collapsed) {
         shape->rect.size = GRAPHENE_SIZE_INIT(round_up(MAX(header_width, LEAST_NODE_WIDTH), 2 * TH_GRID),
-                                              round_up(shape->header_height, TH_GRID));
+                                              round_up(shape->header_height + shape->bottom_strip, TH_GRID));
         return shape;
     }
 
@@ -217,21 +235,23 @@ static ThShape *make_shape(ThScene *scene, ThElement *element, ThShape *parent)
     if (element->tag == TH_TAG_IF) {
         line_up_branches(shape);
     } else {
-        add_wires(scene, shape);
+        th_make_arc_wires(scene, shape);
         th_arrange(scene->scene_context, shape);
     }
     fit_around_children(shape, header_width);
     return shape;
 }
 
-static void place(ThShape *shape)
+static void place(ThScene *scene, ThShape *shape)
 {
     if (shape->parent)
         graphene_rect_offset(&shape->rect, shape->parent->origin.x, shape->parent->origin.y);
     shape->origin.x += shape->rect.origin.x;
     shape->origin.y += shape->rect.origin.y;
     for (guint i = 0; i < shape->children->len; i++)
-        place(shape->children->pdata[i]);
+        place(scene, shape->children->pdata[i]);
+    if (shape->sockets->len > 0)
+        th_place_sockets(scene, shape);
 }
 
 static void mark_problems(ThScene *scene, const ThDiagnostics *diagnostics)
@@ -244,6 +264,8 @@ static void mark_problems(ThScene *scene, const ThDiagnostics *diagnostics)
             wire->is_wrong = true;
         else if (shape)
             ++*(diagnostic->severity == TH_SEVERITY_ERROR ? &shape->n_errors : &shape->n_warnings);
+        if (shape && diagnostic->rival)
+            th_scene_add_race(scene, diagnostic->site.element, th_find_rival(diagnostic));
     }
 }
 
@@ -251,14 +273,22 @@ ThScene *th_scene_new(ThSceneContext *scene_context, ThElement *graph, const ThD
 {
     ThScene *scene = g_new(ThScene, 1);
 
-    *scene = (ThScene){
-        scene_context, NULL, g_hash_table_new(NULL, NULL), g_hash_table_new(NULL, NULL), {.rank = 2}};
+    *scene = (ThScene){scene_context,
+                       .shapes = g_hash_table_new(NULL, NULL),
+                       .wires = g_hash_table_new(NULL, NULL),
+                       .flows = th_flows_new(graph),
+                       .sockets = g_hash_table_new(NULL, NULL),
+                       .all_wires = g_ptr_array_new_with_free_func(g_free),
+                       .index = {.rank = 2}};
     th_texts_sweep(scene_context->texts);
     scene->root = make_shape(scene, graph, NULL);
-    place(scene->root);
+    if (scene->root->children->len > 0)
+        th_make_sockets(scene, scene->root);
+    place(scene, scene->root);
+    th_scene_index_shapes(scene);
+    th_lay_wires(scene);
     if (diagnostics)
         mark_problems(scene, diagnostics);
-    th_scene_index(scene);
     return scene;
 }
 
@@ -267,7 +297,10 @@ void th_scene_free(ThScene *scene)
     th_box_tree_clear(&scene->index, NULL);
     g_hash_table_unref(scene->shapes);
     g_hash_table_unref(scene->wires);
+    g_hash_table_unref(scene->sockets);
+    g_ptr_array_unref(scene->all_wires);
     free_shape(scene->root);
+    th_flows_free(scene->flows);
     g_free(scene);
 }
 
@@ -287,27 +320,4 @@ void th_scene_pin(const ThScene *scene, ThHistory *history, const ThElement *bod
         th_edit_set_position(history, child->element, child->rect.origin.x - shape->origin.x,
                              child->rect.origin.y - shape->origin.y);
     }
-}
-
-PangoLayout *th_wire_label(const ThScene *scene, ThWire *wire)
-{
-    if (wire->is_labelled)
-        return wire->label;
-
-    g_autoptr(GHashTable) written = th_name_set_new();
-    g_autoptr(GHashTable) read = th_name_set_new();
-    g_autoptr(GHashTable) others = th_name_set_new();
-    g_autoptr(GString) text = g_string_new(NULL);
-    th_collect_uses(wire->from->element, others, written);
-    th_collect_uses(wire->to->element, read, others);
-
-    g_autoptr(GList) names = g_list_sort(g_hash_table_get_keys(written), (GCompareFunc)strcmp);
-    for (const GList *name = names; name; name = name->next) {
-        if (g_hash_table_contains(read, name->data) && th_find_declaration(wire->element, name->data))
-            g_string_append_printf(text, "%s%s", text->len > 0 ? ", " : "", (char *)name->data);
-    }
-    wire->is_labelled = true;
-    return wire->label = text->len > 0
-                             ? th_texts_get(scene->scene_context->texts, TH_FONT_SMALL_CODE, text->str)
-                             : NULL;
 }

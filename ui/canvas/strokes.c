@@ -6,8 +6,10 @@
         (float)((hex) >> 16) / 255, (float)((hex) >> 8 & 0xff) / 255, (float)((hex)&0xff) / 255, 1           \
     }
 #define ARROW_LENGTH 8
+#define TOOTH 6.0
 
-/* From the GNOME palette. The blocks' are for node, group, fan, loop, pipe and if. */
+/* The blocks' are for node, group, fan, loop, pipe and if. None is the blue of what is selected, the red of
+ * an error or the amber of a warning, and each block has a glyph and an outline of its own besides. */
 const ThColors *th_colors(bool dark)
 {
     static const ThColors light_colors = {
@@ -20,7 +22,7 @@ const ThColors *th_colors(bool dark)
         RGB(0x3584e4),
         RGB(0xc01c28),
         RGB(0x9c6e03),
-        {RGB(0x5e5c64), RGB(0x5e5c64), RGB(0x1a5fb4), RGB(0x1b7f4f), RGB(0x813d9c), RGB(0xb54b00)},
+        {RGB(0x5e5c64), RGB(0x5e5c64), RGB(0x0e7c86), RGB(0x813d9c), RGB(0x4e7a12), RGB(0x865e3c)},
     };
     static const ThColors dark_colors = {
         RGB(0x1e1e1e),
@@ -32,9 +34,22 @@ const ThColors *th_colors(bool dark)
         RGB(0x78aeed),
         RGB(0xff7b63),
         RGB(0xf8e45c),
-        {RGB(0xc0bfbc), RGB(0xc0bfbc), RGB(0x78aeed), RGB(0x6fd99c), RGB(0xdc8add), RGB(0xffa348)},
+        {RGB(0xc0bfbc), RGB(0xc0bfbc), RGB(0x5bc8cf), RGB(0xdc8add), RGB(0xa6d46a), RGB(0xcdab8f)},
     };
     return dark ? &dark_colors : &light_colors;
+}
+
+const ThColors *th_run_colors(bool dark)
+{
+    static ThColors greys[2];
+    ThColors *colors = &greys[dark];
+
+    *colors = *th_colors(dark);
+    colors->accent = colors->text;
+    colors->warning = colors->dim;
+    for (size_t i = 0; i < G_N_ELEMENTS(colors->blocks); i++)
+        colors->blocks[i] = colors->blocks[0];
+    return colors;
 }
 
 const GdkRGBA *th_color_of(const ThColors *colors, ThTag tag)
@@ -55,7 +70,9 @@ void th_paint_box(const ThPainter *painter, graphene_rect_t rect, float radius, 
     GskRoundedRect outline;
 
     gsk_rounded_rect_init_from_rect(&outline, &rect, radius);
-    if (fill) {
+    if (fill && radius == 0) {
+        gtk_snapshot_append_color(painter->snapshot, fill, &rect);
+    } else if (fill) {
         gtk_snapshot_push_rounded_clip(painter->snapshot, &outline);
         gtk_snapshot_append_color(painter->snapshot, fill, &rect);
         gtk_snapshot_pop(painter->snapshot);
@@ -82,7 +99,8 @@ void th_paint_label(const ThPainter *painter, PangoLayout *layout, graphene_poin
     graphene_rect_t rect =
         GRAPHENE_RECT_INIT(roundf(centre.x - width / 2), roundf(centre.y - height / 2), width, height);
 
-    th_paint_box(painter, rect, 8, &painter->colors->background, &painter->colors->line, 1);
+    th_paint_box(painter, rect, 8, &painter->colors->background,
+                 color == &painter->colors->dim ? &painter->colors->line : color, 1);
     th_paint_text(painter, layout, rect.origin.x + 6, rect.origin.y + 2, color);
 }
 
@@ -101,26 +119,60 @@ cairo_t *th_begin_strokes(const ThPainter *painter, graphene_rect_t rect, const 
     return cr;
 }
 
-void th_paint_curve(const ThPainter *painter, const ThCurve *curve, const GdkRGBA *color, float width,
-                    bool dashed)
+static void add_curves(cairo_t *cr, const ThPath *path)
 {
-    const graphene_point_t *points = curve->points;
-    graphene_rect_t bounds = th_curve_bounds(curve);
+    cairo_move_to(cr, path->points[0].x, path->points[0].y);
+    for (int from = 0; from + 1 < path->n_points; from++) {
+        ThCurve curve = th_path_curve(path, from);
+        const graphene_point_t *points = curve.points;
+        double gap = from + 2 == path->n_points ? ARROW_LENGTH : 0;
+        cairo_curve_to(cr, points[1].x, points[1].y, points[2].x, points[2].y - gap, points[3].x,
+                       points[3].y - gap);
+    }
+}
+
+static void add_zigzag(cairo_t *cr, graphene_point_t from, graphene_point_t to)
+{
+    double length = MAX(graphene_point_distance(&from, &to, NULL, NULL), 1);
+    double across = (to.x - from.x) / length, down = (to.y - from.y) / length;
+    int n_teeth = (int)MIN(length / TOOTH, 1000) + 1;
+
+    for (int i = 0; i <= n_teeth; i++) {
+        double along = length * i / n_teeth, aside = i == 0 || i == n_teeth ? 0
+                                                     : i % 2                ? TOOTH / 2
+                                                                            : -TOOTH / 2;
+        cairo_line_to(cr, from.x + along * across - aside * down, from.y + along * down + aside * across);
+    }
+}
+
+/* A flow is solid; an order is dotted, with a hollow head; an offer is dashed; and a race is jagged. */
+void th_paint_path(const ThPainter *painter, const ThPath *path, ThWireKind kind, const GdkRGBA *color,
+                   float width)
+{
+    graphene_point_t tip = path->points[path->n_points - 1];
+    graphene_rect_t bounds = th_path_bounds(path);
 
     graphene_rect_inset(&bounds, -ARROW_LENGTH, -ARROW_LENGTH);
     cairo_t *cr = th_begin_strokes(painter, bounds, color);
     cairo_translate(cr, -bounds.origin.x, -bounds.origin.y);
     cairo_set_line_width(cr, width);
-    cairo_set_dash(cr, (double[]){5}, dashed, 0);
-    cairo_move_to(cr, points[0].x, points[0].y);
-    cairo_curve_to(cr, points[1].x, points[1].y, points[2].x, points[2].y - ARROW_LENGTH, points[3].x,
-                   points[3].y - ARROW_LENGTH);
+    if (kind == TH_WIRE_ORDER || kind == TH_WIRE_OFFER)
+        cairo_set_dash(cr, kind == TH_WIRE_ORDER ? (double[]){0.5, 2.5 * width} : (double[]){6, 6}, 2, 0);
+    if (kind == TH_WIRE_RACE)
+        add_zigzag(cr, path->points[0], tip);
+    else
+        add_curves(cr, path);
     cairo_stroke(cr);
 
-    cairo_move_to(cr, points[3].x, points[3].y);
-    cairo_rel_line_to(cr, -4.5, -ARROW_LENGTH);
-    cairo_rel_line_to(cr, 9, 0);
-    cairo_fill(cr);
+    if (kind != TH_WIRE_RACE) {
+        cairo_move_to(cr, tip.x, tip.y);
+        cairo_rel_line_to(cr, -4.5, -ARROW_LENGTH);
+        cairo_rel_line_to(cr, 9, 0);
+        cairo_close_path(cr);
+        cairo_set_dash(cr, NULL, 0, 0);
+        cairo_set_line_width(cr, 1.25);
+        (kind == TH_WIRE_ORDER ? cairo_stroke : cairo_fill)(cr);
+    }
     cairo_destroy(cr);
 }
 

@@ -10,6 +10,7 @@ typedef enum {
     TH_FONT_SMALL_CODE,
     TH_FONT_TEXT,
     TH_FONT_LINE, /* As code, but it never wraps. */
+    TH_FONT_MARK,
 } ThFont;
 
 typedef struct ThTexts ThTexts;

@@ -11,8 +11,7 @@
 
 static ThSpot spot_along(const ThWire *wire, double share)
 {
-    ThCurve curve = th_curve_between(th_shape_port(wire->from, true), th_shape_port(wire->to, false));
-    graphene_point_t point = th_curve_at(&curve, (float)share);
+    graphene_point_t point = th_path_at(&wire->path, (float)share);
 
     return (ThSpot){point.x, point.y};
 }
@@ -33,18 +32,16 @@ static GHashTable *find_busy_shapes(const ThRunScene *run_scene, const ThWatch *
     return busy;
 }
 
-static void draw_dots(const ThPen *pen, const ThWatch *watch, const ThWire *wire, PangoLayout *label,
-                      int task)
+static void draw_dots(const ThPen *pen, const ThWatch *watch, const ThWire *wire, int task)
 {
     const ThTraceTask *call = th_trace_task(watch->trace, task);
     double phase =
         (double)(watch->cursor - call->start) / fmin((double)(call->end - call->start), CROSSING_TIME);
-    ThSpot middle = spot_along(wire, TH_LABEL_PLACE);
 
     for (int i = 0; i < DOTS_PER_ARC; i++) {
         ThSpot spot = spot_along(wire, fmod(phase + (double)i / DOTS_PER_ARC, 1));
-        if (fabs(spot.x - middle.x) > th_text_width(label) / 2 + 6 ||
-            fabs(spot.y - middle.y) > th_text_height(label) / 2 + 2)
+        if (!wire->label || fabs(spot.x - wire->label_centre.x) > th_text_width(wire->label) / 2 + 6 ||
+            fabs(spot.y - wire->label_centre.y) > th_text_height(wire->label) / 2 + 2)
             th_pen_dot(pen, spot, 3.5, th_host_colour(th_task_host(watch->trace, task)));
     }
 }
@@ -106,10 +103,10 @@ void th_live_draw_flows(ThLiveGraph *self, const ThPen *pen, const GPtrArray *wi
     g_autoptr(GHashTable) busy = find_busy_shapes(self->run_scene, watch);
     for (guint i = 0; i < wires->len; i++) {
         ThWire *wire = wires->pdata[i];
-        int task = GPOINTER_TO_INT(g_hash_table_lookup(busy, wire->to)) - 1;
-        PangoLayout *label = task == TH_NONE ? NULL : th_wire_label(self->run_scene->scene, wire);
-        if (label)
-            draw_dots(pen, watch, wire, label, task);
+        int task = GPOINTER_TO_INT(g_hash_table_lookup(busy, wire->end)) - 1;
+        if (task != TH_NONE && wire->kind == TH_WIRE_FLOW && wire->end->parent &&
+            wire->sink->kind < TH_PORT_TURN_START)
+            draw_dots(pen, watch, wire, task);
     }
     for (int link = 0; link < (int)watch->trace->links->len; link++)
         draw_parcels(pen, self->run_scene, watch->cursor, link);

@@ -33,7 +33,7 @@ ThArea th_status_area(const ThShape *shape)
     ThArea whole = th_area_of(shape->rect);
     double height = room_for(shape->element).height;
     double bottom = shape->element->tag == TH_TAG_NODE
-                        ? whole.height - 4
+                        ? whole.height - shape->bottom_strip - 4
                         : shape->header_height - (shape->detail || shape->variables ? 4 : 0);
 
     return (ThArea){whole.x + INSET, whole.y + bottom - height, whole.width - 2 * INSET, height};

@@ -1,0 +1,142 @@
+/* Splitting a call into its arguments, and joining them again. */
+#include "editing/calls.h"
+
+#include "editing/names.h"
+#include "language/lexer.h"
+
+/* For an extent that nothing suggests. The user changes it. */
+#define SOME_EXTENT "10"
+
+ThCallText *th_split_call(const ThElement *node)
+{
+    const char *text = th_element_text_of(node, "call");
+    g_autoptr(ThParse) parse = th_parse(text, TH_GRAMMAR_CALL);
+    const ThElement *routine = th_routine_called(node, parse->root);
+    if (!routine)
+        return NULL;
+
+    ThCallText *call = g_new(ThCallText, 1);
+    *call = (ThCallText){routine, g_ptr_array_new(),
+                         parse->root->n_children == 2 ? th_text_of(text, parse->root->first) : g_strdup(""),
+                         g_ptr_array_new_with_free_func(g_free)};
+    for (const ThSyntax *argument = parse->root->last->first; argument; argument = argument->next)
+        g_ptr_array_add(call->arguments, th_text_of(text, argument));
+    TH_FOR_CHILDREN (arg, routine) {
+        if (arg->tag == TH_TAG_ARG)
+            g_ptr_array_add(call->args, arg);
+        if (call->arguments->len < call->args->len)
+            g_ptr_array_add(call->arguments, g_strdup(th_element_text_of(arg, "name")));
+    }
+    return call;
+}
+
+void th_call_text_free(ThCallText *call)
+{
+    g_ptr_array_unref(call->args);
+    g_ptr_array_unref(call->arguments);
+    g_free(call->target);
+    g_free(call);
+}
+
+const char *th_call_text_get(const ThCallText *call, int position)
+{
+    return position == TH_RESULT ? call->target : call->arguments->pdata[position];
+}
+
+void th_call_text_set(ThCallText *call, int position, const char *text)
+{
+    char *copy = g_strdup(text);
+
+    g_free((char *)th_call_text_get(call, position));
+    if (position == TH_RESULT)
+        call->target = copy;
+    else
+        call->arguments->pdata[position] = copy;
+}
+
+int th_call_text_find(const ThCallText *call, const char *name)
+{
+    int position = (int)call->args->len - 1;
+
+    while (position >= 0 && !g_str_equal(th_element_text_of(call->args->pdata[position], "name"), name))
+        position--;
+    return position;
+}
+
+char *th_join_call(const ThCallText *call, size_t columns)
+{
+    GString *text = g_string_new(call->target);
+    size_t line_start = 0;
+
+    g_string_append_printf(text, "%s%s(", call->target[0] ? " = " : "",
+                           th_element_text_of(call->routine, "name"));
+    for (guint i = 0; i < call->arguments->len; i++) {
+        const char *argument = call->arguments->pdata[i];
+        bool is_full = columns > 0 && text->len - line_start + strlen(argument) + strlen(", ,") > columns;
+        g_string_append(text, i > 0 ? "," : "");
+        line_start = is_full ? text->len + 1 : line_start;
+        g_string_append(g_string_append(text, is_full ? "\n  " : i > 0 ? " " : ""), argument);
+    }
+    return g_string_free(g_string_append_c(text, ')'), FALSE);
+}
+
+void th_edit_set_call(ThHistory *history, ThElement *node, const ThCallText *call)
+{
+    g_autofree char *text = th_join_call(call, 0);
+    th_edit_set(history, node, "call", text);
+}
+
+char **th_list_extents(const ThElement *declaration)
+{
+    const char *text = th_element_text_of(declaration, "shape");
+    g_autoptr(ThParse) parse = th_parse(text, TH_GRAMMAR_SHAPE);
+    GPtrArray *extents = g_ptr_array_new();
+
+    for (const ThSyntax *extent = parse->root ? parse->root->first : NULL; extent; extent = extent->next)
+        g_ptr_array_add(extents,
+                        extent->kind == TH_SYNTAX_BLANK
+                            ? g_strdup("*")
+                            : th_text_of(text, extent->kind == TH_SYNTAX_AT_LEAST ? extent->first : extent));
+    g_ptr_array_add(extents, NULL);
+    return (char **)g_ptr_array_free(extents, FALSE);
+}
+
+/* Each arg that the extent names becomes what the call passes for that. */
+static void append_extent(GString *shape, const ThCallText *call, const char *extent)
+{
+    int copied = 0;
+
+    for (ThToken token = th_next_token(extent, 0); token.kind != TH_TOKEN_END;
+         token = th_next_token(extent, token.end)) {
+        g_autofree char *name = g_strndup(extent + token.start, (gsize)(token.end - token.start));
+        int position = th_call_text_find(call, name);
+        if (position < 0)
+            continue;
+        const char *passed = th_call_text_get(call, position);
+        bool is_bare = g_str_equal(name, extent) || th_next_token(passed, 0).end == (int)strlen(passed);
+        g_string_append_len(shape, extent + copied, token.start - copied);
+        g_string_append_printf(shape, is_bare ? "%s" : "(%s)", passed);
+        copied = token.end;
+    }
+    g_string_append(shape, extent + copied);
+}
+
+char *th_shape_to_pass(const ThCallText *call, const ThElement *arg)
+{
+    g_auto(GStrv) extents = th_list_extents(arg);
+    GString *shape = g_string_new(NULL);
+
+    for (char **extent = extents; *extent; extent++) {
+        g_string_append(shape, extent > extents ? ", " : "");
+        append_extent(shape, call, g_str_equal(*extent, "*") ? SOME_EXTENT : *extent);
+    }
+    return g_string_free(shape, shape->len == 0);
+}
+
+char *th_range_end(const ThElement *block)
+{
+    const char *range = block ? th_element_text_of(block, "range") : "";
+    g_autoptr(ThParse) parse = th_parse(range, TH_GRAMMAR_RANGE);
+
+    return parse->root ? th_text_of(range, parse->root->first->next) : g_strdup(SOME_EXTENT);
+}
