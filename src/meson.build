@@ -125,6 +125,7 @@ core_library = static_library(
     'trace/export-perfetto.c',
     'trace/progress.c',
     'trace/reader.c',
+    'trace/records/data.c',
     'trace/records/fields.c',
     'trace/records/heading.c',
     'trace/records/hosts.c',

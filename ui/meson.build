@@ -12,6 +12,7 @@ editor_library = static_library(
   'editor',
   files(
     'application.c',
+    'drawing.c',
     'panels/code-view.c',
     'panels/completion.c',
     'panels/conflict-bar.c',

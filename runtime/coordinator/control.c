@@ -2,6 +2,7 @@
 #include "coordinator/control.h"
 
 #include "coordinator/hosts/orders.h"
+#include "coordinator/tasks/probes.h"
 
 #include <glib/gi18n.h>
 #include <stdio.h>
@@ -112,8 +113,16 @@ static void carry_out(ThControl *control, const char *command)
     } else if (g_str_has_prefix(command, "break ") || g_str_has_prefix(command, "unbreak ")) {
         const char *id = strchr(command, ' ');
         set_breakpoint(control, id + strspn(id, " "), command[0] == 'b');
+    } else if (g_str_has_prefix(command, "probe ") || g_str_has_prefix(command, "unprobe ")) {
+        const char *name = strchr(command, ' ');
+        g_autofree char *refusal =
+            th_set_probe(control->hosts->tracer, name + strspn(name, " "), command[0] == 'p');
+        if (refusal)
+            fprintf(stderr, _("thence: warning: %s\n"), refusal);
     } else if (command[0] != '\0') {
-        fprintf(stderr, _("thence: warning: '%s' is not pause, step, continue, break ID or unbreak ID\n"),
+        fprintf(stderr,
+                _("thence: warning: '%s' is not pause, step, continue, break ID or unbreak ID, nor probe or "
+                  "unprobe NODE:ARG\n"),
                 command);
     }
     release_due(control);
@@ -218,6 +227,7 @@ void th_control_take_halt(ThControl *control, ThTask *task, ThReader *message)
         th_trace_put_string(writer, section);
         th_trace_put_string(writer, step->routine->args[i].intent == TH_INTENT_OUT ? NULL : value);
     }
+    th_take_samples(control->hosts->tracer, TH_RECORD_HALT_SAMPLE, task, message);
     g_queue_push_tail(&control->halted, GINT_TO_POINTER(task->ticket));
     release_due(control);
 }

@@ -3,6 +3,7 @@
 
 #include "coordinator/reports.h"
 #include "coordinator/schedule/estimates.h"
+#include "coordinator/tasks/probes.h"
 
 #include <glib/gi18n.h>
 
@@ -83,6 +84,8 @@ void th_run_init(ThRun *run, const ThRunOptions *options)
     th_piece_registry_init(&run->registry, options->n_hosts);
     if (options->trace)
         run->tracer = th_tracer_new(&run->status, options->costs->speeds);
+    for (char *const *probe = options->probes; run->tracer && probe && *probe; probe++)
+        g_free(th_set_probe(run->tracer, *probe, true));
     th_task_table_init(&run->tasks, &run->status, &run->registry, run->tracer,
                        (ThTaskHooks){on_call_submitted, on_task_ready, replay_call, run});
     th_hosts_init(&run->hosts, &run->status, &run->tasks, (ThHostHooks){on_message, on_tick, run});

@@ -5,6 +5,7 @@
 #include "coordinator/hosts/failure-text.h"
 #include "coordinator/hosts/liveness.h"
 #include "coordinator/hosts/results.h"
+#include "coordinator/tasks/probes.h"
 #include "coordinator/tracing/records.h"
 
 #include <glib/gi18n.h>
@@ -50,6 +51,8 @@ static void take_done(ThRun *run, int host, ThReader *message)
         th_handle_failure(run, task, TH_CAUSE_BAD_RETURN, 0, g_steal_pointer(&task->refusal));
         return;
     }
+    if (task->has_results && run->tracer && run->tracer->probes && !task->has_failed)
+        th_sample_results(run->tracer, task);
     if (task->is_withheld && (message->bad = !th_store_results(task)))
         return;
 
@@ -253,6 +256,14 @@ static void take_results(ThRun *run, int host, ThReader *message)
         th_take_results(&run->hosts, task, message);
 }
 
+static void take_samples(ThRun *run, int host, ThReader *message)
+{
+    const ThTask *task = sent_task(run, host, th_get(message), message);
+
+    if (task)
+        th_take_samples(run->tracer, TH_RECORD_SAMPLE, task, message);
+}
+
 void th_take_reports(ThRun *run, int host, ThReader *message)
 {
     static const struct {
@@ -279,6 +290,7 @@ void th_take_reports(ThRun *run, int host, ThReader *message)
         [TH_REPORT_DIFFERED] = {take_difference},
         [TH_REPORT_CONTENTS] = {take_contents},
         [TH_REPORT_RESULTS] = {take_results},
+        [TH_REPORT_SAMPLES] = {take_samples, true},
     };
 
     th_dispatch_hear(&run->dispatcher);

@@ -71,7 +71,8 @@ typedef enum {
 } ThLane;
 
 /* A worker's recipe is an operation, its ThJobFlags and then operand…. Operations from 0 up are the program's
- * routines. */
+ * routines. For each probe of the call there follow the probe, an operand, whether that is to be sampled
+ * after the call and not before it, and a sampling. */
 enum {
     TH_OPERATION_GATHER = -1,  /* nothing: assembling the one operand is the work */
     TH_OPERATION_REDUCE = -2,  /* its operands are the ThReduction, the section and the running total */
@@ -118,7 +119,8 @@ typedef enum {
     TH_REPORT_PRINT,
     /* The next four come only in a traced run. ticket, worker, start: it is still running, or has failed */
     TH_REPORT_STARTED,
-    /* ticket, worker, is at a breakpoint; and for each operand: its elements, how many are shown, <those> */
+    /* ticket, worker, is at a breakpoint; and for each operand: its elements, how many are shown, <those>.
+     * Then, for some of the operands, one more than its number and a sample; and a 0. */
     TH_REPORT_HALTED,
     /* A ThReceipt, and the time that it came */
     TH_REPORT_RECEIPT,
@@ -147,6 +149,9 @@ typedef enum {
     /* ticket of a call that is reported done next; and <its results>, or else <> and the id of contents that
      * hold them */
     TH_REPORT_RESULTS,
+    /* ticket of a call that is yet to be reported; for each of its probes, one more than its number and a
+     * sample; and a 0 */
+    TH_REPORT_SAMPLES,
 } ThReport;
 
 typedef enum {

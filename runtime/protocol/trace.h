@@ -4,6 +4,9 @@
 #define TH_TRACE_MAGIC "\x89thence trace\r\n\x1a"
 #define TH_TRACE_VERSION 1
 
+/* A trace tells which sections its tasks use only until it has this many. */
+#define TH_MOST_TRACED_SECTIONS 200000
+
 /* These numbers, like all below, are stored in files: add to them, and change none. */
 typedef enum {
     TH_RECORD_PROGRAM = 1,
@@ -34,6 +37,11 @@ typedef enum {
     TH_RECORD_PREDICTION,
     TH_RECORD_FAILED_TRY,
     TH_RECORD_TABLE,
+    TH_RECORD_VARIABLE,
+    TH_RECORD_SECTIONS,
+    TH_RECORD_PROBE,
+    TH_RECORD_SAMPLE,
+    TH_RECORD_HALT_SAMPLE,
     TH_N_RECORDS,
 } ThRecordKind;
 
@@ -44,6 +52,8 @@ typedef enum {
     TH_TRACE_JUNCTION,   /* Likewise, but only stands for all that it depends on. */
     TH_N_TRACE_KINDS,
 } ThTraceKind;
+
+typedef enum { TH_SECTION_IS_READ = 1 << 0, TH_SECTION_IS_WRITTEN = 1 << 1 } ThSectionUse;
 
 typedef enum {
     TH_STREAM_OUTPUT,  /* A routine's standard output. */

@@ -26,11 +26,19 @@ static bool edit(const ThCommand *command, char ***arguments, GError **error)
 
 static bool draw(const ThCommand *command, char ***arguments, GError **error)
 {
-    g_autofree char *output = NULL;
+    g_autofree char *output = NULL, *view = NULL, *seconds = NULL, *colouring = NULL;
     gboolean dark = FALSE;
     const GOptionEntry options[] = {
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output, N_("Write to this .svg, .pdf or .png file"),
          N_("FILE")},
+        {"view", 0, 0, G_OPTION_ARG_STRING, &view,
+         N_("Of a trace: graph (the default), timeline, traffic, network, calls, array[:NAME] or "
+            "probe[:NODE:ARG]"),
+         N_("VIEW")},
+        {"at", 0, 0, G_OPTION_ARG_STRING, &seconds, N_("Draw the run as it stood then, and not at its end"),
+         N_("SECONDS")},
+        {"colour-by", 0, 0, G_OPTION_ARG_STRING, &colouring,
+         N_("Colour calls by host (the default), routine or iteration"), N_("WHAT")},
         {"dark", 0, 0, G_OPTION_ARG_NONE, &dark, N_("Draw light on dark"), NULL},
         G_OPTION_ENTRY_NULL,
     };
@@ -38,9 +46,12 @@ static bool draw(const ThCommand *command, char ***arguments, GError **error)
 
     if (path && !output)
         return th_refuse_usage(error, _("no file to draw to is given; add -o FILE"));
-    return path &&
-           become_editor((const char *[]){"", "--draw", path, output, dark ? "dark" : "light", NULL}, error);
+    return path && become_editor((const char *[]){"", "--draw", path, output, view ? view : "",
+                                                  seconds ? seconds : "", colouring ? colouring : "host",
+                                                  dark ? "dark" : "light", NULL},
+                                 error);
 }
 
 const ThCommand th_edit_command = {"edit", N_("Open the editor"), edit};
-const ThCommand th_draw_command = {"draw", N_("Draw a program's graph to a file"), draw};
+const ThCommand th_draw_command = {"draw", N_("Draw a program's graph, or a view of a trace, to a file"),
+                                   draw, N_("PROGRAM|TRACE")};

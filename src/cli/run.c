@@ -8,6 +8,7 @@
 #include "cli/recording.h"
 #include "cli/saved-call.h"
 #include "compiler/backtrace.h"
+#include "coordinator/tasks/probes.h"
 #include "hosts/live-pool.h"
 
 #include <glib/gi18n.h>
@@ -18,6 +19,7 @@
 typedef struct {
     ThBindingOptions binding;
     char *missing, *trace, *schedule, *checkpoint, *resume, *interval, *timeout, *call;
+    char **probes;
     ThPoolChoice pool;
     gboolean json, quiet, control, debug, is_fragile, keeps_going;
 } Options;
@@ -33,6 +35,7 @@ static void clear_options(Options *options)
     th_pool_choice_clear(&options->pool);
     g_free(options->schedule);
     g_free(options->trace);
+    g_strfreev(options->probes);
     g_free(options->checkpoint);
     g_free(options->resume);
     g_free(options->interval);
@@ -68,6 +71,8 @@ static const char *parse_options(const ThCommand *command, char ***arguments, Op
          N_("Show neither the outputs nor what routines print"), NULL},
         {"trace", 0, 0, G_OPTION_ARG_FILENAME, &options->trace, N_("Record the run, to watch or analyse"),
          N_("FILE")},
+        {"probe", 0, 0, G_OPTION_ARG_STRING_ARRAY, &options->probes,
+         N_("Record in the trace the values that a node's arg takes"), N_("NODE:ARG")},
         {"control", 0, 0, G_OPTION_ARG_NONE, &options->control,
          N_("Start paused, and obey commands on the standard input"), NULL},
         {"checkpoint", 0, 0, G_OPTION_ARG_FILENAME, &options->checkpoint,
@@ -127,6 +132,8 @@ static bool check_options(Options *options, ThRunOptions *run, GError **error)
         th_refuse_usage(error, _("--schedule takes finish-time, cost-matrix or round-robin"));
     else if (options->control && !options->trace)
         th_refuse_usage(error, _("--control needs --trace, where it shows the halted calls"));
+    else if (options->probes && !options->trace)
+        th_refuse_usage(error, _("--probe needs --trace, where it keeps the values"));
     else if (options->interval && !read_seconds(options->interval, 0, &run->interval))
         th_refuse_usage(error, _("--checkpoint-every takes a number of seconds, from 0 to 86400"));
     else if (options->timeout && !read_seconds(options->timeout, LEAST_TIMEOUT, &run->timeout))
@@ -143,7 +150,18 @@ static bool check_options(Options *options, ThRunOptions *run, GError **error)
     run->timeout = run->serial ? 0 : run->timeout;
     run->is_debugged = options->debug;
     run->is_controlled = options->control;
+    run->probes = options->probes;
     return !*error;
+}
+
+static bool check_probes(const ThPlan *plan, char **probes, GError **error)
+{
+    for (; probes && *probes; probes++) {
+        g_autofree char *refusal = th_find_probe(plan, *probes, &(const ThStep *){NULL}, &(int){0});
+        if (refusal)
+            return th_refuse_usage(error, "--probe %s: %s", *probes, refusal);
+    }
+    return true;
 }
 
 static void flush_remarks(GString *remarks)
@@ -251,7 +269,8 @@ static bool run(const ThCommand *command, char ***arguments, GError **error)
         path && check_options(&options, &run, error) ? th_pool_choose(&options.pool, error) : NULL;
     g_autoptr(ThPlan) plan =
         pool ? th_command_load(path, options.trace || has_checkpoint ? &program_text : NULL, error) : NULL;
-    g_autoptr(ThBindings) bindings = plan ? th_bind(plan, &options.binding, error) : NULL;
+    g_autoptr(ThBindings) bindings =
+        plan && check_probes(plan, options.probes, error) ? th_bind(plan, &options.binding, error) : NULL;
     g_auto(ThProgramFiles) files = {0};
     g_autoptr(GString) remarks = g_string_new(NULL);
     g_autoptr(ThDeployment) deployment =

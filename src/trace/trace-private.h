@@ -65,14 +65,17 @@ typedef struct {
     bool has_finished;
 
     GStringChunk *strings;
+    GPtrArray *sample_values;
     GArray *step_indexes, *lane_indexes, *link_indexes, *host_indexes, *task_indexes;
-    GArray *next_waiters;     /* Of int, by edge. */
-    GArray *frame_ends;       /* Of ThTime, by frame: the latest end in it so far. */
-    GHashTable *step_numbers; /* By id. */
-    GHashTable *turns;        /* From a loop's block to a GArray of ThMoment. */
-    GHashTable *capacities;   /* From a pair of hosts. */
-    GHashTable *link_places;  /* From a pair of hosts to its link, plus one. */
-    GArray *freed;            /* Of int: tasks whose last dependency has just ended. */
+    GArray *next_waiters;        /* Of int, by edge. */
+    GArray *frame_ends;          /* Of ThTime, by frame: the latest end in it so far. */
+    GHashTable *step_numbers;    /* By id. */
+    GHashTable *turns;           /* From a loop's block to a GArray of ThMoment. */
+    GHashTable *capacities;      /* From a pair of hosts. */
+    GHashTable *link_places;     /* From a pair of hosts to its link, plus one. */
+    GHashTable *routine_numbers; /* By name, plus one. */
+    GHashTable *tiles; /* From the GBytes of a variable's number and a box to that box's list of sections. */
+    GArray *freed;     /* Of int: tasks whose last dependency has just ended. */
     int64_t n_counted;
     int n_of_kind[TH_STEP_GRAPH + 1];
 } ThTraceStore;

@@ -23,6 +23,17 @@ static void clear_halt(void *halt)
     clear_array(&((ThTraceHalt *)halt)->arguments);
 }
 
+static void clear_variable(void *variable)
+{
+    clear_array(&((ThTraceVariable *)variable)->uses);
+    clear_array(&((ThTraceVariable *)variable)->tiles);
+}
+
+static void clear_probe(void *probe)
+{
+    clear_array(&((ThTraceProbe *)probe)->samples);
+}
+
 static void clear_graph(void *graph)
 {
     g_bytes_unref(((ThTraceGraph *)graph)->text);
@@ -81,6 +92,11 @@ static const struct {
     {offsetof(ThTrace, rollbacks), sizeof(ThTraceRollback)},
     {offsetof(ThTrace, halts), sizeof(ThTraceHalt), clear_halt},
     {offsetof(ThTrace, outputs), sizeof(ThTraceOutput), clear_output},
+    {offsetof(ThTrace, variables), sizeof(ThTraceVariable), clear_variable},
+    {offsetof(ThTrace, sections), sizeof(ThTraceSection)},
+    {offsetof(ThTrace, spans), sizeof(ThSpan)},
+    {offsetof(ThTrace, moves), sizeof(ThTraceMove)},
+    {offsetof(ThTrace, probes), sizeof(ThTraceProbe), clear_probe},
     {offsetof(ThTrace, tables), sizeof(char *)},
     {offsetof(ThTraceStore, step_indexes), sizeof(ThStepIndex), clear_step_index},
     {offsetof(ThTraceStore, lane_indexes), sizeof(ThLaneIndex), clear_lane_index},
@@ -111,6 +127,10 @@ ThTrace *th_trace_open(const char *path, GError **error)
         .turns = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
         .capacities = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .link_places = g_hash_table_new(NULL, NULL),
+        .routine_numbers = g_hash_table_new(g_str_hash, g_str_equal),
+        .tiles = g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref,
+                                       (GDestroyNotify)g_array_unref),
+        .sample_values = g_ptr_array_new_with_free_func(g_free),
     };
     for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++) {
         GArray *array = g_array_new(FALSE, FALSE, arrays[i].element_size);
@@ -132,6 +152,9 @@ static void clear_store(void *data)
     g_hash_table_unref(store->turns);
     g_hash_table_unref(store->capacities);
     g_hash_table_unref(store->link_places);
+    g_hash_table_unref(store->routine_numbers);
+    g_hash_table_unref(store->tiles);
+    g_ptr_array_unref(store->sample_values);
     g_string_chunk_free(store->strings);
     g_byte_array_unref(store->unread);
     close(store->descriptor);
@@ -177,6 +200,60 @@ static void append_indices(GString *text, const ThTrace *trace, int number)
     append_indices(text, trace, block->frame);
     if (name[0] != '\0')
         g_string_append_printf(text, "%s%s = %jd", text->len > 0 ? ", " : "", name, (intmax_t)frame->index);
+}
+
+int th_trace_first_section(const ThTrace *trace, int task)
+{
+    int low = 0, high = (int)trace->sections->len;
+
+    while (low < high) {
+        int middle = low + (high - low) / 2;
+        if (th_trace_section(trace, middle)->task < task)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+const ThTraceProbe *th_trace_find_probe(const ThTrace *trace, const char *name)
+{
+    for (int i = 0; i < (int)trace->probes->len; i++) {
+        if (g_str_equal(th_trace_probe(trace, i)->name, name))
+            return th_trace_probe(trace, i);
+    }
+    return NULL;
+}
+
+static int compare_frames(const void *a, const void *b)
+{
+    return *(const int *)a - *(const int *)b;
+}
+
+int64_t th_trace_iteration(const ThTrace *trace, int task, int *block_step)
+{
+    int chosen = TH_NONE, n_graphs = 0, graph_step = TH_NONE;
+    bool is_turn = false;
+    guint place = 0;
+
+    for (int frame = th_trace_task(trace, task)->frame; frame != TH_NONE && !is_turn;) {
+        const ThTraceBlock *block = th_trace_block(trace, th_trace_frame(trace, frame)->block);
+        ThStepKind kind = th_trace_step(trace, block->step)->kind;
+        is_turn = kind == TH_STEP_LOOP || kind == TH_STEP_PIPE;
+        chosen = is_turn || kind == TH_STEP_FAN ? frame : chosen;
+        graph_step = kind == TH_STEP_GRAPH ? block->step : graph_step;
+        n_graphs += kind == TH_STEP_GRAPH;
+        frame = block->frame;
+    }
+    const ThTraceBlock *block = chosen == TH_NONE || (!is_turn && n_graphs > 0)
+                                    ? NULL
+                                    : th_trace_block(trace, th_trace_frame(trace, chosen)->block);
+    if (block_step)
+        *block_step = block ? block->step : graph_step;
+    if (!block)
+        return n_graphs;
+    g_array_binary_search(block->frames, &chosen, compare_frames, &place);
+    return block->n_earlier + place;
 }
 
 char *th_trace_format_indices(const ThTrace *trace, int frame)

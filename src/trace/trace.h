@@ -6,6 +6,7 @@
 #include "base/array.h"
 #include "plan/plan.h"
 #include "predict/topology.h"
+#include "protocol/sample.h"
 #include "protocol/trace.h"
 
 /* Nanoseconds since the run started, by the coordinator's clock. */
@@ -40,8 +41,8 @@ typedef struct {
     ThStepKind kind;
     int parent;
     int graph, callee;           /* The one that it is in, and any that it calls. */
-    int rank;                    /* How many steps of its kind come before it. */
     const char *routine, *index; /* Empty if it has none. */
+    int routine_number;          /* In the order of first use; TH_NONE unless it calls a subroutine. */
     bool is_local;
 } ThTraceStep;
 
@@ -100,9 +101,48 @@ typedef struct {
     int from, to;                   /* Hosts. */
     int maker;                      /* The task that made the data, or TH_NONE. */
     int task;                       /* The first to need it. */
-    int via; /* The last host on its way: `from`, or in a prediction an earlier destination of the same
-                message. */
+    int via;  /* The last host on its way: `from`, or in a prediction an earlier destination of the same
+                 message. */
+    int move; /* Or TH_NONE. */
 } ThTraceTransfer;
+
+/* One run of a variable that is an array. One that changes its size counts as another. */
+typedef struct {
+    const char *name;
+    ThType type;
+    ThView view;   /* Its rank and extents. */
+    int frame;     /* The innermost that holds all the tasks that use it, or TH_NONE. */
+    GArray *uses;  /* Of int: its sections, in the program's order. */
+    GArray *tiles; /* Of GArray of int: the sections that write it, in one list for each box. */
+} ThTraceVariable;
+
+/* A box of a variable that a call or an assignment uses. They are in the order of their tasks. */
+typedef struct {
+    int task, variable;
+    unsigned use; /* ThSectionUse */
+    int box;      /* Its first span, of the trace's. */
+    int last_move;
+} ThTraceSection;
+
+/* A transfer, as the part of a section that it brought. */
+typedef struct {
+    int transfer, section, box;
+    int previous; /* For the same section, or TH_NONE. */
+} ThTraceMove;
+
+typedef struct {
+    int task;
+    ThSampling sampling; /* Each axis's `origin` is where its first value is, and its `first` is 0. */
+    double *values;
+} ThTraceSample;
+
+typedef struct {
+    const char *name; /* "relax:new" */
+    int step;
+    bool is_after_call;
+    GArray *samples;
+    double low, high, least_magnitude; /* Of its finite values; the last leaves out 0. They start infinite. */
+} ThTraceProbe;
 
 /* The transfers from one host to another. There is one for each pair that has had any. */
 typedef struct {
@@ -139,9 +179,10 @@ typedef struct {
 } ThTraceRollback;
 
 typedef struct {
-    const char *name;    /* The routine's name for it. */
-    const char *section; /* What is passed, if that is part of a variable; otherwise empty. */
-    const char *value;   /* Cut short for a long array, and empty for an `out`. */
+    const char *name;     /* The routine's name for it. */
+    const char *section;  /* What is passed, if that is part of a variable; otherwise empty. */
+    const char *value;    /* Cut short for a long array, and empty for an `out`. */
+    ThTraceSample sample; /* It has no values, unless the argument is an array that is read. */
 } ThTraceArgument;
 
 /* A call that a worker held back, with its arguments at hand, because the run was paused. */
@@ -188,6 +229,7 @@ typedef struct {
     /* Each of the type that it is named for. */
     GArray *hosts, *lanes, *graphs, *steps, *blocks, *frames, *tasks, *edges, *reads, *transfers, *links,
         *lines, *pauses, *losses, *rollbacks, *halts, *outputs;
+    GArray *variables, *sections, *spans, *moves, *probes;
     GArray *tables; /* Of the paths of those that the run wrote. */
     int64_t n_taken_failures;
 } ThTrace;
@@ -225,6 +267,24 @@ TH_TRACE_ACCESSOR(ThTraceLoss, loss, losses)
 TH_TRACE_ACCESSOR(ThTraceRollback, rollback, rollbacks)
 TH_TRACE_ACCESSOR(ThTraceHalt, halt, halts)
 TH_TRACE_ACCESSOR(ThTraceOutput, output, outputs)
+TH_TRACE_ACCESSOR(ThTraceVariable, variable, variables)
+TH_TRACE_ACCESSOR(ThTraceSection, section, sections)
+TH_TRACE_ACCESSOR(ThSpan, box, spans)
+TH_TRACE_ACCESSOR(ThTraceMove, move, moves)
+TH_TRACE_ACCESSOR(ThTraceProbe, probe, probes)
+
+/* The number of its first section or, if it has none, of the first that a later task has. */
+int th_trace_first_section(const ThTrace *trace, int task);
+#define TH_FOR_SECTIONS(number, trace, of_task)                                                              \
+    for (int number = th_trace_first_section(trace, of_task);                                                \
+         (number) < (int)(trace)->sections->len && th_trace_section(trace, number)->task == (of_task);       \
+         (number)++)
+/* NULL if none has the name. */
+const ThTraceProbe *th_trace_find_probe(const ThTrace *trace, const char *name);
+/* Which turn of the innermost loop or pipe around it the task is in, from 0. Outside those, it is how deep in
+ * graphs it is, or else which instance of the outermost fan it is in, or else 0. `block` may be NULL, or gets
+ * that step. */
+int64_t th_trace_iteration(const ThTrace *trace, int task, int *block);
 
 /* NULL if the link was never measured. */
 const ThTraceCapacity *th_trace_capacity(const ThTrace *trace, int from, int to);

@@ -25,13 +25,13 @@ typedef struct {
     graphene_rect_t area; /* What is visible, in the scene's coordinates. */
     float zoom;
 
-    GHashTable *selected;
+    GHashTable *selected;    /* Elements and ports. */
     const ThElement *target; /* A step or an arc that a drag would land on. */
     bool target_refuses;
     bool shows_ports;
     GHashTable *carried; /* Steps that are being dragged, and by how much. */
     graphene_point_t shift;
-    GHashTable *stressed; /* Nodes, arcs and ports to draw in heavy lines. */
+    GHashTable *stressed; /* Nodes and arcs to draw in heavy lines. */
     const ThElement *lit; /* A declaration whose readers and writers stand out. */
     const ThPort *target_port;
 } ThPainter;

@@ -2,6 +2,7 @@
 #include "canvas/painter.h"
 
 #define INSET 12
+#define RING 14
 #define NODE_RADIUS 10
 
 static const char *letter_of(const char *type)
@@ -17,10 +18,15 @@ static const char *letter_of(const char *type)
     return "+";
 }
 
+static bool is_selected(const ThPainter *painter, const ThPort *port)
+{
+    return painter->selected && g_hash_table_contains(painter->selected, port);
+}
+
 static bool is_lit(const ThPainter *painter, const ThPort *port)
 {
     return port == painter->target_port || (painter->lit && port->declaration == painter->lit) ||
-           (painter->stressed && g_hash_table_contains(painter->stressed, port));
+           is_selected(painter, port);
 }
 
 static const GdkRGBA *ink_of(const ThPainter *painter, const ThPort *port)
@@ -42,6 +48,9 @@ void th_paint_mark(const ThPainter *painter, ThTexts *texts, const ThPort *port,
     PangoLayout *letter = th_texts_get(texts, TH_FONT_MARK, letter_of(port->type));
 
     graphene_rect_offset_r(&rect, 3, -2, &behind);
+    if (is_selected(painter, port))
+        th_paint_box(painter, GRAPHENE_RECT_INIT(centre.x - RING, centre.y - RING, 2 * RING, 2 * RING), RING,
+                     NULL, ink, 2.5F);
     if (port->rank > 2)
         th_paint_box(painter, behind, 0, card, ink, 1.5F);
     th_paint_box(painter, rect, radius, port->declaration ? ink : card, port->declaration ? NULL : ink, 1.5F);

@@ -131,9 +131,11 @@ static ThSocket make_socket(ThScene *scene, ThShape *shape, const ThPort *port)
     g_autofree char *section =
         compact_section(brevity > TH_BREVITY_NONE && port->syntax ? port->syntax->text : port->section);
     ThSocket socket = {port, shape};
+    g_autofree char *words =
+        g_strconcat(caption, port->kind == TH_PORT_ARGUMENT && section[0] ? ":" : "", NULL);
 
     if (brevity == TH_BREVITY_NONE && caption)
-        socket.caption = th_texts_get(texts, TH_FONT_SMALL, caption);
+        socket.caption = th_texts_get(texts, TH_FONT_SMALL, words);
     if (brevity < TH_BREVITY_NAMES && section[0])
         socket.text = th_texts_get(texts, TH_FONT_SMALL_CODE, section);
     float width = th_text_width(socket.caption) + th_text_width(socket.text) +

@@ -1,23 +1,17 @@
-/* The base class of the charts: when they are arranged and redrawn, and their pointer and keys. */
+/* The base class of the charts: when they are arranged, their units, and drawing one to a file. */
 #include "charts/chart.h"
+
+#include "canvas/export.h"
 
 #include <glib/gi18n.h>
 
-#define LEAST_WIDTH 160
-#define LEAST_HEIGHT 120
 #define CLASS_OF(chart) G_TYPE_INSTANCE_GET_CLASS(chart, TH_TYPE_CHART, ThChartClass)
 
-G_DEFINE_ABSTRACT_TYPE(ThChart, th_chart, TH_TYPE_PAINTED_VIEW)
+G_DEFINE_ABSTRACT_TYPE(ThChart, th_chart, G_TYPE_OBJECT)
 
-const ThColors *th_chart_colors(void)
+ThPen th_chart_pen_for(const ThChart *self, cairo_t *cr)
 {
-    return th_colors(adw_style_manager_get_dark(adw_style_manager_get_default()));
-}
-
-static ThPen make_pen(ThChart *self, cairo_t *cr)
-{
-    return (ThPen){cr, th_chart_colors(), self->painted_view.texts,
-                   self->watch->text_scale * gtk_widget_get_scale_factor(GTK_WIDGET(self))};
+    return (ThPen){cr, self->colors, self->texts, self->watch->text_scale * self->density};
 }
 
 static graphene_rect_t to_widget(const ThChart *self, ThArea area)
@@ -36,12 +30,12 @@ ThSpot th_chart_spot(const ThChart *self, double x, double y)
 
 ThSpot th_chart_pointer(const ThChart *self)
 {
-    return (ThSpot){self->painted_view.pointer.x, self->painted_view.pointer.y};
+    return self->view ? (ThSpot){self->view->pointer.x, self->view->pointer.y} : (ThSpot){0};
 }
 
 bool th_chart_is_pointed_at(const ThChart *self)
 {
-    return self->painted_view.is_hovered && !self->is_dragged && !self->tells_selection;
+    return self->view && self->view->is_hovered && !self->is_dragged && !self->tells_selection;
 }
 
 ThPen th_chart_pen(ThChart *self, GtkSnapshot *snapshot, ThArea area)
@@ -50,7 +44,7 @@ ThPen th_chart_pen(ThChart *self, GtkSnapshot *snapshot, ThArea area)
     cairo_t *cr = gtk_snapshot_append_cairo(snapshot, &bounds);
 
     cairo_scale(cr, self->watch->text_scale, self->watch->text_scale);
-    return make_pen(self, cr);
+    return th_chart_pen_for(self, cr);
 }
 
 void th_chart_tint(const ThChart *self, GtkSnapshot *snapshot, ThArea area, GdkRGBA colour)
@@ -64,78 +58,55 @@ void th_chart_tint(const ThChart *self, GtkSnapshot *snapshot, ThArea area, GdkR
 void th_chart_invalidate(ThChart *self)
 {
     self->is_arranged = false;
-    th_painted_view_repaint(&self->painted_view);
+    if (self->view)
+        th_painted_view_repaint(self->view);
+}
+
+void th_chart_set_page(ThChart *self, double width, double height, bool dark)
+{
+    self->is_arranged &= width == self->area.width && height == self->area.height;
+    self->area = (ThArea){0, 0, width, height};
+    self->colors = th_run_colors(dark);
+    self->density = self->view ? gtk_widget_get_scale_factor(GTK_WIDGET(self->view)) : TH_PNG_DENSITY;
 }
 
 bool th_chart_prepare(ThChart *self)
 {
-    graphene_size_t size = th_painted_view_size(&self->painted_view);
-
-    self->is_arranged &= size.width == self->area.width && size.height == self->area.height;
-    self->area = (ThArea){0, 0, size.width, size.height};
+    if (self->view) {
+        graphene_size_t size = th_painted_view_size(self->view);
+        th_chart_set_page(self, size.width, size.height,
+                          adw_style_manager_get_dark(adw_style_manager_get_default()));
+    }
     if (self->watch->trace && !self->is_arranged) {
-        ThPen pen = make_pen(self, NULL);
+        ThPen pen = th_chart_pen_for(self, NULL);
         CLASS_OF(self)->arrange(self, &pen);
         self->is_arranged = true;
     }
     return self->watch->trace;
 }
 
-static void paint_backdrop(ThPaintedView *painted_view, const ThPainter *painter)
+bool th_chart_export(ThChart *self, const char *path, GError **error)
 {
-    ThChart *self = TH_CHART(painted_view);
-    g_auto(ThPen) pen = make_pen(self, gtk_snapshot_append_cairo(painter->snapshot, &painter->area));
+    GtkSnapshot *snapshot = gtk_snapshot_new();
 
-    if (self->watch->trace)
+    if (th_chart_prepare(self)) {
+        ThPen pen = th_chart_pen(self, snapshot, self->area);
         CLASS_OF(self)->draw_still(self, &pen);
-    else
-        th_pen_say(&pen, _("Nothing has run yet."), self->area);
+        th_pen_clear(&pen);
+        if (CLASS_OF(self)->draw_moving)
+            CLASS_OF(self)->draw_moving(self, snapshot);
+    }
+    return th_export_snapshot(snapshot, to_widget(self, self->area), &self->colors->background, path, error);
 }
 
 static ThDetails *describe_selected_host(ThChart *self, ThSpot *spot)
 {
     int host = self->watch->focus.host;
 
-    if (host == TH_NONE)
+    if (host == TH_NONE || !CLASS_OF(self)->locate_host)
         return NULL;
     *spot = CLASS_OF(self)->locate_host(self, host);
     return th_details_of_host(self->watch->trace, host, self->watch->cursor);
-}
-
-static void draw_details(ThChart *self, GtkSnapshot *snapshot)
-{
-    g_autoptr(GPtrArray) details = NULL;
-    ThSpot spot = th_chart_pointer(self);
-
-    if (self->tells_selection)
-        details = CLASS_OF(self)->describe_selection(self, &spot);
-    else if (th_chart_is_pointed_at(self))
-        details = CLASS_OF(self)->describe(self, spot);
-    if (!details)
-        return;
-
-    ThPen measurer = make_pen(self, NULL);
-    ThArea area = th_details_place(details, &measurer, spot, th_area_inset(self->area, 2));
-    g_auto(ThPen) pen = th_chart_pen(self, snapshot, th_area_inset(area, -1));
-    th_details_draw(details, &pen, area);
-}
-
-static void th_chart_snapshot(GtkWidget *widget, GtkSnapshot *snapshot)
-{
-    ThChart *self = TH_CHART(widget);
-    bool has_trace = th_chart_prepare(self);
-
-    GTK_WIDGET_CLASS(th_chart_parent_class)->snapshot(widget, snapshot);
-    if (!has_trace || self->area.width < 1 || self->area.height < 1)
-        return;
-    self->tells_selection &= gtk_widget_has_focus(widget) &&
-                             graphene_point_equal(&self->pointer_at_key, &self->painted_view.pointer);
-    if (CLASS_OF(self)->draw_moving)
-        CLASS_OF(self)->draw_moving(self, snapshot);
-    for (GtkWidget *child = gtk_widget_get_first_child(widget); child;
-         child = gtk_widget_get_next_sibling(child))
-        gtk_widget_snapshot_child(widget, child, snapshot);
-    draw_details(self, snapshot);
 }
 
 static void on_changed(ThChart *self, guint changes)
@@ -144,7 +115,8 @@ static void on_changed(ThChart *self, guint changes)
         CLASS_OF(self)->changed(self, changes);
     if (changes & ~(TH_WATCH_CURSOR | TH_WATCH_SOUGHT | TH_WATCH_BREAKPOINTS))
         th_chart_invalidate(self);
-    gtk_widget_queue_draw(GTK_WIDGET(self));
+    if (self->view)
+        gtk_widget_queue_draw(GTK_WIDGET(self->view));
 }
 
 void th_chart_toggle_host(ThChart *self, int host)
@@ -176,65 +148,30 @@ static bool select_host_by_key(ThChart *self, guint key, GdkModifierType modifie
     return true;
 }
 
-static gboolean on_key(ThChart *self, guint key, guint code, GdkModifierType modifiers)
+static void th_chart_finalize(GObject *object)
 {
-    ThFocus focus = self->watch->focus;
-
-    if (!th_chart_prepare(self))
-        return FALSE;
-    if (key == GDK_KEY_Escape && (focus.step != TH_NONE || focus.host != TH_NONE)) {
-        th_watch_set_focus(self->watch, TH_NO_FOCUS);
-        return TRUE;
-    }
-    if (!CLASS_OF(self)->press_key(self, key, modifiers & gtk_accelerator_get_default_mod_mask()))
-        return FALSE;
-    if (memcmp(&focus, &self->watch->focus, sizeof focus) != 0) {
-        self->tells_selection = true;
-        self->pointer_at_key = self->painted_view.pointer;
-    }
-    return TRUE;
-}
-
-static void on_released(ThChart *self, int count, double x, double y)
-{
-    gtk_widget_grab_focus(GTK_WIDGET(self));
-    self->tells_selection = false;
-    if (CLASS_OF(self)->click && !self->is_dragged && th_chart_prepare(self))
-        CLASS_OF(self)->click(self, th_chart_spot(self, x, y));
-}
-
-static void th_chart_measure(GtkWidget *widget, GtkOrientation orientation, int for_size, int *minimum,
-                             int *natural, int *minimum_baseline, int *natural_baseline)
-{
-    *minimum = orientation == GTK_ORIENTATION_HORIZONTAL ? LEAST_WIDTH : LEAST_HEIGHT;
-    *natural = 2 * *minimum;
+    g_object_unref(TH_CHART(object)->watch);
+    th_texts_free(TH_CHART(object)->texts);
+    G_OBJECT_CLASS(th_chart_parent_class)->finalize(object);
 }
 
 static void th_chart_class_init(ThChartClass *class)
 {
-    GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
-
-    widget_class->measure = th_chart_measure;
-    widget_class->snapshot = th_chart_snapshot;
-    class->parent_class.paint_backdrop = paint_backdrop;
+    G_OBJECT_CLASS(class)->finalize = th_chart_finalize;
     class->describe_selection = describe_selected_host;
     class->press_key = select_host_by_key;
 }
 
 static void th_chart_init(ThChart *self)
 {
-    th_painted_view_add_controller(&self->painted_view, gtk_gesture_click_new(), "released",
-                                   G_CALLBACK(on_released));
-    th_painted_view_add_controller(&self->painted_view, gtk_event_controller_key_new(), "key-pressed",
-                                   G_CALLBACK(on_key));
-    g_signal_connect(self, "state-flags-changed", G_CALLBACK(gtk_widget_queue_draw), NULL);
+    self->texts = th_texts_new();
 }
 
-GtkWidget *th_chart_new(GType type, ThWatch *watch, const char *name, const char *label)
+void *th_chart_new(GType type, ThWatch *watch)
 {
-    ThChart *self = th_painted_view_new(type, watch, name, label);
+    ThChart *self = g_object_new(type, NULL);
 
-    self->watch = watch;
+    self->watch = g_object_ref(watch);
     g_signal_connect_object(watch, "changed", G_CALLBACK(on_changed), self, G_CONNECT_SWAPPED);
-    return GTK_WIDGET(self);
+    return self;
 }

@@ -1,5 +1,7 @@
 /* What the charts have in common. Each is a still picture, which is kept while only the cursor and the
- * pointer move, under the few marks that follow those. A class's functions are called only with a trace. */
+ * pointer move, under the few marks that follow those. A class's functions are called only with a trace.
+ *
+ * A chart is no widget, so that it can be drawn to a file where there is no display. */
 #pragma once
 
 #include "charts/details.h"
@@ -9,8 +11,12 @@
 #define TH_CHART_CLASS(class) G_TYPE_CHECK_CLASS_CAST(class, TH_TYPE_CHART, ThChartClass)
 
 typedef struct {
-    ThPaintedView painted_view;
-    ThWatch *watch;   /* The painted view's. */
+    GObject parent_instance;
+    ThWatch *watch;
+    ThPaintedView *view; /* The widget that shows it and owns it, or NULL. */
+    ThTexts *texts;
+    const ThColors *colors;
+    double density;   /* The pixels in one of the widget's or the file's units. */
     ThArea area;      /* All of it, in the pen's units. */
     bool is_arranged; /* For the trace as it now is. */
 
@@ -20,7 +26,9 @@ typedef struct {
 } ThChart;
 
 typedef struct {
-    ThPaintedViewClass parent_class;
+    GObjectClass parent_class;
+    /* Optional. It has been given its view, to add controllers to. */
+    void (*attach)(ThChart *chart);
     /* Optional. It is called while unmapped too, so it only takes note. */
     void (*changed)(ThChart *chart, ThWatchChange changes);
     /* The pen is for measuring. */
@@ -42,7 +50,17 @@ typedef struct {
 GType th_chart_get_type(void);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ThChart, g_object_unref)
 
-GtkWidget *th_chart_new(GType type, ThWatch *watch, const char *name, const char *label);
+void *th_chart_new(GType type, ThWatch *watch);
+/* As it stands at the cursor, to an .svg, .pdf or .png file. The second is for one that has no view. */
+bool th_chart_export(ThChart *self, const char *path, GError **error);
+void th_chart_set_page(ThChart *self, double width, double height, bool dark);
+
+/* chart-view.c. The widget takes over the chart. */
+GtkWidget *th_chart_view_new(void *chart, const char *name, const char *label);
+/* The one that the widget shows, or else the first that is showing within it, or NULL. */
+ThChart *th_chart_within(GtkWidget *widget);
+/* Its handlers take the chart. */
+void th_chart_add_controller(ThChart *self, void *controller, const char *signal, GCallback handler);
 
 /* Has it arranged and drawn again. */
 void th_chart_invalidate(ThChart *self);
@@ -55,7 +73,8 @@ ThSpot th_chart_pointer(const ThChart *self);
 /* Whether what is under the pointer is to be marked and told of. */
 bool th_chart_is_pointed_at(const ThChart *self);
 
-const ThColors *th_chart_colors(void);
+/* With a NULL context it only measures. */
+ThPen th_chart_pen_for(const ThChart *self, cairo_t *cr);
 /* For the moving marks. The area is rasterised in every frame, so it should be no larger than they are. */
 ThPen th_chart_pen(ThChart *self, GtkSnapshot *snapshot, ThArea area);
 void th_chart_tint(const ThChart *self, GtkSnapshot *snapshot, ThArea area, GdkRGBA colour);

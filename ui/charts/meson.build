@@ -1,5 +1,6 @@
 chart_sources = files(
   'axis.c',
+  'chart-view.c',
   'chart.c',
   'details.c',
   'host-chart.c',
@@ -7,6 +8,7 @@ chart_sources = files(
   'network-links.c',
   'network-view.c',
   'pen.c',
+  'plot-axes.c',
   'rates.c',
   'space-time-arrows.c',
   'space-time-controls.c',

@@ -191,7 +191,7 @@ static void draw_card(ThNetworkView *self, const ThPen *pen, int host)
     ThArea card = card_area(self, host);
     Rows rows = lay_out_rows(card);
     bool is_selected = self->base.chart.watch->focus.host == host;
-    GdkRGBA colour = th_host_colour(host);
+    GdkRGBA colour = th_host_colour(self->base.chart.watch, host);
 
     if (is_selected)
         th_pen_fill(pen, th_area_inset(card, -3), card_radius(card) + 3, th_faded(&colour, 0.4F));
@@ -244,7 +244,7 @@ static void draw_slots(const ThWatch *watch, const ThPen *pen, const ThTraceHost
         ThArea pip = {row.x + i * pitch, row.y, pitch - gap, row.height};
         int task = th_lane_task_at(watch->trace, host->first_lane + i, watch->cursor);
         if (task != TH_NONE)
-            th_draw_task(pen, watch->trace, task, pip, th_watch_task_matches(watch, task));
+            th_draw_task(pen, watch, task, pip, th_watch_task_matches(watch, task));
         else
             draw_vacant_slot(watch, pen, host->first_lane + i, pip);
     }
@@ -256,7 +256,7 @@ static void draw_memory(ThNetworkView *self, const ThPen *pen, int host, Rows ro
         (double)th_host_memory(self->base.chart.watch->trace, host, self->base.chart.watch->cursor);
 
     rows.gauge.width *= bytes / self->most_memory;
-    th_pen_fill(pen, rows.gauge, 2, th_host_colour(host));
+    th_pen_fill(pen, rows.gauge, 2, th_host_colour(self->base.chart.watch, host));
     if (rows.memory.height > 0) {
         g_autofree char *amount = th_name_amount(bytes);
         th_pen_write(pen, TH_FONT_SMALL, amount, rows.memory, 1, pen->colors->text);
@@ -274,7 +274,7 @@ static void draw_chip(const ThWatch *watch, const ThPen *pen, int host, ThArea c
         busy += th_lane_task_at(watch->trace, record->first_lane + i, watch->cursor) != TH_NONE;
     level.height *= fmin((double)busy / MAX(record->slots, 1), 1);
     level.y += card.height - level.height;
-    th_pen_fill(pen, level, card_radius(card), th_faded_host(host, 0.6F));
+    th_pen_fill(pen, level, card_radius(card), th_faded_host(watch, host, 0.6F));
     if (card.width >= th_pen_measure(pen, TH_FONT_SMALL, "00") + 2 &&
         card.width >= th_pen_measure(pen, TH_FONT_SMALL, name))
         th_pen_write(pen, TH_FONT_SMALL, name, card, 0.5, pen->colors->text);

@@ -229,7 +229,7 @@ static void draw_pipe(const ThNetworkView *self, const ThPen *pen, const Wire *w
 static void draw_wire(const ThNetworkView *self, const ThPen *pen, const Wire *wire)
 {
     const ThSpot *points = wire->points;
-    GdkRGBA colour = th_host_colour(wire->route.ends.from);
+    GdkRGBA colour = th_host_colour(self->base.chart.watch, wire->route.ends.from);
     double width = width_for(self, wire->load);
     double head = wire->load > 0 ? 5 + 1.3 * width : 0, reach = th_distance(points[2], points[3]);
     float alpha = wire_matches(self, wire) ? 1 : 0.2F;
@@ -302,7 +302,7 @@ static void draw_marks(ThNetworkView *self, const ThPen *pen, const Wire *wire)
         ThTransferMark mark = {number, spot_along(wire, progress)};
         g_array_append_val(self->base.marks, mark);
         th_pen_dot(pen, mark.spot, radius + 1, pen->colors->background);
-        th_pen_dot(pen, mark.spot, radius, th_host_colour(transfer->from));
+        th_pen_dot(pen, mark.spot, radius, th_host_colour(self->base.chart.watch, transfer->from));
         if (transfer->arrival < now)
             th_pen_dot(pen, mark.spot, radius - 1.7, pen->colors->background);
     }

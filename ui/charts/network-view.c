@@ -138,8 +138,3 @@ static void th_network_view_init(ThNetworkView *self)
     self->cards = g_array_new(FALSE, FALSE, sizeof(ThHostCard));
     th_network_init_links(self);
 }
-
-GtkWidget *th_network_view_new(ThWatch *watch)
-{
-    return th_chart_new(th_network_view_get_type(), watch, "network-view", _("Hosts and their links"));
-}

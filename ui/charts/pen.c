@@ -27,6 +27,19 @@ ThSpot th_area_centre(ThArea area)
     return (ThSpot){area.x + area.width / 2, area.y + area.height / 2};
 }
 
+ThArea th_area_cell(ThArea area, int count, int number, double aspect)
+{
+    ThArea best = {0};
+
+    for (int n_columns = 1; n_columns <= count; n_columns++) {
+        int n_rows = (count + n_columns - 1) / n_columns, row = number / n_columns;
+        double width = area.width / n_columns, height = area.height / n_rows;
+        if (n_columns == 1 || fmin(width / aspect, height) > fmin(best.width / aspect, best.height))
+            best = (ThArea){area.x + width * (number % n_columns), area.y + height * row, width, height};
+    }
+    return best;
+}
+
 static double snap(const ThPen *pen, double position)
 {
     return round(position * pen->density) / pen->density;

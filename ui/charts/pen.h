@@ -26,6 +26,8 @@ bool th_area_contains(ThArea area, ThSpot spot);
 bool th_areas_meet(ThArea a, ThArea b);
 ThArea th_area_inset(ThArea area, double amount);
 ThSpot th_area_centre(ThArea area);
+/* One of `count` equal cells, in the grid that best suits things of that ratio of width to height. */
+ThArea th_area_cell(ThArea area, int count, int number, double aspect);
 
 static inline double th_distance(ThSpot a, ThSpot b)
 {

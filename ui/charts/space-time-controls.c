@@ -44,7 +44,7 @@ static void on_drag_begin(ThSpaceTime *self, double x, double y, GtkGestureSingl
 {
     ThSpot spot = th_chart_spot(&self->chart, x, y);
 
-    gtk_widget_grab_focus(GTK_WIDGET(self));
+    gtk_widget_grab_focus(GTK_WIDGET(self->chart.view));
     if (th_chart_prepare(&self->chart))
         take_hold(self, choose_grip(self, spot, gesture), spot);
 }
@@ -76,7 +76,7 @@ static void on_drag_update(ThSpaceTime *self, double across, double down)
                              self->drag.scroll + shift.y / lanes.height * th_space_time_lanes_height(self));
         break;
     default:
-        gtk_widget_queue_draw(GTK_WIDGET(self));
+        gtk_widget_queue_draw(GTK_WIDGET(self->chart.view));
     }
 }
 
@@ -90,7 +90,7 @@ static void on_drag_end(ThSpaceTime *self)
     }
     self->drag.grip = TH_GRIP_NONE;
     self->chart.is_dragged = false;
-    gtk_widget_queue_draw(GTK_WIDGET(self));
+    gtk_widget_queue_draw(GTK_WIDGET(self->chart.view));
 }
 
 static gboolean on_scroll(ThSpaceTime *self, double across, double down, GtkEventControllerScroll *controller)
@@ -98,7 +98,7 @@ static gboolean on_scroll(ThSpaceTime *self, double across, double down, GtkEven
     GdkModifierType modifiers =
         gtk_event_controller_get_current_event_state(GTK_EVENT_CONTROLLER(controller));
     double step = gtk_event_controller_scroll_get_unit(controller) == GDK_SCROLL_UNIT_WHEEL ? WHEEL_STEP : 1;
-    double x = self->chart.painted_view.pointer.x;
+    double x = th_chart_pointer(&self->chart).x;
 
     if (!th_chart_prepare(&self->chart))
         return FALSE;
@@ -237,24 +237,23 @@ static GtkWidget *add_tool(ThSpaceTime *self, const char *icon, const char *labe
     return button;
 }
 
-void th_space_time_init_controls(ThSpaceTime *self)
+void th_space_time_add_controls(ThChart *chart)
 {
-    ThPaintedView *painted_view = &self->chart.painted_view;
+    ThSpaceTime *self = TH_SPACE_TIME(chart);
     GtkGesture *drag = gtk_gesture_drag_new(), *pinch = gtk_gesture_zoom_new();
 
     gtk_gesture_single_set_button(GTK_GESTURE_SINGLE(drag), 0);
     g_signal_connect_swapped(drag, "drag-update", G_CALLBACK(on_drag_update), self);
     g_signal_connect_swapped(drag, "drag-end", G_CALLBACK(on_drag_end), self);
-    th_painted_view_add_controller(painted_view, drag, "drag-begin", G_CALLBACK(on_drag_begin));
+    th_chart_add_controller(chart, drag, "drag-begin", G_CALLBACK(on_drag_begin));
     g_signal_connect_swapped(pinch, "scale-changed", G_CALLBACK(on_pinch), self);
-    th_painted_view_add_controller(painted_view, pinch, "begin", G_CALLBACK(on_pinch_begin));
-    th_painted_view_add_controller(painted_view,
-                                   gtk_event_controller_scroll_new(GTK_EVENT_CONTROLLER_SCROLL_BOTH_AXES),
-                                   "scroll", G_CALLBACK(on_scroll));
+    th_chart_add_controller(chart, pinch, "begin", G_CALLBACK(on_pinch_begin));
+    th_chart_add_controller(chart, gtk_event_controller_scroll_new(GTK_EVENT_CONTROLLER_SCROLL_BOTH_AXES),
+                            "scroll", G_CALLBACK(on_scroll));
 
     self->tools = gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 0);
     gtk_widget_add_css_class(self->tools, "chart-tools");
-    gtk_widget_set_parent(self->tools, GTK_WIDGET(self));
+    g_object_set(self->tools, "halign", GTK_ALIGN_END, "valign", GTK_ALIGN_START, "margin-end", 4, NULL);
     self->zoom_out = add_tool(self, "zoom-out-symbolic", _("Zoom Out"), zoom_out);
     self->zoom_in = add_tool(self, "zoom-in-symbolic", _("Zoom In"), zoom_in);
     self->fit = add_tool(self, "zoom-fit-best-symbolic", _("Show the Whole Run"), fit);

@@ -43,7 +43,8 @@ void th_frame_arrange(ThSpaceTime *self, const ThPen *pen)
     g_array_set_size(self->entries, 0);
     if (marks_critical_path(self->chart.watch))
         add_entry(self, pen, TH_NONE, &x);
-    for (int step = 0; step < (int)trace->steps->len; step++)
+    for (int step = 0; self->chart.watch->colouring == TH_COLOUR_BY_ROUTINE && step < (int)trace->steps->len;
+         step++)
         if (th_trace_step(trace, step)->kind == TH_STEP_CALL && !add_entry(self, pen, step, &x))
             break;
 }
@@ -59,7 +60,7 @@ static void draw_legend(const ThSpaceTime *self, const ThPen *pen)
         ThArea swatch = {area.x, area.y + (area.height - SWATCH) / 2, SWATCH, SWATCH};
         bool matches = entry->step == TH_NONE || watch->focus.step == TH_NONE ||
                        th_trace_step_is_within(watch->trace, entry->step, watch->focus.step);
-        GdkRGBA colour = th_step_colour(watch->trace, entry->step);
+        GdkRGBA colour = th_step_colour(watch, entry->step);
         float alpha = matches ? 1 : 0.45F;
 
         if (entry->step == TH_NONE)
@@ -71,6 +72,12 @@ static void draw_legend(const ThSpaceTime *self, const ThPen *pen)
                      th_faded(&pen->colors->text, alpha));
         rest.width = self->legend.x + self->legend.width - area.x - area.width - ENTRY_GAP;
     }
+
+    rest.x = self->legend.x + self->legend.width - rest.width;
+    if (watch->colouring != TH_COLOUR_BY_ROUTINE)
+        rest.width -= th_draw_colour_key(pen, watch, rest);
+    if (!self->tools && self->arrow_stride <= 1)
+        return;
 
     g_autofree char *note = self->arrow_stride > 1
                                 ? g_strdup_printf(_("Arrows for 1 transfer in %d"), self->arrow_stride)
@@ -104,7 +111,7 @@ static void draw_hosts(const ThSpaceTime *self, const ThPen *pen)
 
         th_pen_fill(pen, band, 0, th_faded(&pen->colors->text, 0.04F));
         th_pen_fill(pen, (ThArea){band.x - STRIPE - 2, band.y, STRIPE, band.height}, 2,
-                    th_faded_host(host, alpha));
+                    th_faded_host(self->chart.watch, host, alpha));
         if (record->slots == 0 && band.height >= TH_LINE - 2 &&
             th_lane_task(trace, record->first_lane, 0) == TH_NONE)
             th_pen_write(pen, TH_FONT_SMALL,

@@ -77,7 +77,7 @@ static void draw_lane(const ThSpaceTime *self, const ThPen *pen, int lane)
             ((column < 0 || left - column >= ELBOW_ROOM - 1) && stands_alone(self, lane, place))) {
             ThArea bar = th_lanes_bar(self, task);
             bar.width -= bar.height < 5 || bar.width < 5 ? 1 / pen->density : 0;
-            th_draw_task(pen, trace, task, bar, matches);
+            th_draw_task(pen, self->chart.watch, task, bar, matches);
             place++;
             continue;
         }
@@ -88,7 +88,7 @@ static void draw_lane(const ThSpaceTime *self, const ThPen *pen, int lane)
         ThTime to = th_axis_time(&self->axis, self->start + (column + 1) * pixel);
         double busy = (double)(th_lane_busy(trace, lane, to) - th_lane_busy(trace, lane, from)) / pixel;
         double ink = (LEAST_INK + (1 - LEAST_INK) * fmin(busy, 1)) * (matches ? 1 : TH_FAINT);
-        colours[column] = th_pixel_of(th_task_colour(trace, task), ink);
+        colours[column] = th_pixel_of(th_task_colour(watch, task), ink);
         place = MAX(place, th_lane_seek(trace, lane, to));
     }
     if (column >= 0)
@@ -194,7 +194,7 @@ static void draw_selection(ThSpaceTime *self, const ThPen *pen, int task)
     for (guint i = 0; i < sources->len; i += stride) {
         int source = g_array_index(sources, ThTraceEdge, i).from;
         if (th_trace_task(trace, source)->lane != TH_NONE)
-            th_draw_task(pen, trace, source, th_lanes_bar(self, source), true);
+            th_draw_task(pen, self->chart.watch, source, th_lanes_bar(self, source), true);
     }
     for (guint i = 0; i < sources->len; i += stride) {
         const ThTraceEdge *edge = &g_array_index(sources, ThTraceEdge, i);

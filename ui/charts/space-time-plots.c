@@ -90,8 +90,8 @@ static void draw_stacks(const ThSpaceTime *self, const ThPen *pen, const ThPlot 
         for (int host = 0, level = 0; host < (int)self->chart.watch->trace->hosts->len; host++) {
             if (value_at(plot, host, span) == 0)
                 continue;
-            guint32 colour =
-                th_pixel_of(th_host_colour(host), th_chart_host_matches(&self->chart, host) ? 0.85 : 0.22);
+            guint32 colour = th_pixel_of(th_host_colour(self->chart.watch, host),
+                                         th_chart_host_matches(&self->chart, host) ? 0.85 : 0.22);
             total += value_at(plot, host, span);
             for (int top = CLAMP((int)round(total / plot->top * height), 1, height); level < top; level++)
                 pixels[(height - 1 - level) * plot->n_spans + span] = colour;

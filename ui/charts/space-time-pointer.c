@@ -27,7 +27,7 @@ static Target target_at(const ThSpaceTime *self, ThSpot spot)
 void th_space_time_draw_pointer(ThSpaceTime *self, GtkSnapshot *snapshot)
 {
     ThChart *chart = &self->chart;
-    const ThColors *colors = th_chart_colors();
+    const ThColors *colors = chart->colors;
     ThArea body = self->body;
 
     if (chart->is_dragged && self->drag.grip == TH_GRIP_RANGE)
@@ -38,7 +38,7 @@ void th_space_time_draw_pointer(ThSpaceTime *self, GtkSnapshot *snapshot)
     if (!th_chart_is_pointed_at(chart) || !th_area_contains(body, th_chart_pointer(chart)))
         return;
     if (!th_area_contains(self->lanes, th_chart_pointer(chart)))
-        th_chart_tint(chart, snapshot, (ThArea){chart->painted_view.pointer.x, body.y, 1, body.height},
+        th_chart_tint(chart, snapshot, (ThArea){th_chart_pointer(chart).x, body.y, 1, body.height},
                       colors->wire);
 
     Target target = target_at(self, th_chart_pointer(chart));

@@ -94,6 +94,8 @@ static void set_view(ThSpaceTime *self, double start, double span)
 
 static void update_tools(ThSpaceTime *self)
 {
+    if (!self->tools)
+        return;
     gtk_widget_set_sensitive(self->zoom_in,
                              self->chart.watch->trace && !(self->is_zoomed && self->span <= LEAST_SPAN));
     gtk_widget_set_sensitive(self->zoom_out, self->is_zoomed);
@@ -222,8 +224,9 @@ static void share_height(ThSpaceTime *self)
 static void arrange(ThChart *chart, const ThPen *pen)
 {
     ThSpaceTime *self = TH_SPACE_TIME(chart);
-    ThSpot tools =
-        th_chart_spot(chart, gtk_widget_get_width(self->tools), gtk_widget_get_height(self->tools));
+    ThSpot tools = self->tools ? th_chart_spot(chart, gtk_widget_get_width(self->tools),
+                                               gtk_widget_get_height(self->tools))
+                               : (ThSpot){0};
     double gutter = measure_gutter(self, pen), width = fmax(chart->area.width - gutter - MARGIN - 2, 1);
 
     self->legend = (ThArea){MARGIN, 0, chart->area.width - tools.x - 2 * MARGIN, fmax(tools.y, TH_LINE + 4)};
@@ -270,25 +273,6 @@ static void draw_moving(ThChart *chart, GtkSnapshot *snapshot)
     th_space_time_draw_pointer(TH_SPACE_TIME(chart), snapshot);
 }
 
-static void th_space_time_size_allocate(GtkWidget *widget, int width, int height, int baseline)
-{
-    ThSpaceTime *self = TH_SPACE_TIME(widget);
-    GtkRequisition size;
-
-    GTK_WIDGET_CLASS(th_space_time_parent_class)->size_allocate(widget, width, height, baseline);
-    gtk_widget_get_preferred_size(self->tools, NULL, &size);
-    gtk_widget_size_allocate(
-        self->tools, &(GtkAllocation){width - size.width - MARGIN / 2, 0, size.width, size.height}, -1);
-}
-
-static void th_space_time_dispose(GObject *object)
-{
-    ThSpaceTime *self = TH_SPACE_TIME(object);
-
-    g_clear_pointer(&self->tools, gtk_widget_unparent);
-    G_OBJECT_CLASS(th_space_time_parent_class)->dispose(object);
-}
-
 static void th_space_time_finalize(GObject *object)
 {
     ThSpaceTime *self = TH_SPACE_TIME(object);
@@ -307,9 +291,8 @@ static void th_space_time_class_init(ThSpaceTimeClass *class)
 {
     ThChartClass *chart_class = TH_CHART_CLASS(class);
 
-    G_OBJECT_CLASS(class)->dispose = th_space_time_dispose;
     G_OBJECT_CLASS(class)->finalize = th_space_time_finalize;
-    GTK_WIDGET_CLASS(class)->size_allocate = th_space_time_size_allocate;
+    chart_class->attach = th_space_time_add_controls;
     chart_class->changed = changed;
     chart_class->arrange = arrange;
     chart_class->draw_still = draw_still;
@@ -325,13 +308,15 @@ static void th_space_time_init(ThSpaceTime *self)
     self->axis.folds = g_array_new(FALSE, FALSE, sizeof(ThFold));
     self->arrows = g_array_new(FALSE, FALSE, sizeof(ThArrow));
     self->entries = g_array_new(FALSE, FALSE, sizeof(ThLegendEntry));
-    th_space_time_init_controls(self);
 }
 
 GtkWidget *th_space_time_new(ThWatch *watch)
 {
-    GtkWidget *widget = th_chart_new(th_space_time_get_type(), watch, "space-time", _("Space-time chart"));
+    ThSpaceTime *self = th_chart_new(th_space_time_get_type(), watch);
+    GtkWidget *overlay = g_object_new(GTK_TYPE_OVERLAY, "child",
+                                      th_chart_view_new(self, "space-time", _("Space-time chart")), NULL);
 
-    update_tools(TH_SPACE_TIME(widget));
-    return widget;
+    gtk_overlay_add_overlay(GTK_OVERLAY(overlay), self->tools);
+    update_tools(self);
+    return overlay;
 }

@@ -42,7 +42,7 @@ typedef enum {
 
 struct _ThSpaceTime {
     ThChart chart;
-    GtkWidget *tools, *zoom_in, *zoom_out, *fit;
+    GtkWidget *tools, *zoom_in, *zoom_out, *fit; /* NULL if it has no view. */
 
     ThAxis axis;
     double start, span; /* What is in view of the axis: all of it, unless it is zoomed. */
@@ -125,5 +125,5 @@ ThDetails *th_space_time_describe_selection(ThChart *chart, ThSpot *spot);
 void th_space_time_click(ThChart *chart, ThSpot spot);
 
 /* space-time-controls.c */
-void th_space_time_init_controls(ThSpaceTime *self);
+void th_space_time_add_controls(ThChart *chart);
 bool th_space_time_press_key(ThChart *chart, guint key, GdkModifierType modifiers);

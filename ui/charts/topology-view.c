@@ -2,6 +2,7 @@
  * run is over, it shows what each link carried. */
 #include "charts/charts.h"
 #include "charts/host-chart.h"
+#include "charts/network.h"
 #include "charts/topology-map.h"
 #include "views/states.h"
 
@@ -163,7 +164,7 @@ static void draw_hosts(const ThTopologyView *self, const ThPen *pen)
             is_busy = th_lane_task_at(watch->trace, record->first_lane + lane, watch->cursor) != TH_NONE;
         if (watch->focus.host == host)
             th_pen_dot(pen, spot, radius + 3, pen->colors->text);
-        th_pen_dot(pen, spot, radius, th_host_colour(host));
+        th_pen_dot(pen, spot, radius, th_host_colour(watch, host));
         if (!is_busy)
             th_pen_dot(pen, spot, radius * 0.7, pen->colors->card);
     }
@@ -195,8 +196,9 @@ static void draw_moving(ThChart *chart, GtkSnapshot *snapshot)
     for (guint i = 0; i < self->base.marks->len; i++) {
         ThTransferMark mark = g_array_index(self->base.marks, ThTransferMark, i);
         ThArea area = th_area_inset((ThArea){mark.spot.x, mark.spot.y}, -size);
-        th_pen_fill(&pen, area, 1,
-                    th_host_colour(th_trace_transfer(chart->watch->trace, mark.transfer)->from));
+        th_pen_fill(
+            &pen, area, 1,
+            th_host_colour(chart->watch, th_trace_transfer(chart->watch->trace, mark.transfer)->from));
         th_pen_outline(&pen, area, 1, pen.colors->text, 1);
     }
     th_pen_write(&pen, TH_FONT_SMALL, caption, th_host_chart_caption_area(chart), 0, pen.colors->dim);
@@ -258,10 +260,14 @@ GtkWidget *th_network_or_topology_new(ThWatch *watch)
 {
     GtkStack *stack = GTK_STACK(gtk_stack_new());
 
-    gtk_stack_add_named(stack, th_network_view_new(watch), "real");
-    gtk_stack_add_named(
-        stack, th_chart_new(th_topology_view_get_type(), watch, "topology-view", _("Hosts and their links")),
-        "modelled");
+    gtk_stack_add_named(stack,
+                        th_chart_view_new(th_chart_new(th_network_view_get_type(), watch), "network-view",
+                                          _("Hosts and their links")),
+                        "real");
+    gtk_stack_add_named(stack,
+                        th_chart_view_new(th_chart_new(th_topology_view_get_type(), watch), "topology-view",
+                                          _("Hosts and their links")),
+                        "modelled");
     g_signal_connect_object(watch, "changed", G_CALLBACK(choose_view), stack, G_CONNECT_SWAPPED);
     return GTK_WIDGET(stack);
 }

@@ -88,7 +88,7 @@ static void draw_heads(ThTrafficMatrix *self, const ThPen *pen)
         ThSpot centre = th_area_centre(cell);
         const char *name = th_trace_host(trace, host)->name;
         float alpha = th_chart_host_matches(&self->base.chart, host) ? 1 : 0.4F;
-        GdkRGBA colour = th_faded_host(host, alpha);
+        GdkRGBA colour = th_faded_host(self->base.chart.watch, host, alpha);
         GdkRGBA ink = th_faded(
             th_host_is_lost(trace, host, trace->end) ? &pen->colors->error : &pen->colors->text, alpha);
         ThArea head = {centre.x - head_width / 2, top, head_width, TH_LINE};
@@ -248,5 +248,6 @@ static void th_traffic_matrix_init(ThTrafficMatrix *self)
 
 GtkWidget *th_traffic_matrix_new(ThWatch *watch)
 {
-    return th_chart_new(th_traffic_matrix_get_type(), watch, "traffic-matrix", _("Traffic between hosts"));
+    return th_chart_view_new(th_chart_new(th_traffic_matrix_get_type(), watch), "traffic-matrix",
+                             _("Traffic between hosts"));
 }

@@ -102,7 +102,8 @@ static void draw(GtkDrawingArea *widget, cairo_t *cr, int width, int height, voi
     if (!points)
         return;
 
-    ThPen pen = {cr, th_chart_colors(), texts, gtk_widget_get_scale_factor(GTK_WIDGET(widget))};
+    ThPen pen = {cr, th_colors(adw_style_manager_get_dark(adw_style_manager_get_default())), texts,
+                 gtk_widget_get_scale_factor(GTK_WIDGET(widget))};
     Plot plot = {&pen,        (ThCurvePoint *)(void *)points->data,
                  points->len, {LEFT, TOP, width - LEFT - RIGHT, height - TOP - BOTTOM},
                  1,           G_MAXDOUBLE,

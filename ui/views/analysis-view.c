@@ -46,7 +46,7 @@ static void add_row(AnalysisView *self)
 static void show_node(AnalysisView *self, NodeRow *row, int step, double longest)
 {
     const ThStepTime *time = time_of(self->watch->analysis, step);
-    GdkRGBA pale = th_step_colour(self->watch->trace, step);
+    GdkRGBA pale = th_step_colour(self->watch, step);
     GdkRGBA deep = {pale.red * 0.6F, pale.green * 0.6F, pale.blue * 0.6F, 1};
     g_autofree char *critical = th_format_time(time->critical_time);
     g_autofree char *calls =
@@ -109,7 +109,7 @@ static void update(void *view, ThWatchChange changes)
                        _("This shows where a run’s time went, and what kept it from being faster."));
         return;
     }
-    if (changes & TH_WATCH_ANALYSIS)
+    if (changes & (TH_WATCH_ANALYSIS | TH_WATCH_COLOURING))
         show_analysis(self);
     if (!(changes & (TH_WATCH_ANALYSIS | TH_WATCH_FOCUS)))
         return;

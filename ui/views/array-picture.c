@@ -140,6 +140,8 @@ static void draw_key(const ThSlice *slice, const ThPen *pen, ThArea bar)
         return;
     for (int y = 0; y < (int)bar.height; y++)
         th_pen_fill(pen, (ThArea){bar.x, bar.y + y, bar.width, 1}, 0, shade_of(1 - y / bar.height));
+    if (slice->is_logarithmic && bar.height > 5 * TH_LINE)
+        draw_key_entry(pen, bar, bar.y + (bar.height - TH_LINE) / 4, _("log scale"));
     for (int i = 0; i < 3; i++) {
         char text[G_ASCII_DTOSTR_BUF_SIZE];
         double number = th_slice_number_at_share(slice, i / 2.0);
@@ -149,6 +151,26 @@ static void draw_key(const ThSlice *slice, const ThPen *pen, ThArea bar)
                                            fabs(number) >= 100 && fabs(number) < 1e7 ? "%.0f" : "%.3g",
                                            number));
     }
+}
+
+void th_draw_picture(const ThPen *pen, const ThSlice *slice, const bool *is_known, ThArea room)
+{
+    ThArea extent = extent_of(slice);
+    double zoom =
+        th_zoom_to_fit((ThArea){.width = room.width - KEY_WIDTH - MARGIN, .height = room.height}, extent);
+    ThArea area = {room.x + (room.width - KEY_WIDTH - zoom * extent.width) / 2,
+                   room.y + (room.height - zoom * extent.height) / 2, zoom * extent.width,
+                   zoom * extent.height};
+    cairo_surface_t *image = sample(slice, (ThArea){0, 0, (double)slice->n_columns, (double)slice->n_rows},
+                                    (int)slice->n_columns, (int)slice->n_rows);
+    guint32 *pixels = (guint32 *)cairo_image_surface_get_data(image);
+
+    for (int64_t i = 0; is_known && i < slice->n_rows * slice->n_columns; i++)
+        pixels[i] = is_known[i] ? pixels[i] : 0;
+    th_pen_stretch(pen, image, area);
+    th_pen_outline(pen, area, 0, pen->colors->line, 1);
+    cairo_surface_destroy(image);
+    draw_key(slice, pen, (ThArea){area.x + area.width + MARGIN, room.y, KEY_BAR_WIDTH, room.height});
 }
 
 static void draw_still(ThChart *chart, const ThPen *pen)
@@ -206,8 +228,7 @@ static void th_array_picture_init(ThArrayPicture *self)
 
 ThZoomableChart *th_array_picture_new(ThWatch *watch, const ThSlice *slice)
 {
-    ThArrayPicture *self =
-        TH_ARRAY_PICTURE(th_chart_new(th_array_picture_get_type(), watch, "array-picture", _("Picture")));
+    ThArrayPicture *self = th_chart_new(th_array_picture_get_type(), watch);
 
     self->slice = slice;
     return &self->zoomable_chart;

@@ -1,5 +1,6 @@
 /* A vector against its index. A number that is not finite breaks the line, and is marked: NaN with a cross,
  * and an infinity with an arrow. */
+#include "charts/plot-axes.h"
 #include "charts/rates.h"
 #include "views/arrays.h"
 
@@ -36,22 +37,12 @@ static double y_of(const ThSlice *slice, ThArea frame, double number)
     return frame.y + GAP + (frame.height - 2 * GAP) * (1 - share);
 }
 
-/* Round numbers within the range or, if that is too narrow or too wide for them, its ends. */
 static GArray *choose_ticks(const ThSlice *slice, double height)
 {
-    GArray *ticks = g_array_new(FALSE, FALSE, sizeof(double));
-    double rough = (slice->high - slice->low) / fmax(height / ROW_SPACING, 3);
+    ThScale scale = {slice->low, slice->high, .is_whole = th_type_is_integer(slice->array->type)};
+    GArray *ticks = th_choose_ticks(&scale, height / ROW_SPACING);
 
-    if (isnormal(rough) && rough > 1e-5 * fmax(-slice->low, slice->high)) {
-        double power = pow(10, floor(log10(rough))), step = power * (double)th_round_up(rough / power);
-        step = th_type_is_integer(slice->array->type) ? fmax(step, 1) : step;
-        for (int64_t i = (int64_t)ceil(slice->low / step); (double)i * step <= slice->high; i++)
-            g_array_append_vals(ticks, &(double){(double)i * step}, 1);
-    }
-    if (ticks->len < 2 && slice->n_not_finite < slice->n_columns)
-        g_array_append_vals(g_array_set_size(ticks, 0), (double[]){slice->low, slice->high},
-                            slice->high > slice->low ? 2 : 1);
-    return ticks;
+    return slice->n_not_finite < slice->n_columns ? ticks : g_array_set_size(ticks, 0);
 }
 
 static ThArea find_frame(const ThSlice *slice, const ThPen *pen, ThArea area)
@@ -179,7 +170,7 @@ static int64_t element_at(ThArrayPlot *self, ThSpot spot)
 static void draw_moving(ThChart *chart, GtkSnapshot *snapshot)
 {
     ThArrayPlot *self = TH_ARRAY_PLOT(chart);
-    int64_t element = chart->painted_view.is_hovered ? element_at(self, th_chart_pointer(chart)) : TH_NONE;
+    int64_t element = th_chart_is_pointed_at(chart) ? element_at(self, th_chart_pointer(chart)) : TH_NONE;
     if (element == TH_NONE)
         return;
 
@@ -214,9 +205,8 @@ static void th_array_plot_init(ThArrayPlot *self)
 
 ThChart *th_array_plot_new(ThWatch *watch, const ThSlice *slice)
 {
-    ThArrayPlot *self = TH_ARRAY_PLOT(th_chart_new(th_array_plot_get_type(), watch, "array-plot", _("Plot")));
+    ThArrayPlot *self = th_chart_new(th_array_plot_get_type(), watch);
 
     self->slice = slice;
-    gtk_widget_set_focusable(GTK_WIDGET(self), FALSE);
     return &self->chart;
 }

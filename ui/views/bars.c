@@ -6,16 +6,17 @@
 
 #define SWATCH_SIZE 10
 
+/* They are grey, since on their page a hue stands for a host, a routine or an iteration. */
 static const struct {
     const char *name, *meaning;
     GdkRGBA color;
 } uses[] = {
-    {N_("Work"), N_("A slot was running a call"), {0.15F, 0.64F, 0.41F, 1}},
-    {N_("Transfers"), N_("A slot was idle while a ready call’s data travelled"), {0.21F, 0.52F, 0.89F, 1}},
-    {N_("Waiting"), N_("A slot was idle because no call was ready"), {0.66F, 0.66F, 0.65F, 1}},
+    {N_("Work"), N_("A slot was running a call"), {0.34F, 0.34F, 0.37F, 1}},
+    {N_("Transfers"), N_("A slot was idle while a ready call’s data travelled"), {0.63F, 0.63F, 0.65F, 1}},
+    {N_("Waiting"), N_("A slot was idle because no call was ready"), {0.86F, 0.86F, 0.86F, 1}},
     {N_("Overhead"),
      N_("A slot was idle though a call was ready, or was doing the runtime’s own work"),
-     {0.57F, 0.25F, 0.67F, 1}},
+     {0.48F, 0.48F, 0.5F, 1}},
 };
 
 static void draw(GtkDrawingArea *area, cairo_t *cr, int width, int height, void *data)
@@ -34,7 +35,8 @@ static void draw(GtkDrawingArea *area, cairo_t *cr, int width, int height, void 
         const ThBarPart *part = &g_array_index(parts, ThBarPart, i);
         double end = start + part->share * width;
         gdk_cairo_set_source_rgba(cr, &part->color);
-        cairo_rectangle(cr, round(start), 0, round(end) - round(start), height);
+        cairo_rectangle(cr, round(start), 0, fmax(round(end) - round(start) - (i + 1 < parts->len), 0),
+                        height);
         cairo_fill(cr);
         start = end;
     }

@@ -298,7 +298,7 @@ static void draw_cell(const ThCells *cells, const ThPen *pen, Cell cell, int fra
     ThState state = th_frame_state(watch, frame);
     ThArea area = area_of(cells, cell);
     int host = state == TH_STATE_WAITING ? TH_NONE : th_trace_frame(watch->trace, frame)->host;
-    GdkRGBA colour = host == TH_NONE ? pen->colors->wire : th_host_colour(host);
+    GdkRGBA colour = host == TH_NONE ? pen->colors->wire : th_host_colour(watch, host);
     bool is_detailed = cells->pitch >= DETAILED_PITCH;
     double radius = is_detailed ? area.width / 6 : 0;
 

@@ -93,7 +93,7 @@ static void paint_row(void *data, const ThPainter *painter, int64_t row, float m
 
     th_paint_aligned(painter, th_sheet_text(self->sheet, time), left + TIME_WIDTH * unit, middle, 1, &dim);
     if (line->host != TH_NONE) {
-        GdkRGBA color = th_host_colour(line->host);
+        GdkRGBA color = th_host_colour(watch, line->host);
         color.alpha = alpha;
         th_paint_box(painter, GRAPHENE_RECT_INIT(left + (TIME_WIDTH + 2) * unit - 9, middle - 3, 6, 6), 3,
                      &color, NULL, 0);

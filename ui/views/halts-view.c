@@ -1,15 +1,40 @@
 /* The calls that are halted at the cursor, with their arguments. */
 #include "views/bars.h"
+#include "views/sample-picture.h"
 
 #include <glib/gi18n.h>
 
 #define VALUE_LINES 2
+#define MOST_UNPICTURED 4
+#define PICTURE_WIDTH 280
+#define PICTURE_HEIGHT 110
 
 typedef struct {
     ThWatch *watch;
     GtkWidget *stack, *list;
     GArray *shown; /* The numbers of the halts that have rows. */
 } HaltsView;
+
+static void draw_picture(GtkDrawingArea *area, cairo_t *cr, int width, int height, void *sample)
+{
+    ThPen pen = {cr, th_run_colors(adw_style_manager_get_dark(adw_style_manager_get_default())),
+                 th_texts_new(), gtk_widget_get_scale_factor(GTK_WIDGET(area))};
+
+    th_sample_picture_draw(sample, &pen, (ThArea){0, 2, MIN(width, PICTURE_WIDTH), height - 4});
+    th_texts_free(pen.texts);
+}
+
+static GtkWidget *new_picture(const ThTraceArgument *argument)
+{
+    GtkWidget *area = g_object_new(GTK_TYPE_DRAWING_AREA, "name", "argument-picture", "content-height",
+                                   PICTURE_HEIGHT, "accessible-role", GTK_ACCESSIBLE_ROLE_IMG, NULL);
+
+    th_set_accessible_label(area, argument->name);
+    gtk_drawing_area_set_draw_func(GTK_DRAWING_AREA(area), draw_picture,
+                                   th_sample_picture_new(&argument->sample),
+                                   (GDestroyNotify)th_sample_picture_free);
+    return area;
+}
 
 static GtkWidget *new_arguments(const ThTraceHalt *halt)
 {
@@ -31,13 +56,19 @@ static GtkWidget *new_arguments(const ThTraceHalt *halt)
                      PANGO_ELLIPSIZE_END, "lines", VALUE_LINES, "tooltip-text",
                      gtk_label_get_text(GTK_LABEL(value)), NULL);
         gtk_grid_attach(grid, name, 0, i, 1, 1);
-        gtk_grid_attach(grid, value, 1, i, 1, 1);
+        gtk_grid_attach(grid,
+                        argument->sample.values &&
+                                th_sample_count(&argument->sample.sampling) > MOST_UNPICTURED
+                            ? th_column_of(value, new_picture(argument))
+                            : value,
+                        1, i, 1, 1);
     }
     return GTK_WIDGET(grid);
 }
 
-static GtkWidget *new_row(const ThTrace *trace, const ThTraceHalt *halt)
+static GtkWidget *new_row(const ThWatch *watch, const ThTraceHalt *halt)
 {
+    const ThTrace *trace = watch->trace;
     int host = th_trace_lane(trace, halt->lane)->host;
     g_autofree char *call = th_trace_describe_task(trace, halt->task);
     GtkWidget *title = th_paragraph_new(call, "heading");
@@ -49,9 +80,9 @@ static GtkWidget *new_row(const ThTrace *trace, const ThTraceHalt *halt)
     th_label_printf(
         why, halt->at_breakpoint ? _("At a breakpoint, about to call %s") : _("Paused, about to call %s"),
         th_trace_step(trace, th_trace_task(trace, halt->task)->step)->routine);
-    return th_padded(
-        th_column_of(th_row_of(title, th_swatch_new(th_host_colour(host)), where), why, new_arguments(halt)),
-        8);
+    return th_padded(th_column_of(th_row_of(title, th_swatch_new(th_host_colour(watch, host)), where), why,
+                                  new_arguments(halt)),
+                     8);
 }
 
 static const ThTraceHalt *halt_of_row(HaltsView *self, int row)
@@ -89,12 +120,12 @@ static void update(void *view, ThWatchChange changes)
     g_autoptr(GArray) halts =
         changes & TH_WATCH_TRACE ? g_array_new(FALSE, FALSE, sizeof(int)) : list_halts(watch);
 
-    if (halts->len != self->shown->len ||
+    if (changes & TH_WATCH_COLOURING || halts->len != self->shown->len ||
         (halts->len > 0 && memcmp(halts->data, self->shown->data, halts->len * sizeof(int)) != 0)) {
         th_remove_children(self->list);
         g_array_append_vals(g_array_set_size(self->shown, 0), halts->data, halts->len);
         for (int i = 0; i < (int)halts->len; i++)
-            gtk_list_box_append(GTK_LIST_BOX(self->list), new_row(watch->trace, halt_of_row(self, i)));
+            gtk_list_box_append(GTK_LIST_BOX(self->list), new_row(watch, halt_of_row(self, i)));
     }
     gtk_list_box_unselect_all(GTK_LIST_BOX(self->list));
     for (int i = 0; i < (int)halts->len; i++) {

@@ -42,7 +42,7 @@ static void draw_dots(const ThPen *pen, const ThWatch *watch, const ThWire *wire
         ThSpot spot = spot_along(wire, fmod(phase + (double)i / DOTS_PER_ARC, 1));
         if (!wire->label || fabs(spot.x - wire->label_centre.x) > th_text_width(wire->label) / 2 + 6 ||
             fabs(spot.y - wire->label_centre.y) > th_text_height(wire->label) / 2 + 2)
-            th_pen_dot(pen, spot, 3.5, th_host_colour(th_task_host(watch->trace, task)));
+            th_pen_dot(pen, spot, 3.5, th_host_colour(watch, th_task_host(watch->trace, task)));
     }
 }
 
@@ -70,9 +70,10 @@ static bool locate_parcel(const ThRunScene *run_scene, const ThTraceTransfer *tr
     return around;
 }
 
-static void draw_parcels(const ThPen *pen, const ThRunScene *run_scene, ThTime now, int link)
+static void draw_parcels(const ThPen *pen, const ThRunScene *run_scene, const ThWatch *watch, int link)
 {
     const ThTrace *trace = run_scene->trace;
+    ThTime now = watch->cursor;
     int first = th_link_seek(trace, link, now);
 
     for (int place = first; place < first + MOST_PARCELS_PER_LINK; place++) {
@@ -88,7 +89,7 @@ static void draw_parcels(const ThPen *pen, const ThRunScene *run_scene, ThTime n
         ThSpot spot;
         if (locate_parcel(run_scene, transfer, share, &spot)) {
             ThArea parcel = th_area_inset((ThArea){spot.x, spot.y}, -PARCEL_SIZE / 2.0);
-            th_pen_fill(pen, parcel, 2, th_host_colour(transfer->from));
+            th_pen_fill(pen, parcel, 2, th_host_colour(watch, transfer->from));
             th_pen_outline(pen, parcel, 2, pen->colors->text, 1);
         }
     }
@@ -109,5 +110,5 @@ void th_live_draw_flows(ThLiveGraph *self, const ThPen *pen, const GPtrArray *wi
             draw_dots(pen, watch, wire, task);
     }
     for (int link = 0; link < (int)watch->trace->links->len; link++)
-        draw_parcels(pen, self->run_scene, watch->cursor, link);
+        draw_parcels(pen, self->run_scene, watch, link);
 }

@@ -208,6 +208,8 @@ static void draw_still(ThChart *chart, const ThPen *pen)
     if (!self->critical_path && watch->marks_critical_path && watch->analysis)
         self->critical_path = th_run_scene_critical_path(self->run_scene, watch->analysis);
 
+    th_live_list_probed(self, selected);
+
     ThPainter painter = {gtk_snapshot_new(), pen->colors,
                          visible_rect(self), (float)(self->zoomable_chart.zoom * watch->text_scale),
                          selected,           .stressed = self->critical_path};
@@ -247,6 +249,7 @@ typedef struct {
     int step, frame;
     ThCells cells;
     bool is_breakpoint;
+    const ThPort *port;
 } Target;
 
 static Target target_at(ThLiveGraph *self, ThSpot spot)
@@ -263,6 +266,7 @@ static Target target_at(ThLiveGraph *self, ThSpot spot)
         th_scene_shape_at(self->run_scene->scene, GRAPHENE_POINT_INIT(point.x + TH_PADDING, point.y), NULL);
     target.is_breakpoint =
         th_live_breakpoint_area(self, target.shape, &area) && th_area_contains(area, point);
+    target.port = target.is_breakpoint ? NULL : th_live_port_at(self, point);
     if (!target.is_breakpoint)
         target.shape = th_scene_shape_at(self->run_scene->scene, GRAPHENE_POINT_INIT(point.x, point.y), NULL);
     while (target.shape && th_run_scene_step(self->run_scene, target.shape) == TH_NONE)
@@ -278,6 +282,8 @@ static ThDetails *describe(ThChart *chart, ThSpot spot)
     ThLiveGraph *self = TH_LIVE_GRAPH(chart);
     Target target = target_at(self, spot);
 
+    if (target.port)
+        return th_details_of_port(self, target.port);
     if (target.frame != TH_NONE)
         return th_details_of_instance(&target.cells, target.frame);
     if (!target.shape ||
@@ -332,7 +338,12 @@ static void click(ThChart *chart, ThSpot spot)
     Target target = target_at(self, spot);
     ThFocus focus = chart->watch->focus;
     bool is_selected = focus.step == target.step && focus.task == TH_NONE;
+    g_autofree char *probe = target.port ? th_live_probe_for(self, target.port) : NULL;
 
+    if (probe) {
+        th_watch_toggle_probe(chart->watch, probe);
+        return;
+    }
     if (spot.y < self->zoomable_chart.window.y ? step_out(self) : is_selected && step_into(self, target.step))
         return;
     if (target.is_breakpoint)
@@ -375,6 +386,8 @@ static bool press_key(ThChart *chart, guint key, GdkModifierType modifiers)
         return true;
     if (!modifiers && key == GDK_KEY_BackSpace)
         return step_out(self);
+    if (!modifiers && key == GDK_KEY_p)
+        return th_live_probe_next(self, th_run_scene_shape(self->run_scene, chart->watch->focus.step));
     if (!modifiers && key == GDK_KEY_F9)
         return toggle_breakpoint(self, chart->watch->focus.step);
     if (!modifiers && (key == GDK_KEY_Up || key == GDK_KEY_Down))
@@ -414,6 +427,5 @@ static void th_live_graph_init(ThLiveGraph *self)
 
 GtkWidget *th_live_graph_new(ThWatch *watch)
 {
-    return th_zoomable_chart_with_buttons(
-        TH_ZOOMABLE_CHART(th_chart_new(TH_TYPE_LIVE_GRAPH, watch, "graph-chart", _("Graph"))));
+    return th_zoomable_view_new(th_chart_new(TH_TYPE_LIVE_GRAPH, watch), "graph-chart", _("Graph"));
 }

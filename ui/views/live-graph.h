@@ -3,6 +3,7 @@
  *   live-graph.c    the widget, its fitting, and its keys and clicks
  *   live-steps.c    what is drawn in steps
  *   live-flows.c    what moves along arcs
+ *   live-probes.c   the ports that are probed, and what they show
  *   live-details.c  what is told of a step or an instance */
 #pragma once
 
@@ -36,6 +37,16 @@ char *th_name_turn(const ThWatch *watch, int loop);
 
 /* live-flows.c */
 void th_live_draw_flows(ThLiveGraph *self, const ThPen *pen, const GPtrArray *wires);
+
+/* live-probes.c. The name of the probe that shows the value at a port, or NULL if none can. */
+char *th_live_probe_for(const ThLiveGraph *self, const ThPort *port);
+/* The port of the socket or the flow at a point of the scene, or NULL. */
+const ThPort *th_live_port_at(const ThLiveGraph *self, ThSpot point);
+/* Adds to a set the ports that have probes. */
+void th_live_list_probed(const ThLiveGraph *self, GHashTable *ports);
+ThDetails *th_details_of_port(const ThLiveGraph *self, const ThPort *port);
+/* For the keyboard: moves the node's probe on to its next port, and from the last to none. */
+bool th_live_probe_next(ThLiveGraph *self, const ThShape *shape);
 
 /* live-details.c */
 ThDetails *th_details_of_step(const ThWatch *watch, int step, const ThElement *element);

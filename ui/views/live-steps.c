@@ -160,7 +160,7 @@ bool th_live_breakpoint_area(ThLiveGraph *self, const ThShape *shape, ThArea *ar
 
     if (!watch->can_break || step == TH_NONE || th_trace_step(watch->trace, step)->kind != TH_STEP_CALL)
         return false;
-    *area = th_area_inset((ThArea){shape->rect.origin.x, shape->rect.origin.y + TH_HEADING_HEIGHT / 2.0 + 2},
+    *area = th_area_inset((ThArea){shape->rect.origin.x, th_heading_top(shape) + TH_HEADING_HEIGHT / 2.0 + 2},
                           -2 * BREAKPOINT_RADIUS);
     return true;
 }
@@ -229,7 +229,7 @@ void th_live_draw_step(ThLiveGraph *self, const ThPen *pen, const ThShape *shape
     if ((has_breakpoint || self->zoomable_chart.zoom >= DISTANT_ZOOM) &&
         th_live_breakpoint_area(self, shape, &area))
         draw_breakpoint(pen, th_area_centre(area), has_breakpoint,
-                        chart->painted_view.is_hovered &&
+                        th_chart_is_pointed_at(chart) &&
                             th_area_contains(area, th_zoomable_chart_to_subject(&self->zoomable_chart,
                                                                                 th_chart_pointer(chart))));
 }

@@ -219,13 +219,14 @@ static GtkWidget *new_save_button(void)
 static GtkWidget *new_bar(ThOutputView *self)
 {
     self->title = th_line_new(NULL, NULL);
-    self->logarithmic = g_object_new(GTK_TYPE_TOGGLE_BUTTON, "label", _("Log"), "has-frame", FALSE,
-                                     "tooltip-text", _("Logarithmic Colour Scale"), NULL);
+    self->logarithmic = g_object_new(GTK_TYPE_TOGGLE_BUTTON, "label", _("Log"), "tooltip-text",
+                                     _("Logarithmic Colour Scale"), NULL);
     self->as_drawing = g_object_new(GTK_TYPE_TOGGLE_BUTTON, "active", TRUE, NULL);
     self->as_table =
         g_object_new(GTK_TYPE_TOGGLE_BUTTON, "label", _("Table"), "group", self->as_drawing, NULL);
     self->modes = th_box_of(GTK_ORIENTATION_HORIZONTAL, 0, self->as_drawing, self->as_table, NULL);
     gtk_widget_add_css_class(self->modes, "linked");
+    gtk_widget_add_css_class(self->logarithmic, "switch-button");
     g_signal_connect_swapped(self->as_drawing, "toggled", G_CALLBACK(show_page), self);
     g_signal_connect_swapped(self->logarithmic, "toggled", G_CALLBACK(on_scale_toggled), self);
     return th_toolbar_of(th_row_of(self->title, self->logarithmic, self->modes, new_save_button()));
@@ -269,7 +270,8 @@ GtkWidget *th_output_view_new(ThWatch *watch)
     self->picture = th_array_picture_new(watch, &self->slice);
     gtk_stack_add_named(pages, th_scroller_new(self->scalar), "scalar");
     gtk_stack_add_named(pages, g_object_new(GTK_TYPE_SCROLLED_WINDOW, "child", self->table, NULL), "table");
-    gtk_stack_add_named(pages, GTK_WIDGET(self->plot), "plot");
-    gtk_stack_add_named(pages, th_zoomable_chart_with_buttons(self->picture), "picture");
+    gtk_stack_add_named(pages, th_chart_view_new(self->plot, "array-plot", _("Plot")), "plot");
+    gtk_widget_set_focusable(GTK_WIDGET(self->plot->view), FALSE);
+    gtk_stack_add_named(pages, th_zoomable_view_new(self->picture, "array-picture", _("Picture")), "picture");
     return GTK_WIDGET(self);
 }

@@ -111,7 +111,7 @@ static void th_painted_view_snapshot(GtkWidget *widget, GtkSnapshot *snapshot)
 {
     ThPaintedView *self = (ThPaintedView *)widget;
     const ThPaintedViewClass *class = class_of(self);
-    const ThColors *colors = th_colors(adw_style_manager_get_dark(adw_style_manager_get_default()));
+    const ThColors *colors = th_run_colors(adw_style_manager_get_dark(adw_style_manager_get_default()));
     float scale = (float)self->watch->text_scale, pixels = scale * (float)gtk_widget_get_scale_factor(widget);
     ThPainter screen = {
         snapshot, colors,

@@ -39,6 +39,14 @@ int64_t th_count_slices(const ThArray *array)
     return count;
 }
 
+void th_slice_set_range(ThSlice *slice, double low, double high, double least_magnitude)
+{
+    slice->low = low;
+    slice->high = high;
+    slice->least_magnitude =
+        isinf(least_magnitude) ? 0 : fmax(least_magnitude, fmax(-low, high) / WIDEST_RATIO);
+}
+
 static void find_range(ThSlice *slice)
 {
     double low = INFINITY, high = -INFINITY, least = INFINITY;
@@ -53,11 +61,8 @@ static void find_range(ThSlice *slice)
         high = MAX(high, number);
         least = number == 0 ? least : MIN(least, fabs(number));
     }
-    if (low <= high) {
-        slice->low = low;
-        slice->high = high;
-        slice->least_magnitude = isinf(least) ? 0 : fmax(least, fmax(-low, high) / WIDEST_RATIO);
-    }
+    if (low <= high)
+        th_slice_set_range(slice, low, high, least);
 }
 
 /* By a sample, whose stride is unlikely to keep to a few columns. */

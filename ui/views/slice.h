@@ -24,6 +24,9 @@ int64_t th_count_slices(const ThArray *array);
 /* It takes a pass over the slice, which must not be empty. */
 ThSlice th_slice_of(const ThArray *array, const char *name, int64_t number, ThPart part);
 
+/* In place of its own. `least_magnitude` is infinite if all are 0. */
+void th_slice_set_range(ThSlice *slice, double low, double high, double least_magnitude);
+
 double th_slice_number(const ThSlice *slice, int64_t element);
 /* From 0 for the lowest to 1 for the highest, and back. */
 double th_slice_share(const ThSlice *slice, double number);

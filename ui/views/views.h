@@ -4,6 +4,11 @@
 #include "watch/watch.h"
 
 GtkWidget *th_live_graph_new(ThWatch *watch);
+/* The graph unrolled, with a box for each call. */
+GtkWidget *th_calls_view_new(ThWatch *watch);
+/* Which host has each tile of an array, and which tiles the running calls use. */
+GtkWidget *th_arrays_view_new(ThWatch *watch);
+GtkWidget *th_probes_view_new(ThWatch *watch);
 GtkWidget *th_results_view_new(ThWatch *watch);
 /* What routines printed, and what Thence had to say. */
 GtkWidget *th_console_view_new(ThWatch *watch);

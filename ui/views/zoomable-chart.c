@@ -163,14 +163,14 @@ static void on_drag_update(ThZoomableChart *self, double across, double down, Gt
         return;
     self->chart.is_dragged = true;
     gtk_gesture_set_state(gesture, GTK_EVENT_SEQUENCE_CLAIMED);
-    gtk_widget_set_cursor_from_name(GTK_WIDGET(self), self->keeps_fitted ? NULL : "grabbing");
+    gtk_widget_set_cursor_from_name(GTK_WIDGET(self->chart.view), self->keeps_fitted ? NULL : "grabbing");
     pan(self, self->origin.x - start.x - shift.x, self->origin.y - start.y - shift.y);
 }
 
 static void on_drag_end(ThZoomableChart *self)
 {
     self->chart.is_dragged = false;
-    gtk_widget_set_cursor(GTK_WIDGET(self), NULL);
+    gtk_widget_set_cursor(GTK_WIDGET(self->chart.view), NULL);
 }
 
 static void on_pinch_begin(ThZoomableChart *self)
@@ -183,26 +183,30 @@ static void on_pinch(ThZoomableChart *self, double scale)
     zoom_at(self, self->zoom_before_pinch * scale / self->zoom, th_chart_pointer(&self->chart));
 }
 
+static void attach(ThChart *chart)
+{
+    GtkGesture *drag = g_object_new(GTK_TYPE_GESTURE_DRAG, "button", 0, NULL),
+               *pinch = gtk_gesture_zoom_new();
+
+    th_chart_add_controller(chart, drag, "drag-begin", G_CALLBACK(on_drag_begin));
+    g_signal_connect_swapped(drag, "drag-update", G_CALLBACK(on_drag_update), chart);
+    g_signal_connect_swapped(drag, "drag-end", G_CALLBACK(on_drag_end), chart);
+    th_chart_add_controller(chart, pinch, "begin", G_CALLBACK(on_pinch_begin));
+    g_signal_connect_swapped(pinch, "scale-changed", G_CALLBACK(on_pinch), chart);
+    th_chart_add_controller(chart, gtk_event_controller_scroll_new(GTK_EVENT_CONTROLLER_SCROLL_BOTH_AXES),
+                            "scroll", G_CALLBACK(on_scroll));
+}
+
 static void th_zoomable_chart_class_init(ThZoomableChartClass *class)
 {
+    class->attach = attach;
     class->press_key = th_zoomable_chart_press_key;
 }
 
 static void th_zoomable_chart_init(ThZoomableChart *self)
 {
-    GtkGesture *drag = g_object_new(GTK_TYPE_GESTURE_DRAG, "button", 0, NULL),
-               *pinch = gtk_gesture_zoom_new();
-
     self->zoom = 1;
     self->keeps_fitted = true;
-    th_painted_view_add_controller(&self->chart.painted_view, drag, "drag-begin", G_CALLBACK(on_drag_begin));
-    g_signal_connect_swapped(drag, "drag-update", G_CALLBACK(on_drag_update), self);
-    g_signal_connect_swapped(drag, "drag-end", G_CALLBACK(on_drag_end), self);
-    th_painted_view_add_controller(&self->chart.painted_view, pinch, "begin", G_CALLBACK(on_pinch_begin));
-    g_signal_connect_swapped(pinch, "scale-changed", G_CALLBACK(on_pinch), self);
-    th_painted_view_add_controller(&self->chart.painted_view,
-                                   gtk_event_controller_scroll_new(GTK_EVENT_CONTROLLER_SCROLL_BOTH_AXES),
-                                   "scroll", G_CALLBACK(on_scroll));
 }
 
 static GtkWidget *new_button(ThZoomableChart *self, const char *icon, const char *label,
@@ -215,9 +219,10 @@ static GtkWidget *new_button(ThZoomableChart *self, const char *icon, const char
     return button;
 }
 
-GtkWidget *th_zoomable_chart_with_buttons(ThZoomableChart *self)
+GtkWidget *th_zoomable_view_new(void *chart, const char *name, const char *label)
 {
-    GtkWidget *overlay = g_object_new(GTK_TYPE_OVERLAY, "child", self, NULL);
+    ThZoomableChart *self = chart;
+    GtkWidget *overlay = g_object_new(GTK_TYPE_OVERLAY, "child", th_chart_view_new(chart, name, label), NULL);
     GtkWidget *buttons = th_box_of(
         GTK_ORIENTATION_HORIZONTAL, 0, new_button(self, "zoom-out-symbolic", _("Zoom Out"), zoom_out),
         new_button(self, "zoom-in-symbolic", _("Zoom In"), zoom_in),

@@ -25,8 +25,8 @@ typedef ThChartClass ThZoomableChartClass;
 GType th_zoomable_chart_get_type(void);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ThZoomableChart, g_object_unref)
 
-/* Returns a widget that holds it, under its buttons. */
-GtkWidget *th_zoomable_chart_with_buttons(ThZoomableChart *self);
+/* As th_chart_view_new(), but under its buttons. */
+GtkWidget *th_zoomable_view_new(void *chart, const char *name, const char *label);
 
 /* The zoom at which the subject would just fill the window. */
 double th_zoom_to_fit(ThArea window, ThArea subject);

@@ -13,6 +13,7 @@ static void th_watch_finalize(GObject *object)
     g_clear_pointer(&watch->analysis, th_analysis_unref);
     g_clear_pointer(&watch->earlier, th_analysis_unref);
     g_hash_table_unref(watch->breakpoints);
+    g_hash_table_unref(watch->probes);
     G_OBJECT_CLASS(th_watch_parent_class)->finalize(object);
 }
 
@@ -27,6 +28,7 @@ static void th_watch_init(ThWatch *watch)
 {
     watch->focus = TH_NO_FOCUS;
     watch->breakpoints = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    watch->probes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     watch->text_scale = 1;
 }
 
@@ -114,26 +116,44 @@ void th_watch_toggle_breakpoint(ThWatch *watch, const char *id)
     th_watch_notify(watch, TH_WATCH_BREAKPOINTS);
 }
 
-static GdkRGBA colour_of(guint32 rgb)
+void th_watch_toggle_probe(ThWatch *watch, const char *name)
 {
+    if (!g_hash_table_remove(watch->probes, name))
+        g_hash_table_add(watch->probes, g_strdup(name));
+    th_watch_notify(watch, TH_WATCH_PROBES);
+}
+
+/* Okabe and Ito's palette for colour-blind eyes, without its vermilion, since red is left for failures; and
+ * then Paul Tol's indigo, lightened, and his olive. */
+GdkRGBA th_hue(int64_t number)
+{
+    static const guint32 hues[TH_N_HUES] = {0x0072b2, 0xe69f00, 0x009e73, 0xcc79a7,
+                                            0x56b4e9, 0xf0e442, 0x6655bb, 0x999933};
+    guint32 rgb = number == TH_NONE ? 0x939396 : hues[number % TH_N_HUES];
+
     return (GdkRGBA){(float)(rgb >> 16) / 255, (float)(rgb >> 8 & 0xff) / 255, (float)(rgb & 0xff) / 255, 1};
 }
 
-/* Red is left for failures. */
-GdkRGBA th_host_colour(int host)
+GdkRGBA th_host_colour(const ThWatch *watch, int host)
 {
-    static const guint32 colours[] = {0x3584e4, 0xff7800, 0x2ec27e, 0xc061cb,
-                                      0xe5a50a, 0x2190a4, 0xb5835a, 0xd56199};
-
-    return colour_of(colours[(guint)host % G_N_ELEMENTS(colours)]);
+    return th_hue(watch->colouring == TH_COLOUR_BY_HOST ? host : TH_NONE);
 }
 
-GdkRGBA th_step_colour(const ThTrace *trace, int step)
+GdkRGBA th_step_colour(const ThWatch *watch, int step)
 {
-    static const guint32 colours[] = {0x99c1f1, 0x8ff0a4, 0xffbe6f, 0xdc8add, 0xf9f06b,
-                                      0x93ddc2, 0xcdab8f, 0xf8a5c8, 0xb5b9f7};
+    return th_hue(watch->colouring == TH_COLOUR_BY_ROUTINE && step != TH_NONE
+                      ? th_trace_step(watch->trace, step)->routine_number
+                      : TH_NONE);
+}
 
-    return colour_of(step == TH_NONE
-                         ? 0xc0bfbc
-                         : colours[(guint)th_trace_step(trace, step)->rank % G_N_ELEMENTS(colours)]);
+GdkRGBA th_call_colour(const ThWatch *watch, int task)
+{
+    const ThTraceTask *record = th_trace_task(watch->trace, task);
+
+    if (record->kind != TH_TRACE_CALL)
+        return th_hue(TH_NONE);
+    if (watch->colouring == TH_COLOUR_BY_ITERATION)
+        return th_hue(th_trace_iteration(watch->trace, task, NULL));
+    return watch->colouring == TH_COLOUR_BY_HOST ? th_hue(host_of(watch->trace, record))
+                                                 : th_step_colour(watch, record->step);
 }

@@ -27,7 +27,14 @@ typedef enum {
     TH_WATCH_BREAKPOINTS = 1 << 5,
     TH_WATCH_STYLE = 1 << 6,
     TH_WATCH_SOUGHT = 1 << 7, /* It was the user who moved the cursor. */
+    TH_WATCH_PROBES = 1 << 8,
+    TH_WATCH_COLOURING = 1 << 9,
 } ThWatchChange;
+
+/* What the hues stand for, in all the views at once. */
+typedef enum { TH_COLOUR_BY_HOST, TH_COLOUR_BY_ROUTINE, TH_COLOUR_BY_ITERATION } ThColouring;
+
+#define TH_N_HUES 8
 
 struct _ThWatch {
     GObject parent_instance;
@@ -37,8 +44,10 @@ struct _ThWatch {
     ThTime cursor;
     ThFocus focus;
     GHashTable *breakpoints; /* The ids of nodes. They outlast the trace. */
-    bool can_break;          /* Runs are started from here, so breakpoints have a use. */
-    bool marks_critical_path;
+    GHashTable *probes;      /* The names of those to show, and to record. So do they. */
+    ThColouring colouring;
+    bool can_break; /* Runs are started from here, so breakpoints have a use. */
+    bool marks_critical_path, probes_are_logarithmic;
     double text_scale; /* For what is drawn; widgets get theirs from the style sheet. */
 };
 
@@ -57,7 +66,11 @@ void th_watch_focus_task(ThWatch *watch, int task);
 bool th_watch_task_matches(const ThWatch *watch, int task);
 
 void th_watch_toggle_breakpoint(ThWatch *watch, const char *id);
+void th_watch_toggle_probe(ThWatch *watch, const char *name);
 
-/* The same in every view, and readable in the light style and the dark. */
-GdkRGBA th_host_colour(int host);
-GdkRGBA th_step_colour(const ThTrace *trace, int step);
+/* They are readable in the light style and the dark, and repeat after TH_N_HUES. TH_NONE is grey. */
+GdkRGBA th_hue(int64_t number);
+/* Each of these is grey unless the colouring goes by what it is given. */
+GdkRGBA th_host_colour(const ThWatch *watch, int host);
+GdkRGBA th_step_colour(const ThWatch *watch, int step);
+GdkRGBA th_call_colour(const ThWatch *watch, int task);

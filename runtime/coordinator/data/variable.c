@@ -22,6 +22,7 @@ ThVariable *th_variable_new(ThPieceRegistry *registry, const ThDeclaration *decl
     variable->pieces = variable->accesses[0] = variable->accesses[1] = (ThBoxTree){.rank = rank};
     variable->recent_reads = NULL;
     variable->n_reads = 0;
+    variable->traced_as = 0;
     for (int d = 0; d < rank; d++)
         variable->whole[d] = (ThSpan){0, extents[d]};
     th_pages_init(&variable->pages, registry, declaration->type, variable->whole, rank);
@@ -118,6 +119,7 @@ void th_variable_end_use(ThVariable *variable)
 void th_variable_resize(ThVariable *variable, const int64_t *extents)
 {
     drop_elements(variable);
+    variable->traced_as = 0;
     for (int d = 0; d < variable->rank; d++)
         variable->whole[d].hi = extents[d];
     th_pages_init(&variable->pages, variable->pages.registry, variable->pages.type, variable->whole,

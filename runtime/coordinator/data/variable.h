@@ -22,6 +22,7 @@ typedef struct {
     ThPlace *window;
     int rank;
     int n_uses_left;
+    int traced_as; /* Its number in the trace, plus one; or 0 until that has told of it. */
     ThBoxTree pieces;
     ThPages pages;
     ThRecentRead *recent_reads;

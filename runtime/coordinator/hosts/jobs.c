@@ -4,6 +4,7 @@
 #include "coordinator/hosts/orders.h"
 #include "coordinator/hosts/transfers.h"
 #include "coordinator/hosts/uploads.h"
+#include "coordinator/tasks/probes.h"
 
 static int kept_rank(const ThOperand *operand)
 {
@@ -176,6 +177,8 @@ void th_order_job(ThHosts *hosts, ThTask *task, ThLane lane)
         else
             put_operand(hosts, task, &task->operands[i], th_task_stored_output(task, i) ? n_outputs++ : -1);
     }
+    if (hosts->tracer && hosts->tracer->probes && operation_of(task) >= 0)
+        th_order_samples(hosts->tracer, task, recipe);
     int64_t awaited = contents.has_any ? th_await_uploads(hosts, task, contents.name, contents.bytes) : 0;
 
     TH_PUT_RECORD(orders, TH_ORDER_JOB, task->ticket, task->by_priority.key, lane,

@@ -85,7 +85,8 @@ typedef struct {
     /* NULL for no trace. Its outputs and its end are left to the caller. */
     ThTraceWriter *trace;
     const char *program_text, *pool_text;
-    bool is_controlled; /* By commands on the standard input. This needs a trace. */
+    char *const *probes; /* NULL, or names that th_find_probe() accepts, up to a NULL. */
+    bool is_controlled;  /* By commands on the standard input. This needs a trace. */
 
     bool is_debugged;
     /* Turns a worker's backtrace into lines to follow a message. */

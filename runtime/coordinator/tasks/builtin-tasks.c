@@ -1,4 +1,5 @@
 /* The tasks that the coordinator does itself, because it knows all of their operands. */
+#include "coordinator/tasks/probes.h"
 #include "coordinator/tasks/task-table.h"
 
 #include <glib/gi18n.h>
@@ -24,10 +25,15 @@ static char *evaluate(ThTask *task)
     ThPiece *output = task->operands[0].output;
     Replay replaying = {{replay_leaf, task->origin.invocation->parameters, NULL}, task->leaves};
     ThCell cell;
+    ThTracer *tracer = task->table->tracer;
 
-    if (th_evaluate_cell(&replaying.evaluator, task->expr, output->type, &cell) == TH_KNOWN)
-        memcpy(th_piece_learn(output), &cell, th_type_size(output->type));
-    return replaying.evaluator.error;
+    if (th_evaluate_cell(&replaying.evaluator, task->expr, output->type, &cell) != TH_KNOWN)
+        return replaying.evaluator.error;
+    memcpy(th_piece_learn(output), &cell, th_type_size(output->type));
+    if (tracer && tracer->probes && task->origin.step->kind == TH_STEP_STORE &&
+        task->expr == task->origin.step->value)
+        th_sample_assignment(tracer, &task->origin, task->mark, output->type, &cell);
+    return NULL;
 }
 
 static char *reduce(ThTask *task)

@@ -65,6 +65,8 @@ ThTracer *th_tracer_new(const ThStatus *status, const double *speeds)
         .writer = writer,
         .first_lanes = g_new0(int, options->n_hosts),
         .clock_offsets = g_new0(int64_t, options->n_hosts),
+        .sections = g_array_new(FALSE, FALSE, sizeof(int64_t)),
+        .shapes = g_hash_table_new_full(NULL, NULL, NULL, g_free),
     };
     for (int host = 0, n_lanes = 0; host < options->n_hosts; host++) {
         tracer->first_lanes[host] = n_lanes;
@@ -80,6 +82,9 @@ ThTracer *th_tracer_new(const ThStatus *status, const double *speeds)
 void th_tracer_free(ThTracer *tracer)
 {
     g_clear_pointer(&tracer->lineage, th_lineage_free);
+    g_clear_pointer(&tracer->probes, g_ptr_array_unref);
+    g_array_unref(tracer->sections);
+    g_hash_table_unref(tracer->shapes);
     g_free(tracer->first_lanes);
     g_free(tracer->clock_offsets);
     g_free(tracer);
@@ -155,6 +160,43 @@ static void write_reads(const ThTask *task, int count)
     }
 }
 
+static void write_variable(ThTracer *tracer, ThVariable *variable)
+{
+    ThPlace whole = th_place_of_whole(variable);
+    ThView shape = th_place_shape(&whole);
+
+    variable->traced_as = ++tracer->n_variables;
+    g_hash_table_insert(tracer->shapes, (char *)variable->declaration->name, g_memdup2(&shape, sizeof shape));
+    TH_TRACE(tracer->writer, TH_RECORD_VARIABLE, variable->pages.type, shape.rank);
+    for (int d = 0; d < shape.rank; d++)
+        th_trace_put(tracer->writer, shape.extents[d]);
+    th_trace_put_string(tracer->writer, variable->declaration->name);
+}
+
+void th_tracer_note_section(ThTracer *tracer, ThVariable *variable, const ThSpan *box, unsigned use)
+{
+    if (variable->rank == 0 || tracer->n_sections >= TH_MOST_TRACED_SECTIONS ||
+        th_box_volume(box, variable->rank) == 0)
+        return;
+    if (variable->traced_as == 0)
+        write_variable(tracer, variable);
+    tracer->n_sections++;
+    g_array_append_vals(tracer->sections, (int64_t[]){variable->traced_as - 1, use}, 2);
+    for (int d = 0; d < variable->rank; d++)
+        g_array_append_vals(tracer->sections, (int64_t[]){box[d].lo, box[d].hi - box[d].lo}, 2);
+}
+
+void th_tracer_write_sections(ThTracer *tracer, ThMark mark)
+{
+    GArray *fields = tracer->sections;
+
+    if (fields->len > 0)
+        TH_TRACE(tracer->writer, TH_RECORD_SECTIONS, mark - 1);
+    for (guint i = 0; i < fields->len; i++)
+        th_trace_put(tracer->writer, g_array_index(fields, int64_t, i));
+    fields->len = 0;
+}
+
 void th_tracer_task(ThTask *task)
 {
     ThLineage *lineage = task->table->tracer->lineage;
@@ -180,6 +222,8 @@ void th_tracer_task(ThTask *task)
                             &task->origin);
     if (n_stored > 0)
         write_reads(task, n_stored);
+    if (is_call)
+        th_tracer_write_sections(task->table->tracer, task->mark);
     for (int i = 0; i < task->n_operands; i++) {
         if (task->operands[i].output)
             task->operands[i].output->maker = task->mark;

@@ -2,6 +2,7 @@
  * by the clock of the host that is passed with them. */
 #pragma once
 
+#include "coordinator/data/variable.h"
 #include "coordinator/status/status.h"
 #include "coordinator/tasks/task.h"
 
@@ -14,6 +15,12 @@ typedef struct {
     int64_t last_transfer;
     int *first_lanes;       /* By host, like the next. */
     int64_t *clock_offsets; /* How far ahead of the coordinator's its clock is. */
+
+    int n_variables, n_sections;
+    GArray *sections; /* Of int64_t: the fields for the task that is next to be told of. */
+    GHashTable
+        *shapes; /* From the name, as a pointer, of each array that has been told of to its latest ThView. */
+    GPtrArray *probes; /* NULL until there is one. See probes.h. */
 } ThTracer;
 
 /* Between them, these two write all that is known before the hosts are ready. */
@@ -30,6 +37,11 @@ int th_tracer_lane(const ThTracer *tracer, int host, int worker);
 void th_tracer_start(ThTracer *tracer);
 /* Keeps the file up to date for those who follow it. Returns whether that was due. */
 bool th_tracer_tick(ThTracer *tracer, int64_t now);
+
+/* The step in hand uses a box of a variable, in the ways of ThSectionUse; and then it has been given that
+ * mark. */
+void th_tracer_note_section(ThTracer *tracer, ThVariable *variable, const ThSpan *box, unsigned use);
+void th_tracer_write_sections(ThTracer *tracer, ThMark mark);
 
 /* Gives a submitted task, and its outputs, their mark. */
 void th_tracer_task(ThTask *task);

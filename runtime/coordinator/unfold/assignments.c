@@ -1,4 +1,5 @@
 /* Unfolding the steps that call nothing: assignments, copies and the making of variables. */
+#include "coordinator/tasks/probes.h"
 #include "coordinator/unfold/scope.h"
 
 #include <glib/gi18n.h>
@@ -17,9 +18,15 @@ static ThOutcome fill(ThScope *scope, ThVariable *variable, const ThSpan *box, c
     ThOrigin origin = th_scope_origin(scope);
     if (later)
         th_scope_note_read(scope, later->maker, type, true);
-    ThMark maker =
-        scope->unfolder->tasks->tracer ? th_tracer_assignment(scope->unfolder->tasks->tracer, &origin) : 0;
+    ThTracer *tracer = scope->unfolder->tasks->tracer;
+    ThMark maker = tracer ? th_tracer_assignment(tracer, &origin) : 0;
 
+    if (tracer && origin.step->kind == TH_STEP_STORE) {
+        th_tracer_note_section(tracer, variable, box, TH_SECTION_IS_WRITTEN);
+        th_tracer_write_sections(tracer, maker);
+        if (tracer->probes && !later)
+            th_sample_assignment(tracer, &origin, maker, type, &cell);
+    }
     if (!later)
         th_section_fill(scope->unfolder->tasks, &origin, variable, box, &cell, maker);
     else if (th_box_volume(box, variable->rank) > 0)
@@ -112,6 +119,16 @@ static ThOutcome unfold_listing(ThScope *scope)
     return TH_KNOWN;
 }
 
+static void trace_copy(ThTracer *tracer, const ThOrigin *origin, ThPlace to, const ThPlace *from)
+{
+    ThMark mark = th_tracer_assignment(tracer, origin);
+
+    th_place_follow(&to);
+    th_tracer_note_section(tracer, from->variable, from->box, TH_SECTION_IS_READ);
+    th_tracer_note_section(tracer, to.variable, to.box, TH_SECTION_IS_WRITTEN);
+    th_tracer_write_sections(tracer, mark);
+}
+
 ThOutcome th_unfold_copy(ThScope *scope)
 {
     if (scope->step->value->op == TH_OP_FILES)
@@ -140,7 +157,8 @@ ThOutcome th_unfold_copy(ThScope *scope)
         th_section_copy(scope->unfolder->tasks, &origin, &to, &from);
     }
     if (scope->unfolder->tasks->tracer)
-        th_tracer_assignment(scope->unfolder->tasks->tracer, &origin);
+        trace_copy(scope->unfolder->tasks->tracer, &origin, resizes ? th_place_of_whole(to.variable) : to,
+                   &from);
     return TH_KNOWN;
 }
 

@@ -202,11 +202,26 @@ static void classify(Call *call)
                         task->table->options->keeps_going;
 }
 
+static void trace_sections(const Call *call, ThTracer *tracer)
+{
+    for (int i = 0; i < call->task->n_operands; i++) {
+        const ThOperand *operand = &call->task->operands[i];
+        ThIntent intent = i < call->routine->n_args ? call->routine->args[i].intent : TH_INTENT_OUT;
+        ThVariable *variable = call->variables[i];
+        if (variable && !operand->open)
+            th_tracer_note_section(tracer, variable, operand->box,
+                                   (intent != TH_INTENT_OUT ? TH_SECTION_IS_READ : 0) |
+                                       (intent != TH_INTENT_IN ? TH_SECTION_IS_WRITTEN : 0));
+    }
+}
+
 static void submit(Call *call)
 {
     ThStepRun *at = call->scope->at;
 
     classify(call);
+    if (call->task->table->tracer)
+        trace_sections(call, call->task->table->tracer);
     if (call->scope->step->sizes_outputs)
         th_step_park(call->scope->unfolder, at, at->sizing = call->task);
     ThMark mark = th_task_submit(call->task, &at->after);

@@ -52,6 +52,11 @@ static void report_job(ThAgent *agent, ThJob *job)
 {
     ThWriter *reports = &agent->reports;
 
+    if (job->samples) {
+        TH_PUT_RECORD(reports, TH_REPORT_SAMPLES, job->ticket);
+        th_put_words(reports, job->samples, job->n_sample_words);
+        th_put(reports, 0);
+    }
     if (job->cause != TH_CAUSE_NONE) {
         if (agent->job_table->traced)
             th_report_start(reports, job);

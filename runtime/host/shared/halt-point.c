@@ -48,4 +48,6 @@ void th_halt_point_report(ThHaltPoint *halt_point, const ThJob *job, ThWriter *r
         TH_PUT(reports, preview->total, preview->count);
         th_put_bytes(reports, preview->elements, (size_t)preview->count * th_type_size(preview->type));
     }
+    th_put_words(reports, job->samples, job->n_sample_words);
+    th_put(reports, 0);
 }

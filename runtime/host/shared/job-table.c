@@ -322,6 +322,8 @@ void th_job_table_free_job(ThJobTable *job_table, ThJob *job)
     }
     if (job->backtrace)
         th_shared_free(job_table->arena, job->backtrace, strlen(job->backtrace) + 1);
+    if (job->samples)
+        th_shared_free(job_table->arena, job->samples, job->n_sample_words * sizeof(int64_t));
     if (job->results)
         th_shared_free(job_table->arena, job->results, job->result_bytes);
     th_shared_free(job_table->arena, job, job->size);

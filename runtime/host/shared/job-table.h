@@ -71,6 +71,9 @@ struct ThJob {
      * TH_REPORT_RESULTS. */
     int64_t *results;
     size_t result_bytes;
+    /* Likewise, the words of the samples that its next report is to have. */
+    int64_t *samples;
+    size_t n_sample_words;
 };
 
 /* For a worker's job: a routine's number, or one of the operations below 0. */

@@ -7,8 +7,11 @@
 #include "protocol/clock.h"
 #include "protocol/prefetch.h"
 #include "protocol/reduce.h"
+#include "protocol/sample.h"
 
 #include <stdlib.h>
+
+#define MOST_HALT_SAMPLES ((size_t)8)
 
 typedef struct {
     void *memory;
@@ -44,6 +47,7 @@ struct ThExecutor {
     ThJob *job;
     ThReader recipe;
     Buffer swapped;
+    ThWriter samples;
     void *pointers[TH_MAX_OPERANDS];
     int64_t extents[TH_MAX_OPERANDS][TH_MAX_RANK];
     Operand operands[TH_MAX_OPERANDS];
@@ -70,6 +74,7 @@ void th_executor_free(ThExecutor *executor)
     if (executor->repeater)
         th_repeater_free(executor->repeater);
     free(executor->swapped.memory);
+    th_writer_clear(&executor->samples);
     free(executor);
 }
 
@@ -313,14 +318,59 @@ static void blank(ThExecutor *executor, int n_operands)
     }
 }
 
+/* Gives the job the samples that have been taken, in place of any that it had. They are let go if memory is
+ * short. */
+static void hand_over_samples(ThExecutor *executor)
+{
+    ThJob *job = executor->job;
+    ThWriter *samples = &executor->samples;
+
+    th_job_table_lock(executor->job_table);
+    if (job->samples)
+        th_shared_free(executor->job_table->arena, job->samples, job->n_sample_words * sizeof(int64_t));
+    job->samples = samples->length > 0 ? th_job_table_keep(executor->job_table, samples->words,
+                                                           samples->length * sizeof(int64_t))
+                                       : NULL;
+    job->n_sample_words = job->samples ? samples->length : 0;
+    th_job_table_unlock(executor->job_table);
+    samples->length = 0;
+}
+
+/* Those from before the call are handed over at once, so that they tell of a call that crashes too. */
+static void serve_probes(ThExecutor *executor, int n_operands, bool is_after)
+{
+    th_put_words(&executor->samples, executor->job->samples, executor->job->n_sample_words);
+    for (ThReader probes = executor->recipe; th_reader_has_more(&probes);) {
+        int64_t probe = th_get_within(&probes, 0, INT32_MAX);
+        int number = th_get_below(&probes, n_operands);
+        bool is_due = (th_get(&probes) != 0) == is_after;
+        ThSampling sampling = th_get_sampling(&probes);
+        const Operand *operand = &executor->operands[number];
+        if (probes.bad || !is_due || operand->is_values || !th_sampling_fits(&sampling, &operand->view))
+            continue;
+        th_put(&executor->samples, probe + 1);
+        th_put_sample(&executor->samples, &sampling, operand->type, executor->pointers[number],
+                      &operand->view);
+    }
+    hand_over_samples(executor);
+}
+
 static void halt(ThExecutor *executor, int n_operands)
 {
     for (int i = 0; i < n_operands; i++) {
         const Operand *operand = &executor->operands[i];
         th_halt_point_show(executor->halt_point, i, operand->type, executor->pointers[i],
                            operand->is_values ? &(ThView){1} : &operand->view);
+        if (operand->view.rank == 0 || !operand->has_parts ||
+            executor->samples.length > MOST_HALT_SAMPLES * TH_MOST_SAMPLED)
+            continue;
+        ThSampling sampling = th_choose_sampling(&operand->view, NULL, NULL);
+        th_put(&executor->samples, i + 1);
+        th_put_sample(&executor->samples, &sampling, operand->type, executor->pointers[i], &operand->view);
     }
+    hand_over_samples(executor);
     th_halt_point_halt(executor->halt_point, executor->job_table, executor->job, n_operands);
+    hand_over_samples(executor);
 }
 
 static void call_for_debugging(ThExecutor *executor, int routine, int n_operands, int64_t *start)
@@ -446,6 +496,9 @@ void th_executor_run(ThExecutor *executor, ThJob *job)
         halt(executor, n_operands);
         start = th_nanoseconds();
     }
+    bool is_probed = th_reader_has_more(&executor->recipe);
+    if (is_probed)
+        serve_probes(executor, n_operands, false);
     atomic_store_explicit(&job->start, start, memory_order_relaxed);
 
     /* The graph's own arithmetic must round here as it does at the coordinator. */
@@ -466,6 +519,8 @@ void th_executor_run(ThExecutor *executor, ThJob *job)
     if (job->cause != TH_CAUSE_NONE)
         return;
 
+    if (is_probed)
+        serve_probes(executor, n_operands, true);
     for (int i = 0; i < n_operands; i++) {
         ThHostPiece *output = executor->operands[i].output;
         if (output && output->bytes <= TH_INLINE_PIECE_BYTES)

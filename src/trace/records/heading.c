@@ -98,7 +98,11 @@ void th_take_step(ThTraceStore *store, ThFields *fields)
     if ((fields->bad |= depth > TH_MAX_BLOCK_DEPTH))
         return;
 
-    step.rank = store->n_of_kind[step.kind]++;
+    store->n_of_kind[step.kind]++;
+    if (step.kind == TH_STEP_CALL && !g_hash_table_contains(store->routine_numbers, step.routine))
+        g_hash_table_insert(store->routine_numbers, (char *)step.routine,
+                            GUINT_TO_POINTER(g_hash_table_size(store->routine_numbers) + 1));
+    step.routine_number = GPOINTER_TO_INT(g_hash_table_lookup(store->routine_numbers, step.routine)) - 1;
     g_hash_table_insert(store->step_numbers, (void *)step.id, GUINT_TO_POINTER(trace->steps->len));
     g_array_append_val(trace->steps, step);
     g_array_append_vals(store->step_indexes, &(ThStepIndex){.first_block = TH_NONE}, 1);

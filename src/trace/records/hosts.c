@@ -80,6 +80,7 @@ void th_take_transfer(ThTraceStore *store, ThFields *fields)
         return;
 
     g_autofree char *variable = length > 0 ? g_utf8_make_valid(name, (gssize)length) : g_strdup(_("a value"));
+    transfer.move = th_add_move(store, transfer.task, length > 0 ? variable : NULL, box, rank);
     g_autofree char *section =
         th_format_section(variable, box, length > 0 && !trace->prediction ? rank : 0, 0);
     transfer.variable = g_string_chunk_insert_const(store->strings, variable);

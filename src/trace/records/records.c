@@ -52,6 +52,11 @@ void th_take_record(ThTraceStore *store, int64_t kind, ThFields *fields)
         [TH_RECORD_PREDICTION] = {th_take_prediction, BEFORE_START},
         [TH_RECORD_FAILED_TRY] = {th_take_failed_try, AFTER_START},
         [TH_RECORD_TABLE] = {th_take_table, AFTER_START},
+        [TH_RECORD_VARIABLE] = {th_take_variable, AFTER_START},
+        [TH_RECORD_SECTIONS] = {th_take_sections, AFTER_START},
+        [TH_RECORD_PROBE] = {th_take_probe},
+        [TH_RECORD_SAMPLE] = {th_take_probe_sample, AFTER_START},
+        [TH_RECORD_HALT_SAMPLE] = {th_take_halt_sample, AFTER_START},
         [TH_RECORD_GRAPH] = {th_take_graph, BEFORE_START},
     };
 

@@ -47,6 +47,15 @@ void th_take_transfer(ThTraceStore *store, ThFields *fields);
 void th_take_moved(ThTraceStore *store, ThFields *fields);
 void th_take_memory(ThTraceStore *store, ThFields *fields);
 
+/* data.c */
+void th_take_variable(ThTraceStore *store, ThFields *fields);
+void th_take_sections(ThTraceStore *store, ThFields *fields);
+/* For the transfer that is about to be added, whose variable may be unknown. Returns its move, or TH_NONE. */
+int th_add_move(ThTraceStore *store, int task, const char *name, const ThSpan *box, int rank);
+void th_take_probe(ThTraceStore *store, ThFields *fields);
+void th_take_probe_sample(ThTraceStore *store, ThFields *fields);
+void th_take_halt_sample(ThTraceStore *store, ThFields *fields);
+
 /* results.c */
 void th_add_trace_line(ThTraceStore *store, ThTraceLine line);
 void th_take_print(ThTraceStore *store, ThFields *fields);
