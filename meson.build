@@ -11,9 +11,10 @@ cc = meson.get_compiler('c')
 prefix = get_option('prefix')
 pkglibexecdir = get_option('libexecdir') / 'thence'
 pkgdatadir = get_option('datadir') / 'thence'
+docdir = get_option('datadir') / 'doc/thence'
 
 # The programs find the rest by relative paths, so that an installation can be moved.
-foreach name, directory : {'LIBEXECDIR': pkglibexecdir, 'DATADIR': pkgdatadir, 'SHAREDIR': get_option('localedir') / '..'}
+foreach name, directory : {'LIBEXECDIR': pkglibexecdir, 'DATADIR': pkgdatadir, 'DOCDIR': docdir, 'SHAREDIR': get_option('localedir') / '..'}
   relative = run_command(
     'realpath', '--canonicalize-missing', '--no-symlinks',
     '--relative-to', prefix / get_option('bindir'), prefix / directory,
@@ -85,7 +86,7 @@ thence = executable('thence', cli_sources, dependencies: core, link_depends: [ho
 
 editor_dependencies = []
 has_editor = true
-foreach name, version : {'libadwaita-1': '1.2', 'gtk4': '4.8', 'gtksourceview-5': '5.0', 'libgvc': '2.40', 'json-glib-1.0': '1.6'}
+foreach name, version : {'libadwaita-1': '1.2', 'gtk4': '4.8', 'gtksourceview-5': '5.0', 'libgvc': '2.40', 'json-glib-1.0': '1.6', 'md4c': '0.4'}
   editor_dependencies += dependency(name, version: '>=' + version, required: get_option('editor'), include_type: 'system')
   has_editor = has_editor and editor_dependencies[-1].found()
 endforeach
@@ -93,7 +94,8 @@ if has_editor
   subdir('ui')
   # Beside the editor is where it looks for them until it is installed.
   examples = custom_target(output: 'examples', command: ['ln', '-sfn', meson.current_source_dir() / 'examples', '@OUTPUT@'])
-  thence_editor = executable('thence-editor', 'ui/main.c', dependencies: editor, link_depends: examples, install: true)
+  manual = custom_target(output: 'docs', command: ['ln', '-sfn', meson.current_source_dir() / 'docs', '@OUTPUT@'])
+  thence_editor = executable('thence-editor', 'ui/main.c', dependencies: editor, link_depends: [examples, manual], install: true)
   executable('bench-panning', 'benchmarks/editor/panning.c', dependencies: editor)
   executable('bench-scrubbing', 'benchmarks/editor/scrubbing.c', dependencies: editor)
   executable('bench-flooding', 'benchmarks/editor/flooding.c', dependencies: editor)
@@ -108,7 +110,6 @@ if python_directory != ''
 endif
 
 install_subdir('examples', install_dir: pkgdatadir)
-docdir = get_option('datadir') / 'doc/thence'
 install_data('README.md', 'LICENSE', install_dir: docdir)
 install_subdir('docs', install_dir: docdir)
 # The manual's links lead to these.

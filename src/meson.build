@@ -31,6 +31,7 @@ core_library = static_library(
     'editing/accumulation.c',
     'editing/borrowed.c',
     'editing/calls.c',
+    'editing/lines.c',
     'editing/clipping.c',
     'editing/extraction.c',
     'editing/fixes.c',

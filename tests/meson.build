@@ -67,7 +67,7 @@ if has_editor
     editor_tests += {name: files('screen.c')}
   endforeach
   # The tests are the editor, so they need its companions beside them.
-  foreach name : ['thence', 'examples', 'declarations', 'python-import.py', 'thence-data-sets']
+  foreach name : ['thence', 'examples', 'docs', 'declarations', 'python-import.py', 'thence-data-sets']
     custom_target(output: name, command: ['ln', '-sfn', meson.project_build_root() / name, '@OUTPUT@'], build_by_default: true)
   endforeach
 endif

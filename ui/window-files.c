@@ -1,6 +1,7 @@
 /* Opening, saving, exporting and closing. */
 #include "canvas/export.h"
 #include "editing/names.h"
+#include "examples.h"
 #include "language/check.h"
 #include "model/paths.h"
 #include "panels/panel.h"
@@ -84,11 +85,12 @@ ACTION(open_program)
 
 ACTION(open_path)
 {
-    const char *path;
-    gboolean as_draft;
+    th_window_open(self, g_variant_get_bytestring(parameter), false);
+}
 
-    g_variant_get(parameter, "(^&ayb)", &path, &as_draft);
-    th_window_open(self, path, as_draft);
+ACTION(open_example)
+{
+    th_window_open_example(self, g_variant_get_string(parameter, NULL));
 }
 
 static void on_source_chosen(GtkWidget *self, const char *path)
@@ -258,7 +260,7 @@ static gboolean on_drop(ThWindow *self, const GValue *files)
 void th_window_add_file_actions(ThWindow *self)
 {
     static const GActionEntry entries[] = {
-        {"new", new_program}, {"open", open_program}, {"open-path", open_path, "(ayb)"},
+        {"new", new_program}, {"open", open_program}, {"open-path", open_path, "ay"}, {"open-example", open_example, "s"},
         {"save", save},       {"save-as", save_as},   {"export", export, "s"},
         {"import", import},
     };

@@ -1,4 +1,4 @@
-/* Starting and steering a run, and presenting it; and trying the pool out. */
+/* Starting and steering a run, and trying the pool out. */
 #include "window.h"
 
 #include <glib/gi18n.h>
@@ -76,33 +76,6 @@ ACTION(probe_pool)
     inquire(self, TH_QUESTION_PROBE);
 }
 
-static void present(GSimpleAction *action, GVariant *state, void *data)
-{
-    ThWindow *self = data;
-    bool presenting = g_variant_get_boolean(state);
-
-    if (!th_window_return_to_top(self))
-        return;
-    if (presenting && self->workspace)
-        th_workspace_show_run(self->workspace);
-    g_simple_action_set_state(action, state);
-    th_run_page_set_presenting(self->run_page, presenting);
-    gtk_widget_set_visible(self->header, !presenting);
-    (presenting ? gtk_window_fullscreen : gtk_window_unfullscreen)(GTK_WINDOW(self));
-}
-
-static void stop_presenting(ThWindow *self)
-{
-    if (self->run_page && self->run_page->is_presenting)
-        g_action_group_change_action_state(G_ACTION_GROUP(self), "present", g_variant_new_boolean(FALSE));
-}
-
-static void on_fullscreen_changed(ThWindow *self)
-{
-    if (!gtk_window_is_fullscreen(GTK_WINDOW(self)))
-        stop_presenting(self);
-}
-
 /* A button that is disabled, or a row that is replaced, drops the focus, which the page needs for its keys.
  */
 static void on_focus_changed(ThWindow *self)
@@ -126,7 +99,6 @@ static void show_state(ThWindow *self)
 
 void th_window_add_run_actions(ThWindow *self)
 {
-    static const GActionEntry for_all[] = {{"present", NULL, NULL, "false", present}};
     static const GActionEntry for_projects[] = {
         {"run", run},
         {"stop", stop},
@@ -137,14 +109,10 @@ void th_window_add_run_actions(ThWindow *self)
         {"probe-pool", probe_pool},
     };
 
-    g_action_map_add_action_entries(G_ACTION_MAP(self), for_all, G_N_ELEMENTS(for_all), self);
-    g_signal_connect(self, "notify::fullscreened", G_CALLBACK(on_fullscreen_changed), NULL);
     g_signal_connect(self, "notify::focus-widget", G_CALLBACK(on_focus_changed), NULL);
     if (!self->workspace)
         return;
     g_action_map_add_action_entries(G_ACTION_MAP(self), for_projects, G_N_ELEMENTS(for_projects), self);
     g_signal_connect_object(self->run_page, "state-changed", G_CALLBACK(show_state), self, G_CONNECT_SWAPPED);
-    g_signal_connect_object(self->workspace->pages, "notify::visible-child", G_CALLBACK(stop_presenting),
-                            self, G_CONNECT_SWAPPED);
     show_state(self);
 }

@@ -1,6 +1,7 @@
 /* The window's widget: what it shows, its title, and which of its actions are enabled. */
 #include "window.h"
 
+#include "manual/manual.h"
 #include "predict/what-if.h"
 
 #include <glib/gi18n.h>
@@ -44,6 +45,23 @@ ACTION(open_selection)
 ACTION(write_routine)
 {
     th_workspace_open_selection(workspace_of(self), true);
+}
+
+ACTION(redeclare)
+{
+    th_window_redeclare(self, th_project_sole_selection(workspace_of(self)->project));
+}
+
+/* It opens at what is being looked at. */
+ACTION(help)
+{
+    static const char *const links[][2] = {{"graph", "editor.md"}, {"code", "own-code.md"}, {"pool", "pools.md"}, {"run", "watching.md"}, {"what-if", "prediction.md"}};
+    GtkStack *pages = gtk_stack_switcher_get_stack(TH_WINDOW(self)->switcher);
+    const char *link = "tutorial.md";
+
+    for (size_t i = 0; pages && i < G_N_ELEMENTS(links); i++)
+        link = g_str_equal(links[i][0], gtk_stack_get_visible_child_name(pages)) ? links[i][1] : link;
+    th_show_manual(gtk_window_get_application(self), link);
 }
 
 ACTION(edit_selection)
@@ -159,6 +177,8 @@ void th_window_set_workspace(ThWindow *self, ThWorkspace *workspace)
     self->workspace = workspace;
     add_toggle(self, "outline", workspace->outline_box);
     add_toggle(self, "bottom", workspace->bottom);
+    add_toggle(self, "code-beside", GTK_WIDGET(workspace->code_beside));
+    th_workspace_set_text_scale(workspace, self->text_scale);
     th_window_enable(self, "step-out", self->callers);
     gtk_widget_set_visible(self->back, self->callers != NULL);
     gtk_widget_insert_action_group(GTK_WIDGET(self), "graph", th_canvas_actions(workspace->canvas));
@@ -184,6 +204,7 @@ ThWindow *th_window_show_project(ThWindow *self, ThProject *project)
         {"redo", redo},
         {"open-selection", open_selection},
         {"write-routine", write_routine},
+        {"redeclare", redeclare},
         {"edit-selection", edit_selection},
         {"go-to", go_to, "(ayi)"},
         {"focus-graph", focus_graph},
@@ -206,6 +227,7 @@ ThWindow *th_window_show_project(ThWindow *self, ThProject *project)
     th_window_set_workspace(self, workspace);
     self->run_page = workspace->run;
     th_window_add_run_actions(self);
+    th_window_apply_text_scale(self);
     gtk_window_present(GTK_WINDOW(self));
     th_workspace_show_graph(workspace);
     return self;
@@ -220,6 +242,7 @@ ThWindow *th_window_show_trace(ThWindow *self, const char *path)
     self = vacant_window(self);
     self->run_page = TH_RUN_PAGE(th_run_page_new_for_trace(absolute));
     th_window_add_run_actions(self);
+    th_window_apply_text_scale(self);
     GtkStack *pages = GTK_STACK(gtk_stack_new());
     gtk_stack_add_titled(pages, GTK_WIDGET(self->run_page), "run", _("Run"));
     gtk_stack_add_titled(pages, th_what_if_new(self->run_page), "what-if", _("What If"));
@@ -238,11 +261,14 @@ static void th_window_dispose(GObject *object)
 {
     ThWindow *self = TH_WINDOW(object);
 
-    if (g_steal_pointer(&self->run_page))
+    if (self->run_page) {
+        g_signal_handlers_disconnect_by_data(g_steal_pointer(&self->run_page), self);
         gtk_stack_switcher_set_stack(self->switcher, NULL);
+    }
     if (g_steal_pointer(&self->workspace)) {
         g_action_map_remove_action(G_ACTION_MAP(self), "outline");
         g_action_map_remove_action(G_ACTION_MAP(self), "bottom");
+        g_action_map_remove_action(G_ACTION_MAP(self), "code-beside");
         gtk_window_set_focus(GTK_WINDOW(self), NULL);
         adw_toast_overlay_set_child(self->toasts, NULL);
         g_clear_slist(&self->callers, NULL);
@@ -272,6 +298,8 @@ static void th_window_class_init(ThWindowClass *class)
         {GDK_KEY_F11, 0, "win.present"},
         {GDK_KEY_f, GDK_CONTROL_MASK, "win.find"},
         {GDK_KEY_Home, GDK_ALT_MASK, "win.step-out"},
+        {GDK_KEY_F1, 0, "win.help"},
+        {GDK_KEY_F4, 0, "win.code-beside"},
         {GDK_KEY_F2, 0, "win.edit-selection"},
         {GDK_KEY_5, GDK_ALT_MASK, "win.show-problems"},
         {GDK_KEY_6, GDK_ALT_MASK, "win.show-page", "what-if"},
@@ -306,7 +334,11 @@ static void th_window_class_init(ThWindowClass *class)
 
 static void th_window_init(ThWindow *self)
 {
+    static const GActionEntry entries[] = {{"help", help}};
+
     gtk_widget_init_template(GTK_WIDGET(self));
+    g_action_map_add_action_entries(G_ACTION_MAP(self), entries, G_N_ELEMENTS(entries), self);
+    th_window_add_presenting(self);
     th_return_focus_after(GTK_WIDGET(gtk_menu_button_get_popover(self->menu_button)));
     th_window_add_file_actions(self);
     th_window_enable(self, "save", false);

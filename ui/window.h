@@ -13,6 +13,7 @@ struct _ThWindow {
     GtkBox *workspaces;     /* All that it has had, so that runs and histories last. One is visible. */
     GSList *callers;        /* The workspaces that have been stepped through, the latest first. */
     bool closes_after_saving;
+    double text_scale; /* Above 1 while it fills the screen. */
 
     AdwToastOverlay *toasts;
     AdwWindowTitle *title;
@@ -48,6 +49,13 @@ void th_window_leave_graph(ThWindow *self);
 
 /* window-import.c. Declares the sources' routines, in a new program if the window has none. */
 void th_window_import(ThWindow *self, char **paths);
+
+/* Declares the routine again, as its source now defines it. */
+void th_window_redeclare(ThWindow *self, ThElement *routine);
+
+/* window-presenting.c. The second is for when the window's pages have changed. */
+void th_window_add_presenting(ThWindow *self);
+void th_window_apply_text_scale(ThWindow *self);
 
 /* window-run.c. For a window that has just been given its `run_page`. */
 void th_window_add_run_actions(ThWindow *self);

@@ -1,7 +1,9 @@
 /* Putting the pages and panels together, and going to a step or a line in them. */
 #include "workspace.h"
 
+#include "canvas/legend.h"
 #include "editing/borrowed.h"
+#include "editing/lines.h"
 #include "editing/names.h"
 #include "editing/skeleton.h"
 #include "language/check.h"
@@ -9,6 +11,8 @@
 #include "project/script-buffer.h"
 
 #include <glib/gi18n.h>
+
+#define LEAST_CODE_WIDTH 440
 
 G_DEFINE_FINAL_TYPE(ThWorkspace, th_workspace, GTK_TYPE_BOX)
 
@@ -31,8 +35,8 @@ static void on_page_changed(ThWorkspace *self)
     GtkWidget *page = gtk_stack_get_visible_child(self->pages);
     bool was_wide = self->is_on_wide_page;
 
-    self->is_on_wide_page =
-        page != GTK_WIDGET(self->code) && !gtk_widget_is_ancestor(GTK_WIDGET(self->canvas), page);
+    self->is_on_wide_page = self->is_presenting ||
+        (page != GTK_WIDGET(self->code) && !gtk_widget_is_ancestor(GTK_WIDGET(self->canvas), page));
     gtk_widget_set_visible(GTK_WIDGET(self->inspector_box), !self->is_on_wide_page);
     if (was_wide && !self->is_on_wide_page) {
         gtk_widget_set_visible(self->outline_box, self->had_outline);
@@ -47,6 +51,15 @@ static void on_page_changed(ThWorkspace *self)
         th_workspace_show_run(self);
 }
 
+void th_workspace_set_text_scale(ThWorkspace *self, double scale)
+{
+    th_canvas_set_most_fitted_zoom(self->canvas, (float)scale);
+    if (self->is_presenting == (scale > 1))
+        return;
+    self->is_presenting = scale > 1;
+    on_page_changed(self);
+}
+
 /* A run leaves the times of its routines behind. */
 static void on_run_state_changed(ThWorkspace *self)
 {
@@ -54,22 +67,57 @@ static void on_run_state_changed(ThWorkspace *self)
         th_project_load_measurements(self->project);
 }
 
+static void edit_text(ThWorkspace *self, void *buffer, int line)
+{
+    bool is_beside = gtk_widget_get_mapped(GTK_WIDGET(self->code_beside));
+
+    if (!is_beside)
+        gtk_stack_set_visible_child_name(self->pages, "code");
+    th_code_view_show(is_beside ? self->code_beside : self->code, buffer, line);
+    th_code_view_focus_text(is_beside ? self->code_beside : self->code);
+}
+
 static void show_code(ThWorkspace *self, ThSourceBuffer *buffer, int line, const GError *error)
 {
-    if (!buffer) {
+    if (buffer)
+        edit_text(self, buffer, line);
+    else
         th_show_error(GTK_WIDGET(self), _("Could Not Open the Source"), error);
-        return;
-    }
-    gtk_stack_set_visible_child_name(self->pages, "code");
-    th_code_view_show(self->code, GTK_SOURCE_BUFFER(buffer), line);
 }
 
 static void show_script(ThWorkspace *self, ThElement *routine, int line)
 {
     g_autoptr(ThScriptBuffer) buffer = th_script_buffer_new(self->project, routine);
 
-    gtk_stack_set_visible_child_name(self->pages, "code");
-    th_code_view_show(self->code, GTK_SOURCE_BUFFER(buffer), line);
+    edit_text(self, buffer, line);
+}
+
+/* The code beside the graph is that of the selected node. */
+static void follow_selection(ThWorkspace *self)
+{
+    ThElement *element = th_project_sole_selection(self->project);
+    ThElement *routine = !element || element->tag == TH_TAG_ROUTINE ? element : (ThElement *)th_routine_of(element);
+    int line = 0;
+
+    if (!routine || !gtk_widget_get_visible(GTK_WIDGET(self->code_beside)) || th_routine_home(routine))
+        return;
+    g_autoptr(ThScriptBuffer) script = th_routine_language(routine) == TH_LANGUAGE_SHELL ? th_script_buffer_new(self->project, routine) : NULL;
+    void *buffer = script ? (void *)script : th_project_find_routine(self->project, routine, &line);
+    if (buffer)
+        th_code_view_show(self->code_beside, buffer, line);
+}
+
+/* There is seldom room for the declarations too. */
+static void on_code_beside_toggled(ThWorkspace *self)
+{
+    bool is_beside = gtk_widget_get_visible(GTK_WIDGET(self->code_beside));
+
+    th_workspace_show_graph(self);
+    if (self->is_on_wide_page)
+        self->had_outline = !is_beside;
+    else
+        gtk_widget_set_visible(self->outline_box, !is_beside);
+    follow_selection(self);
 }
 
 void th_workspace_edit_selection(ThWorkspace *self)
@@ -79,6 +127,8 @@ void th_workspace_edit_selection(ThWorkspace *self)
     const ThElement *element = th_project_sole_selection(self->project);
     GtkWidget *field = NULL;
 
+    if (self->is_presenting)
+        gtk_widget_activate_action(GTK_WIDGET(self), "win.present", NULL);
     if (self->is_on_wide_page)
         th_workspace_show_graph(self);
     if (element && th_element_is_within(element, th_project_graph(self->project))) {
@@ -183,8 +233,6 @@ void th_workspace_open_selection(ThWorkspace *self, bool write_anyway)
 void th_workspace_go_to(ThWorkspace *self, const char *path, int line)
 {
     g_autoptr(GError) error = NULL;
-    ThElement *found = NULL;
-
     if (g_str_equal(path, self->project->pool->path)) {
         gtk_stack_set_visible_child_name(self->pages, "pool");
         th_pool_page_go_to(self->pool, line);
@@ -199,10 +247,7 @@ void th_workspace_go_to(ThWorkspace *self, const char *path, int line)
         show_code(self, buffer, line, error);
         return;
     }
-    TH_FOR_SUBTREE (element, self->project->program->root) {
-        if (element->line <= line && element->tag != TH_TAG_DESCRIPTION && element->tag != TH_TAG_ARC)
-            found = element->parent && element->parent->tag == TH_TAG_ROUTINE ? element->parent : element;
-    }
+    ThElement *found = th_element_at_line(self->project->program->root, line);
     th_project_select(self->project, found);
     if (found && th_routine_language(found) == TH_LANGUAGE_SHELL && th_script_line(found, line) > 0)
         show_script(self, found, th_script_line(found, line));
@@ -322,6 +367,7 @@ ThWorkspace *th_workspace_new(ThProject *project)
     self->project = g_object_ref(project);
     self->canvas = TH_CANVAS(th_canvas_new(project));
     self->code = TH_CODE_VIEW(th_code_view_new(project));
+    self->code_beside = TH_CODE_VIEW(th_code_view_new(project));
     self->pool = TH_POOL_PAGE(th_pool_page_new(project));
     self->run = TH_RUN_PAGE(th_run_page_new(project));
     self->inspector = TH_PANEL(th_inspector_new(project));
@@ -332,7 +378,13 @@ ThWorkspace *th_workspace_new(ThProject *project)
     gtk_widget_set_hexpand(gtk_widget_get_first_child(self->outline_box), TRUE);
     gtk_box_append(self->inspector_box, GTK_WIDGET(self->inspector));
     gtk_box_prepend(self->toolbar, th_palette_new());
-    gtk_box_append(self->graph_page, GTK_WIDGET(self->canvas));
+    gtk_box_append(self->toolbar, th_canvas_legend_button_new());
+    g_object_set(self->code_beside, "visible", FALSE, "width-request", LEAST_CODE_WIDTH, NULL);
+    gtk_box_append(self->graph_page, g_object_new(GTK_TYPE_PANED, "start-child", self->canvas, "end-child", self->code_beside,
+                                                  "resize-end-child", FALSE, "shrink-end-child", FALSE, NULL));
+    g_signal_connect(self->code, "map", G_CALLBACK(th_code_view_focus_text), NULL);
+    g_signal_connect_object(self->code_beside, "notify::visible", G_CALLBACK(on_code_beside_toggled), self, G_CONNECT_SWAPPED);
+    g_signal_connect_object(project, "selection-changed", G_CALLBACK(follow_selection), self, G_CONNECT_SWAPPED);
     gtk_stack_add_titled(self->pages, GTK_WIDGET(self->code), "code", _("Code"));
     gtk_stack_add_titled(self->pages, GTK_WIDGET(self->pool), "pool", _("Pool"));
     gtk_stack_add_titled(self->pages, GTK_WIDGET(self->run), "run", _("Run"));

@@ -14,14 +14,15 @@ struct _ThWorkspace {
     GtkBox parent;
     ThProject *project;
     ThCanvas *canvas;
-    ThCodeView *code;
+    ThCodeView *code, *code_beside; /* The second is on the Graph page, when it is visible. */
     ThPoolPage *pool;
     ThRunPage *run;
     ThPanel *inspector;
     GtkWidget *problems;
     bool has_had_problems;
-    /* The Pool, Run and What If pages take all the room. These are the panels to bring back after them. */
-    bool is_on_wide_page, had_outline, had_bottom;
+    /* The Pool, Run and What If pages take all the room, as does any that is presented. These are the panels to
+     * bring back after them. */
+    bool is_on_wide_page, is_presenting, had_outline, had_bottom;
 
     GtkStack *pages;
     GtkWidget *outline_box, *bottom, *find_entry;
@@ -39,4 +40,6 @@ void th_workspace_edit_selection(ThWorkspace *self);
 void th_workspace_go_to(ThWorkspace *self, const char *path, int line);
 void th_workspace_show_graph(ThWorkspace *self);
 void th_workspace_show_run(ThWorkspace *self);
+/* Above 1 it is being presented. */
+void th_workspace_set_text_scale(ThWorkspace *self, double scale);
 void th_workspace_find(ThWorkspace *self);

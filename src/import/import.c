@@ -31,23 +31,27 @@ ThIntent th_guess_intent(ThUse use, bool is_array)
                                                            : TH_INTENT_OUT;
 }
 
-static bool declares(const ThElement *program, const char *symbol, const char *module)
+static const char *symbol_of(const ThElement *routine)
+{
+    return th_element_text_of(routine, th_element_get(routine, "symbol") ? "symbol" : "name");
+}
+
+static const ThElement *find_routine(const ThElement *program, const char *symbol, const char *module)
 {
     TH_FOR_CHILDREN (routine, program) {
-        const char *own = th_element_text_of(routine, th_element_get(routine, "symbol") ? "symbol" : "name");
         bool is_fortran = g_str_equal(th_element_text_of(routine, "language"), "fortran");
-        if (routine->tag == TH_TAG_ROUTINE && (is_fortran ? g_ascii_strcasecmp : strcmp)(own, symbol) == 0 &&
+        if (routine->tag == TH_TAG_ROUTINE && (is_fortran ? g_ascii_strcasecmp : strcmp)(symbol_of(routine), symbol) == 0 &&
             g_ascii_strcasecmp(th_element_text_of(routine, "module"), module ? module : "") == 0)
-            return true;
+            return routine;
     }
-    return false;
+    return NULL;
 }
 
 ThElement *th_import_add_routine(ThSourceFacts *facts, const char *symbol, const char *module)
 {
     ThElement *additions = facts->import->additions;
 
-    if (declares(facts->program, symbol, module) || declares(additions, symbol, module))
+    if (find_routine(facts->program, symbol, module) || find_routine(additions, symbol, module))
         return NULL;
     g_autoptr(GHashTable) taken = th_name_set_new();
     for (int i = 0; i < 2; i++) {
@@ -244,7 +248,7 @@ static void review_purity(const ThBuilder *builder, ThImport *import)
             continue;
         ThRoutine routine = {
             .language = th_element_get(element, "language") ? TH_LANGUAGE_FORTRAN : TH_LANGUAGE_C,
-            .symbol = th_element_text_of(element, th_element_get(element, "symbol") ? "symbol" : "name"),
+            .symbol = symbol_of(element),
             .module = th_element_get(element, "module")};
         const ThDefinition *definition = th_definition_of(&routine, builder->definitions);
         const ThMemory *state =
@@ -313,6 +317,49 @@ void th_edit_import(ThHistory *history, ThElement *program, const ThImport *impo
 {
     TH_FOR_CHILDREN (element, import->additions)
         th_edit_place(history, th_element_copy(element), program);
+}
+
+/* A shape names other args, so it holds only while they are all there. */
+static void keep_declared(ThHistory *history, ThElement *arg, const ThElement *former, bool keeps_names)
+{
+    const ThElement *description = th_element_child(former, TH_TAG_DESCRIPTION);
+    const char *guessed = th_element_text_of(arg, "guessed");
+    bool keeps_shape = strstr(guessed, "shape") && keeps_names;
+
+    if (strstr(guessed, "intent")) {
+        th_edit_set(history, arg, "intent", th_element_get(former, "intent"));
+        th_edit_settle_guess(history, arg, "intent");
+    }
+    if (keeps_shape) {
+        th_edit_set(history, arg, "shape", th_element_get(former, "shape"));
+        th_edit_settle_guess(history, arg, "shape");
+    }
+    if (description && description->text)
+        th_edit_describe(history, arg, description->text);
+}
+
+bool th_edit_redeclare(ThHistory *history, ThElement *routine, const ThImport *import)
+{
+    const ThElement *defined = find_routine(import->additions, symbol_of(routine), th_element_get(routine, "module"));
+    g_autoptr(GHashTable) former_args = g_hash_table_new(g_str_hash, g_str_equal);
+    bool keeps_names = true;
+
+    if (!defined)
+        return false;
+    for (ThElement *arg; (arg = th_element_child(routine, TH_TAG_ARG));) {
+        g_hash_table_insert(former_args, (char *)th_element_text_of(arg, "name"), arg);
+        keeps_names &= th_element_find(defined, TH_TAG_ARG, "name", th_element_text_of(arg, "name")) != NULL;
+        th_edit_take_out(history, arg);
+    }
+    th_edit_set(history, routine, "returns", th_element_get(defined, "returns"));
+    TH_FOR_CHILDREN (found, defined) {
+        const ThElement *former = g_hash_table_lookup(former_args, th_element_text_of(found, "name"));
+        ThElement *arg = th_element_copy(found);
+        th_edit_place(history, arg, routine);
+        if (former)
+            keep_declared(history, arg, former, keeps_names);
+    }
+    return true;
 }
 
 void th_edit_settle_guess(ThHistory *history, ThElement *arg, const char *attribute)

@@ -20,3 +20,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ThImport, th_import_free)
 /* Takes the attribute off the list of those that were guessed, since the user has now given it. */
 void th_edit_settle_guess(ThHistory *history, ThElement *arg, const char *attribute);
 void th_edit_import(ThHistory *history, ThElement *program, const ThImport *import);
+/* Gives the routine the args and the result that the import found for it. Where the import could only guess,
+ * what was declared stays. Returns false if the import lacks the routine. */
+bool th_edit_redeclare(ThHistory *history, ThElement *routine, const ThImport *import);

@@ -12,7 +12,7 @@ static void collect_ids(ThChecker *checker, const ThElement *parent)
         const ThElement *other = id ? g_hash_table_lookup(checker->ids, id) : NULL;
         if (other)
             th_report_error(checker->diagnostics, th_site(element, "id"),
-                            _("the id '%s' is already used, at line %d"), id, other->line);
+                            _("the id '%s' is already used"), id)->other_line = other->line;
         else if (id)
             g_hash_table_insert(checker->ids, (char *)id, element);
         collect_ids(checker, element);

@@ -35,7 +35,7 @@ ThSymbol *th_declare(ThChecker *checker, const ThElement *element, const char *a
 
     if (other)
         th_report_error(checker->diagnostics, th_site(element, attribute),
-                        _("'%s' is already declared, at line %d"), name, other->element->line);
+                        _("'%s' is already declared"), name)->other_line = other->element->line;
     if (!name || other)
         return NULL;
 

@@ -172,6 +172,8 @@ char *th_diagnostics_to_string(ThDiagnostics *diagnostics)
         g_string_append_printf(
             out, diagnostic->severity == TH_SEVERITY_ERROR ? _("%s:%d: error: %s") : _("%s:%d: warning: %s"),
             diagnostics->path, diagnostic->line, diagnostic->message);
+        if (diagnostic->other_line > 0)
+            g_string_append_printf(out, _(" (see line %d)"), diagnostic->other_line);
         if (diagnostic->suggestion)
             g_string_append_printf(out, _("; did you mean '%s'?"), diagnostic->suggestion);
         if (diagnostic->line == diagnostic->site.element->line || diagnostic->site.attribute)

@@ -16,6 +16,7 @@ typedef struct {
     ThSeverity severity;
     ThSite site;
     int line;
+    int other_line; /* That of another element that the message names, or 0. */
     char *message;
     char *suggestion; /* What the marked text was probably meant to be. */
     char *rival;      /* For a race: the id of the other node. */

@@ -39,6 +39,11 @@ static const char *most_moved_variable(const ThTrace *trace)
     return most;
 }
 
+static bool is_fine_grained(const ThAnalysis *analysis)
+{
+    return analysis->work / MAX(analysis->calls, 1) < SHORT_CALL;
+}
+
 static ThBottleneck find_bottleneck(const ThAnalysis *analysis)
 {
     ThTime greatest_loss =
@@ -53,12 +58,15 @@ static ThBottleneck find_bottleneck(const ThAnalysis *analysis)
         return TH_BOTTLENECK_TRANSFERS;
 
     /* Slots wait through the gaps in a chain too, and where the chain is short the gaps are the cause. */
-    bool is_fine_grained = analysis->work / MAX(analysis->calls, 1) < SHORT_CALL;
     if (greatest_loss == analysis->lost_to_waiting && path_share >= MOST_OF_THE_RUN)
         return TH_BOTTLENECK_CRITICAL_PATH;
     if (analysis->lost_to_transfers > analysis->lost_to_overhead && analysis->parallelism < analysis->n_slots)
         return TH_BOTTLENECK_TRANSFERS;
-    return is_fine_grained ? TH_BOTTLENECK_OVERHEAD : TH_BOTTLENECK_IMBALANCE;
+    if (is_fine_grained(analysis))
+        return TH_BOTTLENECK_OVERHEAD;
+    if (analysis->lost_to_waiting >= analysis->lost_to_transfers + analysis->lost_to_overhead)
+        return TH_BOTTLENECK_IMBALANCE;
+    return analysis->lost_to_transfers > analysis->lost_to_overhead ? TH_BOTTLENECK_TRANSFERS : TH_BOTTLENECK_OVERHEAD;
 }
 
 static char *word_verdict(const ThAnalysis *analysis, const ThTrace *trace)
@@ -87,6 +95,10 @@ static char *word_verdict(const ThAnalysis *analysis, const ThTrace *trace)
               "travel, mostly of '%s'."),
             (double)analysis->lost_to_transfers * percent, bytes, most_moved_variable(trace));
     case TH_BOTTLENECK_OVERHEAD:
+        if (!is_fine_grained(analysis))
+            return g_strdup_printf(_("Overhead is the limit: for %.0f%% of their time, slots ran no routine though one was ready. "
+                                     "It may have been queued elsewhere, or the slots may outnumber the cores."),
+                                   (double)analysis->lost_to_overhead * percent);
         return g_strdup_printf(
             _("The calls are too short: at %s each, handing them out takes so long that the "
               "slots were only %.0f%% busy."),
@@ -94,8 +106,8 @@ static char *word_verdict(const ThAnalysis *analysis, const ThTrace *trace)
     default:
         return g_strdup_printf(
             _("The work was spread unevenly: slots stood idle for %.0f%% of their time while "
-              "calls ran, or queued, elsewhere."),
-            100 - busy);
+              "calls ran elsewhere, and none was ready."),
+            (double)analysis->lost_to_waiting * percent);
     }
 }
 

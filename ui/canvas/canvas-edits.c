@@ -55,7 +55,7 @@ static void finish(ThCanvas *self, GPtrArray *steps)
     th_project_commit(self->project, 0);
     th_project_select_all(self->project, steps);
     if (steps->len > 0)
-        th_canvas_reveal(self, steps->pdata[0]);
+        th_canvas_reveal_all(self, steps);
 }
 
 void th_canvas_add_step(ThCanvas *self, ThNewStep new)

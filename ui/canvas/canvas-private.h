@@ -42,7 +42,7 @@ struct _ThCanvas {
     GtkWidget *menu, *quick_add;
 
     graphene_point_t corner; /* The point of the scene at the widget's origin. */
-    float zoom;
+    float zoom, most_fitted_zoom;
     int height;        /* As last allocated. */
     bool keeps_fitted; /* Until the user moves the view. */
     GdkTexture *overview;
@@ -59,6 +59,8 @@ graphene_rect_t th_canvas_visible_area(ThCanvas *self);
 /* The point of the widget stays where it is. */
 void th_canvas_zoom_at(ThCanvas *self, float zoom, graphene_point_t point);
 void th_canvas_fit(ThCanvas *self);
+/* There must be at least one. */
+void th_canvas_reveal_all(ThCanvas *self, const GPtrArray *steps);
 
 /* minimap.c. The first returns false while there is none, because all of the graph is in view. */
 bool th_minimap_bounds(ThCanvas *self, graphene_rect_t *bounds);

@@ -53,10 +53,18 @@ void th_canvas_fit(ThCanvas *self)
           height = (float)gtk_widget_get_height(GTK_WIDGET(self));
     float zoom = MIN((width - 2 * MARGIN) / all.size.width, (height - 2 * MARGIN) / all.size.height);
 
-    self->zoom = CLAMP(zoom, LEAST_ZOOM, 1);
+    self->zoom = CLAMP(zoom, LEAST_ZOOM, self->most_fitted_zoom);
     graphene_rect_get_center(&all, &self->corner);
     th_canvas_pan(self, -width / 2, -height / 2);
     self->keeps_fitted = true;
+}
+
+void th_canvas_set_most_fitted_zoom(ThCanvas *self, float zoom)
+{
+    if (zoom == self->most_fitted_zoom)
+        return;
+    self->most_fitted_zoom = zoom;
+    th_canvas_fit(self);
 }
 
 /* How far a view must move to show a stretch or, if that is too long, its start. */
@@ -70,15 +78,18 @@ static void scroll_to(ThCanvas *self, graphene_rect_t rect)
     graphene_rect_t view = th_canvas_visible_area(self), minimap;
 
     graphene_rect_inset(&rect, -MARGIN, -MARGIN);
-    th_canvas_pan(
-        self, self->zoom * distance_to_show(view.origin.x, view.size.width, rect.origin.x, rect.size.width),
-        0);
-    if (th_minimap_bounds(self, &minimap) &&
-        th_canvas_to_scene(self, minimap.origin.x, 0).x < rect.origin.x + rect.size.width - MARGIN)
-        view.size.height = minimap.origin.y / self->zoom;
-    th_canvas_pan(self, 0,
-                  self->zoom *
-                      distance_to_show(view.origin.y, view.size.height, rect.origin.y, rect.size.height));
+    th_canvas_pan(self, self->zoom * distance_to_show(view.origin.x, view.size.width, rect.origin.x, rect.size.width),
+                  self->zoom * distance_to_show(view.origin.y, view.size.height, rect.origin.y, rect.size.height));
+    /* Only now is it known whether there is a minimap to keep clear of. */
+    if (!th_minimap_bounds(self, &minimap))
+        return;
+
+    graphene_point_t free_corner = th_canvas_to_scene(self, minimap.origin.x, minimap.origin.y);
+    float across = rect.origin.x + rect.size.width - free_corner.x, down = rect.origin.y + rect.size.height - free_corner.y;
+    if (across > MARGIN && down > MARGIN && rect.origin.y - down >= self->corner.y)
+        th_canvas_pan(self, 0, self->zoom * down);
+    else if (across > MARGIN && down > MARGIN)
+        th_canvas_pan(self, self->zoom * MIN(across, rect.origin.x - self->corner.x), 0);
 }
 
 void th_canvas_reveal(ThCanvas *self, const ThElement *element)
@@ -94,6 +105,17 @@ void th_canvas_reveal(ThCanvas *self, const ThElement *element)
     const ThShape *shape = wire ? wire->to : th_scene_shape_of(self->scene, element);
     if (shape && shape->parent && !self->keeps_fitted)
         scroll_to(self, shape->rect);
+}
+
+void th_canvas_reveal_all(ThCanvas *self, const GPtrArray *steps)
+{
+    th_canvas_reveal(self, steps->pdata[0]);
+
+    graphene_rect_t all = th_scene_shape_of(self->scene, steps->pdata[0])->rect;
+    for (guint i = 1; i < steps->len; i++)
+        graphene_rect_union(&all, &th_scene_shape_of(self->scene, steps->pdata[i])->rect, &all);
+    if (!self->keeps_fitted)
+        scroll_to(self, all);
 }
 
 static bool find_run_race(ThCanvas *self, ThElement **one, ThElement **other)
@@ -291,7 +313,7 @@ static void th_canvas_init(ThCanvas *self)
 
     self->scene_context = th_scene_context_new();
     self->scene_context->is_editable = true;
-    self->zoom = 1;
+    self->zoom = self->most_fitted_zoom = 1;
     self->keeps_fitted = true;
     self->menu = gtk_popover_menu_new_from_model(G_MENU_MODEL(gtk_builder_get_object(menus, "menu")));
     g_object_set(self->menu, "has-arrow", FALSE, "halign", GTK_ALIGN_START, NULL);

@@ -18,6 +18,8 @@ graphene_point_t th_canvas_to_scene(ThCanvas *self, double x, double y);
 graphene_point_t th_canvas_to_widget(ThCanvas *self, graphene_point_t point);
 /* By the widget's pixels. */
 void th_canvas_pan(ThCanvas *self, double across, double down);
+/* How far fitting may enlarge a small graph. */
+void th_canvas_set_most_fitted_zoom(ThCanvas *self, float zoom);
 /* Expands the blocks around the element, and scrolls it into view. */
 void th_canvas_reveal(ThCanvas *self, const ThElement *element);
 

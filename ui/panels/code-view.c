@@ -65,8 +65,7 @@ void th_code_view_show(ThCodeView *self, GtkSourceBuffer *buffer, int line)
             gtk_text_iter_forward_char(&place);
         gtk_text_buffer_place_cursor(GTK_TEXT_BUFFER(buffer), &place);
     }
-    show_cursor(self);
-    gtk_widget_grab_focus(GTK_WIDGET(self->view));
+    gtk_text_view_scroll_to_mark(self->view, gtk_text_buffer_get_insert(GTK_TEXT_BUFFER(buffer)), 0, line > 0, 1, 0.25);
 }
 
 /* Sources are opened only when the page is seen, and again when Save As has moved them. */
@@ -129,10 +128,24 @@ static void find_previous(ThCodeView *self)
     find(self, -1);
 }
 
-static void focus_text(ThCodeView *self)
+void th_code_view_focus_text(ThCodeView *self)
 {
     if (self->buffer)
         gtk_widget_grab_focus(GTK_WIDGET(self->view));
+}
+
+static gboolean tell_remark(GtkTextView *view, int x, int y, gboolean by_keyboard, GtkTooltip *tooltip)
+{
+    GtkTextBuffer *buffer = gtk_text_view_get_buffer(view);
+    GtkTextIter place;
+
+    gtk_text_view_window_to_buffer_coords(view, GTK_TEXT_WINDOW_WIDGET, x, y, &x, &y);
+    if (by_keyboard)
+        gtk_text_buffer_get_iter_at_mark(buffer, &place, gtk_text_buffer_get_insert(buffer));
+    else if (!gtk_text_view_get_iter_at_location(view, &place, x, y))
+        return FALSE;
+    gtk_tooltip_set_text(tooltip, th_remark_at(&place));
+    return th_remark_at(&place) != NULL;
 }
 
 static gboolean begin_finding(GtkWidget *widget, GVariant *arguments, void *data)
@@ -204,7 +217,7 @@ static void th_code_view_class_init(ThCodeViewClass *class)
     gtk_widget_class_bind_template_callback(widget_class, find_here);
     gtk_widget_class_bind_template_callback(widget_class, find_next);
     gtk_widget_class_bind_template_callback(widget_class, find_previous);
-    gtk_widget_class_bind_template_callback(widget_class, focus_text);
+    gtk_widget_class_bind_template_callback(widget_class, th_code_view_focus_text);
     gtk_widget_class_install_action(widget_class, "code.new", "s", new_source);
 }
 
@@ -214,6 +227,8 @@ static void th_code_view_init(ThCodeView *self)
     gtk_search_bar_connect_entry(self->find_bar, GTK_EDITABLE(self->find_entry));
     th_add_shortcut(GTK_WIDGET(self), "<Control>f", begin_finding);
     th_add_shortcut(GTK_WIDGET(self), "<Control>z|<Control><Shift>z", swallow);
+    gtk_widget_set_has_tooltip(GTK_WIDGET(self->view), TRUE);
+    g_signal_connect(self->view, "query-tooltip", G_CALLBACK(tell_remark), NULL);
     self->wanted = g_object_new(GTK_SOURCE_TYPE_SEARCH_SETTINGS, "wrap-around", TRUE, NULL);
 }
 
@@ -223,7 +238,6 @@ GtkWidget *th_code_view_new(ThProject *project)
 
     self->project = g_object_ref(project);
     g_signal_connect(self, "map", G_CALLBACK(show_some_source), NULL);
-    g_signal_connect(self, "map", G_CALLBACK(focus_text), NULL);
     g_signal_connect_object(project, "changed", G_CALLBACK(show_some_source), self, G_CONNECT_SWAPPED);
     return GTK_WIDGET(self);
 }

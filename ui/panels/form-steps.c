@@ -20,6 +20,7 @@ static void show_what_opens(GtkWidget *button)
 void th_form_add_call(const ThForm *form, const char *placeholder)
 {
     th_form_add_text(form, "call", _("Call"), placeholder);
+    th_form_add_arguments(form);
     th_form_follow(form, th_form_add_command(form, "", "win.open-selection"), show_what_opens);
 }
 

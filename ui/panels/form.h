@@ -27,6 +27,9 @@ void th_form_fill_step(const ThForm *form);
 void th_form_add_call(const ThForm *form, const char *placeholder);
 bool th_arc_leads_to(const ThElement *arc, const ThElement *step);
 
+/* form-arguments.c */
+void th_form_add_arguments(const ThForm *form);
+
 /* form-declarations.c. For all that a program holds beside its steps. */
 void th_form_fill_declaration(const ThForm *form);
 /* A routine's args, a body's variables or a fan's reductions. */

@@ -1,21 +1,13 @@
 /* What the checker finds as one types, and what the compilers said at the last run. */
 #include "editing/fixes.h"
+#include "editing/lines.h"
 #include "editing/steps.h"
+#include "language/check.h"
 #include "panels/panel.h"
 
 #include <glib/gi18n.h>
 
 #define MOST_ROWS 100
-
-static const char *subject_of(const ThElement *element)
-{
-    if (element->parent && element->parent->tag == TH_TAG_ROUTINE)
-        return subject_of(element->parent);
-
-    const char *name =
-        th_element_get(element, "id") ? th_element_get(element, "id") : th_element_get(element, "name");
-    return name ? name : element->name;
-}
 
 /* Rows outlive the diagnostics that they were made from, so they go by number. */
 static const ThDiagnostic *diagnostic_of(GtkWidget *widget)
@@ -70,16 +62,33 @@ static GtkWidget *add_button(GtkWidget *box, const char *label)
     return button;
 }
 
-static void add_diagnostic(GtkWidget *list, const ThDiagnostic *diagnostic)
+static void on_routine_action(GtkWidget *button, ThElement *routine)
+{
+    th_project_select(th_project_around(button), routine);
+    gtk_widget_activate_action(button, gtk_widget_get_name(button), NULL);
+}
+
+/* The action is one for the selected routine. */
+static void offer_for_routine(GtkWidget *box, const char *label, const char *action, const ThElement *routine)
+{
+    GtkWidget *button = add_button(box, label);
+
+    gtk_widget_set_name(button, action);
+    g_signal_connect(button, "clicked", G_CALLBACK(on_routine_action), (ThElement *)routine);
+}
+
+static void add_diagnostic(GtkWidget *list, ThProject *project, const ThDiagnostic *diagnostic)
 {
     GtkWidget *box = add_row(list, diagnostic->severity == TH_SEVERITY_ERROR,
-                             subject_of(diagnostic->site.element), diagnostic->message);
+                             th_subject_of(diagnostic->site.element), diagnostic->message);
 
     for (int fix = 0; fix < TH_N_FIXES; fix++) {
         g_autofree char *label = th_fix_label((ThFix)fix, diagnostic);
         if (label)
             g_signal_connect(add_button(box, label), "clicked", G_CALLBACK(on_fix), GINT_TO_POINTER(fix));
     }
+    if (diagnostic->severity == TH_SEVERITY_WARNING && !diagnostic->site.attribute && th_project_lacks_definition(project, diagnostic->site.element))
+        offer_for_routine(box, _("Write It"), "win.write-routine", diagnostic->site.element);
 }
 
 static void on_add_arc(GtkWidget *button, ThElement *to)
@@ -107,13 +116,17 @@ static void add_remark(GtkWidget *list, ThProject *project, const ThRemark *rema
 {
     bool is_on_program = g_str_equal(remark->path, project->program->path);
     g_autofree char *file = g_filename_display_basename(remark->path);
-    g_autofree char *place =
-        is_on_program ? g_strdup(_("Last run")) : g_strdup_printf("%s:%d", file, remark->line);
-    GtkWidget *box = add_row(list, remark->is_error, place, remark->message);
+    const ThElement *element = is_on_program ? th_element_at_line(project->program->root, remark->line) : NULL;
+    g_autofree char *place = element ? g_strdup(th_subject_of(element)) : g_strdup_printf("%s:%d", file, remark->line);
+    g_autofree char *message = th_shorten_message(remark->message, project->program->path);
+    GtkWidget *box = add_row(list, remark->is_error, place, message);
     GtkActionable *row = GTK_ACTIONABLE(gtk_widget_get_parent(box));
 
     if (is_on_program)
         offer_arc(box, project, remark);
+    /* An error on a routine's declaration is about its definition. */
+    if (element && element->tag == TH_TAG_ROUTINE && th_routine_language(element) <= TH_LANGUAGE_FORTRAN && th_project_find_routine(project, element, &(int){0}))
+        offer_for_routine(box, _("Update the Declaration"), "win.redeclare", element);
     gtk_actionable_set_action_target(row, "(^ayi)", remark->path, remark->line);
     gtk_actionable_set_action_name(row, "win.go-to");
 }
@@ -129,7 +142,7 @@ static GtkWidget *build(ThProject *project)
     GtkWidget *list = g_object_new(GTK_TYPE_LIST_BOX, "selection-mode", GTK_SELECTION_NONE, "css-classes",
                                    (const char *[]){"problems", NULL}, NULL);
     for (guint i = 0; i < MIN(items->len, MOST_ROWS); i++)
-        add_diagnostic(list, items->pdata[i]);
+        add_diagnostic(list, project, items->pdata[i]);
     for (guint i = 0; i < MIN(project->remarks->len, MOST_ROWS); i++)
         add_remark(list, project, project->remarks->pdata[i]);
     th_set_accessible_label(list, _("Problems"));
@@ -141,7 +154,7 @@ static void summarise(ThProject *project, GString *summary)
 {
     for (guint i = 0; i < MIN(project->diagnostics->items->len, MOST_ROWS); i++) {
         const ThDiagnostic *diagnostic = project->diagnostics->items->pdata[i];
-        g_string_append_printf(summary, "%s %d %s %s\n", subject_of(diagnostic->site.element),
+        g_string_append_printf(summary, "%s %d %s %s\n", th_subject_of(diagnostic->site.element),
                                diagnostic->site.start, diagnostic->message,
                                diagnostic->suggestion ? diagnostic->suggestion : "");
     }

@@ -188,6 +188,14 @@ static void on_response(GtkNativeDialog *dialog, int response, Choice *choice)
     g_object_unref(dialog);
 }
 
+char *th_name_like(const char *program_path, const char *suffix)
+{
+    g_autofree char *name = g_filename_display_basename(program_path);
+    size_t length = strlen(name) - (g_str_has_suffix(name, ".thence") ? strlen(".thence") : 0);
+
+    return g_strdup_printf("%.*s.%s", (int)length, name, suffix);
+}
+
 void th_choose_file(GtkWidget *owner, ThFileRequest request,
                     void (*chosen)(GtkWidget *owner, const char *path))
 {

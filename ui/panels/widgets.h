@@ -43,6 +43,9 @@ typedef struct {
     bool is_folder;
 } ThFileRequest;
 
+/* The name to offer for a file that is made from a program: "pi.svg" for "pi.thence". */
+char *th_name_like(const char *program_path, const char *suffix);
+
 /* Calls back only if a file is chosen, and `owner` is still in a window. A name to save as that has no
  * suffix gets that of the name offered. */
 void th_choose_file(GtkWidget *owner, ThFileRequest request,

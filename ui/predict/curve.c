@@ -11,6 +11,20 @@
 #define BOTTOM 60
 #define LABEL_WIDTH 80
 #define MOST_RULES 8
+#define MOST_CURVES 6
+#define KEY_LINE 22
+
+typedef struct {
+    GArray *points;
+    char *name;
+    int hue;
+} Curve;
+
+typedef struct {
+    ThWatch *watch;
+    ThTexts *texts;
+    GPtrArray *curves; /* The latest is last. */
+} Curves;
 
 typedef struct {
     const ThPen *pen;
@@ -18,6 +32,7 @@ typedef struct {
     guint count;
     ThArea area;
     double widest, lowest, highest; /* Logarithms to base 2. */
+    ThSpot key;                     /* Where the next line's goes. */
 } Plot;
 
 static ThSpot place(const Plot *plot, int hosts, double speedup)
@@ -51,33 +66,41 @@ static void draw_rules(const Plot *plot)
                  (ThArea){area.x, area.y + area.height + 42, area.width, TH_LINE}, 0.5, colors->dim);
 }
 
-/* Returns where the next one's key goes. */
-static double draw_line(const Plot *plot, size_t member, const char *name, GdkRGBA colour, double key_x)
+/* Returns where it goes, having moved on past it. */
+static ThArea take_key(Plot *plot, const char *name)
+{
+    ThArea key = {plot->key.x, plot->key.y, fmin(28 + th_pen_measure(plot->pen, TH_FONT_TEXT, name), plot->area.width), KEY_LINE};
+
+    if (key.x > LEFT && key.x + key.width > LEFT + plot->area.width)
+        key = (ThArea){LEFT, key.y + KEY_LINE, key.width, KEY_LINE};
+    plot->key = (ThSpot){key.x + key.width + 20, key.y};
+    return key;
+}
+
+static void draw_line(Plot *plot, size_t member, const char *name, GdkRGBA colour, double width)
 {
     cairo_t *cr = plot->pen->cr;
-    bool is_limit = member != offsetof(ThCurvePoint, speedup);
-    double width = th_pen_measure(plot->pen, TH_FONT_TEXT, name);
+    bool is_of_work = member == offsetof(ThCurvePoint, by_work);
+    ThArea key = take_key(plot, name);
 
     cairo_save(cr);
-    cairo_set_dash(cr, (double[]){6, 4}, is_limit ? 2 : 0, 0);
-    cairo_move_to(cr, key_x, TOP / 3.0);
-    cairo_line_to(cr, key_x + 22, TOP / 3.0);
-    th_pen_stroke(plot->pen, colour, is_limit ? 1.5 : 2.5);
+    cairo_set_dash(cr, is_of_work ? (double[]){6, 4} : (double[]){1.5, 3}, member == offsetof(ThCurvePoint, speedup) ? 0 : 2, 0);
+    cairo_move_to(cr, key.x, key.y + KEY_LINE / 2.0);
+    cairo_line_to(cr, key.x + 22, key.y + KEY_LINE / 2.0);
+    th_pen_stroke(plot->pen, colour, width);
     th_pen_clip(plot->pen, th_area_inset(plot->area, -2));
     for (const ThCurvePoint *point = plot->points; point < plot->points + plot->count; point++) {
         ThSpot spot =
             place(plot, point->hosts, fmin(G_STRUCT_MEMBER(double, point, member), 4 * exp2(plot->highest)));
         cairo_line_to(cr, spot.x, spot.y);
     }
-    th_pen_stroke(plot->pen, colour, is_limit ? 1.5 : 2.5);
+    th_pen_stroke(plot->pen, colour, width);
     cairo_restore(cr);
-    th_pen_write(plot->pen, TH_FONT_TEXT, name, (ThArea){key_x + 28, 0, width, 2 * TOP / 3.0}, 0,
-                 plot->pen->colors->text);
-    return key_x + 28 + width + 20;
+    th_pen_write(plot->pen, TH_FONT_TEXT, name, (ThArea){key.x + 28, key.y, key.width - 28, KEY_LINE}, 0, plot->pen->colors->text);
 }
 
 /* From the last, which is the one that was asked for, so that its label is never crowded out. */
-static void draw_points(const Plot *plot)
+static void draw_points(const Plot *plot, GdkRGBA colour)
 {
     const ThColors *colors = plot->pen->colors;
     double taken = G_MAXDOUBLE;
@@ -87,7 +110,7 @@ static void draw_points(const Plot *plot)
         ThSpot spot = place(plot, point->hosts, point->speedup);
         g_autofree char *hosts = g_strdup_printf("%d", point->hosts);
         g_autofree char *time = th_format_time(llround(point->seconds * 1e9));
-        th_pen_dot(plot->pen, spot, 4.5, colors->accent);
+        th_pen_dot(plot->pen, spot, 4.5, colour);
         if (taken - spot.x < LABEL_WIDTH * 0.65)
             continue;
         taken = spot.x;
@@ -96,50 +119,127 @@ static void draw_points(const Plot *plot)
     }
 }
 
-static void draw(GtkDrawingArea *widget, cairo_t *cr, int width, int height, void *texts)
+static void choose_curve(Plot *plot, const Curve *curve)
 {
-    const GArray *points = g_object_get_data(G_OBJECT(widget), "points");
-    if (!points)
-        return;
+    plot->points = (ThCurvePoint *)(void *)curve->points->data;
+    plot->count = curve->points->len;
+}
 
-    ThPen pen = {cr, th_colors(adw_style_manager_get_dark(adw_style_manager_get_default())), texts,
-                 gtk_widget_get_scale_factor(GTK_WIDGET(widget))};
-    Plot plot = {&pen,        (ThCurvePoint *)(void *)points->data,
-                 points->len, {LEFT, TOP, width - LEFT - RIGHT, height - TOP - BOTTOM},
-                 1,           G_MAXDOUBLE,
-                 -G_MAXDOUBLE};
-    for (const ThCurvePoint *point = plot.points; point < plot.points + plot.count; point++) {
-        plot.widest = fmax(plot.widest, log2(point->hosts));
-        plot.lowest = fmin(plot.lowest, floor(log2(point->speedup) + 0.05));
-        plot.highest = fmax(plot.highest,
-                            floor(log2(fmax(fmin(point->by_work, 4 * point->by_path), point->speedup))) + 1);
+/* The axis reaches the limit of the work, which no choice of network changes, so that curves can be compared. */
+static void fit_axes(Plot *plot, const GPtrArray *curves)
+{
+    for (guint i = 0; i < curves->len; i++) {
+        choose_curve(plot, curves->pdata[i]);
+        for (const ThCurvePoint *point = plot->points; point < plot->points + plot->count; point++) {
+            plot->widest = fmax(plot->widest, log2(point->hosts));
+            plot->lowest = fmin(plot->lowest, floor(log2(point->speedup) + 0.05));
+            plot->highest = fmax(plot->highest, ceil(log2(fmax(point->by_work, point->speedup)) - 0.05));
+        }
+        take_key(plot, ((Curve *)curves->pdata[i])->name);
     }
-    plot.highest = fmax(plot.highest, plot.lowest + 1);
+    take_key(plot, _("Limit of the work"));
+    take_key(plot, _("Limit of the critical path"));
+    plot->area.y += plot->key.y;
+    plot->area.height -= plot->key.y;
+    plot->key = (ThSpot){LEFT, 0};
+}
+
+static void draw(GtkDrawingArea *widget, cairo_t *cr, int width, int height, void *data)
+{
+    const Curves *self = data;
+    double scale = self->watch->text_scale;
+    ThPen pen = {cr, th_run_colors(adw_style_manager_get_dark(adw_style_manager_get_default())), self->texts,
+                 scale * gtk_widget_get_scale_factor(GTK_WIDGET(widget))};
+    Plot plot = {&pen, .area = {LEFT, TOP, width / scale - LEFT - RIGHT, height / scale - TOP - BOTTOM}, .widest = 1, .lowest = -1, .highest = 1, .key = {LEFT, 0}};
+    GdkRGBA colour;
+
+    if (self->curves->len == 0)
+        return;
+    cairo_scale(cr, scale, scale);
+    fit_axes(&plot, self->curves);
     draw_rules(&plot);
-    double x =
-        draw_line(&plot, offsetof(ThCurvePoint, by_work), _("Limit of the work"), pen.colors->dim, LEFT);
-    x = draw_line(&plot, offsetof(ThCurvePoint, by_path), _("Limit of the critical path"),
-                  pen.colors->warning, x);
-    draw_line(&plot, offsetof(ThCurvePoint, speedup), _("Predicted speed-up"), pen.colors->accent, x);
-    draw_points(&plot);
-    th_texts_sweep(texts);
+    for (guint i = 0; i < self->curves->len; i++) {
+        const Curve *curve = self->curves->pdata[i];
+        choose_curve(&plot, curve);
+        colour = th_hue(curve->hue);
+        draw_line(&plot, offsetof(ThCurvePoint, speedup), curve->name, colour, i + 1 < self->curves->len ? 1.75 : 3);
+    }
+    draw_line(&plot, offsetof(ThCurvePoint, by_work), _("Limit of the work"), pen.colors->dim, 1.5);
+    draw_line(&plot, offsetof(ThCurvePoint, by_path), _("Limit of the critical path"), pen.colors->dim, 1.5);
+    draw_points(&plot, colour);
+    th_texts_sweep(self->texts);
 }
 
-GtkWidget *th_curve_new(void)
+static void free_curve(void *data)
 {
-    GtkWidget *curve = g_object_new(GTK_TYPE_DRAWING_AREA, "hexpand", TRUE, "vexpand", TRUE, "name", "curve",
-                                    "accessible-role", GTK_ACCESSIBLE_ROLE_IMG, NULL);
+    Curve *curve = data;
 
-    th_set_accessible_label(curve, _("Predicted speed-up"));
-    gtk_drawing_area_set_draw_func(GTK_DRAWING_AREA(curve), draw, th_texts_new(),
-                                   (GDestroyNotify)th_texts_free);
-    g_signal_connect_object(adw_style_manager_get_default(), "notify::dark",
-                            G_CALLBACK(gtk_widget_queue_draw), curve, G_CONNECT_SWAPPED);
-    return curve;
+    g_array_unref(curve->points);
+    g_free(curve->name);
+    g_free(curve);
 }
 
-void th_curve_show(GtkWidget *curve, GArray *points)
+static void free_curves(void *data)
 {
-    g_object_set_data_full(G_OBJECT(curve), "points", g_array_ref(points), (GDestroyNotify)g_array_unref);
+    Curves *self = data;
+
+    g_object_unref(self->watch);
+    th_texts_free(self->texts);
+    g_ptr_array_unref(self->curves);
+    g_free(self);
+}
+
+GtkWidget *th_curve_new(ThWatch *watch)
+{
+    GtkWidget *widget = g_object_new(GTK_TYPE_DRAWING_AREA, "hexpand", TRUE, "vexpand", TRUE, "name", "speed-up",
+                                     "accessible-role", GTK_ACCESSIBLE_ROLE_IMG, NULL);
+    Curves *self = g_new(Curves, 1);
+
+    *self = (Curves){g_object_ref(watch), th_texts_new(), g_ptr_array_new_with_free_func(free_curve)};
+    th_set_accessible_label(widget, _("Predicted speed-up"));
+    g_object_set_data(G_OBJECT(widget), "curves", self->curves);
+    gtk_drawing_area_set_draw_func(GTK_DRAWING_AREA(widget), draw, self, free_curves);
+    g_signal_connect_object(watch, "changed", G_CALLBACK(gtk_widget_queue_draw), widget, G_CONNECT_SWAPPED);
+    return widget;
+}
+
+static GPtrArray *curves_of(GtkWidget *widget)
+{
+    return g_object_get_data(G_OBJECT(widget), "curves");
+}
+
+static int find_free_hue(const GPtrArray *curves)
+{
+    gulong free_hues = G_MAXULONG;
+
+    for (guint i = 0; i < curves->len; i++)
+        free_hues &= ~(1UL << ((Curve *)curves->pdata[i])->hue);
+    return g_bit_nth_lsf(free_hues, -1);
+}
+
+void th_curve_show(GtkWidget *curve, GArray *points, const char *name, bool replaces)
+{
+    GPtrArray *curves = curves_of(curve);
+    Curve *latest = g_new(Curve, 1);
+
+    for (guint i = curves->len, last = i - 1; i-- > 0;) {
+        if ((replaces && i == last) || g_str_equal(((Curve *)curves->pdata[i])->name, name))
+            g_ptr_array_remove_index(curves, i);
+    }
+    if (curves->len == MOST_CURVES)
+        g_ptr_array_remove_index(curves, 0);
+    *latest = (Curve){g_array_ref(points), g_strdup(name), find_free_hue(curves)};
+    g_ptr_array_add(curves, latest);
+    gtk_widget_queue_draw(curve);
+}
+
+guint th_curve_count(GtkWidget *curve)
+{
+    return curves_of(curve)->len;
+}
+
+void th_curve_forget_earlier(GtkWidget *curve)
+{
+    g_ptr_array_remove_range(curves_of(curve), 0, MAX(curves_of(curve)->len, 1) - 1);
     gtk_widget_queue_draw(curve);
 }

@@ -15,9 +15,12 @@
 
 typedef struct {
     ThRunPage *run;
-    GtkWidget *page, *notice, *curve, *headline, *advice, *spinner, *watch;
+    GtkWidget *page, *notice, *curve, *headline, *advice, *spinner, *watch, *forget;
     GtkWidget *hosts, *slots, *speeds, *network, *topology, *dimensions, *switching, *multicast;
     ThForecast *forecast, *watched_forecast;
+    char *run_path;      /* The trace of the last run that was predicted from, */
+    int run_number;      /* and how many there have been. */
+    char *speeds_shown;  /* As they were for the latest curve. */
     ThWorkDir *work_dir; /* Has the trace that the second is writing. */
 } WhatIf;
 
@@ -59,7 +62,7 @@ static ThForecast *ask(WhatIf *self, const char *hosts, const char *trace, ThFor
     ThProject *project = self->run->project;
     g_autoptr(GError) error = NULL;
 
-    g_strv_builder_add_many(arguments, "predict", th_run_page_follower(self->run)->path, "--json", "--hosts",
+    g_strv_builder_add_many(arguments, "predict", th_run_page_last_success(self->run)->path, "--json", "--hosts",
                             hosts, "--multicast", th_multicast_names[chosen(self->multicast)], NULL);
     add_number(arguments, "--slots", self->slots);
     add_number(arguments, "--dimensions", self->dimensions);
@@ -87,6 +90,7 @@ static void show_activity(const WhatIf *self)
     gtk_spinner_set_spinning(GTK_SPINNER(self->spinner), self->forecast || self->watched_forecast);
     gtk_widget_set_sensitive(self->watch, !self->forecast && !self->watched_forecast &&
                                               gtk_widget_get_child_visible(self->curve));
+    gtk_widget_set_visible(self->forget, th_curve_count(self->curve) > 1);
 }
 
 static void advise(const WhatIf *self, const ThCurvePoint *points, guint count)
@@ -114,6 +118,49 @@ static void advise(const WhatIf *self, const ThCurvePoint *points, guint count)
             enough->hosts);
 }
 
+static const char *chosen_title(GtkWidget *list)
+{
+    return gtk_string_object_get_string(gtk_drop_down_get_selected_item(GTK_DROP_DOWN(list)));
+}
+
+/* By its network, and whatever else is not as it is at first. */
+static char *name_curve(const WhatIf *self)
+{
+    GtkWidget *const lists[] = {self->topology, self->switching, self->multicast};
+    const char *speeds = gtk_editable_get_text(GTK_EDITABLE(self->speeds));
+    GString *name = g_string_new(chosen_title(self->network));
+
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
+        if (gtk_widget_is_sensitive(lists[i]) && chosen(lists[i]) > 0)
+            g_string_append_printf(name, ", %s", chosen_title(lists[i]));
+    }
+    if (gtk_widget_is_sensitive(self->dimensions))
+        g_string_append_printf(name, ", %d-D", number_in(self->dimensions));
+    if (gtk_widget_is_sensitive(self->slots) && number_in(self->slots) > 1)
+        g_string_append_printf(name, _(", %d slots"), number_in(self->slots));
+    if (gtk_widget_is_sensitive(self->speeds) && speeds[0])
+        g_string_append_printf(name, _(", speeds %s"), speeds);
+    if (self->run_number > 1)
+        g_string_append_printf(name, _(", run %d"), self->run_number);
+    return g_string_free(name, FALSE);
+}
+
+/* Each key that is typed among the speeds would otherwise leave a curve. */
+static void add_curve(WhatIf *self, GArray *points)
+{
+    g_autofree char *name = name_curve(self);
+    g_autofree char *former_speeds = self->speeds_shown;
+
+    self->speeds_shown = g_strdup(gtk_editable_get_text(GTK_EDITABLE(self->speeds)));
+    th_curve_show(self->curve, points, name, former_speeds && former_speeds[0] && !g_str_equal(former_speeds, self->speeds_shown));
+}
+
+static void forget_earlier(WhatIf *self)
+{
+    th_curve_forget_earlier(self->curve);
+    show_activity(self);
+}
+
 static void on_predicted(void *data, GArray *points, const char *trouble)
 {
     WhatIf *self = data;
@@ -121,7 +168,7 @@ static void on_predicted(void *data, GArray *points, const char *trouble)
 
     gtk_widget_set_child_visible(self->curve, has_curve);
     if (has_curve) {
-        th_curve_show(self->curve, points);
+        add_curve(self, points);
         advise(self, (ThCurvePoint *)(void *)points->data, points->len);
     } else {
         gtk_label_set_text(GTK_LABEL(self->headline), _("No Prediction"));
@@ -140,11 +187,16 @@ static void stop(WhatIf *self)
 
 static void update(WhatIf *self)
 {
-    const ThTrace *trace = th_run_page_trace(self->run);
-    bool can_predict = trace && trace->state == TH_TRACE_SUCCEEDED && !trace->prediction;
+    const ThFollower *run = th_run_page_last_success(self->run);
+    bool can_predict = run && !run->trace->prediction;
     g_autoptr(GString) hosts = g_string_new(NULL);
 
     stop(self);
+    if (run && g_strcmp0(run->path, self->run_path) != 0) {
+        g_free(self->run_path);
+        self->run_path = g_strdup(run->path);
+        self->run_number++;
+    }
     th_show_notice(self->notice, can_predict ? NULL : _("Nothing to Predict From"),
                    _("A prediction replays the calls of a real run that has succeeded. For true times, run "
                      "with no more slots than cores."));
@@ -178,7 +230,7 @@ static void on_watch_changed(GtkWidget *page, guint changes)
 
 static char *trace_path(const WhatIf *self)
 {
-    g_autofree char *name = th_name_like(th_run_page_trace(self->run)->program_path, "predicted.trace");
+    g_autofree char *name = th_name_like(th_run_page_last_success(self->run)->trace->program_path, "predicted.trace");
     return g_build_filename(self->work_dir->path, name, NULL);
 }
 
@@ -187,7 +239,7 @@ static void on_traced(void *data, GArray *points, const char *trouble)
 {
     WhatIf *self = data;
 
-    if (points && th_run_page_trace(self->run)) {
+    if (points && th_run_page_last_success(self->run)) {
         g_autofree char *path = trace_path(self);
         ThWindow *window = th_window_show_trace(TH_WINDOW(gtk_widget_get_root(self->page)), path);
         adw_window_title_set_subtitle(window->title, _("Prediction"));
@@ -205,7 +257,7 @@ static void predict_with_trace(WhatIf *self)
 {
     g_autoptr(GError) error = NULL;
 
-    if (!th_run_page_trace(self->run))
+    if (!th_run_page_last_success(self->run))
         return;
     if (!(self->work_dir = th_work_dir_new(&error))) {
         th_show_error(self->page, _("No Prediction"), error);
@@ -280,15 +332,27 @@ static GtkWidget *new_outcome(WhatIf *self)
     self->headline = th_paragraph_new(NULL, "title-3");
     self->advice = th_paragraph_new(NULL, "dim-label");
     self->spinner = gtk_spinner_new();
-    self->curve = th_curve_new();
+    self->curve = th_curve_new(self->run->watch);
+    self->forget = th_icon_button_new("edit-clear-all-symbolic", _("Forget the Earlier Curves"));
+    gtk_widget_set_valign(self->forget, GTK_ALIGN_CENTER);
+    g_signal_connect_swapped(self->forget, "clicked", G_CALLBACK(forget_earlier), self);
     self->watch = g_object_new(GTK_TYPE_BUTTON, "label", _("Watch the Predicted Run"), "valign",
                                GTK_ALIGN_CENTER, NULL);
     g_signal_connect_swapped(self->watch, "clicked", G_CALLBACK(predict_with_trace), self);
     return th_padded(
         th_box_of(GTK_ORIENTATION_VERTICAL, 18,
-                  th_row_of(th_column_of(self->headline, self->advice), self->spinner, self->watch),
+                  th_row_of(th_column_of(self->headline, self->advice), self->spinner, self->forget, th_export_button_new(self->curve), self->watch),
                   self->curve, NULL),
         18);
+}
+
+static void free_what_if(void *data)
+{
+    WhatIf *self = data;
+
+    g_free(self->run_path);
+    g_free(self->speeds_shown);
+    g_free(self);
 }
 
 GtkWidget *th_what_if_new(ThRunPage *run)
@@ -297,7 +361,7 @@ GtkWidget *th_what_if_new(ThRunPage *run)
 
     self->run = run;
     self->page = adw_bin_new();
-    g_object_set_data_full(G_OBJECT(self->page), "what-if", self, g_free);
+    g_object_set_data_full(G_OBJECT(self->page), "what-if", self, free_what_if);
     self->notice = th_notice_stack_new("what-if", th_box_of(GTK_ORIENTATION_HORIZONTAL, 0, new_form(self),
                                                             gtk_separator_new(GTK_ORIENTATION_VERTICAL),
                                                             new_outcome(self), NULL));

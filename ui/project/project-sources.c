@@ -3,10 +3,29 @@
 #include "language/check.h"
 #include "project/project.h"
 
+#define MOST_UNDERLINES 200
+
 char *th_project_source_path(ThProject *self, const ThElement *source)
 {
     g_autofree char *directory = g_path_get_dirname(self->program->path);
     return g_canonicalize_filename(th_element_text_of(source, "file"), directory);
+}
+
+static void underline_remarks(void *path, void *buffer, void *project)
+{
+    const GPtrArray *remarks = TH_PROJECT(project)->remarks;
+
+    th_source_buffer_clear_underlines(buffer);
+    for (guint i = 0; i < MIN(remarks->len, MOST_UNDERLINES); i++) {
+        const ThRemark *remark = remarks->pdata[i];
+        if (g_str_equal(remark->path, path))
+            th_source_buffer_underline(buffer, remark->line, remark->column, remark->is_error, remark->message);
+    }
+}
+
+void th_project_underline_remarks(ThProject *self)
+{
+    g_hash_table_foreach(self->sources, underline_remarks, self);
 }
 
 ThSourceBuffer *th_project_source(ThProject *self, const char *path, GError **error)
@@ -16,6 +35,8 @@ ThSourceBuffer *th_project_source(ThProject *self, const char *path, GError **er
     if (buffer || !(buffer = th_source_buffer_open(path, error)))
         return buffer;
     g_hash_table_insert(self->sources, g_strdup(path), buffer);
+    underline_remarks((char *)path, buffer, self);
+    g_signal_connect_object(buffer, "changed", G_CALLBACK(th_project_on_source_edited), self, G_CONNECT_SWAPPED);
     g_signal_connect_object(buffer, "modified-changed", G_CALLBACK(th_project_state_changed), self,
                             G_CONNECT_SWAPPED);
     g_signal_connect_object(th_source_buffer_file(buffer), "conflict-changed",

@@ -47,6 +47,7 @@ void th_project_refresh(ThProject *self)
     g_clear_pointer(&self->diagnostics, th_diagnostics_free);
     self->diagnostics = th_diagnostics_new(self->program->path);
     g_autoptr(ThPlan) plan = th_check_with_cache(self->program, cache, self->diagnostics);
+    th_project_report_undefined(self);
 
     g_signal_emit_by_name(self, "changed");
     if (selection_changed)
@@ -144,6 +145,8 @@ static void th_project_finalize(GObject *object)
     ThProject *self = TH_PROJECT(object);
 
     g_clear_handle_id(&self->recovery_timeout, g_source_remove);
+    g_clear_handle_id(&self->definitions_timeout, g_source_remove);
+    g_hash_table_unref(self->definitions);
     g_clear_object(&self->program_file);
     g_clear_object(&self->pool_file);
     g_clear_pointer(&self->lenders, g_hash_table_unref);
@@ -192,6 +195,7 @@ static void th_project_init(ThProject *self)
     self->remarks = g_ptr_array_new_with_free_func(free_remark);
     self->verdicts =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)json_object_unref);
+    self->definitions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     self->history = th_history_new();
     self->selection = g_ptr_array_new();
     self->selected = g_hash_table_new(NULL, NULL);

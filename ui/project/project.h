@@ -20,6 +20,7 @@ typedef struct {
     int line;
     bool is_error;
     char *message;
+    int column; /* From 1, or 0. */
 } ThRemark;
 
 /* One of the files of pool/measurements.h. */
@@ -56,6 +57,10 @@ struct _ThProject {
     ThWatchedFile *program_file, *pool_file;
     GHashTable *lenders; /* From the path of each program that it uses or calls to a monitor of that. */
     guint recovery_timeout;
+
+    /* See project-definitions.c. */
+    GHashTable *definitions;
+    guint definitions_timeout;
 };
 
 ThElement *th_project_graph(ThProject *self);
@@ -130,6 +135,8 @@ void th_project_load_measurements(ThProject *self);
 /* project-sources.c */
 char *th_project_source_path(ThProject *self, const ThElement *source);
 ThSourceBuffer *th_project_source(ThProject *self, const char *path, GError **error);
+/* For when the remarks have changed. */
+void th_project_underline_remarks(ThProject *self);
 /* These do not commit. */
 ThElement *th_project_add_source(ThProject *self, const char *path);
 ThElement *th_project_create_source(ThProject *self, const char *suffix, GError **error);
@@ -137,6 +144,11 @@ ThElement *th_project_create_source(ThProject *self, const char *suffix, GError 
 ThSourceBuffer *th_project_find_routine(ThProject *self, const ThElement *routine, int *line);
 ThSourceBuffer *th_project_write_routine(ThProject *self, const ThElement *routine, int *line,
                                          GError **error);
+
+/* project-definitions.c. Whether it is a routine that nothing the program is built from can define. */
+bool th_project_lacks_definition(ThProject *self, const ThElement *routine);
+void th_project_report_undefined(ThProject *self);
+void th_project_on_source_edited(ThProject *self);
 
 /* recovery.c */
 void th_project_schedule_recovery(ThProject *self);

@@ -75,18 +75,6 @@ ThScriptBuffer *th_script_buffer_new(ThProject *project, ThElement *routine)
     return self;
 }
 
-int th_script_line(const ThElement *routine, int program_line)
-{
-    const ThElement *script = th_element_child(routine, TH_TAG_SCRIPT);
-    if (!script || !script->text)
-        return 0;
-
-    int first = script->line;
-    for (const char *blank = script->text; g_ascii_isspace(*blank); blank++)
-        first += *blank == '\n';
-    return MAX(program_line - first + 1, 0);
-}
-
 static void th_script_buffer_finalize(GObject *object)
 {
     ThScriptBuffer *self = TH_SCRIPT_BUFFER(object);

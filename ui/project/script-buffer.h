@@ -10,6 +10,3 @@ G_DECLARE_FINAL_TYPE(ThScriptBuffer, th_script_buffer, TH, SCRIPT_BUFFER, GtkSou
 ThScriptBuffer *th_script_buffer_new(ThProject *project, ThElement *routine);
 /* NULL once the program no longer has it as a shell routine. */
 ThElement *th_script_buffer_routine(ThScriptBuffer *self);
-
-/* Which line of the routine's script, from 1, is that line of the program; or 0. */
-int th_script_line(const ThElement *routine, int program_line);

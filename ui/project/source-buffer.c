@@ -118,6 +118,62 @@ ThSourceBuffer *th_source_buffer_open(const char *path, GError **error)
     return g_steal_pointer(&self);
 }
 
+static gboolean ends_name(gunichar character, void *data)
+{
+    return !g_unichar_isalnum(character) && character != '_';
+}
+
+void th_source_buffer_underline(ThSourceBuffer *self, int line, int column, bool is_error, const char *remark)
+{
+    static const GdkRGBA red = {0.88F, 0.11F, 0.14F, 1}, amber = {0.9F, 0.65F, 0.04F, 1};
+    GtkTextBuffer *buffer = GTK_TEXT_BUFFER(self);
+    GtkTextTag *tag = gtk_text_buffer_create_tag(buffer, NULL, "underline", PANGO_UNDERLINE_ERROR, "underline-rgba", is_error ? &red : &amber, NULL);
+    GtkTextIter start, end;
+
+    g_object_set_data_full(G_OBJECT(tag), "remark", g_strdup(remark), g_free);
+    gtk_text_buffer_get_iter_at_line_offset(buffer, &start, MAX(line - 1, 0), MAX(column - 1, 0));
+    end = start;
+    if (column == 0 || ends_name(gtk_text_iter_get_char(&start), NULL)) {
+        /* A single sign is too small to be seen. */
+        gtk_text_iter_set_line_offset(&start, 0);
+        while (!gtk_text_iter_ends_line(&start) && g_unichar_isspace(gtk_text_iter_get_char(&start)))
+            gtk_text_iter_forward_char(&start);
+        if (!gtk_text_iter_ends_line(&end))
+            gtk_text_iter_forward_to_line_end(&end);
+    } else {
+        gtk_text_iter_forward_find_char(&end, ends_name, NULL, NULL);
+        if (gtk_text_iter_backward_find_char(&start, ends_name, NULL, NULL))
+            gtk_text_iter_forward_char(&start);
+    }
+    gtk_text_buffer_apply_tag(buffer, tag, &start, &end);
+}
+
+static void note_underline(GtkTextTag *tag, void *underlines)
+{
+    if (g_object_get_data(G_OBJECT(tag), "remark"))
+        g_ptr_array_add(underlines, tag);
+}
+
+void th_source_buffer_clear_underlines(ThSourceBuffer *self)
+{
+    GtkTextTagTable *table = gtk_text_buffer_get_tag_table(GTK_TEXT_BUFFER(self));
+    g_autoptr(GPtrArray) underlines = g_ptr_array_new();
+
+    gtk_text_tag_table_foreach(table, note_underline, underlines);
+    for (guint i = 0; i < underlines->len; i++)
+        gtk_text_tag_table_remove(table, underlines->pdata[i]);
+}
+
+const char *th_remark_at(const GtkTextIter *place)
+{
+    g_autoptr(GSList) tags = gtk_text_iter_get_tags(place);
+    const char *remark = NULL;
+
+    for (const GSList *tag = tags; tag && !remark; tag = tag->next)
+        remark = g_object_get_data(tag->data, "remark");
+    return remark;
+}
+
 const char *th_source_buffer_path(ThSourceBuffer *self)
 {
     return self->watched->path;

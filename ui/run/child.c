@@ -46,12 +46,18 @@ static void add_copy(void *id, void *value, void *set)
     g_hash_table_add(set, g_strdup(id));
 }
 
-void th_child_set_breakpoints(ThChild *self, GHashTable *ids)
+static void tell_changes(ThChild *self, const char *add, const char *remove, GHashTable *told, GHashTable *wanted)
 {
-    tell_of_each(self, "break", ids, self->breakpoints);
-    tell_of_each(self, "unbreak", self->breakpoints, ids);
-    g_hash_table_remove_all(self->breakpoints);
-    g_hash_table_foreach(ids, add_copy, self->breakpoints);
+    tell_of_each(self, add, wanted, told);
+    tell_of_each(self, remove, told, wanted);
+    g_hash_table_remove_all(told);
+    g_hash_table_foreach(wanted, add_copy, told);
+}
+
+void th_child_follow_watch(ThChild *self, const ThWatch *watch)
+{
+    tell_changes(self, "break", "unbreak", self->breakpoints, watch->breakpoints);
+    tell_changes(self, "probe", "unprobe", self->probes, watch->probes);
 }
 
 static void on_ended(GObject *source, GAsyncResult *result, void *data)
@@ -167,6 +173,8 @@ ThChild *th_child_start(ThProject *project, ThWatch *watch, ThChildOptions optio
                       .heard = g_string_new(NULL),
                       .control = -1,
                       .breakpoints = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                      .probes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                      .program_text = g_strdup(project->program_text),
                       .cancellable = g_cancellable_new()};
     g_autofree char *trace =
         self->work_dir ? g_build_filename(self->work_dir->path, "run.trace", NULL) : NULL;
@@ -178,7 +186,7 @@ ThChild *th_child_start(ThProject *project, ThWatch *watch, ThChildOptions optio
     }
     self->follower = th_follower_new(watch, trace, options.changed, options.data);
     self->follower->expects_writer = true;
-    th_child_set_breakpoints(self, watch->breakpoints);
+    th_child_follow_watch(self, watch);
     if (!options.starts_paused)
         th_child_tell(self, "continue");
     listen_to(self);
@@ -196,6 +204,8 @@ void th_child_free(ThChild *self)
     if (self->control >= 0)
         close(self->control);
     g_hash_table_unref(self->breakpoints);
+    g_hash_table_unref(self->probes);
+    g_free(self->program_text);
     g_string_free(self->heard, TRUE);
     g_free(self->messages);
     g_free(self);

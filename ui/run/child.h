@@ -21,10 +21,11 @@ typedef struct {
     GString *heard;       /* The same as far as they have come, which may be within a character. */
     ThFollower *follower; /* NULL if it could not be started. */
 
+    char *program_text; /* The project's, when it started. */
     ThChildOptions options;
     ThWorkDir *work_dir;
     int control;
-    GHashTable *breakpoints; /* Those that it has been told of. */
+    GHashTable *breakpoints, *probes; /* Those that it has been told of. */
     GCancellable *cancellable;
 } ThChild;
 
@@ -38,7 +39,8 @@ void th_child_stop(ThChild *self);
 void th_child_tell(ThChild *self, const char *command);
 /* It goes on to its end, and takes no more commands. */
 void th_child_let_go(ThChild *self);
-void th_child_set_breakpoints(ThChild *self, GHashTable *ids);
+/* Tells it of the changes to the breakpoints and the probes. */
+void th_child_follow_watch(ThChild *self, const ThWatch *watch);
 
 /* remarks.c. Takes the errors and warnings that name a file and a line as the project's remarks. */
 void th_collect_remarks(ThProject *project, const char *messages);

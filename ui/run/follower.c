@@ -182,6 +182,11 @@ ThFollower *th_follower_new(ThWatch *watch, const char *path, void (*changed)(vo
     return self;
 }
 
+bool th_follower_has_succeeded(const ThFollower *self)
+{
+    return self && self->trace && self->trace->state == TH_TRACE_SUCCEEDED;
+}
+
 void th_follower_free(ThFollower *self)
 {
     g_cancellable_cancel(self->cancellable);

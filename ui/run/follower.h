@@ -29,6 +29,8 @@ ThFollower *th_follower_new(ThWatch *watch, const char *path, void (*changed)(vo
 void th_follower_free(ThFollower *self);
 
 bool th_follower_is_shown(const ThFollower *self);
+/* It may be NULL. */
+bool th_follower_has_succeeded(const ThFollower *self);
 /* Whether much of the file is still to be read. */
 bool th_follower_is_behind(const ThFollower *self);
 

@@ -19,9 +19,12 @@ static const struct {
     GtkWidget *(*create)(ThWatch *watch);
 } views[] = {
     {GRAPH, "live-graph", N_("Graph"), th_live_graph_new},
+    {GRAPH, "calls", N_("Calls"), th_calls_view_new},
     {NETWORK, "network", N_("Network"), th_network_or_topology_new},
+    {NETWORK, "arrays", N_("Arrays"), th_arrays_view_new},
     {NETWORK, "traffic", N_("Traffic"), th_traffic_matrix_new},
     {DETAILS, "results", N_("Results"), th_results_view_new},
+    {DETAILS, "probes", N_("Probes"), th_probes_view_new},
     {DETAILS, "console", N_("Console"), th_console_view_new},
     {DETAILS, "analysis", N_("Why Not Faster"), th_analysis_view_new},
     {DETAILS, "comparison", N_("Compare"), th_comparison_view_new},
@@ -86,7 +89,7 @@ static void expand(ThPanes *self, GtkWidget *pane)
     for (int i = 0; i < N_DIVIDERS; i++)
         gtk_widget_set_visible(self->dividers[i], !pane || gtk_widget_is_ancestor(pane, self->dividers[i]));
     for (int i = 0; i < N_PANES; i++) {
-        GtkWidget *button = gtk_notebook_get_action_widget(GTK_NOTEBOOK(self->panes[i]), GTK_PACK_END);
+        GtkWidget *button = gtk_widget_get_last_child(gtk_notebook_get_action_widget(GTK_NOTEBOOK(self->panes[i]), GTK_PACK_END));
         gtk_widget_set_visible(self->panes[i], !pane || pane == self->panes[i]);
         g_object_set(button, "icon-name", pane ? "view-restore-symbolic" : "view-fullscreen-symbolic",
                      "tooltip-text", label, NULL);
@@ -140,10 +143,12 @@ static GtkWidget *new_pane(ThPanes *self)
     GtkWidget *pane = g_object_new(GTK_TYPE_NOTEBOOK, "show-border", FALSE, "css-classes",
                                    (const char *[]){"pane", NULL}, NULL);
     GtkWidget *button = th_icon_button_new("view-fullscreen-symbolic", _("Expand"));
+    GtkWidget *tools = th_box_of(GTK_ORIENTATION_HORIZONTAL, 0, th_export_button_new(pane), button, NULL);
 
+    gtk_widget_add_css_class(tools, "pane-tools");
     gtk_widget_set_focus_on_click(button, FALSE);
     g_signal_connect(button, "clicked", G_CALLBACK(on_expand_clicked), self);
-    gtk_notebook_set_action_widget(GTK_NOTEBOOK(pane), button, GTK_PACK_END);
+    gtk_notebook_set_action_widget(GTK_NOTEBOOK(pane), tools, GTK_PACK_END);
     return pane;
 }
 

@@ -42,28 +42,59 @@ static void collect_failed_lines(ThProject *project, const char *messages, int a
     }
 }
 
+static char *find_source_named(ThProject *project, const char *name)
+{
+    TH_FOR_CHILDREN (source, project->program->root) {
+        g_autofree char *own_name = g_path_get_basename(th_element_text_of(source, "file"));
+        if (source->tag == TH_TAG_SOURCE && g_str_equal(own_name, name))
+            return th_project_source_path(project, source);
+    }
+    return NULL;
+}
+
+/* The innermost frame of a backtrace that is in one of the program's sources. */
+static void collect_crash(ThProject *project, const char *messages)
+{
+    g_autoptr(GRegex) regex = g_regex_new("^(?:\\S[^\\n]*?:\\d+: (?:error: )?([^\\n]*)|  \\S[^\\n]* \\(([^()\\n]+):(\\d+)\\))$", G_REGEX_MULTILINE, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    g_autofree char *cause = NULL;
+
+    for (g_regex_match(regex, messages, 0, &match); g_match_info_matches(match); g_match_info_next(match, NULL)) {
+        g_auto(GStrv) fields = g_match_info_fetch_all(match);
+        char *path = fields[2] && cause ? find_source_named(project, fields[2]) : NULL;
+        if (path) {
+            add_remark(project, (ThRemark){path, (int)g_ascii_strtoll(fields[3], NULL, 10), true, g_steal_pointer(&cause)}, 0);
+        } else if (!fields[2]) {
+            g_free(cause);
+            cause = g_strdup(fields[1]);
+        }
+    }
+}
+
 void th_collect_remarks(ThProject *project, const char *messages)
 {
     /* gfortran puts an excerpt between the place and the message. */
-    g_autoptr(GRegex) regex = g_regex_new("^(/[^\\n]*?):(\\d+):(?:[\\d-]+:)?(?: |\\n(?:\\n| "
+    g_autoptr(GRegex) regex = g_regex_new("^(/[^\\n]*?):(\\d+):(?:(\\d+)[\\d-]*:)?(?: |\\n(?:\\n| "
                                           "[^\\n]*\\n|\\.+\\n)*)(?:fatal )?(error|warning): ([^\\n]*)",
                                           G_REGEX_MULTILINE | G_REGEX_CASELESS, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
     int added_lines = messages[0] ? count_added_lines(project) : 0;
 
     g_ptr_array_set_size(project->remarks, 0);
+    collect_crash(project, messages);
     collect_failed_lines(project, messages, added_lines);
     for (g_regex_match(regex, messages, 0, &match); g_match_info_matches(match);
          g_match_info_next(match, NULL)) {
         g_auto(GStrv) fields = g_match_info_fetch_all(match);
         g_autofree char *path = g_canonicalize_filename(fields[1], NULL);
-        bool is_error = g_ascii_tolower(fields[3][0]) == 'e';
+        bool is_error = g_ascii_tolower(fields[4][0]) == 'e';
         /* The checker's own warnings are in the list already. */
         if (is_error || !g_str_equal(path, project->program->path))
             add_remark(project,
                        (ThRemark){g_steal_pointer(&path), (int)g_ascii_strtoll(fields[2], NULL, 10), is_error,
-                                  g_strdup(fields[4])},
+                                  g_strdup(fields[5]), (int)g_ascii_strtoll(fields[3], NULL, 10)},
                        added_lines);
     }
+    th_project_underline_remarks(project);
     g_signal_emit_by_name(project, "state-changed");
 }

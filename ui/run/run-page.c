@@ -5,15 +5,12 @@
 #include "panels/widgets.h"
 #include "run/inputs.h"
 #include "run/transport.h"
+#include "views/views.h"
 
 #include <glib/gi18n.h>
 
 /* In nanoseconds. */
 #define TOO_SHORT_TO_WATCH 2000000000
-/* The scales are the same as in the style sheet. */
-#define PRESENTING_SCALE 1.4
-#define TALL_PRESENTING_SCALE 1.8
-#define TALL_SCREEN 1000
 
 #define ACTION(name) static void name(GtkWidget *widget, const char *action, GVariant *parameter)
 
@@ -79,13 +76,36 @@ static void show_host_warnings(ThRunPage *self)
     gtk_label_set_text(self->hosts_text, warnings ? warnings : "");
 }
 
+static void retire_earlier_child(ThRunPage *self)
+{
+    if (self->earlier_child && th_follower_has_succeeded(self->earlier_child->follower)) {
+        g_clear_pointer(&self->successful_child, th_child_free);
+        self->successful_child = g_steal_pointer(&self->earlier_child);
+    }
+    g_clear_pointer(&self->earlier_child, th_child_free);
+    if (th_follower_has_succeeded(th_run_page_follower(self)))
+        g_clear_pointer(&self->successful_child, th_child_free);
+}
+
+/* A trace file shows all the probes that it has. */
+static void show_recorded_probes(ThRunPage *self, const ThTrace *trace)
+{
+    while (self->n_probes_seen < trace->probes->len) {
+        const char *name = th_trace_probe(trace, (int)self->n_probes_seen++)->name;
+        if (!g_hash_table_contains(self->watch->probes, name))
+            th_watch_toggle_probe(self->watch, name);
+    }
+}
+
 static void on_run_changed(void *data)
 {
     ThRunPage *self = data;
     const ThTrace *trace = th_run_page_trace(self);
 
     if (trace) {
-        g_clear_pointer(&self->earlier_child, th_child_free);
+        retire_earlier_child(self);
+        if (self->file)
+            show_recorded_probes(self, trace);
         if (trace->halts->len > self->n_halts_seen && th_run_page_is_paused(self))
             offer_view(self, "arguments");
         self->n_halts_seen = trace->halts->len;
@@ -123,7 +143,7 @@ void th_run_page_start(ThRunPage *self, bool paused)
     if (th_run_page_trace(self))
         self->earlier_child = g_steal_pointer(&self->child);
     g_clear_pointer(&self->child, th_child_free);
-    self->has_seen_exit = self->has_seen_end = false;
+    self->has_seen_exit = self->has_seen_end = self->shows_outdated = false;
     self->n_halts_seen = 0;
     th_player_set_motion(self->player, TH_MOTION_STILL);
     th_collect_remarks(self->project, "");
@@ -212,12 +232,10 @@ static void save_trace_as(GtkWidget *page, const char *path)
                       g_object_ref(page));
 }
 
-char *th_name_like(const char *program_path, const char *suffix)
+ACTION(show_outdated)
 {
-    g_autofree char *name = g_filename_display_basename(program_path);
-    size_t length = strlen(name) - (g_str_has_suffix(name, ".thence") ? strlen(".thence") : 0);
-
-    return g_strdup_printf("%.*s.%s", (int)length, name, suffix);
+    TH_RUN_PAGE(widget)->shows_outdated = true;
+    th_run_page_show_state(TH_RUN_PAGE(widget));
 }
 
 ACTION(save_trace)
@@ -247,40 +265,45 @@ ACTION(back)
 
     if (th_panes_is_expanded(self->panes))
         th_panes_toggle_expanded(self->panes);
-    else if (self->is_presenting)
+    else if (self->watch->text_scale > 1)
         gtk_widget_activate_action(widget, "win.present", NULL);
     else
         th_watch_set_focus(self->watch, TH_NO_FOCUS);
 }
 
-static bool is_on_tall_screen(GtkWidget *widget)
+void th_run_page_set_text_scale(ThRunPage *self, double scale)
 {
-    GdkMonitor *monitor = gdk_display_get_monitor_at_surface(
-        gtk_widget_get_display(widget), gtk_native_get_surface(gtk_widget_get_native(widget)));
-    GdkRectangle screen = {0};
-
-    if (monitor)
-        gdk_monitor_get_geometry(monitor, &screen);
-    return screen.height >= TALL_SCREEN;
+    gtk_widget_set_visible(self->save, self->project && scale == 1);
+    gtk_widget_set_visible(GTK_WIDGET(self->run_or_stop), scale > 1);
+    self->watch->text_scale = scale;
+    th_watch_notify(self->watch, TH_WATCH_STYLE);
 }
 
-void th_run_page_set_presenting(ThRunPage *self, bool presenting)
+void th_run_page_prepare(ThRunPage *self, const char *where, const char *probes, const char *views)
 {
-    bool is_tall = presenting && is_on_tall_screen(GTK_WIDGET(self));
+    g_auto(GStrv) probe_names = g_strsplit(probes, " ", -1);
+    g_auto(GStrv) view_names = g_strsplit(views, " ", -1);
 
-    self->is_presenting = presenting;
-    th_set_css_class(GTK_WIDGET(self), "presenting", presenting);
-    th_set_css_class(GTK_WIDGET(self), "tall", is_tall);
-    gtk_widget_set_visible(self->save, self->project && !presenting);
-    gtk_widget_set_visible(GTK_WIDGET(self->run_or_stop), presenting);
-    self->watch->text_scale = is_tall ? TALL_PRESENTING_SCALE : presenting ? PRESENTING_SCALE : 1;
-    th_watch_notify(self->watch, TH_WATCH_STYLE);
+    g_action_activate(G_ACTION(self->where), g_variant_new_string(where));
+    for (char **name = probe_names; *name; name++)
+        th_watch_toggle_probe(self->watch, *name);
+    for (char **name = view_names; *name; name++)
+        th_panes_bring_forward(self->panes, *name);
+}
+
+static void on_colouring_chosen(ThRunPage *self)
+{
+    self->watch->colouring = (ThColouring)gtk_drop_down_get_selected(self->colouring);
+    th_watch_notify(self->watch, TH_WATCH_COLOURING);
 }
 
 static void on_watch_changed(ThRunPage *self, guint changes)
 {
-    if (changes & TH_WATCH_BREAKPOINTS && self->child)
-        th_child_set_breakpoints(self->child, self->watch->breakpoints);
+    if (changes & (TH_WATCH_BREAKPOINTS | TH_WATCH_PROBES) && self->child)
+        th_child_follow_watch(self->child, self->watch);
+    if (g_hash_table_size(self->watch->probes) > self->n_probes)
+        th_panes_bring_forward(self->panes, "probes");
+    self->n_probes = g_hash_table_size(self->watch->probes);
 }
 
 /* Something else may still hold the page, so leaving the window is what ends the run. */
@@ -291,6 +314,7 @@ static void th_run_page_unroot(GtkWidget *widget)
     th_player_set_motion(self->player, TH_MOTION_STILL);
     g_clear_pointer(&self->child, th_child_free);
     g_clear_pointer(&self->earlier_child, th_child_free);
+    g_clear_pointer(&self->successful_child, th_child_free);
     g_clear_pointer(&self->file, th_follower_free);
     GTK_WIDGET_CLASS(th_run_page_parent_class)->unroot(widget);
 }
@@ -315,6 +339,7 @@ static void th_run_page_class_init(ThRunPageClass *class)
     g_signal_new("state-changed", TH_TYPE_RUN_PAGE, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, 0);
     gtk_widget_class_install_action(widget_class, "run.again", NULL, again);
     gtk_widget_class_install_action(widget_class, "run.save-trace", NULL, save_trace);
+    gtk_widget_class_install_action(widget_class, "run.show-outdated", NULL, show_outdated);
     gtk_widget_class_install_action(widget_class, "run.dismiss", NULL, dismiss);
     gtk_widget_class_install_action(widget_class, "run.expand", NULL, expand);
     gtk_widget_class_install_action(widget_class, "run.back", NULL, back);
@@ -336,6 +361,7 @@ static void th_run_page_class_init(ThRunPageClass *class)
     gtk_widget_class_bind_template_child(widget_class, ThRunPage, hosts_banner);
     gtk_widget_class_bind_template_child(widget_class, ThRunPage, hosts_text);
     gtk_widget_class_bind_template_child(widget_class, ThRunPage, schedule);
+    gtk_widget_class_bind_template_child(widget_class, ThRunPage, colouring);
     gtk_widget_class_bind_template_child(widget_class, ThRunPage, go_to_error);
     gtk_widget_class_bind_template_child(widget_class, ThRunPage, status);
     gtk_widget_class_bind_template_child(widget_class, ThRunPage, trouble_title);
@@ -347,6 +373,8 @@ static void th_run_page_init(ThRunPage *self)
     gtk_widget_init_template(GTK_WIDGET(self));
     self->offered_view = "results";
     self->watch = th_watch_new();
+    gtk_box_insert_child_after(GTK_BOX(gtk_widget_get_parent(self->save)), th_run_legend_button_new(self->watch), GTK_WIDGET(self->colouring));
+    g_signal_connect_swapped(self->colouring, "notify::selected", G_CALLBACK(on_colouring_chosen), self);
     self->player = th_player_new(self->watch, GTK_WIDGET(self));
     g_signal_connect_object(self->watch, "changed", G_CALLBACK(on_watch_changed), self, G_CONNECT_SWAPPED);
 }

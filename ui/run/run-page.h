@@ -15,24 +15,26 @@ struct _ThRunPage {
     ThPlayer *player;
     ThPanes *panes;
     const char *offered_view; /* The last that the page itself brought forward. */
-    bool is_presenting;
+    bool is_outdated, shows_outdated; /* The program has changed since the latest run. */
+    guint n_probes;                   /* The watch's, when it last changed. */
 
-    ThFollower *file; /* On the page of a trace file, which has none of the next five. */
+    ThFollower *file; /* On the page of a trace file, which has none of the next six. */
     ThProject *project;
     ThChild *child, *earlier_child; /* The earlier one stays in view until the latest has a trace. */
+    ThChild *successful_child;      /* The last to succeed, while those after it have not. */
     GSimpleAction *where;
     GtkWidget *inputs;
 
     /* What has been acted on, of the latest run. */
     bool has_seen_exit, has_seen_end;
-    guint n_halts_seen;
+    guint n_halts_seen, n_probes_seen;
     gsize n_bytes_heard;
     bool runs_again;
 
     GtkStack *body, *pause_or_continue, *run_or_stop;
     GtkBox *setup, *bottom_bar, *controls, *watching;
     GtkWidget *save, *banner, *go_to_error, *hosts_banner;
-    GtkDropDown *schedule;
+    GtkDropDown *schedule, *colouring;
     GtkButton *step;
     GtkInscription *status;
     GtkLabel *banner_text, *hosts_text, *trouble_title, *trouble_text;
@@ -49,17 +51,18 @@ void th_run_page_pause_or_continue(ThRunPage *self);
 void th_run_page_step(ThRunPage *self);
 bool th_run_page_is_running(const ThRunPage *self);
 
-/* In large type. The rest is for the window to do. */
-void th_run_page_set_presenting(ThRunPage *self, bool presenting);
-
-/* The name to offer for a file that is made from a program: "pi.svg" for "pi.thence". */
-char *th_name_like(const char *program_path, const char *suffix);
+/* In large type, unless the scale is 1. The rest is for the window to do. */
+void th_run_page_set_text_scale(ThRunPage *self, double scale);
+/* `where` is as in ThChildOptions. The probes and the views to have in front are separated by spaces. */
+void th_run_page_prepare(ThRunPage *self, const char *where, const char *probes, const char *views);
 
 /* run-state.c */
 /* That of the latest run, or NULL. */
 ThFollower *th_run_page_follower(const ThRunPage *self);
 /* The latest run's trace, once it is in view. */
 const ThTrace *th_run_page_trace(const ThRunPage *self);
+/* The last run that succeeded, or NULL. */
+const ThFollower *th_run_page_last_success(const ThRunPage *self);
 bool th_run_page_is_paused(const ThRunPage *self);
 /* Makes the page's own widgets say how the run stands. */
 void th_run_page_show_state(ThRunPage *self);

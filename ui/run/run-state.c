@@ -1,7 +1,8 @@
 /* How the page's run stands, and the words for it. */
 #include "base/error.h"
-#include "panels/widgets.h"
+#include "editing/lines.h"
 #include "run/run-page.h"
+#include "views/parts.h"
 
 #include <glib/gi18n.h>
 
@@ -14,6 +15,19 @@ const ThTrace *th_run_page_trace(const ThRunPage *self)
 {
     const ThFollower *follower = th_run_page_follower(self);
     return follower && th_follower_is_shown(follower) ? follower->trace : NULL;
+}
+
+const ThFollower *th_run_page_last_success(const ThRunPage *self)
+{
+    const ThChild *children[] = {self->child, self->earlier_child, self->successful_child};
+
+    if (self->file)
+        return th_follower_has_succeeded(self->file) ? self->file : NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(children); i++) {
+        if (children[i] && th_follower_has_succeeded(children[i]->follower))
+            return children[i]->follower;
+    }
+    return NULL;
 }
 
 bool th_run_page_is_running(const ThRunPage *self)
@@ -112,26 +126,21 @@ static char *describe(const ThRunPage *self)
                                         : _("Could not start"));
 }
 
-/* Names the files beside `path` without their directory, which for a draft is long and means nothing. */
-static char *shorten_paths(const char *text, const char *path)
+/* Moving a step changes nothing that a run does. */
+static char *without_positions(const char *program_text)
 {
-    g_autofree char *directory = g_path_get_dirname(path);
-    g_autofree char *prefix = g_strconcat("\n", directory, "/", NULL);
-    GString *lines = g_string_new("\n");
-
-    g_string_replace(g_string_append(lines, text), prefix, "\n", 0);
-    return g_string_free(g_string_erase(lines, 0, 1), FALSE);
+    g_autoptr(GRegex) position = g_regex_new("\\s+[xy]=\"[^\"]*\"", G_REGEX_RAW, 0, NULL);
+    return g_regex_replace_literal(position, program_text, -1, 0, "", 0, NULL);
 }
 
-static char *describe_failure(const ThTrace *trace)
+static bool is_outdated(const ThRunPage *self)
 {
-    g_autoptr(GString) text = g_string_new(NULL);
+    if (!self->child || !is_over(self) || g_str_equal(self->child->program_text, self->project->program_text))
+        return false;
 
-    for (int i = 0; i < (int)trace->lines->len; i++) {
-        if (th_trace_line(trace, i)->stream == TH_STREAM_FAILURE)
-            g_string_append_printf(text, "%s\n", th_trace_line(trace, i)->text);
-    }
-    return text->len > 0 ? shorten_paths(text->str, trace->program_path) : NULL;
+    g_autofree char *then = without_positions(self->child->program_text);
+    g_autofree char *now = without_positions(self->project->program_text);
+    return !g_str_equal(then, now);
 }
 
 /* What is amiss, or NULL. */
@@ -142,6 +151,8 @@ static char *describe_flaw(const ThRunPage *self)
     if (!trace)
         return NULL;
     g_autofree char *end = th_format_time(trace->end);
+    if (self->is_outdated)
+        return self->shows_outdated ? g_strdup(_("This run is of the program as it was before your last edits.")) : NULL;
     if (th_run_page_follower(self)->is_too_large)
         return g_strdup_printf(_("This trace is too large for memory, so only its first %s are shown."), end);
     if (!is_over(self) || was_stopped(self))
@@ -152,7 +163,7 @@ static char *describe_flaw(const ThRunPage *self)
         return g_strdup_printf(
             _("This trace was cut short after %s: its run was killed, or the file is not whole."), end);
     if (trace->state == TH_TRACE_FAILED)
-        return describe_failure(trace);
+        return th_describe_failure(trace);
     if (self->child && self->child->status != 0 && trace->state == TH_TRACE_SUCCEEDED)
         return g_strchomp(g_strdup(self->child->messages));
     if (trace->n_taken_failures > 0)
@@ -163,12 +174,24 @@ static char *describe_flaw(const ThRunPage *self)
     return NULL;
 }
 
-static void show_trouble(ThRunPage *self)
+static char *describe_trouble(const ThRunPage *self)
 {
     const ThFollower *file = self->file;
-    g_autofree char *text = self->project ? shorten_paths(self->child->messages, self->project->program->path)
-                            : file->error ? shorten_paths(file->error->message, file->path)
-                                          : g_strdup(_("It was cut short before its run started."));
+
+    if (file && !file->error)
+        return g_strdup(_("It was cut short before its run started."));
+
+    g_autoptr(GBytes) program = NULL;
+    g_autoptr(GFile) saved = file ? NULL : g_file_new_for_path(self->project->program->path);
+    if (!saved || !(program = g_file_load_bytes(saved, NULL, NULL, NULL)))
+        program = g_bytes_new(NULL, 0);
+    return file ? th_reword_places(file->error->message, file->path, program)
+                : th_reword_places(self->child->messages, self->project->program->path, program);
+}
+
+static void show_trouble(ThRunPage *self)
+{
+    g_autofree char *text = describe_trouble(self);
 
     th_label_set_start(self->trouble_text, text);
 }
@@ -177,7 +200,9 @@ static void show_body(ThRunPage *self)
 {
     const char *body = "trouble";
 
-    if (self->watch->trace && (th_run_page_trace(self) || !is_over(self) || was_stopped(self)))
+    if (self->is_outdated && !(self->shows_outdated && th_run_page_trace(self)))
+        body = th_run_page_trace(self) ? "outdated" : "empty";
+    else if (self->watch->trace && (th_run_page_trace(self) || !is_over(self) || was_stopped(self)))
         body = "watching";
     else if (!is_over(self))
         body = "waiting";
@@ -198,7 +223,7 @@ static void show_banner(ThRunPage *self)
     g_autofree char *flaw = describe_flaw(self);
     const ThRemark *error = NULL;
 
-    for (guint i = 0; flaw && self->project && i < self->project->remarks->len && !error; i++) {
+    for (guint i = 0; flaw && self->project && !self->is_outdated && i < self->project->remarks->len && !error; i++) {
         const ThRemark *remark = self->project->remarks->pdata[i];
         error = remark->is_error ? remark : NULL;
     }
@@ -212,7 +237,9 @@ static void show_banner(ThRunPage *self)
 
 void th_run_page_show_state(ThRunPage *self)
 {
-    g_autofree char *status = describe(self);
+    self->is_outdated = is_outdated(self);
+
+    g_autofree char *status = self->is_outdated && !self->shows_outdated ? g_strdup("") : describe(self);
     bool is_running = th_run_page_is_running(self), is_paused = th_run_page_is_paused(self);
 
     show_body(self);

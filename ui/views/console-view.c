@@ -195,23 +195,18 @@ static void show_failure(ConsoleView *self)
 {
     const ThTrace *trace = self->watch->trace;
     g_autoptr(GString) text = g_string_new(NULL);
-    g_autoptr(GString) whole = g_string_new(NULL);
-    int end = trace ? (int)trace->lines->len : 0, first = end;
+    g_autofree char *whole = trace ? th_describe_failure(trace) : NULL;
+    g_auto(GStrv) lines = g_strsplit(whole ? whole : "", "\n", -1);
+    int end = (int)g_strv_length(lines);
 
-    while (first > 0 && th_trace_line(trace, first - 1)->stream == TH_STREAM_FAILURE)
-        first--;
-    for (int i = first; i < end; i++) {
-        const char *line = th_trace_line(trace, i)->text, *folder_end = strrchr(trace->program_path, '/');
-        if (folder_end && g_str_has_prefix(line, trace->program_path))
-            line += folder_end + 1 - trace->program_path;
-        g_string_append_printf(whole, "%s%s", i > first ? "\n" : "", line);
-        /* A traceback's first line says which call failed, and its last say why. */
-        if (i <= first + 1 || i >= end - LAST_FAILURE_LINES)
-            g_string_append_printf(text, "%s%s", i > first ? LINE_BREAK : "",
-                                   i == first + 1 && i + 1 < end - LAST_FAILURE_LINES ? "  …" : line);
+    /* A traceback's first line says which call failed, and its last say why. */
+    for (int i = 0; i < end; i++) {
+        if (i <= 1 || i >= end - LAST_FAILURE_LINES)
+            g_string_append_printf(text, "%s%s", i > 0 ? LINE_BREAK : "",
+                                   i == 1 && i + 1 < end - LAST_FAILURE_LINES ? "  …" : lines[i]);
     }
     th_label_printf(self->failure, "%s", text->str);
-    gtk_widget_set_tooltip_text(self->failure, whole->str);
+    gtk_widget_set_tooltip_text(self->failure, whole);
     gtk_widget_set_visible(self->failure, text->len > 0);
 }
 

@@ -1,6 +1,8 @@
 /* Pages, toolbars and notices for the views, and their subscription to a watch. */
 #include "views/parts.h"
 
+#include "editing/lines.h"
+
 #define PAGE_WIDTH 900
 
 typedef struct {
@@ -137,6 +139,18 @@ void th_label_set_time(GtkWidget *label, ThTime time)
 {
     g_autofree char *text = th_format_time(time);
     gtk_label_set_label(GTK_LABEL(label), text);
+}
+
+char *th_describe_failure(const ThTrace *trace)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    int end = (int)trace->lines->len, first = end;
+
+    while (first > 0 && th_trace_line(trace, first - 1)->stream == TH_STREAM_FAILURE)
+        first--;
+    for (int i = first; i < end; i++)
+        g_string_append_printf(text, "%s%s", i > first ? "\n" : "", th_trace_line(trace, i)->text);
+    return first < end ? th_reword_places(text->str, trace->program_path, trace->program) : NULL;
 }
 
 int th_task_host(const ThTrace *trace, int task)

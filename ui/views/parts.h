@@ -29,6 +29,9 @@ GtkWidget *th_drop_down_new(const char *name, const char *label, GCallback chose
 void th_label_printf(GtkWidget *label, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void th_label_set_time(GtkWidget *label, ThTime time);
 
+/* Why the run failed, or NULL. */
+char *th_describe_failure(const ThTrace *trace);
+
 /* TH_NONE, and "", if no worker has started it. */
 int th_task_host(const ThTrace *trace, int task);
 const char *th_host_name(const ThTrace *trace, int host);

@@ -18,3 +18,8 @@ GtkWidget *th_analysis_view_new(ThWatch *watch);
 GtkWidget *th_comparison_view_new(ThWatch *watch);
 /* The calls that are halted at the cursor, with their arguments. */
 GtkWidget *th_halts_view_new(ThWatch *watch);
+
+/* run-legend.c. It explains the marks of all the views. */
+GtkWidget *th_run_legend_button_new(ThWatch *watch);
+/* export-button.c. It saves the widget as it looks or, for a notebook, the tab in front. */
+GtkWidget *th_export_button_new(GtkWidget *subject);

@@ -51,14 +51,13 @@ static char *describe_race(const ThAccess *access, const ThSection *section, con
     if (step == section->step && access->section->writes && section->writes)
         return g_strdup_printf(_("race: it writes %s, and so does another run of %s; nothing orders the two"),
                                elements, other);
-    if (access->section->writes && section->writes)
-        return g_strdup_printf(_("race: it writes %s, and so does %s at line %d; nothing orders the two"),
-                               elements, other, step->line);
-    if (section->writes)
-        return g_strdup_printf(_("race: it writes %s, which %s at line %d reads; nothing orders the two"),
-                               elements, other, step->line);
-    return g_strdup_printf(_("race: it reads %s, which %s at line %d writes; nothing orders the two"),
-                           elements, other, step->line);
+    g_autofree char *race = g_strdup_printf(
+        !section->writes          ? _("race: it reads %s, which %s writes; nothing orders the two")
+        : access->section->writes ? _("race: it writes %s, and so does %s; nothing orders the two")
+                                  : _("race: it writes %s, which %s reads; nothing orders the two"),
+        elements, other);
+    g_autofree char *pointer = g_strdup_printf(_(" (see line %d)"), step->line);
+    return g_strconcat(race, pointer, NULL);
 }
 
 void th_races_init_block(ThBlock *block)
