@@ -63,7 +63,7 @@ tests = {
 
 editor_tests = {}
 if has_editor
-  foreach name : ['charts', 'conflicts', 'editor', 'watch', 'gestures', 'pool-page', 'views', 'workflows']
+  foreach name : ['charts', 'conflicts', 'editor', 'watch', 'gestures', 'pool-page', 'views', 'welcome', 'workflows']
     editor_tests += {name: files('screen.c')}
   endforeach
   # The tests are the editor, so they need its companions beside them.

@@ -35,12 +35,12 @@ static ThChart *chart_in(const char *tab)
 {
     th_panes_bring_forward(window->run_page->panes, tab);
     screen_settle();
-    return TH_CHART(adw_bin_get_child(ADW_BIN(th_find_widget(GTK_WIDGET(window), tab))));
+    return th_chart_within(th_find_widget(GTK_WIDGET(window), tab));
 }
 
 static ThChart *network_chart(void)
 {
-    return TH_CHART(th_find_widget(GTK_WIDGET(window), "network-view"));
+    return th_chart_within(th_find_widget(GTK_WIDGET(window), "network-view"));
 }
 
 static void open_trace(void)
@@ -62,8 +62,8 @@ static void run_and_open(void)
 
 static graphene_point_t on_screen(void *chart, ThSpot spot)
 {
-    return widget_point(
-        chart, GRAPHENE_POINT_INIT((float)(spot.x * watch->text_scale), (float)(spot.y * watch->text_scale)));
+    return widget_point(TH_CHART(chart)->view, GRAPHENE_POINT_INIT((float)(spot.x * watch->text_scale),
+                                                                   (float)(spot.y * watch->text_scale)));
 }
 
 static void move_to(void *chart, ThSpot spot)
@@ -107,11 +107,11 @@ static ThSpot on_ruler(double share)
 static void test_selecting(void)
 {
     run_and_open();
-    guint network = pixels_of(network_chart());
+    guint network = pixels_of(network_chart()->view);
     click_at(on_screen(space_time, spot_of(USER, 1)));
     g_assert_cmpint(watch->focus.task, ==, call_of(USER, 1));
     g_assert_cmpint(watch->focus.step, ==, th_trace_find_step(watch->trace, "use"));
-    g_assert_cmpuint(pixels_of(network_chart()), !=, network);
+    g_assert_cmpuint(pixels_of(network_chart()->view), !=, network);
 
     press("Right");
     g_assert_cmpint(watch->focus.task, ==, call_of(USER, 2));
@@ -123,6 +123,8 @@ static void test_selecting(void)
     press("Escape");
     g_assert_cmpint(watch->focus.task, ==, TH_NONE);
 
+    gtk_drop_down_set_selected(window->run_page->colouring, TH_COLOUR_BY_ROUTINE);
+    screen_settle();
     click_at(
         on_screen(space_time, th_area_centre(g_array_index(space_time->entries, ThLegendEntry, 0).area)));
     g_assert_cmpint(watch->focus.step, ==, th_trace_find_step(watch->trace, "make"));
@@ -139,10 +141,10 @@ static void test_hovering(void)
 {
     run_and_open();
     xdotool("mousemove 0 0");
-    guint plain = pixels_of(space_time);
+    guint plain = pixels_of(space_time->chart.view);
     g_autofree char *call = hover(space_time, spot_of(USER, 3));
     assert_matches(call, "^use \\(i = \\d\\)\\|Host\\|user .*\\|Depends on\\|make \\(i = \\d\\): 8.0.kB$");
-    g_assert_cmpuint(pixels_of(space_time), !=, plain);
+    g_assert_cmpuint(pixels_of(space_time->chart.view), !=, plain);
     screenshot("charts-hovered");
 
     g_assert_cmpuint(space_time->arrows->len, ==, 4);
@@ -150,12 +152,12 @@ static void test_hovering(void)
     g_autofree char *transfer =
         hover(space_time, (ThSpot){(arrow.tail.x + arrow.tip.x) / 2, (arrow.tail.y + arrow.tip.y) / 2});
     assert_matches(transfer, "^rows\\[.*\\|<b>maker %s → user\\|Size\\|8.0.kB\\|");
-    g_assert_cmpuint(pixels_of(space_time), !=, plain);
+    g_assert_cmpuint(pixels_of(space_time->chart.view), !=, plain);
 
     ThChart *matrix = chart_in("traffic");
     g_autofree char *route = hover(matrix, (ThSpot){matrix->area.width * 0.8, matrix->area.height * 0.35});
     assert_matches(route, "^<b>maker %s → user\\|Transfers so far\\|4\\|Sent so far\\|32.0.kB$");
-    g_assert_cmpuint(pixels_of(space_time), ==, plain);
+    g_assert_cmpuint(pixels_of(space_time->chart.view), ==, plain);
     screen_close_all();
 }
 
@@ -196,7 +198,7 @@ static void test_zooming(void)
     g_assert_cmpfloat(space_time->span, <, whole / 4);
     g_assert_cmpfloat_with_epsilon(th_space_time_x(space_time, under_pointer), x, 1);
 
-    click_text(space_time, "Show the Whole Run");
+    click_text(window, "Show the Whole Run");
     g_assert_cmpfloat(space_time->span, ==, whole);
     xdotool("keydown shift");
     drag(on_screen(space_time, on_ruler(0.25)), on_screen(space_time, on_ruler(0.5)));
@@ -218,15 +220,15 @@ static void test_seeking(void)
 {
     run_and_open();
     /* In large type, the charts' units are not the screen's. */
-    th_run_page_set_presenting(window->run_page, true);
-    guint traffic = pixels_of(chart_in("traffic"));
+    press("F11");
+    guint traffic = pixels_of(chart_in("traffic")->view);
     click_at(on_screen(space_time, on_ruler(0.5)));
     g_assert_cmpfloat_with_epsilon((double)watch->cursor / (double)watch->trace->end, 0.5, 0.01);
 
     drag(on_screen(space_time, on_ruler(0.5)), on_screen(space_time, on_ruler(-0.05)));
     g_assert_cmpint(watch->cursor, ==, 0);
     drop();
-    g_assert_cmpuint(pixels_of(chart_in("traffic")), !=, traffic);
+    g_assert_cmpuint(pixels_of(chart_in("traffic")->view), !=, traffic);
     screenshot("charts-large");
 
     /* The view follows a cursor that leaves it. */

@@ -501,17 +501,17 @@ static void test_graphs(void)
     run_and_await(window, "Done: 1 call");
     g_assert_null(window->callers);
 
-    ThLiveGraph *live = TH_LIVE_GRAPH(th_find_widget(GTK_WIDGET(window), "graph-chart"));
+    ThLiveGraph *live = TH_LIVE_GRAPH(th_chart_within(th_find_widget(GTK_WIDGET(window), "graph-chart")));
     const ThWatch *watch = live->zoomable_chart.chart.watch;
     int node = th_trace_find_step(watch->trace, "part");
     g_assert_cmpint(th_step_counts(watch->trace, node, watch->trace->end).done, ==, 1);
     screenshot("live-caller");
-    gtk_widget_grab_focus(GTK_WIDGET(live));
+    gtk_widget_grab_focus(GTK_WIDGET(TH_CHART(live)->view));
     press("Down Return");
     g_assert_nonnull(
         th_run_scene_shape(live->run_scene, th_trace_find_step(watch->trace, "part/each_slice")));
     screenshot("live-callee");
-    click_at(widget_point(live, GRAPHENE_POINT_INIT(30, 12)));
+    click_at(widget_point(TH_CHART(live)->view, GRAPHENE_POINT_INIT(30, 12)));
     g_assert_cmpint(watch->focus.step, ==, node);
     g_assert_nonnull(th_run_scene_shape(live->run_scene, node));
 

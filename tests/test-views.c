@@ -43,7 +43,7 @@ static void open_trace(const char *options, int status)
 
 static ThLiveGraph *graph(void)
 {
-    return TH_LIVE_GRAPH(named("graph-chart"));
+    return TH_LIVE_GRAPH(th_chart_within(named("graph-chart")));
 }
 
 static int step_named(const char *id)
@@ -67,7 +67,7 @@ static ThCells cells_named(const char *id)
 static graphene_point_t on_screen(ThSpot point)
 {
     ThSpot spot = th_zoomable_chart_to_chart(&graph()->zoomable_chart, point);
-    return widget_point(graph(), GRAPHENE_POINT_INIT(spot.x, spot.y));
+    return widget_point(named("graph-chart"), GRAPHENE_POINT_INIT(spot.x, spot.y));
 }
 
 static ThSpot middle_of_cell(const ThCells *cells, int row, int column)
@@ -121,10 +121,10 @@ static void test_selection(void)
     const ThTraceTask *call = th_trace_task(watch->trace, watch->focus.task);
     th_watch_seek(watch, call->start - 1);
     g_assert_cmpint(th_frame_state(watch, call->frame), ==, TH_STATE_WAITING);
-    guint before = pixels_of(graph());
+    guint before = pixels_of(named("graph-chart"));
     th_watch_seek(watch, call->start);
     g_assert_cmpint(th_frame_state(watch, call->frame), ==, TH_STATE_RUNNING);
-    g_assert_cmpuint(pixels_of(graph()), !=, before);
+    g_assert_cmpuint(pixels_of(named("graph-chart")), !=, before);
     th_watch_seek(watch, call->end);
     g_assert_cmpint(th_frame_state(watch, call->frame), ==, TH_STATE_DONE);
 
@@ -162,8 +162,8 @@ static void test_zoom(void)
     g_assert_cmpfloat(zoomable_chart->zoom, >, 2 * fitted);
 
     double top = th_zoomable_chart_view(zoomable_chart).y;
-    drag(widget_point(graph(), GRAPHENE_POINT_INIT(100, 100)),
-         widget_point(graph(), GRAPHENE_POINT_INIT(100, 160)));
+    drag(widget_point(named("graph-chart"), GRAPHENE_POINT_INIT(100, 100)),
+         widget_point(named("graph-chart"), GRAPHENE_POINT_INIT(100, 160)));
     drop();
     g_assert_cmpfloat_with_epsilon((top - th_zoomable_chart_view(zoomable_chart).y) * zoomable_chart->zoom,
                                    60, 1);

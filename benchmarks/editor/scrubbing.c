@@ -106,7 +106,7 @@ static int compare_times(const void *a, const void *b)
 static double time_frames(ThWatch *watch, GtkWidget *chart, void (*move)(const Timing *, double))
 {
     g_autoptr(GArray) times = g_array_new(FALSE, FALSE, sizeof(double));
-    Timing timing = {watch, TH_SPACE_TIME(chart), move, milliseconds_used(), times};
+    Timing timing = {watch, TH_SPACE_TIME(th_chart_within(chart)), move, milliseconds_used(), times};
     GdkFrameClock *clock = gtk_widget_get_frame_clock(chart);
 
     g_signal_connect_swapped(clock, "after-paint", G_CALLBACK(after_paint), &timing);

@@ -76,21 +76,59 @@ static void add(Sum *sum, const ThSyntax *syntax, double factor)
     }
 }
 
+static const ThSyntax *range_of(const Sum *sum, const ThSyntax *name)
+{
+    const ThParse *range = g_hash_table_lookup(sum->ports->ranges, declaration_of(sum, name));
+    return range ? range->root : NULL;
+}
+
+static const ThSyntax *step_of(const ThSyntax *range)
+{
+    return range && range->n_children == 3 ? range->last : NULL;
+}
+
+/* An inner range may name an outer index, so it goes first. NULL if there is none that counts upwards. */
+static Term *find_innermost_index(Sum *sum)
+{
+    Term *innermost = NULL;
+
+    for (Term *term = sum->terms; term < sum->terms + sum->n_terms; term++) {
+        const ThSyntax *range = range_of(sum, term->atom), *step = step_of(range);
+        if (term->factor == 0 || !range ||
+            (step && step->kind == TH_SYNTAX_OPERATION && step->op == TH_OP_NEGATE))
+            continue;
+        if (!innermost ||
+            th_element_is_within(declaration_of(sum, term->atom), declaration_of(sum, innermost->atom)))
+            innermost = term;
+    }
+    return innermost;
+}
+
+/* As j in k:i:tile does, where i runs through k:n:tile. */
+static bool ends_on_a_step(const Sum *sum, const ThSyntax *range)
+{
+    const ThSyntax *outer = range_of(sum, range->first->next);
+
+    return step_of(range) && step_of(outer) && are_alike(sum, range->first, outer->first) &&
+           are_alike(sum, range->last, outer->last);
+}
+
 /* Puts one index at the end of its range that makes the sum least. Returns false if none is left. */
 static bool substitute_index(Sum *sum)
 {
-    for (Term *term = sum->terms; term < sum->terms + sum->n_terms; term++) {
-        const ThParse *range = g_hash_table_lookup(sum->ports->ranges, declaration_of(sum, term->atom));
-        const ThSyntax *step = range && range->root->n_children == 3 ? range->root->last : NULL;
-        double factor = term->factor;
-        if (factor == 0 || !range || (step && step->kind == TH_SYNTAX_OPERATION && step->op == TH_OP_NEGATE))
-            continue;
-        term->factor = 0;
-        add(sum, factor > 0 ? range->root->first : range->root->first->next, factor);
-        sum->constant -= factor > 0 ? 0 : factor;
-        return true;
-    }
-    return false;
+    Term *term = find_innermost_index(sum);
+    if (!term)
+        return false;
+
+    const ThSyntax *range = range_of(sum, term->atom);
+    double factor = term->factor;
+    term->factor = 0;
+    add(sum, factor > 0 ? range->first : range->first->next, factor);
+    if (factor < 0 && ends_on_a_step(sum, range))
+        add(sum, range->last, -factor);
+    else if (factor < 0)
+        sum->constant -= factor;
+    return true;
 }
 
 static bool is_constant(const Sum *sum)

@@ -30,7 +30,7 @@ static Agraph_t *to_graphviz(const ThShape *body, GHashTable *nodes)
     agattr(graph, AGNODE, "fixedsize", "true");
     agattr(graph, AGRAPH, "splines", "none");
     set_number(graph, "nodesep", 32 / (double)POINTS_PER_INCH);
-    set_number(graph, "ranksep", 56 / (double)POINTS_PER_INCH);
+    set_number(graph, "ranksep", 48 / (double)POINTS_PER_INCH);
     if (body->children->len > LARGE_BODY) {
         set_number(graph, "nslimit", 0.2);
         set_number(graph, "nslimit1", 0.2);

@@ -113,6 +113,8 @@ ACTION(escape)
 {
     if (TH_CANVAS(self)->drag.kind != TH_DRAG_NONE)
         th_canvas_cancel_drag(self);
+    else if (project_of(self)->selection->len == 0 && TH_CANVAS(self)->most_fitted_zoom > 1)
+        gtk_widget_activate_action(self, "win.present", NULL);
     else
         th_project_select(project_of(self), NULL);
 }

@@ -10,6 +10,7 @@
 #define LEAST_ZOOM 0.02F
 #define MOST_ZOOM 4.0F
 #define MARGIN 28
+#define FITTED_MARGIN 8
 
 G_DEFINE_FINAL_TYPE(ThCanvas, th_canvas, GTK_TYPE_WIDGET)
 
@@ -51,7 +52,8 @@ void th_canvas_fit(ThCanvas *self)
     graphene_rect_t all = self->scene->root->rect;
     float width = (float)gtk_widget_get_width(GTK_WIDGET(self)),
           height = (float)gtk_widget_get_height(GTK_WIDGET(self));
-    float zoom = MIN((width - 2 * MARGIN) / all.size.width, (height - 2 * MARGIN) / all.size.height);
+    float zoom =
+        MIN((width - 2 * FITTED_MARGIN) / all.size.width, (height - 2 * FITTED_MARGIN) / all.size.height);
 
     self->zoom = CLAMP(zoom, LEAST_ZOOM, self->most_fitted_zoom);
     graphene_rect_get_center(&all, &self->corner);
@@ -78,14 +80,16 @@ static void scroll_to(ThCanvas *self, graphene_rect_t rect)
     graphene_rect_t view = th_canvas_visible_area(self), minimap;
 
     graphene_rect_inset(&rect, -MARGIN, -MARGIN);
-    th_canvas_pan(self, self->zoom * distance_to_show(view.origin.x, view.size.width, rect.origin.x, rect.size.width),
-                  self->zoom * distance_to_show(view.origin.y, view.size.height, rect.origin.y, rect.size.height));
+    th_canvas_pan(
+        self, self->zoom * distance_to_show(view.origin.x, view.size.width, rect.origin.x, rect.size.width),
+        self->zoom * distance_to_show(view.origin.y, view.size.height, rect.origin.y, rect.size.height));
     /* Only now is it known whether there is a minimap to keep clear of. */
     if (!th_minimap_bounds(self, &minimap))
         return;
 
     graphene_point_t free_corner = th_canvas_to_scene(self, minimap.origin.x, minimap.origin.y);
-    float across = rect.origin.x + rect.size.width - free_corner.x, down = rect.origin.y + rect.size.height - free_corner.y;
+    float across = rect.origin.x + rect.size.width - free_corner.x,
+          down = rect.origin.y + rect.size.height - free_corner.y;
     if (across > MARGIN && down > MARGIN && rect.origin.y - down >= self->corner.y)
         th_canvas_pan(self, 0, self->zoom * down);
     else if (across > MARGIN && down > MARGIN)

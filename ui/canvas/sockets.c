@@ -137,7 +137,7 @@ static ThSocket make_socket(ThScene *scene, ThShape *shape, const ThPort *port)
     if (brevity == TH_BREVITY_NONE && caption)
         socket.caption = th_texts_get(texts, TH_FONT_SMALL, words);
     if (brevity < TH_BREVITY_NAMES && section[0])
-        socket.text = th_texts_get(texts, TH_FONT_SMALL_CODE, section);
+        socket.text = th_texts_get(texts, TH_FONT_SECTION, section);
     float width = th_text_width(socket.caption) + th_text_width(socket.text) +
                   (socket.caption && socket.text ? CAPTION_GAP : 0);
     socket.rect.size = th_socket_is_pill(&socket)

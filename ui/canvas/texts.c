@@ -45,7 +45,7 @@ static PangoLayout *lay_out(ThTexts *texts, ThFont font, const char *text)
 {
     static const char *const fonts[] = {
         "Cantarell, Sans Bold 14px", "Monospace 12px", "Cantarell, Sans 11px", "Monospace 11px",
-        "Cantarell, Sans 13px",      "Monospace 12px", "Monospace Bold 10px"};
+        "Cantarell, Sans 13px",      "Monospace 12px", "Monospace Bold 10px",  "Monospace 14px"};
     PangoFontDescription *description = pango_font_description_from_string(fonts[font]);
     g_autoptr(PangoAttrList) attributes = pango_attr_list_new();
     PangoLayout *layout = pango_layout_new(texts->context);

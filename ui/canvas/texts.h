@@ -11,6 +11,7 @@ typedef enum {
     TH_FONT_TEXT,
     TH_FONT_LINE, /* As code, but it never wraps. */
     TH_FONT_MARK,
+    TH_FONT_SECTION,
 } ThFont;
 
 typedef struct ThTexts ThTexts;

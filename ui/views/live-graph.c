@@ -88,8 +88,10 @@ static void changed(ThChart *chart, ThWatchChange changes)
     if (changes & TH_WATCH_FOCUS) {
         self->reveals_focus = true;
         self->chosen_fan = TH_NONE;
+    }
+    if (changes & TH_WATCH_FOCUS && chart->view) {
         gtk_accessible_update_property(
-            GTK_ACCESSIBLE(self), GTK_ACCESSIBLE_PROPERTY_DESCRIPTION,
+            GTK_ACCESSIBLE(chart->view), GTK_ACCESSIBLE_PROPERTY_DESCRIPTION,
             watch->focus.step == TH_NONE ? "" : th_trace_step(watch->trace, watch->focus.step)->id, -1);
     }
 }

@@ -13,6 +13,7 @@
 #define MOST_DOTTED 200
 /* A picture takes its parts from at most this many of the latest samples. */
 #define MOST_PARTS 8192
+#define MOST_AHEAD 512
 
 struct _ThProbeChart {
     ThChart chart;
@@ -204,14 +205,36 @@ static void draw_still(ThChart *chart, const ThPen *pen)
     }
 }
 
-/* Its scale is the whole run's, so that one turn can be compared with another. */
-static void draw_array(const ThChart *chart, const ThPen *pen, const Panel *panel, const ThTraceProbe *probe,
-                       guint n_taken)
+/* The latest sample of a turn that has no more to come, or else the latest. The items of a pipe overlap, so
+ * the very latest is often the first part of one. */
+static guint find_whole_turn(const ThTrace *trace, const ThTraceProbe *probe, guint n_taken)
 {
-    g_autoptr(ThSamplePicture) picture = th_sample_picture_new(sample_of(probe, n_taken - 1));
+    g_autoptr(GHashTable) unfinished = g_hash_table_new(NULL, NULL);
 
-    for (guint i = n_taken - 1; i > 0 && picture->n_unknown > 0 && n_taken - i < MOST_PARTS; i--)
-        th_sample_picture_add(picture, sample_of(probe, i - 1));
+    for (guint i = n_taken; i < MIN(probe->samples->len, n_taken + MOST_AHEAD); i++)
+        g_hash_table_add(unfinished, GSIZE_TO_POINTER(turn_of(trace, sample_of(probe, i))));
+    for (guint i = n_taken; i > 0 && n_taken - i < MOST_AHEAD; i--) {
+        if (!g_hash_table_contains(unfinished, GSIZE_TO_POINTER(turn_of(trace, sample_of(probe, i - 1)))))
+            return i - 1;
+    }
+    return n_taken - 1;
+}
+
+/* What the sample's own turn lacks is taken from earlier ones. Its scale is the whole run's, so that one turn
+ * can be compared with another. */
+static void draw_array(const ThChart *chart, const ThPen *pen, const Panel *panel, const ThTraceProbe *probe,
+                       guint shown)
+{
+    const ThTrace *trace = chart->watch->trace;
+    g_autoptr(ThSamplePicture) picture = th_sample_picture_new(sample_of(probe, shown));
+    double turn = turn_of(trace, sample_of(probe, shown));
+
+    for (int takes_others = 0; takes_others < 2; takes_others++) {
+        for (guint i = shown; i > 0 && picture->n_unknown > 0 && shown - i < MOST_PARTS; i--) {
+            if (takes_others || turn_of(trace, sample_of(probe, i - 1)) == turn)
+                th_sample_picture_add(picture, sample_of(probe, i - 1));
+        }
+    }
     picture->slice = th_slice_of(picture->values, "", 0, TH_PART_REAL);
     picture->slice.is_logarithmic = chart->watch->probes_are_logarithmic;
     if (probe->low <= probe->high)
@@ -246,13 +269,14 @@ static void draw_moving(ThChart *chart, GtkSnapshot *snapshot)
             th_pen_say(&pen, is_series(probe) ? "" : _("It has no value yet."), body_of(panel));
             continue;
         }
-        const ThTraceSample *latest = sample_of(probe, n_taken - 1);
+        guint shown = is_series(probe) ? n_taken - 1 : find_whole_turn(chart->watch->trace, probe, n_taken);
+        const ThTraceSample *latest = sample_of(probe, shown);
         write_reading(chart, &pen, panel, latest);
         if (is_series(probe)) {
             ThSpot spot = place_of(chart, panel, latest);
             th_pen_outline(&pen, th_area_inset((ThArea){spot.x, spot.y}, -6), 6, pen.colors->text, 2);
         } else {
-            draw_array(chart, &pen, panel, probe, n_taken);
+            draw_array(chart, &pen, panel, probe, shown);
         }
     }
 }
