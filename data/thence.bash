@@ -35,7 +35,13 @@ _thence() {
         _thence_offer nan
     elif [[ $prev == --schedule ]]; then
         _thence_offer 'finish-time cost-matrix round-robin'
-    elif [[ $prev != -* && ${words[1]} == @(run|check|build|describe|draw) ]]; then
+    elif [[ $prev == --view ]]; then
+        _thence_offer "graph timeline traffic network calls array probe"
+    elif [[ $prev == --colour-by ]]; then
+        _thence_offer "host routine iteration"
+    elif [[ $prev != -* && ${words[1]} == draw ]]; then
+        _filedir "@(thence|trace)"
+    elif [[ $prev != -* && ${words[1]} == @(run|check|build|describe) ]]; then
         _filedir thence
     else
         _filedir

@@ -36,6 +36,7 @@ tests = {
   'examples': [],
   'faults': files('ordeal.c'),
   'files': [],
+  'flows': random_programs,
   'graphs': [],
   'language': [],
   'limits': [],
@@ -46,6 +47,7 @@ tests = {
   'placement': [],
   'pools': [],
   'predict': [],
+  'probes': random_programs,
   'processes': files('ordeal.c'),
   'python': [],
   'random': random_programs,
@@ -63,7 +65,7 @@ tests = {
 
 editor_tests = {}
 if has_editor
-  foreach name : ['charts', 'conflicts', 'editor', 'watch', 'gestures', 'pool-page', 'views', 'welcome', 'workflows']
+  foreach name : ['charts', 'code', 'conflicts', 'data-views', 'drawing', 'editor', 'ports', 'watch', 'gestures', 'pool-page', 'views', 'welcome', 'workflows']
     editor_tests += {name: files('screen.c')}
   endforeach
   # The tests are the editor, so they need its companions beside them.

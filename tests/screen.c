@@ -39,7 +39,7 @@ void screen_init(int *argc, char ***argv)
 {
     static const char *const settings[][2] = {
         {"GDK_BACKEND", "x11"},          {"GSK_RENDERER", "cairo"},
-        {"GDK_DEBUG", "gl-disable"},     {"GTK_A11Y", "none"},
+        {"GDK_DEBUG", "gl-disable"},     {"GTK_A11Y", "test"},
         {"GSETTINGS_BACKEND", "memory"}, {"GIO_USE_VFS", "local"},
         {"ADW_DISABLE_PORTAL", "1"},     {"DBUS_SESSION_BUS_ADDRESS", "disabled:"},
         {"LC_ALL", "C.UTF-8"},
@@ -164,6 +164,15 @@ ThWindow *screen_open_program(const char *declarations, const char *graph)
 {
     test_write_program(declarations, graph);
     return screen_open("p.thence");
+}
+
+ThElement *screen_step(ThWindow *window, const char *id)
+{
+    TH_FOR_SUBTREE (element, th_project_graph(window->workspace->project)) {
+        if (g_strcmp0(th_element_get(element, "id"), id) == 0)
+            return element;
+    }
+    g_error("no step '%s' in\n%s", id, window->workspace->project->program_text);
 }
 
 void screen_close_all(void)

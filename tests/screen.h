@@ -11,6 +11,7 @@ void screen_init(int *argc, char ***argv);
 ThWindow *screen_open(const char *path);
 /* Writes it as p.thence first. */
 ThWindow *screen_open_program(const char *declarations, const char *graph);
+ThElement *screen_step(ThWindow *window, const char *id);
 void screen_close_all(void);
 void screen_focus(void *window);
 

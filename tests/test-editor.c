@@ -14,11 +14,7 @@ static ThProject *project(void)
 
 static ThElement *step(const char *id)
 {
-    TH_FOR_SUBTREE (element, th_project_graph(project())) {
-        if (g_strcmp0(th_element_get(element, "id"), id) == 0)
-            return element;
-    }
-    g_error("no step '%s' in\n%s", id, project()->program_text);
+    return screen_step(window, id);
 }
 
 static const ThShape *shape(const char *id)
@@ -59,6 +55,24 @@ static void assert_arcs(const char *expected)
 }
 
 /* These are the steps of docs/tutorial.md. */
+static GtkWidget *find_last(GtkWidget *top, const char *name)
+{
+    GtkWidget *found = g_str_equal(gtk_widget_get_name(top), name) ? top : NULL;
+
+    for (GtkWidget *child = gtk_widget_get_last_child(top); child && !found;
+         child = gtk_widget_get_prev_sibling(child))
+        found = find_last(child, name);
+    return found;
+}
+
+static char *tutorial_source(void)
+{
+    g_autofree char *page = test_read(SOURCE_DIR "/docs/tutorial.md");
+    const char *start = strstr(page, "```c\n") + strlen("```c\n");
+
+    return g_strndup(start, (gsize)(strstr(start, "```") - start));
+}
+
 static void test_tutorial(void)
 {
     window = screen_open(NULL);
@@ -72,31 +86,54 @@ static void test_tutorial(void)
 
     click_at(title_of("fan"));
     type("p");
-    type("art[i] = strip(i, n)");
+    type("aint(i, n, disc[i, :])");
     screenshot("quick-add");
     press("Return");
     screenshot("problems");
-    click_text(problems, "Declare Variable");
     click_text(problems, "Declare Routine");
     click_text(window, "Pure: it may run early");
+    screenshot("routine");
+    GtkWidget *intent = find_last(GTK_WIDGET(window->workspace->inspector), "intent");
+    gtk_drop_down_set_selected(GTK_DROP_DOWN(intent), TH_INTENT_OUT);
+    click_text(problems, "Declare Variable");
+    screen_settle();
+    click_widget(th_find_widget(GTK_WIDGET(window->workspace->inspector), "shape"));
+    press("ctrl+a");
+    type("n, n");
 
-    click_at(GRAPHENE_POINT_INIT(port_of("fan").x, port_of("fan").y + 80));
+    click_at(GRAPHENE_POINT_INIT(port_of("fan").x - 120, port_of("fan").y + 80));
     type("p");
-    type("i = sum(part)\n");
+    type("i = 4 * sum(disc) / (n * n)\n");
     click_text(problems, "Add Output");
-    drag(port_of("fan"), title_of("sum"));
-    drop();
-    assert_arcs("fan>sum");
+    screenshot("offer");
+    for (guint i = 0; i < th_canvas_scene(window->workspace->canvas)->all_wires->len; i++) {
+        const ThWire *wire = th_canvas_scene(window->workspace->canvas)->all_wires->pdata[i];
+        if (wire->kind == TH_WIRE_OFFER)
+            click_at(on_screen(wire->label_centre));
+    }
+    assert_arcs("fan>pi");
 
-    double_click(title_of("strip"));
-    type("double x = (i + 0.5) / n;\n");
-    press("End BackSpace BackSpace");
-    type("4 / (1 + x * x) / n;");
+    /* This stands for the pause after which a click no longer counts towards a double one. */
+    drag(on_canvas(20, 20), on_canvas(60, 60));
+    drop();
+    double_click(title_of("paint"));
+    press("ctrl+a");
+    g_autofree char *source = tutorial_source();
+    gdk_clipboard_set_text(gtk_widget_get_clipboard(GTK_WIDGET(window)), source);
+    press("ctrl+v");
     screenshot("code");
     run_and_await(window, "Done: 10 calls");
-    await_output(window, "3.1424");
-    set_input(window, "1000");
-    await_output(window, "3.1415927");
+    await_output(window, "3.14159");
+    set_input(window, "100");
+    await_status(window, "Done: 100 calls");
+    const ThWatch *watch = window->run_page->watch;
+    th_watch_toggle_probe(window->run_page->watch, "paint:disc");
+    click_text(window, "4");
+    AWAIT(watch->trace->hosts->len == 4 && watch->trace->state == TH_TRACE_SUCCEEDED);
+    g_assert_cmpint(watch->trace->bytes_between_hosts, >, 0);
+    for (int lane = 0; lane < 4; lane++)
+        g_assert_cmpint(th_lane_task(watch->trace, lane, 0), !=, TH_NONE);
+    th_watch_seek(window->run_page->watch, watch->trace->end);
     screenshot("answer");
 
     press("ctrl+s");
@@ -104,12 +141,12 @@ static void test_tutorial(void)
     AWAIT(g_str_equal(gtk_window_get_title(GTK_WINDOW(window)), "pi.thence"));
     screen_close_all();
 
-    g_autoptr(Run) batch = run_thence("run pi.thence --set n=1000 --hosts 2");
-    assert_matches(batch->output, "^pi = 3.1415927");
+    g_autoptr(Run) batch = run_thence("run pi.thence --set n=100 --hosts 2");
+    assert_matches(batch->output, "^pi = 3.14159");
     window = screen_open(NULL);
     screenshot("recent");
     click_text(window, "pi.thence");
-    g_assert_nonnull(step("strip"));
+    g_assert_nonnull(step("paint"));
     screen_close_all();
 }
 

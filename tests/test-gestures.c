@@ -16,11 +16,7 @@ static void open_program(const char *declarations, const char *graph)
 
 static ThElement *step(const char *id)
 {
-    TH_FOR_SUBTREE (element, th_project_graph(project)) {
-        if (g_strcmp0(th_element_get(element, "id"), id) == 0)
-            return element;
-    }
-    g_error("no step '%s' in\n%s", id, project->program_text);
+    return screen_step(window, id);
 }
 
 /* On the screen, from the port under a step. */
@@ -71,7 +67,7 @@ static void test_arc_to_a_new_step(void)
     g_assert_true(th_arc_end(arc, "from") == step("a") && th_arc_end(arc, "to") == step("temperature"));
 
     const ThWire *wire = g_hash_table_lookup(th_canvas_scene(canvas)->wires, arc);
-    click_at(near_port("a", 30, (th_shape_port(wire->to, false).y - th_shape_port(wire->from, true).y) / 2));
+    click_at(widget_point(canvas, th_canvas_to_widget(canvas, wire->label_centre)));
     g_assert_true(th_project_sole_selection(project) == arc);
     press("ctrl+z");
     g_assert_false(th_history_can_undo(project->history));

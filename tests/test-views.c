@@ -192,7 +192,7 @@ static void test_failure_among_many(void)
     g_assert_cmpint(cells.stride * cells.n_rows * cells.n_columns, >=, 20000);
     g_assert_cmpint(tally.of[TH_STATE_DONE], ==, 19997);
     g_assert_cmpint(th_tally_state(&tally), ==, TH_STATE_FAILED);
-    assert_matches(gtk_label_get_text(GTK_LABEL(named("failure"))), "^p.thence:.*i = 19997.*SIGABRT");
+    assert_matches(gtk_label_get_text(GTK_LABEL(named("failure"))), "^error: node 'one' .i = 19997.*SIGABRT");
 
     int place = (int)(19997 / cells.stride);
     click_at(on_screen(middle_of_cell(&cells, place / cells.n_columns, place % cells.n_columns)));

@@ -282,9 +282,12 @@ static void test_input_and_failure(void)
     type("-1\n");
     await_status(window, "Failed");
     g_assert_true(gtk_widget_get_mapped(named("console")));
-    await_text("banner", "p.thence:3: error: node 'a'");
+    await_text("banner", "error: node 'a'");
     screenshot("run-failed");
     click_text(window, "Go to the Error");
+    g_assert_true(gtk_widget_get_mapped(GTK_WIDGET(window->workspace->code)));
+    press("alt+5");
+    click_text(window->workspace->problems, "a");
     g_assert_true(gtk_widget_get_mapped(GTK_WIDGET(window->workspace->canvas)));
     g_assert_cmpstr(th_element_get(th_project_sole_selection(window->workspace->project), "id"), ==, "a");
 

@@ -60,14 +60,14 @@ static void test_manual(void)
     screenshot("manual");
 
     /* A link to a heading of another page. */
-    gtk_widget_activate_action(GTK_WIDGET(manual), "manual.follow", "s", "watching.md#trace-files");
-    GtkWidget *heading = th_find_widget(GTK_WIDGET(manual), "trace-files");
+    gtk_widget_activate_action(GTK_WIDGET(manual), "manual.follow", "s", "watching.md#pausing");
+    GtkWidget *heading = th_find_widget(GTK_WIDGET(manual), "pausing");
     AWAIT(gtk_widget_get_height(heading) > 0 && widget_point(heading, GRAPHENE_POINT_INIT(0, 0)).y < 200);
 
     press("ctrl+f");
-    type("snakemake -c");
-    AWAIT(th_find_widget(GTK_WIDGET(manual), "commands") ||
-          !gtk_widget_get_mapped(th_find_widget(GTK_WIDGET(manual), "tutorial.md")));
+    type("NGSPICE -B");
+    AWAIT(gtk_list_box_row_is_selected(GTK_LIST_BOX_ROW(th_find_widget(GTK_WIDGET(manual), "commands.md"))));
+    g_assert_false(gtk_widget_get_mapped(th_find_widget(GTK_WIDGET(manual), "tutorial.md")));
     screenshot("manual-search");
     press("ctrl+w");
 

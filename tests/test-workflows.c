@@ -46,6 +46,7 @@ static void open_example(const char *title)
     gtk_widget_grab_focus(gtk_widget_get_ancestor(find_text(window, title), ADW_TYPE_ACTION_ROW));
     press("Return");
     AWAIT(window->workspace);
+    g_hash_table_remove_all(window->workspace->project->inputs);
     run_and_await(window, "Done");
     press("ctrl+End");
 }

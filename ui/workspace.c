@@ -35,8 +35,8 @@ static void on_page_changed(ThWorkspace *self)
     GtkWidget *page = gtk_stack_get_visible_child(self->pages);
     bool was_wide = self->is_on_wide_page;
 
-    self->is_on_wide_page = self->is_presenting ||
-        (page != GTK_WIDGET(self->code) && !gtk_widget_is_ancestor(GTK_WIDGET(self->canvas), page));
+    self->is_on_wide_page = self->is_presenting || (page != GTK_WIDGET(self->code) &&
+                                                    !gtk_widget_is_ancestor(GTK_WIDGET(self->canvas), page));
     gtk_widget_set_visible(GTK_WIDGET(self->inspector_box), !self->is_on_wide_page);
     if (was_wide && !self->is_on_wide_page) {
         gtk_widget_set_visible(self->outline_box, self->had_outline);
@@ -96,12 +96,15 @@ static void show_script(ThWorkspace *self, ThElement *routine, int line)
 static void follow_selection(ThWorkspace *self)
 {
     ThElement *element = th_project_sole_selection(self->project);
-    ThElement *routine = !element || element->tag == TH_TAG_ROUTINE ? element : (ThElement *)th_routine_of(element);
+    ThElement *routine =
+        !element || element->tag == TH_TAG_ROUTINE ? element : (ThElement *)th_routine_of(element);
     int line = 0;
 
     if (!routine || !gtk_widget_get_visible(GTK_WIDGET(self->code_beside)) || th_routine_home(routine))
         return;
-    g_autoptr(ThScriptBuffer) script = th_routine_language(routine) == TH_LANGUAGE_SHELL ? th_script_buffer_new(self->project, routine) : NULL;
+    g_autoptr(ThScriptBuffer) script = th_routine_language(routine) == TH_LANGUAGE_SHELL
+                                           ? th_script_buffer_new(self->project, routine)
+                                           : NULL;
     void *buffer = script ? (void *)script : th_project_find_routine(self->project, routine, &line);
     if (buffer)
         th_code_view_show(self->code_beside, buffer, line);
@@ -379,12 +382,17 @@ ThWorkspace *th_workspace_new(ThProject *project)
     gtk_box_append(self->inspector_box, GTK_WIDGET(self->inspector));
     gtk_box_prepend(self->toolbar, th_palette_new());
     gtk_box_append(self->toolbar, th_canvas_legend_button_new());
+    th_code_view_make_compact(self->code_beside);
     g_object_set(self->code_beside, "visible", FALSE, "width-request", LEAST_CODE_WIDTH, NULL);
-    gtk_box_append(self->graph_page, g_object_new(GTK_TYPE_PANED, "start-child", self->canvas, "end-child", self->code_beside,
-                                                  "resize-end-child", FALSE, "shrink-end-child", FALSE, NULL));
+    gtk_box_append(self->graph_page,
+                   g_object_new(GTK_TYPE_PANED, "start-child", self->canvas, "end-child", self->code_beside,
+                                "resize-end-child", FALSE, "shrink-end-child", FALSE, NULL));
     g_signal_connect(self->code, "map", G_CALLBACK(th_code_view_focus_text), NULL);
-    g_signal_connect_object(self->code_beside, "notify::visible", G_CALLBACK(on_code_beside_toggled), self, G_CONNECT_SWAPPED);
-    g_signal_connect_object(project, "selection-changed", G_CALLBACK(follow_selection), self, G_CONNECT_SWAPPED);
+    g_signal_connect_object(self->code_beside, "notify::visible", G_CALLBACK(on_code_beside_toggled), self,
+                            G_CONNECT_SWAPPED);
+    g_signal_connect_object(project, "selection-changed", G_CALLBACK(follow_selection), self,
+                            G_CONNECT_SWAPPED);
+    th_disarm_hidden_handles(GTK_WIDGET(self));
     gtk_stack_add_titled(self->pages, GTK_WIDGET(self->code), "code", _("Code"));
     gtk_stack_add_titled(self->pages, GTK_WIDGET(self->pool), "pool", _("Pool"));
     gtk_stack_add_titled(self->pages, GTK_WIDGET(self->run), "run", _("Run"));

@@ -46,10 +46,11 @@ static void find_term(Accumulation *accumulation, const char *text, const ThSynt
             accumulation->term = th_text_of(text, value->first);
     }
     while (is_operation(first, TH_OP_ADD) || is_operation(first, TH_OP_SUBTRACT)) {
-        if (!accumulation->term && first->op == TH_OP_ADD && is_target(accumulation, text, first->first) &&
-            first->start == first->first->start)
+        if (!accumulation->term && is_target(accumulation, text, first->first)) {
+            const char *rest = text + first->first->end;
             accumulation->term =
-                g_strndup(text + first->last->start, (gsize)(value->end - first->last->start));
+                g_strstrip(g_strdup(rest + strspn(rest, first->op == TH_OP_ADD ? " +" : " ")));
+        }
         first = first->first;
     }
 }

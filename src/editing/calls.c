@@ -16,7 +16,7 @@ ThCallText *th_split_call(const ThElement *node)
         return NULL;
 
     ThCallText *call = g_new(ThCallText, 1);
-    *call = (ThCallText){routine, g_ptr_array_new(),
+    *call = (ThCallText){routine, g_strdup(th_element_text_of(routine, "name")), g_ptr_array_new(),
                          parse->root->n_children == 2 ? th_text_of(text, parse->root->first) : g_strdup(""),
                          g_ptr_array_new_with_free_func(g_free)};
     for (const ThSyntax *argument = parse->root->last->first; argument; argument = argument->next)
@@ -34,6 +34,7 @@ void th_call_text_free(ThCallText *call)
 {
     g_ptr_array_unref(call->args);
     g_ptr_array_unref(call->arguments);
+    g_free(call->routine_name);
     g_free(call->target);
     g_free(call);
 }
@@ -68,8 +69,7 @@ char *th_join_call(const ThCallText *call, size_t columns)
     GString *text = g_string_new(call->target);
     size_t line_start = 0;
 
-    g_string_append_printf(text, "%s%s(", call->target[0] ? " = " : "",
-                           th_element_text_of(call->routine, "name"));
+    g_string_append_printf(text, "%s%s(", call->target[0] ? " = " : "", call->routine_name);
     for (guint i = 0; i < call->arguments->len; i++) {
         const char *argument = call->arguments->pdata[i];
         bool is_full = columns > 0 && text->len - line_start + strlen(argument) + strlen(", ,") > columns;

@@ -7,7 +7,8 @@
 #define TH_RESULT (-1)
 
 typedef struct {
-    const ThElement *routine;
+    const ThElement *routine; /* One that is borrowed lasts only until the next check, as do its args. */
+    char *routine_name;
     GPtrArray *args; /* The routine's. */
     char *target;    /* Empty if the result is stored nowhere. */
     GPtrArray

@@ -132,7 +132,10 @@ static char *guess_arg_shape(const ThElement *node, const ThSyntax *argument)
 {
     const ThElement *array =
         argument->kind == TH_SYNTAX_NAME ? th_find_declaration(node, argument->text) : NULL;
-    int rank = array ? MIN(th_declared_rank(array), TH_MAX_RANK) - th_count_indices(argument) : 0;
+    int whole_rank = array                              ? th_declared_rank(array)
+                     : argument->kind == TH_SYNTAX_NAME ? argument->n_children
+                                                        : 0;
+    int rank = whole_rank > 0 ? MIN(whole_rank, TH_MAX_RANK) - th_count_indices(argument) : 0;
 
     return rank > 0 ? g_strndup("*, *, *, *, *, *, *, *", (gsize)(3 * rank - 2)) : NULL;
 }

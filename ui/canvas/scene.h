@@ -19,7 +19,7 @@
 #define TH_FAN_DEPTH 8.0F /* How far the sheets behind a fan stand out. */
 
 #define TH_MARK_SIZE 14
-#define TH_STRIP_HEIGHT 24
+#define TH_STRIP_HEIGHT 27
 #define TH_PILL_HEIGHT 22
 #define TH_PILL_INDENT 30 /* Of its text, past its mark. */
 #define TH_MOST_WIRE_POINTS 14

@@ -65,7 +65,8 @@ void th_code_view_show(ThCodeView *self, GtkSourceBuffer *buffer, int line)
             gtk_text_iter_forward_char(&place);
         gtk_text_buffer_place_cursor(GTK_TEXT_BUFFER(buffer), &place);
     }
-    gtk_text_view_scroll_to_mark(self->view, gtk_text_buffer_get_insert(GTK_TEXT_BUFFER(buffer)), 0, line > 0, 1, 0.25);
+    gtk_text_view_scroll_to_mark(self->view, gtk_text_buffer_get_insert(GTK_TEXT_BUFFER(buffer)), 0, line > 0,
+                                 1, 0.25);
 }
 
 /* Sources are opened only when the page is seen, and again when Save As has moved them. */
@@ -132,6 +133,12 @@ void th_code_view_focus_text(ThCodeView *self)
 {
     if (self->buffer)
         gtk_widget_grab_focus(GTK_WIDGET(self->view));
+}
+
+void th_code_view_make_compact(ThCodeView *self)
+{
+    for (GtkWidget *button = GTK_WIDGET(self->title); (button = gtk_widget_get_next_sibling(button));)
+        gtk_widget_set_visible(button, FALSE);
 }
 
 static gboolean tell_remark(GtkTextView *view, int x, int y, gboolean by_keyboard, GtkTooltip *tooltip)

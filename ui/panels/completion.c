@@ -1,5 +1,6 @@
 /* Offering the names that are in scope while an expression is typed. */
 #include "editing/borrowed.h"
+#include "editing/calls.h"
 #include "editing/names.h"
 #include "editing/skeleton.h"
 #include "language/checker.h"
@@ -60,7 +61,10 @@ static void update(GtkWidget *box)
     bool is_typing = word[0] && gtk_widget_get_focus_child(self->entry) &&
                      !gtk_editable_get_selection_bounds(GTK_EDITABLE(self->entry), NULL, NULL);
     g_autoptr(GPtrArray) names = is_typing ? known_names(self) : g_ptr_array_new();
-    const ThElement *routine = self->element->parent ? th_routine_of(self->element) : NULL;
+    /* Once the call is whole, its args have rows of their own. */
+    bool is_call = self->element->parent && g_str_equal(gtk_widget_get_name(self->entry), "call");
+    g_autoptr(ThCallText) call = is_call ? th_split_call(self->element) : NULL;
+    const ThElement *routine = is_call && !call ? th_routine_of(self->element) : NULL;
     g_autofree char *hint = routine ? th_routine_hint(routine) : g_strdup("");
     int count = 0;
 

@@ -36,14 +36,18 @@ static void renew_gesture(Arguments *self)
     self->gesture = th_new_gesture();
 }
 
-static void add_row(Arguments *self, GtkGrid *grid, int position, const char *name, const char *type, const char *intent)
+static void add_row(Arguments *self, GtkGrid *grid, int position, const char *name, const char *type,
+                    const char *intent)
 {
-    g_autofree char *kind = g_strconcat(type, ", ", intent, NULL);
+    g_autofree char *kind = g_strconcat(intent, ", ", type, NULL);
     g_autofree char *label = g_strconcat(name, ": ", kind, NULL);
     g_autofree char *widget_name = g_strconcat("argument-", name, NULL);
-    GtkWidget *entry = g_object_new(GTK_TYPE_ENTRY, "name", widget_name, "enable-undo", FALSE, "hexpand", TRUE, "width-chars", 4, "max-width-chars", 4,
-                                    "valign", GTK_ALIGN_CENTER, "css-classes", (const char *[]){"code", NULL}, NULL);
-    GtkWidget *heading = th_box_of(GTK_ORIENTATION_VERTICAL, 0, th_line_new(name, g_str_equal(intent, "in") ? NULL : "heading"), th_line_new(kind, "caption dim-label"), NULL);
+    GtkWidget *entry = g_object_new(GTK_TYPE_ENTRY, "name", widget_name, "enable-undo", FALSE, "hexpand",
+                                    TRUE, "width-chars", 4, "max-width-chars", 4, "valign", GTK_ALIGN_CENTER,
+                                    "css-classes", (const char *[]){"code", NULL}, NULL);
+    GtkWidget *heading = th_box_of(GTK_ORIENTATION_VERTICAL, 0,
+                                   th_line_new(name, g_str_equal(intent, "in") ? NULL : "heading"),
+                                   th_line_new(kind, "caption dim-label"), NULL);
     GtkEventController *focus = gtk_event_controller_focus_new();
 
     g_object_set(heading, "width-request", 112, "hexpand", FALSE, "tooltip-text", label, NULL);

@@ -87,7 +87,8 @@ static void add_diagnostic(GtkWidget *list, ThProject *project, const ThDiagnost
         if (label)
             g_signal_connect(add_button(box, label), "clicked", G_CALLBACK(on_fix), GINT_TO_POINTER(fix));
     }
-    if (diagnostic->severity == TH_SEVERITY_WARNING && !diagnostic->site.attribute && th_project_lacks_definition(project, diagnostic->site.element))
+    if (diagnostic->severity == TH_SEVERITY_WARNING && !diagnostic->site.attribute &&
+        th_project_lacks_definition(project, diagnostic->site.element))
         offer_for_routine(box, _("Write It"), "win.write-routine", diagnostic->site.element);
 }
 
@@ -116,16 +117,20 @@ static void add_remark(GtkWidget *list, ThProject *project, const ThRemark *rema
 {
     bool is_on_program = g_str_equal(remark->path, project->program->path);
     g_autofree char *file = g_filename_display_basename(remark->path);
-    const ThElement *element = is_on_program ? th_element_at_line(project->program->root, remark->line) : NULL;
-    g_autofree char *place = element ? g_strdup(th_subject_of(element)) : g_strdup_printf("%s:%d", file, remark->line);
+    const ThElement *element =
+        is_on_program ? th_element_at_line(project->program->root, remark->line) : NULL;
+    g_autofree char *place =
+        element ? g_strdup(th_subject_of(element)) : g_strdup_printf("%s:%d", file, remark->line);
     g_autofree char *message = th_shorten_message(remark->message, project->program->path);
+    g_autofree char *quoted = g_strdup_printf("'%s'", place);
     GtkWidget *box = add_row(list, remark->is_error, place, message);
     GtkActionable *row = GTK_ACTIONABLE(gtk_widget_get_parent(box));
 
     if (is_on_program)
         offer_arc(box, project, remark);
     /* An error on a routine's declaration is about its definition. */
-    if (element && element->tag == TH_TAG_ROUTINE && th_routine_language(element) <= TH_LANGUAGE_FORTRAN && th_project_find_routine(project, element, &(int){0}))
+    if (element && element->tag == TH_TAG_ROUTINE && th_routine_language(element) <= TH_LANGUAGE_FORTRAN &&
+        strstr(message, quoted) && th_project_find_routine(project, element, &(int){0}))
         offer_for_routine(box, _("Update the Declaration"), "win.redeclare", element);
     gtk_actionable_set_action_target(row, "(^ayi)", remark->path, remark->line);
     gtk_actionable_set_action_name(row, "win.go-to");

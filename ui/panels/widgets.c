@@ -111,6 +111,32 @@ void th_return_focus_after(GtkWidget *menu)
     g_signal_connect_after(menu, "unmap", G_CALLBACK(on_menu_unmapped), NULL);
 }
 
+static void arm_handle(GtkPaned *paned)
+{
+    g_autoptr(GListModel) controllers = gtk_widget_observe_controllers(GTK_WIDGET(paned));
+    GtkWidget *start = gtk_paned_get_start_child(paned), *end = gtk_paned_get_end_child(paned);
+    bool has_handle = start && end && gtk_widget_get_visible(start) && gtk_widget_get_visible(end);
+
+    for (guint i = 0; i < g_list_model_get_n_items(controllers); i++) {
+        g_autoptr(GtkEventController) controller = g_list_model_get_item(controllers, i);
+        if (GTK_IS_GESTURE_DRAG(controller))
+            gtk_event_controller_set_propagation_phase(controller,
+                                                       has_handle ? GTK_PHASE_CAPTURE : GTK_PHASE_NONE);
+    }
+}
+
+void th_disarm_hidden_handles(GtkWidget *top)
+{
+    for (GtkWidget *child = gtk_widget_get_first_child(top); child;
+         child = gtk_widget_get_next_sibling(child)) {
+        if (GTK_IS_PANED(top))
+            g_signal_connect_object(child, "notify::visible", G_CALLBACK(arm_handle), top, G_CONNECT_SWAPPED);
+        th_disarm_hidden_handles(child);
+    }
+    if (GTK_IS_PANED(top))
+        arm_handle(GTK_PANED(top));
+}
+
 void th_remove_children(GtkWidget *box)
 {
     for (GtkWidget *child; (child = gtk_widget_get_first_child(box));) {

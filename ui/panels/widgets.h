@@ -27,6 +27,9 @@ void th_set_css_class(GtkWidget *widget, const char *name, bool on);
 void th_add_shortcut(GtkWidget *widget, const char *keys, GtkShortcutFunc callback);
 /* GTK 4.8 leaves the focus in a menu that closes from a submenu, and then no key works. */
 void th_return_focus_after(GtkWidget *menu);
+/* In GTK 4.8 a GtkPaned with a hidden child still takes the clicks where its handle was. This mends all those
+ * from `top` down. */
+void th_disarm_hidden_handles(GtkWidget *top);
 void th_remove_children(GtkWidget *box);
 /* The first widget, from `top` down, with that name. */
 GtkWidget *th_find_widget(GtkWidget *top, const char *name);

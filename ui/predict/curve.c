@@ -69,7 +69,8 @@ static void draw_rules(const Plot *plot)
 /* Returns where it goes, having moved on past it. */
 static ThArea take_key(Plot *plot, const char *name)
 {
-    ThArea key = {plot->key.x, plot->key.y, fmin(28 + th_pen_measure(plot->pen, TH_FONT_TEXT, name), plot->area.width), KEY_LINE};
+    ThArea key = {plot->key.x, plot->key.y,
+                  fmin(28 + th_pen_measure(plot->pen, TH_FONT_TEXT, name), plot->area.width), KEY_LINE};
 
     if (key.x > LEFT && key.x + key.width > LEFT + plot->area.width)
         key = (ThArea){LEFT, key.y + KEY_LINE, key.width, KEY_LINE};
@@ -84,7 +85,8 @@ static void draw_line(Plot *plot, size_t member, const char *name, GdkRGBA colou
     ThArea key = take_key(plot, name);
 
     cairo_save(cr);
-    cairo_set_dash(cr, is_of_work ? (double[]){6, 4} : (double[]){1.5, 3}, member == offsetof(ThCurvePoint, speedup) ? 0 : 2, 0);
+    cairo_set_dash(cr, is_of_work ? (double[]){6, 4} : (double[]){1.5, 3},
+                   member == offsetof(ThCurvePoint, speedup) ? 0 : 2, 0);
     cairo_move_to(cr, key.x, key.y + KEY_LINE / 2.0);
     cairo_line_to(cr, key.x + 22, key.y + KEY_LINE / 2.0);
     th_pen_stroke(plot->pen, colour, width);
@@ -96,7 +98,8 @@ static void draw_line(Plot *plot, size_t member, const char *name, GdkRGBA colou
     }
     th_pen_stroke(plot->pen, colour, width);
     cairo_restore(cr);
-    th_pen_write(plot->pen, TH_FONT_TEXT, name, (ThArea){key.x + 28, key.y, key.width - 28, KEY_LINE}, 0, plot->pen->colors->text);
+    th_pen_write(plot->pen, TH_FONT_TEXT, name, (ThArea){key.x + 28, key.y, key.width - 28, KEY_LINE}, 0,
+                 plot->pen->colors->text);
 }
 
 /* From the last, which is the one that was asked for, so that its label is never crowded out. */
@@ -125,7 +128,8 @@ static void choose_curve(Plot *plot, const Curve *curve)
     plot->count = curve->points->len;
 }
 
-/* The axis reaches the limit of the work, which no choice of network changes, so that curves can be compared. */
+/* The axis reaches the limit of the work, which no choice of network changes, so that curves can be compared.
+ */
 static void fit_axes(Plot *plot, const GPtrArray *curves)
 {
     for (guint i = 0; i < curves->len; i++) {
@@ -150,7 +154,10 @@ static void draw(GtkDrawingArea *widget, cairo_t *cr, int width, int height, voi
     double scale = self->watch->text_scale;
     ThPen pen = {cr, th_run_colors(adw_style_manager_get_dark(adw_style_manager_get_default())), self->texts,
                  scale * gtk_widget_get_scale_factor(GTK_WIDGET(widget))};
-    Plot plot = {&pen, .area = {LEFT, TOP, width / scale - LEFT - RIGHT, height / scale - TOP - BOTTOM}, .widest = 1, .lowest = -1, .highest = 1, .key = {LEFT, 0}};
+    Plot plot = {
+        &pen,         .area = {LEFT, TOP, width / scale - LEFT - RIGHT, height / scale - TOP - BOTTOM},
+        .widest = 1,  .lowest = -1,
+        .highest = 1, .key = {LEFT, 0}};
     GdkRGBA colour;
 
     if (self->curves->len == 0)
@@ -162,7 +169,8 @@ static void draw(GtkDrawingArea *widget, cairo_t *cr, int width, int height, voi
         const Curve *curve = self->curves->pdata[i];
         choose_curve(&plot, curve);
         colour = th_hue(curve->hue);
-        draw_line(&plot, offsetof(ThCurvePoint, speedup), curve->name, colour, i + 1 < self->curves->len ? 1.75 : 3);
+        draw_line(&plot, offsetof(ThCurvePoint, speedup), curve->name, colour,
+                  i + 1 < self->curves->len ? 1.75 : 3);
     }
     draw_line(&plot, offsetof(ThCurvePoint, by_work), _("Limit of the work"), pen.colors->dim, 1.5);
     draw_line(&plot, offsetof(ThCurvePoint, by_path), _("Limit of the critical path"), pen.colors->dim, 1.5);
@@ -191,8 +199,8 @@ static void free_curves(void *data)
 
 GtkWidget *th_curve_new(ThWatch *watch)
 {
-    GtkWidget *widget = g_object_new(GTK_TYPE_DRAWING_AREA, "hexpand", TRUE, "vexpand", TRUE, "name", "speed-up",
-                                     "accessible-role", GTK_ACCESSIBLE_ROLE_IMG, NULL);
+    GtkWidget *widget = g_object_new(GTK_TYPE_DRAWING_AREA, "hexpand", TRUE, "vexpand", TRUE, "name",
+                                     "curves", "accessible-role", GTK_ACCESSIBLE_ROLE_IMG, NULL);
     Curves *self = g_new(Curves, 1);
 
     *self = (Curves){g_object_ref(watch), th_texts_new(), g_ptr_array_new_with_free_func(free_curve)};

@@ -118,6 +118,8 @@ ThSourceBuffer *th_source_buffer_open(const char *path, GError **error)
     return g_steal_pointer(&self);
 }
 
+#define GCC_TAB_STOP 8
+
 static gboolean ends_name(gunichar character, void *data)
 {
     return !g_unichar_isalnum(character) && character != '_';
@@ -127,11 +129,14 @@ void th_source_buffer_underline(ThSourceBuffer *self, int line, int column, bool
 {
     static const GdkRGBA red = {0.88F, 0.11F, 0.14F, 1}, amber = {0.9F, 0.65F, 0.04F, 1};
     GtkTextBuffer *buffer = GTK_TEXT_BUFFER(self);
-    GtkTextTag *tag = gtk_text_buffer_create_tag(buffer, NULL, "underline", PANGO_UNDERLINE_ERROR, "underline-rgba", is_error ? &red : &amber, NULL);
+    GtkTextTag *tag = gtk_text_buffer_create_tag(buffer, NULL, "underline", PANGO_UNDERLINE_ERROR,
+                                                 "underline-rgba", is_error ? &red : &amber, NULL);
     GtkTextIter start, end;
 
     g_object_set_data_full(G_OBJECT(tag), "remark", g_strdup(remark), g_free);
-    gtk_text_buffer_get_iter_at_line_offset(buffer, &start, MAX(line - 1, 0), MAX(column - 1, 0));
+    gtk_text_buffer_get_iter_at_line(buffer, &start, MAX(line - 1, 0));
+    for (int at = 0; at < column - 1 && !gtk_text_iter_ends_line(&start); gtk_text_iter_forward_char(&start))
+        at += gtk_text_iter_get_char(&start) == '\t' ? GCC_TAB_STOP - at % GCC_TAB_STOP : 1;
     end = start;
     if (column == 0 || ends_name(gtk_text_iter_get_char(&start), NULL)) {
         /* A single sign is too small to be seen. */

@@ -89,7 +89,8 @@ static void expand(ThPanes *self, GtkWidget *pane)
     for (int i = 0; i < N_DIVIDERS; i++)
         gtk_widget_set_visible(self->dividers[i], !pane || gtk_widget_is_ancestor(pane, self->dividers[i]));
     for (int i = 0; i < N_PANES; i++) {
-        GtkWidget *button = gtk_widget_get_last_child(gtk_notebook_get_action_widget(GTK_NOTEBOOK(self->panes[i]), GTK_PACK_END));
+        GtkWidget *button = gtk_widget_get_last_child(
+            gtk_notebook_get_action_widget(GTK_NOTEBOOK(self->panes[i]), GTK_PACK_END));
         gtk_widget_set_visible(self->panes[i], !pane || pane == self->panes[i]);
         g_object_set(button, "icon-name", pane ? "view-restore-symbolic" : "view-fullscreen-symbolic",
                      "tooltip-text", label, NULL);
@@ -167,6 +168,7 @@ static void th_panes_init(ThPanes *self)
     dividers[BESIDE_NETWORK] = new_divider(GTK_ORIENTATION_HORIZONTAL, panes[NETWORK], panes[DETAILS]);
     dividers[ABOVE_CHART] = new_divider(GTK_ORIENTATION_VERTICAL, dividers[BESIDE_NETWORK], panes[CHART]);
     dividers[BESIDE_GRAPH] = new_divider(GTK_ORIENTATION_HORIZONTAL, panes[GRAPH], dividers[ABOVE_CHART]);
+    th_disarm_hidden_handles(dividers[BESIDE_GRAPH]);
     gtk_widget_set_layout_manager(GTK_WIDGET(self), NULL);
     adw_bin_set_child(ADW_BIN(self), dividers[BESIDE_GRAPH]);
 }

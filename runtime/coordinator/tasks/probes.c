@@ -123,7 +123,7 @@ static bool is_kept(int64_t number, int64_t n_dense)
 static bool takes_sample(Probe *probe, const ThOrigin *origin, const ThSampling *sampling)
 {
     uint64_t key = key_of_turn(origin);
-    Turn *turn = &probe->recent[(key * UINT64_C(0x9e3779b97f4a7c15) >> 32) % N_RECENT_TURNS];
+    Turn *turn = &probe->recent[key % N_RECENT_TURNS];
 
     if (turn->key != key)
         *turn = (Turn){key, probe->n_turns++};
