@@ -1,7 +1,8 @@
-"""Thence against itself: the speed-up of two slots, and what a trace and recovery cost."""
+"""Thence against itself: the speed-up of two slots, and what a trace, a probe and recovery cost."""
+import json
 from functools import partial
 
-from harness import ONE_HOST, TWO_HOSTS, Bench
+from harness import HERE, ONE_HOST, TWO_HOSTS, Bench, Result, output_of
 
 
 def steps_per_second(bench: Bench) -> float:
@@ -25,6 +26,19 @@ def trace_cost(bench: Bench) -> None:
                               for options in (pool, traced)})
         bench.judge(f"calls of 100 µs, {pool}, traced over plain", seconds[traced] / seconds[pool],
                     at_most=1.05)
+
+
+def probe_cost(bench: Bench) -> None:
+    """The heat example, with the sweeps of its default plate, which are very short, and of a larger one."""
+    def run(options: str) -> Result:
+        report = json.loads(output_of(bench.build / "thence", "run", HERE.parent / "examples/heat/heat.thence",
+                                      "--json", "--trace", bench.scratch / "trace", *options.split()))
+        return Result(report["seconds"], report["outputs"]["centre"])
+
+    for plate, values in ("47²", "--set tolerance=1e-13"), ("512²", "--set n=512 --set band=128 --set tolerance=0.01"):
+        for pool in ONE_HOST, TWO_HOSTS:
+            seconds = bench.race({probe: partial(run, f"{pool} {values} {probe}") for probe in ("", "--probe relax:new")})
+            bench.judge(f"heat, {plate}, {pool}, probed over traced", seconds["--probe relax:new"] / seconds[""], at_most=1.05)
 
 
 def recovery_cost(bench: Bench) -> None:

@@ -95,7 +95,7 @@ static void test_tutorial(void)
     screenshot("routine");
     GtkWidget *intent = find_last(GTK_WIDGET(window->workspace->inspector), "intent");
     gtk_drop_down_set_selected(GTK_DROP_DOWN(intent), TH_INTENT_OUT);
-    click_text(problems, "Declare Variable");
+    click_text(problems, "Add Output");
     screen_settle();
     click_widget(th_find_widget(GTK_WIDGET(window->workspace->inspector), "shape"));
     press("ctrl+a");

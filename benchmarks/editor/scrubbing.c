@@ -121,8 +121,9 @@ static double time_frames(ThWatch *watch, GtkWidget *chart, void (*move)(const T
 /* Scrubbing is timed with each tab in front, and the slowest counts. */
 static void time_page(Run *run, GtkApplication *application)
 {
-    static const char *const tabs[][2] = {
-        {"network", "results"}, {"traffic", "console"}, {"network", "analysis"}, {"traffic", "arguments"}};
+    static const char *const tabs[][2] = {{"network", "results"},  {"traffic", "console"},
+                                          {"network", "analysis"}, {"traffic", "arguments"},
+                                          {"arrays", "probes"},    {"calls", "network"}};
     ThWindow *window = th_window_new(application);
     double start = milliseconds_used();
 

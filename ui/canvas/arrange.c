@@ -7,8 +7,7 @@
 #define LEAST_GAP 16
 #define PUSHED_GAP 48
 #define FARTHEST 4e6
-/* Past this many steps, Graphviz is told to settle for less. */
-#define LARGE_BODY 200
+#define MOST_STEPS_FOR_GRAPHVIZ 200
 
 static float snap(double length)
 {
@@ -29,13 +28,8 @@ static Agraph_t *to_graphviz(const ThShape *body, GHashTable *nodes)
     agattr(graph, AGNODE, "label", "");
     agattr(graph, AGNODE, "fixedsize", "true");
     agattr(graph, AGRAPH, "splines", "none");
-    set_number(graph, "nodesep", 32 / (double)POINTS_PER_INCH);
-    set_number(graph, "ranksep", 48 / (double)POINTS_PER_INCH);
-    if (body->children->len > LARGE_BODY) {
-        set_number(graph, "nslimit", 0.2);
-        set_number(graph, "nslimit1", 0.2);
-        set_number(graph, "mclimit", 0.1);
-    }
+    set_number(graph, "nodesep", TH_STEP_GAP / (double)POINTS_PER_INCH);
+    set_number(graph, "ranksep", TH_ROW_GAP / (double)POINTS_PER_INCH);
 
     for (guint i = 0; i < body->children->len; i++) {
         ThShape *step = body->children->pdata[i];
@@ -101,7 +95,9 @@ static void arrange_automatically(ThSceneContext *scene_context, ThShape *body)
     GHashTable *last = g_hash_table_lookup(scene_context->arrangements, body->element);
     if (!last || !g_hash_table_contains(last, key->str)) {
         last = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-        g_hash_table_insert(last, g_strdup(key->str), ask_graphviz(body));
+        g_hash_table_insert(last, g_strdup(key->str),
+                            body->children->len > MOST_STEPS_FOR_GRAPHVIZ ? th_arrange_in_rows(body)
+                                                                          : ask_graphviz(body));
         g_hash_table_insert(scene_context->arrangements, body->element, last);
     }
     const graphene_point_t *corners = g_hash_table_lookup(last, key->str);

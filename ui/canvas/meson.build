@@ -8,6 +8,7 @@ canvas_sources = files(
   'canvas-wiring.c',
   'canvas.c',
   'export.c',
+  'layers.c',
   'legend.c',
   'minimap.c',
   'painter.c',

@@ -258,14 +258,30 @@ static void paint_wire(const ThPainter *painter, const ThWire *wire, bool is_lab
                        wire->kind == TH_WIRE_FLOW ? &painter->colors->dim : color);
 }
 
+#define MOST_SEPARATE_WIRES 64
+
+static bool is_label_in_view(const ThPainter *painter, const ThWire *wire)
+{
+    graphene_rect_t area = painter->area;
+
+    return graphene_rect_contains_point(
+        graphene_rect_inset(&area, -th_text_width(wire->label), -TH_HEADING_HEIGHT), &wire->label_centre);
+}
+
 static void paint_wires(const ThPainter *painter, const GPtrArray *wires, bool carried, bool is_label)
 {
+    ThPainter sharing = *painter;
+
+    if (!is_label && wires->len > MOST_SEPARATE_WIRES)
+        sharing.shared_strokes = th_begin_strokes(painter, painter->area, &painter->colors->wire);
     for (guint i = 0; i < wires->len; i++) {
         const ThWire *wire = wires->pdata[i];
         if ((th_shape_is_among(wire->start, painter->carried) &&
-             th_shape_is_among(wire->end, painter->carried)) == carried)
-            paint_wire(painter, wire, is_label);
+             th_shape_is_among(wire->end, painter->carried)) == carried &&
+            (!is_label || is_label_in_view(painter, wire)))
+            paint_wire(&sharing, wire, is_label);
     }
+    g_clear_pointer(&sharing.shared_strokes, cairo_destroy);
 }
 
 static void paint_shapes(const ThPainter *painter, const ThScene *scene, const GPtrArray *shapes,

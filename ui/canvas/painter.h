@@ -34,6 +34,7 @@ typedef struct {
     GHashTable *stressed; /* Nodes and arcs to draw in heavy lines. */
     const ThElement *lit; /* A declaration whose readers and writers stand out. */
     const ThPort *target_port;
+    cairo_t *shared_strokes; /* For paths that are too many for a render node each. */
 } ThPainter;
 
 void th_paint_scene(const ThPainter *painter, const ThScene *scene);

@@ -2,7 +2,7 @@
 #include "canvas/painter.h"
 
 #define INSET 12
-#define RING 14
+#define RING 12
 #define NODE_RADIUS 10
 
 static const char *letter_of(const char *type)

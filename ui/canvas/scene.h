@@ -1,6 +1,6 @@
 /* The geometry of a graph's drawing, made afresh from the document after each edit.
  *
- * A step's x and y are within its body. A body in which no step has them is arranged by Graphviz, and stays
+ * A step's x and y are within its body. A body in which no step has them is arranged automatically, and stays
  * so, with nothing added to the file, until the user places something in it. */
 #pragma once
 
@@ -13,6 +13,8 @@
 
 #define TH_GRID 8
 #define TH_PADDING 16
+#define TH_STEP_GAP 32
+#define TH_ROW_GAP 48
 #define TH_HEADING_HEIGHT 30
 #define TH_GLYPH_SIZE 16
 #define TH_PORT_RADIUS 5
@@ -171,6 +173,9 @@ ThCurve th_path_curve(const ThPath *path, int from);
 graphene_point_t th_path_at(const ThPath *path, float share);
 graphene_rect_t th_path_bounds(const ThPath *path);
 float th_path_distance(const ThPath *path, graphene_point_t point);
+
+/* layers.c. Returns a corner for each of its steps. */
+graphene_point_t *th_arrange_in_rows(const ThShape *body);
 
 /* arrange.c. Gives each child its place within the body, so that none overlap. Their sizes are known. */
 void th_arrange(ThSceneContext *scene_context, ThShape *body);

@@ -5,6 +5,8 @@
     {                                                                                                        \
         (float)((hex) >> 16) / 255, (float)((hex) >> 8 & 0xff) / 255, (float)((hex)&0xff) / 255, 1           \
     }
+/* Cairo works out every dash, seen or not. */
+#define LONGEST_DASHED 6000
 #define ARROW_LENGTH 8
 #define TOOTH 6.0
 
@@ -153,10 +155,15 @@ void th_paint_path(const ThPainter *painter, const ThPath *path, ThWireKind kind
     graphene_rect_t bounds = th_path_bounds(path);
 
     graphene_rect_inset(&bounds, -ARROW_LENGTH, -ARROW_LENGTH);
-    cairo_t *cr = th_begin_strokes(painter, bounds, color);
-    cairo_translate(cr, -bounds.origin.x, -bounds.origin.y);
+    cairo_t *cr = painter->shared_strokes ? cairo_reference(painter->shared_strokes)
+                                          : th_begin_strokes(painter, bounds, color);
+    graphene_point_t origin = painter->shared_strokes ? painter->area.origin : bounds.origin;
+    cairo_save(cr);
+    cairo_translate(cr, -origin.x, -origin.y);
+    gdk_cairo_set_source_rgba(cr, color);
     cairo_set_line_width(cr, width);
-    if (kind == TH_WIRE_ORDER || kind == TH_WIRE_OFFER)
+    if ((kind == TH_WIRE_ORDER || kind == TH_WIRE_OFFER) &&
+        bounds.size.width + bounds.size.height < LONGEST_DASHED)
         cairo_set_dash(cr, kind == TH_WIRE_ORDER ? (double[]){0.5, 2.5 * width} : (double[]){6, 6}, 2, 0);
     if (kind == TH_WIRE_RACE)
         add_zigzag(cr, path->points[0], tip);
@@ -173,6 +180,7 @@ void th_paint_path(const ThPainter *painter, const ThPath *path, ThWireKind kind
         cairo_set_line_width(cr, 1.25);
         (kind == TH_WIRE_ORDER ? cairo_stroke : cairo_fill)(cr);
     }
+    cairo_restore(cr);
     cairo_destroy(cr);
 }
 
