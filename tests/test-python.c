@@ -56,6 +56,7 @@ static void test_bad_returns(void)
         {"1, [1, -1]", "which it cannot hold exactly"},
         {"1, ['1', '2']", "but it gave \\['1', '2'\\]"},
         {"1, __import__('numpy').ma.array([1, 2], mask=[0, 1])", "some are masked"},
+        {"__import__('numpy').ma.masked, [1, 2]", "which has no value"},
         {"__import__('os')._exit(4)", "called exit or STOP, with status 4"},
         {"__import__('sys').exit(4)", "SystemExit: 4"},
         {"__import__('ctypes').string_at(0)", "(?s)line 2 in f.*killed by SIGSEGV"},
@@ -207,6 +208,10 @@ static void test_package(void)
         "assert r['page'].read_text() == 'b,\\n' and len(r.report['hosts']) == 2\n"
         "try:\n    thence.run('p.thence', {**inputs, 'a': [0]}, serial=True)\n"
         "except thence.Error as error:\n    print(error.status, 'too small' in str(error))\n"
+        "for wrong in {'tags': ['a', None]}, {'a': [1, None]}, {'a': [[1], [2, 3]]}, {'a': [1j]}:\n"
+        "    try:\n        thence.run('p.thence', {**inputs, **wrong})\n        print('accepted')\n"
+        "    except thence.Error as error:\n        assert f\"'{min(wrong)}'\" in str(error) and '.npy' not "
+        "in str(error), error\n"
         "assert thence.load('p.thence').args['z']['type'] == 'complex128'\n");
     assert_shell("mkdir repository && cp -r " SOURCE_DIR "/pyproject.toml " SOURCE_DIR
                  "/python repository && cd repository &&"

@@ -72,6 +72,19 @@ static void test_bad_outputs(void)
     }
 }
 
+static void test_words_above_a_number(void)
+{
+    write_script("<arg name='r' type='int32' intent='out'/>", "returns='int32'", "",
+                 "echo did not converge; echo 0", "<node id='a' call='r = s()'/>");
+    g_autoptr(Run) run = run_thence("run p.thence");
+    assert_status(run, 0, "warning: .*is left out: did not converge\n");
+
+    write_script("<arg name='r' type='int32' intent='out'/>", "returns='int32'", "",
+                 "echo '# note'; echo; echo 0; echo", "<node id='a' call='r = s()'/>");
+    g_autoptr(Run) quiet = run_thence("run p.thence");
+    assert_status(quiet, 0, "^$");
+}
+
 static void test_status(void)
 {
     write_script("", "", "", "echo kept >deck\necho why >&2\nfalse | cat\necho never",
@@ -221,6 +234,7 @@ int main(int argc, char **argv)
     test_add("/scripts/arguments", test_arguments);
     test_add("/scripts/npy", test_npy);
     test_add("/scripts/bad-outputs", test_bad_outputs);
+    test_add("/scripts/words-above-a-number", test_words_above_a_number);
     test_add("/scripts/status", test_status);
     test_add("/scripts/time-limit", test_time_limit);
     test_add("/scripts/checking", test_checking);

@@ -43,6 +43,7 @@ static void test_bad_columns(void)
         {"x,y\n1,NA\n", "'NA' is not a number; with --missing nan"},
         {"x,y\n1,2\n3,4,5\n", "t.csv:3: error: this row has 3 cells, but the table has 2 columns"},
         {"n,x,y\n\"a,1,2\nb,3,4\n", "t.csv:2: error: a quote is not closed"},
+        {"n,x,y\n\"a,1,2\nb,3,4\n\"c\",5,6\n", "t.csv:2: error: a quote is not closed"},
         {"x,y\n\"1,234\",2\n", "may separate thousands"},
     };
 
@@ -59,6 +60,8 @@ static void test_missing(void)
     test_write("t.csv", "x,y\n,1\n,\nNA,#N/A\n2,\n");
     assert_run("--missing nan --in a=t.csv", 0, "a = [[nan, 1.0], [nan, nan], [nan, nan], [2.0, nan]]\n");
     assert_run("--missing nan --in a=t.csv:y", 0, "a = [[1.0], [nan], [nan], [nan]]\n");
+    g_autoptr(Run) warned = run_thence("run p.thence --missing nan --in a=t.csv:y");
+    assert_status(warned, 0, "t.csv:3: warning: this row is empty");
     test_write("t.csv", "x\n\n1\n\n2\n\n");
     assert_run("--missing nan --in a=t.csv:x", 0, "a = [[nan], [1.0], [nan], [2.0]]\n");
     assert_run("--missing nan --in a=t.csv", 0, "a = [[nan], [1.0], [nan], [2.0]]\n");

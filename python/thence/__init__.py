@@ -8,8 +8,10 @@ It runs the command `thence`, which is the one that $THENCE names or else is on 
 from __future__ import annotations
 
 import json
+import numbers
 import os
 import pickle
+import re
 import signal
 import subprocess
 import tempfile
@@ -59,7 +61,9 @@ class Program:
 
     def run(self, inputs: Mapping[str, Any] | None = None, **options: Any) -> Result:
         """Keywords are the options of `thence run`, as in hosts=2 or out={"plot": "p.png"}."""
-        places: dict[str, Any] = dict(options.pop("out", {}))
+        places = options.pop("out", {})
+        if not isinstance(places, Mapping):
+            raise Error("out= takes a dict from outputs to their files, as in out={'plot': 'p.png'}")
         with tempfile.TemporaryDirectory(prefix="thence-python-") as directory:
             words = [word for name, value in (inputs or {}).items()
                      for word in self._pass_input(name, value, Path(directory, "in-" + name))]
@@ -68,7 +72,12 @@ class Program:
             own = {name: Path(directory, name + ".npy") for name, arg in outputs.items()
                    if name not in places and arg["type"] != "file"}
             words += [f"--out={name}={place}" for name, place in {**places, **own}.items()]
-            report = _ask("run", str(self.path), *words, *_spell_options(options))
+            try:
+                report = _ask("run", str(self.path), *words, *_spell_options(options))
+            except Error as error:
+                # The files that carry the inputs mean nothing to the caller.
+                message = re.sub(re.escape(directory) + r"/in-(\w+)\.npy", r"input '\1'", str(error))
+                raise Error(message, error.status) from None
             reported = report["outputs"]
             return Result({name: _read_output(arg, reported.get(name), own.get(name), places.get(name))
                            for name, arg in outputs.items()}, report)
@@ -90,12 +99,11 @@ class Program:
             return [f"--in={name}={scratch}/*/{{*,.[!.]*}}"]
         if kind == "file" or isinstance(value, os.PathLike):
             return [f"--in={name}={os.fspath(value)}"]
+        if isinstance(value, str) and rank and kind != "string" and os.path.isfile(value):
+            return [f"--in={name}={value}"]
         if isinstance(value, str):
             return [f"--set={name}={value}"]
-        if numpy.ma.is_masked(value):  # type: ignore[no-untyped-call]
-            raise Error(f"some of the elements of '{name}' are masked; fill those")
-        numpy.save(f"{scratch}.npy", numpy.asarray(value, str if kind == "string" else None),
-                   allow_pickle=False)
+        numpy.save(f"{scratch}.npy", _make_array(name, kind, value), allow_pickle=False)
         return [f"--in={name}={scratch}.npy"]
 
 
@@ -107,6 +115,20 @@ def load(path: str | os.PathLike[str]) -> Program:
 def run(path: str | os.PathLike[str], inputs: Mapping[str, Any] | None = None, **options: Any) -> Result:
     """Runs a program. See `Program.run`."""
     return Program(path).run(inputs, **options)
+
+
+def _make_array(name: str, kind: str, value: Any) -> Any:
+    if numpy.ma.is_masked(value):  # type: ignore[no-untyped-call]
+        raise Error(f"some of the elements of '{name}' are masked; fill those")
+    try:
+        array = numpy.asarray(value, object if kind == "string" else None)
+    except ValueError:
+        raise Error(f"the rows of '{name}' differ in length") from None
+    for item in array.flat if array.dtype == object else ():
+        if not isinstance(item, str if kind == "string" else numbers.Number):
+            raise Error(f"'{name}' is of {kind}, but it was given {item!r}")
+    return numpy.array(array.tolist(), str if kind == "string" else None).reshape(array.shape) \
+        if array.dtype == object else array
 
 
 def _command() -> str:

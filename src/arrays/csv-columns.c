@@ -250,7 +250,11 @@ static bool is_row(Reading *reading, const ThCsvRecords *records)
         return false;
     if (is_comment && reading->width > 1 && records->cells->len == reading->width)
         warn_once(reading, records,
-                  _("this line is left out as a comment; if it is a row, put its first cell in quotes"));
+                  _("this line is left out as a comment, like any others that start with #; if it is a row, "
+                    "put its first cell in quotes"));
+    if (reading->takes_missing && reading->width > 1 && th_csv_count_filled(records) == 0)
+        warn_once(reading, records,
+                  _("this row is empty, and is read as missing values, like any others that are"));
     if (is_comment || th_csv_count_filled(records) > 0 || reading->takes_missing ||
         (reading->width == 1 && !th_csv_is_blank(records)))
         return !is_comment;

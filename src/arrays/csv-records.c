@@ -25,7 +25,7 @@ static const char *append_quoted(ThCsvRecords *records, const char *next, GStrin
         records->n_lines += *next == '\n';
         g_string_append_c(cell, *next);
     }
-    records->is_unclosed = *next == '\0';
+    records->is_unclosed |= *next == '\0';
     return next + (*next != '\0');
 }
 
@@ -34,12 +34,15 @@ static const char *add_cell(ThCsvRecords *records, const char *next)
 {
     const char ends[] = {'\r', '\n', records->separator, records->separator == ' ' ? '\t' : '\0', '\0'};
     GString *cell = g_string_new(NULL);
+    gint64 first_line = records->n_lines;
 
     if (*next == '"')
         next = append_quoted(records, next + 1, cell);
     size_t length = strcspn(next, ends), kept = length;
     while (kept > 0 && g_ascii_isspace(next[kept - 1]))
         kept--;
+    /* What ended it, lines later and in the middle of a cell, was the start of another quotation. */
+    records->is_unclosed |= records->n_lines > first_line && kept > 0;
     g_ptr_array_add(records->cells, g_string_free(g_string_append_len(cell, next, (gssize)kept), FALSE));
     return next + length;
 }
@@ -56,6 +59,7 @@ bool th_csv_next_record(ThCsvRecords *records)
     if (*next == '\0')
         return false;
     records->line = ++records->n_lines;
+    records->is_unclosed = false;
     g_ptr_array_set_size(records->cells, 0);
     for (;; next += records->separator != ' ') {
         next = add_cell(records, skip_padding(next, records->separator));

@@ -126,6 +126,10 @@ static bool read_row(ThCsvTable *table, char *elements)
     ThCsvCells cells = th_csv_cells(&table->line, table->separator);
     int64_t n_cells = th_csv_count_cells(&table->line, table->separator);
 
+    if (may_be_one_number(table, n_cells) && table->has_heading)
+        return th_csv_refuse(
+            table, table->line.number,
+            _("one column is wanted, and this line has two; name one by its heading, as in FILE.csv:x"));
     if (may_be_one_number(table, n_cells))
         return th_csv_refuse(
             table, table->line.number,
@@ -176,6 +180,15 @@ static ThArray *new_array(const ThCsvTable *table)
     return array;
 }
 
+static int count_lines(const char *text)
+{
+    int count = 1;
+
+    for (; (text = strchr(text, '\n')); text++)
+        count++;
+    return count;
+}
+
 char *th_csv_read_text(const char *path, GError **error)
 {
     g_autoptr(GError) cause = NULL;
@@ -186,7 +199,8 @@ char *th_csv_read_text(const char *path, GError **error)
         th_refuse(error, _("%s: error: %s"), path,
                   cause->code == G_FILE_ERROR_NOMEM ? _("it does not fit in memory") : cause->message);
     else if (strlen(text) < length)
-        th_refuse(error, _("%s:1: error: this is not plain text; if it is UTF-16, save it as UTF-8"), path);
+        th_refuse(error, _("%s:%d: error: this is not plain text; if it is UTF-16, save it as UTF-8"), path,
+                  count_lines(text));
     else if (g_str_has_prefix(text, BYTE_ORDER_MARK))
         return g_strdup(text + strlen(BYTE_ORDER_MARK));
     else

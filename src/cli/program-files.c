@@ -43,6 +43,21 @@ static char *drop_places(const char *path, const char *lines)
     return g_regex_replace_literal(place, lines, -1, 0, "", 0, NULL);
 }
 
+/* A table may have headings, but words above a single number are more likely a complaint. */
+static void warn_of_words(const char *path, GString *warnings)
+{
+    g_autofree char *text = NULL;
+    g_autoptr(GRegex) two_lines = g_regex_new("^\\s*([^#\\s].{0,199}).*\\n(\\s*#.*\\n)*\\s*[^#\\s]",
+                                              G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+
+    if (!g_file_get_contents(path, &text, NULL, NULL) || !g_regex_match(two_lines, text, 0, &match))
+        return;
+    g_autofree char *line = g_match_info_fetch(match, 1);
+    g_autofree char *valid = g_utf8_make_valid(line, -1);
+    g_string_printf(warnings, _("the text above its number is left out: %s"), valid);
+}
+
 ThArray *th_read_script_numbers(const char *path, const char *name, ThType type, int rank, GString *warnings,
                                 GError **error)
 {
@@ -56,5 +71,7 @@ ThArray *th_read_script_numbers(const char *path, const char *name, ThType type,
         th_refuse(error, "%s", text);
     else if (text)
         g_string_assign(warnings, text);
+    else if (rank == 0 && format == &th_csv_format)
+        warn_of_words(path, warnings);
     return array;
 }

@@ -240,6 +240,8 @@ class Arg:
     def write_number(self, value: Any) -> bytes:
         import numbers
 
+        if getattr(value, "shape", None) == () and getattr(value, "mask", False):
+            raise self.refuse(value, ", which has no value; fill it")
         number = value.item() if getattr(value, "shape", None) == () else value
         is_complex = self.type.startswith("complex")
         if not isinstance(number, numbers.Complex if is_complex else
