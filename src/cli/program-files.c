@@ -5,6 +5,8 @@
 #include "files/file-inputs.h"
 #include "installation.h"
 
+#include <glib/gi18n.h>
+
 static bool read_sources(const ThSource *sources, int count, const ThInterned ***values, bool is_digested,
                          GError **error)
 {
