@@ -57,7 +57,7 @@ static const Case cases[] = {
     {"copy-of-other-rank", "", NODE("grid[0] = grid"), "rank 2 and its target rank 1"},
     {"complex-arithmetic", "", NODE("z = z * 2"), "passed and copied"},
     {"string-to-number", "", NODE("x = label"), "this is a string"},
-    {"hiding", "", "<variable name='n' type='int32'/>", "'n' is already declared (see line 2)"},
+    {"hiding", "", "<variable name='n' type='int32'/>", "'n' is already declared .see line 2"},
     {"later-variable", "", "<variable name='p' type='int32' init='q'/><variable name='q' type='int32'/>",
      "unknown name 'q'"},
     {"index-in-own-range", "", "<fan id='f' index='i' range='0:i'/>", "unknown name 'i'"},

@@ -129,7 +129,8 @@ static bool read_row(ThCsvTable *table, char *elements)
     if (may_be_one_number(table, n_cells) && table->has_heading)
         return th_csv_refuse(
             table, table->line.number,
-            _("one column is wanted, and this line has two; name one by its heading, as in FILE.csv:x"));
+            _("one column is wanted, and this line has two; name one by its heading, as in FILE.csv:x, or if "
+              "its comma is a decimal comma, make the file's first line sep=;"));
     if (may_be_one_number(table, n_cells))
         return th_csv_refuse(
             table, table->line.number,
