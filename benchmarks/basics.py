@@ -35,10 +35,13 @@ def probe_cost(bench: Bench) -> None:
                                       "--json", "--trace", bench.scratch / "trace", *options.split()))
         return Result(report["seconds"], report["outputs"]["centre"])
 
-    for plate, values in ("47²", "--set tolerance=1e-13"), ("512²", "--set n=512 --set band=128 --set tolerance=0.01"):
+    plates = {"47²": "--set tolerance=1e-13", "512²": "--set n=512 --set band=128 --set tolerance=0.01"}
+    probe = "--probe relax:new"
+    for plate, values in plates.items():
         for pool in ONE_HOST, TWO_HOSTS:
-            seconds = bench.race({probe: partial(run, f"{pool} {values} {probe}") for probe in ("", "--probe relax:new")})
-            bench.judge(f"heat, {plate}, {pool}, probed over traced", seconds["--probe relax:new"] / seconds[""], at_most=1.05)
+            seconds = bench.race({extra: partial(run, f"{pool} {values} {extra}") for extra in ("", probe)})
+            bench.judge(f"heat, {plate}, {pool}, probed over traced", seconds[probe] / seconds[""],
+                        at_most=1.05)
 
 
 def recovery_cost(bench: Bench) -> None:

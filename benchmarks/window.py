@@ -35,7 +35,8 @@ def draw(bench: Bench, shape: str, n_nodes: int, suffix: str) -> Result:
     steps = []
     for i in range(n_nodes):
         before = [j for j in SHAPES[shape](i, n_nodes) if j >= 0]
-        steps.append(f'<node id="n{i}" call="v[{i}] = {" + ".join(["1", *(f"v[{j}]" for j in before[:2])])}"/>')
+        terms = "".join(f" + v[{j}]" for j in before[:2])
+        steps.append(f'<node id="n{i}" call="v[{i}] = 1{terms}"/>')
         steps += [f'<arc from="n{j}" to="n{i}"/>' for j in before]
     program.write_text(f'<program version="1"><arg name="v" type="int32" shape="{n_nodes}" intent="out"/>'
                        f'<graph>{"".join(steps)}</graph></program>')

@@ -142,7 +142,7 @@ static void test_tutorial(void)
     screen_close_all();
 
     g_autoptr(Run) batch = run_thence("run pi.thence --set n=100 --hosts 2");
-    assert_matches(batch->output, "^pi = 3.14159");
+    assert_matches(batch->output, "\npi = 3.14159");
     window = screen_open(NULL);
     screenshot("recent");
     click_text(window, "pi.thence");

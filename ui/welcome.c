@@ -55,7 +55,8 @@ static void add_recent(AdwPreferencesGroup *group)
 static void add_examples(AdwPreferencesGroup *group)
 {
     for (const ThExample *example = th_examples; example->name; example++)
-        add_row(group, _(example->title), _(example->lesson), "win.open-example", g_variant_new_string(example->name));
+        add_row(group, _(example->title), _(example->lesson), "win.open-example",
+                g_variant_new_string(example->name));
 }
 
 GtkWidget *th_welcome_new(void)

@@ -260,8 +260,13 @@ static gboolean on_drop(ThWindow *self, const GValue *files)
 void th_window_add_file_actions(ThWindow *self)
 {
     static const GActionEntry entries[] = {
-        {"new", new_program}, {"open", open_program}, {"open-path", open_path, "ay"}, {"open-example", open_example, "s"},
-        {"save", save},       {"save-as", save_as},   {"export", export, "s"},
+        {"new", new_program},
+        {"open", open_program},
+        {"open-path", open_path, "ay"},
+        {"open-example", open_example, "s"},
+        {"save", save},
+        {"save-as", save_as},
+        {"export", export, "s"},
         {"import", import},
     };
     GtkDropTarget *target = gtk_drop_target_new(GDK_TYPE_FILE_LIST, GDK_ACTION_COPY);

@@ -44,10 +44,13 @@ static void take_declaration(ThWindow *self, const Job *job, const ThImport *imp
 {
     if (th_edit_redeclare(job->project->history, job->routine, import)) {
         th_project_commit(job->project, 0);
-        th_project_notice(job->project, _("“%s” is now declared as its source defines it"), th_element_text_of(job->routine, "name"));
+        th_project_notice(job->project, _("“%s” is now declared as its source defines it"),
+                          th_element_text_of(job->routine, "name"));
     } else {
         th_show_message(GTK_WIDGET(self), _("Could Not Update the Declaration"),
-                        import->omissions->len > 0 ? import->omissions->str : _("Its source has no routine of that name that can be called."));
+                        import->omissions->len > 0
+                            ? import->omissions->str
+                            : _("Its source has no routine of that name that can be called."));
     }
 }
 
@@ -88,7 +91,9 @@ static void start_import(ThWindow *self, char **paths, ThElement *routine)
     }
     /* What is declared already would be passed over. */
     if (routine)
-        th_element_set(th_element_find(copy->root, TH_TAG_ROUTINE, "name", th_element_text_of(routine, "name")), "symbol", "");
+        th_element_set(
+            th_element_find(copy->root, TH_TAG_ROUTINE, "name", th_element_text_of(routine, "name")),
+            "symbol", "");
     if (!self->workspace)
         self = th_window_show_project(self, project);
 
@@ -111,7 +116,8 @@ void th_window_redeclare(ThWindow *self, ThElement *routine)
     ThSourceBuffer *source = th_project_find_routine(self->workspace->project, routine, &(int){0});
     g_autoptr(GError) error = NULL;
 
-    if (source && gtk_text_buffer_get_modified(GTK_TEXT_BUFFER(source)) && !th_source_buffer_save(source, &error))
+    if (source && gtk_text_buffer_get_modified(GTK_TEXT_BUFFER(source)) &&
+        !th_source_buffer_save(source, &error))
         th_show_error(GTK_WIDGET(self), _("Could Not Save"), error);
     else if (source)
         start_import(self, (char *[]){(char *)th_source_buffer_path(source), NULL}, routine);

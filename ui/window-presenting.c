@@ -20,7 +20,8 @@ static bool is_on_tall_screen(GtkWidget *widget)
 /* The Run page has controls of its own, and needs all the height. */
 static void show_header(ThWindow *self)
 {
-    gtk_widget_set_visible(self->header, self->text_scale == 1 || !self->run_page || !gtk_widget_get_mapped(GTK_WIDGET(self->run_page)));
+    gtk_widget_set_visible(self->header, self->text_scale == 1 || !self->run_page ||
+                                             !gtk_widget_get_mapped(GTK_WIDGET(self->run_page)));
 }
 
 void th_window_apply_text_scale(ThWindow *self)
@@ -32,8 +33,10 @@ void th_window_apply_text_scale(ThWindow *self)
     if (self->run_page) {
         th_run_page_set_text_scale(self->run_page, self->text_scale);
         g_signal_handlers_disconnect_by_func(self->run_page, show_header, self);
-        g_signal_connect_object(self->run_page, "map", G_CALLBACK(show_header), self, G_CONNECT_SWAPPED | G_CONNECT_AFTER);
-        g_signal_connect_object(self->run_page, "unmap", G_CALLBACK(show_header), self, G_CONNECT_SWAPPED | G_CONNECT_AFTER);
+        g_signal_connect_object(self->run_page, "map", G_CALLBACK(show_header), self,
+                                G_CONNECT_SWAPPED | G_CONNECT_AFTER);
+        g_signal_connect_object(self->run_page, "unmap", G_CALLBACK(show_header), self,
+                                G_CONNECT_SWAPPED | G_CONNECT_AFTER);
     }
     show_header(self);
 }

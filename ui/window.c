@@ -55,7 +55,11 @@ ACTION(redeclare)
 /* It opens at what is being looked at. */
 ACTION(help)
 {
-    static const char *const links[][2] = {{"graph", "editor.md"}, {"code", "own-code.md"}, {"pool", "pools.md"}, {"run", "watching.md"}, {"what-if", "prediction.md"}};
+    static const char *const links[][2] = {{"graph", "editor.md"},
+                                           {"code", "own-code.md"},
+                                           {"pool", "pools.md"},
+                                           {"run", "watching.md"},
+                                           {"what-if", "prediction.md"}};
     GtkStack *pages = gtk_stack_switcher_get_stack(TH_WINDOW(self)->switcher);
     const char *link = "tutorial.md";
 

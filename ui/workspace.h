@@ -20,8 +20,8 @@ struct _ThWorkspace {
     ThPanel *inspector;
     GtkWidget *problems;
     bool has_had_problems;
-    /* The Pool, Run and What If pages take all the room, as does any that is presented. These are the panels to
-     * bring back after them. */
+    /* The Pool, Run and What If pages take all the room, as does any that is presented. These are the panels
+     * to bring back after them. */
     bool is_on_wide_page, is_presenting, had_outline, had_bottom;
 
     GtkStack *pages;

@@ -40,7 +40,8 @@ static const ThElement *find_routine(const ThElement *program, const char *symbo
 {
     TH_FOR_CHILDREN (routine, program) {
         bool is_fortran = g_str_equal(th_element_text_of(routine, "language"), "fortran");
-        if (routine->tag == TH_TAG_ROUTINE && (is_fortran ? g_ascii_strcasecmp : strcmp)(symbol_of(routine), symbol) == 0 &&
+        if (routine->tag == TH_TAG_ROUTINE &&
+            (is_fortran ? g_ascii_strcasecmp : strcmp)(symbol_of(routine), symbol) == 0 &&
             g_ascii_strcasecmp(th_element_text_of(routine, "module"), module ? module : "") == 0)
             return routine;
     }
@@ -246,10 +247,10 @@ static void review_purity(const ThBuilder *builder, ThImport *import)
     TH_FOR_CHILDREN (element, import->additions) {
         if (!th_element_get(element, "pure"))
             continue;
-        ThRoutine routine = {
-            .language = th_element_get(element, "language") ? TH_LANGUAGE_FORTRAN : TH_LANGUAGE_C,
-            .symbol = symbol_of(element),
-            .module = th_element_get(element, "module")};
+        ThRoutine routine = {.language =
+                                 th_element_get(element, "language") ? TH_LANGUAGE_FORTRAN : TH_LANGUAGE_C,
+                             .symbol = symbol_of(element),
+                             .module = th_element_get(element, "module")};
         const ThDefinition *definition = th_definition_of(&routine, builder->definitions);
         const ThMemory *state =
             definition ? find_state(analyser, builder->gimple, th_effects_of(analyser, definition->link_name))
@@ -340,7 +341,8 @@ static void keep_declared(ThHistory *history, ThElement *arg, const ThElement *f
 
 bool th_edit_redeclare(ThHistory *history, ThElement *routine, const ThImport *import)
 {
-    const ThElement *defined = find_routine(import->additions, symbol_of(routine), th_element_get(routine, "module"));
+    const ThElement *defined =
+        find_routine(import->additions, symbol_of(routine), th_element_get(routine, "module"));
     g_autoptr(GHashTable) former_args = g_hash_table_new(g_str_hash, g_str_equal);
     bool keeps_names = true;
 

@@ -11,8 +11,9 @@ static void collect_ids(ThChecker *checker, const ThElement *parent)
         const char *id = th_tag_is_step(element->tag) ? th_check_name(checker, element, "id") : NULL;
         const ThElement *other = id ? g_hash_table_lookup(checker->ids, id) : NULL;
         if (other)
-            th_report_error(checker->diagnostics, th_site(element, "id"),
-                            _("the id '%s' is already used"), id)->other_line = other->line;
+            th_report_error(checker->diagnostics, th_site(element, "id"), _("the id '%s' is already used"),
+                            id)
+                ->other_line = other->line;
         else if (id)
             g_hash_table_insert(checker->ids, (char *)id, element);
         collect_ids(checker, element);

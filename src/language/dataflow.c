@@ -109,10 +109,10 @@ static bool foresee_race(ThChecker *checker, const ThMention *write, const ThMen
                     always_runs(checker, user->owner);
     g_autofree char *first = th_step_describe(user, NULL);
     g_autofree char *second = th_step_describe(writer, NULL);
-    ThDiagnostic *race = th_report(
-        checker->diagnostics, is_plain ? TH_SEVERITY_ERROR : TH_SEVERITY_WARNING, use->site,
-        _("race: %s uses '%s', which %s writes; an arc between them would say which goes first"),
-        first, use->section->variable->name, second);
+    ThDiagnostic *race =
+        th_report(checker->diagnostics, is_plain ? TH_SEVERITY_ERROR : TH_SEVERITY_WARNING, use->site,
+                  _("race: %s uses '%s', which %s writes; an arc between them would say which goes first"),
+                  first, use->section->variable->name, second);
     race->other_line = writer->line;
     race->rival = user == use->section->step && user->kind <= TH_STEP_COPY ? g_strdup(writer->id) : NULL;
     return true;

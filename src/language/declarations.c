@@ -34,8 +34,9 @@ ThSymbol *th_declare(ThChecker *checker, const ThElement *element, const char *a
     const ThSymbol *other = name ? g_hash_table_lookup(checker->names, name) : NULL;
 
     if (other)
-        th_report_error(checker->diagnostics, th_site(element, attribute),
-                        _("'%s' is already declared"), name)->other_line = other->element->line;
+        th_report_error(checker->diagnostics, th_site(element, attribute), _("'%s' is already declared"),
+                        name)
+            ->other_line = other->element->line;
     if (!name || other)
         return NULL;
 

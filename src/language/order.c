@@ -37,7 +37,8 @@ static int find_end(Graph *graph, const ThElement *arc, const char *attribute, G
     ThSite site = {arc, attribute, 0, (int)strlen(id)};
     if (step) {
         th_report_error(checker->diagnostics, site,
-                        _("an arc joins two steps of one body, but '%s' is in another"), id)->other_line = step->line;
+                        _("an arc joins two steps of one body, but '%s' is in another"), id)
+            ->other_line = step->line;
     } else {
         th_report_error(checker->diagnostics, site, _("no step has the id '%s'"), id);
         th_suggest_key(checker->diagnostics, id, numbers);

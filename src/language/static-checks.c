@@ -112,12 +112,13 @@ static bool require_order(ThChecker *checker, const ThMention *mention, const Th
 
     if (!earlier || th_step_reaches(earlier, step))
         return true;
-    ThDiagnostic *race = th_report_error(checker->diagnostics, mention->site,
-                    earlier_writes ? _("race: node '%s' uses '%s', which node '%s' writes; "
-                                       "an arc between them would say which goes first")
-                                   : _("race: node '%s' writes '%s', which node '%s' reads; "
-                                       "an arc between them would say which goes first"),
-                    step->id, mention->section->variable->name, earlier->id);
+    ThDiagnostic *race =
+        th_report_error(checker->diagnostics, mention->site,
+                        earlier_writes ? _("race: node '%s' uses '%s', which node '%s' writes; "
+                                           "an arc between them would say which goes first")
+                                       : _("race: node '%s' writes '%s', which node '%s' reads; "
+                                           "an arc between them would say which goes first"),
+                        step->id, mention->section->variable->name, earlier->id);
     race->other_line = earlier->line;
     race->rival = g_strdup(earlier->id);
     return false;

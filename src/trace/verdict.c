@@ -66,7 +66,8 @@ static ThBottleneck find_bottleneck(const ThAnalysis *analysis)
         return TH_BOTTLENECK_OVERHEAD;
     if (analysis->lost_to_waiting >= analysis->lost_to_transfers + analysis->lost_to_overhead)
         return TH_BOTTLENECK_IMBALANCE;
-    return analysis->lost_to_transfers > analysis->lost_to_overhead ? TH_BOTTLENECK_TRANSFERS : TH_BOTTLENECK_OVERHEAD;
+    return analysis->lost_to_transfers > analysis->lost_to_overhead ? TH_BOTTLENECK_TRANSFERS
+                                                                    : TH_BOTTLENECK_OVERHEAD;
 }
 
 static char *word_verdict(const ThAnalysis *analysis, const ThTrace *trace)
@@ -96,9 +97,11 @@ static char *word_verdict(const ThAnalysis *analysis, const ThTrace *trace)
             (double)analysis->lost_to_transfers * percent, bytes, most_moved_variable(trace));
     case TH_BOTTLENECK_OVERHEAD:
         if (!is_fine_grained(analysis))
-            return g_strdup_printf(_("Overhead is the limit: for %.0f%% of their time, slots ran no routine though one was ready. "
-                                     "It may have been queued elsewhere, or the slots may outnumber the cores."),
-                                   (double)analysis->lost_to_overhead * percent);
+            return g_strdup_printf(
+                _("Overhead is the limit: for %.0f%% of their time, slots ran no routine though one was "
+                  "ready. "
+                  "It may have been queued elsewhere, or the slots may outnumber the cores."),
+                (double)analysis->lost_to_overhead * percent);
         return g_strdup_printf(
             _("The calls are too short: at %s each, handing them out takes so long that the "
               "slots were only %.0f%% busy."),

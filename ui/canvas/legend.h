@@ -15,7 +15,8 @@ typedef struct {
 } ThLegend;
 
 /* It is filled each time that it opens, since the colours and the run may have changed. */
-GtkWidget *th_legend_button_new(const ThColors *(*colors)(bool dark), void (*fill)(ThLegend *legend), void *data);
+GtkWidget *th_legend_button_new(const ThColors *(*colors)(bool dark), void (*fill)(ThLegend *legend),
+                                void *data);
 void th_legend_begin_column(ThLegend *legend);
 void th_legend_add_heading(ThLegend *legend, const char *title);
 /* Takes what has been painted since the last as the mark. */

@@ -10,8 +10,9 @@
 #define TEXT_WIDTH 780
 
 const char *const th_manual_pages[] = {
-    "tutorial", "editor",         "watching",     "prediction", "teaching", "traces",    "language",    "own-code",     "commands",
-    "python",   "large-programs", "command-line", "pools",      "faults",   "debugging", "performance", "architecture", NULL};
+    "tutorial", "editor",   "watching",  "prediction",  "teaching",       "traces",
+    "language", "own-code", "commands",  "python",      "large-programs", "command-line",
+    "pools",    "faults",   "debugging", "performance", "architecture",   NULL};
 
 G_DECLARE_FINAL_TYPE(ThManual, th_manual, TH, MANUAL, AdwApplicationWindow)
 
@@ -37,8 +38,10 @@ static gboolean scroll_to_destination(GtkWidget *widget, GdkFrameClock *clock, v
 
     if (self->destination && gtk_widget_get_height(self->destination) == 0)
         return G_SOURCE_CONTINUE;
-    if (self->destination && gtk_widget_compute_bounds(g_steal_pointer(&self->destination), self->clamp, &bounds))
-        gtk_adjustment_set_value(gtk_scrolled_window_get_vadjustment(GTK_SCROLLED_WINDOW(self->scroller)), bounds.origin.y - 12);
+    if (self->destination &&
+        gtk_widget_compute_bounds(g_steal_pointer(&self->destination), self->clamp, &bounds))
+        gtk_adjustment_set_value(gtk_scrolled_window_get_vadjustment(GTK_SCROLLED_WINDOW(self->scroller)),
+                                 bounds.origin.y - 12);
     return G_SOURCE_REMOVE;
 }
 
@@ -51,14 +54,16 @@ static void go_to(ThManual *self, GtkWidget *destination)
 /* Selects the words in the first label that has them, and returns that. */
 static GtkWidget *select_words(GtkWidget *widget, const char *words)
 {
-    const char *text = GTK_IS_LABEL(widget) ? gtk_label_get_text(GTK_LABEL(widget)) : "", *match = strcasestr(text, words);
+    const char *text = GTK_IS_LABEL(widget) ? gtk_label_get_text(GTK_LABEL(widget)) : "",
+               *match = strcasestr(text, words);
     GtkWidget *found = match ? widget : NULL;
 
     if (match) {
         int start = (int)g_utf8_pointer_to_offset(text, match);
         gtk_label_select_region(GTK_LABEL(widget), start, start + (int)g_utf8_strlen(words, -1));
     }
-    for (GtkWidget *child = gtk_widget_get_first_child(widget); child && !found; child = gtk_widget_get_next_sibling(child))
+    for (GtkWidget *child = gtk_widget_get_first_child(widget); child && !found;
+         child = gtk_widget_get_next_sibling(child))
         found = select_words(child, words);
     return found;
 }
@@ -68,7 +73,8 @@ static void show_page(ThManual *self, GtkListBoxRow *row)
     if (!row)
         return;
 
-    GtkWidget *page = th_padded(th_markdown_new(g_object_get_data(G_OBJECT(row), "text"), self->directory), 24);
+    GtkWidget *page =
+        th_padded(th_markdown_new(g_object_get_data(G_OBJECT(row), "text"), self->directory), 24);
     adw_clamp_set_child(ADW_CLAMP(self->clamp), page);
     gtk_adjustment_set_value(gtk_scrolled_window_get_vadjustment(GTK_SCROLLED_WINDOW(self->scroller)), 0);
     go_to(self, sought_text(self)[0] ? select_words(page, sought_text(self)) : NULL);
@@ -105,7 +111,8 @@ static void follow(GtkWidget *widget, const char *action, GVariant *parameter)
 {
     ThManual *self = TH_MANUAL(widget);
     g_auto(GStrv) parts = g_strsplit(g_variant_get_string(parameter, NULL), "#", 2);
-    GtkWidget *row = parts[0][0] ? th_find_widget(GTK_WIDGET(self->pages), parts[0]) : GTK_WIDGET(gtk_list_box_get_selected_row(self->pages));
+    GtkWidget *row = parts[0][0] ? th_find_widget(GTK_WIDGET(self->pages), parts[0])
+                                 : GTK_WIDGET(gtk_list_box_get_selected_row(self->pages));
 
     if (!row) {
         open_elsewhere(self, g_variant_get_string(parameter, NULL));
@@ -138,7 +145,8 @@ static void add_page(ThManual *self, const char *name)
         text = g_strdup_printf("# %s\n\n%s", name, error->message);
     const char *heading = text + strspn(text, "# ");
     g_autofree char *title = g_strndup(heading, strcspn(heading, "\n"));
-    GtkWidget *row = g_object_new(GTK_TYPE_LIST_BOX_ROW, "name", file, "child", th_line_new(title, NULL), NULL);
+    GtkWidget *row =
+        g_object_new(GTK_TYPE_LIST_BOX_ROW, "name", file, "child", th_line_new(title, NULL), NULL);
     g_object_set_data_full(G_OBJECT(row), "text", text, g_free);
     gtk_list_box_append(self->pages, row);
 }
@@ -153,7 +161,8 @@ static void th_manual_class_init(ThManualClass *class)
 {
     G_OBJECT_CLASS(class)->finalize = th_manual_finalize;
     gtk_widget_class_install_action(GTK_WIDGET_CLASS(class), "manual.follow", "s", follow);
-    gtk_widget_class_add_binding_action(GTK_WIDGET_CLASS(class), GDK_KEY_w, GDK_CONTROL_MASK, "window.close", NULL);
+    gtk_widget_class_add_binding_action(GTK_WIDGET_CLASS(class), GDK_KEY_w, GDK_CONTROL_MASK, "window.close",
+                                        NULL);
     gtk_widget_class_add_binding(GTK_WIDGET_CLASS(class), GDK_KEY_f, GDK_CONTROL_MASK, begin_search, NULL);
 }
 
@@ -162,9 +171,12 @@ static void th_manual_init(ThManual *self)
     g_autofree char *directory = th_find_installed("docs", BINDIR_TO_DOCDIR, NULL);
 
     self->directory = g_strdup(directory ? directory : "docs");
-    self->search = th_padded(g_object_new(GTK_TYPE_SEARCH_ENTRY, "placeholder-text", _("Search the manual"), NULL), 6);
-    self->pages = g_object_new(GTK_TYPE_LIST_BOX, "css-classes", (const char *[]){"navigation-sidebar", NULL}, NULL);
-    self->clamp = g_object_new(ADW_TYPE_CLAMP, "maximum-size", TEXT_WIDTH, "tightening-threshold", TEXT_WIDTH, NULL);
+    self->search =
+        th_padded(g_object_new(GTK_TYPE_SEARCH_ENTRY, "placeholder-text", _("Search the manual"), NULL), 6);
+    self->pages =
+        g_object_new(GTK_TYPE_LIST_BOX, "css-classes", (const char *[]){"navigation-sidebar", NULL}, NULL);
+    self->clamp =
+        g_object_new(ADW_TYPE_CLAMP, "maximum-size", TEXT_WIDTH, "tightening-threshold", TEXT_WIDTH, NULL);
     self->scroller = th_scroller_new(self->clamp);
     g_object_set(self->scroller, "hexpand", TRUE, "focusable", TRUE, NULL);
     th_set_accessible_label(self->search, _("Search the manual"));
@@ -173,7 +185,8 @@ static void th_manual_init(ThManual *self)
         add_page(self, *name);
     gtk_list_box_set_filter_func(self->pages, has_sought_text, self, NULL);
     g_signal_connect_object(self->pages, "row-selected", G_CALLBACK(show_page), self, G_CONNECT_SWAPPED);
-    g_signal_connect_object(self->search, "search-changed", G_CALLBACK(on_search_changed), self, G_CONNECT_SWAPPED);
+    g_signal_connect_object(self->search, "search-changed", G_CALLBACK(on_search_changed), self,
+                            G_CONNECT_SWAPPED);
 
     GtkWidget *list = th_scroller_new(GTK_WIDGET(self->pages));
     GtkWidget *sidebar = th_box_of(GTK_ORIENTATION_VERTICAL, 0, self->search, list, NULL);
@@ -182,7 +195,9 @@ static void th_manual_init(ThManual *self)
     adw_application_window_set_content(
         ADW_APPLICATION_WINDOW(self),
         th_box_of(GTK_ORIENTATION_VERTICAL, 0, adw_header_bar_new(),
-                  th_box_of(GTK_ORIENTATION_HORIZONTAL, 0, sidebar, gtk_separator_new(GTK_ORIENTATION_VERTICAL), self->scroller, NULL), NULL));
+                  th_box_of(GTK_ORIENTATION_HORIZONTAL, 0, sidebar,
+                            gtk_separator_new(GTK_ORIENTATION_VERTICAL), self->scroller, NULL),
+                  NULL));
 }
 
 GtkWindow *th_show_manual(GtkApplication *application, const char *link)
@@ -191,9 +206,10 @@ GtkWindow *th_show_manual(GtkApplication *application, const char *link)
 
     while (item && !TH_IS_MANUAL(item->data))
         item = item->next;
-    GtkWindow *window = item ? item->data
-                             : g_object_new(th_manual_get_type(), "application", application, "title", _("Thence Manual"),
-                                            "default-width", 1080, "default-height", 680, NULL);
+    GtkWindow *window =
+        item ? item->data
+             : g_object_new(th_manual_get_type(), "application", application, "title", _("Thence Manual"),
+                            "default-width", 1080, "default-height", 680, NULL);
     gtk_window_present(window);
     gtk_widget_activate_action(GTK_WIDGET(window), "manual.follow", "s", link);
     return window;

@@ -11,9 +11,9 @@
 
 typedef struct {
     const char *directory;
-    GtkWidget *box;   /* The page, or the item of a list that is being filled. */
-    GString *markup;  /* The text that has no label yet. */
-    GArray *numbers;  /* For each open list: that of its next item, or 0 for bullets. */
+    GtkWidget *box;  /* The page, or the item of a list that is being filled. */
+    GString *markup; /* The text that has no label yet. */
+    GArray *numbers; /* For each open list: that of its next item, or 0 for bullets. */
     GtkGrid *table;
     int row, column;
     bool is_in_picture;
@@ -45,7 +45,8 @@ static void begin_item(Page *page)
 {
     guint *number = &g_array_index(page->numbers, guint, page->numbers->len - 1);
     g_autofree char *bullet = *number > 0 ? g_strdup_printf("%u.", (*number)++) : g_strdup("•");
-    GtkWidget *label = th_label_new(bullet, "body"), *item = gtk_box_new(GTK_ORIENTATION_VERTICAL, SPACING / 2);
+    GtkWidget *label = th_label_new(bullet, "body"),
+              *item = gtk_box_new(GTK_ORIENTATION_VERTICAL, SPACING / 2);
 
     g_object_set(label, "yalign", 0.0F, "xalign", 1.0F, "width-chars", 2, NULL);
     gtk_box_append(GTK_BOX(page->box), th_row_of(label, item));
@@ -95,8 +96,9 @@ static void add_code(Page *page)
     GtkWidget *label = th_padded(take_label(page, "code"), SPACING);
 
     gtk_label_set_wrap(GTK_LABEL(label), FALSE);
-    gtk_box_append(GTK_BOX(page->box), g_object_new(GTK_TYPE_SCROLLED_WINDOW, "child", label, "vscrollbar-policy", GTK_POLICY_NEVER,
-                                                    "css-classes", (const char *[]){"listing", NULL}, NULL));
+    gtk_box_append(GTK_BOX(page->box),
+                   g_object_new(GTK_TYPE_SCROLLED_WINDOW, "child", label, "vscrollbar-policy",
+                                GTK_POLICY_NEVER, "css-classes", (const char *[]){"listing", NULL}, NULL));
 }
 
 static void add_cell(Page *page, bool is_heading)
@@ -146,7 +148,8 @@ static void add_picture(Page *page, const MD_ATTRIBUTE *source)
 
     end_paragraph(page);
     if (width > 0)
-        gtk_widget_set_size_request(picture, -1, (int)(width / gdk_paintable_get_intrinsic_aspect_ratio(image)));
+        gtk_widget_set_size_request(picture, -1,
+                                    (int)(width / gdk_paintable_get_intrinsic_aspect_ratio(image)));
     gtk_box_append(GTK_BOX(page->box), picture);
 }
 
@@ -163,10 +166,12 @@ static int enter_span(MD_SPANTYPE type, void *detail, void *data)
         add_picture(page, &((MD_SPAN_IMG_DETAIL *)detail)->src);
     } else if (type == MD_SPAN_A) {
         g_string_append(page->markup, "<a href=\"");
-        append_escaped(page, ((MD_SPAN_A_DETAIL *)detail)->href.text, ((MD_SPAN_A_DETAIL *)detail)->href.size);
+        append_escaped(page, ((MD_SPAN_A_DETAIL *)detail)->href.text,
+                       ((MD_SPAN_A_DETAIL *)detail)->href.size);
         g_string_append(page->markup, "\">");
     } else {
-        g_string_append_printf(page->markup, "<%s%s>", tag_of(type), type == MD_SPAN_CODE ? " face=\"monospace\" size=\"90%\"" : "");
+        g_string_append_printf(page->markup, "<%s%s>", tag_of(type),
+                               type == MD_SPAN_CODE ? " face=\"monospace\" size=\"90%\"" : "");
     }
     return 0;
 }
@@ -180,7 +185,8 @@ static int leave_span(MD_SPANTYPE type, void *detail, void *data)
         return 0;
     }
     g_autoptr(GtkWidget) description = g_object_ref_sink(take_label(page, NULL));
-    gtk_picture_set_alternative_text(GTK_PICTURE(gtk_widget_get_last_child(page->box)), gtk_label_get_text(GTK_LABEL(description)));
+    gtk_picture_set_alternative_text(GTK_PICTURE(gtk_widget_get_last_child(page->box)),
+                                     gtk_label_get_text(GTK_LABEL(description)));
     return 0;
 }
 
@@ -195,7 +201,8 @@ static int add_text(MD_TEXTTYPE type, const MD_CHAR *text, MD_SIZE size, void *d
 
 GtkWidget *th_markdown_new(const char *text, const char *directory)
 {
-    static const MD_PARSER parser = {0, MD_FLAG_TABLES, enter_block, leave_block, enter_span, leave_span, add_text};
+    static const MD_PARSER parser = {0,          MD_FLAG_TABLES, enter_block, leave_block,
+                                     enter_span, leave_span,     add_text};
     g_autoptr(GString) markup = g_string_new(NULL);
     g_autoptr(GArray) numbers = g_array_new(FALSE, FALSE, sizeof(guint));
     Page page = {directory, gtk_box_new(GTK_ORIENTATION_VERTICAL, SPACING), markup, numbers};

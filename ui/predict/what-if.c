@@ -62,8 +62,9 @@ static ThForecast *ask(WhatIf *self, const char *hosts, const char *trace, ThFor
     ThProject *project = self->run->project;
     g_autoptr(GError) error = NULL;
 
-    g_strv_builder_add_many(arguments, "predict", th_run_page_last_success(self->run)->path, "--json", "--hosts",
-                            hosts, "--multicast", th_multicast_names[chosen(self->multicast)], NULL);
+    g_strv_builder_add_many(arguments, "predict", th_run_page_last_success(self->run)->path, "--json",
+                            "--hosts", hosts, "--multicast", th_multicast_names[chosen(self->multicast)],
+                            NULL);
     add_number(arguments, "--slots", self->slots);
     add_number(arguments, "--dimensions", self->dimensions);
     if (uses_pool(self))
@@ -152,7 +153,8 @@ static void add_curve(WhatIf *self, GArray *points)
     g_autofree char *former_speeds = self->speeds_shown;
 
     self->speeds_shown = g_strdup(gtk_editable_get_text(GTK_EDITABLE(self->speeds)));
-    th_curve_show(self->curve, points, name, former_speeds && former_speeds[0] && !g_str_equal(former_speeds, self->speeds_shown));
+    th_curve_show(self->curve, points, name,
+                  former_speeds && former_speeds[0] && !g_str_equal(former_speeds, self->speeds_shown));
 }
 
 static void forget_earlier(WhatIf *self)
@@ -230,7 +232,8 @@ static void on_watch_changed(GtkWidget *page, guint changes)
 
 static char *trace_path(const WhatIf *self)
 {
-    g_autofree char *name = th_name_like(th_run_page_last_success(self->run)->trace->program_path, "predicted.trace");
+    g_autofree char *name =
+        th_name_like(th_run_page_last_success(self->run)->trace->program_path, "predicted.trace");
     return g_build_filename(self->work_dir->path, name, NULL);
 }
 
@@ -339,11 +342,11 @@ static GtkWidget *new_outcome(WhatIf *self)
     self->watch = g_object_new(GTK_TYPE_BUTTON, "label", _("Watch the Predicted Run"), "valign",
                                GTK_ALIGN_CENTER, NULL);
     g_signal_connect_swapped(self->watch, "clicked", G_CALLBACK(predict_with_trace), self);
-    return th_padded(
-        th_box_of(GTK_ORIENTATION_VERTICAL, 18,
-                  th_row_of(th_column_of(self->headline, self->advice), self->spinner, self->forget, th_export_button_new(self->curve), self->watch),
-                  self->curve, NULL),
-        18);
+    return th_padded(th_box_of(GTK_ORIENTATION_VERTICAL, 18,
+                               th_row_of(th_column_of(self->headline, self->advice), self->spinner,
+                                         self->forget, th_export_button_new(self->curve), self->watch),
+                               self->curve, NULL),
+                     18);
 }
 
 static void free_what_if(void *data)

@@ -48,12 +48,14 @@ static char *describe_search(const ThProject *self, const ThElement *routine)
 static bool is_mentioned_across_languages(ThProject *self, const ThElement *routine)
 {
     bool is_fortran = th_routine_language(routine) == TH_LANGUAGE_FORTRAN;
-    g_autofree char *stem = g_strdup(th_element_text_of(routine, th_element_get(routine, "symbol") ? "symbol" : "name"));
+    g_autofree char *stem =
+        g_strdup(th_element_text_of(routine, th_element_get(routine, "symbol") ? "symbol" : "name"));
 
     if (g_str_has_suffix(stem, "_"))
         stem[strlen(stem) - 1] = '\0';
     TH_FOR_CHILDREN (source, self->program->root) {
-        int language = source->tag == TH_TAG_SOURCE ? th_source_language(th_element_text_of(source, "file")) : -1;
+        int language =
+            source->tag == TH_TAG_SOURCE ? th_source_language(th_element_text_of(source, "file")) : -1;
         if (language < 0 || language == TH_LANGUAGE_PYTHON || (language == TH_LANGUAGE_FORTRAN) == is_fortran)
             continue;
         g_autofree char *path = th_project_source_path(self, source);
@@ -74,7 +76,8 @@ bool th_project_lacks_definition(ThProject *self, const ThElement *routine)
         return false;
     if (!g_hash_table_lookup_extended(self->definitions, search, NULL, &is_lacking))
         is_lacking = GINT_TO_POINTER(!th_project_find_routine(self, routine, &(int){0}) &&
-                                     (th_routine_language(routine) == TH_LANGUAGE_PYTHON || !is_mentioned_across_languages(self, routine)));
+                                     (th_routine_language(routine) == TH_LANGUAGE_PYTHON ||
+                                      !is_mentioned_across_languages(self, routine)));
     g_hash_table_insert(self->definitions, search, is_lacking);
     return is_lacking;
 }
@@ -83,7 +86,8 @@ void th_project_report_undefined(ThProject *self)
 {
     TH_FOR_CHILDREN (routine, self->program->root) {
         if (th_project_lacks_definition(self, routine))
-            th_report_warning(self->diagnostics, th_site(routine, NULL), _("no source defines routine '%s'"), th_element_text_of(routine, "name"));
+            th_report_warning(self->diagnostics, th_site(routine, NULL), _("no source defines routine '%s'"),
+                              th_element_text_of(routine, "name"));
     }
 }
 
@@ -99,7 +103,8 @@ static gboolean search_again(void *data)
     self->definitions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     TH_FOR_CHILDREN (routine, self->program->root)
         th_project_lacks_definition(self, routine);
-    for (g_hash_table_iter_init(&iter, self->definitions); g_hash_table_iter_next(&iter, &search, &is_lacking);)
+    for (g_hash_table_iter_init(&iter, self->definitions);
+         g_hash_table_iter_next(&iter, &search, &is_lacking);)
         has_changed |= g_hash_table_lookup(former, search) != is_lacking;
     if (has_changed)
         th_project_refresh(self);

@@ -19,7 +19,8 @@ static void underline_remarks(void *path, void *buffer, void *project)
     for (guint i = 0; i < MIN(remarks->len, MOST_UNDERLINES); i++) {
         const ThRemark *remark = remarks->pdata[i];
         if (g_str_equal(remark->path, path))
-            th_source_buffer_underline(buffer, remark->line, remark->column, remark->is_error, remark->message);
+            th_source_buffer_underline(buffer, remark->line, remark->column, remark->is_error,
+                                       remark->message);
     }
 }
 
@@ -36,7 +37,8 @@ ThSourceBuffer *th_project_source(ThProject *self, const char *path, GError **er
         return buffer;
     g_hash_table_insert(self->sources, g_strdup(path), buffer);
     underline_remarks((char *)path, buffer, self);
-    g_signal_connect_object(buffer, "changed", G_CALLBACK(th_project_on_source_edited), self, G_CONNECT_SWAPPED);
+    g_signal_connect_object(buffer, "changed", G_CALLBACK(th_project_on_source_edited), self,
+                            G_CONNECT_SWAPPED);
     g_signal_connect_object(buffer, "modified-changed", G_CALLBACK(th_project_state_changed), self,
                             G_CONNECT_SWAPPED);
     g_signal_connect_object(th_source_buffer_file(buffer), "conflict-changed",

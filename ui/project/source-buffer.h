@@ -18,7 +18,8 @@ char *th_source_buffer_text(ThSourceBuffer *self);
 ThWatchedFile *th_source_buffer_file(ThSourceBuffer *self);
 
 /* Underlines the word at a column, from 1; or with 0 the whole line. The underline moves with the text. */
-void th_source_buffer_underline(ThSourceBuffer *self, int line, int column, bool is_error, const char *remark);
+void th_source_buffer_underline(ThSourceBuffer *self, int line, int column, bool is_error,
+                                const char *remark);
 void th_source_buffer_clear_underlines(ThSourceBuffer *self);
 /* That of the underline there, or NULL. */
 const char *th_remark_at(const GtkTextIter *place);

@@ -46,7 +46,8 @@ static void add_copy(void *id, void *value, void *set)
     g_hash_table_add(set, g_strdup(id));
 }
 
-static void tell_changes(ThChild *self, const char *add, const char *remove, GHashTable *told, GHashTable *wanted)
+static void tell_changes(ThChild *self, const char *add, const char *remove, GHashTable *told,
+                         GHashTable *wanted)
 {
     tell_of_each(self, add, wanted, told);
     tell_of_each(self, remove, told, wanted);

@@ -55,15 +55,21 @@ static char *find_source_named(ThProject *project, const char *name)
 /* The innermost frame of a backtrace that is in one of the program's sources. */
 static void collect_crash(ThProject *project, const char *messages)
 {
-    g_autoptr(GRegex) regex = g_regex_new("^(?:\\S[^\\n]*?:\\d+: (?:error: )?([^\\n]*)|  \\S[^\\n]* \\(([^()\\n]+):(\\d+)\\))$", G_REGEX_MULTILINE, 0, NULL);
+    g_autoptr(GRegex) regex =
+        g_regex_new("^(?:\\S[^\\n]*?:\\d+: (?:error: )?([^\\n]*)|  \\S[^\\n]* \\(([^()\\n]+):(\\d+)\\))$",
+                    G_REGEX_MULTILINE, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
     g_autofree char *cause = NULL;
 
-    for (g_regex_match(regex, messages, 0, &match); g_match_info_matches(match); g_match_info_next(match, NULL)) {
+    for (g_regex_match(regex, messages, 0, &match); g_match_info_matches(match);
+         g_match_info_next(match, NULL)) {
         g_auto(GStrv) fields = g_match_info_fetch_all(match);
         char *path = fields[2] && cause ? find_source_named(project, fields[2]) : NULL;
         if (path) {
-            add_remark(project, (ThRemark){path, (int)g_ascii_strtoll(fields[3], NULL, 10), true, g_steal_pointer(&cause)}, 0);
+            add_remark(
+                project,
+                (ThRemark){path, (int)g_ascii_strtoll(fields[3], NULL, 10), true, g_steal_pointer(&cause)},
+                0);
         } else if (!fields[2]) {
             g_free(cause);
             cause = g_strdup(fields[1]);

@@ -373,7 +373,8 @@ static void th_run_page_init(ThRunPage *self)
     gtk_widget_init_template(GTK_WIDGET(self));
     self->offered_view = "results";
     self->watch = th_watch_new();
-    gtk_box_insert_child_after(GTK_BOX(gtk_widget_get_parent(self->save)), th_run_legend_button_new(self->watch), GTK_WIDGET(self->colouring));
+    gtk_box_insert_child_after(GTK_BOX(gtk_widget_get_parent(self->save)),
+                               th_run_legend_button_new(self->watch), GTK_WIDGET(self->colouring));
     g_signal_connect_swapped(self->colouring, "notify::selected", G_CALLBACK(on_colouring_chosen), self);
     self->player = th_player_new(self->watch, GTK_WIDGET(self));
     g_signal_connect_object(self->watch, "changed", G_CALLBACK(on_watch_changed), self, G_CONNECT_SWAPPED);

@@ -14,7 +14,7 @@ struct _ThRunPage {
     ThWatch *watch;
     ThPlayer *player;
     ThPanes *panes;
-    const char *offered_view; /* The last that the page itself brought forward. */
+    const char *offered_view;         /* The last that the page itself brought forward. */
     bool is_outdated, shows_outdated; /* The program has changed since the latest run. */
     guint n_probes;                   /* The watch's, when it last changed. */
 

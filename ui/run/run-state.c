@@ -152,7 +152,9 @@ static char *describe_flaw(const ThRunPage *self)
         return NULL;
     g_autofree char *end = th_format_time(trace->end);
     if (self->is_outdated)
-        return self->shows_outdated ? g_strdup(_("This run is of the program as it was before your last edits.")) : NULL;
+        return self->shows_outdated
+                   ? g_strdup(_("This run is of the program as it was before your last edits."))
+                   : NULL;
     if (th_run_page_follower(self)->is_too_large)
         return g_strdup_printf(_("This trace is too large for memory, so only its first %s are shown."), end);
     if (!is_over(self) || was_stopped(self))
@@ -223,7 +225,8 @@ static void show_banner(ThRunPage *self)
     g_autofree char *flaw = describe_flaw(self);
     const ThRemark *error = NULL;
 
-    for (guint i = 0; flaw && self->project && !self->is_outdated && i < self->project->remarks->len && !error; i++) {
+    for (guint i = 0;
+         flaw && self->project && !self->is_outdated && i < self->project->remarks->len && !error; i++) {
         const ThRemark *remark = self->project->remarks->pdata[i];
         error = remark->is_error ? remark : NULL;
     }

@@ -7,12 +7,14 @@
 #include <glib/gi18n.h>
 
 static const ThArea bar = {4, 4, TH_LEGEND_WIDTH - 8, TH_LEGEND_HEIGHT - 8};
-static const ThSpot left = {4, TH_LEGEND_HEIGHT / 2.0}, centre = {TH_LEGEND_WIDTH / 2.0, TH_LEGEND_HEIGHT / 2.0},
+static const ThSpot left = {4, TH_LEGEND_HEIGHT / 2.0},
+                    centre = {TH_LEGEND_WIDTH / 2.0, TH_LEGEND_HEIGHT / 2.0},
                     right = {TH_LEGEND_WIDTH - 4, TH_LEGEND_HEIGHT / 2.0};
 
 static ThPen begin(ThLegend *legend)
 {
-    return (ThPen){gtk_snapshot_append_cairo(legend->painter.snapshot, &legend->painter.area), legend->painter.colors, legend->texts, 1};
+    return (ThPen){gtk_snapshot_append_cairo(legend->painter.snapshot, &legend->painter.area),
+                   legend->painter.colors, legend->texts, 1};
 }
 
 /* Adds the mark that was drawn with the pen, and renews the pen for the next. */
@@ -25,9 +27,13 @@ static void add(ThLegend *legend, ThPen *pen, const char *meaning)
 
 static void add_states(ThLegend *legend)
 {
-    static const char *const meanings[TH_N_STATES] = {
-        N_("Waiting for its data"), N_("Ready, and waiting for a slot"), N_("Running"), N_("Done"), N_("Failed"),
-        N_("Stopped by the end of the run"), N_("Halted by a pause")};
+    static const char *const meanings[TH_N_STATES] = {N_("Waiting for its data"),
+                                                      N_("Ready, and waiting for a slot"),
+                                                      N_("Running"),
+                                                      N_("Done"),
+                                                      N_("Failed"),
+                                                      N_("Stopped by the end of the run"),
+                                                      N_("Halted by a pause")};
     g_auto(ThPen) pen = begin(legend);
 
     th_legend_add_heading(legend, _("Calls"));
@@ -39,14 +45,16 @@ static void add_states(ThLegend *legend)
 
 static void add_colours(ThLegend *legend)
 {
-    static const char *const meanings[] = {N_("A colour is a host, in every view"), N_("A colour is a routine, in every view"),
+    static const char *const meanings[] = {N_("A colour is a host, in every view"),
+                                           N_("A colour is a routine, in every view"),
                                            N_("A colour is a turn, an item or a depth, in every view")};
     const ThWatch *watch = legend->data;
     g_auto(ThPen) pen = begin(legend);
 
     th_legend_add_heading(legend, _("Colours"));
     for (int hue = 0; hue < 4; hue++)
-        th_pen_fill(&pen, (ThArea){bar.x + hue * bar.width / 4, bar.y, bar.width / 4, bar.height}, 0, th_hue(hue));
+        th_pen_fill(&pen, (ThArea){bar.x + hue * bar.width / 4, bar.y, bar.width / 4, bar.height}, 0,
+                    th_hue(hue));
     add(legend, &pen, _(meanings[watch->colouring]));
     th_pen_fill(&pen, bar, 2, th_hue(TH_NONE));
     add(legend, &pen, _("Grey is none of those, or work that Thence does itself"));
@@ -96,7 +104,8 @@ static void fill(ThLegend *legend)
     add_states(legend);
     th_legend_begin_column(legend);
     th_legend_add_ports(legend);
-    th_paint_box(&legend->painter, GRAPHENE_RECT_INIT((float)centre.x - 10, 1, 20, 20), 10, NULL, &legend->painter.colors->accent, 2.5F);
+    th_paint_box(&legend->painter, GRAPHENE_RECT_INIT((float)centre.x - 10, 1, 20, 20), 10, NULL,
+                 &legend->painter.colors->accent, 2.5F);
     th_legend_add(legend, _("A port that is probed: click any to see its value"));
     th_legend_add_wire(legend, TH_WIRE_FLOW, _("Data flows"));
     th_legend_add_wire(legend, TH_WIRE_ORDER, _("One step runs after another, and no data flows"));
