@@ -41,7 +41,7 @@ static const ThTraceSample *sample_of(const ThTraceProbe *probe, guint number)
     return &g_array_index(probe->samples, ThTraceSample, number);
 }
 
-static void assert_samples(const ThTrace *trace, guint n_turns)
+static void assert_samples(const ThTrace *trace, guint64 n_turns)
 {
     const ThTraceProbe *rows = th_trace_find_probe(trace, "fill:rows"),
                        *results = th_trace_find_probe(trace, "fill:result"),
@@ -103,7 +103,7 @@ static void test_thinning(void)
     assert_status(run, 0, NULL);
     g_autoptr(ThTrace) trace = load();
     const ThTraceProbe *probe = th_trace_find_probe(trace, "fill:rows");
-    g_assert_cmpuint(probe->samples->len, ==, (guint)3 * (64 + 8 * 32));
+    g_assert_cmpuint(probe->samples->len, ==, 3UL * (64 + 8 * 32));
     g_assert_cmpint(th_trace_iteration(trace, sample_of(probe, probe->samples->len - 1)->task, NULL), >,
                     16000);
 }

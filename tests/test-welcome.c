@@ -71,7 +71,7 @@ static void test_manual(void)
     screenshot("manual-search");
     press("ctrl+w");
 
-    window = screen_open_program("", "");
+    screen_open_program("", "");
     press("alt+3");
     press("F1");
     manual = await_dialog();
