@@ -31,7 +31,8 @@ def trace_cost(bench: Bench) -> None:
 def probe_cost(bench: Bench) -> None:
     """The heat example, with the sweeps of its default plate, which are very short, and of a larger one."""
     def run(options: str) -> Result:
-        report = json.loads(output_of(bench.build / "thence", "run", HERE.parent / "examples/heat/heat.thence",
+        program = HERE.parent / "examples/heat/heat.thence"
+        report = json.loads(output_of(bench.build / "thence", "run", program,
                                       "--json", "--trace", bench.scratch / "trace", *options.split()))
         return Result(report["seconds"], report["outputs"]["centre"])
 

@@ -103,7 +103,8 @@ int main(int argc, char **argv)
     screen_init(&argc, &argv);
     for (const ThExample *example = th_examples; example->name; example++) {
         g_autofree char *path = g_strconcat("/welcome/", example->name, NULL);
-        test_add_data(path, example, test_example);
+        if (!TEST_IS_BRIEF || g_str_equal(example->name, "pipeline"))
+            test_add_data(path, example, test_example);
     }
     test_add("/welcome/manual", test_manual);
     test_add("/welcome/every-page", test_every_page);

@@ -124,7 +124,8 @@ def _make_array(name: str, kind: str, value: Any) -> Any:
         array = numpy.asarray(value, object if kind == "string" else None)
     except ValueError:
         raise Error(f"the rows of '{name}' differ in length") from None
-    for item in array.flat if array.dtype == object else ():
+    items: list[Any] = array.ravel().tolist() if array.dtype == object else []
+    for item in items:
         if not isinstance(item, str if kind == "string" else numbers.Number):
             raise Error(f"'{name}' is of {kind}, but it was given {item!r}")
     return numpy.array(array.tolist(), str if kind == "string" else None).reshape(array.shape) \
