@@ -429,8 +429,8 @@ class Program:
         try:
             if not routine.function:
                 routine.function = self.find(routine)
-            reply: bytes = routine.call(request) if number >= 0 else reply(DONE)
-            return reply
+            answer: bytes = routine.call(request) if number >= 0 else reply(DONE)
+            return answer
         except BadReturn as error:
             return reply(BAD_RETURN, text_blob(str(error)))
         except BaseException as error:
