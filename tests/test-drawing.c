@@ -3,7 +3,8 @@
 
 #include <cairo.h>
 
-#define DRAW "env -u DISPLAY -u WAYLAND_DISPLAY \"$THENCE\" draw "
+/* Cairo's SVG backend leaks, and has no symbols to suppress that by. */
+#define DRAW "env -u DISPLAY -u WAYLAND_DISPLAY ASAN_OPTIONS=detect_leaks=0 \"$THENCE\" draw "
 
 static void record(const char *example, const char *options)
 {
