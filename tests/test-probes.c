@@ -27,7 +27,7 @@ static void write_program(void)
         "void touch(double *row) { row[0] = -1; }",
         "<arg name='turns' type='int32' default='3'/><arg name='a' type='int16' shape='6, 4' intent='out'/>"
         "<arg name='label' type='string' intent='out'/><arg name='square' type='int64' intent='out'/>"
-        "<routine name='fill' returns='float32'><arg name='t' type='int32'/><arg name='top' "
+        "<routine name='fill' returns='float32' pure='true'><arg name='t' type='int32'/><arg name='top' "
         "type='int32'/>"
         "<arg name='rows' type='int16' shape='2, 4' intent='out'/></routine>",
         "<variable name='marks' type='float32' shape='3'/><node id='name' call=\"label = 'x'\"/>"

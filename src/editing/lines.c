@@ -58,16 +58,16 @@ static gboolean reword_place(const GMatchInfo *match, GString *out, void *root)
 char *th_shorten_message(const char *message, const char *program_path)
 {
     g_autofree char *directory = g_path_get_dirname(program_path);
-    g_autofree char *prefix = g_strconcat(directory, "/", NULL);
+    g_autofree char *escaped = g_regex_escape_string(directory, -1);
     g_autofree char *format = g_regex_escape_string(_(" (see line %d)"), -1);
     g_autoptr(GString) pattern = g_string_new(format);
-    g_autoptr(GString) shortened = g_string_new(message);
 
-    if (strlen(directory) > 1)
-        g_string_replace(shortened, prefix, "", 0);
     g_string_replace(pattern, "%d", "\\d+", 1);
-    g_autoptr(GRegex) pointer = g_regex_new(pattern->str, G_REGEX_RAW, 0, NULL);
-    return g_regex_replace_literal(pointer, shortened->str, -1, 0, "", 0, NULL);
+    /* Not in the middle of a longer path. */
+    if (strlen(directory) > 1)
+        g_string_append_printf(pattern, "|(?<![^\\s'\"(])%s/", escaped);
+    g_autoptr(GRegex) needless = g_regex_new(pattern->str, G_REGEX_RAW, 0, NULL);
+    return g_regex_replace_literal(needless, message, -1, 0, "", 0, NULL);
 }
 
 char *th_reword_places(const char *messages, const char *program_path, GBytes *program_text)

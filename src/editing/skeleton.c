@@ -22,11 +22,6 @@ const char *th_routine_kind(const ThElement *routine)
     return th_element_get(routine, "graph") ? "graph" : names[th_routine_language(routine)];
 }
 
-static const char *symbol_of(const ThElement *routine)
-{
-    return th_element_text_of(routine, th_element_get(routine, "symbol") ? "symbol" : "name");
-}
-
 static bool is_logical(const ThElement *element, const char *attribute)
 {
     return g_str_equal(th_element_text_of(element, attribute), "logical");
@@ -103,9 +98,10 @@ static void append_c(GString *code, const ThElement *routine)
     const char *separator = "";
 
     if (returns_text)
-        append(code, "const char *%s(", symbol_of(routine));
+        append(code, "const char *%s(", th_routine_symbol(routine));
     else
-        append(code, "%s %s(", returns ? c_types[type_of(routine, "returns")] : "void", symbol_of(routine));
+        append(code, "%s %s(", returns ? c_types[type_of(routine, "returns")] : "void",
+               th_routine_symbol(routine));
     TH_FOR_CHILDREN (arg, routine) {
         if (arg->tag == TH_TAG_ARG) {
             append_c_arg(g_string_append(code, separator), arg);
@@ -148,7 +144,7 @@ static void append_fortran(GString *code, const ThElement *routine)
     if (module)
         append(code, "module %s\ncontains\n", module);
     append(code, "%s%s%s %s(", returns ? fortran_type_of(routine, "returns") : "", returns ? " " : "", kind,
-           symbol_of(routine));
+           th_routine_symbol(routine));
     TH_FOR_CHILDREN (arg, routine) {
         if (arg->tag == TH_TAG_ARG) {
             append(code, "%s%s", separator, th_element_text_of(arg, "name"));
@@ -168,7 +164,7 @@ static void append_fortran(GString *code, const ThElement *routine)
                    th_element_text_of(arg, "name"), bounds);
         }
     }
-    append(code, "\n  %s%s\nend %s\n%s", returns ? symbol_of(routine) : "",
+    append(code, "\n  %s%s\nend %s\n%s", returns ? th_routine_symbol(routine) : "",
            is_logical(routine, "returns") ? " = .false."
            : returns                      ? " = 0"
                                           : "",
@@ -221,7 +217,7 @@ static void append_python(GString *code, const ThElement *routine)
 
     if (th_element_get(routine, "returns"))
         append(results, ", %s", python_type_of(routine, "returns")[1]);
-    append(code, "def %s(", symbol_of(routine));
+    append(code, "def %s(", th_routine_symbol(routine));
     TH_FOR_CHILDREN (arg, routine) {
         if (arg->tag != TH_TAG_ARG)
             continue;
@@ -281,7 +277,7 @@ char *th_routine_skeleton(const ThElement *routine)
 int th_routine_find_definition(const ThElement *routine, const char *source)
 {
     ThLanguage language = th_routine_language(routine);
-    g_autofree char *symbol = g_regex_escape_string(symbol_of(routine), -1);
+    g_autofree char *symbol = g_regex_escape_string(th_routine_symbol(routine), -1);
     g_autofree char *pattern = g_strdup_printf(
         language == TH_LANGUAGE_FORTRAN  ? "(?i)^(?![c*]\\s|\\s*end)[^!\\n]*\\b(subroutine|function)\\s+%s\\b"
         : language == TH_LANGUAGE_PYTHON ? "^(def\\s+|class\\s+|from\\s.*\\s)?%s\\s*([(=:,]|$)"

@@ -31,17 +31,12 @@ ThIntent th_guess_intent(ThUse use, bool is_array)
                                                            : TH_INTENT_OUT;
 }
 
-static const char *symbol_of(const ThElement *routine)
-{
-    return th_element_text_of(routine, th_element_get(routine, "symbol") ? "symbol" : "name");
-}
-
 static const ThElement *find_routine(const ThElement *program, const char *symbol, const char *module)
 {
     TH_FOR_CHILDREN (routine, program) {
         bool is_fortran = g_str_equal(th_element_text_of(routine, "language"), "fortran");
         if (routine->tag == TH_TAG_ROUTINE &&
-            (is_fortran ? g_ascii_strcasecmp : strcmp)(symbol_of(routine), symbol) == 0 &&
+            (is_fortran ? g_ascii_strcasecmp : strcmp)(th_routine_symbol(routine), symbol) == 0 &&
             g_ascii_strcasecmp(th_element_text_of(routine, "module"), module ? module : "") == 0)
             return routine;
     }
@@ -249,7 +244,7 @@ static void review_purity(const ThBuilder *builder, ThImport *import)
             continue;
         ThRoutine routine = {.language =
                                  th_element_get(element, "language") ? TH_LANGUAGE_FORTRAN : TH_LANGUAGE_C,
-                             .symbol = symbol_of(element),
+                             .symbol = th_routine_symbol(element),
                              .module = th_element_get(element, "module")};
         const ThDefinition *definition = th_definition_of(&routine, builder->definitions);
         const ThMemory *state =
@@ -342,7 +337,7 @@ static void keep_declared(ThHistory *history, ThElement *arg, const ThElement *f
 bool th_edit_redeclare(ThHistory *history, ThElement *routine, const ThImport *import)
 {
     const ThElement *defined =
-        find_routine(import->additions, symbol_of(routine), th_element_get(routine, "module"));
+        find_routine(import->additions, th_routine_symbol(routine), th_element_get(routine, "module"));
     g_autoptr(GHashTable) former_args = g_hash_table_new(g_str_hash, g_str_equal);
     bool keeps_names = true;
 

@@ -20,6 +20,8 @@ extern const char *const th_function_names[];
 
 /* That of a <routine>. It is C's if the attribute is wrong. */
 ThLanguage th_routine_language(const ThElement *routine);
+/* Its name in its source. */
+const char *th_routine_symbol(const ThElement *routine);
 /* The text of a <script>, less its common indentation and the blank lines around it. */
 char *th_script_text(const ThElement *script);
 

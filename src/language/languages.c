@@ -10,6 +10,11 @@
 
 const char *const th_language_names[] = {"c", "fortran", "python", "shell", NULL};
 
+const char *th_routine_symbol(const ThElement *routine)
+{
+    return th_element_text_of(routine, th_element_get(routine, "symbol") ? "symbol" : "name");
+}
+
 ThLanguage th_routine_language(const ThElement *routine)
 {
     static const ThLanguage languages[] = {TH_LANGUAGE_C, TH_LANGUAGE_FORTRAN, TH_LANGUAGE_PYTHON,

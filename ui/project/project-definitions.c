@@ -27,7 +27,7 @@ static bool is_standard(const char *symbol)
 static char *describe_search(const ThProject *self, const ThElement *routine)
 {
     ThLanguage language = th_routine_language(routine);
-    const char *symbol = th_element_text_of(routine, th_element_get(routine, "symbol") ? "symbol" : "name");
+    const char *symbol = th_routine_symbol(routine);
     g_autoptr(GString) search = g_string_new(symbol);
 
     if (language == TH_LANGUAGE_SHELL || th_element_get(routine, "graph") ||
@@ -48,8 +48,7 @@ static char *describe_search(const ThProject *self, const ThElement *routine)
 static bool is_mentioned_across_languages(ThProject *self, const ThElement *routine)
 {
     bool is_fortran = th_routine_language(routine) == TH_LANGUAGE_FORTRAN;
-    g_autofree char *stem =
-        g_strdup(th_element_text_of(routine, th_element_get(routine, "symbol") ? "symbol" : "name"));
+    g_autofree char *stem = g_strdup(th_routine_symbol(routine));
 
     if (g_str_has_suffix(stem, "_"))
         stem[strlen(stem) - 1] = '\0';

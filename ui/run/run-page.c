@@ -114,6 +114,7 @@ static void on_run_changed(void *data)
     }
     if (self->child && self->child->heard->len > self->n_bytes_heard)
         show_host_warnings(self);
+    th_run_page_forget_state(self);
     th_run_page_show_state(self);
     if (!self->child || self->child->process || self->has_seen_exit)
         return;
@@ -324,6 +325,7 @@ static void th_run_page_dispose(GObject *object)
     ThRunPage *self = TH_RUN_PAGE(object);
 
     G_OBJECT_CLASS(th_run_page_parent_class)->dispose(object);
+    th_run_page_forget_state(self);
     g_clear_object(&self->where);
     g_clear_object(&self->player);
     g_clear_object(&self->watch);

@@ -31,6 +31,10 @@ struct _ThRunPage {
     gsize n_bytes_heard;
     bool runs_again;
 
+    /* Kept while the run stands as it is, since working them out takes parsing the program. */
+    char *failure, *compared_text;
+    bool is_outdated_by_text;
+
     GtkStack *body, *pause_or_continue, *run_or_stop;
     GtkBox *setup, *bottom_bar, *controls, *watching;
     GtkWidget *save, *banner, *go_to_error, *hosts_banner;
@@ -66,3 +70,5 @@ const ThFollower *th_run_page_last_success(const ThRunPage *self);
 bool th_run_page_is_paused(const ThRunPage *self);
 /* Makes the page's own widgets say how the run stands. */
 void th_run_page_show_state(ThRunPage *self);
+/* When the run has changed. */
+void th_run_page_forget_state(ThRunPage *self);

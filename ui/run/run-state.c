@@ -129,22 +129,34 @@ static char *describe(const ThRunPage *self)
 /* Moving a step changes nothing that a run does. */
 static char *without_positions(const char *program_text)
 {
-    g_autoptr(GRegex) position = g_regex_new("\\s+[xy]=\"[^\"]*\"", G_REGEX_RAW, 0, NULL);
-    return g_regex_replace_literal(position, program_text, -1, 0, "", 0, NULL);
+    g_autoptr(ThDocument) program = th_document_parse("", program_text, strlen(program_text), NULL);
+
+    if (!program)
+        return g_strdup(program_text);
+    TH_FOR_SUBTREE (element, program->root) {
+        th_element_set(element, "x", NULL);
+        th_element_set(element, "y", NULL);
+        g_clear_pointer(&element->start_tag, g_free);
+    }
+    return th_document_to_string(program);
 }
 
-static bool is_outdated(const ThRunPage *self)
+static bool is_outdated(ThRunPage *self)
 {
     if (!self->child || !is_over(self) || g_str_equal(self->child->program_text, self->project->program_text))
         return false;
+    if (g_strcmp0(self->compared_text, self->project->program_text) == 0)
+        return self->is_outdated_by_text;
 
     g_autofree char *then = without_positions(self->child->program_text);
     g_autofree char *now = without_positions(self->project->program_text);
-    return !g_str_equal(then, now);
+    g_free(self->compared_text);
+    self->compared_text = g_strdup(self->project->program_text);
+    return self->is_outdated_by_text = !g_str_equal(then, now);
 }
 
 /* What is amiss, or NULL. */
-static char *describe_flaw(const ThRunPage *self)
+static char *describe_flaw(ThRunPage *self)
 {
     const ThTrace *trace = th_run_page_trace(self);
 
@@ -165,7 +177,7 @@ static char *describe_flaw(const ThRunPage *self)
         return g_strdup_printf(
             _("This trace was cut short after %s: its run was killed, or the file is not whole."), end);
     if (trace->state == TH_TRACE_FAILED)
-        return th_describe_failure(trace);
+        return g_strdup(self->failure = self->failure ? self->failure : th_describe_failure(trace));
     if (self->child && self->child->status != 0 && trace->state == TH_TRACE_SUCCEEDED)
         return g_strchomp(g_strdup(self->child->messages));
     if (trace->n_taken_failures > 0)
@@ -193,9 +205,9 @@ static char *describe_trouble(const ThRunPage *self)
 
 static void show_trouble(ThRunPage *self)
 {
-    g_autofree char *text = describe_trouble(self);
-
-    th_label_set_start(self->trouble_text, text);
+    if (!self->failure)
+        self->failure = describe_trouble(self);
+    th_label_set_start(self->trouble_text, self->failure);
 }
 
 static void show_body(ThRunPage *self)
@@ -236,6 +248,12 @@ static void show_banner(ThRunPage *self)
     if (error)
         g_object_set(self->go_to_error, "action-target", g_variant_new("(^ayi)", error->path, error->line),
                      "action-name", "win.go-to", NULL);
+}
+
+void th_run_page_forget_state(ThRunPage *self)
+{
+    g_clear_pointer(&self->failure, g_free);
+    g_clear_pointer(&self->compared_text, g_free);
 }
 
 void th_run_page_show_state(ThRunPage *self)

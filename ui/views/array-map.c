@@ -1,35 +1,16 @@
 /* Arrays as their tiles, each in the colour of the call that last wrote it, and so of the host that holds it.
  * Over them are the sections that each slot's call reads and writes, and the transfers that bring them. */
-#include "views/data-charts.h"
+#include "views/array-panels.h"
 
 #include <glib/gi18n.h>
 
 #define MARGIN 8
-#define TITLE_HEIGHT 18
 #define KEY_HEIGHT 18
-#define MOST_PANELS 6
-#define MOST_PLANES 4
-#define MOST_RUNS 4
-#define THINNEST_SHAPE 6.0
-#define VECTOR_HEIGHT 36
-/* A tile is drawn at least this thick, and of thinner ones in one such square only the first. */
-#define GRAIN 3
 #define LEAST_MARK 5
-/* An array with fewer than this share of the largest one's elements is shown only if it is chosen. */
-#define NEGLIGIBLE 0.02
 #define MOST_MOVES_PER_LINK 8
 #define TILE_STRENGTH 0.5F
 /* Of the marks of a slot's last call, while it has no other. */
 #define LINGERING_ALPHA 0.4
-
-/* The last two dimensions of an array, at one value of its others. A variable that is made anew for each run
- * of its body has several panels, which its runs take in turn. */
-typedef struct {
-    GArray *runs; /* Of int: variables. */
-    int plane;    /* TH_NONE if all are laid over each other. */
-    bool is_one_of_several;
-    ThArea cell;
-} Panel;
 
 struct _ThArrayMap {
     ThChart chart;
@@ -39,111 +20,9 @@ struct _ThArrayMap {
 
 G_DEFINE_FINAL_TYPE(ThArrayMap, th_array_map, TH_TYPE_CHART)
 
-static Panel *panel_at(const ThArrayMap *self, guint number)
+static ThArrayPanel *panel_at(const ThArrayMap *self, guint number)
 {
-    return &g_array_index(self->panels, Panel, number);
-}
-
-static double volume_of(const ThTraceVariable *variable)
-{
-    double volume = 1;
-
-    for (int d = 0; d < variable->view.rank; d++)
-        volume *= (double)variable->view.extents[d];
-    return volume;
-}
-
-static int compare_volumes(const void *a, const void *b, void *largest)
-{
-    double first = volume_of(g_hash_table_lookup(largest, *(void *const *)a)),
-           second = volume_of(g_hash_table_lookup(largest, *(void *const *)b));
-    return (first < second) - (first > second);
-}
-
-GPtrArray *th_list_array_names(const ThTrace *trace)
-{
-    g_autoptr(GHashTable) largest = g_hash_table_new(NULL, NULL);
-    GPtrArray *names = g_ptr_array_new();
-
-    for (int i = 0; i < (int)trace->variables->len; i++) {
-        ThTraceVariable *variable = th_trace_variable(trace, i),
-                        *known = g_hash_table_lookup(largest, variable->name);
-        if (!known)
-            g_ptr_array_add(names, (char *)variable->name);
-        if (!known || volume_of(variable) > volume_of(known))
-            g_hash_table_insert(largest, (char *)variable->name, variable);
-    }
-    g_ptr_array_sort_with_data(names, compare_volumes, largest);
-    return names;
-}
-
-static int count_planes(const ThTraceVariable *variable)
-{
-    const ThView *view = &variable->view;
-    double count = view->rank < 3 ? 1
-                                  : volume_of(variable) / (double)view->extents[view->rank - 1] /
-                                        (double)view->extents[view->rank - 2];
-
-    return count <= MOST_PLANES ? (int)round(count) : 1;
-}
-
-static GArray *list_runs(const ThTrace *trace, const char *name)
-{
-    GArray *runs = g_array_new(FALSE, FALSE, sizeof(int));
-
-    for (int i = 0; i < (int)trace->variables->len; i++) {
-        if (g_str_equal(th_trace_variable(trace, i)->name, name) &&
-            th_trace_variable(trace, i)->uses->len > 0)
-            g_array_append_val(runs, i);
-    }
-    return runs;
-}
-
-static void add_panels(ThArrayMap *self, const GArray *runs, int most_runs)
-{
-    const ThTraceVariable *first = th_trace_variable(self->chart.watch->trace, g_array_index(runs, int, 0));
-    int n_planes = count_planes(first), n_shown = CLAMP(most_runs / n_planes, 1, (int)runs->len);
-
-    for (int i = 0; i < n_shown * n_planes; i++) {
-        Panel panel = {g_array_new(FALSE, FALSE, sizeof(int)), n_planes > 1 ? i % n_planes : TH_NONE,
-                       runs->len > 1};
-        for (guint run = (guint)(i / n_planes); run < runs->len; run += (guint)n_shown)
-            g_array_append_vals(panel.runs, &g_array_index(runs, int, run), 1);
-        g_array_append_val(self->panels, panel);
-    }
-}
-
-static void choose_panels(ThArrayMap *self)
-{
-    const ThTrace *trace = self->chart.watch->trace;
-    g_autoptr(GPtrArray) names = th_list_array_names(trace);
-    g_autoptr(GPtrArray) chosen = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
-    double greatest = 0;
-    int n_panels = 0;
-
-    for (guint i = 0; i < names->len && n_panels < MOST_PANELS; i++) {
-        g_autoptr(GArray) runs = !self->name || g_str_equal(self->name, names->pdata[i])
-                                     ? list_runs(trace, names->pdata[i])
-                                     : NULL;
-        const ThTraceVariable *first =
-            runs && runs->len > 0 ? th_trace_variable(trace, g_array_index(runs, int, 0)) : NULL;
-        if (!first || volume_of(first) < NEGLIGIBLE * (greatest = fmax(greatest, volume_of(first))))
-            continue;
-        n_panels += count_planes(first);
-        g_ptr_array_add(chosen, g_steal_pointer(&runs));
-    }
-    g_array_set_size(self->panels, 0);
-    for (guint i = 0; i < chosen->len; i++)
-        add_panels(self, chosen->pdata[i], MIN(MOST_PANELS / (int)chosen->len, MOST_RUNS));
-}
-
-/* Of width to height. Elements are square, unless the array would then be a thread. */
-static double aspect_of(const ThView *view)
-{
-    double aspect = view->rank < 2
-                        ? INFINITY
-                        : (double)view->extents[view->rank - 1] / (double)view->extents[view->rank - 2];
-    return CLAMP(aspect, 1 / THINNEST_SHAPE, THINNEST_SHAPE);
+    return &g_array_index(self->panels, ThArrayPanel, number);
 }
 
 static void arrange(ThChart *chart, const ThPen *pen)
@@ -151,79 +30,15 @@ static void arrange(ThChart *chart, const ThPen *pen)
     ThArrayMap *self = TH_ARRAY_MAP(chart);
     ThArea room = th_area_inset(chart->area, MARGIN / 2.0);
 
-    choose_panels(self);
+    g_array_unref(self->panels);
+    self->panels = th_choose_array_panels(chart->watch->trace, self->name);
     room.height -= 2 * KEY_HEIGHT;
     for (guint i = 0; i < self->panels->len; i++) {
         const ThView *first =
             &th_trace_variable(chart->watch->trace, g_array_index(panel_at(self, 0)->runs, int, 0))->view;
-        panel_at(self, i)->cell =
-            th_area_inset(th_area_cell(room, (int)self->panels->len, (int)i, aspect_of(first)), MARGIN / 2.0);
+        panel_at(self, i)->cell = th_area_inset(
+            th_area_cell(room, (int)self->panels->len, (int)i, th_array_aspect(first)), MARGIN / 2.0);
     }
-}
-
-static ThTime start_of(const ThTrace *trace, int section)
-{
-    return th_trace_task(trace, th_trace_section(trace, section)->task)->start;
-}
-
-/* How many of the numbers, which are nearly in order of that time, had started by the cursor. */
-static guint count_started(const ThWatch *watch, const GArray *numbers, ThTime (*start)(const ThTrace *, int))
-{
-    guint low = 0, high = numbers->len;
-
-    while (low < high) {
-        guint middle = low + (high - low) / 2;
-        if (start(watch->trace, g_array_index(numbers, int, middle)) <= watch->cursor)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
-static ThTime start_of_variable(const ThTrace *trace, int variable)
-{
-    return start_of(trace, g_array_index(th_trace_variable(trace, variable)->uses, int, 0));
-}
-
-static int variable_in(const ThArrayMap *self, const Panel *panel)
-{
-    return g_array_index(panel->runs, int,
-                         MAX(count_started(self->chart.watch, panel->runs, start_of_variable), 1) - 1);
-}
-
-static ThArea frame_of(const Panel *panel, const ThView *view)
-{
-    double room = fmax(panel->cell.height - TITLE_HEIGHT, 1);
-    double width = view->rank < 2 ? panel->cell.width : fmin(panel->cell.width, room * aspect_of(view));
-    double height = view->rank < 2 ? fmin(room, VECTOR_HEIGHT) : width / aspect_of(view);
-
-    return (ThArea){panel->cell.x + (panel->cell.width - width) / 2,
-                    panel->cell.y + TITLE_HEIGHT + (room - height) / 2, width, height};
-}
-
-static bool is_in_plane(const Panel *panel, const ThView *view, const ThSpan *box)
-{
-    int64_t rest = panel->plane;
-
-    for (int d = view->rank - 3; d >= 0 && panel->plane != TH_NONE; rest /= view->extents[d--]) {
-        if (rest % view->extents[d] < box[d].lo || rest % view->extents[d] >= box[d].hi)
-            return false;
-    }
-    return true;
-}
-
-static ThArea area_of_box(ThArea frame, const ThView *view, const ThSpan *box, double least)
-{
-    int last = view->rank - 1;
-    ThSpan rows = last > 0 ? box[last - 1] : (ThSpan){0, 1};
-    double across = frame.width / (double)view->extents[last],
-           down = frame.height / (double)(last > 0 ? view->extents[last - 1] : 1);
-    ThArea area = {frame.x + across * (double)box[last].lo, frame.y + down * (double)rows.lo,
-                   across * (double)(box[last].hi - box[last].lo), down * (double)(rows.hi - rows.lo)};
-    ThSpot lack = {fmax(least - area.width, 0), fmax(least - area.height, 0)};
-
-    return (ThArea){area.x - lack.x / 2, area.y - lack.y / 2, area.width + lack.x, area.height + lack.y};
 }
 
 /* Looks from that panel on, and leaves it at the one after. */
@@ -232,9 +47,9 @@ static bool find_box(const ThArrayMap *self, int variable, const ThSpan *box, gu
     const ThView *view = &th_trace_variable(self->chart.watch->trace, variable)->view;
 
     while (*next < self->panels->len) {
-        const Panel *panel = panel_at(self, (*next)++);
-        if (variable_in(self, panel) == variable && is_in_plane(panel, view, box)) {
-            *area = area_of_box(frame_of(panel, view), view, box, LEAST_MARK);
+        const ThArrayPanel *panel = panel_at(self, (*next)++);
+        if (th_panel_variable(panel, self->chart.watch) == variable && th_panel_shows(panel, view, box)) {
+            *area = th_area_of_box(th_panel_frame(panel, view), view, box, LEAST_MARK);
             return true;
         }
     }
@@ -246,82 +61,30 @@ bool th_array_map_locate(const ThArrayMap *self, int variable, const ThSpan *box
     return find_box(self, variable, box, &(guint){0}, area);
 }
 
-static int compare_numbers(const void *a, const void *b)
-{
-    return *(const int *)a - *(const int *)b;
-}
-
-/* The sections that last wrote the panel's tiles, in the order in which they lie over each other. */
-static GArray *list_writes(const ThArrayMap *self, const Panel *panel, const ThTraceVariable *variable)
+static void draw_tiles(const ThArrayMap *self, const ThPen *pen, const ThArrayPanel *panel)
 {
     const ThWatch *watch = self->chart.watch;
-    ThArea frame = frame_of(panel, &variable->view);
-    size_t n_columns = (size_t)(frame.width / GRAIN) + 2;
-    g_autofree bool *is_taken = g_new0(bool, n_columns *((size_t)(frame.height / GRAIN) + 2));
-    GArray *writes = g_array_new(FALSE, FALSE, sizeof(int));
-
-    for (guint i = 0; i < variable->tiles->len; i++) {
-        const GArray *tile = g_array_index(variable->tiles, GArray *, i);
-        const ThSpan *box =
-            th_trace_box(watch->trace, th_trace_section(watch->trace, g_array_index(tile, int, 0))->box);
-        ThArea area = area_of_box((ThArea){0, 0, frame.width, frame.height}, &variable->view, box, 0);
-        bool *is_hidden = area.width < GRAIN
-                              ? &is_taken[(size_t)(area.y / GRAIN) * n_columns + (size_t)(area.x / GRAIN)]
-                              : &(bool){false};
-        guint n_started = !*is_hidden && is_in_plane(panel, &variable->view, box)
-                              ? count_started(watch, tile, start_of)
-                              : 0;
-        if (n_started == 0)
-            continue;
-        g_array_append_vals(writes, &g_array_index(tile, int, n_started - 1), 1);
-        *is_hidden = area.height < GRAIN || variable->view.rank < 2;
-    }
-    g_array_sort(writes, compare_numbers);
-    return writes;
-}
-
-static char *title_of(const ThTrace *trace, const Panel *panel, const ThTraceVariable *variable)
-{
-    const ThView *view = &variable->view;
-    g_autofree char *indices =
-        th_trace_format_indices(trace, panel->is_one_of_several ? variable->frame : TH_NONE);
-    GString *title = g_string_new(NULL);
-    int64_t rest = panel->plane;
-
-    for (int d = view->rank - 3; d >= 0 && panel->plane != TH_NONE; rest /= view->extents[d--]) {
-        g_autofree char *index = g_strdup_printf(
-            "%s%d%s", d == 0 ? "[" : ", ", (int)(rest % view->extents[d]), d == view->rank - 3 ? "]" : "");
-        g_string_prepend(title, index);
-    }
-    g_string_prepend(title, variable->name);
-    if (indices[0])
-        g_string_append_printf(title, " (%s)", indices);
-    for (int d = panel->plane == TH_NONE ? 0 : view->rank - 2, first = d; d < view->rank && !indices[0]; d++)
-        g_string_append_printf(title, "%s%jd", d == first ? "   " : " × ", (intmax_t)view->extents[d]);
-    return g_string_free(title, FALSE);
-}
-
-static void draw_tiles(const ThArrayMap *self, const ThPen *pen, const Panel *panel)
-{
-    const ThWatch *watch = self->chart.watch;
-    const ThTraceVariable *variable = th_trace_variable(watch->trace, variable_in(self, panel));
-    g_autoptr(GArray) writes = list_writes(self, panel, variable);
-    g_autofree char *title = title_of(watch->trace, panel, variable);
-    ThArea frame = frame_of(panel, &variable->view);
+    const ThTraceVariable *variable =
+        th_trace_variable(watch->trace, th_panel_variable(panel, self->chart.watch));
+    g_autoptr(GArray) writes = th_panel_list_writes(panel, watch, variable);
+    g_autofree char *title = th_panel_title(watch->trace, panel, variable);
+    ThArea frame = th_panel_frame(panel, &variable->view);
 
     th_pen_write(pen, TH_FONT_TEXT, title,
-                 (ThArea){panel->cell.x, frame.y - TITLE_HEIGHT - 1, panel->cell.width, TITLE_HEIGHT}, 0.5,
-                 pen->colors->text);
+                 (ThArea){panel->cell.x, frame.y - TH_PANEL_TITLE_HEIGHT - 1, panel->cell.width,
+                          TH_PANEL_TITLE_HEIGHT},
+                 0.5, pen->colors->text);
     th_pen_fill(pen, frame, 0, pen->colors->card);
     th_pen_clip(pen, frame);
     for (guint i = 0; i < writes->len; i++) {
         const ThTraceSection *section = th_trace_section(watch->trace, g_array_index(writes, int, i));
-        ThArea area = area_of_box(frame, &variable->view, th_trace_box(watch->trace, section->box), GRAIN);
+        ThArea area =
+            th_area_of_box(frame, &variable->view, th_trace_box(watch->trace, section->box), TH_TILE_GRAIN);
         GdkRGBA colour = th_call_colour(watch, section->task);
         th_pen_fill(pen, area, 0,
                     th_mix(&pen->colors->card, &colour,
                            th_watch_task_matches(watch, section->task) ? TILE_STRENGTH : TH_FAINT / 2));
-        if (fmin(area.width, area.height) > 2 * GRAIN)
+        if (fmin(area.width, area.height) > 2 * TH_TILE_GRAIN)
             th_pen_outline(pen, area, 0, th_faded(&pen->colors->card, 0.7F), 0.5);
     }
     cairo_restore(pen->cr);
@@ -512,7 +275,7 @@ static void draw_moving(ThChart *chart, GtkSnapshot *snapshot)
     ThArea room = {0, 0, chart->area.width, chart->area.height - 2 * KEY_HEIGHT};
     g_auto(ThPen) pen = th_chart_pen(chart, snapshot, room);
     if (trace->sections->len >= TH_MOST_TRACED_SECTIONS &&
-        chart->watch->cursor > start_of(trace, (int)trace->sections->len - 1)) {
+        chart->watch->cursor > th_section_start(trace, (int)trace->sections->len - 1)) {
         th_pen_say(&pen, _("The trace tells which tiles the calls use only for the start of so long a run."),
                    room);
         return;
@@ -533,14 +296,16 @@ static const ThTraceSection *section_at(const ThArrayMap *self, ThSpot spot)
     const ThTrace *trace = self->chart.watch->trace;
 
     for (guint i = 0; i < self->panels->len; i++) {
-        const Panel *panel = panel_at(self, i);
-        const ThTraceVariable *variable = th_trace_variable(trace, variable_in(self, panel));
-        g_autoptr(GArray) writes =
-            th_area_contains(panel->cell, spot) ? list_writes(self, panel, variable) : NULL;
+        const ThArrayPanel *panel = panel_at(self, i);
+        const ThTraceVariable *variable =
+            th_trace_variable(trace, th_panel_variable(panel, self->chart.watch));
+        g_autoptr(GArray) writes = th_area_contains(panel->cell, spot)
+                                       ? th_panel_list_writes(panel, self->chart.watch, variable)
+                                       : NULL;
         for (guint j = writes ? writes->len : 0; j > 0; j--) {
             const ThTraceSection *section = th_trace_section(trace, g_array_index(writes, int, j - 1));
-            if (th_area_contains(area_of_box(frame_of(panel, &variable->view), &variable->view,
-                                             th_trace_box(trace, section->box), GRAIN),
+            if (th_area_contains(th_area_of_box(th_panel_frame(panel, &variable->view), &variable->view,
+                                                th_trace_box(trace, section->box), TH_TILE_GRAIN),
                                  spot))
                 return section;
         }
@@ -600,13 +365,7 @@ static void th_array_map_class_init(ThArrayMapClass *class)
     chart_class->click = click;
 }
 
-static void clear_panel(void *panel)
-{
-    g_array_unref(((Panel *)panel)->runs);
-}
-
 static void th_array_map_init(ThArrayMap *self)
 {
-    self->panels = g_array_new(FALSE, FALSE, sizeof(Panel));
-    g_array_set_clear_func(self->panels, clear_panel);
+    self->panels = g_array_new(FALSE, FALSE, sizeof(ThArrayPanel));
 }

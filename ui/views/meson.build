@@ -1,6 +1,7 @@
 view_sources = files(
   'analysis-view.c',
   'array-map.c',
+  'array-panels.c',
   'array-picture.c',
   'array-plot.c',
   'array-table.c',

@@ -12,8 +12,8 @@
 /* It takes no more once its samples have this many bytes. */
 #define MOST_BYTES ((int64_t)64 << 20)
 #define BYTES_PER_RECORD 32
-/* The calls of this many turns may go to their hosts mixed. */
-#define N_RECENT_TURNS 256
+/* The calls of this many turns may go to their hosts mixed: more than are ever unfolded at once. */
+#define N_RECENT_TURNS 65536
 
 typedef struct {
     uint64_t key;
@@ -87,7 +87,11 @@ char *th_set_probe(ThTracer *tracer, const char *name, bool is_on)
     }
     if (!tracer->probes)
         tracer->probes = g_ptr_array_new_with_free_func(g_free);
-    g_ptr_array_add(tracer->probes, g_memdup2(&(Probe){step, operand, is_on}, sizeof(Probe)));
+    Probe *probe = g_new0(Probe, 1);
+    probe->step = step;
+    probe->operand = operand;
+    probe->is_on = is_on;
+    g_ptr_array_add(tracer->probes, probe);
     TH_TRACE(tracer->writer, TH_RECORD_PROBE, step->number - 1,
              step->kind != TH_STEP_CALL || operand == step->routine->n_args ||
                  step->routine->args[operand].intent != TH_INTENT_IN);
