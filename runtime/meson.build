@@ -35,6 +35,7 @@ host_sources = files(
   'host/shared/store.c',
   'host/routines/call.c',
   'host/routines/caller.c',
+  'host/routines/binder.c',
   'host/routines/compiled.c',
   'host/routines/files.c',
   'host/routines/number-files.c',

@@ -27,7 +27,7 @@ static void test_import_c(void)
                       "uint8_t say(const char *text, float *x) { *x = puts(text); return hidden(); }\n"
                       "void odd(struct s s) {}\n"
                       "__attribute__((constructor)) static void boom(void) { fopen(\"ran\", \"w\"); }\n");
-    g_autofree char *text = import("a.c", "a.c: 'odd' is left out: .*\nDeclared 2 routines");
+    g_autofree char *text = import("a.c", "a.c: 'hidden' is left out: (.*\n)+Declared 3 routines");
 
     assert_contains(text, "<source file='a.c'/>");
     assert_contains(text, "<arg name='a' type='float64' shape='n, m'/>"
@@ -198,11 +198,9 @@ static void test_import_doubts(void)
                       "void shown(int n) { printf(\"%d\", n); }\n"
                       "void counted(int n) { count += n; }\n"
                       "double first(double *x) { return x[0] + x[1]; }\n");
-    test_write(
-        "m.f90",
-        "module m\nprivate\npublic :: g\ninterface g\nmodule procedure hidden\nend interface\ncontains\n"
-        "subroutine hidden(x)\nx = 1\nend subroutine\nend module\n"
-        "subroutine one(x)\nx = 1\nentry two(x)\nx = 2\nend\n");
+    test_write("m.f90", "module m\nprivate\ninterface g\nmodule procedure hidden\nend interface\ncontains\n"
+                        "subroutine hidden(x)\nx = 1\nend subroutine\nend module\n"
+                        "subroutine one(x)\nx = 1\nentry two(x)\nx = 2\nend\n");
     g_autoptr(Run) run = run_thence("import s.c m.f90");
 
     assert_status(

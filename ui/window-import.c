@@ -16,7 +16,8 @@ static void survey(GTask *task, void *window, void *data, GCancellable *cancella
 {
     const Job *job = data;
     GError *error = NULL;
-    ThImport *import = th_import(job->copy, job->paths, &error);
+    ThImport *import =
+        th_import(job->copy, job->paths, (ThImportOptions){.renews = job->routine != NULL}, &error);
 
     if (import)
         g_task_return_pointer(task, import, (GDestroyNotify)th_import_free);
@@ -89,11 +90,6 @@ static void start_import(ThWindow *self, char **paths, ThElement *routine)
         th_show_error(GTK_WIDGET(self), _("Could Not Import"), error);
         return;
     }
-    /* What is declared already would be passed over. */
-    if (routine)
-        th_element_set(
-            th_element_find(copy->root, TH_TAG_ROUTINE, "name", th_element_text_of(routine, "name")),
-            "symbol", "");
     if (!self->workspace)
         self = th_window_show_project(self, project);
 

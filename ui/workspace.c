@@ -7,6 +7,7 @@
 #include "editing/names.h"
 #include "editing/skeleton.h"
 #include "language/check.h"
+#include "model/paths.h"
 #include "predict/what-if.h"
 #include "project/script-buffer.h"
 
@@ -203,7 +204,8 @@ void th_workspace_open_selection(ThWorkspace *self, bool write_anyway)
     g_autoptr(GError) error = NULL;
     int line = 0;
 
-    if (element && element->tag == TH_TAG_SOURCE) {
+    if (element && element->tag == TH_TAG_SOURCE &&
+        !th_is_pattern(project->program->path, th_element_text_of(element, "file"))) {
         g_autofree char *path = th_project_source_path(project, element);
         th_workspace_go_to(self, path, 0);
         return;

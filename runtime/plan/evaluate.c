@@ -402,3 +402,14 @@ ThOutcome th_evaluate_shape(ThEvaluator *evaluator, const ThDeclaration *declara
     g_autofree char *shape = th_format_shape(declaration->rank, extents);
     return th_evaluator_fail(evaluator, _("'%s' is too large, with shape %s"), declaration->name, shape);
 }
+
+int64_t th_constant_extent(const ThDeclaration *declaration, int d)
+{
+    ThEvaluator evaluator = {0};
+    int64_t extent = -1;
+
+    if (declaration->shape[d] && th_evaluate_integer(&evaluator, declaration->shape[d], &extent) != TH_KNOWN)
+        extent = -1;
+    g_free(evaluator.error);
+    return extent;
+}

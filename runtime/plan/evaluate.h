@@ -30,4 +30,7 @@ ThOutcome th_evaluate_cell(ThEvaluator *evaluator, const ThExpr *expr, ThType ty
 /* It leaves alone the extents that are `*`, and those that already exceed a `>=`. */
 ThOutcome th_evaluate_shape(ThEvaluator *evaluator, const ThDeclaration *declaration, int64_t *extents);
 
+/* Returns -1 unless it is a constant. */
+int64_t th_constant_extent(const ThDeclaration *declaration, int d);
+
 ThOutcome th_evaluator_fail(ThEvaluator *evaluator, const char *format, ...) G_GNUC_PRINTF(2, 3);

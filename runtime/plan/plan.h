@@ -16,6 +16,16 @@ typedef struct ThBody ThBody;
 typedef struct ThGraph ThGraph;
 typedef struct ThReducer ThReducer;
 
+typedef struct ThRoutine ThRoutine;
+
+/* Where a compiled routine has an arg, if that is not simply its next parameter. */
+typedef struct {
+    const char *static_name; /* "module/variable", "block/member" or "global" */
+    const char *member;      /* "parameter.member" */
+    ThExpr **lower;          /* By dimension: the lower bounds of an allocatable array. */
+    bool is_optional, is_result, is_allocatable, is_routine;
+} ThBinding;
+
 /* A variable, an arg of the program or an arg of a routine. */
 typedef struct {
     const char *name;
@@ -34,6 +44,7 @@ typedef struct {
     int depth, slot;
     ThStep *making; /* Stands for the making of the variable, in messages and in races. */
 
+    ThBinding binding;
     const char *shape_text, *default_text;
     const char *suffix; /* Of the file that a routine gets for it, or NULL. */
     int64_t length;     /* Of the buffer in which a compiled routine writes a string. */
@@ -48,6 +59,13 @@ typedef struct {
 static inline bool th_is_parameter(const ThDeclaration *declaration)
 {
     return declaration->intent == TH_INTENT_IN && declaration->rank == 0;
+}
+
+/* Whether a call in C or Fortran can find its extents that are `*`. */
+static inline bool th_finds_its_size(const ThDeclaration *arg)
+{
+    return arg->intent == TH_INTENT_OUT && th_type_is_number(arg->type) &&
+           (arg->binding.is_allocatable || arg->binding.static_name);
 }
 
 /* Concurrency arises at level 2d among the runs of a body of depth d, and at 2d + 1 among its steps. */
@@ -134,7 +152,15 @@ struct ThExpr {
     };
 };
 
+/* What a variant of a routine has in place of one of the args that were declared. */
 typedef struct {
+    int slot;                  /* Among its own args, or -1. */
+    const ThRoutine *callback; /* The routine that is passed there, or NULL. */
+} ThChoice;
+
+/* A call that leaves out args, or passes routines, calls a variant of its routine that has those choices
+ * built in. A variant's args are the values that the call passes, so the runtime need know of neither. */
+struct ThRoutine {
     const char *name;
     const char *declared_in;
     int line;
@@ -143,7 +169,7 @@ typedef struct {
     const char *symbol;
     const char *module;
     const ThGraph *graph; /* If it is one. It then has no number, and the graph's args. */
-    bool pure, local, called, sets_up;
+    bool pure, local, called, sets_up, is_passed;
     double time_limit; /* In seconds; 0 for none. */
     int retries;
     const char
@@ -153,7 +179,25 @@ typedef struct {
     ThType result;
     ThDeclaration *args;
     int n_args;
-} ThRoutine;
+
+    /* For a variant: the routine as it was declared, a choice for each of that one's args, and a text that
+     * tells it from the other variants. */
+    const ThRoutine *original;
+    const ThChoice *choices;
+    const char *variant;
+};
+
+static inline const ThRoutine *th_routine_as_declared(const ThRoutine *routine)
+{
+    return routine->original ? routine->original : routine;
+}
+
+static inline ThChoice th_routine_choice(const ThRoutine *routine, int declared_slot)
+{
+    if (routine->original)
+        return routine->choices[declared_slot];
+    return (ThChoice){routine->args[declared_slot].binding.is_routine ? -1 : declared_slot};
+}
 
 static inline bool th_routine_is_compiled(const ThRoutine *routine)
 {
@@ -250,10 +294,11 @@ typedef struct {
 } ThSource;
 
 typedef struct {
-    const char *name;
+    const char *name; /* For a file, as written. */
     const char *declared_in;
     int line;
     const char *architectures;
+    const char *path; /* Of a file; or NULL. */
 } ThLibrary;
 
 typedef enum { TH_OPTION_INCLUDE, TH_OPTION_DEFINE, TH_OPTION_FLAGS } ThBuildOptionKind;
@@ -263,6 +308,8 @@ typedef struct {
     const char *text;   /* A directory, NAME=VALUE, or words as for a shell. */
     unsigned languages; /* A bit for each. */
     const char *architectures;
+    const char *declared_in;
+    int line;
 } ThBuildOption;
 
 typedef struct {

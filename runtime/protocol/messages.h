@@ -180,6 +180,7 @@ typedef enum {
     TH_CAUSE_LONG_STRING, /* the number is the operand whose string does not fit its length */
     TH_CAUSE_BAD_STRING,  /* likewise, for one with a NUL, or with a newline where each is to be a line */
     TH_CAUSE_FILE,        /* the number is an errno, and the text a path */
+    TH_CAUSE_MISFIT,      /* the number is the operand; for the text, see ThMisfit */
     TH_N_CAUSES,
 } ThCause;
 

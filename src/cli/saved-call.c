@@ -86,6 +86,8 @@ static bool save(const ThCallSaver *saver, const ThPackedCall *call, GError **er
     g_key_file_set_integer(keys, "call", "version", VERSION);
     set_bytes(keys, "call", "program", program);
     g_key_file_set_string(keys, "call", "routine", call->routine->name);
+    if (call->routine->variant)
+        g_key_file_set_string(keys, "call", "variant", call->routine->variant);
     g_key_file_set_string(keys, "call", "node", call->node);
     if (!g_str_equal(declared_in, program))
         set_bytes(keys, "call", "declared-in", declared_in);
@@ -160,10 +162,11 @@ ThSavedCall *th_saved_call_load(const char *directory, GError **error)
 
 const ThRoutine *th_saved_call_routine(const ThSavedCall *call, const ThPlan *plan, GError **error)
 {
+    g_autofree char *variant = g_key_file_get_string(call->keys, "call", "variant", NULL);
     const ThRoutine *found = NULL;
 
     for (const ThRoutine *routine = plan->routines; routine < plan->routines + plan->n_routines; routine++) {
-        if (g_str_equal(routine->name, call->routine) &&
+        if (g_str_equal(routine->name, call->routine) && g_strcmp0(routine->variant, variant) == 0 &&
             (!found || (call->declared_in && th_is_same_file(routine->declared_in, call->declared_in))))
             found = routine;
     }

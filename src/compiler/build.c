@@ -12,18 +12,15 @@
 #define BUILD "build"
 #define OMITS "omits"
 
-static gboolean move_definition(void *name, void *definition, void *table)
-{
-    g_hash_table_insert(table, name, definition);
-    return TRUE;
-}
-
 static bool build_sources(ThBuilder *builder)
 {
     const ThPlan *plan = builder->plan;
     g_autoptr(GHashTable) overrides = th_definitions_new();
 
-    for (const ThSource *source = plan->sources; source < plan->sources + plan->n_sources; source++) {
+    g_autoptr(GPtrArray) sources = th_order_sources(plan->sources, plan->n_sources);
+
+    for (guint i = 0; i < sources->len; i++) {
+        const ThSource *source = sources->pdata[i];
         if (!th_architecture_is_among(builder->toolchain->architecture, source->architectures))
             continue;
         builder->has_faults |=
@@ -31,19 +28,24 @@ static bool build_sources(ThBuilder *builder)
         if (builder->has_faults && !builder->may_omit)
             return false;
     }
-    g_hash_table_foreach_steal(overrides, move_definition, builder->definitions);
+    th_definitions_merge(builder->definitions, overrides);
     return true;
 }
 
 static bool build_routine(ThBuilder *builder, const ThRoutine *routine)
 {
-    gsize clean = builder->log->len;
+    /* What is wrong with a routine is said once, and not for each of its variants. */
+    bool is_hopeless = routine->original && builder->omits[routine->original->number];
+    ThLinkage *linkage =
+        th_routine_is_compiled(routine) && !is_hopeless ? th_link_routine(builder, routine) : NULL;
 
-    th_check_signature(routine, builder->definitions, builder->log);
-    if (builder->log->len > clean || !routine->module || !th_routine_is_compiled(routine))
-        return builder->log->len == clean;
+    g_ptr_array_add(builder->linkages, linkage);
+    if (!linkage)
+        return !th_routine_is_compiled(routine);
+    if (!th_is_callable(linkage) || !linkage->uses_shim)
+        return true;
 
-    g_autofree char *shim = th_shim_source(routine, th_definition_of(routine, builder->definitions));
+    g_autofree char *shim = th_shim_source(linkage);
     g_autofree char *object = th_builder_next_object(builder);
     g_autofree char *declared = th_routine_describe(routine);
     if (th_builder_generate(builder, TH_LANGUAGE_FORTRAN, shim, object))
@@ -60,7 +62,7 @@ static bool build_routines(ThBuilder *builder)
         const ThRoutine *routine = &builder->plan->routines[i];
         builder->omits[i] = !build_routine(builder, routine);
         builder->has_faults |=
-            builder->omits[i] && (!builder->may_omit || th_definition_of(routine, builder->definitions));
+            builder->omits[i] && (!builder->may_omit || th_definition_of(builder, routine));
     }
     return builder->may_omit || !builder->has_faults;
 }
@@ -78,7 +80,7 @@ static void omit_all_without_setup(ThBuilder *builder)
 }
 
 /* A build with faults is not kept, since mending a host may change nothing that the cache can see. */
-static ThBuiltFile *store(const ThBuilder *builder, ThCacheEntry *entry, const char *library, GError **error)
+static ThBuiltFile *store(ThBuilder *builder, ThCacheEntry *entry, const char *library, GError **error)
 {
     g_autofree char *omits = g_strnfill((gsize)builder->plan->n_routines, '+');
     g_autoptr(GKeyFile) notes = g_key_file_new();
@@ -118,10 +120,10 @@ static void build_afresh(ThBuild *build, ThBuilder builder, ThCacheEntry *entry,
         return;
 
     th_builder_start(&builder, directory);
-    g_autofree char *library =
-        build_sources(&builder) && build_routines(&builder) && th_builder_link(&builder)
-            ? th_build_dir_fetch(builder.build_dir, TH_LIBRARY_NAME)
-            : NULL;
+    g_autofree char *library = th_builder_read_conventions(&builder) && build_sources(&builder) &&
+                                       build_routines(&builder) && th_builder_link(&builder)
+                                   ? th_build_dir_fetch(builder.build_dir, TH_LIBRARY_NAME)
+                                   : NULL;
     if (library) {
         omit_all_without_setup(&builder);
         build->library = store(&builder, entry, library, error);
@@ -133,11 +135,24 @@ static void build_afresh(ThBuild *build, ThBuilder builder, ThCacheEntry *entry,
     th_builder_clear(&builder);
 }
 
-/* The graph is no part of it, so redrawing that builds nothing. */
+static void describe_routines(const ThPlan *plan, GString *recipe)
+{
+    g_autoptr(GPtrArray) linkages = g_ptr_array_new_with_free_func((GDestroyNotify)th_linkage_free);
+
+    for (const ThRoutine *routine = plan->routines; routine < plan->routines + plan->n_routines; routine++) {
+        ThLinkage *linkage = th_routine_is_compiled(routine) ? th_linkage_as_declared(routine) : NULL;
+        g_autofree char *shim = linkage && linkage->uses_shim ? th_shim_source(linkage) : g_strdup("");
+        g_ptr_array_add(linkages, linkage);
+        th_describe_bindings(g_string_append(recipe, shim), routine);
+    }
+    g_autofree char *stubs = th_stubs_source(plan, NULL, linkages);
+    g_string_append(recipe, stubs);
+}
+
+/* Of the graph, only the variants that it calls are a part, so redrawing it seldom builds anything. */
 static char *recipe_of(const ThPlan *plan, const ThToolchain *toolchain)
 {
     GString *recipe = g_string_new(NULL);
-    g_autofree char *stubs = th_stubs_source(plan, NULL, NULL);
 
     th_toolchain_describe(toolchain, recipe);
     for (const ThSource *source = plan->sources; source < plan->sources + plan->n_sources; source++) {
@@ -147,16 +162,13 @@ static char *recipe_of(const ThPlan *plan, const ThToolchain *toolchain)
     }
     th_describe_build_options(plan, toolchain, recipe);
     for (int i = 0; i < plan->n_libraries; i++) {
-        if (th_architecture_is_among(toolchain->architecture, plan->libraries[i].architectures))
-            g_string_append_printf(recipe, "library %s\n", plan->libraries[i].name);
+        const ThLibrary *library = &plan->libraries[i];
+        g_autofree char *path = library->path ? th_absolute_path(library->path) : NULL;
+        if (th_architecture_is_among(toolchain->architecture, library->architectures))
+            g_string_append_printf(recipe, "library %s\n", path ? path : library->name);
     }
-    for (int i = 0; i < plan->n_routines; i++) {
-        const ThRoutine *routine = &plan->routines[i];
-        g_autofree char *shim =
-            routine->module && th_routine_is_compiled(routine) ? th_shim_source(routine, NULL) : g_strdup("");
-        g_string_append(recipe, shim);
-    }
-    return g_string_free(g_string_append(recipe, stubs), FALSE);
+    describe_routines(plan, recipe);
+    return g_string_free(recipe, FALSE);
 }
 
 static bool has_anything_to_compile(const ThPlan *plan)

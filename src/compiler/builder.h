@@ -4,9 +4,15 @@
 
 #include "compiler/definitions.h"
 #include "compiler/probe.h"
-#include "effects/gimple.h"
+#include "compiler/statics.h"
+#include "effects/effects.h"
 
 #define TH_LIBRARY_NAME "program.so"
+
+typedef struct ThLinkage ThLinkage;
+
+/* What Fortran adds to an external name. The second underscore is for one that has an underscore already. */
+typedef enum { TH_ONE_UNDERSCORE, TH_NO_UNDERSCORE, TH_SECOND_UNDERSCORE } ThUnderscoring;
 
 typedef struct {
     const ThPlan *plan;
@@ -26,7 +32,12 @@ typedef struct {
         compilers[TH_N_COMPILED_LANGUAGES]; /* Their `directories` are NULL until they are asked. */
     GHashTable *definitions, *dependencies;
     GHashTable *functions; /* The names of all that the sources define, with a definition or without. */
+    ThStatics *statics;
+    GHashTable *exports; /* From a local ThStatic to the global name that it has been given. */
+    ThUnderscoring underscoring;
+    GPtrArray *linkages; /* By routine; NULL for one that has no stub. */
     ThGimple *gimple;
+    ThAnalyser *analyser;
     const ThSource *undescribed, *unexamined; /* The first that has given no definitions, and no GIMPLE. */
 } ThBuilder;
 
@@ -54,13 +65,24 @@ bool th_builder_compile(ThBuilder *builder, ThLanguage language, const char *fla
 /* Compiles generated code. */
 bool th_builder_generate(ThBuilder *builder, ThLanguage language, const char *code, const char *object);
 
+/* Runs objcopy on it. */
+bool th_builder_edit_object(ThBuilder *builder, const char *options, const char *object);
+/* Returns false, with a line in the log, if Fortran's flags ask for calls that Thence cannot make. */
+bool th_builder_read_conventions(ThBuilder *builder);
+/* For when all the sources have been examined. */
+ThAnalyser *th_builder_analyser(ThBuilder *builder);
+
+/* module-order.c. The sources, in an order in which they can be compiled. */
+GPtrArray *th_order_sources(const ThSource *sources, int count);
+
 /* With a space before it. */
 char *th_builder_next_object(ThBuilder *builder);
 /* source.c. Adds what it defines to `definitions`. */
 bool th_builder_add_source(ThBuilder *builder, const ThSource *source, GHashTable *definitions);
-/* Compiles it without optimisation, to read its GIMPLE and, unless that is NULL, its definitions. */
-void th_builder_examine(ThBuilder *builder, const ThSource *source, const char *path,
-                        GHashTable *definitions);
+/* Compiles it without optimisation, to read its GIMPLE, its static data and its definitions. Returns
+ * gfortran's tree for it, which may be empty. */
+char *th_builder_examine(ThBuilder *builder, const ThSource *source, const char *path,
+                         GHashTable *definitions);
 
 void th_builder_find_libraries(ThBuilder *builder);
 bool th_builder_link(ThBuilder *builder);

@@ -1,24 +1,23 @@
 /* Keeping what a build found with its library, so that every run can warn of it. */
 #include "compiler/hazards.h"
 
-#include "compiler/stubs.h"
+#include "compiler/linkage.h"
+#include "model/document.h"
 #include "plan/evaluate.h"
 
 #include <glib/gi18n.h>
 
 #define SOURCES "sources"
 
-static const char *const effect_keys[TH_N_EFFECTS] = {"needs",  "reads",     "writes",
-                                                      "caches", "hands-out", "carries"};
+static const char *const effect_keys[TH_N_EFFECTS] = {"needs",     "reads",   "writes",  "caches",
+                                                      "hands-out", "carries", "tallies", "takes"};
 
 static void note_effects(const ThEffects *effects, const char *group, GKeyFile *notes)
 {
     for (int effect = 0; effect < TH_N_EFFECTS; effect++) {
         g_autoptr(GPtrArray) list = g_ptr_array_new_with_free_func(g_free);
-        TH_FOR_MEMORY (memory, effects->sets[effect]) {
-            if (memory->kind != TH_MEMORY_ARGUMENT || effect == TH_EFFECT_WRITES)
-                g_ptr_array_add(list, th_memory_to_string(memory));
-        }
+        TH_FOR_MEMORY (memory, effects->sets[effect])
+            g_ptr_array_add(list, th_memory_to_string(memory));
         if (list->len > 0)
             g_key_file_set_string_list(notes, group, effect_keys[effect], (const char *const *)list->pdata,
                                        list->len);
@@ -45,12 +44,15 @@ static char *key_of_arg(int arg)
 }
 
 /* In the order of the graph's dimensions. C does not record an array's first extent. */
-static void note_extents(const ThDefinition *definition, const char *group, GKeyFile *notes)
+static void note_extents(const ThLinkage *linkage, const char *group, GKeyFile *notes)
 {
-    for (guint i = 0; i < definition->parameters->len; i++) {
-        const ThDefinedType *arg = &g_array_index(definition->parameters, ThDefinedType, i);
-        g_autofree char *key = key_of_arg((int)i);
-        int extents[TH_MAX_RANK + 1] = {-1}, rank = !definition->is_fortran;
+    for (guint i = 0; i < linkage->parameters->len; i++) {
+        const ThLinkedParameter *parameter = th_linked_parameter(linkage, i);
+        const ThDefinedType *arg = parameter->defined;
+        if (!arg || parameter->block >= 0)
+            continue;
+        g_autofree char *key = key_of_arg(parameter->slot);
+        int extents[TH_MAX_RANK + 1] = {-1}, rank = !linkage->definition->is_fortran;
         for (int d = 0; d < arg->inner_rank; d++)
             extents[rank++] = (int)MIN(arg->extents[d], G_MAXINT);
         if (arg->inner_rank > 0 && arg->passing == TH_BY_REFERENCE && arg->base != TH_BASE_CHARACTER)
@@ -63,32 +65,71 @@ static char *group_of(const ThRoutine *routine)
     return g_strdup_printf("routine %d", routine->number);
 }
 
-static void note_routine(const ThBuilder *builder, ThAnalyser *analyser, const ThRoutine *routine,
-                         GKeyFile *notes)
+static void note_routine(ThBuilder *builder, const ThLinkage *linkage, GHashTable *used, GKeyFile *notes)
 {
-    const ThDefinition *definition = th_definition_of(routine, builder->definitions);
-    g_autofree char *name = definition ? g_strdup(definition->link_name) : th_routine_link_name(routine);
-    const ThEffects *effects = th_effects_of(analyser, name);
-    g_autofree char *group = group_of(routine);
+    g_autoptr(ThEffects) effects = th_effects_of_call(builder, linkage);
+    g_autofree char *group = group_of(linkage->routine);
 
     if (effects)
         note_effects(effects, group, notes);
-    if (definition)
-        note_extents(definition, group, notes);
-    else if (!routine->module && (builder->undescribed || g_hash_table_contains(builder->functions, name)))
+    for (int effect = 0; effects && effect < TH_N_EFFECTS; effect++) {
+        TH_FOR_MEMORY (
+            memory, effect != TH_EFFECT_WRITES && effect != TH_EFFECT_CACHES ? effects->sets[effect] : NULL)
+            g_hash_table_add(used, (void *)memory);
+    }
+    if (linkage->definition)
+        note_extents(linkage, group, notes);
+    else if (!linkage->routine->module &&
+             (builder->undescribed || g_hash_table_contains(builder->functions, linkage->link_name)))
         g_key_file_set_boolean(notes, group, "is-unchecked", true);
 }
 
-void th_note_hazards(const ThBuilder *builder, GKeyFile *notes)
+/* Pairs of a memory and its args. */
+static void note_possible_args(const ThStatics *statics, GHashTable *used, GKeyFile *notes)
 {
-    g_autoptr(ThAnalyser) analyser = th_analyser_new(builder->gimple);
+    g_autoptr(GPtrArray) list = g_ptr_array_new_with_free_func(g_free);
+
+    TH_FOR_MEMORY (memory, used) {
+        g_autoptr(GArray) data = th_list_data(statics, memory);
+        g_autoptr(GString) args = g_string_new(NULL);
+        for (guint i = 0; i < data->len; i++) {
+            g_autoptr(ThElement) arg = th_arg_for_datum(statics, g_array_index(data, ThDatum, i));
+            for (guint k = 0; arg && k < arg->attributes->len; k++) {
+                const ThAttribute *attribute = &g_array_index(arg->attributes, ThAttribute, k);
+                g_string_append_printf(args, "%s %s=\"%s\"%s", k == 0 ? "<arg" : "", attribute->name,
+                                       attribute->value, k + 1 == arg->attributes->len ? "\n" : "");
+            }
+        }
+        if (args->len == 0)
+            continue;
+        g_ptr_array_add(list, th_memory_to_string(memory));
+        g_ptr_array_add(list, g_strdup(args->str));
+    }
+    if (list->len > 0)
+        g_key_file_set_string_list(notes, SOURCES, "args", (const char *const *)list->pdata, list->len);
+}
+
+static GHashTable *recall_possible_args(GKeyFile *notes)
+{
+    g_auto(GStrv) list = g_key_file_get_string_list(notes, SOURCES, "args", NULL, NULL);
+    GHashTable *args = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+
+    for (char **pair = list; pair && pair[0] && pair[1]; pair += 2)
+        g_hash_table_insert(args, (void *)th_memory_from_string(pair[0]), g_strdup(pair[1]));
+    return args;
+}
+
+void th_note_hazards(ThBuilder *builder, GKeyFile *notes)
+{
+    g_autoptr(GHashTable) used = th_memory_set_new();
     g_autoptr(GPtrArray) zeroed = g_ptr_array_new();
     g_autoptr(GList) names = g_hash_table_get_keys(builder->gimple->zeroed);
 
     for (int i = 0; i < builder->plan->n_routines; i++) {
-        if (!builder->omits[i] && th_routine_is_compiled(&builder->plan->routines[i]))
-            note_routine(builder, analyser, &builder->plan->routines[i], notes);
+        if (!builder->omits[i] && builder->linkages->pdata[i])
+            note_routine(builder, builder->linkages->pdata[i], used, notes);
     }
+    note_possible_args(builder->statics, used, notes);
     /* A COMMON block is zeroed in every source but the one with its BLOCK DATA. */
     for (const GList *name = names; name; name = name->next) {
         if (!g_hash_table_contains(builder->gimple->initialised, name->data))
@@ -100,18 +141,6 @@ void th_note_hazards(const ThBuilder *builder, GKeyFile *notes)
         g_key_file_set_string(notes, SOURCES, "unexamined", builder->unexamined->name);
 }
 
-/* Returns -1 unless it is a constant. */
-static int64_t declared_extent(const ThDeclaration *arg, int d)
-{
-    ThEvaluator evaluator = {0};
-    int64_t extent = -1;
-
-    if (arg->shape[d])
-        th_evaluate_integer(&evaluator, arg->shape[d], &extent);
-    g_free(evaluator.error);
-    return extent;
-}
-
 /* Every extent but the one that varies slowest sets where the elements lie. An extent of 1 is how old Fortran
  * says that any will do. */
 static bool may_not_fit(const ThDeclaration *arg, const int *defined, int rank, bool is_fortran)
@@ -119,11 +148,11 @@ static bool may_not_fit(const ThDeclaration *arg, const int *defined, int rank, 
     double declared_volume = 1, defined_volume = 1;
 
     for (int d = 0; d < arg->rank; d++)
-        declared_volume *= declared_extent(arg, d) < 0 ? INFINITY : (double)declared_extent(arg, d);
+        declared_volume *= th_constant_extent(arg, d) < 0 ? INFINITY : (double)th_constant_extent(arg, d);
     for (int d = 0; d < rank; d++) {
         defined_volume *= MAX(defined[d], 0);
         if (rank == arg->rank && d != (is_fortran ? rank - 1 : 0) && defined[d] > 1 &&
-            declared_extent(arg, d) != defined[d])
+            th_constant_extent(arg, d) != defined[d])
             return true;
     }
     return declared_volume < defined_volume;
@@ -148,15 +177,38 @@ static void warn_of_extents(const ThRoutine *routine, const ThDeclaration *arg, 
         routine->declared_in, arg->line, routine->name, arg->name, shape->str);
 }
 
+static bool has_effect(const ThEffects *effects, ThEffect effect, const ThDeclaration *arg)
+{
+    bool has = false;
+
+    TH_FOR_MEMORY (memory, effects->sets[effect])
+        has |= memory->kind == TH_MEMORY_ARGUMENT && memory->start == arg->slot;
+    return has;
+}
+
+static void warn_of_static_intent(const ThRoutine *routine, const ThDeclaration *arg,
+                                  const ThEffects *effects, GString *warnings)
+{
+    if (has_effect(effects, TH_EFFECT_WRITES, arg) && !routine->sets_up)
+        g_string_append_printf(
+            warnings,
+            _("%s:%d: warning: routine '%s' may change its static arg '%s', which is declared 'in', so "
+              "the change would be lost. Declare it 'inout'.\n"),
+            routine->declared_in, arg->line, routine->name, arg->name);
+    if (has_effect(effects, TH_EFFECT_NEEDS, arg))
+        g_string_append_printf(
+            warnings,
+            _("%s:%d: warning: routine '%s' may read its static arg '%s' before it writes it, but that is "
+              "declared 'out', and has no value yet. Declare it 'inout'.\n"),
+            routine->declared_in, arg->line, routine->name, arg->name);
+}
+
 /* A scalar is the call's own copy, but an array is shared with the other calls that read it. */
 static void warn_of_changed_input(const ThRoutine *routine, const ThDeclaration *arg,
                                   const ThEffects *effects, GString *warnings)
 {
-    bool is_written = false;
-
-    TH_FOR_MEMORY (memory, effects->sets[TH_EFFECT_WRITES])
-        is_written |= memory->kind == TH_MEMORY_ARGUMENT && memory->start == arg->slot;
-    if (is_written && arg->rank > 0 && arg->intent == TH_INTENT_IN && !routine->sets_up)
+    if (has_effect(effects, TH_EFFECT_WRITES, arg) && arg->rank > 0 && arg->intent == TH_INTENT_IN &&
+        !routine->sets_up)
         g_string_append_printf(
             warnings,
             _("%s:%d: warning: routine '%s' may change its arg '%s', which is declared 'in'; "
@@ -173,7 +225,9 @@ static void warn_of_declaration(const ThRoutine *routine, const ThEffects *effec
                                  "definition, of which the compiler records nothing; check it yourself\n"),
                                routine->declared_in, routine->line, routine->name);
     for (const ThDeclaration *arg = routine->args; arg < routine->args + routine->n_args; arg++) {
-        if (!th_type_is_number(arg->type))
+        if (arg->binding.static_name)
+            warn_of_static_intent(routine, arg, effects, warnings);
+        if (!th_type_is_number(arg->type) || arg->binding.static_name)
             continue;
         warn_of_extents(routine, arg, group, notes, warnings);
         warn_of_changed_input(routine, arg, effects, warnings);
@@ -193,8 +247,9 @@ char *th_warn_of_hazards(const ThPlan *plan, GKeyFile *notes)
             warn_of_declaration(routine, effects[routine->number] = recall_effects(group, notes), group,
                                 notes, warnings);
     }
+    g_autoptr(GHashTable) args = recall_possible_args(notes);
     th_warn_of_shared_state(plan, effects, zeroed ? (const char *const *)zeroed : (const char *[]){NULL},
-                            warnings);
+                            args, warnings);
     if (unexamined)
         g_string_append_printf(
             warnings,

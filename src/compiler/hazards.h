@@ -9,11 +9,20 @@
 #include "compiler/builder.h"
 #include "effects/effects.h"
 
-void th_note_hazards(const ThBuilder *builder, GKeyFile *notes);
+/* The writer of what a static arg stands for. */
+#define TH_BINDER_WRITER "(arg)"
+
+void th_note_hazards(ThBuilder *builder, GKeyFile *notes);
 /* Lines, which may be none. */
 char *th_warn_of_hazards(const ThPlan *plan, GKeyFile *notes);
 
 /* shared-state.c. `effects` go by routine; one is NULL if it is not called, or if its code is not at hand.
- * `zeroed` are the names of the static variables that start as 0. */
+ * `zeroed` are the names of the static variables that start as 0. `args` go from a ThMemory, with no writer,
+ * to the starts of the <arg>s that would stand for it, each on a line. */
 void th_warn_of_shared_state(const ThPlan *plan, ThEffects *const *effects, const char *const *zeroed,
-                             GString *warnings);
+                             GHashTable *args, GString *warnings);
+
+/* bound-effects.c. What a call does to memory, with the routines that it is given, and with its static args
+ * accounted for; or NULL if its code is not at hand. An arg's memory has its slot. A static arg that is used
+ * against its intent counts as an arg that is written, or needed. */
+ThEffects *th_effects_of_call(ThBuilder *builder, const ThLinkage *linkage);

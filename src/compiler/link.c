@@ -41,11 +41,32 @@ static void depend_on_packages(ThBuilder *builder)
     for (char **directory = directories; *directory; directory++) {
         bool is_packaged =
             g_str_has_prefix(*directory, "/usr/lib") || g_str_has_prefix(*directory, "/usr/share");
-        for (int i = 0; **directory && i < builder->plan->n_libraries; i++)
-            g_hash_table_add(paths, g_strdup_printf("%s/%s.pc", *directory,
-                                                    is_packaged ? builder->plan->libraries[i].name : "*"));
+        for (int i = 0; **directory && i < builder->plan->n_libraries; i++) {
+            const ThLibrary *library = &builder->plan->libraries[i];
+            if (!library->path)
+                g_hash_table_add(paths,
+                                 g_strdup_printf("%s/%s.pc", *directory, is_packaged ? library->name : "*"));
+        }
     }
     th_builder_depend_on(builder, paths);
+}
+
+/* An archive is copied to another host's compilers. A shared library is not, since it must be there to run.
+ */
+static char *flags_for_file(ThBuilder *builder, const ThLibrary *library)
+{
+    g_autofree char *path = th_absolute_path(library->path);
+    g_autofree char *directory = g_path_get_dirname(path);
+    g_autofree char *search = g_strconcat("-L", directory, NULL);
+    bool is_shared = g_regex_match_simple("\\.so(\\.\\d+)*$", path, G_REGEX_RAW, 0);
+    g_autofree char *imported = is_shared ? NULL : th_build_dir_import(builder->build_dir, path);
+    GString *flags = g_string_new(NULL);
+
+    g_hash_table_add(builder->dependencies, g_strdup(path));
+    th_script_add(flags, imported ? imported : path);
+    if (is_shared)
+        add_link_flag(flags, search);
+    return g_string_free(flags, FALSE);
 }
 
 void th_builder_find_libraries(ThBuilder *builder)
@@ -58,6 +79,10 @@ void th_builder_find_libraries(ThBuilder *builder)
          library++) {
         if (!th_architecture_is_among(builder->toolchain->architecture, library->architectures))
             continue;
+        if (library->path) {
+            g_ptr_array_add(builder->library_flags, flags_for_file(builder, library));
+            continue;
+        }
         g_autofree char *for_linking = ask_pkg_config(builder, "--libs", library->name);
         g_autofree char *for_compiling =
             for_linking ? ask_pkg_config(builder, "--cflags", library->name) : NULL;
@@ -78,7 +103,7 @@ void th_builder_find_libraries(ThBuilder *builder)
 static const char *hint_for_undefined(const ThBuilder *builder, const ThRoutine *routine)
 {
     g_autofree char *lower_case = g_ascii_strdown(routine->symbol, -1);
-    g_autofree char *external = g_strconcat(lower_case, "_", NULL);
+    g_autofree char *external = th_fortran_key(NULL, lower_case);
     g_autofree char *in_module = g_strconcat("::", lower_case, NULL);
     g_autofree char *mangled = g_strdup_printf("%zu%s", strlen(routine->symbol), routine->symbol);
     g_autoptr(GList) keys = g_hash_table_get_keys(builder->definitions);
@@ -94,6 +119,13 @@ static const char *hint_for_undefined(const ThBuilder *builder, const ThRoutine 
     return "";
 }
 
+/* A variant has the place of its original. */
+static bool is_said_already(const ThBuilder *builder, gsize start, const ThRoutine *routine)
+{
+    g_autofree char *place = g_strdup_printf("%s:%d: ", routine->declared_in, routine->line);
+    return routine->original && strstr(builder->log->str + start, place);
+}
+
 /* Where the linker's complaint is about something that the program declares, says so in the program's terms.
  */
 static void explain_link_failure(ThBuilder *builder, const char *complaint)
@@ -104,7 +136,13 @@ static void explain_link_failure(ThBuilder *builder, const char *complaint)
     for (const ThLibrary *library = plan->libraries; library < plan->libraries + plan->n_libraries;
          library++) {
         g_autofree char *flag = g_strconcat("-l", library->name, ":", NULL);
-        if (strstr(complaint, flag))
+        g_autofree char *file = library->path ? g_path_get_basename(library->path) : NULL;
+        if (file && strstr(complaint, file) && strstr(complaint, "-fPIC"))
+            g_string_append_printf(builder->log,
+                                   _("%s:%d: error: '%s' must be compiled with -fPIC; give CMake "
+                                     "-DCMAKE_POSITION_INDEPENDENT_CODE=ON\n"),
+                                   library->declared_in, library->line, library->name);
+        if (!file && strstr(complaint, flag))
             g_string_append_printf(
                 builder->log,
                 _("%s:%d: error: neither pkg-config nor the linker knows the library '%s'; "
@@ -112,10 +150,10 @@ static void explain_link_failure(ThBuilder *builder, const char *complaint)
                 library->declared_in, library->line, library->name);
     }
     for (const ThRoutine *routine = plan->routines; routine < plan->routines + plan->n_routines; routine++) {
-        g_autofree char *name = th_routine_link_name(routine);
+        g_autofree char *name = th_routine_link_name(builder, routine);
         g_autofree char *quoted = g_strconcat("undefined reference to `", name, "'", NULL);
         g_autofree char *declared = th_routine_describe(routine);
-        if (strstr(complaint, quoted))
+        if (strstr(complaint, quoted) && !is_said_already(builder, clean, routine))
             g_string_append_printf(
                 builder->log, _("%s:%d: error: routine '%s' is undefined: no source or library has %s%s\n"),
                 routine->declared_in, routine->line, routine->name, declared,
@@ -143,11 +181,24 @@ static bool has_compiled(const ThBuilder *builder, ThLanguage language)
     return builder->languages >> language & 1;
 }
 
+/* An archive does not say that it needs Fortran's library. */
+static bool has_fortran_archive(const ThPlan *plan)
+{
+    bool has_file = false, has_fortran = false;
+
+    for (int i = 0; i < plan->n_libraries; i++)
+        has_file |= plan->libraries[i].path != NULL;
+    for (int i = 0; i < plan->n_routines; i++)
+        has_fortran |= plan->routines[i].language == TH_LANGUAGE_FORTRAN;
+    return has_file && has_fortran;
+}
+
 static ThLanguage linker_language(const ThBuilder *builder)
 {
-    return has_compiled(builder, TH_LANGUAGE_FORTRAN) ? TH_LANGUAGE_FORTRAN
-           : has_compiled(builder, TH_LANGUAGE_CXX)   ? TH_LANGUAGE_CXX
-                                                      : TH_LANGUAGE_C;
+    return has_compiled(builder, TH_LANGUAGE_FORTRAN) || has_fortran_archive(builder->plan)
+               ? TH_LANGUAGE_FORTRAN
+           : has_compiled(builder, TH_LANGUAGE_CXX) ? TH_LANGUAGE_CXX
+                                                    : TH_LANGUAGE_C;
 }
 
 /* -Bsymbolic binds the program's names to its own routines, even those that the C library has too. */
@@ -166,9 +217,10 @@ static bool run_linker(ThBuilder *builder, const char *inputs)
     if (has_compiled(builder, TH_LANGUAGE_CXX) && linker_language(builder) != TH_LANGUAGE_CXX)
         g_string_append(command, " -lstdc++");
     for (int language = 0; language < TH_N_COMPILED_LANGUAGES; language++) {
-        g_auto(GStrv) words = has_compiled(builder, (ThLanguage)language)
-                                  ? th_builder_flags(builder, (ThLanguage)language)
-                                  : NULL;
+        g_auto(GStrv) words =
+            has_compiled(builder, (ThLanguage)language) || language == (int)linker_language(builder)
+                ? th_builder_flags(builder, (ThLanguage)language)
+                : NULL;
         for (char **word = words; word && *word; word++)
             add_link_flag(command, *word);
     }
@@ -189,7 +241,7 @@ static bool run_linker(ThBuilder *builder, const char *inputs)
 /* With `only_needed`, the linker drops what the stubs do not reach, and so does not miss what that needs. */
 static bool link_routines(ThBuilder *builder, const bool *omits, bool only_needed)
 {
-    g_autofree char *stubs = th_stubs_source(builder->plan, omits, builder->definitions);
+    g_autofree char *stubs = th_stubs_source(builder->plan, omits, builder->linkages);
     g_autoptr(GString) inputs = g_string_new("stubs.o");
 
     g_string_append(inputs, builder->objects->str);
@@ -234,7 +286,7 @@ bool th_builder_link(ThBuilder *builder)
         return false;
     g_string_truncate(builder->log, clean);
     if (!th_build_dir_write(builder->build_dir, "exports",
-                            "{ global: " TH_STUBS_SYMBOL "; *xerbla*; local: *; };\n"))
+                            "{ global: " TH_STUBS_SYMBOL "; " TH_BINDER_SYMBOL "; *xerbla*; local: *; };\n"))
         return false;
     drop_missing_libraries(builder);
     omit_what_does_not_link(builder);

@@ -11,6 +11,7 @@ typedef struct {
     const ThPlan *plan;
     ThEffects *const *effects;
     const char *const *zeroed;
+    GHashTable *args;
     int *n_calls; /* By routine: 0, 1, or 2 for more. */
     GString *warnings;
 } Review;
@@ -53,6 +54,70 @@ static char *list_memory(GHashTable *set)
     if (names->len > MOST_NAMED)
         g_string_append_printf(list, _(" and %u more"), names->len - MOST_NAMED);
     return g_string_free(list, names->len == 0);
+}
+
+static bool declares(const ThRoutine *routine, const char *arg_text)
+{
+    const ThRoutine *declared = th_routine_as_declared(routine);
+    bool is_declared = false;
+
+    for (int i = 0; i < declared->n_args; i++) {
+        const char *name = declared->args[i].binding.static_name;
+        g_autofree char *attribute = name ? g_strdup_printf("static=\"%s\"", name) : NULL;
+        is_declared |= attribute && strstr(arg_text, attribute);
+    }
+    return is_declared;
+}
+
+/* Lines that give the routine's missing static args, which the editor reads too. */
+static void offer_args(const Review *review, const ThRoutine *routine, GHashTable *memories)
+{
+    const ThEffects *effects = review->effects[routine->number];
+    g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
+
+    TH_FOR_MEMORY (memory, memories) {
+        g_auto(GStrv) args = g_strsplit(
+            g_hash_table_contains(review->args, memory) ? g_hash_table_lookup(review->args, memory) : "",
+            "\n", -1);
+        const ThMemory *write = th_memory_find_overlap(effects->sets[TH_EFFECT_WRITES], memory);
+        bool is_needed = th_memory_find_overlap(effects->sets[TH_EFFECT_NEEDS], memory) ||
+                         th_memory_find_overlap(effects->sets[TH_EFFECT_TALLIES], memory);
+        for (char **arg = args; *arg && **arg && !(write && g_str_equal(write->writer, TH_BINDER_WRITER));
+             arg++) {
+            /* An array that is only written may still not be filled, unless the routine has just allocated
+             * it. */
+            bool is_made =
+                th_memory_find_overlap(effects->sets[TH_EFFECT_WRITES],
+                                       th_memory_intern((ThMemory){memory->kind, memory->name, "data"})) &&
+                strchr(*arg, '*');
+            const char *intent = !write                                               ? ""
+                                 : !is_made && (is_needed || strstr(*arg, " shape=")) ? " intent=\"inout\""
+                                                                                      : " intent=\"out\"";
+            g_autofree char *line =
+                g_strdup_printf(declares(routine, *arg) ? _("    to the calls of '%s': a value for %s%s/>\n")
+                                                        : _("    to '%s': %s%s/>\n"),
+                                routine->name, *arg, intent);
+            if (!g_ptr_array_find_with_equal_func(lines, line, g_str_equal, NULL))
+                g_ptr_array_add(lines, g_steal_pointer(&line));
+        }
+    }
+    g_ptr_array_sort(lines, th_compare_strings);
+    for (guint i = 0; i < lines->len; i++)
+        g_string_append(review->warnings, lines->pdata[i]);
+}
+
+/* `writer` may be NULL. */
+static void offer_fix(const Review *review, const ThRoutine *reader, const ThRoutine *writer,
+                      GHashTable *memories)
+{
+    gsize clean = review->warnings->len,
+          start = g_string_append(review->warnings, _("  To pass them as args, add:\n"))->len;
+
+    if (writer)
+        offer_args(review, writer, memories);
+    offer_args(review, reader, memories);
+    if (review->warnings->len == start)
+        g_string_truncate(review->warnings, clean);
 }
 
 static bool has_a_value_from_the_start(const Review *review, const ThMemory *memory)
@@ -101,6 +166,41 @@ static GHashTable *find_shared(const Review *review, const ThEffects *writer, co
     return shared;
 }
 
+/* What the reader takes from the graph, and the writer changes only in its worker. */
+static GHashTable *find_lost(const ThEffects *writer, const ThEffects *reader)
+{
+    GHashTable *lost = th_memory_set_new();
+
+    TH_FOR_MEMORY (memory, reader->sets[TH_EFFECT_TAKES]) {
+        TH_FOR_MEMORY (write, writer->sets[TH_EFFECT_WRITES]) {
+            if (th_memory_overlaps(write, memory) && !g_str_equal(write->writer, TH_BINDER_WRITER))
+                g_hash_table_add(lost, (void *)memory);
+        }
+    }
+    return lost;
+}
+
+static void warn_of_lost_writes(const Review *review, const ThRoutine *reader)
+{
+    const ThPlan *plan = review->plan;
+
+    for (const ThRoutine *writer = plan->routines; writer < plan->routines + plan->n_routines; writer++) {
+        if (writer == reader || !review->effects[writer->number] || review->n_calls[writer->number] == 0)
+            continue;
+        g_autoptr(GHashTable) lost =
+            find_lost(review->effects[writer->number], review->effects[reader->number]);
+        g_autofree char *names = list_memory(lost);
+        if (!names)
+            continue;
+        g_string_append_printf(
+            review->warnings,
+            _("%s:%d: warning: routine '%s' writes %s, but has no arg for that, so the value does not "
+              "reach routine '%s', which has one.\n"),
+            writer->declared_in, writer->line, writer->name, names, reader->name);
+        offer_fix(review, reader, writer, lost);
+    }
+}
+
 static bool draws_from(const Review *review, int routine, const ThMemory *generator)
 {
     return review->effects[routine] && !review->plan->routines[routine].local &&
@@ -140,6 +240,7 @@ static void warn_of_carried_state(const Review *review, const ThRoutine *routine
           "numbers does. Each worker has its own, so the results depend on where the calls run.\n"
           "  Pass it as an arg, or declare the routine local.\n"),
         routine->declared_in, routine->line, routine->name, names);
+    offer_fix(review, routine, NULL, carried);
 }
 
 static gboolean is_in(void *memory, void *unused, void *set)
@@ -172,14 +273,15 @@ static void warn_of_writers(const Review *review, const ThRoutine *reader, GHash
               "  Pass the data as args; or call '%s' in a <setup>, which every worker runs; or declare both "
               "routines local.\n"),
             reader->declared_in, reader->line, reader->name, names, writer->name, writer->name);
+        offer_fix(review, reader, writer, shared);
     }
 }
 
 void th_warn_of_shared_state(const ThPlan *plan, ThEffects *const *effects, const char *const *zeroed,
-                             GString *warnings)
+                             GHashTable *args, GString *warnings)
 {
     g_autofree int *n_calls = count_calls(plan);
-    Review review = {plan, effects, zeroed, n_calls, warnings};
+    Review review = {plan, effects, zeroed, args, n_calls, warnings};
 
     for (const ThRoutine *routine = plan->routines; routine < plan->routines + plan->n_routines; routine++) {
         if (!effects[routine->number] || n_calls[routine->number] == 0)
@@ -188,6 +290,7 @@ void th_warn_of_shared_state(const ThPlan *plan, ThEffects *const *effects, cons
         if (!routine->local)
             warn_of_generators(&review, routine, told);
         warn_of_writers(&review, routine, told);
+        warn_of_lost_writes(&review, routine);
         if (!routine->local)
             warn_of_carried_state(&review, routine);
     }

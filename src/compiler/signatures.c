@@ -1,16 +1,15 @@
-/* Holding a routine's declaration against its definition. */
-#include "compiler/definitions.h"
-#include "compiler/stubs.h"
+/* Holding a routine's plain args, and its result, against its definition. */
+#include "compiler/linkage.h"
 
 #include <glib/gi18n.h>
 
-static bool has_type(const ThDefinedType *defined, ThType type)
+bool th_has_type(ThBase base, size_t size, ThType type)
 {
     static const ThBase bases[] = {TH_BASE_INTEGER, TH_BASE_REAL, TH_BASE_COMPLEX};
 
     if (!th_type_is_number(type))
-        return defined->base == TH_BASE_CHARACTER || (defined->base == TH_BASE_INTEGER && defined->size == 1);
-    return defined->base == bases[th_type_kind(type)] && defined->size == th_type_size(type);
+        return base == TH_BASE_CHARACTER || (base == TH_BASE_INTEGER && size == 1);
+    return base == bases[th_type_kind(type)] && size == th_type_size(type);
 }
 
 /* Where text is written, or has several elements, the lengths must agree. */
@@ -32,102 +31,97 @@ static char *compare_lengths(const ThRoutine *routine, const ThDeclaration *arg,
                : NULL;
 }
 
-/* Returns how the two differ, in words that follow "but FILE:LINE", or NULL. */
-static char *compare_arg(const ThRoutine *routine, const ThDeclaration *arg, const ThDefinedType *defined)
+static char *describe_type(const ThDefinedType *defined)
 {
-    bool is_c = routine->language == TH_LANGUAGE_C;
-    bool by_value = is_c && th_is_parameter(arg) && th_type_is_number(arg->type);
-    bool is_any_pointer = defined->base == TH_BASE_VOID && !by_value;
-    bool is_text_for_bytes = !is_c && !th_type_is_number(arg->type) && defined->base != TH_BASE_CHARACTER;
-    bool is_list = is_c && !th_type_is_number(arg->type) && th_passed_rank(arg) > 0 && arg->length == 0;
-    bool fits = is_list ? g_str_equal(defined->spelling, "pointer *")
-                        : has_type(defined, arg->type) && !is_text_for_bytes;
+    if (defined->base == TH_BASE_PROCEDURE)
+        return g_strdup(_("takes a procedure, for which an arg has type=\"routine\""));
+    if (defined->base == TH_BASE_STRUCTURE && !defined->fault)
+        return g_strdup_printf(
+            _("takes %s, each member of which needs an arg with member=\"%s.%s\" or the like"),
+            defined->spelling, defined->name ? defined->name : "s", th_field_at(defined, 0)->path);
+    if (defined->base == TH_BASE_STRUCTURE)
+        return g_strdup_printf(_("takes %s, which Thence cannot make: %s"), defined->spelling,
+                               defined->fault);
+    return g_strdup_printf(_("takes %s"), defined->spelling);
+}
 
-    if (!fits && !is_any_pointer)
-        return g_strdup_printf(_("takes %s"), defined->spelling);
-    char *difference =
-        th_type_is_number(arg->type) || is_list ? NULL : compare_lengths(routine, arg, defined);
-    if (difference)
-        return difference;
-    if (defined->passing == TH_BY_POINTER)
-        return g_strdup(_("takes a pointer or an allocatable, which Thence cannot pass"));
-    if (routine->module)
+/* What is declared as Fortran is passed as its definition asks. */
+static char *compare_passing(const ThLinkage *linkage, const ThDeclaration *arg, const ThDefinedType *defined)
+{
+    bool is_c = linkage->routine->language == TH_LANGUAGE_C,
+         adapts = !is_c && linkage->definition->is_fortran;
+    bool is_value = th_is_parameter(arg) && th_type_is_number(arg->type);
+
+    if (defined->passing == TH_BY_POINTER && !defined->is_deferred_text)
+        return g_strdup(_("takes a pointer or an allocatable scalar, which Thence cannot pass"));
+    if (linkage->uses_shim)
         return NULL;
-    if (defined->passing == TH_BY_DESCRIPTOR)
-        return g_strdup(_("takes an assumed-shape array, which only a module procedure may"));
-    if (by_value && defined->passing != TH_BY_VALUE)
+    if (defined->has_any_rank)
+        return g_strdup(_("takes an array of any rank, for which it must be in a module"));
+    if (defined->passing == TH_BY_DESCRIPTOR && (!adapts || defined->base == TH_BASE_VOID))
+        return g_strdup(adapts
+                            ? _("is bind(C) and takes a descriptor, for which it must be in a module")
+                            : _("takes an assumed-shape array, so the routine needs language=\"fortran\""));
+    if (linkage->routine->module && (defined->inner_rank > 0) != (th_passed_rank(arg) > 0) &&
+        defined->base != TH_BASE_CHARACTER)
+        return g_strdup(defined->inner_rank > 0 ? _("takes an array") : _("takes a scalar"));
+    if (is_c && is_value && defined->passing != TH_BY_VALUE)
         return g_strdup_printf(_("takes %s by reference, and C gets a scalar 'in' arg by value"),
                                defined->spelling);
-    if (!by_value && defined->passing == TH_BY_VALUE)
+    if (defined->passing == TH_BY_VALUE && !(is_value && (is_c || adapts)))
         return g_strdup_printf(_("takes %s by value, and this arg is passed by reference"),
                                defined->spelling);
     return NULL;
 }
 
-const ThDefinition *th_definition_of(const ThRoutine *routine, GHashTable *definitions)
+/* Returns how the two differ, in words that follow "but FILE:LINE", or NULL. */
+static char *compare_arg(const ThLinkage *linkage, const ThDeclaration *arg, const ThDefinedType *defined)
 {
-    if (!th_routine_is_compiled(routine))
-        return NULL;
+    bool is_c = linkage->routine->language == TH_LANGUAGE_C;
+    bool by_value = is_c && th_is_parameter(arg) && th_type_is_number(arg->type);
+    bool is_any_pointer = defined->base == TH_BASE_VOID && !by_value;
+    bool is_text_for_bytes = !is_c && !th_type_is_number(arg->type) && defined->base != TH_BASE_CHARACTER;
+    bool is_list = is_c && !th_type_is_number(arg->type) && th_passed_rank(arg) > 0 && arg->length == 0;
+    bool fits = is_list ? g_str_equal(defined->spelling, "pointer *")
+                        : th_has_type(defined->base, defined->size, arg->type) && !is_text_for_bytes;
 
-    g_autofree char *qualified =
-        routine->module ? g_strconcat(routine->module, "::", routine->symbol, NULL) : NULL;
-    g_autofree char *key = qualified ? g_ascii_strdown(qualified, -1) : th_routine_link_name(routine);
-
-    return g_hash_table_lookup(definitions, key);
+    if (!fits && !is_any_pointer)
+        return describe_type(defined);
+    char *difference =
+        th_type_is_number(arg->type) || is_list ? NULL : compare_lengths(linkage->routine, arg, defined);
+    return difference ? difference : compare_passing(linkage, arg, defined);
 }
 
-void th_check_signature(const ThRoutine *routine, GHashTable *definitions, GString *errors)
+bool th_check_plain_parameter(ThBuilder *builder, const ThLinkage *linkage,
+                              const ThLinkedParameter *parameter)
 {
-    const ThDefinition *definition = th_definition_of(routine, definitions);
-    if (!definition)
-        return;
+    g_autofree char *difference = compare_arg(linkage, parameter->arg, parameter->defined);
 
+    return !difference || th_refuse_arg(builder, linkage->routine, parameter->arg, "%s:%d %s",
+                                        linkage->definition->file, linkage->definition->line, difference);
+}
+
+bool th_check_plain_result(ThBuilder *builder, const ThLinkage *linkage)
+{
+    const ThRoutine *routine = linkage->routine;
+    const ThDefinition *definition = linkage->definition;
+    const ThDefinedType *result = &definition->result;
     g_autofree char *where = g_strdup_printf("%s:%d", definition->file, definition->line);
-    g_autofree char *declared = th_routine_describe(routine);
-    int n_defined = (int)definition->parameters->len;
 
-    if (definition->is_variable) {
-        g_string_append_printf(errors, _("%s:%d: error: routine '%s' is undefined: at %s it is a variable\n"),
-                               routine->declared_in, routine->line, routine->name, where);
-        return;
-    }
-    if (definition->is_static) {
-        g_string_append_printf(errors,
-                               _("%s:%d: error: routine '%s' is static at %s, so it cannot be called\n"),
-                               routine->declared_in, routine->line, routine->name, where);
-        return;
-    }
-    if (n_defined != routine->n_args) {
+    if (definition->has_hidden_result && (routine->returns || !linkage->uses_shim)) {
         g_string_append_printf(
-            errors,
-            ngettext("%s:%d: error: routine '%s' is declared as %s, but %s takes %d arg\n",
-                     "%s:%d: error: routine '%s' is declared as %s, but %s takes %d args\n",
-                     (unsigned long)n_defined),
-            routine->declared_in, routine->line, routine->name, declared, where, n_defined);
-        return;
-    }
-    if (definition->has_hidden_result && (routine->returns || !routine->module)) {
-        g_string_append_printf(
-            errors, _("%s:%d: error: routine '%s' cannot be called: %s returns an array or text\n"),
+            builder->log,
+            _("%s:%d: error: routine '%s' cannot be called so: %s returns an array or text; an array "
+              "needs an arg with result=\"true\", and text needs returns=\"string\"\n"),
             routine->declared_in, routine->line, routine->name, where);
-        return;
+        return false;
     }
-    if (routine->returns &&
-        (!has_type(&definition->result, routine->result) ||
-         (definition->result.passing == TH_BY_VALUE) != th_type_is_number(routine->result)))
-        g_string_append_printf(errors,
-                               _("%s:%d: error: routine '%s' is declared to return %s, but %s returns %s\n"),
-                               routine->declared_in, routine->line, routine->name,
-                               th_type_names[routine->result], where, definition->result.spelling);
-
-    for (int i = 0; i < routine->n_args; i++) {
-        const ThDeclaration *arg = &routine->args[i];
-        g_autofree char *difference =
-            compare_arg(routine, arg, &g_array_index(definition->parameters, ThDefinedType, i));
-        if (difference)
-            g_string_append_printf(errors,
-                                   _("%s:%d: error: arg '%s' of routine '%s' is declared %s, but %s %s\n"),
-                                   routine->declared_in, arg->line, arg->name, routine->name,
-                                   th_type_names[arg->type], where, difference);
-    }
+    if (!routine->returns || (th_has_type(result->base, result->size, routine->result) &&
+                              (result->passing == TH_BY_VALUE) == th_type_is_number(routine->result)))
+        return true;
+    g_string_append_printf(builder->log,
+                           _("%s:%d: error: routine '%s' is declared to return %s, but %s returns %s\n"),
+                           routine->declared_in, routine->line, routine->name, th_type_names[routine->result],
+                           where, result->spelling);
+    return false;
 }

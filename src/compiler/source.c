@@ -1,7 +1,8 @@
 /* Building one source. It is compiled twice: once as the user asks, and once plainly, to be read. */
 #include "compiler/builder.h"
 #include "compiler/dependencies.h"
-#include "compiler/stubs.h"
+#include "compiler/fortran-tree.h"
+#include "compiler/linkage.h"
 #include "effects/symbols.h"
 
 #include <glib/gi18n.h>
@@ -10,6 +11,7 @@
 #define PLAIN_FLAGS "-O0 -w -fno-lto -gdwarf-5 -g2 -gno-split-dwarf"
 #define PLAIN_OBJECT "plain.o"
 #define DUMP "gimple"
+#define TREE "tree"
 
 static bool is_preprocessed(const ThBuilder *builder, const ThSource *source)
 {
@@ -28,17 +30,12 @@ static bool is_preprocessed(const ThBuilder *builder, const ThSource *source)
 static void set_main_aside(ThBuilder *builder, GHashTable *definitions, const char *object)
 {
     for (int i = 0; i < builder->plan->n_routines; i++) {
-        g_autofree char *name = th_routine_link_name(&builder->plan->routines[i]);
+        g_autofree char *name = th_routine_link_name(NULL, &builder->plan->routines[i]);
         if (g_str_equal(name, "main"))
             return;
     }
-    if (!g_hash_table_remove(definitions, "main"))
-        return;
-    g_autofree char *compiler = th_toolchain_command(builder->toolchain, TH_LANGUAGE_C);
-    g_autofree char *command =
-        g_strdup_printf("\"$(%s -print-prog-name=objcopy)\" --localize-symbol=main%s", compiler, object);
-    g_autoptr(GString) ignored = g_string_new(NULL);
-    th_build_dir_run(builder->build_dir, command, ignored);
+    if (g_hash_table_remove(definitions, "main"))
+        th_builder_edit_object(builder, "--localize-symbol=main", object);
 }
 
 /* Another machine gets the source with all that it may include. Returns the compiler's path for it. */
@@ -127,10 +124,25 @@ static bool dump_with_gcc(ThBuilder *builder, ThLanguage language, const char *p
            th_build_dir_run(builder->build_dir, command->str, builder->log);
 }
 
-void th_builder_examine(ThBuilder *builder, const ThSource *source, const char *path, GHashTable *definitions)
+static char *read_tree(ThBuilder *builder, GHashTable *definitions)
+{
+    g_autofree char *path = th_build_dir_fetch(builder->build_dir, TREE);
+    char *dump = NULL;
+
+    if (!path || !g_file_get_contents(path, &dump, NULL, NULL))
+        return NULL;
+    g_autoptr(ThFortranTree) tree = th_fortran_tree_new(dump);
+    th_note_fortran_facts(tree, definitions, builder->statics);
+    return dump;
+}
+
+char *th_builder_examine(ThBuilder *builder, const ThSource *source, const char *path,
+                         GHashTable *definitions)
 {
     ThCompilerFamily family = th_builder_compiler(builder, source->language)->family;
-    const char *flags = family == TH_COMPILER_GCC     ? PLAIN_FLAGS " " TH_GIMPLE_FLAGS DUMP
+    bool has_tree = family == TH_COMPILER_GCC && source->language == TH_LANGUAGE_FORTRAN;
+    const char *flags = has_tree ? PLAIN_FLAGS " " TH_GIMPLE_FLAGS DUMP " " TH_FORTRAN_TREE_FLAGS TREE
+                        : family == TH_COMPILER_GCC   ? PLAIN_FLAGS " " TH_GIMPLE_FLAGS DUMP
                         : family == TH_COMPILER_CLANG ? PLAIN_FLAGS
                                                       : "-O0 -w";
     gsize clean = builder->log->len;
@@ -141,10 +153,12 @@ void th_builder_examine(ThBuilder *builder, const ThSource *source, const char *
                                   : NULL;
     if (!object && !builder->undescribed)
         builder->undescribed = source;
-    if (object && definitions) {
-        th_definitions_read(definitions, object, source);
+    if (object) {
+        builder->statics->source_number = builder->gimple->n_sources + 1;
+        th_definitions_read(definitions, builder->statics, object, source);
         note_functions(builder, object);
     }
+    char *tree = object && has_tree ? read_tree(builder, definitions) : NULL;
     if (family != TH_COMPILER_GCC) {
         g_free(object);
         object = dump_with_gcc(builder, source->language, path)
@@ -155,6 +169,7 @@ void th_builder_examine(ThBuilder *builder, const ThSource *source, const char *
     if ((!dump || !th_gimple_read(builder->gimple, dump, object)) && !builder->unexamined)
         builder->unexamined = source;
     g_string_truncate(builder->log, clean);
+    return tree ? tree : g_strdup("");
 }
 
 bool th_builder_add_source(ThBuilder *builder, const ThSource *source, GHashTable *definitions)
@@ -163,15 +178,17 @@ bool th_builder_add_source(ThBuilder *builder, const ThSource *source, GHashTabl
     g_autofree char *imported = import_source(builder, path);
     g_autofree char *object = th_builder_next_object(builder);
 
-    if (!imported ||
-        !th_builder_compile(builder, source->language, is_preprocessed(builder, source) ? "-MD -MF rule" : "",
-                            imported, object)) {
+    g_autofree char *flags = g_strconcat(is_preprocessed(builder, source) ? "-MD -MF rule" : "",
+                                         th_flags_for_statics(builder, source->language), NULL);
+
+    if (!imported || !th_builder_compile(builder, source->language, flags, imported, object)) {
         g_string_append_printf(builder->log, _("%s:%d: error: '%s' does not compile\n"), source->declared_in,
                                source->line, source->name);
         return false;
     }
     note_dependencies(builder, source, imported);
-    th_builder_examine(builder, source, imported, definitions);
+    builder->statics->object = g_intern_string(object);
+    g_free(th_builder_examine(builder, source, imported, definitions));
     /* The linker takes the first definition, and a source for this architecture overrides one for all. */
     g_string_insert(builder->objects, source->architectures ? 0 : -1, object);
     builder->has_overrides |= source->architectures != NULL;

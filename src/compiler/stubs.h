@@ -1,25 +1,20 @@
 /* The generated code through which a worker calls a program's routines. */
 #pragma once
 
-#include "compiler/definitions.h"
+#include "compiler/linkage.h"
 
-/* One C file, with a stub for each routine. Those of the routines that `omits` marks, if it is given, call
- * nothing. `definitions` may be NULL, and otherwise must have passed th_check_signature(). */
-char *th_stubs_source(const ThPlan *plan, const bool *omits, GHashTable *definitions);
+/* One C file, with a stub for each routine. Those of the routines that have no linkage, and of those that
+ * `omits` marks if it is given, call nothing. */
+char *th_stubs_source(const ThPlan *plan, const bool *omits, const GPtrArray *linkages);
+const char *th_c_type(ThType type);
 
-/* A module procedure is called through a Fortran subroutine that uses the module. That leaves it to the
- * compiler to find its symbol, build array descriptors and pass by value. The definition may be NULL, and
- * otherwise must have passed th_check_signature(). */
-char *th_shim_source(const ThRoutine *routine, const ThDefinition *definition);
+/* binding-stubs.c. The stub of a routine that has blocks. It has the binder call thence_call_N_(). */
+void th_declare_binder(GString *code);
+void th_append_binding_stub(GString *code, const ThLinkage *linkage);
+/* For a build's recipe: all that the blocks are made from, apart from the sources. */
+void th_describe_bindings(GString *recipe, const ThRoutine *routine);
 
-/* A routine gets a directory in place of an `out` array of files. */
-static inline int th_passed_rank(const ThDeclaration *arg)
-{
-    return arg->type == TH_FILE && arg->intent == TH_INTENT_OUT ? 0 : arg->rank;
-}
-
-/* The linker's name for what the stub calls. */
-char *th_routine_link_name(const ThRoutine *routine);
-
-/* "float64 strip(int32 i, float64 x[] out)" */
-char *th_routine_describe(const ThRoutine *routine);
+/* shims.c. A Fortran subroutine that uses a module, and calls its procedure. */
+char *th_shim_source(const ThLinkage *linkage);
+/* Whether the stub passes it to the shim. */
+bool th_shim_takes(const ThLinkedParameter *parameter);

@@ -7,27 +7,55 @@
 /* For an extent that nothing suggests. The user changes it. */
 #define SOME_EXTENT "10"
 
+static char *text_with_keyword(const char *text, const ThSyntax *argument)
+{
+    int start = argument->keyword ? argument->keyword->start : argument->start;
+    return g_strndup(text + start, (gsize)(argument->end - start));
+}
+
+static ThCallText *split(const ThElement *routine, const char *text, const ThSyntax *root)
+{
+    g_autoptr(GArray) pairs = th_match_call(routine, root);
+    ThCallText *call = g_new(ThCallText, 1);
+    bool has_result_arg = false;
+
+    *call = (ThCallText){routine, g_strdup(th_element_text_of(routine, "name")), g_ptr_array_new(),
+                         NULL,    g_ptr_array_new_with_free_func(g_free),        G_MAXUINT};
+    for (guint i = 0; i < pairs->len; i++) {
+        const ThPassed *passed = &g_array_index(pairs, ThPassed, i);
+        g_ptr_array_add(call->args, (ThElement *)passed->arg);
+        g_ptr_array_add(
+            call->arguments,
+            passed->syntax
+                ? th_text_of(text, passed->syntax)
+                : g_strdup(th_may_be_absent(passed->arg) ? "" : th_element_text_of(passed->arg, "name")));
+        has_result_arg |= th_takes_target(passed->arg);
+        if (passed->syntax && passed->syntax->keyword)
+            call->first_keyword = MIN(call->first_keyword, i);
+    }
+    for (const ThSyntax *argument = root->last->first; argument; argument = argument->next) {
+        if (!th_is_matched(pairs, argument))
+            g_ptr_array_add(call->arguments, text_with_keyword(text, argument));
+    }
+    call->target = root->n_children == 2 && !has_result_arg ? th_text_of(text, root->first) : g_strdup("");
+    return call;
+}
+
 ThCallText *th_split_call(const ThElement *node)
 {
     const char *text = th_element_text_of(node, "call");
     g_autoptr(ThParse) parse = th_parse(text, TH_GRAMMAR_CALL);
     const ThElement *routine = th_routine_called(node, parse->root);
-    if (!routine)
-        return NULL;
 
-    ThCallText *call = g_new(ThCallText, 1);
-    *call = (ThCallText){routine, g_strdup(th_element_text_of(routine, "name")), g_ptr_array_new(),
-                         parse->root->n_children == 2 ? th_text_of(text, parse->root->first) : g_strdup(""),
-                         g_ptr_array_new_with_free_func(g_free)};
-    for (const ThSyntax *argument = parse->root->last->first; argument; argument = argument->next)
-        g_ptr_array_add(call->arguments, th_text_of(text, argument));
-    TH_FOR_CHILDREN (arg, routine) {
-        if (arg->tag == TH_TAG_ARG)
-            g_ptr_array_add(call->args, arg);
-        if (call->arguments->len < call->args->len)
-            g_ptr_array_add(call->arguments, g_strdup(th_element_text_of(arg, "name")));
-    }
-    return call;
+    return routine ? split(routine, text, parse->root) : NULL;
+}
+
+char *th_starting_call(const ThElement *routine)
+{
+    g_autoptr(ThParse) empty = th_parse("f()", TH_GRAMMAR_CALL);
+    g_autoptr(ThCallText) call = split(routine, "", empty->root);
+
+    return th_join_call(call, 0);
 }
 
 void th_call_text_free(ThCallText *call)
@@ -64,14 +92,37 @@ int th_call_text_find(const ThCallText *call, const char *name)
     return position;
 }
 
+/* After one that is left out, they go by keyword. */
+static GPtrArray *list_arguments(const ThCallText *call, const char **target)
+{
+    GPtrArray *list = g_ptr_array_new_with_free_func(g_free);
+    bool has_gap = false;
+
+    for (guint i = 0; i < call->arguments->len; i++) {
+        const ThElement *arg = i < call->args->len ? call->args->pdata[i] : NULL;
+        const char *argument = call->arguments->pdata[i];
+        if (arg && th_takes_target(arg))
+            *target = argument;
+        else if (arg && !argument[0] && (th_may_be_absent(arg) || th_element_get(arg, "static")))
+            has_gap = true;
+        else if (arg && (has_gap || i >= call->first_keyword))
+            g_ptr_array_add(list, g_strconcat(th_element_text_of(arg, "name"), " = ", argument, NULL));
+        else
+            g_ptr_array_add(list, g_strdup(argument));
+    }
+    return list;
+}
+
 char *th_join_call(const ThCallText *call, size_t columns)
 {
-    GString *text = g_string_new(call->target);
+    const char *target = call->target;
+    g_autoptr(GPtrArray) arguments = list_arguments(call, &target);
+    GString *text = g_string_new(target);
     size_t line_start = 0;
 
-    g_string_append_printf(text, "%s%s(", call->target[0] ? " = " : "", call->routine_name);
-    for (guint i = 0; i < call->arguments->len; i++) {
-        const char *argument = call->arguments->pdata[i];
+    g_string_append_printf(text, "%s%s(", target[0] ? " = " : "", call->routine_name);
+    for (guint i = 0; i < arguments->len; i++) {
+        const char *argument = arguments->pdata[i];
         bool is_full = columns > 0 && text->len - line_start + strlen(argument) + strlen(", ,") > columns;
         g_string_append(text, i > 0 ? "," : "");
         line_start = is_full ? text->len + 1 : line_start;

@@ -11,12 +11,16 @@ typedef struct {
     char *routine_name;
     GPtrArray *args; /* The routine's. */
     char *target;    /* Empty if the result is stored nowhere. */
-    GPtrArray
-        *arguments; /* At least one for each arg. The arg's own name stands in for one that is missing. */
+    /* At least one for each arg. One that is missing is empty if it is optional, and otherwise the arg's own
+     * name. */
+    GPtrArray *arguments;
+    guint first_keyword; /* From this position on they are given by keyword. */
 } ThCallText;
 
 /* NULL unless the node's text can be parsed, and calls a routine. */
 ThCallText *th_split_call(const ThElement *node);
+/* A call in which each arg that is needed is given its own name. */
+char *th_starting_call(const ThElement *routine);
 void th_call_text_free(ThCallText *call);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ThCallText, th_call_text_free)
 

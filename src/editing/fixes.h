@@ -21,6 +21,10 @@ char *th_fix_label(ThFix fix, const ThDiagnostic *diagnostic);
 /* Returns the element that it added or changed. */
 ThElement *th_edit_fix(ThHistory *history, ThFix fix, const ThDiagnostic *diagnostic);
 
+/* static-data.c. Takes the lines in which a build's warning offers static args. It declares those, and has
+ * every call pass a new variable for each. Returns a node that it has changed, or NULL. */
+ThElement *th_edit_pass_static_data(ThHistory *history, ThElement *program, const char *offer);
+
 /* The other step of a race that the checker has found, or NULL. */
 ThElement *th_find_rival(const ThDiagnostic *diagnostic);
 /* Whether a run's error names two steps that race for want of an arc. The arc leads from a writer. */

@@ -6,8 +6,8 @@
 
 #include <glib/gi18n.h>
 
-static const char *const expression_attributes[] = {"call", "range", "while",  "test", "shape",
-                                                    "init", "into",  "failed", NULL};
+static const char *const expression_attributes[] = {"call",  "range", "while", "test",   "shape",
+                                                    "lower", "init",  "into",  "failed", NULL};
 
 bool th_holds_expressions(const char *attribute)
 {
@@ -90,6 +90,61 @@ ThElement *th_routine_called(const ThElement *node, const ThSyntax *root)
                : NULL;
 }
 
+bool th_takes_routine(const ThElement *arg)
+{
+    return g_str_equal(th_element_text_of(arg, "type"), "routine");
+}
+
+bool th_takes_target(const ThElement *arg)
+{
+    return g_str_equal(th_element_text_of(arg, "result"), "true") && !th_element_get(arg, "member");
+}
+
+bool th_may_be_absent(const ThElement *arg)
+{
+    return g_str_equal(th_element_text_of(arg, "optional"), "true");
+}
+
+static GArray *match(const ThElement *routine, const ThSyntax *call, const ThSyntax *target, bool is_passed)
+{
+    int count = th_element_count(routine, TH_TAG_ARG);
+    g_autofree const char **names = g_new0(const char *, count + 1);
+    g_autofree const ThSyntax **matches = g_new0(const ThSyntax *, count + 1);
+    GArray *pairs = g_array_new(FALSE, FALSE, sizeof(ThPassed));
+
+    TH_FOR_CHILDREN (arg, routine) {
+        if (arg->tag != TH_TAG_ARG || (is_passed && !th_element_get(arg, "static")))
+            continue;
+        names[pairs->len] = th_takes_target(arg) ? NULL : th_element_text_of(arg, "name");
+        g_array_append_vals(pairs, &(ThPassed){arg}, 1);
+    }
+    th_match_arguments(call, names, (int)pairs->len, matches);
+    for (guint i = 0; i < pairs->len; i++)
+        g_array_index(pairs, ThPassed, i).syntax = names[i] ? matches[i] : target;
+    return pairs;
+}
+
+GArray *th_match_call(const ThElement *routine, const ThSyntax *root)
+{
+    return match(routine, root->last, root->n_children == 2 ? root->first : NULL, false);
+}
+
+GArray *th_match_callback(const ThElement *node, const ThSyntax *argument)
+{
+    const ThElement *callback =
+        argument && argument->text ? th_find_routine(th_element_root(node), argument->text) : NULL;
+    return callback ? match(callback, argument, NULL, true) : g_array_new(FALSE, FALSE, sizeof(ThPassed));
+}
+
+bool th_is_matched(const GArray *pairs, const ThSyntax *syntax)
+{
+    guint i = 0;
+
+    while (i < pairs->len && g_array_index(pairs, ThPassed, i).syntax != syntax)
+        i++;
+    return i < pairs->len;
+}
+
 char *th_text_of(const char *text, const ThSyntax *syntax)
 {
     return g_strndup(text + syntax->start, (gsize)(syntax->end - syntax->start));
@@ -137,28 +192,42 @@ static void walk_syntax(const Walk *walk, const ThSyntax *syntax, const char *in
         walk_syntax(walk, child, NULL);
 }
 
+static void walk_arguments(const Walk *walk, const ThSyntax *call, const GArray *pairs)
+{
+    for (const ThPassed *passed = (const ThPassed *)pairs->data;
+         passed && passed < (const ThPassed *)pairs->data + pairs->len; passed++) {
+        g_autoptr(GArray) statics = passed->syntax && th_takes_routine(passed->arg)
+                                        ? th_match_callback(walk->site.element, passed->syntax)
+                                        : NULL;
+        if (statics)
+            walk_arguments(walk, passed->syntax, statics);
+        else if (passed->syntax && !th_takes_target(passed->arg))
+            walk_syntax(walk, passed->syntax, th_element_get(passed->arg, "intent"));
+    }
+    for (const ThSyntax *argument = call->first; argument; argument = argument->next) {
+        if (!th_is_matched(pairs, argument))
+            walk_syntax(walk, argument, NULL);
+    }
+}
+
 static void walk_call(const Walk *walk, const ThSyntax *root)
 {
     const ThElement *routine = th_routine_called(walk->site.element, root);
-    const ThElement *arg = routine ? routine->first_child : NULL;
+    g_autoptr(GArray) pairs = routine ? th_match_call(routine, root) : NULL;
 
     if (root->n_children == 2)
         walk_syntax(walk, root->first, "out");
-    if (!routine)
+    if (pairs)
+        walk_arguments(walk, root->last, pairs);
+    else
         walk_syntax(walk, root->last, NULL);
-    for (const ThSyntax *argument = routine ? root->last->first : NULL; argument; argument = argument->next) {
-        while (arg && arg->tag != TH_TAG_ARG)
-            arg = arg->next;
-        walk_syntax(walk, argument, arg ? th_element_get(arg, "intent") : NULL);
-        arg = arg ? arg->next : NULL;
-    }
 }
 
 void th_visit_uses(const ThElement *step, ThUseVisitor *visit, void *data)
 {
-    static const ThGrammar grammars[] = {TH_GRAMMAR_CALL,       TH_GRAMMAR_RANGE,     TH_GRAMMAR_EXPRESSION,
-                                         TH_GRAMMAR_EXPRESSION, TH_GRAMMAR_SHAPE,     TH_GRAMMAR_EXPRESSION,
-                                         TH_GRAMMAR_EXPRESSION, TH_GRAMMAR_EXPRESSION};
+    static const ThGrammar grammars[] = {TH_GRAMMAR_CALL,       TH_GRAMMAR_RANGE,      TH_GRAMMAR_EXPRESSION,
+                                         TH_GRAMMAR_EXPRESSION, TH_GRAMMAR_SHAPE,      TH_GRAMMAR_SHAPE,
+                                         TH_GRAMMAR_EXPRESSION, TH_GRAMMAR_EXPRESSION, TH_GRAMMAR_EXPRESSION};
     G_STATIC_ASSERT(G_N_ELEMENTS(grammars) + 1 == G_N_ELEMENTS(expression_attributes));
 
     TH_FOR_SUBTREE (element, step) {
@@ -237,8 +306,57 @@ char *th_name_for_file(const char *path)
     return g_strconcat(th_is_name(name) ? "" : "graph_", name, NULL);
 }
 
+typedef enum { VALUE, ROUTINE, KEYWORD } Role;
+
+typedef struct {
+    const char *old, *new;
+    Role role;
+    const ThElement *routine; /* For a keyword: that which has the arg. */
+} Renaming;
+
+/* The routine whose call has a keyword there, or NULL. */
+static const ThElement *owner_of_keyword(const ThElement *node, const ThSyntax *syntax, int start)
+{
+    const ThElement *owner = NULL;
+
+    for (const ThSyntax *child = syntax->first; child && !owner; child = child->next) {
+        owner = child->keyword && child->keyword->start == start
+                    ? th_find_routine(th_element_root(node), syntax->text)
+                    : owner_of_keyword(node, child, start);
+    }
+    return owner;
+}
+
+static bool is_passed_routine(const ThElement *node, const ThSyntax *root, int start)
+{
+    const ThElement *routine = th_routine_called(node, root);
+    g_autoptr(GArray) pairs = routine ? th_match_call(routine, root) : NULL;
+    bool is = false;
+
+    for (guint i = 0; pairs && i < pairs->len; i++) {
+        const ThPassed *passed = &g_array_index(pairs, ThPassed, i);
+        is |= th_takes_routine(passed->arg) && passed->syntax && passed->syntax->start == start;
+    }
+    return is;
+}
+
+static bool is_renamed(const ThElement *element, const char *attribute, ThToken token,
+                       const Renaming *renaming)
+{
+    const char *text = th_element_text_of(element, attribute);
+    if (token.kind != TH_TOKEN_NAME || !th_token_is(text, token, renaming->old))
+        return false;
+
+    g_autoptr(ThParse) parse = th_parse(g_str_equal(attribute, "call") ? text : "", TH_GRAMMAR_CALL);
+    const ThElement *owner = parse->root ? owner_of_keyword(element, parse->root, token.start) : NULL;
+    if (owner || renaming->role == KEYWORD)
+        return renaming->role == KEYWORD && owner == renaming->routine;
+    return (is_called(text, token) || is_passed_routine(element, parse->root, token.start)) ==
+           (renaming->role == ROUTINE);
+}
+
 static void rename_in_text(ThHistory *history, ThElement *element, const char *attribute,
-                           const char *const *names, bool called)
+                           const Renaming *renaming)
 {
     const char *text = th_element_text_of(element, attribute);
     g_autoptr(GString) result = g_string_new(NULL);
@@ -246,9 +364,8 @@ static void rename_in_text(ThHistory *history, ThElement *element, const char *a
 
     for (ThToken token = th_next_token(text, 0); token.kind != TH_TOKEN_END;
          token = th_next_token(text, token.end)) {
-        if (token.kind == TH_TOKEN_NAME && th_token_is(text, token, names[0]) &&
-            is_called(text, token) == called) {
-            g_string_append(g_string_append_len(result, text + copied, token.start - copied), names[1]);
+        if (is_renamed(element, attribute, token, renaming)) {
+            g_string_append(g_string_append_len(result, text + copied, token.start - copied), renaming->new);
             copied = token.end;
         }
     }
@@ -262,14 +379,14 @@ static bool is_shielded(const ThElement *element, const ThElement *scope)
     return element->parent && element->parent->tag == TH_TAG_ROUTINE && scope->tag != TH_TAG_ROUTINE;
 }
 
-static void rename_in_expressions(ThHistory *history, ThElement *scope, const char *const *names, bool called)
+static void rename_in_expressions(ThHistory *history, ThElement *scope, Renaming renaming)
 {
     TH_FOR_SUBTREE (element, scope) {
         for (const char *const *attribute = expression_attributes; *attribute && !is_shielded(element, scope);
              attribute++)
-            rename_in_text(history, element, *attribute, names, called);
-        if (called && g_strcmp0(th_element_get(element, "by"), names[0]) == 0)
-            th_edit_set(history, element, "by", names[1]);
+            rename_in_text(history, element, *attribute, &renaming);
+        if (renaming.role == ROUTINE && g_strcmp0(th_element_get(element, "by"), renaming.old) == 0)
+            th_edit_set(history, element, "by", renaming.new);
     }
 }
 
@@ -320,7 +437,10 @@ char *th_edit_rename(ThHistory *history, ThElement *element, const char *attribu
     } else if (element->tag == TH_TAG_HOST) {
         rename_values(history, scope, TH_TAG_COST, "host", names);
     } else {
-        rename_in_expressions(history, scope, names, element->tag == TH_TAG_ROUTINE);
+        rename_in_expressions(history, scope,
+                              (Renaming){old, name, element->tag == TH_TAG_ROUTINE ? ROUTINE : VALUE});
+        if (scope->tag == TH_TAG_ROUTINE)
+            rename_in_expressions(history, th_element_root(scope), (Renaming){old, name, KEYWORD, scope});
     }
     return NULL;
 }

@@ -19,6 +19,22 @@ ThElement *th_routine_of(const ThElement *node);
 /* Only if the node's text, whose tree may be NULL, is nothing but a call of it. */
 ThElement *th_routine_called(const ThElement *node, const ThSyntax *root);
 
+/* An arg, and what a call gives for it, or NULL. */
+typedef struct {
+    const ThElement *arg;
+    const ThSyntax *syntax;
+} ThPassed;
+
+/* A ThPassed for each of the routine's args; and for each static arg of the routine that an argument names.
+ */
+GArray *th_match_call(const ThElement *routine, const ThSyntax *root);
+GArray *th_match_callback(const ThElement *node, const ThSyntax *argument);
+bool th_is_matched(const GArray *pairs, const ThSyntax *syntax);
+bool th_takes_routine(const ThElement *arg);
+/* Whether it is the result, which goes where the call is assigned. */
+bool th_takes_target(const ThElement *arg);
+bool th_may_be_absent(const ThElement *arg);
+
 /* The part of the text that the syntax is of. */
 char *th_text_of(const char *text, const ThSyntax *syntax);
 /* How many of a name's subscripts drop their dimension. */

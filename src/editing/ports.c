@@ -182,27 +182,44 @@ static void add_argument(Walk *walk, const ThSyntax *argument, const char *inten
         add_operands(walk, TH_PORT_OPERAND, subscript);
 }
 
+/* The routine itself is no value, but its static data are. */
+static void add_callback(Walk *walk, const ThSyntax *argument)
+{
+    g_autoptr(GArray) statics = th_match_callback(walk->model.step, argument);
+
+    for (guint i = 0; i < statics->len; i++) {
+        const ThPassed *passed = &g_array_index(statics, ThPassed, i);
+        const char *intent = th_element_text_of(passed->arg, "intent");
+        if (passed->syntax && !g_str_equal(intent, "out"))
+            add_operands(walk, TH_PORT_OPERAND, passed->syntax);
+        if (passed->syntax && passed->syntax->kind == TH_SYNTAX_NAME && g_str_has_suffix(intent, "out"))
+            add_section(walk, TH_PORT_OPERAND, true, passed->syntax);
+    }
+}
+
 static void add_node(Walk *walk, ThElement *node)
 {
     const ThParse *call = parse(walk, node, "call", TH_GRAMMAR_CALL);
     const ThElement *routine = call ? th_routine_called(node, call->root) : NULL;
-    const ThSyntax *argument = routine ? call->root->last->first : NULL;
+    g_autoptr(GArray) pairs = routine ? th_match_call(routine, call->root) : NULL;
+    bool is_target_taken = false;
 
-    walk->model.position = 0;
-    for (const ThElement *arg = routine ? routine->first_child : NULL; arg; arg = arg->next) {
-        if (arg->tag != TH_TAG_ARG)
-            continue;
-        walk->model.arg = arg;
-        add_argument(walk, argument, th_element_text_of(arg, "intent"));
-        argument = argument ? argument->next : NULL;
-        walk->model.position++;
+    for (guint i = 0; pairs && i < pairs->len; i++) {
+        const ThPassed *passed = &g_array_index(pairs, ThPassed, i);
+        walk->model.arg = passed->arg;
+        walk->model.position = (int)i;
+        is_target_taken |= th_takes_target(passed->arg);
+        if (th_takes_routine(passed->arg))
+            add_callback(walk, passed->syntax);
+        else if (passed->syntax || !th_may_be_absent(passed->arg))
+            add_argument(walk, passed->syntax, th_element_text_of(passed->arg, "intent"));
     }
     walk->model.arg = NULL;
     walk->model.position = TH_RESULT;
     walk->model.type = routine ? th_element_text_of(routine, "returns") : "";
     if (call && !routine)
         add_operands(walk, TH_PORT_OPERAND, call->root->last);
-    if (call && (call->root->n_children == 2 || walk->model.type[0]))
+    if (call && !is_target_taken && (call->root->n_children == 2 || walk->model.type[0]))
         add_argument(walk, call->root->n_children == 2 ? call->root->first : NULL, "out");
 
     const ThParse *failed = parse(walk, node, "failed", TH_GRAMMAR_EXPRESSION);

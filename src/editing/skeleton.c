@@ -1,6 +1,7 @@
 /* Writing an empty definition of a routine, and finding the one that a source has. */
 #include "editing/skeleton.h"
 
+#include "editing/names.h"
 #include "language/check.h"
 #include "protocol/types.h"
 
@@ -75,6 +76,11 @@ char *th_routine_hint(const ThElement *routine)
     return g_string_free(text, FALSE);
 }
 
+static bool is_parameter(const ThElement *arg)
+{
+    return arg->tag == TH_TAG_ARG && !th_element_get(arg, "static");
+}
+
 static void append_c_arg(GString *code, const ThElement *arg)
 {
     const char *name = th_element_text_of(arg, "name");
@@ -82,7 +88,9 @@ static void append_c_arg(GString *code, const ThElement *arg)
     bool is_in = g_str_equal(th_intent_of(arg), "in"), is_array = th_element_get(arg, "shape");
     bool is_pointer = !is_in || is_array || !th_type_is_number(type);
 
-    if (is_array && is_in && !th_type_is_number(type))
+    if (th_takes_routine(arg))
+        append(code, "double (*%s)(double)", name);
+    else if (is_array && is_in && !th_type_is_number(type))
         append(code, "const char *const *%s", name);
     else if (is_array && type == TH_STRING && th_element_get(arg, "length"))
         append(code, "char (*%s)[%s + 1]", name, th_element_get(arg, "length"));
@@ -103,7 +111,7 @@ static void append_c(GString *code, const ThElement *routine)
         append(code, "%s %s(", returns ? c_types[type_of(routine, "returns")] : "void",
                th_routine_symbol(routine));
     TH_FOR_CHILDREN (arg, routine) {
-        if (arg->tag == TH_TAG_ARG) {
+        if (is_parameter(arg)) {
             append_c_arg(g_string_append(code, separator), arg);
             separator = ", ";
         }
@@ -134,6 +142,18 @@ static char *fortran_bounds(const ThElement *arg)
     return g_string_free(g_string_append_c(bounds, ')'), FALSE);
 }
 
+static void append_fortran_arg(GString *code, const ThElement *arg)
+{
+    const char *name = th_element_text_of(arg, "name"), *optional = th_may_be_absent(arg) ? ", optional" : "";
+    g_autofree char *bounds = fortran_bounds(arg);
+
+    if (th_takes_routine(arg))
+        append(code, "  procedure()%s :: %s\n", optional, name);
+    else
+        append(code, "  %s, intent(%s)%s :: %s%s\n", fortran_type_of(arg, "type"),
+               type_of(arg, "type") == TH_FILE ? "in" : th_intent_of(arg), optional, name, bounds);
+}
+
 static void append_fortran(GString *code, const ThElement *routine)
 {
     bool returns = th_element_get(routine, "returns");
@@ -146,7 +166,7 @@ static void append_fortran(GString *code, const ThElement *routine)
     append(code, "%s%s%s %s(", returns ? fortran_type_of(routine, "returns") : "", returns ? " " : "", kind,
            th_routine_symbol(routine));
     TH_FOR_CHILDREN (arg, routine) {
-        if (arg->tag == TH_TAG_ARG) {
+        if (is_parameter(arg)) {
             append(code, "%s%s", separator, th_element_text_of(arg, "name"));
             separator = ", ";
         }
@@ -156,12 +176,8 @@ static void append_fortran(GString *code, const ThElement *routine)
     /* Scalars first, since the arrays' bounds may use them. */
     for (int arrays = 0; arrays <= 1; arrays++) {
         TH_FOR_CHILDREN (arg, routine) {
-            if (arg->tag != TH_TAG_ARG || (th_element_get(arg, "shape") != NULL) != arrays)
-                continue;
-            g_autofree char *bounds = fortran_bounds(arg);
-            append(code, "  %s, intent(%s) :: %s%s\n", fortran_type_of(arg, "type"),
-                   type_of(arg, "type") == TH_FILE ? "in" : th_intent_of(arg),
-                   th_element_text_of(arg, "name"), bounds);
+            if (is_parameter(arg) && (th_element_get(arg, "shape") != NULL) == arrays)
+                append_fortran_arg(code, arg);
         }
     }
     append(code, "\n  %s%s\nend %s\n%s", returns ? th_routine_symbol(routine) : "",

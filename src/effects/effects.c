@@ -53,10 +53,9 @@ const ThMemory *th_memory_find_overlap(GHashTable *set, const ThMemory *memory)
 
 static void note(Walk *walk, ThEffect effect, const ThMemory *memory)
 {
-    bool is_moot =
-        (effect == TH_EFFECT_NEEDS || effect == TH_EFFECT_HANDS_OUT || effect == TH_EFFECT_CARRIES) &&
-        !g_hash_table_contains(walk->effects->sets[effect], memory) &&
-        th_memory_find_overlap(walk->written, memory);
+    bool is_moot = (effect == TH_EFFECT_NEEDS || effect >= TH_EFFECT_HANDS_OUT) &&
+                   !g_hash_table_contains(walk->effects->sets[effect], memory) &&
+                   th_memory_find_overlap(walk->written, memory);
 
     if (memory->kind != TH_MEMORY_LOCAL && !is_moot)
         g_hash_table_add(walk->effects->sets[effect], (void *)memory);
@@ -103,6 +102,8 @@ static void load(Walk *walk, const GArray *expression)
     TH_FOR_MEMORY (memory, named) {
         if (mention->holder || g_hash_table_contains(walk->values.used, memory))
             note_read(walk, memory);
+        else
+            note(walk, TH_EFFECT_TALLIES, memory);
     }
 }
 

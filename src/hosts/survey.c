@@ -67,9 +67,11 @@ static char *write_questions(const ThTarget *target, const ThPlan *plan)
         g_string_append_printf(script, "tell directory \"$(cd %s; pwd)\"\n", quoted_here);
 
     g_string_append(script, "tell libraries \"");
-    for (int i = 0; plan && i < plan->n_libraries; i++)
-        g_string_append_printf(script, "$(pkg-config --modversion %s || c -print-file-name=lib%s.so) ",
-                               plan->libraries[i].name, plan->libraries[i].name);
+    for (int i = 0; plan && i < plan->n_libraries; i++) {
+        if (!plan->libraries[i].path)
+            g_string_append_printf(script, "$(pkg-config --modversion %s || c -print-file-name=lib%s.so) ",
+                                   plan->libraries[i].name, plan->libraries[i].name);
+    }
     g_string_append(script, "\"\n");
     return g_string_free(g_string_append(script, target->shell ? cache_questions : ""), FALSE);
 }

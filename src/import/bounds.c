@@ -12,7 +12,8 @@ typedef struct {
 
 typedef struct {
     const char *next;
-    GHashTable *names, *used;
+    ThBoundNamer *namer;
+    void *data;
     bool is_lost;
 } Reader;
 
@@ -86,6 +87,15 @@ static Term read_operation(Reader *reader)
     if (g_str_equal(op, "+") || g_str_equal(op, "-"))
         return add(left, right, op[0] == '+' ? 1 : -1);
 
+    if (g_strv_contains((const char *[]){"<", "<=", ">", ">=", "==", "/=", NULL}, op)) {
+        Term test = new_term(ATOM, 0);
+        append_term(g_string_append_c(test.text, '('), left, SUM);
+        g_string_append_printf(test.text, " %s ", op[0] == '/' ? "!=" : op);
+        append_term(test.text, right, SUM);
+        g_string_append_c(test.text, ')');
+        return test;
+    }
+
     bool is_power = g_str_equal(op, "**");
     Term result = new_term(is_power ? ATOM : PRODUCT, 0);
     reader->is_lost |= !is_power && !g_str_equal(op, "*") && !g_str_equal(op, "/");
@@ -96,20 +106,81 @@ static Term read_operation(Reader *reader)
     return result;
 }
 
-/* "__max_i4[[(" is behind it. */
+static char *read_word(Reader *reader)
+{
+    size_t length = strcspn(reader->next += strspn(reader->next, " "), " ()[");
+
+    reader->next += length;
+    return g_strndup(reader->next - length, length);
+}
+
+/* Of an array that is an arg. With no dimension, it is the number of elements. */
+static void append_size(Reader *reader, GString *text)
+{
+    g_autofree char *word = accept(reader, "(") ? read_word(reader) : g_strdup("");
+    int rank = 0;
+    g_autofree char *array = reader->namer(word, &rank, reader->data);
+
+    accept(reader, "(FULL)");
+    reader->is_lost |= !array || rank == 0 || !accept(reader, ")");
+    bool has_dimension = !g_str_has_prefix(reader->next, " ((arg not-present))") && accept(reader, "(");
+    g_autofree char *dimension = has_dimension ? read_word(reader) : NULL;
+    int only = dimension ? (int)g_ascii_strtoll(dimension, NULL, 10) - 1 : rank == 1 ? 0 : -1;
+
+    reader->is_lost |= has_dimension && (only < 0 || !accept(reader, ")"));
+    g_string_append(text, only < 0 ? "(" : "");
+    for (int d = MAX(only, 0); !reader->is_lost && d <= (only < 0 ? rank - 1 : only); d++)
+        g_string_append_printf(text, rank == 1 ? "%sextent(%s)" : "%sextent(%s, %d)",
+                               only < 0 && d > 0 ? " * " : "", array, d);
+    g_string_append(text, only < 0 ? ")" : "");
+}
+
+/* In each form, $N is an argument, and $* is them all. */
+static void append_intrinsic(Reader *reader, GString *text, const char *name)
+{
+    static const char *const forms[][2] = {{"convert_i\\d+_i|^int$", "($1)"},
+                                           {"max0?", "max($*)"},
+                                           {"min0?", "min($*)"},
+                                           {"i?abs", "abs($1)"},
+                                           {"mod", "($1 % $2)"},
+                                           {"merge", "if($3, $1, $2)"},
+                                           {"modulo", "(($1 % $2 + $2) % $2)"}};
+    g_autoptr(GString) all = g_string_new(NULL);
+    g_autoptr(GString) form = g_string_new(NULL);
+
+    for (size_t i = 0; i < G_N_ELEMENTS(forms); i++) {
+        g_autofree char *pattern = g_strdup_printf("^_*(%s)(_i)?\\d*$", forms[i][0]);
+        if (g_regex_match_simple(pattern, name, 0, 0))
+            g_string_assign(form, forms[i][1]);
+    }
+    reader->is_lost |= form->len == 0;
+    for (char mark[] = "$1";
+         !reader->is_lost && !g_str_has_prefix(reader->next, " ((arg not") && accept(reader, "(");
+         mark[1]++) {
+        g_autoptr(GString) argument = g_string_new(NULL);
+        append_term(argument, read_term(reader), strchr(form->str, '%') ? ATOM : SUM);
+        accept(reader, ")");
+        g_string_replace(form, mark, argument->str, 0);
+        g_string_append_printf(all, "%s%s", all->len > 0 ? ", " : "", argument->str);
+    }
+    g_string_replace(form, "$*", all->str, 1);
+    reader->is_lost |= strchr(form->str, '$') != NULL;
+    g_string_append(text, form->str);
+}
+
+/* "__max_i4[[(" or "size[(" is behind it. */
 static Term read_function(Reader *reader, const char *name)
 {
-    bool is_conversion = g_str_has_prefix(name, "__convert_i");
     Term result = new_term(ATOM, 0);
 
-    reader->is_lost |= !is_conversion && !g_regex_match_simple("^__(max|min|abs)_i", name, 0, 0);
-    g_string_append_printf(result.text, "%.3s(", is_conversion ? "" : name + strspn(name, "_"));
-    for (const char *comma = ""; !reader->is_lost && accept(reader, "("); comma = ", ") {
-        append_term(g_string_append(result.text, comma), read_term(reader), SUM);
-        accept(reader, ")");
-    }
-    reader->is_lost |= !accept(reader, ")]]");
-    g_string_append_c(result.text, ')');
+    if (g_regex_match_simple("^_*(_F\\.)?size\\d*$", name, 0, 0))
+        append_size(reader, result.text);
+    else
+        append_intrinsic(reader, result.text, name);
+    while (accept(reader, "((arg not-present))"))
+        continue;
+    reader->is_lost |= !accept(reader, ")]");
+    accept(reader, "]");
     return result;
 }
 
@@ -123,20 +194,17 @@ static Term read_term(Reader *reader)
         return result;
     }
 
-    size_t length = strcspn(reader->next, " ()[");
-    g_autofree char *word = g_strndup(reader->next, length);
-    reader->next += length;
-    if (accept(reader, "[[("))
+    g_autofree char *word = read_word(reader);
+    if (accept(reader, "[[(") || accept(reader, "[("))
         return read_function(reader, word);
     if (g_ascii_isdigit(word[word[0] == '-']))
         return new_term(ATOM, CLAMP(g_ascii_strtoll(word, NULL, 10), -G_MAXINT, G_MAXINT));
 
-    const char *name = strchr(word, ':') ? strchr(word, ':') + 1 : word;
-    g_autofree char *own_name = th_arg_name(name);
+    int rank = 0;
+    g_autofree char *name = reader->namer(word, &rank, reader->data);
     Term variable = new_term(ATOM, 0);
-    reader->is_lost |= *reader->next == '(' || !g_hash_table_contains(reader->names, name);
-    g_hash_table_add(reader->used, g_strdup(name));
-    g_string_append(variable.text, own_name);
+    reader->is_lost |= !name || rank > 0;
+    g_string_append(variable.text, name ? name : "");
     return variable;
 }
 
@@ -149,9 +217,18 @@ static const char *skip_bound(const char *next)
     return next;
 }
 
-char *th_fortran_extent(const char **text, GHashTable *names, GHashTable *used)
+char *th_fortran_bound(const char *text, ThBoundNamer *namer, void *data)
 {
-    Reader reader = {*text, names, used};
+    Reader reader = {text, namer, data};
+    GString *result = g_string_new(NULL);
+
+    append_term(result, read_term(&reader), SUM);
+    return g_string_free(result, reader.is_lost);
+}
+
+char *th_fortran_extent(const char **text, ThBoundNamer *namer, void *data)
+{
+    Reader reader = {*text, namer, data};
     Term lower = read_term(&reader);
     Term extent = add(read_term(&reader), lower, -1);
     GString *result = g_string_new(NULL);

@@ -16,16 +16,12 @@ static const ThDefinedType *parameter(const Function *function, guint position)
     return &g_array_index(function->definition->parameters, ThDefinedType, position);
 }
 
+/* NULL for a structure too. */
 static const char *type_of(const ThDefinedType *defined)
 {
-    static const ThBase bases[] = {TH_BASE_INTEGER, TH_BASE_REAL, TH_BASE_COMPLEX};
-
-    for (ThType type = 0; type < TH_STRING; type++) {
-        if (bases[th_type_kind(type)] == defined->base && th_type_size(type) == defined->size &&
-            th_type_is_unsigned(type) == (defined->is_unsigned || defined->is_logical))
-            return th_type_names[type];
-    }
-    return NULL;
+    return defined->fields && defined->base != TH_BASE_STRUCTURE
+               ? th_field_type_name(th_field_at(defined, 0), false)
+               : NULL;
 }
 
 static bool is_string(const ThDefinedType *defined)
@@ -68,8 +64,8 @@ static void append_bound(GString *shape, const Function *function, char **bounds
 
 static bool is_only_dereferenced(const Function *function, const char *name)
 {
-    g_autofree char *any_use = g_strdup_printf("\\*%s\\b", name);
-    g_autofree char *other_use = g_strdup_printf("(?<![*.\\w])%s\\b", name);
+    g_autofree char *any_use = g_strdup_printf("\\*%s\\b|\\b%s->", name, name);
+    g_autofree char *other_use = g_strdup_printf("(?<![*.>\\w])%s\\b(?!->)", name);
     g_autofree char *found = find(any_use, function->body, 0);
     g_autofree char *other = find(other_use, function->body, 0);
 
@@ -109,6 +105,24 @@ static char *shape_of(const Function *function, guint position, bool *is_guess)
     return g_string_free(shape, FALSE);
 }
 
+/* A pointer to a structure is nearly always to one. */
+static void add_structure(ThElement *routine, const Function *function, guint position, const char *name)
+{
+    const ThDefinedType *defined = parameter(function, position);
+    g_autofree char *indexing = g_strdup_printf("= %s \\+ ", name);
+    g_autofree char *indexed = find(indexing, function->body, 0);
+    bool guesses_shape = false;
+    g_autofree char *shape = shape_of(function, position, &guesses_shape);
+    bool is_array = shape && (!guesses_shape || indexed || defined->inner_rank > 0);
+    bool is_written = defined->passing != TH_BY_VALUE && !defined->is_const &&
+                      th_modref_use(function->effects, (int)position).is_written;
+
+    th_import_add_members(routine, defined,
+                          &(ThMembers){name, is_array ? shape : NULL,
+                                       is_written ? TH_INTENT_INOUT : TH_INTENT_IN,
+                                       .guesses_shape = guesses_shape, .guesses_intent = is_written});
+}
+
 static void add_arg(ThElement *routine, const Function *function, guint position)
 {
     const ThDefinedType *defined = parameter(function, position);
@@ -116,19 +130,38 @@ static void add_arg(ThElement *routine, const Function *function, guint position
     const char *name = defined->name ? defined->name : unnamed;
     bool guesses_shape = false;
 
-    if (defined->passing == TH_BY_VALUE || is_string(defined)) {
-        th_import_add_arg(routine, name, is_string(defined) ? "string" : type_of(defined), NULL, TH_INTENT_IN,
-                          false, false);
+    if (defined->base == TH_BASE_STRUCTURE) {
+        add_structure(routine, function, position, name);
+        return;
+    }
+    if (defined->passing == TH_BY_VALUE || is_string(defined) || defined->interface) {
+        th_import_add_arg(routine, name,
+                          defined->interface   ? "routine"
+                          : is_string(defined) ? "string"
+                                               : type_of(defined),
+                          NULL, TH_INTENT_IN);
         return;
     }
     g_autofree char *shape = shape_of(function, position, &guesses_shape);
     ThUse use = defined->is_const ? (ThUse){true} : th_modref_use(function->effects, (int)position);
     /* A scalar `in` would be passed by value. */
-    if (!shape && !use.is_written)
-        th_import_add_arg(routine, name, type_of(defined), "1", TH_INTENT_IN, true, false);
-    else
-        th_import_add_arg(routine, name, type_of(defined), shape, th_guess_intent(use, shape != NULL),
-                          guesses_shape, use.is_written);
+    bool is_single = !shape && !use.is_written;
+    ThElement *arg = th_import_add_arg(routine, name, type_of(defined), is_single ? "1" : shape,
+                                       th_guess_intent(use, shape != NULL));
+    th_mark_guess(arg, "shape", guesses_shape || is_single);
+    th_mark_guess(arg, "intent", use.is_written);
+}
+
+/* NULL if it can be passed. */
+static const char *fault_of(const ThDefinedType *defined)
+{
+    if (defined->base == TH_BASE_STRUCTURE)
+        return defined->fault;
+    if (defined->inner_rank >= TH_MAX_RANK)
+        return _("it has too many dimensions");
+    if (defined->base == TH_BASE_VOID)
+        return _("what it points to has no type; if that is numbers, you can declare the routine yourself");
+    return type_of(defined) || defined->interface ? NULL : _("Thence has no such type");
 }
 
 static bool can_be_called(ThSourceFacts *facts, const char *name, const ThDefinition *definition)
@@ -136,34 +169,45 @@ static bool can_be_called(ThSourceFacts *facts, const char *name, const ThDefini
     const ThDefinedType *result = &definition->result;
 
     if (g_str_has_prefix(name, "_Z"))
-        return th_import_omit(facts, result->name, _("it is C++ without extern \"C\""));
+        return th_import_omit(facts, result->name, _("it is C++ without extern \"C\"; put that before it"));
+    if (definition->is_static)
+        return th_import_omit(facts, name, _("it is static; to call it, take that word away"));
     if (definition->is_variadic)
-        return th_import_omit(facts, name, _("it takes any number of args"));
-    if (result->passing != TH_BY_VALUE || (result->base != TH_BASE_VOID && !type_of(result)))
-        return th_import_omit(facts, name, _("it returns no single number of a type that Thence has"));
+        return th_import_omit(
+            facts, name, _("it takes any number of args; call it from a routine that takes a fixed number"));
+    if (result->passing != TH_BY_VALUE && !is_string(result))
+        return th_import_omit_for_type(facts, name, NULL, result->spelling,
+                                       _("a pointer does not say how much it points to"));
+    if (result->base != TH_BASE_VOID && fault_of(result))
+        return th_import_omit_for_type(facts, name, NULL, result->spelling, fault_of(result));
     for (guint i = 0; i < definition->parameters->len; i++) {
-        const ThDefinedType *arg = &g_array_index(definition->parameters, ThDefinedType, i);
-        if (!type_of(arg) || arg->inner_rank >= TH_MAX_RANK)
-            return th_import_omit(facts, name, _("its arg '%s' %s"), arg->name ? arg->name : "",
-                                  _("has a type that Thence does not have"));
+        const ThDefinedType *arg = th_parameter_at(definition, i);
+        if (fault_of(arg))
+            return th_import_omit_for_type(facts, name, arg->name ? arg->name : "", arg->spelling,
+                                           fault_of(arg));
     }
     return true;
 }
 
 static void declare(ThSourceFacts *facts, const char *name, const ThDefinition *definition)
 {
-    ThElement *routine =
-        can_be_called(facts, name, definition) ? th_import_add_routine(facts, name, NULL) : NULL;
+    const ThDefinedType *result = &definition->result;
+    ThElement *routine = can_be_called(facts, name, definition) && th_import_wants(facts, name)
+                             ? th_import_add_routine(facts, name, NULL)
+                             : NULL;
     if (!routine)
         return;
 
     Function function = {definition, th_modref_of(facts, name)};
     find_code(&function, name, facts->code);
-    th_element_set(routine, "returns", type_of(&definition->result));
+    th_element_set(routine, "returns", is_string(result) ? "string" : type_of(result));
     if (th_modref_is_pure(function.effects))
         th_element_set(routine, "pure", "true");
     for (guint i = 0; i < definition->parameters->len; i++)
         add_arg(routine, &function, i);
+    if (result->base == TH_BASE_STRUCTURE)
+        th_import_add_members(routine, result,
+                              &(ThMembers){"result", .intent = TH_INTENT_OUT, .is_result = true});
     g_free(function.effects);
     g_free(function.attributes);
     g_free(function.body);
@@ -184,8 +228,11 @@ void th_import_c(ThSourceFacts *facts)
 
     for (const GList *name = names; name; name = name->next) {
         const ThDefinition *definition = g_hash_table_lookup(facts->definitions, name->data);
-        if (definition->is_external && !definition->is_variable && g_str_equal(definition->file, file) &&
-            !g_str_equal(name->data, "main"))
-            declare(facts, name->data, definition);
+        if (definition->is_variable || !g_str_equal(definition->file, file) ||
+            g_str_equal(name->data, "main"))
+            continue;
+        if (definition->is_external && g_strcmp0(facts->options->wrapped, name->data) == 0)
+            th_wrap_c(facts, name->data, definition);
+        declare(facts, name->data, definition);
     }
 }

@@ -1,95 +1,33 @@
-/* The dump has a namespace for each unit, indented by its depth, and in each a few lines on every symbol:
- *
- *     symtree: 'a'           || symbol: 'a'
- *       type spec : (REAL 8)
- *       attributes: (VARIABLE  DIMENSION DUMMY(IN))
- *       Array spec:(2 [0] AS_EXPLICIT 0 (+ s:n 1) 1 4 ) */
+/* Declaring Fortran's procedures, from gfortran's tree and their definitions. */
+#include "compiler/fortran-tree.h"
 #include "editing/names.h"
 #include "import/source-facts.h"
 
 #include <glib/gi18n.h>
 
 typedef struct {
-    const char *label, *type, *attributes, *array, *arguments, *result;
-} Symbol;
-
-typedef struct {
-    const char *name;
-    int depth;
-    GHashTable *symbols;
-} Unit;
-
-typedef struct {
     ThSourceFacts *facts;
-    const Unit *unit;
+    const ThFortranUnit *unit;
     const char *module;
+    const ThDefinition *definition;
     char *effects;
-    GHashTable *sizes, *used_sizes; /* The args that a shape may name, and those that one does. */
+    char **names;      /* Of its dummies. */
+    GHashTable *sizes; /* Those that a shape names. */
+    ThElement *routine;
+    ThElement *static_sizes; /* Holds the args for static data that shapes name, which come last. */
 } Procedure;
 
-static void clear_unit(void *unit)
+static const ThFortranSymbol *symbol_of(const Procedure *procedure, const char *name)
 {
-    g_hash_table_unref(((Unit *)unit)->symbols);
+    return g_hash_table_lookup(procedure->unit->symbols, name);
 }
 
-static const char *after(const char *line, const char *label)
+static bool is_of(const ThFortranSymbol *symbol, const char *type)
 {
-    return g_str_has_prefix(line, label) ? line + strlen(label) : NULL;
+    return g_str_has_prefix(symbol->type, type);
 }
 
-static Symbol *add_symbol(Unit *unit, char *line)
-{
-    Symbol *symbol = g_new(Symbol, 1);
-    char *name = strchr(line, '\'') + 1;
-    char *label = strstr(name, "binding_label: '");
-
-    *symbol = (Symbol){label ? strchr(label, '\'') + 1 : NULL, "", "", NULL, ""};
-    g_strdelimit(name, "'", '\0');
-    g_hash_table_insert(unit->symbols, name, symbol);
-    return symbol;
-}
-
-/* They point into the lines. */
-static GArray *read_units(char **lines)
-{
-    GArray *units = g_array_new(FALSE, FALSE, sizeof(Unit));
-    Symbol *symbol = NULL;
-    const char *rest;
-
-    g_array_set_clear_func(units, clear_unit);
-    for (; *lines; lines++) {
-        int indent = (int)strspn(*lines, " ");
-        char *line = g_strchomp(*lines + indent);
-        if ((rest = after(line, "procedure name = "))) {
-            g_array_append_vals(
-                units,
-                &(Unit){rest, indent / 2, g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free)}, 1);
-        } else if (units->len > 0 && after(line, "symtree: '")) {
-            symbol = add_symbol(&g_array_index(units, Unit, units->len - 1), line);
-        } else if (!symbol || after(line, "code:")) {
-            symbol = NULL;
-        } else if ((rest = after(line, "type spec : ("))) {
-            symbol->type = rest;
-        } else if ((rest = after(line, "attributes: "))) {
-            symbol->attributes = rest;
-        } else if ((rest = after(line, "Array spec:("))) {
-            symbol->array = rest;
-        } else if ((rest = after(line, "Formal arglist: "))) {
-            symbol->arguments = rest;
-        } else if ((rest = after(line, "result: "))) {
-            symbol->result = rest;
-        }
-    }
-    return units;
-}
-
-static bool has(const Symbol *symbol, const char *attributes)
-{
-    g_autofree char *pattern = g_strdup_printf("[( ](%s)[ )]", attributes);
-    return g_regex_match_simple(pattern, symbol->attributes, 0, 0);
-}
-
-static const char *type_of(const Symbol *symbol)
+static const char *type_of(const ThFortranSymbol *symbol)
 {
     static const char *const types[][2] = {
         {"INTEGER 1", "int8"},    {"INTEGER 2", "int16"},     {"INTEGER 4", "int32"},
@@ -99,115 +37,245 @@ static const char *type_of(const Symbol *symbol)
         {"CHARACTER", "string"}};
 
     for (size_t i = 0; i < G_N_ELEMENTS(types); i++) {
-        const char *rest = after(symbol->type, types[i][0]);
-        if (rest && !g_ascii_isdigit(*rest))
+        if (is_of(symbol, types[i][0]) && !g_ascii_isdigit(symbol->type[strlen(types[i][0])]))
             return types[i][1];
     }
     return NULL;
 }
 
-static bool is_assumed_shape(const Symbol *arg)
+static int rank_of(const ThFortranSymbol *symbol)
 {
-    return arg->array && strstr(arg->array, "AS_ASSUMED_SHAPE");
+    return symbol->array ? (int)g_ascii_strtoll(symbol->array, NULL, 10) : 0;
 }
 
-/* In words that follow its name. NULL if it can be passed. */
-static const char *fault_of(const Procedure *procedure, const Symbol *arg)
+static bool has_bounds(const ThFortranSymbol *symbol, const char *kind)
 {
-    if (!arg || has(arg, "PROCEDURE|EXTERNAL"))
-        return _("is a procedure");
-    if (!type_of(arg))
-        return _("has a type that Thence does not have");
-    if (has(arg, "POINTER|ALLOCATABLE") || (arg->array && strstr(arg->array, "AS_ASSUMED_RANK")))
-        return _("is allocatable, a pointer or of any rank");
-    if (after(arg->type, "CHARACTER") && (arg->array || has(arg, "DUMMY\\((IN)?OUT\\)")))
-        return _("is text, which can only be a scalar 'in' arg");
-    if (arg->array && g_ascii_strtoll(arg->array, NULL, 10) > TH_MAX_RANK)
-        return _("has too many dimensions");
-    if (!procedure->module && (is_assumed_shape(arg) || has(arg, "VALUE")))
-        return _("has an assumed shape or is passed by value, for which the routine must be in a module");
-    return NULL;
+    return symbol->array && strstr(symbol->array, kind);
+}
+
+static bool is_procedure(const ThFortranSymbol *dummy)
+{
+    return !dummy || th_fortran_has(dummy, "PROCEDURE|EXTERNAL");
+}
+
+/* NULL if it can be passed. */
+static const char *fault_of(const Procedure *procedure, const ThFortranSymbol *symbol,
+                            const ThDefinedType *defined)
+{
+    if (is_of(symbol, "CLASS"))
+        return _("it is polymorphic");
+    if (th_fortran_has(symbol, "POINTER"))
+        return _("it is a pointer");
+    if (has_bounds(symbol, "AS_ASSUMED_RANK"))
+        return _("it may have any rank");
+    if (rank_of(symbol) + is_of(symbol, "CHARACTER") > TH_MAX_RANK)
+        return _("it has too many dimensions");
+    if (th_fortran_has(symbol, "ALLOCATABLE") && is_of(symbol, "CHARACTER") == (symbol->array != NULL))
+        return symbol->array ? _("it is an allocatable array of text") : _("it is an allocatable scalar");
+    if (th_fortran_has(symbol, "ALLOCATABLE") && !symbol->array && !defined->is_deferred_text)
+        return _("it is an allocatable scalar");
+    if (defined->base == TH_BASE_VOID &&
+        (!procedure->module || !type_of(symbol) || th_fortran_has(symbol, "ALLOCATABLE")))
+        return _("bind(C) passes it with a descriptor of C's");
+    if (is_of(symbol, "DERIVED") && defined->base == TH_BASE_STRUCTURE)
+        return defined->fault;
+    return type_of(symbol) ? NULL : _("Thence has no such type");
+}
+
+static const ThStatic *find_static(const Procedure *procedure, const char *name)
+{
+    const ThStatics *statics = procedure->facts->builder->statics;
+    g_autofree char *in_module = th_fortran_module_variable(procedure->unit, name);
+    const ThStatic *rival;
+
+    for (guint i = statics->variables->len;
+         i-- > 0 && th_fortran_has(symbol_of(procedure, name), "IN-COMMON");) {
+        const ThStatic *member = statics->variables->pdata[i];
+        if (member->is_common && g_str_equal(member->name, name) &&
+            g_str_equal(member->unit, procedure->unit->name))
+            return member;
+    }
+    return in_module ? th_find_static(statics, in_module, "", NULL, &rival) : NULL;
+}
+
+/* A ThBoundNamer. */
+static char *name_in_bound(const char *word, int *rank, void *data)
+{
+    Procedure *procedure = data;
+    const char *name = strchr(word, ':') ? strchr(word, ':') + 1 : word;
+    const ThFortranSymbol *symbol = symbol_of(procedure, name);
+
+    if (!g_strv_contains((const char *const *)procedure->names, name)) {
+        const ThStatic *variable = find_static(procedure, name);
+        return variable
+                   ? g_strdup(th_import_static_bound(procedure->facts, procedure->static_sizes, variable))
+                   : NULL;
+    }
+    *rank = symbol ? rank_of(symbol) : 0;
+    if (!symbol || !type_of(symbol) ||
+        (*rank == 0 && (!is_of(symbol, "INTEGER") || th_fortran_has(symbol, "DUMMY\\((IN)?OUT\\)"))))
+        return NULL;
+    if (*rank == 0)
+        g_hash_table_add(procedure->sizes, g_strdup(name));
+    return th_arg_name(name);
 }
 
 /* Sets `is_guess` if the source gives an extent that the language cannot. */
-static char *shape_of(const Procedure *procedure, const Symbol *arg, bool *is_guess)
+static char *shape_of(Procedure *procedure, const ThFortranSymbol *arg, bool *is_guess)
 {
-    const char *bounds = arg->array ? strstr(arg->array, "AS_") : NULL;
+    const char *bounds = arg && arg->array ? strstr(arg->array, "AS_") : NULL;
     if (!bounds)
         return NULL;
 
-    int rank = (int)g_ascii_strtoll(arg->array, NULL, 10);
+    int rank = rank_of(arg);
     GString *shape = g_string_new(NULL);
     bounds += strcspn(bounds, " ");
     for (int d = 0; d < rank; d++) {
-        g_autofree char *extent = th_fortran_extent(&bounds, procedure->sizes, procedure->used_sizes);
-        bool is_free = is_assumed_shape(arg) || (d == rank - 1 && strstr(arg->array, "AS_ASSUMED_SIZE"));
+        g_autofree char *extent = th_fortran_extent(&bounds, name_in_bound, procedure);
+        bool is_free = has_bounds(arg, "AS_ASSUMED_SHAPE") || has_bounds(arg, "AS_DEFERRED") ||
+                       (d == rank - 1 && has_bounds(arg, "AS_ASSUMED_SIZE"));
         /* Before there was `*`, a last extent of 1 stood for any. */
-        bool is_vague = !extent || (d == rank - 1 && g_str_equal(extent, "1"));
+        bool is_vague =
+            !extent || (d == rank - 1 && g_str_equal(extent, "1") && !th_fortran_has(arg, "RESULT|FUNCTION"));
         *is_guess |= is_vague && !is_free;
         g_string_append_printf(shape, "%s%s", d > 0 ? ", " : "", is_vague ? "*" : extent);
     }
     return g_string_free(shape, FALSE);
 }
 
-static ThIntent intent_of(const Procedure *procedure, const char *name, int position, bool *is_guess)
+/* To GCC's optimiser, text that is only printed may be written too. */
+static bool writes_text(const Procedure *procedure, int position)
 {
-    const Symbol *arg = g_hash_table_lookup(procedure->unit->symbols, name);
+    g_autoptr(ThAnalyser) analyser = th_analyser_new(procedure->facts->builder->gimple);
+    const ThEffects *effects = th_effects_of(analyser, procedure->definition->link_name);
+    const ThMemory *text = th_memory_intern((ThMemory){TH_MEMORY_ARGUMENT, .start = position});
 
-    if (has(arg, "DUMMY\\(IN\\)|VALUE") || after(arg->type, "CHARACTER"))
+    return effects && th_memory_find_overlap(effects->sets[TH_EFFECT_WRITES], text);
+}
+
+static ThIntent intent_of(const Procedure *procedure, int position, bool *is_guess)
+{
+    const char *name = procedure->names[position];
+    const ThFortranSymbol *arg = symbol_of(procedure, name);
+    const ThDefinition *definition = procedure->definition;
+
+    if (th_fortran_has(arg, "DUMMY\\(IN\\)|VALUE"))
         return TH_INTENT_IN;
-    if (has(arg, "DUMMY\\((IN)?OUT\\)"))
-        return has(arg, "DUMMY\\(OUT\\)") ? TH_INTENT_OUT : TH_INTENT_INOUT;
+    if (th_fortran_has(arg, "DUMMY\\((IN)?OUT\\)"))
+        return th_fortran_has(arg, "DUMMY\\(OUT\\)") ? TH_INTENT_OUT : TH_INTENT_INOUT;
 
+    position += th_count_hidden_results(definition);
+    if (is_of(arg, "CHARACTER"))
+        return (*is_guess = writes_text(procedure, position)) ? TH_INTENT_INOUT : TH_INTENT_IN;
     /* What is known of a descriptor says nothing of its elements. */
-    ThUse use = th_modref_use(is_assumed_shape(arg) ? NULL : procedure->effects, position);
+    bool is_described = has_bounds(arg, "AS_ASSUMED_SHAPE") || has_bounds(arg, "AS_DEFERRED");
+    ThUse use = th_modref_use(is_described ? NULL : procedure->effects, position);
     *is_guess = use.is_written;
-    return g_hash_table_contains(procedure->used_sizes, name) ? TH_INTENT_IN
-                                                              : th_guess_intent(use, arg->array != NULL);
+    return g_hash_table_contains(procedure->sizes, name)
+               ? TH_INTENT_IN
+               : th_guess_intent(use, arg->array || is_of(arg, "DERIVED"));
 }
 
-static void add_args(Procedure *procedure, char **names, ThElement *routine)
+/* An allocatable array that is read keeps the lower bounds that its caller gave it. */
+static void guess_lower_bounds(ThElement *arg, int rank)
 {
-    GHashTable *symbols = procedure->unit->symbols;
-    g_autoptr(GHashTable) sizes = procedure->sizes = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(GHashTable) used_sizes G_GNUC_UNUSED = procedure->used_sizes = th_name_set_new();
-    bool ignored = false;
+    g_autoptr(GString) lower = g_string_new("1");
 
-    for (char **name = names; *name; name++) {
-        const Symbol *arg = g_hash_table_lookup(symbols, *name);
-        if (!arg->array && after(arg->type, "INTEGER") && !has(arg, "DUMMY\\((IN)?OUT\\)"))
-            g_hash_table_add(sizes, *name);
+    while (--rank > 0)
+        g_string_append(lower, ", 1");
+    th_element_set(arg, "lower", lower->str);
+    th_mark_guess(arg, "lower", true);
+}
+
+static void add_value(Procedure *procedure, const ThFortranSymbol *symbol, const ThDefinedType *defined,
+                      ThMembers members)
+{
+    g_autofree char *shape = shape_of(procedure, symbol, &members.guesses_shape);
+    const ThElement *last = procedure->routine->last_child;
+
+    members.shape = shape;
+    members.is_fortran = true;
+    members.is_optional = th_fortran_has(symbol, "OPTIONAL");
+    members.is_allocatable = defined->is_allocatable;
+    if (is_of(symbol, "DERIVED")) {
+        th_import_add_members(procedure->routine, defined, &members);
+    } else {
+        ThElement *arg =
+            th_import_add_arg(procedure->routine, members.name, type_of(symbol), shape, members.intent);
+        th_element_set(arg, "result", members.is_result ? "true" : NULL);
+        th_element_set(arg, "optional", members.is_optional ? "true" : NULL);
+        th_element_set(arg, "allocatable", members.is_allocatable ? "true" : NULL);
+        th_mark_guess(arg, "shape", members.guesses_shape);
+        th_mark_guess(arg, "intent", members.guesses_intent);
+        th_import_set_length(arg, defined->size);
     }
-    for (char **name = names; *name; name++)
-        g_free(shape_of(procedure, g_hash_table_lookup(symbols, *name), &ignored));
-    for (int i = 0; names[i]; i++) {
-        const Symbol *arg = g_hash_table_lookup(symbols, names[i]);
-        bool guesses_shape = false, guesses_intent = false;
-        g_autofree char *shape = shape_of(procedure, arg, &guesses_shape);
-        ThIntent intent = intent_of(procedure, names[i], i, &guesses_intent);
-        th_import_add_arg(routine, names[i], type_of(arg), shape, intent, guesses_shape, guesses_intent);
+    ThElement *first = last ? last->next : procedure->routine->first_child;
+    if (members.is_allocatable && members.intent != TH_INTENT_OUT) {
+        g_auto(GStrv) extents = g_strsplit(th_element_text_of(first, "shape"), ",", -1);
+        guess_lower_bounds(first, (int)g_strv_length(extents));
     }
 }
 
-static bool can_be_called(const Procedure *procedure, const Symbol *symbol, const Symbol *result,
-                          char **names)
+static void add_args(Procedure *procedure, const ThFortranSymbol *result)
+{
+    g_autoptr(GHashTable) sizes G_GNUC_UNUSED = procedure->sizes = th_name_set_new();
+    g_autoptr(ThElement) static_sizes = procedure->static_sizes = th_element_new("routine");
+
+    g_free(shape_of(procedure, result, &(bool){false}));
+    for (char **name = procedure->names; *name; name++)
+        g_free(shape_of(procedure, symbol_of(procedure, *name), &(bool){false}));
+    for (int i = 0; procedure->names[i]; i++) {
+        const ThFortranSymbol *symbol = symbol_of(procedure, procedure->names[i]);
+        ThMembers members = {procedure->names[i]};
+        if (is_procedure(symbol)) {
+            th_element_set(th_import_add_arg(procedure->routine, members.name, "routine", NULL, TH_INTENT_IN),
+                           "optional", th_fortran_has(symbol, "OPTIONAL") ? "true" : NULL);
+            continue;
+        }
+        members.intent = intent_of(procedure, i, &members.guesses_intent);
+        add_value(procedure, symbol, th_parameter_at(procedure->definition, (guint)i), members);
+    }
+    if (result && (result->array || is_of(result, "DERIVED")))
+        add_value(procedure, result, &procedure->definition->result,
+                  (ThMembers){result->name, .intent = TH_INTENT_OUT, .is_result = true});
+    else if (result)
+        th_element_set(procedure->routine, "returns", type_of(result));
+    for (ThElement *arg; (arg = static_sizes->first_child);) {
+        th_element_unlink(arg);
+        th_element_insert(procedure->routine, arg, NULL);
+    }
+}
+
+static bool can_be_called(const Procedure *procedure, const ThFortranSymbol *result)
 {
     const char *name = procedure->unit->name;
+    const ThDefinition *definition = procedure->definition;
+    const char *fault = !result ? NULL
+                        : is_of(result, "CHARACTER") && result->array
+                            ? _("it is an array of text")
+                            : fault_of(procedure, result, &definition->result);
 
-    if (symbol->label && !procedure->module)
-        return th_import_omit(procedure->facts, name, _("it is bind(C), for which it must be in a module"));
-    if (result && (result->array || fault_of(procedure, &(Symbol){.type = result->type, .attributes = ""}) ||
-                   after(result->type, "CHARACTER") || has(result, "POINTER|ALLOCATABLE")))
-        return th_import_omit(procedure->facts, name,
-                              _("it returns no single number of a type that Thence has"));
-    for (; *names; names++) {
-        if (**names == '[')
-            return th_import_omit(procedure->facts, name, _("it has an alternate return"));
-        const char *fault = fault_of(procedure, g_hash_table_lookup(procedure->unit->symbols, *names));
-        if (fault)
-            return th_import_omit(procedure->facts, name, _("its arg '%s' %s"), *names, fault);
+    if (fault)
+        return th_import_omit_for_type(procedure->facts, name, NULL, definition->result.spelling, fault);
+    for (char **dummy = procedure->names; *dummy; dummy++) {
+        if (**dummy == '[')
+            return th_import_omit(procedure->facts, name,
+                                  _("it has an alternate return; call it from a routine that has none"));
     }
-    return true;
+    for (guint i = 0; i < definition->parameters->len && procedure->names[i]; i++) {
+        const ThFortranSymbol *symbol = symbol_of(procedure, procedure->names[i]);
+        const ThDefinedType *defined = th_parameter_at(definition, i);
+        fault = !is_procedure(symbol) ? fault_of(procedure, symbol, defined)
+                : defined->passing == TH_BY_POINTER || defined->hidden_position >= 0
+                    ? _("it is a procedure pointer, or a function that returns text")
+                    : NULL;
+        if (fault)
+            return th_import_omit_for_type(procedure->facts, name, procedure->names[i], defined->spelling,
+                                           fault);
+    }
+    return g_strv_length(procedure->names) == definition->parameters->len ||
+           th_import_omit(procedure->facts, name,
+                          _("the compiler does not describe all its args; declare it yourself"));
 }
 
 /* The dump does not say whether a module's names are private by default, so the compiler is asked. */
@@ -216,77 +284,83 @@ static bool is_public(const ThSourceFacts *facts, const char *module, const char
     ThBuilder *builder = facts->builder;
     g_autofree char *command = g_strdup_printf("echo 'use %s, only: %s; end' >access.f90", module, name);
     gsize length = builder->log->len;
-    bool compiles =
-        th_build_dir_run(builder->build_dir, command, builder->log) &&
-        th_builder_compile(builder, TH_LANGUAGE_FORTRAN, "-fsyntax-only", "access.f90", "access.o");
+    bool compiles = th_build_dir_run(builder->build_dir, command, builder->log) &&
+                    th_builder_compile(builder, TH_LANGUAGE_FORTRAN, "-fsyntax-only -ffree-form",
+                                       "access.f90", "access.o");
 
     g_string_truncate(builder->log, length);
     return compiles;
 }
 
-static void omit_entries(ThSourceFacts *facts, const Unit *unit)
+static bool can_be_reached(const Procedure *procedure, const ThFortranSymbol *symbol)
+{
+    const char *name = procedure->unit->name, *generic = procedure->definition->generic;
+
+    return !procedure->module || th_fortran_has(symbol, "PUBLIC") ||
+           is_public(procedure->facts, procedure->module, name) ||
+           (generic && is_public(procedure->facts, procedure->module, generic)) ||
+           th_import_omit(procedure->facts, name,
+                          _("it is private to its module; to call it, make it public"));
+}
+
+static void omit_entries(ThSourceFacts *facts, const ThFortranUnit *unit)
 {
     g_autoptr(GList) names = g_list_sort(g_hash_table_get_keys(unit->symbols), (GCompareFunc)strcmp);
 
     for (const GList *name = names; name; name = name->next) {
-        if (has(g_hash_table_lookup(unit->symbols, name->data), "ENTRY"))
+        if (th_fortran_has(g_hash_table_lookup(unit->symbols, name->data), "ENTRY"))
             th_import_omit(facts, name->data, _("it shares its code through ENTRY; declare it yourself"));
     }
 }
 
-static void declare(ThSourceFacts *facts, const Unit *unit, const Unit *module)
+static void declare(Procedure *procedure, const ThFortranSymbol *symbol)
 {
-    const Symbol *symbol = g_hash_table_lookup((module ? module : unit)->symbols, unit->name);
-    if (!symbol || !has(symbol, "PROCEDURE"))
+    ThSourceFacts *facts = procedure->facts;
+    const ThFortranUnit *unit = procedure->unit;
+    const ThFortranSymbol *result = !th_fortran_has(symbol, "FUNCTION") ? NULL
+                                    : symbol->result && symbol_of(procedure, symbol->result)
+                                        ? symbol_of(procedure, symbol->result)
+                                        : symbol;
+    bool is_wanted = th_import_wants(facts, unit->name);
+
+    is_wanted |= th_import_wants(facts, procedure->definition->generic);
+    if (facts->options->wrapped && g_ascii_strcasecmp(facts->options->wrapped, unit->name) == 0)
+        th_wrap_fortran(facts, unit->name, procedure->module, procedure->definition);
+    if (!is_wanted || !can_be_reached(procedure, symbol) || !can_be_called(procedure, result) ||
+        !(procedure->routine = th_import_add_routine(facts, unit->name, procedure->module)))
         return;
-    if (has(symbol, "ENTRY-MASTER")) {
+    th_element_set(procedure->routine, "returns", result && !result->array ? type_of(result) : NULL);
+    th_element_set(procedure->routine, "language", "fortran");
+    th_element_set(procedure->routine, "module", procedure->module);
+    if (th_fortran_has(symbol, "PURE|IMPLICIT-PURE") || th_modref_is_pure(procedure->effects))
+        th_element_set(procedure->routine, "pure", "true");
+    add_args(procedure, result);
+}
+
+static void take_unit(ThSourceFacts *facts, const ThFortranUnit *unit)
+{
+    const ThFortranSymbol *symbol = th_fortran_symbol_of(unit);
+    const ThDefinition *definition = th_fortran_definition(unit, facts->definitions);
+
+    if (!th_fortran_has(symbol, "PROCEDURE") || th_fortran_has(symbol, "ARTIFICIAL"))
+        return;
+    if (th_fortran_has(symbol, "ENTRY-MASTER")) {
         omit_entries(facts, unit);
-        return;
+    } else if (unit->host && !th_fortran_is_module(unit->host)) {
+        th_import_omit(facts, unit->name, _("it is internal to '%s'; to call it, move it to a module"),
+                       unit->host->name);
+    } else if (definition) {
+        g_autofree char *module = unit->host ? th_fortran_module_name(unit->host) : NULL;
+        g_autofree char *effects = th_modref_of(facts, definition->link_name);
+        g_auto(GStrv) names = g_strsplit(symbol->arguments, " ", -1);
+        declare(&(Procedure){facts, unit, module, definition, effects, names}, symbol);
     }
-
-    g_autofree char *usual_name = module ? g_strdup_printf("__%s_MOD_%s", module->name, unit->name)
-                                         : g_strconcat(unit->name, "_", NULL);
-    const char *link_name = symbol->label ? symbol->label : usual_name;
-    const ThDefinition *definition = g_hash_table_lookup(facts->definitions, link_name);
-    if (!definition || !definition->is_external)
-        return;
-    if (module && !has(symbol, "PUBLIC") && !is_public(facts, module->name, unit->name)) {
-        th_import_omit(facts, unit->name, _("it is private to its module"));
-        return;
-    }
-
-    g_autofree char *effects = th_modref_of(facts, link_name);
-    Procedure procedure = {facts, unit, module ? module->name : NULL, effects};
-    g_auto(GStrv) names = g_strsplit(symbol->arguments, " ", -1);
-    const Symbol *result = !has(symbol, "FUNCTION") ? NULL
-                           : symbol->result && !g_str_equal(symbol->result, unit->name)
-                               ? g_hash_table_lookup(unit->symbols, symbol->result)
-                               : symbol;
-    if (!can_be_called(&procedure, symbol, result, names))
-        return;
-
-    ThElement *routine = th_import_add_routine(facts, unit->name, procedure.module);
-    if (!routine)
-        return;
-    th_element_set(routine, "returns", result ? type_of(result) : NULL);
-    th_element_set(routine, "language", "fortran");
-    th_element_set(routine, "module", procedure.module);
-    if (has(symbol, "PURE|IMPLICIT-PURE") || th_modref_is_pure(effects))
-        th_element_set(routine, "pure", "true");
-    add_args(&procedure, names, routine);
 }
 
 void th_import_fortran(ThSourceFacts *facts)
 {
-    g_auto(GStrv) lines = g_strsplit(facts->code, "\n", -1);
-    g_autoptr(GArray) units = read_units(lines);
-    const Unit *module = NULL;
+    g_autoptr(ThFortranTree) tree = th_fortran_tree_new(facts->code);
 
-    for (const Unit *unit = (Unit *)units->data; unit && unit < (Unit *)units->data + units->len; unit++) {
-        const Symbol *own = g_hash_table_lookup(unit->symbols, unit->name);
-        if (unit->depth == 0)
-            module = own && has(own, "MODULE") ? unit : NULL;
-        if (unit->depth == (module != NULL))
-            declare(facts, unit, module);
-    }
+    for (guint i = 0; i < tree->units->len; i++)
+        take_unit(facts, tree->units->pdata[i]);
 }

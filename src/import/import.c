@@ -4,7 +4,6 @@
 #include "compiler/builder.h"
 #include "compiler/cache.h"
 #include "editing/names.h"
-#include "effects/effects.h"
 #include "import/source-facts.h"
 #include "language/check.h"
 #include "language/lexer.h"
@@ -31,7 +30,7 @@ ThIntent th_guess_intent(ThUse use, bool is_array)
                                                            : TH_INTENT_OUT;
 }
 
-static const ThElement *find_routine(const ThElement *program, const char *symbol, const char *module)
+const ThElement *th_find_imported(const ThElement *program, const char *symbol, const char *module)
 {
     TH_FOR_CHILDREN (routine, program) {
         bool is_fortran = g_str_equal(th_element_text_of(routine, "language"), "fortran");
@@ -47,7 +46,8 @@ ThElement *th_import_add_routine(ThSourceFacts *facts, const char *symbol, const
 {
     ThElement *additions = facts->import->additions;
 
-    if (find_routine(facts->program, symbol, module) || find_routine(additions, symbol, module))
+    if ((!facts->options->renews && th_find_imported(facts->program, symbol, module)) ||
+        th_find_imported(additions, symbol, module))
         return NULL;
     g_autoptr(GHashTable) taken = th_name_set_new();
     for (int i = 0; i < 2; i++) {
@@ -66,19 +66,44 @@ ThElement *th_import_add_routine(ThSourceFacts *facts, const char *symbol, const
     return routine;
 }
 
-void th_import_add_arg(ThElement *routine, const char *name, const char *type, const char *shape,
-                       ThIntent intent, bool guesses_shape, bool guesses_intent)
+ThElement *th_import_add_arg(ThElement *routine, const char *name, const char *type, const char *shape,
+                             ThIntent intent)
 {
-    static const char *const guesses[2][2] = {{NULL, "intent"}, {"shape", "shape intent"}};
+    g_autoptr(GHashTable) taken = th_values_within(routine, "name");
+    g_autofree char *stem = th_arg_name(name);
     ThElement *arg = th_element_new("arg");
-    g_autofree char *own_name = th_arg_name(name);
 
-    th_element_set(arg, "name", own_name);
+    if (!th_element_find(routine, TH_TAG_ARG, "name", stem))
+        g_hash_table_remove(taken, stem);
+    th_element_set(arg, "name", th_take_unique_name(taken, stem));
     th_element_set(arg, "type", type);
     th_element_set(arg, "shape", shape);
     th_element_set(arg, "intent", intent == TH_INTENT_IN ? NULL : th_intent_names[intent]);
-    th_element_set(arg, "guessed", guesses[guesses_shape][guesses_intent]);
     th_element_insert(routine, arg, NULL);
+    return arg;
+}
+
+void th_mark_guess(ThElement *arg, const char *attribute, bool is_guess)
+{
+    const char *former = th_element_text_of(arg, "guessed");
+    g_autofree char *guesses = g_strconcat(former, former[0] ? " " : "", attribute, NULL);
+
+    if (is_guess && !strstr(former, attribute))
+        th_element_set(arg, "guessed", guesses);
+}
+
+bool th_import_wants(ThSourceFacts *facts, const char *name)
+{
+    const ThImportOptions *options = facts->options;
+    bool wants = !options->only;
+
+    for (char **wanted = options->only; name && wanted && *wanted; wanted++) {
+        if (g_ascii_strcasecmp(*wanted, name) != 0)
+            continue;
+        g_hash_table_add(facts->found, *wanted);
+        wants = true;
+    }
+    return wants;
 }
 
 bool th_import_omit(ThSourceFacts *facts, const char *routine, const char *format, ...)
@@ -88,21 +113,17 @@ bool th_import_omit(ThSourceFacts *facts, const char *routine, const char *forma
     va_start(arguments, format);
     g_autofree char *reason = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    g_string_append_printf(facts->import->omissions, _("%s: '%s' is left out: %s\n"), facts->name, routine,
-                           reason);
+    if (th_import_wants(facts, routine))
+        g_string_append_printf(facts->import->omissions, _("%s: '%s' is left out: %s\n"), facts->name,
+                               routine, reason);
     return false;
 }
 
-static bool lists(const ThDocument *program, const char *path)
+static bool has_file(char **paths, const char *path)
 {
-    TH_FOR_CHILDREN (source, program->root) {
-        g_autofree char *listed = source->tag == TH_TAG_SOURCE
-                                      ? th_path_from(program->path, th_element_text_of(source, "file"))
-                                      : NULL;
-        if (listed && th_is_same_file(listed, path))
-            return true;
-    }
-    return false;
+    while (*paths && !th_is_same_file(*paths, path))
+        paths++;
+    return *paths != NULL;
 }
 
 static ThElement *copy_with_lines(const ThElement *element)
@@ -142,124 +163,93 @@ static char *read_product(ThBuilder *builder, const char *name)
     return g_file_get_contents(path, &text, NULL, NULL) ? text : g_strdup("");
 }
 
-static bool examine_compiled(ThBuilder *builder, const ThDocument *program, const char *path,
-                             ThImport *import)
+static bool examine_compiled(ThSourceFacts facts, const ThSource *source)
 {
-    ThSource source = {path, .language = (ThLanguage)th_source_language(path)};
-    bool is_fortran = source.language == TH_LANGUAGE_FORTRAN;
-    g_autofree char *absolute = th_absolute_path(path);
+    ThBuilder *builder = facts.builder;
+    bool is_fortran = source->language == TH_LANGUAGE_FORTRAN;
+    g_autofree char *absolute = th_absolute_path(source->path);
 
     if (!th_build_dir_run(builder->build_dir, "rm -f code effects", builder->log) ||
-        !th_builder_compile(builder, source.language,
-                            is_fortran ? DUMP_FLAGS " -fdump-fortran-original >code"
-                                       : DUMP_FLAGS " -fdump-tree-gimple=code",
-                            absolute, "survey.o"))
+        !th_builder_compile(builder, source->language,
+                            is_fortran ? DUMP_FLAGS : DUMP_FLAGS " -fdump-tree-gimple=code", absolute,
+                            "survey.o"))
         return false;
 
-    g_autofree char *object = th_build_dir_fetch(builder->build_dir, "survey.o");
-    g_autoptr(GHashTable) definitions = th_definitions_new();
-    g_autofree char *effects = read_product(builder, "effects");
-    g_autofree char *code = read_product(builder, "code");
-    th_definitions_read(definitions, object, &source);
-    th_builder_examine(builder, &source, absolute, builder->definitions);
-    (is_fortran ? th_import_fortran : th_import_c)(
-        &(ThSourceFacts){import, program->root, path, definitions, effects, code, builder});
+    g_autoptr(GHashTable) definitions = facts.definitions = th_definitions_new();
+    g_autofree char *effects G_GNUC_UNUSED = facts.effects = read_product(builder, "effects");
+    g_autofree char *tree = th_builder_examine(builder, source, absolute, definitions);
+    g_autofree char *code G_GNUC_UNUSED = facts.code =
+        is_fortran ? g_steal_pointer(&tree) : read_product(builder, "code");
+    (is_fortran ? th_import_fortran : th_import_c)(&facts);
+    th_definitions_merge(builder->definitions, definitions);
     return true;
 }
 
-static bool examine_source(ThBuilder *builder, const ThDocument *program, const char *path, ThImport *import)
+static void list_source(const ThSourceFacts *facts, const ThDocument *program)
 {
-    if (th_source_language(path) == TH_LANGUAGE_PYTHON
-            ? !th_import_python(&(ThSourceFacts){import, program->root, path}, builder->log)
-            : !examine_compiled(builder, program, path, import))
-        return false;
+    g_auto(GStrv) listed = th_list_sources(program->root, program->path);
+    g_autofree char *name = th_path_relative_to(program->path, facts->name);
 
-    g_autofree char *name = th_path_relative_to(program->path, path);
-    if (!lists(program, path) && !th_element_find(import->additions, TH_TAG_SOURCE, "file", name)) {
+    if (!has_file(listed, facts->name) &&
+        !th_element_find(facts->import->additions, TH_TAG_SOURCE, "file", name)) {
         ThElement *element = th_element_new("source");
         th_element_set(element, "file", name);
-        th_element_insert(import->additions, element, NULL);
+        th_element_insert(facts->import->additions, element, NULL);
     }
+}
+
+/* A source that the program has already, and that is not asked for, is read for its modules and its effects.
+ */
+static bool examine_source(ThSourceFacts facts, const ThDocument *program, const ThSource *source)
+{
+    g_autofree char *absolute = th_absolute_path(source->path);
+
+    facts.name = source->path;
+    if (source->declared_in) {
+        g_free(th_builder_examine(facts.builder, source, absolute, facts.builder->definitions));
+        return true;
+    }
+    if (source->language == TH_LANGUAGE_PYTHON ? !th_import_python(&facts, facts.builder->log)
+                                               : !examine_compiled(facts, source)) {
+        g_string_append_printf(facts.builder->log, _("%s: error: it does not compile\n"), source->path);
+        return false;
+    }
+    list_source(&facts, program);
     return true;
 }
 
-/* One that fails may need the modules of another, so it is tried again for as long as any succeeds. */
-static bool examine_sources(ThBuilder *builder, const ThDocument *program, char **paths, ThImport *import)
+static bool examine_sources(const ThSourceFacts *facts, const ThDocument *program, char **paths)
 {
-    g_autoptr(GPtrArray) left = g_ptr_array_new();
+    const ThPlan *plan = facts->builder->plan;
+    g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(ThSource));
+    bool is_sound = true;
 
-    for (const ThSource *source = builder->plan->sources;
-         source < builder->plan->sources + builder->plan->n_sources; source++) {
-        g_autofree char *absolute = th_absolute_path(source->path);
-        th_builder_examine(builder, source, absolute, NULL);
+    for (const ThSource *source = plan->sources; source < plan->sources + plan->n_sources; source++) {
+        if (!has_file(paths, source->path))
+            g_array_append_vals(all, source, 1);
     }
-    for (; *paths; paths++)
-        g_ptr_array_add(left, *paths);
-    for (guint n_before = G_MAXUINT; left->len > 0 && left->len < n_before;) {
-        n_before = left->len;
-        g_string_truncate(builder->log, 0);
-        for (guint i = 0; i < left->len;) {
-            if (examine_source(builder, program, left->pdata[i], import))
-                g_ptr_array_remove_index(left, i);
-            else
-                i++;
-        }
+    for (char **path = paths; *path; path++) {
+        if (!has_file(path + 1, *path))
+            g_array_append_vals(
+                all, &(ThSource){*path, *path, .language = (ThLanguage)th_source_language(*path)}, 1);
     }
-    for (guint i = 0; i < left->len; i++)
-        g_string_append_printf(builder->log, _("%s: error: it does not compile\n"), (char *)left->pdata[i]);
-    return left->len == 0;
+    g_autoptr(GPtrArray) sources = th_order_sources((const ThSource *)all->data, (int)all->len);
+    for (guint i = 0; i < sources->len; i++)
+        is_sound &= examine_source(*facts, program, sources->pdata[i]);
+    return is_sound;
 }
 
-static bool is_written_anywhere(ThAnalyser *analyser, const ThGimple *gimple, const ThMemory *memory)
+static bool check_found(const ThSourceFacts *facts, GError **error)
 {
-    g_autoptr(GList) names = g_hash_table_get_keys(gimple->functions);
+    const ThImportOptions *options = facts->options;
 
-    for (const GList *name = names; name; name = name->next) {
-        if (th_memory_find_overlap(th_effects_of(analyser, name->data)->sets[TH_EFFECT_WRITES], memory))
-            return true;
+    for (char **name = options->only; name && *name; name++) {
+        if (!g_hash_table_contains(facts->found, *name))
+            return th_refuse(error, _("error: the sources define no routine '%s'"), *name);
     }
-    return false;
-}
-
-/* A table that has its values from the start, and that nothing writes, is as good as a constant. */
-static const ThMemory *find_state(ThAnalyser *analyser, const ThGimple *gimple, const ThEffects *effects)
-{
-    TH_FOR_MEMORY (memory, effects ? effects->sets[TH_EFFECT_READS] : NULL) {
-        if (memory->kind != TH_MEMORY_ARGUMENT && !strstr(memory->name, "___vtab_") &&
-            (!g_hash_table_contains(gimple->initialised, memory->name) ||
-             is_written_anywhere(analyser, gimple, memory)))
-            return memory;
-    }
-    return NULL;
-}
-
-/* To Fortran and to GCC, a routine that only reads static data is pure. But a pure call runs ahead of the one
- * that writes them. */
-static void review_purity(const ThBuilder *builder, ThImport *import)
-{
-    g_autoptr(ThAnalyser) analyser = th_analyser_new(builder->gimple);
-
-    TH_FOR_CHILDREN (element, import->additions) {
-        if (!th_element_get(element, "pure"))
-            continue;
-        ThRoutine routine = {.language =
-                                 th_element_get(element, "language") ? TH_LANGUAGE_FORTRAN : TH_LANGUAGE_C,
-                             .symbol = th_routine_symbol(element),
-                             .module = th_element_get(element, "module")};
-        const ThDefinition *definition = th_definition_of(&routine, builder->definitions);
-        const ThMemory *state =
-            definition ? find_state(analyser, builder->gimple, th_effects_of(analyser, definition->link_name))
-                       : NULL;
-        if (!state)
-            continue;
-        g_autofree char *name = th_memory_describe(state);
-        g_string_append_printf(
-            import->omissions,
-            _("%s: '%s' is not declared pure, since it reads %s; it may be, if only a setup "
-              "writes that\n"),
-            definition->file, routine.symbol, name);
-        th_element_set(element, "pure", NULL);
-    }
+    return !options->wrapped || facts->import->wrapper ||
+           th_refuse(error, _("error: the sources define no routine '%s' that a wrapper could call"),
+                     options->wrapped);
 }
 
 static bool check_paths(char **paths, GError **error)
@@ -276,7 +266,7 @@ static bool check_paths(char **paths, GError **error)
     return true;
 }
 
-ThImport *th_import(const ThDocument *program, char **paths, GError **error)
+ThImport *th_import(const ThDocument *program, char **paths, ThImportOptions options, GError **error)
 {
     g_autoptr(ThPlan) plan = check_paths(paths, error) ? plan_build(program, error) : NULL;
     g_autoptr(ThCacheEntry) entry = plan ? th_cache_open("import", NULL, error) : NULL;
@@ -290,9 +280,12 @@ ThImport *th_import(const ThDocument *program, char **paths, GError **error)
     *import = (ThImport){th_element_new("program"), g_string_new(NULL)};
     memcpy(toolchain.compilers, gcc.compilers, sizeof gcc.compilers);
     th_builder_start(&builder, directory);
-    bool is_sound = examine_sources(&builder, program, paths, import) ||
-                    th_refuse(error, "%s", g_strchomp(builder.log->str));
-    review_purity(&builder, import);
+    g_autoptr(GHashTable) found = g_hash_table_new(NULL, NULL);
+    ThSourceFacts facts = {import, program->root, &options, found, &builder};
+    bool is_sound =
+        (examine_sources(&facts, program, paths) || th_refuse(error, "%s", g_strchomp(builder.log->str))) &&
+        check_found(&facts, error);
+    th_import_static_data(&facts);
     th_builder_clear(&builder);
 
     TH_FOR_SUBTREE (element, import->additions) {
@@ -306,6 +299,8 @@ void th_import_free(ThImport *import)
 {
     th_element_free(import->additions);
     g_string_free(import->omissions, TRUE);
+    g_free(import->wrapper);
+    g_free(import->wrapper_name);
     g_free(import);
 }
 
@@ -313,60 +308,4 @@ void th_edit_import(ThHistory *history, ThElement *program, const ThImport *impo
 {
     TH_FOR_CHILDREN (element, import->additions)
         th_edit_place(history, th_element_copy(element), program);
-}
-
-/* A shape names other args, so it holds only while they are all there. */
-static void keep_declared(ThHistory *history, ThElement *arg, const ThElement *former, bool keeps_names)
-{
-    const ThElement *description = th_element_child(former, TH_TAG_DESCRIPTION);
-    const char *guessed = th_element_text_of(arg, "guessed");
-    bool keeps_shape = strstr(guessed, "shape") && keeps_names;
-
-    if (strstr(guessed, "intent")) {
-        th_edit_set(history, arg, "intent", th_element_get(former, "intent"));
-        th_edit_settle_guess(history, arg, "intent");
-    }
-    if (keeps_shape) {
-        th_edit_set(history, arg, "shape", th_element_get(former, "shape"));
-        th_edit_settle_guess(history, arg, "shape");
-    }
-    if (description && description->text)
-        th_edit_describe(history, arg, description->text);
-}
-
-bool th_edit_redeclare(ThHistory *history, ThElement *routine, const ThImport *import)
-{
-    const ThElement *defined =
-        find_routine(import->additions, th_routine_symbol(routine), th_element_get(routine, "module"));
-    g_autoptr(GHashTable) former_args = g_hash_table_new(g_str_hash, g_str_equal);
-    bool keeps_names = true;
-
-    if (!defined)
-        return false;
-    for (ThElement *arg; (arg = th_element_child(routine, TH_TAG_ARG));) {
-        g_hash_table_insert(former_args, (char *)th_element_text_of(arg, "name"), arg);
-        keeps_names &= th_element_find(defined, TH_TAG_ARG, "name", th_element_text_of(arg, "name")) != NULL;
-        th_edit_take_out(history, arg);
-    }
-    th_edit_set(history, routine, "returns", th_element_get(defined, "returns"));
-    TH_FOR_CHILDREN (found, defined) {
-        const ThElement *former = g_hash_table_lookup(former_args, th_element_text_of(found, "name"));
-        ThElement *arg = th_element_copy(found);
-        th_edit_place(history, arg, routine);
-        if (former)
-            keep_declared(history, arg, former, keeps_names);
-    }
-    return true;
-}
-
-void th_edit_settle_guess(ThHistory *history, ThElement *arg, const char *attribute)
-{
-    g_auto(GStrv) guesses = g_strsplit(th_element_text_of(arg, "guessed"), " ", -1);
-    g_autoptr(GString) left = g_string_new(NULL);
-
-    for (char **guess = guesses; *guess; guess++) {
-        if (!g_str_equal(*guess, attribute))
-            g_string_append_printf(left, "%s%s", left->len > 0 ? " " : "", *guess);
-    }
-    th_edit_set(history, arg, "guessed", left->len > 0 ? left->str : NULL);
 }

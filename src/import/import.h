@@ -10,10 +10,17 @@ typedef struct {
     ThElement *additions;
     GString *omissions; /* A line for each routine that cannot be declared, with the reason. */
     int n_routines, n_guesses;
+    char *wrapper, *wrapper_name; /* The text of one that was asked for, and a name for its file. */
 } ThImport;
 
+typedef struct {
+    char **only;         /* The routines to declare, or NULL for all. */
+    const char *wrapped; /* One to start a wrapper for, or NULL. */
+    bool renews;         /* It declares even those that the program has. */
+} ThImportOptions;
+
 /* For adding to `program`, whose sources and options the new ones may need. Its graph need not be sound. */
-ThImport *th_import(const ThDocument *program, char **paths, GError **error);
+ThImport *th_import(const ThDocument *program, char **paths, ThImportOptions options, GError **error);
 void th_import_free(ThImport *import);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ThImport, th_import_free)
 

@@ -15,8 +15,7 @@ static void add_arg(ThElement *routine, char **fields)
     th_import_add_arg(routine, fields[NAME], fields[TYPE], shape->len > 0 ? shape->str : NULL,
                       g_str_equal(fields[INTENT], "out")     ? TH_INTENT_OUT
                       : g_str_equal(fields[INTENT], "inout") ? TH_INTENT_INOUT
-                                                             : TH_INTENT_IN,
-                      false, false);
+                                                             : TH_INTENT_IN);
     th_element_set(routine->last_child, "guessed", fields[GUESSES][0] ? fields[GUESSES] : NULL);
 }
 
@@ -31,7 +30,9 @@ static void take_description(ThSourceFacts *facts, const char *description)
         if (count == NAME + 1) {
             th_import_omit(facts, fields[NAME],
                            _("it needs a keyword, returns a file or has a name that is not ASCII"));
-        } else if (count == TYPE + 1 && (routine = th_import_add_routine(facts, fields[NAME], NULL))) {
+        } else if (count == TYPE + 1 && (routine = th_import_wants(facts, fields[NAME])
+                                                       ? th_import_add_routine(facts, fields[NAME], NULL)
+                                                       : NULL)) {
             th_element_set(routine, "language", "python");
             th_element_set(routine, "returns", fields[TYPE][0] ? fields[TYPE] : NULL);
         } else if (count == N_FIELDS && routine) {

@@ -195,7 +195,8 @@ void th_number_step(ThChecker *checker, ThStep *step)
 static void report_unsized(void *variable, void *element, void *checker)
 {
     th_report_error(((ThChecker *)checker)->diagnostics, th_site(element, "shape"),
-                    _("nothing gives '%1$s' the extent '*': copy to the whole of it, as in %1$s = a[0:n]"),
+                    _("nothing gives '%1$s' the extent '*': copy to the whole of it, as in %1$s = a[0:n], or "
+                      "pass it for an arg that is allocatable"),
                     ((ThDeclaration *)variable)->name);
 }
 

@@ -41,12 +41,13 @@ bool th_check_section_fits(ThChecker *checker, const ThSyntax *syntax, const ThS
     return true;
 }
 
-/* C and Fortran get their arrays ready made, so they can give a size only to an array of files. */
+/* C and Fortran get most of their arrays ready made. */
 static bool is_sized_by_call(const ThSyntax *syntax, const ThDeclaration *variable, const ThRoutine *routine,
                              const ThDeclaration *arg)
 {
     bool is_sized = !routine->graph && arg->intent == TH_INTENT_OUT && variable->is_open &&
-                    syntax->n_children == 0 && (!th_routine_is_compiled(routine) || arg->type == TH_FILE);
+                    syntax->n_children == 0 &&
+                    (!th_routine_is_compiled(routine) || arg->type == TH_FILE || th_finds_its_size(arg));
 
     for (int d = 0; d < arg->rank; d++)
         is_sized &= variable->shape[d] || !arg->shape[d];
@@ -76,21 +77,6 @@ static ThExpr *check_argument(ThChecker *checker, const ThSyntax *syntax, ThStep
     return expr;
 }
 
-bool th_check_argument_count(ThChecker *checker, const ThSyntax *call, const ThRoutine *routine)
-{
-    if (call->n_children == routine->n_args)
-        return true;
-
-    g_autoptr(GString) names = g_string_new(NULL);
-    for (int i = 0; i < routine->n_args; i++)
-        g_string_append_printf(names, "%s%s", i > 0 ? ", " : "", routine->args[i].name);
-    th_report_error(checker->diagnostics, th_site_of(checker, call),
-                    ngettext("%s(%s) takes %d arg, but is given %d", "%s(%s) takes %d args, but is given %d",
-                             (unsigned long)routine->n_args),
-                    routine->name, names->str, routine->n_args, call->n_children);
-    return false;
-}
-
 static void check_result(ThChecker *checker, const ThSyntax *target, const ThSyntax *call, const ThStep *step)
 {
     g_autofree char *what = g_strdup_printf("'%s'", target->text);
@@ -108,7 +94,8 @@ static void check_result(ThChecker *checker, const ThSyntax *target, const ThSyn
 
 static void check_call(ThChecker *checker, const ThSyntax *target, const ThSyntax *call, ThStep *step)
 {
-    const ThRoutine *routine = th_enlist_routine(checker, call->text);
+    g_autoptr(GPtrArray) arguments = g_ptr_array_new();
+    const ThRoutine *routine = th_check_callee(checker, call, &target, arguments);
 
     if (!routine)
         return;
@@ -116,13 +103,9 @@ static void check_call(ThChecker *checker, const ThSyntax *target, const ThSynta
     step->routine = routine;
     if (step->target)
         check_result(checker, target, call, step);
-    if (!th_check_argument_count(checker, call, routine))
-        return;
-
-    int i = 0;
     step->arguments = th_plan_new0(checker->plan, ThExpr *, routine->n_args);
-    for (const ThSyntax *argument = call->first; argument; argument = argument->next, i++)
-        step->arguments[i] = check_argument(checker, argument, step, &routine->args[i]);
+    for (int i = 0; i < routine->n_args; i++)
+        step->arguments[i] = check_argument(checker, arguments->pdata[i], step, &routine->args[i]);
 }
 
 static void check_copy(ThChecker *checker, const ThSyntax *source, ThStep *step)
@@ -190,11 +173,13 @@ void th_check_node(ThChecker *checker, const ThElement *element, ThStep *step)
 
     const ThSyntax *value = parse->root->last;
     const ThSyntax *target = parse->root->n_children == 2 ? parse->root->first : NULL;
-    const ThExpr *section = target ? th_check_section(checker, target, true) : NULL;
-    step->target = section ? section->section : NULL;
-
     bool calls_routine =
         value->kind == TH_SYNTAX_CALL && g_hash_table_contains(checker->routines, value->text);
+    const ThRoutine *routine = calls_routine ? g_hash_table_lookup(checker->routines, value->text) : NULL;
+    const ThExpr *section =
+        target && !(routine && th_result_arg(routine)) ? th_check_section(checker, target, true) : NULL;
+
+    step->target = section ? section->section : NULL;
     if (calls_routine) {
         check_call(checker, target, value, step);
     } else if (!target && value->kind == TH_SYNTAX_CALL && g_str_equal(value->text, "assert")) {

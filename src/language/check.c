@@ -35,11 +35,24 @@ static GHashTable *gather_routines(ThChecker *checker)
     return all;
 }
 
+/* Any call may need a variant. */
+static int count_possible_routines(const GPtrArray *files)
+{
+    int count = 0;
+
+    for (guint i = 0; i < files->len; i++) {
+        TH_FOR_SUBTREE (element, ((ThChecker *)files->pdata[i])->document->root)
+            count +=
+                element->tag == TH_TAG_ROUTINE || element->tag == TH_TAG_SETUP || element->tag == TH_TAG_NODE;
+    }
+    return count;
+}
+
 static void check_declarations(ThPlan *plan, const GPtrArray *files)
 {
     g_autofree GHashTable **visible = g_new(GHashTable *, files->len);
 
-    plan->routines = th_plan_new0(plan, ThRoutine, count_everywhere(files, TH_TAG_ROUTINE, TH_TAG_ROUTINE));
+    plan->routines = th_plan_new0(plan, ThRoutine, count_possible_routines(files));
     for (guint i = 0; i < files->len; i++)
         th_check_program_args(files->pdata[i]);
     for (guint i = 0; i < files->len; i++)
@@ -108,9 +121,7 @@ static void check_code(ThPlan *plan, const GPtrArray *files)
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) needed = g_ptr_array_new();
 
-    plan->sources = th_plan_new0(plan, ThSource, count_everywhere(files, TH_TAG_SOURCE, TH_TAG_SOURCE));
-    plan->python_sources =
-        th_plan_new0(plan, ThSource, count_everywhere(files, TH_TAG_SOURCE, TH_TAG_SOURCE));
+    plan->sources = plan->python_sources = th_plan_new0(plan, ThSource, 1);
     plan->attachments = th_plan_new0(plan, ThSource, count_everywhere(files, TH_TAG_ATTACH, TH_TAG_ATTACH));
     plan->libraries = th_plan_new0(plan, ThLibrary, count_everywhere(files, TH_TAG_LIBRARY, TH_TAG_LIBRARY));
     plan->build_options =
@@ -164,6 +175,8 @@ ThPlan *th_check_with_cache(const ThDocument *document, ThDocumentCache *cache, 
     check_declarations(plan, files);
     check_graphs(plan, files);
     check_code(plan, files);
+    for (guint i = 0; i < files->len; i++)
+        th_warn_of_guesses(files->pdata[i]);
     th_close_files(files);
     if (diagnostics->n_errors > 0)
         return NULL;

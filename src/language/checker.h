@@ -5,11 +5,13 @@
  *   files.c         the other programs that it uses or calls
  *   declarations.c  args and routines
  *   languages.c     what each language asks of its routines
+ *   bindings.c      args that are static data, members of structures, results or routines
  *   sources.c       what is built, and how
  *   setups.c        the calls that start each worker
  *   bodies.c        blocks, their variables and steps
  *   order.c         arcs: a body's order, and what each step leads to
  *   calls.c         what a node does
+ *   variants.c      which argument is for which arg, and the variant of a routine that results
  *   reducers.c      reductions over a fan
  *   expressions.c   names and types
  *   functions.c     built-in functions
@@ -90,6 +92,20 @@ void th_check_sources(ThChecker *checker, GHashTable *paths);
 
 /* languages.c. For a routine whose args have been read. */
 void th_check_for_language(ThChecker *checker, const ThElement *element, ThRoutine *routine);
+bool th_routine_is_plain(const ThRoutine *routine);
+
+/* bindings.c. The first is for each arg, while the names of those beside it are in scope; the second is for a
+ * routine whose args have been read. */
+void th_check_binding(ThChecker *checker, const ThElement *element, ThDeclaration *arg);
+void th_check_bindings(ThChecker *checker, const ThElement *element, const ThRoutine *routine);
+
+/* variants.c. Puts into the plan the routine that a call needs, and returns it, with the syntax for each of
+ * its args in `arguments`; or returns NULL. If an arg is the result, it takes `*target`, which becomes NULL.
+ */
+ThRoutine *th_check_callee(ThChecker *checker, const ThSyntax *call, const ThSyntax **target,
+                           GPtrArray *arguments);
+/* The arg that takes the target of a call, or NULL. */
+const ThDeclaration *th_result_arg(const ThRoutine *routine);
 
 /* setups.c */
 void th_check_setups(ThChecker *checker);
@@ -107,6 +123,10 @@ void th_check_program_args(ThChecker *checker);
 void th_check_routines(ThChecker *checker);
 /* Puts a routine of that name into the plan, with its graph if it is one. Returns NULL if it is wrong. */
 ThRoutine *th_enlist_routine(ThChecker *checker, const char *name);
+/* Returns the plan's copy, which it makes if need be. */
+ThRoutine *th_place_routine(ThPlan *plan, ThRoutine *declared);
+/* Once it is known which routines are called. */
+void th_warn_of_guesses(ThChecker *checker);
 
 /* bodies.c */
 void th_check_graph(ThChecker *checker);
@@ -123,7 +143,6 @@ bool th_order_steps(ThChecker *checker, const ThElement *parent, ThBody *body, T
 
 /* calls.c */
 void th_check_node(ThChecker *checker, const ThElement *element, ThStep *step);
-bool th_check_argument_count(ThChecker *checker, const ThSyntax *call, const ThRoutine *routine);
 /* For a scalar `in` arg. */
 ThExpr *th_check_parameter(ThChecker *checker, const ThSyntax *syntax, const ThRoutine *routine,
                            const ThDeclaration *arg);

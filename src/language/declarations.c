@@ -61,7 +61,9 @@ static int check_type(ThChecker *checker, const ThElement *element, const char *
         {"long", "int64"},     {"real", "float32"},  {"char", "string"}, {"complex", "complex128"}};
     const char *name = th_element_get(element, attribute);
 
-    if (g_strcmp0(name, "logical") == 0)
+    /* No value is passed for a routine, so any type will do. */
+    if (g_strcmp0(name, "logical") == 0 ||
+        (g_strcmp0(name, "routine") == 0 && element->parent->tag == TH_TAG_ROUTINE))
         return TH_INT32;
     for (size_t i = 0; name && i < G_N_ELEMENTS(habits); i++) {
         if (g_ascii_strcasecmp(name, habits[i][0]) == 0) {
@@ -167,7 +169,7 @@ static void check_default(ThChecker *checker, const ThElement *element, ThDeclar
     }
 }
 
-static void check_guesses(ThChecker *checker, const ThElement *element, const ThDeclaration *arg)
+static void check_guesses(ThChecker *checker, const ThElement *element)
 {
     const char *guessed = th_element_get(element, "guessed");
 
@@ -177,14 +179,33 @@ static void check_guesses(ThChecker *checker, const ThElement *element, const Th
     g_autoptr(GString) guesses = g_string_new(NULL);
     if (strstr(guessed, "type"))
         g_string_printf(guesses, "type=\"%s\"", th_element_text_of(element, "type"));
+    for (const char *const *other = (const char *[]){"length", "lower", NULL}; *other; other++) {
+        if (strstr(guessed, *other))
+            g_string_append_printf(guesses, "%s%s=\"%s\"", guesses->len > 0 ? " " : "", *other,
+                                   th_element_text_of(element, *other));
+    }
     if (strstr(guessed, "shape") || (!strstr(guessed, "intent") && guesses->len == 0))
         g_string_append_printf(guesses, "%sshape=\"%s\"", guesses->len > 0 ? " " : "", shape ? shape : "");
     if (strstr(guessed, "intent"))
         g_string_append_printf(guesses, "%sintent=\"%s\"", guesses->len > 0 ? " " : "",
                                intent ? intent : "in");
     th_report_warning(checker->diagnostics, th_site(element, "guessed"),
-                      _("this was guessed of arg '%s': %s; check it, and then remove the mark"), arg->name,
-                      guesses->str);
+                      _("this was guessed of arg '%s': %s; check it, and then remove the mark"),
+                      th_element_text_of(element, "name"), guesses->str);
+}
+
+void th_warn_of_guesses(ThChecker *checker)
+{
+    TH_FOR_CHILDREN (element, checker->document->root) {
+        const ThRoutine *routine =
+            element->tag == TH_TAG_ROUTINE
+                ? g_hash_table_lookup(checker->routines, th_element_text_of(element, "name"))
+                : NULL;
+        check_guesses(checker, element);
+        for (const ThElement *arg = routine && routine->called ? element->first_child : NULL; arg;
+             arg = arg->next)
+            check_guesses(checker, arg);
+    }
 }
 
 /* Declares them all before any shape, which may name a later one. Returns whether all have a type and rank.
@@ -203,24 +224,28 @@ static bool check_args(ThChecker *checker, const ThElement *parent, ThDeclaratio
         ThSymbol *symbol = symbols[*n_args] = th_declare(checker, element, "name");
         bool declared = th_check_declaration(checker, element, arg);
         arg->slot = (*n_args)++;
-        check_guesses(checker, element, arg);
         if (declared && symbol)
             symbol->declaration = arg;
         sound &= declared;
     }
 
-    int slot = 0;
-    TH_FOR_CHILDREN (element, parent) {
-        if (element->tag != TH_TAG_ARG)
-            continue;
-        if (!th_check_shape(checker, element, &(*args)[slot])) {
-            sound = false;
-            if (symbols[slot])
-                symbols[slot]->declaration = NULL;
-        } else if (symbols[slot] && symbols[slot]->declaration) {
-            check_default(checker, element, &(*args)[slot]);
+    /* A shape that names another arg's extent needs that one's rank. */
+    for (int names_extents = 0; names_extents <= 1; names_extents++) {
+        int slot = -1;
+        TH_FOR_CHILDREN (element, parent) {
+            slot += element->tag == TH_TAG_ARG;
+            if (element->tag != TH_TAG_ARG ||
+                (strstr(th_element_text_of(element, "shape"), "extent") != NULL) != names_extents)
+                continue;
+            if (!th_check_shape(checker, element, &(*args)[slot])) {
+                sound = false;
+                if (symbols[slot])
+                    symbols[slot]->declaration = NULL;
+            } else if (symbols[slot] && symbols[slot]->declaration) {
+                check_default(checker, element, &(*args)[slot]);
+                th_check_binding(checker, element, &(*args)[slot]);
+            }
         }
-        slot++;
     }
     return sound;
 }
@@ -277,6 +302,7 @@ static bool check_routine(ThChecker *checker, const ThElement *element, ThRoutin
                         TH_MAX_ARGUMENTS);
     if (language >= 0)
         th_check_for_language(checker, element, routine);
+    th_check_bindings(checker, element, routine);
     return sound && (!routine->returns || result >= 0);
 }
 
@@ -295,7 +321,7 @@ static bool check_graph_routine(ThChecker *checker, const ThElement *element, Th
     return true;
 }
 
-static ThRoutine *place_routine(ThPlan *plan, ThRoutine *declared)
+ThRoutine *th_place_routine(ThPlan *plan, ThRoutine *declared)
 {
     if (declared->number < 0) {
         declared->number = plan->n_routines++;
@@ -316,7 +342,7 @@ static void add_routine(ThChecker *checker, const ThElement *element)
     bool sound =
         (th_element_get(element, "graph") ? check_graph_routine : check_routine)(checker, element, routine);
     if (sound && !routine->graph && th_is_first_file(checker))
-        place_routine(checker->plan, routine);
+        th_place_routine(checker->plan, routine);
     if (routine->name &&
         !g_hash_table_insert(checker->routines, (char *)routine->name, sound ? routine : NULL))
         th_report_error(checker->diagnostics, th_site(element, "name"), _("routine '%s' is declared twice"),
@@ -354,9 +380,9 @@ ThRoutine *th_enlist_routine(ThChecker *checker, const char *name)
         graph->number = (int)checker->plan->graphs->len;
         g_ptr_array_add(checker->plan->graphs, graph);
     }
-    if (routine && !graph)
-        routine = place_routine(checker->plan, routine);
-    if (routine)
-        routine->called = true;
-    return routine;
+    if (!routine)
+        return NULL;
+    ThRoutine *placed = graph ? routine : th_place_routine(checker->plan, routine);
+    placed->called = routine->called = true;
+    return placed;
 }

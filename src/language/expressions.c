@@ -165,8 +165,9 @@ ThExpr *th_check_extent(ThChecker *checker, const ThSyntax *syntax)
     if (syntax->kind != TH_SYNTAX_NAME || syntax->n_children > 0)
         return th_reject(checker, syntax, _("extent takes the name of an array, without subscripts"));
 
-    const ThSymbol *symbol = look_up(checker, syntax);
-    if (!symbol)
+    const ThSymbol *symbol = g_hash_table_lookup(checker->names, syntax->text);
+    bool is_beside = is_variable(symbol) && checker->element->parent->tag == TH_TAG_ROUTINE;
+    if (!is_beside && !(symbol = look_up(checker, syntax)))
         return NULL;
     if (!is_variable(symbol) || symbol->declaration->rank == 0)
         return th_reject(checker, syntax, _("'%s' is a scalar, but an array is needed here"), syntax->text);

@@ -139,8 +139,18 @@ static ThExpr *refuse_listing(ThChecker *checker, const ThSyntax *syntax, const 
                      _("this is an array, so it can only be copied, as in parts = files(d)"));
 }
 
+static void refuse_keywords(ThChecker *checker, const ThSyntax *call)
+{
+    for (const ThSyntax *given = call->first; given; given = given->next) {
+        if (given->keyword)
+            th_report_error(checker->diagnostics, th_site_of(checker, given->keyword),
+                            _("only a routine takes arguments by keyword; to compare, write '=='"));
+    }
+}
+
 ThExpr *th_check_listing(ThChecker *checker, const ThSyntax *syntax)
 {
+    refuse_keywords(checker, syntax);
     if (syntax->n_children != 1)
         return th_reject(checker, syntax, _("files takes one directory, as in parts = files(d)"));
     return new_function(checker, TH_OP_FILES, TH_VALUE_FILE,
@@ -232,6 +242,7 @@ ThExpr *th_check_function(ThChecker *checker, const ThSyntax *syntax)
     if (!th_function_names[i])
         return report_unknown_function(checker, syntax);
 
+    refuse_keywords(checker, syntax);
     if (count < functions[i].fewest_args || count > functions[i].most_args)
         return th_reject(checker, syntax,
                          ngettext("%1$s does not take %2$d arg; write it as in %1$s(%3$s)",
@@ -247,6 +258,7 @@ ThExpr *th_check_assertion(ThChecker *checker, const ThSyntax *syntax)
         return th_reject(checker, syntax,
                          _("an assertion needs a test, as in assert(info == 0, 'info is ', info)"));
 
+    refuse_keywords(checker, syntax);
     ThExpr *assertion =
         th_new_operation(checker, TH_OP_ASSERT, th_check_number(checker, syntax->first), NULL);
     ThExpr *last = assertion;

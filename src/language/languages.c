@@ -118,7 +118,6 @@ static void check_arg(ThChecker *checker, const ThElement *element, ThRoutine *r
         check_script_arg(checker, element, arg);
     else if (th_routine_is_compiled(routine))
         check_compiled_arg(checker, element, routine, arg);
-    routine->is_plain &= th_type_is_number(arg->type) || (arg->type == TH_STRING && th_is_parameter(arg));
 }
 
 static void check_result(ThChecker *checker, const ThElement *element, const ThRoutine *routine)
@@ -130,9 +129,6 @@ static void check_result(ThChecker *checker, const ThElement *element, const ThR
     else if (routine->result == TH_FILE && routine->language != TH_LANGUAGE_SHELL)
         th_report_error(checker->diagnostics, site,
                         _("only a script can return a file; give this routine an 'out' arg"));
-    else if (routine->result == TH_STRING && routine->language == TH_LANGUAGE_FORTRAN)
-        th_report_error(checker->diagnostics, site,
-                        _("Fortran cannot return a string; give the routine an 'out' arg"));
 }
 
 static void check_script(ThChecker *checker, const ThElement *element, ThRoutine *routine)
@@ -183,11 +179,23 @@ static void check_names(ThChecker *checker, const ThElement *element, ThRoutine 
                         module);
 }
 
+bool th_routine_is_plain(const ThRoutine *routine)
+{
+    bool is_plain = th_routine_is_compiled(routine) && th_type_is_number(routine->result);
+
+    for (const ThDeclaration *arg = routine->args; arg < routine->args + routine->n_args; arg++) {
+        is_plain &= th_type_is_number(arg->type) || (arg->type == TH_STRING && th_is_parameter(arg));
+        for (int d = 0; d < arg->rank; d++)
+            is_plain &= arg->shape[d] || !th_finds_its_size(arg);
+    }
+    return is_plain;
+}
+
 void th_check_for_language(ThChecker *checker, const ThElement *element, ThRoutine *routine)
 {
     ThDeclaration *arg = routine->args;
 
-    routine->is_plain = th_routine_is_compiled(routine) && th_type_is_number(routine->result);
+    routine->is_plain = th_routine_is_plain(routine);
     check_names(checker, element, routine);
     check_result(checker, element, routine);
     check_script(checker, element, routine);

@@ -161,7 +161,24 @@ static ThSyntax *subscript(Parser *parser)
     return slice;
 }
 
-/* reference = name ["(" [list(expression)] ")" | "[" list(subscript) "]"] */
+/* argument = [name "="] expression */
+static ThSyntax *argument(Parser *parser)
+{
+    ThSyntax *keyword = NULL;
+
+    if (parser->token.kind == TH_TOKEN_NAME &&
+        th_token_is(parser->text, th_next_token(parser->text, parser->token.end), "=")) {
+        keyword = new_node(parser, TH_SYNTAX_NAME, parser->token.start);
+        keyword->text = spelling_of(parser);
+        advance(parser);
+        advance(parser);
+    }
+    ThSyntax *value = expression(parser);
+    value->keyword = keyword;
+    return value;
+}
+
+/* reference = name ["(" [list(argument)] ")" | "[" list(subscript) "]"] */
 static ThSyntax *reference(Parser *parser)
 {
     ThSyntax *node = new_node(parser, TH_SYNTAX_NAME, parser->token.start);
@@ -171,7 +188,7 @@ static ThSyntax *reference(Parser *parser)
     if (accept(parser, "(")) {
         node->kind = TH_SYNTAX_CALL;
         if (!at(parser, ")"))
-            list(parser, node, expression);
+            list(parser, node, argument);
         expect(parser, ")");
     } else if (accept(parser, "[")) {
         list(parser, node, subscript);
@@ -375,6 +392,26 @@ ThParse *th_parse(const char *text, ThGrammar grammar)
         fail_expecting(&parser, _("an operator or the end"));
     result->root = result->error ? NULL : root;
     return result;
+}
+
+const ThSyntax *th_match_arguments(const ThSyntax *call, const char *const *names, int n_names,
+                                   const ThSyntax **matches)
+{
+    const ThSyntax *stray = NULL;
+    int next = 0;
+
+    for (const ThSyntax *given = call->first; given; given = given->next) {
+        int place = given->keyword ? 0 : next;
+        while (place < n_names &&
+               (!names[place] || (given->keyword && !g_str_equal(names[place], given->keyword->text))))
+            place++;
+        next = given->keyword ? n_names : place + 1;
+        if (place < n_names && !matches[place])
+            matches[place] = given;
+        else if (!stray)
+            stray = given;
+    }
+    return stray;
 }
 
 void th_parse_free(ThParse *parse)

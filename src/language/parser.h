@@ -21,7 +21,8 @@ typedef struct ThSyntax {
     ThSyntaxKind kind;
     int start, end;
     int height;
-    char *text; /* The name, or the string's contents. */
+    char *text;               /* The name, or the string's contents. */
+    struct ThSyntax *keyword; /* The name in `name = value`, if this is such an argument's value. */
     ThValue number;
     ThOp op;
     int n_children;
@@ -44,4 +45,8 @@ typedef struct {
 
 ThParse *th_parse(const char *text, ThGrammar grammar);
 void th_parse_free(ThParse *parse);
+/* Finds the argument that a call gives for each of the names, by its place or by its keyword. A name that is
+ * NULL takes none. Returns the first argument that has no place, or NULL. */
+const ThSyntax *th_match_arguments(const ThSyntax *call, const char *const *names, int n_names,
+                                   const ThSyntax **matches);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ThParse, th_parse_free)

@@ -47,7 +47,7 @@ static bool find_roles(const ThRoutine *routine, const ThDeclaration *part, int 
         if ((roles[arg->slot] = dimension_given_by(routine, arg)) >= 0)
             continue;
         bool is_left = routine->returns ? n_left == 0 : arg->intent == TH_INTENT_INOUT;
-        if (arg->type != part->type || arg->rank != part->rank ||
+        if (arg->type != part->type || arg->rank != part->rank || arg->binding.is_routine ||
             (arg->intent != TH_INTENT_IN && (routine->returns || !is_left)))
             return false;
         roles[arg->slot] = is_left ? TH_ROLE_LEFT : TH_ROLE_RIGHT;

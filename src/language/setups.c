@@ -29,7 +29,7 @@ static bool names_anything(const ThSyntax *syntax)
     return false;
 }
 
-static ThRoutine *check_routine(ThChecker *checker, const ThSyntax *root)
+static ThRoutine *check_routine(ThChecker *checker, const ThSyntax *root, GPtrArray *arguments)
 {
     const ThSyntax *call = root->first;
 
@@ -49,19 +49,21 @@ static ThRoutine *check_routine(ThChecker *checker, const ThSyntax *root)
     if (routine && (routine->graph || routine->local))
         return th_reject(checker, call,
                          _("a setup runs in every worker, so it can be neither a graph nor local"));
-    for (int i = 0; routine && i < routine->n_args; i++) {
-        if (routine->args[i].intent != TH_INTENT_IN)
+
+    ThRoutine *callee = th_check_callee(checker, call, &(const ThSyntax *){NULL}, arguments);
+    for (int i = 0; callee && i < callee->n_args; i++) {
+        if (callee->args[i].intent != TH_INTENT_IN)
             return th_reject(checker, call, _("a setup has only 'in' args, but '%s' writes '%s'"),
-                             routine->name, routine->args[i].name);
+                             callee->name, callee->args[i].name);
     }
-    return routine && th_check_argument_count(checker, call, routine) ? th_enlist_routine(checker, call->text)
-                                                                      : NULL;
+    return callee;
 }
 
 static void check_setup(ThChecker *checker, const ThElement *element)
 {
     g_autoptr(ThParse) parse = th_parse_attribute(checker, element, "call", TH_GRAMMAR_CALL);
-    ThRoutine *routine = parse && parse->root ? check_routine(checker, parse->root) : NULL;
+    g_autoptr(GPtrArray) arguments = g_ptr_array_new();
+    ThRoutine *routine = parse && parse->root ? check_routine(checker, parse->root, arguments) : NULL;
     if (!routine)
         return;
 
@@ -77,10 +79,9 @@ static void check_setup(ThChecker *checker, const ThElement *element)
     routine->sets_up = true;
     g_ptr_array_add(checker->plan->setups, step);
 
-    const ThDeclaration *arg = routine->args;
-    for (const ThSyntax *argument = parse->root->first->first; argument; argument = argument->next, arg++)
-        step->arguments[arg->slot] =
-            (arg->rank > 0 ? check_input : th_check_parameter)(checker, argument, routine, arg);
+    for (const ThDeclaration *arg = routine->args; arg < routine->args + routine->n_args; arg++)
+        step->arguments[arg->slot] = (arg->rank > 0 ? check_input : th_check_parameter)(
+            checker, arguments->pdata[arg->slot], routine, arg);
 }
 
 void th_check_setups(ThChecker *checker)

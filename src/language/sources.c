@@ -46,15 +46,26 @@ static const char *check_architectures(ThChecker *checker, const ThElement *elem
     return th_plan_strdup(checker->plan, list);
 }
 
+/* A pattern may match any number, so the list doubles whenever its length is a power of two. */
+static ThSource *extend_sources(ThPlan *plan, ThSource **sources, int *count)
+{
+    if ((*count & (*count - 1)) == 0) {
+        ThSource *larger = th_plan_new0(plan, ThSource, MAX(2 * *count, 1));
+        for (int i = 0; i < *count; i++)
+            larger[i] = (*sources)[i];
+        *sources = larger;
+    }
+    return &(*sources)[(*count)++];
+}
+
 /* `paths` go to the file that listed each. Two files may share a source, and it is built once. */
 static void add_source(ThChecker *checker, const ThElement *element, const char *name, GHashTable *paths)
 {
     ThPlan *plan = checker->plan;
-    ThSite site = {element, "file", 0, (int)strlen(name)};
+    ThSite site = {element, "file", 0, (int)strlen(th_element_get(element, "file"))};
     g_autofree char *path = th_path_from(checker->path, name);
     g_autofree char *real_path = realpath(path, NULL);
     const ThChecker *lister = real_path ? g_hash_table_lookup(paths, real_path) : NULL;
-    const char *architectures = check_architectures(checker, element);
     int language = th_source_language(name);
 
     if (language < 0)
@@ -67,16 +78,42 @@ static void add_source(ThChecker *checker, const ThElement *element, const char 
     else if (lister == checker)
         th_report_error(checker->diagnostics, site, _("'%s' is listed twice"), name);
     else if (!lister)
-        *(language == TH_LANGUAGE_PYTHON ? &plan->python_sources[plan->n_python_sources++]
-                                         : &plan->sources[plan->n_sources++]) =
+        *(language == TH_LANGUAGE_PYTHON
+              ? extend_sources(plan, &plan->python_sources, &plan->n_python_sources)
+              : extend_sources(plan, &plan->sources, &plan->n_sources)) =
             (ThSource){th_plan_strdup(plan, name),
                        th_plan_strdup(plan, path),
                        checker->path,
                        element->line,
                        (ThLanguage)language,
-                       architectures};
+                       th_plan_strdup(plan, th_element_get(element, "arch"))};
     if (real_path)
         g_hash_table_insert(paths, g_steal_pointer(&real_path), checker);
+}
+
+/* A pattern passes over what is no source, and over a file that is listed by name, which may have an arch. */
+static void add_sources(ThChecker *checker, const ThElement *element, const char *written, GHashTable *paths)
+{
+    check_architectures(checker, element);
+    if (!th_is_pattern(checker->path, written)) {
+        add_source(checker, element, written, paths);
+        return;
+    }
+
+    g_auto(GStrv) names = th_expand_pattern(checker->path, written);
+    bool has_match = false;
+    for (char **name = names; *name; name++) {
+        g_autofree char *path = th_path_from(checker->path, *name);
+        g_autofree char *real_path = th_real_path(path);
+        if (th_source_language(*name) < 0)
+            continue;
+        has_match = true;
+        if (!g_hash_table_contains(paths, real_path) &&
+            !th_element_find(element->parent, TH_TAG_SOURCE, "file", *name))
+            add_source(checker, element, *name, paths);
+    }
+    if (!has_match)
+        th_report_error(checker->diagnostics, th_site(element, "file"), _("no source matches '%s'"), written);
 }
 
 /* Its name is its place in a script's directory. */
@@ -110,16 +147,25 @@ static void add_attachment(ThChecker *checker, const ThElement *element, const c
         (ThSource){th_plan_strdup(plan, name), th_plan_strdup(plan, path), checker->path, element->line};
 }
 
-static void add_library(ThChecker *checker, const ThElement *element, const char *name)
+static void add_library(ThChecker *checker, const ThElement *element)
 {
     ThPlan *plan = checker->plan;
+    const char *name = th_element_get(element, "name"), *file = th_element_get(element, "file");
+    g_autofree char *path = file ? th_path_from(checker->path, file) : NULL;
 
-    if (!g_regex_match_simple("^\\w[\\w.+-]*$", name, G_REGEX_DOLLAR_ENDONLY, 0))
+    if (!name == !file)
+        th_report_error(checker->diagnostics, th_site(element, NULL),
+                        _("a <library> needs either a 'name' or a 'file'"));
+    else if (file && !g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        th_report_error(checker->diagnostics, th_site(element, "file"), _("there is no file '%s'"), path);
+    else if (name && !g_regex_match_simple("^\\w[\\w.+-]*$", name, G_REGEX_DOLLAR_ENDONLY, 0))
         th_report_error(checker->diagnostics, th_site(element, "name"),
-                        _("'%s' is not a library's name: give it as for pkg-config, or as it follows -l"),
+                        _("'%s' is not a library's name: give it as for pkg-config, or as it follows -l; or "
+                          "give its path as 'file'"),
                         name);
-    plan->libraries[plan->n_libraries++] = (ThLibrary){th_plan_strdup(plan, name), checker->path,
-                                                       element->line, check_architectures(checker, element)};
+    plan->libraries[plan->n_libraries++] =
+        (ThLibrary){th_plan_strdup(plan, file ? file : name), checker->path, element->line,
+                    check_architectures(checker, element), th_plan_strdup(plan, path)};
 }
 
 static void add_option(ThChecker *checker, const ThElement *element, ThBuildOptionKind kind, const char *text,
@@ -128,7 +174,9 @@ static void add_option(ThChecker *checker, const ThElement *element, ThBuildOpti
     ThPlan *plan = checker->plan;
 
     plan->build_options[plan->n_build_options++] =
-        (ThBuildOption){kind, th_plan_strdup(plan, text), languages, check_architectures(checker, element)};
+        (ThBuildOption){kind,          th_plan_strdup(plan, text),
+                        languages,     check_architectures(checker, element),
+                        checker->path, element->line};
 }
 
 /* The directory may be on other hosts alone. */
@@ -169,11 +217,11 @@ void th_check_sources(ThChecker *checker, GHashTable *paths)
     TH_FOR_CHILDREN (element, checker->document->root) {
         const char *name = th_element_get(element, "name");
         if (element->tag == TH_TAG_SOURCE && th_element_get(element, "file"))
-            add_source(checker, element, th_element_get(element, "file"), paths);
+            add_sources(checker, element, th_element_get(element, "file"), paths);
         else if (element->tag == TH_TAG_ATTACH && th_element_get(element, "file"))
             add_attachment(checker, element, th_element_get(element, "file"));
-        else if (element->tag == TH_TAG_LIBRARY && name)
-            add_library(checker, element, name);
+        else if (element->tag == TH_TAG_LIBRARY)
+            add_library(checker, element);
         else if (element->tag == TH_TAG_INCLUDE && th_element_get(element, "directory"))
             add_include(checker, element, th_element_get(element, "directory"));
         else if (element->tag == TH_TAG_DEFINE && name)

@@ -10,6 +10,13 @@ const char *th_path_attribute(const ThElement *element);
 char *th_path_from(const char *program_path, const char *name);
 char *th_path_relative_to(const char *program_path, const char *path);
 
+/* A name with wildcards is a pattern, unless a file has that very name. */
+bool th_is_pattern(const char *program_path, const char *name);
+/* The names that a pattern stands for, as the program would write them; or else the name itself. */
+char **th_expand_pattern(const char *program_path, const char *name);
+/* The absolute paths of the sources that a <program> lists. */
+char **th_list_sources(const ThElement *program, const char *program_path);
+
 /* The pattern that matches that path alone. */
 char *th_escape_wildcards(const char *path);
 

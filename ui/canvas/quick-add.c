@@ -1,6 +1,7 @@
 /* Adding a step by typing: a kind of block, a routine, a name for a new node, or its packed call. */
 #include "canvas/canvas-private.h"
 #include "editing/borrowed.h"
+#include "editing/calls.h"
 #include "language/lexer.h"
 #include "panels/widgets.h"
 
@@ -42,17 +43,9 @@ static void offer(QuickAdd *self, ThTag tag, const char *id, const char *call)
 /* Its own args' names make a call to start from. */
 static void offer_routine(QuickAdd *self, const ThElement *routine)
 {
-    g_autoptr(GString) call = g_string_new(th_element_text_of(routine, "name"));
-    const char *separator = "";
+    g_autofree char *call = th_starting_call(routine);
 
-    g_string_append_c(call, '(');
-    TH_FOR_CHILDREN (arg, routine) {
-        if (arg->tag == TH_TAG_ARG) {
-            g_string_append_printf(call, "%s%s", separator, th_element_text_of(arg, "name"));
-            separator = ", ";
-        }
-    }
-    offer(self, TH_TAG_NODE, th_element_get(routine, "name"), g_string_append_c(call, ')')->str);
+    offer(self, TH_TAG_NODE, th_element_get(routine, "name"), call);
 }
 
 /* A call is named for its routine or else for its target. */

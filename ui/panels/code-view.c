@@ -80,12 +80,11 @@ static void show_some_source(ThCodeView *self)
         return;
     ThSourceBuffer *buffer = NULL;
     ThElement *scripted = NULL;
+    g_auto(GStrv) paths = th_project_source_paths(self->project);
+    for (char **path = paths; *path && !buffer; path++)
+        buffer = th_project_source(self->project, *path, NULL);
     TH_FOR_CHILDREN (child, self->project->program->root) {
-        g_autofree char *path =
-            !buffer && child->tag == TH_TAG_SOURCE ? th_project_source_path(self->project, child) : NULL;
         g_autofree char *script = th_script_text(th_element_child(child, TH_TAG_SCRIPT));
-        if (path)
-            buffer = th_project_source(self->project, path, NULL);
         if (!scripted && script[0] && th_routine_language(child) == TH_LANGUAGE_SHELL)
             scripted = child;
     }

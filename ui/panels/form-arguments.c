@@ -1,5 +1,6 @@
 /* The inspector's row for each arg of the routine that a node calls. */
 #include "editing/calls.h"
+#include "editing/names.h"
 #include "editing/skeleton.h"
 #include "panels/form.h"
 
@@ -73,6 +74,8 @@ static void make_rows(Arguments *self, GtkWidget *box)
         const ThElement *arg = self->call->args->pdata[i];
         g_autofree char *type = th_declaration_type(arg);
         add_row(self, grid, (int)i, th_element_text_of(arg, "name"), type, th_intent_of(arg));
+        g_object_set(self->entries->pdata[i], "tooltip-text", th_element_get(arg, "static"),
+                     "placeholder-text", th_may_be_absent(arg) ? _("left out") : NULL, NULL);
     }
     if (result)
         add_row(self, grid, TH_RESULT, _("result"), result, "out");
@@ -85,8 +88,11 @@ static char *signature_of(const ThCallText *call)
     g_autofree char *hint = th_routine_hint(call->routine);
     GString *signature = g_string_new(hint);
 
-    for (guint i = 0; i < call->args->len; i++)
-        g_string_append(signature, th_intent_of(call->args->pdata[i]));
+    for (guint i = 0; i < call->args->len; i++) {
+        const ThElement *arg = call->args->pdata[i];
+        g_string_append_printf(signature, "%s%d%s", th_intent_of(arg), th_may_be_absent(arg),
+                               th_element_text_of(arg, "static"));
+    }
     return g_string_free(signature, FALSE);
 }
 

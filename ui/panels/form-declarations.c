@@ -1,6 +1,7 @@
 /* The forms of args, variables, routines, sources and build options. */
 #include "editing/skeleton.h"
 #include "language/check.h"
+#include "model/paths.h"
 #include "panels/form.h"
 
 #include <glib/gi18n.h>
@@ -8,7 +9,8 @@
 static GtkWidget *new_type_field(const ThForm *form, const char *attribute, const char *label,
                                  const char *none)
 {
-    const char *names[TH_N_TYPES + 2] = {[TH_N_TYPES] = "logical"};
+    bool may_be_routine = form->element->parent->tag == TH_TAG_ROUTINE;
+    const char *names[TH_N_TYPES + 3] = {[TH_N_TYPES] = "logical", may_be_routine ? "routine" : NULL};
 
     memcpy(names, th_type_names, TH_N_TYPES * sizeof *names);
     return th_choice_field_new(form->project, form->element, attribute, label, names, none);
@@ -68,6 +70,43 @@ static void add_arg_field(const ThForm *card, const char *attribute, const char 
     th_form_follow(card, field, update);
 }
 
+static void show_if_compiled(GtkWidget *widget)
+{
+    const ThElement *arg = g_object_get_data(G_OBJECT(widget), "element");
+    gtk_widget_set_visible(widget,
+                           arg->parent && (th_routine_language(arg->parent) < TH_N_COMPILED_LANGUAGES ||
+                                           gtk_expander_get_expanded(GTK_EXPANDER(widget))));
+}
+
+/* Most args need none of these, so they are folded away until one has a value. */
+static void add_binding_fields(const ThForm *card)
+{
+    static const char *const texts[][3] = {{"static", N_("Static data"), N_("Static: module/variable")},
+                                           {"member", N_("Member"), N_("Member: structure.member")},
+                                           {"lower", N_("Lower bounds"), N_("Lower bounds, if allocatable")}};
+    static const char *const flags[][2] = {{"optional", N_("Optional")},
+                                           {"result", N_("The function’s result")},
+                                           {"allocatable", N_("Allocatable")}};
+    GtkWidget *box = gtk_box_new(GTK_ORIENTATION_VERTICAL, 4);
+    bool has_any = false;
+
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
+        gtk_box_append(GTK_BOX(box), th_text_field_new(card->project, card->element, texts[i][0],
+                                                       _(texts[i][1]), _(texts[i][2])));
+        has_any |= th_element_get(card->element, texts[i][0]) != NULL;
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(flags); i++) {
+        gtk_box_append(GTK_BOX(box),
+                       th_flag_field_new(card->project, card->element, flags[i][0], _(flags[i][1])));
+        has_any |= th_element_get(card->element, flags[i][0]) != NULL;
+    }
+    GtkWidget *expander = g_object_new(GTK_TYPE_EXPANDER, "label-widget",
+                                       th_label_new(_("How It Is Passed"), "caption dim-label"), "child", box,
+                                       "expanded", has_any, NULL);
+    gtk_box_append(card->box, expander);
+    th_form_follow(card, expander, show_if_compiled);
+}
+
 static void show_if_default_applies(GtkWidget *widget)
 {
     const ThElement *arg = g_object_get_data(G_OBJECT(widget), "element");
@@ -109,6 +148,7 @@ static void fill_value_card(const ThForm *card)
     if (value->tag == TH_TAG_ARG) {
         add_arg_field(card, "suffix", _("Suffix, such as .png"), show_if_suffix_applies);
         add_arg_field(card, "length", _("Length in bytes"), show_if_length_applies);
+        add_binding_fields(card);
     }
     gtk_box_append(card->box, guess);
     th_form_follow(card, guess, show_guess);
@@ -230,15 +270,45 @@ static void fill_use(const ThForm *form)
     th_form_add_hint(form, _("Its routines can be called as if they were declared here."));
 }
 
+static void list_matches(GtkWidget *box)
+{
+    const ThElement *source = g_object_get_data(G_OBJECT(box), "element");
+    const char *program = g_object_get_data(G_OBJECT(box), "program");
+    g_auto(GStrv) names = th_expand_pattern(program, th_element_text_of(source, "file"));
+    g_autofree char *directory = g_path_get_dirname(program);
+
+    th_remove_children(box);
+    for (char **name = names; *name; name++) {
+        g_autofree char *path = g_canonicalize_filename(*name, directory);
+        g_autofree char *label = g_filename_display_name(*name);
+        GtkWidget *button =
+            g_object_new(GTK_TYPE_BUTTON, "child", th_line_new(label, NULL), "tooltip-text", _("Open"), NULL);
+        gtk_actionable_set_action_target(GTK_ACTIONABLE(button), "(^ayi)", path, 0);
+        gtk_actionable_set_action_name(GTK_ACTIONABLE(button), "win.go-to");
+        gtk_box_append(GTK_BOX(box), button);
+    }
+}
+
+/* A button for each file that the source stands for. */
+static void add_matches(const ThForm *form)
+{
+    GtkWidget *box = gtk_box_new(GTK_ORIENTATION_VERTICAL, 4);
+
+    g_object_set_data_full(G_OBJECT(box), "program", g_strdup(form->project->program->path), g_free);
+    gtk_box_append(form->box, box);
+    th_form_follow(form, box, list_matches);
+}
+
 static void fill_build_option(const ThForm *form)
 {
     ThTag tag = form->element->tag;
 
     if (tag == TH_TAG_SOURCE) {
-        th_form_add_text(form, "file", _("File"), NULL);
-        th_form_add_command(form, _("_Open"), "win.open-selection");
+        th_form_add_text(form, "file", _("File or Pattern"), "src/*.f90");
+        add_matches(form);
     } else if (tag == TH_TAG_LIBRARY) {
         th_form_add_text(form, "name", _("Name"), _("As for pkg-config, or after -l"));
+        th_form_add_text(form, "file", _("Or Its File"), "build/libmodel.a");
     } else if (tag == TH_TAG_INCLUDE) {
         th_form_add_text(form, "directory", _("Directory"), NULL);
     } else if (tag == TH_TAG_DEFINE) {

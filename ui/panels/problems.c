@@ -113,6 +113,27 @@ static void offer_arc(GtkWidget *box, ThProject *project, const ThRemark *remark
     g_signal_connect(button, "clicked", G_CALLBACK(on_add_arc), to);
 }
 
+static void on_pass_as_args(GtkWidget *button)
+{
+    ThProject *project = th_project_around(button);
+    ThRemark *remark = g_object_get_data(G_OBJECT(button), "remark");
+
+    if (!g_ptr_array_find(project->remarks, remark, NULL))
+        return;
+    ThElement *node = th_edit_pass_static_data(project->history, project->program->root, remark->offer);
+    g_ptr_array_remove(project->remarks, remark);
+    th_project_commit(project, 0);
+    th_project_select(project, node);
+}
+
+static void offer_static_args(GtkWidget *box, const ThRemark *remark)
+{
+    GtkWidget *button = add_button(box, _("Pass as Args"));
+
+    g_object_set_data(G_OBJECT(button), "remark", (ThRemark *)remark);
+    g_signal_connect(button, "clicked", G_CALLBACK(on_pass_as_args), NULL);
+}
+
 static void add_remark(GtkWidget *list, ThProject *project, const ThRemark *remark)
 {
     bool is_on_program = g_str_equal(remark->path, project->program->path);
@@ -128,9 +149,12 @@ static void add_remark(GtkWidget *list, ThProject *project, const ThRemark *rema
 
     if (is_on_program)
         offer_arc(box, project, remark);
+    if (is_on_program && remark->offer)
+        offer_static_args(box, remark);
     /* An error on a routine's declaration is about its definition. */
-    if (element && element->tag == TH_TAG_ROUTINE && th_routine_language(element) <= TH_LANGUAGE_FORTRAN &&
-        strstr(message, quoted) && th_project_find_routine(project, element, &(int){0}))
+    if (remark->is_error && element && element->tag == TH_TAG_ROUTINE &&
+        th_routine_language(element) <= TH_LANGUAGE_FORTRAN && strstr(message, quoted) &&
+        th_project_find_routine(project, element, &(int){0}))
         offer_for_routine(box, _("Update the Declaration"), "win.redeclare", element);
     gtk_actionable_set_action_target(row, "(^ayi)", remark->path, remark->line);
     gtk_actionable_set_action_name(row, "win.go-to");

@@ -52,13 +52,12 @@ static bool is_mentioned_across_languages(ThProject *self, const ThElement *rout
 
     if (g_str_has_suffix(stem, "_"))
         stem[strlen(stem) - 1] = '\0';
-    TH_FOR_CHILDREN (source, self->program->root) {
-        int language =
-            source->tag == TH_TAG_SOURCE ? th_source_language(th_element_text_of(source, "file")) : -1;
+    g_auto(GStrv) paths = th_project_source_paths(self);
+    for (char **path = paths; *path; path++) {
+        int language = th_source_language(*path);
         if (language < 0 || language == TH_LANGUAGE_PYTHON || (language == TH_LANGUAGE_FORTRAN) == is_fortran)
             continue;
-        g_autofree char *path = th_project_source_path(self, source);
-        ThSourceBuffer *buffer = th_project_source(self, path, NULL);
+        ThSourceBuffer *buffer = th_project_source(self, *path, NULL);
         g_autofree char *text = buffer ? th_source_buffer_text(buffer) : NULL;
         if (text && strcasestr(text, stem))
             return true;

@@ -1,6 +1,7 @@
 /* The program's sources, and its routines in them. */
 #include "editing/skeleton.h"
 #include "language/check.h"
+#include "model/paths.h"
 #include "project/project.h"
 
 #define MOST_UNDERLINES 200
@@ -9,6 +10,11 @@ char *th_project_source_path(ThProject *self, const ThElement *source)
 {
     g_autofree char *directory = g_path_get_dirname(self->program->path);
     return g_canonicalize_filename(th_element_text_of(source, "file"), directory);
+}
+
+char **th_project_source_paths(const ThProject *self)
+{
+    return th_list_sources(self->program->root, self->program->path);
 }
 
 static void underline_remarks(void *path, void *buffer, void *project)
@@ -68,21 +74,22 @@ ThElement *th_project_create_source(ThProject *self, const char *suffix, GError 
     return g_file_set_contents(path, "", 0, error) ? th_project_add_source(self, path) : NULL;
 }
 
-/* NULL unless the element is a source, in that language, that can be read. */
-static ThSourceBuffer *buffer_in_language(ThProject *self, const ThElement *source, ThLanguage language)
+/* NULL unless the source is in that language, and can be read. */
+static ThSourceBuffer *buffer_in_language(ThProject *self, const char *path, ThLanguage language)
 {
-    int own = source->tag == TH_TAG_SOURCE ? th_source_language(th_element_text_of(source, "file")) : -1;
+    int own = th_source_language(path);
 
-    if ((own == TH_LANGUAGE_CXX ? TH_LANGUAGE_C : own) != (int)language)
-        return NULL;
-    g_autofree char *path = th_project_source_path(self, source);
-    return th_project_source(self, path, NULL);
+    return (own == TH_LANGUAGE_CXX ? TH_LANGUAGE_C : own) == (int)language
+               ? th_project_source(self, path, NULL)
+               : NULL;
 }
 
 ThSourceBuffer *th_project_find_routine(ThProject *self, const ThElement *routine, int *line)
 {
-    TH_FOR_CHILDREN (source, self->program->root) {
-        ThSourceBuffer *buffer = buffer_in_language(self, source, th_routine_language(routine));
+    g_auto(GStrv) paths = th_project_source_paths(self);
+
+    for (char **path = paths; *path; path++) {
+        ThSourceBuffer *buffer = buffer_in_language(self, *path, th_routine_language(routine));
         g_autofree char *text = buffer ? th_source_buffer_text(buffer) : NULL;
         if (text && (*line = th_routine_find_definition(routine, text)) > 0)
             return buffer;
@@ -93,9 +100,10 @@ ThSourceBuffer *th_project_find_routine(ThProject *self, const ThElement *routin
 /* Skeletons are in C or in free form, so a file in C++ or in fixed form will not do. */
 static ThSourceBuffer *home_for(ThProject *self, ThLanguage language, GError **error)
 {
+    g_auto(GStrv) paths = th_project_source_paths(self);
 
-    TH_FOR_CHILDREN (source, self->program->root) {
-        ThSourceBuffer *buffer = buffer_in_language(self, source, language);
+    for (char **listed = paths; *listed; listed++) {
+        ThSourceBuffer *buffer = buffer_in_language(self, *listed, language);
         if (buffer &&
             g_regex_match_simple("(\\d\\d|\\.c|\\.py)$", th_source_buffer_path(buffer), G_REGEX_RAW, 0))
             return buffer;

@@ -186,6 +186,7 @@ static void free_remark(void *remark)
 {
     g_free(((ThRemark *)remark)->path);
     g_free(((ThRemark *)remark)->message);
+    g_free(((ThRemark *)remark)->offer);
     g_free(remark);
 }
 

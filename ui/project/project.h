@@ -20,7 +20,8 @@ typedef struct {
     int line;
     bool is_error;
     char *message;
-    int column; /* From 1, or 0. */
+    int column;  /* From 1, or 0. */
+    char *offer; /* The lines of a warning that offer static args, or NULL. */
 } ThRemark;
 
 /* One of the files of pool/measurements.h. */
@@ -133,6 +134,8 @@ char *th_project_host_warnings(ThProject *self, const char *messages);
 void th_project_load_measurements(ThProject *self);
 
 /* project-sources.c */
+/* Those that patterns match are among them. */
+char **th_project_source_paths(const ThProject *self);
 char *th_project_source_path(ThProject *self, const ThElement *source);
 ThSourceBuffer *th_project_source(ThProject *self, const char *path, GError **error);
 /* For when the remarks have changed. */

@@ -44,10 +44,11 @@ static void collect_failed_lines(ThProject *project, const char *messages, int a
 
 static char *find_source_named(ThProject *project, const char *name)
 {
-    TH_FOR_CHILDREN (source, project->program->root) {
-        g_autofree char *own_name = g_path_get_basename(th_element_text_of(source, "file"));
-        if (source->tag == TH_TAG_SOURCE && g_str_equal(own_name, name))
-            return th_project_source_path(project, source);
+    g_auto(GStrv) paths = th_project_source_paths(project);
+
+    for (char **path = paths; *path; path++) {
+        if (g_str_equal(strrchr(*path, '/') + 1, name))
+            return g_strdup(*path);
     }
     return NULL;
 }
@@ -77,6 +78,25 @@ static void collect_crash(ThProject *project, const char *messages)
     }
 }
 
+/* The build's warnings of static data, which end in the args that would pass them. */
+static void collect_offers(ThProject *project, const char *messages, int added_lines)
+{
+    g_autoptr(GRegex) regex = g_regex_new(
+        "^(/[^\\n]*?):(\\d+): \\S+ ([^\\n]*)\\n(?:  \\S[^\\n]*\\n)*((?:    [^\\n]*<arg [^\\n]*\\n)+)",
+        G_REGEX_MULTILINE, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+
+    for (g_regex_match(regex, messages, 0, &match); g_match_info_matches(match);
+         g_match_info_next(match, NULL)) {
+        g_auto(GStrv) fields = g_match_info_fetch_all(match);
+        add_remark(project,
+                   (ThRemark){g_canonicalize_filename(fields[1], NULL),
+                              (int)g_ascii_strtoll(fields[2], NULL, 10), false, g_strdup(fields[3]),
+                              .offer = g_strdup(fields[4])},
+                   added_lines);
+    }
+}
+
 void th_collect_remarks(ThProject *project, const char *messages)
 {
     /* gfortran puts an excerpt between the place and the message. */
@@ -89,6 +109,7 @@ void th_collect_remarks(ThProject *project, const char *messages)
     g_ptr_array_set_size(project->remarks, 0);
     collect_crash(project, messages);
     collect_failed_lines(project, messages, added_lines);
+    collect_offers(project, messages, added_lines);
     for (g_regex_match(regex, messages, 0, &match); g_match_info_matches(match);
          g_match_info_next(match, NULL)) {
         g_auto(GStrv) fields = g_match_info_fetch_all(match);

@@ -2,6 +2,7 @@
 #include "coordinator/hosts/failure-text.h"
 
 #include "base/error.h"
+#include "protocol/binding.h"
 
 #include <errno.h>
 #include <glib/gi18n.h>
@@ -161,6 +162,34 @@ static char *describe_status(const ThRoutine *routine, const char *host, int64_t
                       : g_strdup_printf(_("%s ended with status %d on host '%s'"), who, (int)status, host);
 }
 
+static char *describe_misfit(const char *who, const char *operand, const char *text)
+{
+    char *next;
+    ThMisfit kind = (ThMisfit)g_ascii_strtoll(text, &next, 10);
+    int dimension = (int)g_ascii_strtoll(next, &next, 10);
+    intmax_t own = g_ascii_strtoll(next, &next, 10), given = g_ascii_strtoll(next, &next, 10);
+
+    switch (kind) {
+    case TH_MISFIT_EXTENT:
+        return g_strdup_printf(
+            _("%s of %s has extent %jd in dimension %d, but the routine's own array has %jd"), operand, who,
+            given, dimension, own);
+    case TH_MISFIT_LOWER_BOUND:
+        return g_strdup_printf(
+            _("the array for %s of %s is allocated from %jd in dimension %d, and not from %jd; "
+              "declare its lower bounds, as in lower=\"%jd\", in every routine that has it"),
+            operand, who, own, dimension, given, own);
+    case TH_MISFIT_UNALLOCATED:
+        return g_strdup_printf(_("%s of %s is not allocated when the call ends"), operand, who);
+    case TH_MISFIT_UNKNOWN_SIZE:
+        return g_strdup_printf(_("%s of %s cannot find its own size; give its variable a shape without '*'"),
+                               operand, who);
+    default:
+        return g_strdup_printf(_("a string for %s of %s has %jd bytes, and there is room for %jd"), operand,
+                               who, given, own);
+    }
+}
+
 static char *describe_routine_failure(const ThRoutine *routine, const char *host, ThCause cause,
                                       int64_t number, const char *text)
 {
@@ -179,6 +208,8 @@ static char *describe_routine_failure(const ThRoutine *routine, const char *host
         return g_strdup_printf(_("what %s returned does not fit: %s"), who, text);
     case TH_CAUSE_NO_OUTPUT:
         return g_strdup_printf(_("%s did not make the file of %s on host '%s'"), who, operand, host);
+    case TH_CAUSE_MISFIT:
+        return describe_misfit(who, operand, text);
     case TH_CAUSE_LONG_STRING:
         return g_strdup_printf(_("a string for %s of %s is longer than its 'length'"), operand, who);
     case TH_CAUSE_BAD_STRING:

@@ -168,11 +168,25 @@ char *th_operand_describe(const ThOperand *operand)
     return th_format_section(operand->name, operand->box, operand->rank, operand->slices);
 }
 
+typedef struct {
+    ThEvaluator evaluator;
+    const ThTask *task;
+} ShapeEvaluator;
+
+/* An arg's shape may name the extent of another. */
+static ThOutcome read_extent(ThEvaluator *evaluator, const ThExpr *leaf, ThValue *value)
+{
+    const ThOperand *operand = &((ShapeEvaluator *)evaluator)->task->operands[leaf->section->variable->slot];
+
+    *value = th_integer(MAX(th_operand_shape(operand).extents[leaf->dimension], 0));
+    return TH_KNOWN;
+}
+
 char *th_task_check_shapes(const ThTask *task)
 {
     const ThRoutine *routine = task->origin.step->routine;
     ThValue scalars[TH_MAX_ARGUMENTS];
-    ThEvaluator evaluator = {.parameters = scalars};
+    ShapeEvaluator shapes = {{read_extent, scalars}, task};
 
     for (int i = 0; i < routine->n_args; i++) {
         const ThOperand *operand = &task->operands[i];
@@ -192,8 +206,8 @@ char *th_task_check_shapes(const ThTask *task)
             given[rank] = wanted[rank] = operand->box[d].hi - operand->box[d].lo;
             rank += operand->slices >> d & 1;
         }
-        if (th_evaluate_shape(&evaluator, &routine->args[i], wanted) != TH_KNOWN)
-            return evaluator.error;
+        if (th_evaluate_shape(&shapes.evaluator, &routine->args[i], wanted) != TH_KNOWN)
+            return shapes.evaluator.error;
         if (memcmp(given, wanted, (size_t)rank * sizeof(int64_t)) == 0)
             continue;
         g_autofree char *section = th_operand_describe(operand);

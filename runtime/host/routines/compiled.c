@@ -2,6 +2,8 @@
  * of each element. */
 #include "host/routines/languages.h"
 
+#include <stdlib.h>
+
 /* Fortran's elements are padded with blanks; C's each end with a NUL. */
 static void *fill_buffer(ThCall *call, const ThArgument *argument, const char **texts, int64_t count,
                          size_t length)
@@ -55,6 +57,20 @@ static void take_strings(ThCall *call, ThArgument *argument, const char *buffer)
     }
 }
 
+/* See ThBinder. */
+static void take_sized(ThCall *call, ThArgument *argument, void *elements, const int64_t *extents)
+{
+    if (elements == argument->elements) {
+        th_call_fail(call, TH_CAUSE_PROTOCOL, 0, "");
+        return;
+    }
+    memcpy(argument->extents, extents, TH_MAX_RANK * sizeof *extents);
+    argument->bytes = th_argument_count(argument) * (int64_t)th_type_size(argument->spec->type);
+    argument->elements =
+        memcpy(th_call_alloc(call, (size_t)argument->bytes), elements, (size_t)argument->bytes);
+    free(elements);
+}
+
 void th_run_compiled(ThCall *call)
 {
     const ThRoutineSpec *routine = call->routine;
@@ -76,6 +92,8 @@ void th_run_compiled(ThCall *call)
 
     for (int i = 0; i < routine->n_operands; i++) {
         ThArgument *argument = &call->arguments[i];
+        if (th_type_is_number(argument->spec->type) && argument->is_returned)
+            take_sized(call, argument, pointers[i], extents[i]);
         if (argument->spec->type != TH_STRING || !argument->is_returned)
             continue;
         if (i < n_args)

@@ -1,6 +1,7 @@
 /* Loading a program's library, and making the calls that a file holds. */
 #include "host/tools/replay.h"
 
+#include "host/routines/binder.h"
 #include "host/worker/packed-call.h"
 
 #include <dlfcn.h>
@@ -34,12 +35,20 @@ static void explain(const ThCall *call)
                 (intmax_t)(call->number / TH_MAX_OPERANDS));
     else if (call->cause == TH_CAUSE_NO_OUTPUT)
         fprintf(stderr, "thence-host: the routine did not make the file of its arg number %d\n", arg);
+    else if (call->cause == TH_CAUSE_MISFIT)
+        fprintf(stderr, "thence-host: arg number %d does not fit the routine's own data\n", arg);
     else if (call->cause == TH_CAUSE_BAD_RETURN)
         fprintf(stderr, "thence-host: %s\n", call->text);
     else if (call->cause == TH_CAUSE_FILE)
         fprintf(stderr, "thence-host: %s: %s\n", call->text, strerror((int)call->number));
     else
         fputs("thence-host: the call has failed\n", stderr);
+}
+
+static void fail_at_once(ThCause cause, int64_t number, const char *text)
+{
+    explain(&(ThCall){.cause = cause, .number = number});
+    exit(EXIT_FAILURE);
 }
 
 static bool make_calls(ThCaller *caller, ThReader *message)
@@ -71,6 +80,8 @@ int th_replay_main(const char *path)
     const void *routines = th_get_blob(&message, &bytes);
     void *handle = library[0] ? dlopen(library, RTLD_NOW | RTLD_LOCAL) : NULL;
     caller.stubs = handle ? dlsym(handle, TH_STUBS_SYMBOL) : NULL;
+    if (handle)
+        th_install_binder(handle, fail_at_once);
 
     bool is_sound = th_routine_table_read(&table, routines, bytes) && !message.bad;
     bool can_call = is_sound && (caller.stubs || !library[0]);

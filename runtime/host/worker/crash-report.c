@@ -85,14 +85,22 @@ static void write_crash_report(int number, siginfo_t *about, void *context)
     raise(number);
 }
 
-void th_die_of_illegal_argument(const char *routine, size_t length, int arg)
+void th_die_of(ThCause cause, int64_t number, const char *text)
 {
     if (getpid() == speaker) {
-        *crash_report = (ThCrashReport){TH_CAUSE_ILLEGAL_ARGUMENT, arg};
-        snprintf(crash_report->text, sizeof crash_report->text, "%.*s",
-                 (int)(length < LONGEST_ROUTINE_NAME ? length : LONGEST_ROUTINE_NAME), routine);
+        *crash_report = (ThCrashReport){cause, number};
+        snprintf(crash_report->text, sizeof crash_report->text, "%s", text);
     }
     _exit(1);
+}
+
+void th_die_of_illegal_argument(const char *routine, size_t length, int arg)
+{
+    char name[LONGEST_ROUTINE_NAME + 1];
+
+    snprintf(name, sizeof name, "%.*s", (int)(length < LONGEST_ROUTINE_NAME ? length : LONGEST_ROUTINE_NAME),
+             routine);
+    th_die_of(TH_CAUSE_ILLEGAL_ARGUMENT, arg, name);
 }
 
 void th_prepare_crash_report(ThCrashReport *words, const void *in_library)

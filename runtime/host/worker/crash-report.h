@@ -18,5 +18,7 @@ typedef struct {
 
 /* `in_library` is any address in the program's library. */
 void th_prepare_crash_report(ThCrashReport *words, const void *in_library);
+/* A ThFatalFailure, which ends the worker. */
+void th_die_of(ThCause cause, int64_t number, const char *text);
 /* A ThXerbla, which ends the worker. */
 void th_die_of_illegal_argument(const char *routine, size_t length, int arg);

@@ -1,6 +1,7 @@
 /* A worker's loop: it loads the library, runs the setups, and then takes one job after another. */
 #include "host/worker/worker.h"
 
+#include "host/routines/binder.h"
 #include "host/shared/resource-limits.h"
 #include "host/worker/executor.h"
 #include "host/worker/isolation.h"
@@ -63,6 +64,7 @@ static const ThStub *load(ThWorkerState *state, const char *library)
     ThXerbla *xerbla = dlsym(handle, TH_XERBLA_SYMBOL);
     if (xerbla)
         *xerbla = th_die_of_illegal_argument;
+    th_install_binder(handle, th_die_of);
     th_prepare_crash_report(&state->crash_report, stubs);
     return stubs;
 }

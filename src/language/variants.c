@@ -1,0 +1,331 @@
+/* Matching a call's arguments to its routine's args, and making the variant of the routine that the call
+ * needs. A routine that is passed brings its static args along: in `solve(residual(k), x)`, k is one more arg
+ * of the variant. */
+#include "language/checker.h"
+#include "language/lexer.h"
+#include "protocol/messages.h"
+
+#include <glib/gi18n.h>
+
+typedef struct {
+    ThChecker *checker;
+    ThRoutine routine;
+    GString *text;
+    GArray *args;
+    GPtrArray *arguments;
+} Variant;
+
+const ThDeclaration *th_result_arg(const ThRoutine *routine)
+{
+    for (const ThDeclaration *arg = routine->args; arg < routine->args + routine->n_args; arg++) {
+        if (arg->binding.is_result && !arg->binding.member)
+            return arg;
+    }
+    return NULL;
+}
+
+static bool is_filled_by(const ThRoutine *setup, const char *static_name)
+{
+    for (int i = 0; setup && i < setup->n_args; i++) {
+        const char *own = setup->args[i].binding.static_name;
+        if (own && g_ascii_strcasecmp(own, static_name) == 0)
+            return true;
+    }
+    return false;
+}
+
+static bool is_filled_by_setup(const ThChecker *checker, const char *static_name)
+{
+    for (guint i = 0; i < checker->files->len; i++) {
+        const ThChecker *file = checker->files->pdata[i];
+        TH_FOR_CHILDREN (setup, file->document->root) {
+            const char *call = setup->tag == TH_TAG_SETUP ? th_element_text_of(setup, "call") : "";
+            ThToken first = th_next_token(call, 0);
+            g_autofree char *name = g_strndup(call + first.start, (gsize)(first.end - first.start));
+            if (is_filled_by(g_hash_table_lookup(file->routines, name), static_name))
+                return true;
+        }
+    }
+    return false;
+}
+
+/* Static data can stay where they are if all the calls are in one process, or every process fills them. */
+static bool may_be_left_out(const ThChecker *checker, const ThRoutine *routine, const ThDeclaration *arg)
+{
+    const char *static_name = arg->binding.static_name;
+
+    return arg->binding.is_optional ||
+           (static_name && (routine->local || is_filled_by_setup(checker, static_name)));
+}
+
+static void report_count(ThChecker *checker, const ThSyntax *call, const char *const *names, int n_names)
+{
+    g_autoptr(GString) list = g_string_new(NULL);
+    int count = 0;
+
+    for (int i = 0; i < n_names; i++) {
+        if (names[i])
+            g_string_append_printf(list, "%s%s", count++ > 0 ? ", " : "", names[i]);
+    }
+    th_report_error(checker->diagnostics, th_site_of(checker, call),
+                    ngettext("%s(%s) takes %d arg, but is given %d", "%s(%s) takes %d args, but is given %d",
+                             (unsigned long)count),
+                    call->text, list->str, count, call->n_children);
+}
+
+static void report_stray(ThChecker *checker, const ThSyntax *call, const ThSyntax *stray,
+                         const char *const *names, int n_names)
+{
+    g_autoptr(GPtrArray) known = g_ptr_array_new();
+    bool follows_keyword = false;
+
+    for (const ThSyntax *given = call->first; given != stray; given = given->next)
+        follows_keyword |= given->keyword != NULL;
+    for (int i = 0; i < n_names; i++) {
+        if (names[i])
+            g_ptr_array_add(known, (char *)names[i]);
+    }
+    g_ptr_array_add(known, NULL);
+    if (!stray->keyword && !follows_keyword) {
+        report_count(checker, call, names, n_names);
+    } else if (!stray->keyword) {
+        th_report_error(checker->diagnostics, th_site_of(checker, stray),
+                        _("after an argument with a keyword, each needs one"));
+    } else if (g_strv_contains((const char *const *)known->pdata, stray->keyword->text)) {
+        th_report_error(checker->diagnostics, th_site_of(checker, stray->keyword),
+                        _("arg '%s' is given twice"), stray->keyword->text);
+    } else {
+        th_report_error(checker->diagnostics, th_site_of(checker, stray->keyword), _("'%s' has no arg '%s'"),
+                        call->text, stray->keyword->text);
+        th_suggest(checker->diagnostics, stray->keyword->text, (const char *const *)known->pdata);
+    }
+}
+
+static void report_missing(ThChecker *checker, const ThSyntax *call, const ThDeclaration *arg, bool is_passed)
+{
+    ThSite site = th_site_of(checker, call);
+
+    if (is_passed)
+        th_report_error(checker->diagnostics, site,
+                        _("'%1$s' has static data, which must be passed with it, as in %1$s(%2$s = %2$s)"),
+                        call->text, arg->name);
+    else
+        th_report_error(checker->diagnostics, site, _("'%s' is given nothing for its arg '%s'"), call->text,
+                        arg->name);
+}
+
+/* Of a routine that is passed, only the static args are given. Returns NULL after an error. */
+static const ThSyntax **match(ThChecker *checker, const ThSyntax *call, const ThRoutine *routine,
+                              bool is_passed)
+{
+    g_autofree const char **names = g_new0(const char *, routine->n_args + 1);
+    g_autofree const ThSyntax **matches = g_new0(const ThSyntax *, routine->n_args + 1);
+    const ThDeclaration *result = th_result_arg(routine);
+    bool is_fixed = !is_passed && !(call->last && call->last->keyword);
+
+    for (const ThDeclaration *arg = routine->args; arg < routine->args + routine->n_args; arg++) {
+        if (is_passed ? arg->binding.static_name != NULL : arg != result)
+            names[arg->slot] = arg->name;
+        is_fixed &= !arg->binding.is_optional;
+    }
+    const ThSyntax *stray = th_match_arguments(call, names, routine->n_args, matches);
+    if (stray) {
+        report_stray(checker, call, stray, names, routine->n_args);
+        return NULL;
+    }
+    for (const ThDeclaration *arg = routine->args; arg < routine->args + routine->n_args; arg++) {
+        if (!names[arg->slot] || matches[arg->slot] || may_be_left_out(checker, routine, arg))
+            continue;
+        if (is_fixed)
+            report_count(checker, call, names, routine->n_args);
+        else
+            report_missing(checker, call, arg, is_passed);
+        return NULL;
+    }
+    return g_steal_pointer(&matches);
+}
+
+/* `slots` give each declared arg's place in the variant. Sets `lacking` to one that has none. */
+static ThExpr *move_expr(ThPlan *plan, ThExpr *expr, const int *slots, int *lacking)
+{
+    if (!expr || expr->op == TH_OP_CONSTANT)
+        return expr;
+
+    ThExpr *moved = th_plan_new0(plan, ThExpr, 1);
+    *moved = *expr;
+    if (expr->op > TH_OP_REDUCE) {
+        moved->left = move_expr(plan, expr->left, slots, lacking);
+        moved->right = move_expr(plan, expr->right, slots, lacking);
+        return moved;
+    }
+    int slot = expr->op == TH_OP_PARAMETER ? expr->slot : expr->section->variable->slot;
+    if (slots[slot] < 0)
+        *lacking = slot;
+    if (expr->op == TH_OP_PARAMETER) {
+        moved->slot = slots[slot];
+    } else {
+        moved->section = th_plan_new0(plan, ThSection, 1);
+        moved->section->variable = th_plan_new0(plan, ThDeclaration, 1);
+        moved->section->variable->slot = slots[slot];
+    }
+    return moved;
+}
+
+/* An extent that depends on an arg that is left out is no longer known, so it takes any. */
+static bool move_arg(Variant *variant, const ThSyntax *call, const ThRoutine *owner, ThDeclaration *arg,
+                     const int *slots)
+{
+    ThPlan *plan = variant->checker->plan;
+    ThExpr **lower = arg->binding.lower;
+    int lacking = -1;
+
+    arg->slot = slots[arg->slot];
+    for (int d = 0; d < arg->rank; d++) {
+        int unknown = -1;
+        arg->shape[d] = move_expr(plan, arg->shape[d], slots, &unknown);
+        arg->shape[d] = unknown < 0 ? arg->shape[d] : NULL;
+    }
+    arg->binding.lower = lower ? th_plan_new0(plan, ThExpr *, arg->rank) : NULL;
+    for (int d = 0; lower && d < arg->rank; d++)
+        arg->binding.lower[d] = move_expr(plan, lower[d], slots, &lacking);
+    return lacking < 0 || th_reject(variant->checker, call,
+                                    _("the lower bounds of arg '%s' need arg '%s', which is not given"),
+                                    arg->name, owner->args[lacking].name);
+}
+
+/* Adds those that are given a value. Returns their slots, or NULL after an error. */
+static int *add_args(Variant *variant, const ThSyntax *call, const ThRoutine *owner, const ThSyntax **matches)
+{
+    g_autofree int *slots = g_new(int, owner->n_args + 1);
+    int count = (int)variant->args->len;
+
+    for (int i = 0; i < owner->n_args; i++)
+        slots[i] = matches[i] && !owner->args[i].binding.is_routine ? count++ : -1;
+    g_string_append_printf(variant->text, "%s(", owner->name);
+    for (int i = 0; i < owner->n_args; i++) {
+        ThDeclaration arg = owner->args[i];
+        if (slots[i] < 0)
+            continue;
+        if (!move_arg(variant, call, owner, &arg, slots))
+            return NULL;
+        g_string_append_printf(variant->text, "%s,", arg.name);
+        if (owner != variant->routine.original) {
+            g_autofree char *name = g_strconcat(owner->name, ".", arg.name, NULL);
+            arg.name = th_plan_strdup(variant->checker->plan, name);
+        }
+        g_array_append_val(variant->args, arg);
+        g_ptr_array_add(variant->arguments, (ThSyntax *)matches[i]);
+    }
+    g_string_append_c(variant->text, ')');
+    return g_steal_pointer(&slots);
+}
+
+static const ThRoutine *add_callback(Variant *variant, const ThSyntax *syntax, const ThDeclaration *arg)
+{
+    ThChecker *checker = variant->checker;
+    bool is_name = syntax->kind == TH_SYNTAX_CALL || (syntax->kind == TH_SYNTAX_NAME && !syntax->first);
+
+    if (!is_name)
+        return th_reject(checker, syntax, _("arg '%s' of '%s' takes the name of a routine"), arg->name,
+                         variant->routine.name);
+    if (!g_hash_table_contains(checker->routines, syntax->text)) {
+        th_report_error(checker->diagnostics, th_site_of_name(checker, syntax), _("unknown routine '%s'"),
+                        syntax->text);
+        th_suggest_key(checker->diagnostics, syntax->text, checker->routines);
+        return NULL;
+    }
+    ThRoutine *callback = g_hash_table_lookup(checker->routines, syntax->text);
+    if (callback && (callback->graph || !th_routine_is_compiled(callback)))
+        return th_reject(checker, syntax,
+                         _("only a routine in C or Fortran can be passed, and '%s' is not one"),
+                         syntax->text);
+
+    g_autofree const ThSyntax **matches = callback ? match(checker, syntax, callback, true) : NULL;
+    g_string_append_printf(variant->text, " %s=", arg->name);
+    g_autofree int *slots = matches ? add_args(variant, syntax, callback, matches) : NULL;
+    if (!slots)
+        return NULL;
+    variant->routine.pure &= callback->pure;
+    variant->routine.local |= callback->local;
+    callback = th_place_routine(checker->plan, callback);
+    callback->is_passed = true;
+    return callback;
+}
+
+static bool are_alike(const ThRoutine *one, const ThRoutine *other)
+{
+    bool are = one->original == other->original && g_str_equal(one->variant, other->variant);
+
+    for (int i = 0; are && i < one->original->n_args; i++)
+        are = one->choices[i].callback == other->choices[i].callback;
+    return are;
+}
+
+static ThRoutine *place_variant(Variant *variant)
+{
+    ThPlan *plan = variant->checker->plan;
+    ThRoutine *routine = &variant->routine;
+
+    routine->variant = th_plan_strdup(plan, variant->text->str);
+    for (ThRoutine *known = plan->routines; known < plan->routines + plan->n_routines; known++) {
+        if (known->original && are_alike(known, routine))
+            return known;
+    }
+    routine->n_args = (int)variant->args->len;
+    routine->args = th_plan_new0(plan, ThDeclaration, routine->n_args);
+    for (int i = 0; i < routine->n_args; i++)
+        routine->args[i] = g_array_index(variant->args, ThDeclaration, i);
+    routine->is_plain = th_routine_is_plain(routine);
+    routine->retries = routine->local ? 0 : routine->retries;
+    routine->number = -1;
+    routine->called = true;
+    return th_place_routine(plan, routine);
+}
+
+static ThRoutine *make_variant(ThChecker *checker, const ThSyntax *call, ThRoutine *declared,
+                               const ThSyntax **matches, GPtrArray *arguments)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GArray) args = g_array_new(FALSE, FALSE, sizeof(ThDeclaration));
+    ThChoice *choices = th_plan_new0(checker->plan, ThChoice, declared->n_args);
+    Variant variant = {checker, *declared, text, args, arguments};
+
+    variant.routine.original = declared;
+    variant.routine.choices = choices;
+    g_autofree int *slots = add_args(&variant, call, declared, matches);
+    for (int i = 0; slots && i < declared->n_args; i++) {
+        choices[i].slot = slots[i];
+        if (matches[i] && declared->args[i].binding.is_routine &&
+            !(choices[i].callback = add_callback(&variant, matches[i], &declared->args[i])))
+            return NULL;
+    }
+    if (args->len > TH_MAX_ARGUMENTS)
+        return th_reject(checker, call, _("a routine may have at most %d args"), TH_MAX_ARGUMENTS);
+    th_place_routine(checker->plan, declared);
+    declared->called = true;
+    return slots ? place_variant(&variant) : NULL;
+}
+
+ThRoutine *th_check_callee(ThChecker *checker, const ThSyntax *call, const ThSyntax **target,
+                           GPtrArray *arguments)
+{
+    ThRoutine *declared = g_hash_table_lookup(checker->routines, call->text);
+    g_autofree const ThSyntax **matches = declared ? match(checker, call, declared, false) : NULL;
+    const ThDeclaration *result = matches ? th_result_arg(declared) : NULL;
+    bool is_as_declared = true;
+
+    if (!matches)
+        return NULL;
+    if (result && !*target)
+        return th_reject(checker, call, _("what '%1$s' returns must be stored, as in y = %1$s(…)"),
+                         call->text);
+    if (result)
+        matches[result->slot] = g_steal_pointer(target);
+    for (int i = 0; i < declared->n_args; i++)
+        is_as_declared &= matches[i] && !declared->args[i].binding.is_routine;
+    if (!is_as_declared)
+        return make_variant(checker, call, declared, matches, arguments);
+    for (int i = 0; i < declared->n_args; i++)
+        g_ptr_array_add(arguments, (ThSyntax *)matches[i]);
+    return th_enlist_routine(checker, call->text);
+}
