@@ -231,6 +231,35 @@ static void test_stations(const void *pool)
 }
 
 /* The sightings lie on the unit circle. */
+/* A sine wave keeps its shape, and shrinks by the same factor in each step. */
+static void test_ensemble(const void *pool)
+{
+    g_autoptr(Run) run = run_example("ensemble", "--set n=99 --set steps=50 --out peak=p.npy", pool);
+    g_autoptr(ThArray) peak = load("p.npy");
+
+    for (int member = 0; member < 6; member++) {
+        double factor = 1 - 4 * (0.45 * (member + 1) / 6) * pow(sin(G_PI / 200), 2);
+        g_assert_cmpfloat_with_epsilon(at(peak, member, 9), 100 * pow(factor, 500), 1e-9);
+    }
+}
+
+/* The period is 1 over the arithmetic-geometric mean of 1 and the cosine of half the angle. */
+static void test_pendulum(const void *pool)
+{
+    g_autoptr(Run) run = run_example("pendulum", "--set points=1000", pool);
+
+    for (int i = 0; i < 17; i++) {
+        g_autofree char *member = g_strdup_printf("outputs.period.%d", i);
+        double arithmetic = 1, geometric = cos(G_PI * (i + 1) / 36);
+        for (int round = 0; round < 8; round++) {
+            double product = arithmetic * geometric;
+            arithmetic = (arithmetic + geometric) / 2;
+            geometric = sqrt(product);
+        }
+        g_assert_cmpfloat_with_epsilon(run_real(run, member), 1 / arithmetic, 1e-10);
+    }
+}
+
 static void test_orbit(const void *pool)
 {
     g_autoptr(Run) run = run_example("orbit", "", pool);
@@ -244,14 +273,23 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         GTestDataFunc test;
-    } examples[] = {{"first", test_first},     {"mandelbrot", test_mandelbrot},
-                    {"heat", test_heat},       {"pipeline", test_pipeline},
-                    {"amdahl", test_amdahl},   {"cholesky", test_cholesky},
-                    {"cg", test_cg},           {"fft", test_fft},
-                    {"nbody", test_nbody},     {"sort", test_sort},
-                    {"sweep", test_sweep},     {"imaging", test_imaging},
-                    {"circuit", test_circuit}, {"stations", test_stations},
-                    {"orbit", test_orbit}};
+    } examples[] = {{"first", test_first},
+                    {"mandelbrot", test_mandelbrot},
+                    {"heat", test_heat},
+                    {"pipeline", test_pipeline},
+                    {"amdahl", test_amdahl},
+                    {"cholesky", test_cholesky},
+                    {"cg", test_cg},
+                    {"fft", test_fft},
+                    {"nbody", test_nbody},
+                    {"sort", test_sort},
+                    {"sweep", test_sweep},
+                    {"imaging", test_imaging},
+                    {"circuit", test_circuit},
+                    {"stations", test_stations},
+                    {"orbit", test_orbit},
+                    {"ensemble", test_ensemble},
+                    {"pendulum", test_pendulum}};
 
     test_init(&argc, &argv);
     for (size_t i = 0; i < G_N_ELEMENTS(examples); i++) {

@@ -154,7 +154,7 @@ static void test_saved(void)
         "<arg name='n' type='int32' shape='2' intent='out'/><arg name='last' type='int32' intent='out'/>",
         "<loop id='l' range='0:5'><node id='a' call='last = tick(n[0])'/><node id='b' call='tock(count = "
         "n[1])'/></loop>");
-    assert_declared("intent='inout' static='tick/count' optional='true'");
+    assert_declared("intent='inout' static='tick/count'/>");
     assert_outputs(TAKING_TURNS, "{'n':[5,-5],'last':5}");
 }
 

@@ -47,7 +47,7 @@ static void add_function(Binding *binding, const ThEffects *found, bool is_callb
 {
     for (ThEffect effect = 0; found && effect < TH_N_EFFECTS; effect++) {
         TH_FOR_MEMORY (memory, found->sets[effect]) {
-            note_misuse(binding, effect == TH_EFFECT_TALLIES ? TH_EFFECT_NEEDS : effect, memory);
+            note_misuse(binding, effect == TH_EFFECT_UPDATES ? TH_EFFECT_NEEDS : effect, memory);
             if (memory->kind == TH_MEMORY_ARGUMENT && !is_callback)
                 add_argument(binding, effect, *memory);
             else if (memory->kind != TH_MEMORY_ARGUMENT &&

@@ -10,7 +10,7 @@
 #define SOURCES "sources"
 
 static const char *const effect_keys[TH_N_EFFECTS] = {"needs",     "reads",   "writes",  "caches",
-                                                      "hands-out", "carries", "tallies", "takes"};
+                                                      "hands-out", "carries", "updates", "takes"};
 
 static void note_effects(const ThEffects *effects, const char *group, GKeyFile *notes)
 {

@@ -81,7 +81,7 @@ static void offer_args(const Review *review, const ThRoutine *routine, GHashTabl
             "\n", -1);
         const ThMemory *write = th_memory_find_overlap(effects->sets[TH_EFFECT_WRITES], memory);
         bool is_needed = th_memory_find_overlap(effects->sets[TH_EFFECT_NEEDS], memory) ||
-                         th_memory_find_overlap(effects->sets[TH_EFFECT_TALLIES], memory);
+                         th_memory_find_overlap(effects->sets[TH_EFFECT_UPDATES], memory);
         for (char **arg = args; *arg && **arg && !(write && g_str_equal(write->writer, TH_BINDER_WRITER));
              arg++) {
             /* An array that is only written may still not be filled, unless the routine has just allocated

@@ -3,6 +3,8 @@
 
 #include "language/lexer.h"
 
+#define MOST_MEMBERS 16
+
 typedef struct {
     int64_t start, end;
 } Range;
@@ -53,7 +55,13 @@ bool th_datum_overlaps(const ThStatics *statics, ThDatum datum, const ThMemory *
     return used.start < own.end && own.start < used.end;
 }
 
-/* The one that sees most of the block, and then the one that divides it most finely. */
+/* Each member is an arg, so a finer division is better only up to a point. */
+static int64_t merit_of_division(int64_t n_members)
+{
+    return n_members <= MOST_MEMBERS ? n_members : -n_members;
+}
+
+/* The one that sees most of the block, and then the one that divides it best. */
 static const char *choose_unit(const GPtrArray *members)
 {
     const char *best = NULL;
@@ -64,7 +72,7 @@ static const char *choose_unit(const GPtrArray *members)
         bool continues = i > 0 && ((const ThStatic *)members->pdata[i - 1])->unit == member->unit;
         end = MAX(continues ? end : 0, range_of(member).end);
         count = continues ? count + 1 : 1;
-        if (end > best_end || (end == best_end && count > best_count)) {
+        if (end > best_end || (end == best_end && merit_of_division(count) > merit_of_division(best_count))) {
             best = member->unit;
             best_end = end;
             best_count = count;

@@ -100,10 +100,11 @@ static void load(Walk *walk, const GArray *expression)
     g_autoptr(GHashTable) named = th_memory_set_new();
     th_values_add_named(&walk->values, mention, named);
     TH_FOR_MEMORY (memory, named) {
-        if (mention->holder || g_hash_table_contains(walk->values.used, memory))
+        bool is_used = mention->holder || g_hash_table_contains(walk->values.used, memory);
+        if (is_used)
             note_read(walk, memory);
-        else
-            note(walk, TH_EFFECT_TALLIES, memory);
+        if (!is_used || g_hash_table_contains(walk->values.updated, memory))
+            note(walk, TH_EFFECT_UPDATES, memory);
     }
 }
 

@@ -12,7 +12,8 @@ typedef enum {
     TH_EFFECT_CACHES,    /* Those writes that may be making a table once, or filling a scratch array. */
     TH_EFFECT_HANDS_OUT, /* Before the function has written it, a library gets it, and may do either. */
     TH_EFFECT_CARRIES,   /* Each call computes it from its old value, and its results from that. */
-    TH_EFFECT_TALLIES,   /* Its old value is needed, but only for its new one, as in `n = n + 1`. */
+    TH_EFFECT_UPDATES,   /* It is computed from its old value. If nothing else uses that, it is not among the
+                            needs. */
     TH_EFFECT_TAKES,     /* A static arg gives it its value. The build adds this, and not the analysis. */
     TH_N_EFFECTS,
 } ThEffect;

@@ -15,10 +15,16 @@ static const struct {
     {"?(__isoc??_)[fs]scanf", "rrw"},
     {"?(f)printf|?(f)puts|?(f)write|str@(len|cmp|ncmp|chr|str)|memcmp|getenv|fopen?(64)", "r"},
     {"free|realloc|_gfortran_internal_@(pack|unpack)|_gfortran_runtime_error*|GOMP_*|__cxa_*", "-"},
+    {"?(c)@(pow?(i)|exp?(2|m1)|log?(2|10|1p)|sqrt|cbrt|?(a)@(sin|cos|tan)?(h)|atan2|hypot|erf?(c)|[lt]gamma|"
+     "fmod|"
+     "f@(min|max)|?(f)abs|floor|ceil|?(l|ll|i)round|trunc|copysign)?(f|l)|_gfortran_pow_*",
+     "-"},
     {"_gfortran_transfer_*_write", "-R"},
     {"_gfortran_transfer_array", "-W"},
     {"_gfortran_transfer_*", "-w"},
-    {"_gfortran_@(matmul|arandom)_*", "WR"},
+    {"_gfortran_@(matmul|arandom|?([ms])@(sum|product|maxval|minval|maxloc?|minloc?)|[ce]?(o)shift?)_*",
+     "WR"},
+    {"_gfortran_@(spread|reshape|pack|unpack)*", "WR"},
     {"_gfortran_@(compare_string|string_len_trim)", "r"},
 };
 

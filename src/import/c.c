@@ -160,7 +160,7 @@ static const char *fault_of(const ThDefinedType *defined)
     if (defined->inner_rank >= TH_MAX_RANK)
         return _("it has too many dimensions");
     if (defined->base == TH_BASE_VOID)
-        return _("what it points to has no type; if that is numbers, you can declare the routine yourself");
+        return _("what it points to has no type");
     return type_of(defined) || defined->interface ? NULL : _("Thence has no such type");
 }
 

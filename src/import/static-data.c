@@ -11,7 +11,7 @@
 
 typedef struct {
     ThDatum datum;
-    bool is_needed, is_written, is_filled;
+    bool is_needed, is_read, is_written, is_filled, is_updated;
     bool is_handed_out; /* To code that is not at hand, which may write it. */
 } Use;
 
@@ -47,23 +47,31 @@ const char *th_import_static_bound(ThSourceFacts *facts, ThElement *routine, con
     return arg && !th_element_get(arg, "intent") ? th_element_get(arg, "name") : NULL;
 }
 
-static const ThEffects *effects_of(const Survey *survey, const ThElement *element)
+static const ThDefinition *definition_of(const Survey *survey, const ThElement *element)
 {
     ThRoutine routine = {.language = th_routine_language(element),
                          .symbol = th_routine_symbol(element),
                          .module = th_element_get(element, "module")};
-    const ThDefinition *definition = th_definition_of(survey->facts->builder, &routine);
 
+    return th_definition_of(survey->facts->builder, &routine);
+}
+
+static const ThEffects *effects_of(const Survey *survey, const ThElement *element)
+{
+    const ThDefinition *definition = definition_of(survey, element);
     return definition ? th_effects_of(survey->analyser, definition->link_name) : NULL;
 }
 
-/* A table that has its values from the start, and that nothing writes, is as good as a constant. */
+/* What nothing writes is as good as a constant, if it has its values from the start or no other source can
+ * reach it. */
 static bool is_state(const Survey *survey, const ThMemory *memory)
 {
+    bool is_settled = g_hash_table_contains(survey->facts->builder->gimple->initialised, memory->name) ||
+                      strchr(memory->name, '@');
+
     return memory->kind != TH_MEMORY_ARGUMENT && !strstr(memory->name, "___vtab_") &&
            !strstr(memory->name, "___def_init_") &&
-           (!g_hash_table_contains(survey->facts->builder->gimple->initialised, memory->name) ||
-            th_memory_find_overlap(survey->written, memory));
+           (!is_settled || th_memory_find_overlap(survey->written, memory));
 }
 
 static Use *find_use(const GArray *uses, ThDatum datum)
@@ -93,6 +101,9 @@ static void note_uses(const Survey *survey, GArray *uses, const ThEffects *effec
             if (!find_use(uses, datum))
                 g_array_append_vals(uses, &(Use){datum}, 1);
             Use *use = find_use(uses, datum);
+            use->is_updated |=
+                effect == TH_EFFECT_UPDATES && th_memory_find_overlap(effects->sets[TH_EFFECT_NEEDS], memory);
+            use->is_read |= effect != TH_EFFECT_WRITES && is_element;
             use->is_written |= effect == TH_EFFECT_WRITES && is_element;
             use->is_handed_out |= effect == TH_EFFECT_HANDS_OUT && is_element;
             use->is_filled |= data->len == 1 && th_memory_find_overlap(effects->fills, memory);
@@ -119,7 +130,7 @@ static int compare_uses(const void *a, const void *b)
 static GArray *list_uses(const Survey *survey, const ThEffects *effects)
 {
     static const ThEffect counted[] = {TH_EFFECT_NEEDS, TH_EFFECT_READS, TH_EFFECT_WRITES,
-                                       TH_EFFECT_HANDS_OUT, TH_EFFECT_TALLIES};
+                                       TH_EFFECT_HANDS_OUT, TH_EFFECT_UPDATES};
     GArray *uses = g_array_new(FALSE, FALSE, sizeof(Use));
 
     for (size_t i = 0; effects && i < G_N_ELEMENTS(counted); i++)
@@ -137,10 +148,12 @@ static GArray *list_uses(const Survey *survey, const ThEffects *effects)
     return uses;
 }
 
-/* What a routine writes, and no other one that is imported uses, its calls need not pass. */
+/* Calls need not pass what no other routine that is imported uses, if it is a result that nothing needs, or a
+ * saved local that may be a table that is made once. */
 static bool is_its_own(const Survey *survey, const ThElement *routine, const Use *use)
 {
-    bool is = use->is_written;
+    bool is_saved = use->datum.variable->is_local && !strstr(use->datum.variable->symbol, "_MOD_");
+    bool is = use->is_written && (is_saved ? !use->is_updated : !use->is_needed);
     GHashTableIter each;
     void *other, *uses;
 
@@ -156,13 +169,13 @@ static ThIntent intent_of(const Survey *survey, const ThEffects *effects, const 
     bool is_made = th_is_allocated_by(survey->statics, use->datum.variable, effects->sets[TH_EFFECT_WRITES]);
     ThMemory memory = th_memory_of_datum(use->datum);
 
-    if (is_made && !th_memory_find_overlap(effects->sets[TH_EFFECT_NEEDS], th_memory_intern(memory)))
+    if (is_made && !th_memory_find_overlap(effects->sets[TH_EFFECT_NEEDS], th_memory_intern(memory)) &&
+        !th_memory_find_overlap(effects->sets[TH_EFFECT_UPDATES], th_memory_intern(memory)))
         return TH_INTENT_OUT;
-    if ((*is_guess = use->is_handed_out && !use->is_written))
-        return TH_INTENT_INOUT;
-    ThIntent intent =
-        th_guess_intent((ThUse){use->is_needed, use->is_written, use->is_filled}, is_array(use->datum));
-    *is_guess = intent == TH_INTENT_INOUT && !use->is_needed && is_array(use->datum);
+    /* The analysis may miss that a value is needed, but not that it is read. */
+    ThUse found = {use->is_read, use->is_written || use->is_handed_out, use->is_filled};
+    ThIntent intent = th_guess_intent(found, is_array(use->datum));
+    *is_guess = found.is_written && !(use->is_needed && use->is_written);
     return intent;
 }
 
@@ -292,6 +305,25 @@ static void review_purity(const Survey *survey, ThElement *routine, const ThEffe
     }
 }
 
+/* GCC's optimiser takes a scalar to be written if it is passed to another source's routine. This sees into
+ * that. */
+static void review_intents(const Survey *survey, ThElement *routine, const ThEffects *effects)
+{
+    const ThDefinition *definition = definition_of(survey, routine);
+
+    for (guint i = 0; definition->is_fortran && i < definition->parameters->len; i++) {
+        const char *name = th_parameter_at(definition, i)->name;
+        ThElement *arg = name ? th_element_find(routine, TH_TAG_ARG, "name", name) : NULL;
+        const ThMemory *memory = th_memory_intern(
+            (ThMemory){TH_MEMORY_ARGUMENT, .start = (int)i + th_count_hidden_results(definition)});
+        if (arg && g_str_equal(th_element_text_of(arg, "guessed"), "intent") &&
+            !th_element_get(arg, "shape") && !th_element_get(arg, "member") &&
+            !th_memory_find_overlap(effects->sets[TH_EFFECT_WRITES], memory) &&
+            !th_memory_find_overlap(effects->sets[TH_EFFECT_HANDS_OUT], memory))
+            th_element_set(arg, "intent", NULL);
+    }
+}
+
 static void add_static_args(const Survey *survey, ThElement *routine, const GArray *uses)
 {
     const ThEffects *effects = effects_of(survey, routine);
@@ -316,8 +348,10 @@ static void add_static_args(const Survey *survey, ThElement *routine, const GArr
         if (g_array_index(bound, ThDatum, i).variable->type.is_allocatable)
             add_lower_bounds(survey, args->pdata[i], g_array_index(bound, ThDatum, i));
     }
-    if (effects)
-        review_purity(survey, routine, effects, bound);
+    if (!effects)
+        return;
+    review_purity(survey, routine, effects, bound);
+    review_intents(survey, routine, effects);
 }
 
 static GHashTable *find_all_writes(ThAnalyser *analyser, const ThGimple *gimple)
