@@ -39,6 +39,7 @@ tests = {
   'flows': random_programs,
   'graphs': [],
   'language': [],
+  'layouts': files('existing-code.c'),
   'limits': [],
   'mixed': [],
   'model': [],

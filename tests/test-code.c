@@ -68,6 +68,39 @@ static void test_updating_the_declaration(void)
     screen_close_all();
 }
 
+static void test_static_data(void)
+{
+    test_write("model.f90",
+               "module model\nreal(8) :: level\nreal(8), allocatable :: field(:)\ncontains\n"
+               "subroutine start(x)\nreal(8), intent(in) :: x\nlevel = x\nallocate(field(3))\nfield = x\nend "
+               "subroutine\n"
+               "real(8) function total()\ntotal = level + sum(field)\nend function\nend module\n");
+    window = screen_open_program(
+        "<source file='*.f90'/><arg name='y' type='float64' shape='4' intent='out'/>\n"
+        "<routine name='start' language='fortran' module='model'><arg name='x' type='float64'/></routine>\n"
+        "<routine name='total' returns='float64' language='fortran' module='model' pure='false'/>",
+        "<fan id='all' index='i' range='0:4'><node id='a' call='start(i)'/><node id='b' call='y[i] = "
+        "total()'/><arc from='a' to='b'/></fan>");
+    project = window->workspace->project;
+    g_assert_cmpuint(project->diagnostics->items->len, ==, 0);
+    press("ctrl+r");
+    AWAIT(window->run_page->child && !th_run_page_is_running(window->run_page));
+    press("alt+1");
+    screenshot("static-data-warning");
+    click_text(window->workspace->problems, "Pass as Args");
+    AWAIT(strstr(project->program_text, "y[i] = total(field, level)"));
+    screenshot("static-data-passed");
+    th_project_select(project, th_element_find(project->program->root, TH_TAG_ROUTINE, "name", "total"));
+    screenshot("static-data-form");
+    th_project_select(project, th_element_child(project->program->root, TH_TAG_SOURCE));
+    screenshot("static-data-pattern");
+    run_and_await(window, "Done");
+    g_assert_cmpuint(project->remarks->len, ==, 0);
+    g_autoptr(Run) run = run_thence("run p.thence --hosts 2");
+    assert_matches(run->output, "y = \\[0.0, 4.0, 8.0, 12.0\\]");
+    screen_close_all();
+}
+
 static void test_crash(void)
 {
     open_with_source("double *volatile nowhere;\ndouble half(int x)\n{\n    return nowhere[x];\n}\n");
@@ -192,6 +225,7 @@ int main(int argc, char **argv)
     screen_init(&argc, &argv);
     test_add("/code/underlines", test_underlines);
     test_add("/code/updating-the-declaration", test_updating_the_declaration);
+    test_add("/code/static-data", test_static_data);
     test_add("/code/crash", test_crash);
     test_add("/code/undefined", test_undefined);
     test_add("/code/beside-the-graph", test_beside_the_graph);

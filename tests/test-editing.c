@@ -1,4 +1,5 @@
 #include "editing/borrowed.h"
+#include "editing/calls.h"
 #include "editing/clipping.h"
 #include "editing/extraction.h"
 #include "editing/fixes.h"
@@ -197,6 +198,46 @@ static void fix_all(Editing *editing)
         g_assert_cmpint(n_fixed, <, 10);
         th_edit_fix(editing->history, (ThFix)fix, diagnostics->items->pdata[0]);
     }
+}
+
+static void assert_call(const ThElement *node, const char *expected)
+{
+    g_assert_cmpstr(th_element_get(node, "call"), ==, expected);
+}
+
+/* Variables, routines and keywords each have their own names. */
+static void test_keywords_and_callbacks(void)
+{
+    test_write_program(
+        "<routine name='f'><arg name='k' type='int32' intent='inout' static='k'/></routine>"
+        "<routine name='solve'><arg name='g' type='routine'/><arg name='tol' type='float64' optional='true'/>"
+        "<arg name='k' type='int32'/><arg name='y' type='int32' shape='2' intent='out' "
+        "result='true'/></routine>",
+        "<variable name='k' type='int32'/><variable name='f' type='int32'/><variable name='y' type='int32' "
+        "shape='2'/>"
+        "<node id='n' call='y = solve(f(k = k), k = f)'/>");
+    g_auto(Editing) editing = open_file("p.thence", 0);
+    ThElement *program = editing.document->root, *graph = th_element_child(program, TH_TAG_GRAPH);
+    ThElement *node = th_element_child(graph, TH_TAG_NODE),
+              *solve = th_element_find(program, TH_TAG_ROUTINE, "name", "solve");
+    g_autofree char *start = th_starting_call(solve);
+
+    g_assert_cmpstr(start, ==, "y = solve(g, k = k)");
+    g_assert_true(th_writes_name(node, "k") && th_writes_name(node, "y") && !th_writes_name(node, "f"));
+    g_assert_null(th_edit_rename(editing.history, th_find_declaration(node, "k"), "name", "count"));
+    g_assert_null(th_edit_rename(editing.history, th_find_declaration(node, "f"), "name", "size"));
+    assert_call(node, "y = solve(f(k = count), k = size)");
+    g_assert_null(
+        th_edit_rename(editing.history, th_element_child(program, TH_TAG_ROUTINE), "name", "tally"));
+    g_assert_null(
+        th_edit_rename(editing.history, th_element_find(solve, TH_TAG_ARG, "name", "k"), "name", "n"));
+    assert_call(node, "y = solve(tally(k = count), n = size)");
+
+    g_autoptr(ThCallText) call = th_split_call(node);
+    th_call_text_set(call, th_call_text_find(call, "tol"), "0.1");
+    th_call_text_set(call, th_call_text_find(call, "y"), "z");
+    th_edit_set_call(editing.history, node, call);
+    assert_call(node, "z = solve(tally(k = count), 0.1, n = size)");
 }
 
 static void test_fixes(void)
@@ -399,6 +440,7 @@ int main(int argc, char **argv)
         test_add_data(path, GUINT_TO_POINTER(seed), test_random_edits);
     }
     test_add("/editing/renaming-keeps-the-meaning", test_renaming_keeps_the_meaning);
+    test_add("/editing/keywords-and-callbacks", test_keywords_and_callbacks);
     test_add("/editing/fixes", test_fixes);
     test_add("/editing/fixes-suit-the-routine", test_fixes_suit_the_routine);
     test_add("/editing/fixes-in-conditions", test_fixes_in_conditions);

@@ -158,6 +158,75 @@ static void test_saved(void)
     assert_outputs(TAKING_TURNS, "{'n':[5,-5],'last':5}");
 }
 
+/* It looks like a table that is made once, but it is the state of a generator. */
+static void test_first_values(void)
+{
+    test_write("s.f90", "integer function next()\nlogical :: first = .true.\ninteger, save :: state(2)\nif "
+                        "(first) state = 1\n"
+                        "first = .false.\nstate = [state(2), sum(state)]\nnext = state(2)\nend\n");
+    for (int is_set = 0; is_set <= 1; is_set++) {
+        g_autofree char *graph = g_strdup_printf(
+            "<variable name='first' type='logical' %s/><variable name='state' type='int32' shape='2'/>"
+            "<loop id='l' range='0:4'><node id='n' call='n = next(first, state)'/></loop>",
+            is_set ? "init='1'" : "");
+        import_program("s.f90", "<arg name='n' type='int32' intent='out'/>", graph);
+        if (!is_set)
+            assert_refused(0, "the source gives 'next/first' a first value, but routine 'next' gets 'first' "
+                              "for it, which starts as 0");
+    }
+    assert_declared("static='next/first'><description>In the source it starts as 1,");
+    assert_outputs(TAKING_TURNS, "{'n':8}");
+}
+
+static void test_unstated_bounds(void)
+{
+    test_write("s.f90", "module m\nreal(8), allocatable :: u(:), old(:), w(:)\ncontains\nsubroutine "
+                        "keep()\nallocate(u(0:2))\nu = 1\nold = u\n"
+                        "end subroutine\nsubroutine move()\nreal(8), allocatable :: t(:)\nallocate(t(3))\nt "
+                        "= 5\ncall move_alloc(t, w)\n"
+                        "end subroutine\nreal(8) function peek()\npeek = w(1)\nend function\nend module\n");
+    import_program("s.f90", "<arg name='y' type='float64' intent='out'/>",
+                   "<variable name='w' type='float64' shape='*'/><node id='a' call='move(w)'/><node id='b' "
+                   "call='y = peek(w)'/><arc from='a' to='b'/>");
+    assert_declared("static='m/w' lower='1' guessed='lower'");
+    assert_outputs(TAKING_TURNS, "{'y':5.0}");
+    import_program("s.f90", "",
+                   "<variable name='old' type='float64' shape='3'/><variable name='u' type='float64' "
+                   "shape='3'/><node id='a' call='keep(old, u)'/>");
+    assert_refused(1, "is allocated from 0 in dimension 0, and not from 1");
+    test_write_program("<source file='s.f90'/><routine name='peek' " FORTRAN
+                       " module='m'><arg name='w' type='float64' shape='*' static='m/w'/></routine>",
+                       "<variable name='w' type='float64' shape='2' init='1'/><node id='b' call='peek(w)'/>");
+    assert_refused(0, "no source has an ALLOCATE statement with the bounds of 'm/w'");
+}
+
+static void test_pointers(void)
+{
+    test_write("s.c", "#include <stdlib.h>\ndouble *u, *un;\nvoid make(int n) { u = calloc(n, sizeof *u); }\n"
+                      "void step(void) { un[0] = u[0] + 1; double *t = u; u = un; un = t; }\n");
+    import_program("s.c", "<arg name='u' type='float64' shape='1' intent='out'/>",
+                   "<variable name='un' type='float64' shape='1'/><loop id='l' range='0:3'><node id='n' "
+                   "call='step(u, un)'/></loop>");
+    assert_outputs(TAKING_TURNS, "{'u':[3.0]}");
+    import_program("s.c", "<arg name='u' type='float64' shape='8' intent='out'/>",
+                   "<node id='n' call='make(3, u)'/>");
+    assert_refused(1, "the pointer for arg 'u' of routine 'make' has been given other memory");
+}
+
+static void test_shared_with_callbacks(void)
+{
+    test_write(
+        "s.f90",
+        "subroutine both(f, g)\ncommon /c/ k, n\nn = n + 1\ncall f\ncall g\nend\n"
+        "subroutine a\ncommon /c/ k, n\nn = n + k\nend\nsubroutine b\ncommon /c/ k, n\nn = n * k\nend\n");
+    import_program("s.f90", "<arg name='n' type='int32' intent='out'/>",
+                   "<node id='n' call='both(a(k = 3), b(k = 3, n = n), n)'/>");
+    assert_outputs("--serial", "{'n':12}");
+    import_program("s.f90", "<arg name='n' type='int32' intent='out'/>",
+                   "<node id='n' call='both(a(k = 3), b(k = 4), n)'/>");
+    assert_refused(2, "the call gives 'c/k' another value already");
+}
+
 static void test_refusals(void)
 {
     static const char *const cases[][2] = {
@@ -261,6 +330,10 @@ int main(int argc, char **argv)
     test_add("/static-args/allocatable-faults", test_allocatable_faults);
     test_add("/static-args/c", test_c);
     test_add("/static-args/saved", test_saved);
+    test_add("/static-args/first-values", test_first_values);
+    test_add("/static-args/unstated-bounds", test_unstated_bounds);
+    test_add("/static-args/pointers", test_pointers);
+    test_add("/static-args/shared-with-callbacks", test_shared_with_callbacks);
     test_add("/static-args/refusals", test_refusals);
     test_add("/static-args/warnings", test_warnings);
     test_add("/static-args/setup", test_setup);

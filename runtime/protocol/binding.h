@@ -33,7 +33,8 @@ typedef struct {
     int64_t size, rank, is_column_major;
     int64_t fortran_type;
     int64_t starts_unallocated;
-    int64_t knows_bounds, has_own_bounds; /* The second if they are declared, and not found in the source. */
+    int64_t knows_bounds;
+    int64_t has_own_bounds;      /* They are declared: the lower bounds or, for a pointer, the extents. */
     int64_t bounds[TH_MAX_RANK]; /* The extents, or -1 for any; but if it is allocatable, the lower bounds. */
 } ThBoundBlock;
 
@@ -64,5 +65,6 @@ typedef enum {
     TH_MISFIT_LOWER_BOUND,
     TH_MISFIT_UNALLOCATED,
     TH_MISFIT_UNKNOWN_SIZE,
+    TH_MISFIT_REDIRECTED,
     TH_MISFIT_LENGTH,
 } ThMisfit;

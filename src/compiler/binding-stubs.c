@@ -97,7 +97,8 @@ void th_describe_bindings(GString *recipe, const ThRoutine *routine)
                                binding->member ? binding->member : "", binding->is_optional,
                                binding->is_result, binding->is_allocatable, binding->is_routine);
         for (int d = 0; d < arg->rank && (binding->static_name || binding->member); d++)
-            g_string_append_printf(recipe, " %jd", (intmax_t)th_constant_extent(arg, d));
+            g_string_append_printf(recipe, " %d %jd", arg->shape[d] != NULL,
+                                   (intmax_t)th_constant_extent(arg, d));
         for (int d = 0; d < arg->rank && binding->lower; d++)
             append_bound(g_string_append_c(recipe, ' '), routine, binding->lower[d]);
         g_string_append_c(recipe, '\n');

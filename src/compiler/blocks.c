@@ -217,11 +217,11 @@ bool th_bind_parameter(ThBuilder *builder, ThLinkage *linkage, ThLinkedParameter
     const char *fault = fault_of_parameter(&layout, parameter, is_result);
     if (fault)
         return th_refuse_arg(builder, linkage->routine, parameter->arg, "%s %s", what, fault);
-    if (type->fault)
+    if (type->base == TH_BASE_STRUCTURE && th_structure_fault(type))
         return th_refuse_arg(
             builder, linkage->routine, parameter->arg,
             _("%s is %s, which Thence cannot make: %s. 'thence import --wrap' starts a wrapper"), what,
-            type->spelling, type->fault);
+            type->spelling, th_structure_fault(type));
 
     /* C's pointer may be to any number of them, and Fortran's explicit shape may be seen as another. */
     bool has_any_rank = type->passing == TH_BY_REFERENCE && kind == TH_BLOCK_STRUCTURES &&
@@ -287,10 +287,18 @@ static const ThStatic *find_static(ThBuilder *builder, const ThLinkage *linkage,
     return NULL;
 }
 
-static bool allocates_itself(ThBuilder *builder, const ThLinkage *linkage, const ThStatic *variable)
+/* An assignment allocates only what is not allocated, so it is left to do that only if the bounds are not
+ * known. */
+static bool allocates_itself(const Layout *layout, const ThStatic *variable)
 {
-    const ThEffects *effects = th_effects_of(th_builder_analyser(builder), linkage->link_name);
-    return effects && th_is_allocated_by(builder->statics, variable, effects->sets[TH_EFFECT_WRITES]);
+    const ThStatics *statics = layout->builder->statics;
+    const ThEffects *effects =
+        th_effects_of(th_builder_analyser(layout->builder), layout->linkage->link_name);
+    GHashTable *writes = effects ? effects->sets[TH_EFFECT_WRITES] : NULL;
+
+    return writes && (th_is_allocated_by(statics, variable, writes) ||
+                      (!layout->block.lower && !th_has_stated_bounds(statics, variable) &&
+                       th_is_resized_by(variable, writes)));
 }
 
 /* Thence's arrays have no lower bounds, so those of a module's come from its ALLOCATE statements. */
@@ -298,8 +306,7 @@ static bool choose_bounds(Layout *layout, const ThDeclaration *arg, const ThStat
 {
     ThBoundBlock *block = &layout->block.layout;
 
-    block->starts_unallocated =
-        is_only_written(&layout->block) && allocates_itself(layout->builder, layout->linkage, variable);
+    block->starts_unallocated = is_only_written(&layout->block) && allocates_itself(layout, variable);
     block->has_own_bounds = layout->block.lower != NULL;
     block->knows_bounds = true;
     for (int d = 0; d < block->rank && !block->has_own_bounds; d++)
@@ -339,6 +346,8 @@ static bool bind_static(ThBuilder *builder, ThLinkage *linkage, const ThStatic *
     }
     is_sound = is_sound && (kind == TH_BLOCK_FIXED || check_complete(&layout, arg)) &&
                (kind != TH_BLOCK_ALLOCATABLE || choose_bounds(&layout, arg, variable));
+    for (int d = 0; kind == TH_BLOCK_POINTER && d < arg->rank; d++)
+        layout.block.layout.has_own_bounds = arg->shape[d] && (d == 0 || layout.block.layout.has_own_bounds);
     layout.block.variable = variable;
     layout.block.symbol = is_sound ? th_export_static(builder, variable) : NULL;
     if (is_sound && !layout.block.symbol)
@@ -357,10 +366,7 @@ static bool check_distinct(ThBuilder *builder, const ThLinkage *linkage)
     for (guint i = 0; i < linkage->data->len; i++) {
         for (guint k = 0; data[i].variable && k < i; k++) {
             const ThStatic *one = data[i].variable, *other = data[k].variable;
-            if (other && (one == other ? data[i].field == data[k].field
-                                       : one->memory == other->memory &&
-                                             one->offset < other->offset + th_static_bytes(other) &&
-                                             other->offset < one->offset + th_static_bytes(one)))
+            if (other && (one == other ? data[i].field == data[k].field : th_statics_overlap(one, other)))
                 return th_refuse_arg(builder, linkage->routine, &linkage->routine->args[i],
                                      _("arg '%s' stands for the same data"), linkage->routine->args[k].name);
         }

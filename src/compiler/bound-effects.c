@@ -27,7 +27,6 @@ static void add_argument(Binding *binding, ThEffect effect, ThMemory memory)
         add(binding, effect, memory);
 }
 
-/* Allocating an array, or asking whether it is allocated, does not touch its elements. */
 static void note_misuse(Binding *binding, ThEffect effect, const ThMemory *memory)
 {
     const ThLinkage *linkage = binding->linkage;
@@ -37,7 +36,7 @@ static void note_misuse(Binding *binding, ThEffect effect, const ThMemory *memor
         ThIntent intent = linkage->routine->args[slot].intent;
         bool is_against = effect == TH_EFFECT_WRITES ? intent == TH_INTENT_IN
                                                      : effect == TH_EFFECT_NEEDS && intent == TH_INTENT_OUT;
-        if (datum.variable && is_against && memory->is_target == th_memory_of_datum(datum).is_target &&
+        if (datum.variable && is_against && th_touches_value(datum, memory, effect == TH_EFFECT_WRITES) &&
             th_datum_overlaps(binding->statics, datum, memory))
             add(binding, effect, (ThMemory){TH_MEMORY_ARGUMENT, .start = (int)slot});
     }

@@ -27,16 +27,35 @@ void th_defined_type_clear(void *data)
     g_clear_pointer(&type->interface, th_definition_release);
 }
 
-const char *th_field_type_name(const ThField *field, bool is_fortran)
+bool th_has_type(ThBase base, size_t size, ThType type)
 {
     static const ThBase bases[] = {TH_BASE_INTEGER, TH_BASE_REAL, TH_BASE_COMPLEX};
 
+    if (!th_type_is_number(type))
+        return base == TH_BASE_CHARACTER || (base == TH_BASE_INTEGER && size == 1);
+    return base == bases[th_type_kind(type)] && size == th_type_size(type);
+}
+
+/* Every architecture aligns a number at least so far. The stubs assert the rest. */
+const char *th_structure_fault(const ThDefinedType *type)
+{
+    for (guint i = 0; !type->fault && type->passing == TH_BY_VALUE && i < type->fields->len; i++) {
+        const ThField *field = th_field_at(type, i);
+        int64_t alignment = field->base == TH_BASE_CHARACTER ? 1 : (int64_t)MIN(field->size, sizeof(int32_t));
+        if (field->offset % alignment != 0 || (int64_t)type->size % alignment != 0)
+            return _("it is packed, and passed by value");
+    }
+    return type->fault;
+}
+
+const char *th_field_type_name(const ThField *field, bool is_fortran)
+{
     if (field->base == TH_BASE_CHARACTER)
         return "string";
     if (is_fortran && field->is_logical && field->size == sizeof(int32_t))
         return "logical";
     for (ThType type = 0; type < TH_STRING; type++) {
-        if (bases[th_type_kind(type)] == field->base && th_type_size(type) == field->size &&
+        if (th_has_type(field->base, field->size, type) &&
             th_type_is_unsigned(type) == (field->is_unsigned || (field->is_logical && !is_fortran)))
             return th_type_names[type];
     }

@@ -94,6 +94,9 @@ static inline int th_count_hidden_results(const ThDefinition *definition)
 }
 
 ThDefinedType *th_find_parameter(const ThDefinition *definition, const char *name);
+bool th_has_type(ThBase base, size_t size, ThType type);
+/* Why a structure cannot be passed or returned as it is here, or NULL. */
+const char *th_structure_fault(const ThDefinedType *type);
 /* The language's type for it, or NULL. */
 const char *th_field_type_name(const ThField *field, bool is_fortran);
 

@@ -8,6 +8,8 @@
 #include <glib/gi18n.h>
 
 #define SOURCES "sources"
+#define HAS_FIRST_VALUE "has-first-value"
+#define ASSUMES_BOUNDS "assumes-bounds"
 
 static const char *const effect_keys[TH_N_EFFECTS] = {"needs",     "reads",   "writes",  "caches",
                                                       "hands-out", "carries", "updates", "takes"};
@@ -65,6 +67,27 @@ static char *group_of(const ThRoutine *routine)
     return g_strdup_printf("routine %d", routine->number);
 }
 
+static char *key_of_static(const char *fact, int slot)
+{
+    return g_strdup_printf("%s-%d", fact, slot);
+}
+
+static void note_statics(const ThStatics *statics, const ThLinkage *linkage, const char *group,
+                         GKeyFile *notes)
+{
+    for (guint i = 0; i < linkage->blocks->len; i++) {
+        const ThLinkedBlock *block = &g_array_index(linkage->blocks, ThLinkedBlock, i);
+        const ThBoundField *field = &g_array_index(block->fields, ThBoundField, 0);
+        g_autofree char *first = key_of_static(HAS_FIRST_VALUE, (int)field->operand);
+        g_autofree char *bounds = key_of_static(ASSUMES_BOUNDS, (int)field->operand);
+        if (block->variable && th_first_value_of(statics, block->variable))
+            g_key_file_set_boolean(notes, group, first, true);
+        if (block->layout.kind == TH_BLOCK_ALLOCATABLE && !block->lower &&
+            !block->layout.starts_unallocated && !th_has_stated_bounds(statics, block->variable))
+            g_key_file_set_boolean(notes, group, bounds, true);
+    }
+}
+
 static void note_routine(ThBuilder *builder, const ThLinkage *linkage, GHashTable *used, GKeyFile *notes)
 {
     g_autoptr(ThEffects) effects = th_effects_of_call(builder, linkage);
@@ -77,6 +100,7 @@ static void note_routine(ThBuilder *builder, const ThLinkage *linkage, GHashTabl
             memory, effect != TH_EFFECT_WRITES && effect != TH_EFFECT_CACHES ? effects->sets[effect] : NULL)
             g_hash_table_add(used, (void *)memory);
     }
+    note_statics(builder->statics, linkage, group, notes);
     if (linkage->definition)
         note_extents(linkage, group, notes);
     else if (!linkage->routine->module &&
@@ -203,6 +227,70 @@ static void warn_of_static_intent(const ThRoutine *routine, const ThDeclaration 
             routine->declared_in, arg->line, routine->name, arg->name);
 }
 
+static bool is_updated_in_place(const ThSection *section)
+{
+    const ThStep *step = section->step;
+
+    for (int i = 0; step->kind == TH_STEP_CALL && i < step->routine->n_args; i++) {
+        if (step->routine->args[i].intent == TH_INTENT_INOUT && step->arguments[i]->section == section)
+            return true;
+    }
+    return false;
+}
+
+/* Whether it has only the 0 that it starts with, and what calls make of that. */
+static bool is_never_set(const ThPlan *plan, const ThDeclaration *variable)
+{
+    bool is_input = variable->depth == 0 && variable->intent != TH_INTENT_OUT &&
+                    (variable->is_result || variable->intent == TH_INTENT_IN);
+    bool is = !variable->init && !is_input;
+
+    for (guint i = 0; is && i < plan->sections->len; i++) {
+        const ThSection *section = plan->sections->pdata[i];
+        is = section->variable != variable || !section->writes || is_updated_in_place(section);
+    }
+    return is;
+}
+
+static const ThDeclaration *find_unset_variable(const ThPlan *plan, const ThRoutine *routine, int slot)
+{
+    for (guint i = 0; i < plan->steps->len; i++) {
+        const ThStep *step = plan->steps->pdata[i];
+        const ThExpr *given =
+            step->kind == TH_STEP_CALL && step->routine == routine ? step->arguments[slot] : NULL;
+        /* A logical is compared with 0. */
+        given = given && given->op == TH_OP_NOT_EQUAL ? given->left : given;
+        if (given && given->op == TH_OP_SECTION && is_never_set(plan, given->section->variable))
+            return given->section->variable;
+    }
+    return NULL;
+}
+
+static void warn_of_static_start(const ThPlan *plan, const ThRoutine *routine, const ThDeclaration *arg,
+                                 GKeyFile *notes, GString *warnings)
+{
+    g_autofree char *group = group_of(routine);
+    g_autofree char *first = key_of_static(HAS_FIRST_VALUE, arg->slot);
+    g_autofree char *bounds = key_of_static(ASSUMES_BOUNDS, arg->slot);
+    const ThDeclaration *unset =
+        arg->intent != TH_INTENT_OUT && g_key_file_get_boolean(notes, group, first, NULL)
+            ? find_unset_variable(plan, routine, arg->slot)
+            : NULL;
+
+    if (unset)
+        g_string_append_printf(
+            warnings,
+            _("%s:%d: warning: the source gives '%s' a first value, but routine '%s' gets '%s' for it, "
+              "which starts as 0. Give that variable an 'init'.\n"),
+            routine->declared_in, arg->line, arg->binding.static_name, routine->name, unset->name);
+    if (g_key_file_get_boolean(notes, group, bounds, NULL))
+        g_string_append_printf(
+            warnings,
+            _("%s:%d: warning: no source has an ALLOCATE statement with the bounds of '%s', so it is "
+              "allocated from 1. Declare its lower bounds, as in lower=\"1\".\n"),
+            routine->declared_in, arg->line, arg->binding.static_name);
+}
+
 /* A scalar is the call's own copy, but an array is shared with the other calls that read it. */
 static void warn_of_changed_input(const ThRoutine *routine, const ThDeclaration *arg,
                                   const ThEffects *effects, GString *warnings)
@@ -216,8 +304,8 @@ static void warn_of_changed_input(const ThRoutine *routine, const ThDeclaration 
             routine->declared_in, arg->line, routine->name, arg->name);
 }
 
-static void warn_of_declaration(const ThRoutine *routine, const ThEffects *effects, const char *group,
-                                GKeyFile *notes, GString *warnings)
+static void warn_of_declaration(const ThPlan *plan, const ThRoutine *routine, const ThEffects *effects,
+                                const char *group, GKeyFile *notes, GString *warnings)
 {
     if (g_key_file_get_boolean(notes, group, "is-unchecked", NULL))
         g_string_append_printf(warnings,
@@ -225,8 +313,10 @@ static void warn_of_declaration(const ThRoutine *routine, const ThEffects *effec
                                  "definition, of which the compiler records nothing; check it yourself\n"),
                                routine->declared_in, routine->line, routine->name);
     for (const ThDeclaration *arg = routine->args; arg < routine->args + routine->n_args; arg++) {
-        if (arg->binding.static_name)
+        if (arg->binding.static_name) {
             warn_of_static_intent(routine, arg, effects, warnings);
+            warn_of_static_start(plan, routine, arg, notes, warnings);
+        }
         if (!th_type_is_number(arg->type) || arg->binding.static_name)
             continue;
         warn_of_extents(routine, arg, group, notes, warnings);
@@ -244,7 +334,7 @@ char *th_warn_of_hazards(const ThPlan *plan, GKeyFile *notes)
     for (const ThRoutine *routine = plan->routines; routine < plan->routines + plan->n_routines; routine++) {
         g_autofree char *group = group_of(routine);
         if ((routine->called || routine->sets_up) && g_key_file_has_group(notes, group))
-            warn_of_declaration(routine, effects[routine->number] = recall_effects(group, notes), group,
+            warn_of_declaration(plan, routine, effects[routine->number] = recall_effects(group, notes), group,
                                 notes, warnings);
     }
     g_autoptr(GHashTable) args = recall_possible_args(notes);

@@ -78,7 +78,6 @@ char *th_routine_describe(const ThRoutine *routine);
 G_GNUC_PRINTF(4, 5)
 bool th_refuse_arg(ThBuilder *builder, const ThRoutine *routine, const ThDeclaration *arg, const char *format,
                    ...);
-bool th_has_type(ThBase base, size_t size, ThType type);
 bool th_check_plain_parameter(ThBuilder *builder, const ThLinkage *linkage,
                               const ThLinkedParameter *parameter);
 bool th_check_plain_result(ThBuilder *builder, const ThLinkage *linkage);

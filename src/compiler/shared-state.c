@@ -56,6 +56,16 @@ static char *list_memory(GHashTable *set)
     return g_string_free(list, names->len == 0);
 }
 
+static bool writes(const ThEffects *effects, const ThMemory *memory, bool is_through_arg)
+{
+    bool does = false;
+
+    TH_FOR_MEMORY (write, effects->sets[TH_EFFECT_WRITES])
+        does |= th_memory_overlaps(write, memory) &&
+                g_str_equal(write->writer, TH_BINDER_WRITER) == is_through_arg;
+    return does;
+}
+
 static bool declares(const ThRoutine *routine, const char *arg_text)
 {
     const ThRoutine *declared = th_routine_as_declared(routine);
@@ -82,8 +92,7 @@ static void offer_args(const Review *review, const ThRoutine *routine, GHashTabl
         const ThMemory *write = th_memory_find_overlap(effects->sets[TH_EFFECT_WRITES], memory);
         bool is_needed = th_memory_find_overlap(effects->sets[TH_EFFECT_NEEDS], memory) ||
                          th_memory_find_overlap(effects->sets[TH_EFFECT_UPDATES], memory);
-        for (char **arg = args; *arg && **arg && !(write && g_str_equal(write->writer, TH_BINDER_WRITER));
-             arg++) {
+        for (char **arg = args; *arg && **arg && !writes(effects, memory, true); arg++) {
             /* An array that is only written may still not be filled, unless the routine has just allocated
              * it. */
             bool is_made =
@@ -172,10 +181,8 @@ static GHashTable *find_lost(const ThEffects *writer, const ThEffects *reader)
     GHashTable *lost = th_memory_set_new();
 
     TH_FOR_MEMORY (memory, reader->sets[TH_EFFECT_TAKES]) {
-        TH_FOR_MEMORY (write, writer->sets[TH_EFFECT_WRITES]) {
-            if (th_memory_overlaps(write, memory) && !g_str_equal(write->writer, TH_BINDER_WRITER))
-                g_hash_table_add(lost, (void *)memory);
-        }
+        if (writes(writer, memory, false) && !writes(writer, memory, true))
+            g_hash_table_add(lost, (void *)memory);
     }
     return lost;
 }

@@ -3,15 +3,6 @@
 
 #include <glib/gi18n.h>
 
-bool th_has_type(ThBase base, size_t size, ThType type)
-{
-    static const ThBase bases[] = {TH_BASE_INTEGER, TH_BASE_REAL, TH_BASE_COMPLEX};
-
-    if (!th_type_is_number(type))
-        return base == TH_BASE_CHARACTER || (base == TH_BASE_INTEGER && size == 1);
-    return base == bases[th_type_kind(type)] && size == th_type_size(type);
-}
-
 /* Where text is written, or has several elements, the lengths must agree. */
 static char *compare_lengths(const ThRoutine *routine, const ThDeclaration *arg, const ThDefinedType *defined)
 {

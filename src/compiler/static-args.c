@@ -182,6 +182,16 @@ ThMemory th_memory_of_datum(ThDatum datum)
                       (int)MIN(range_of(variable).end, G_MAXINT / 2)};
 }
 
+bool th_touches_value(ThDatum datum, const ThMemory *memory, bool is_write)
+{
+    const ThDefinedType *type = &datum.variable->type;
+
+    if (!type->is_allocatable && !type->is_pointer)
+        return !memory->is_target;
+    return memory->is_target ||
+           (is_write && (type->is_pointer || !memory->member[0] || g_str_equal(memory->member, "dim")));
+}
+
 char *th_shape_of_field(const char *outer_shape, const ThField *field)
 {
     GString *shape = g_string_new(outer_shape);

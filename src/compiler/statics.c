@@ -1,6 +1,8 @@
 /* Reading static data from DWARF, and finding them by name. */
 #include "compiler/dwarf-reader.h"
 
+#include "effects/effects.h"
+
 #include <dwarf.h>
 #include <glib/gi18n.h>
 
@@ -52,7 +54,8 @@ static const char *link_name_of(Dwarf_Die *entry)
 
 /* A variable goes by its name if that is global, and otherwise by its address. A common symbol has no address
  * yet, so those of its members are offsets. */
-static bool find_symbol(const ThDwarfReader *reader, const char *name, Dwarf_Addr address, ThStatic *variable)
+static bool find_symbol(const ThDwarfReader *reader, const char *name, Dwarf_Addr address, ThStatic *variable,
+                        bool *has_bytes)
 {
     for (int i = dwfl_module_getsymtab(reader->object); i-- > 0;) {
         GElf_Sym symbol;
@@ -68,12 +71,39 @@ static bool find_symbol(const ThDwarfReader *reader, const char *name, Dwarf_Add
         variable->symbol = g_intern_string(found);
         variable->memory = g_intern_string(is_local ? qualified : found);
         variable->is_local = is_local;
+        *has_bytes = section != SHN_COMMON && !variable->is_thread_local;
         variable->offset = !variable->is_common    ? 0
                            : section == SHN_COMMON ? (int64_t)address
                                                    : (int64_t)(address + reader->bias - start);
         return true;
     }
     return false;
+}
+
+/* The object is read as this machine would, which is right for an import. A build asks only whether it is
+ * NULL. */
+static const char *read_first_value(const ThDwarfReader *reader, Dwarf_Addr address, const ThStatic *variable)
+{
+    Dwarf_Addr offset = address + reader->bias, bias;
+    Elf_Scn *section = dwfl_module_address_section(reader->object, &offset, &bias);
+    const Elf_Data *data = section ? elf_getdata(section, NULL) : NULL;
+    size_t size = (size_t)th_static_bytes(variable), n_zeros = 0;
+    const ThDefinedType *type = &variable->type;
+
+    if (!data || !data->d_buf || offset + size > data->d_size || type->is_pointer || type->is_allocatable)
+        return NULL;
+    const char *bytes = (const char *)data->d_buf + offset;
+    while (n_zeros < size && bytes[n_zeros] == 0)
+        n_zeros++;
+    if (n_zeros == size)
+        return NULL;
+
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (ThType number = 0; number <= TH_FLOAT64 && type->inner_rank == 0 && text->len == 0; number++) {
+        if (th_has_type(type->base, type->size, number) && th_type_is_unsigned(number) == type->is_unsigned)
+            th_append_value(text, th_value_load(number, bytes));
+    }
+    return g_intern_string(text->str);
 }
 
 static void read_variable(const ThDwarfReader *reader, Dwarf_Die *entry, Dwarf_Die *block)
@@ -108,12 +138,15 @@ static void read_variable(const ThDwarfReader *reader, Dwarf_Die *entry, Dwarf_D
     else if (!variable.is_thread_local && (dwarf_getlocation_attr(&attribute, location, &attribute) != 0 ||
                                            dwarf_formaddr(&attribute, &address) != 0))
         return;
-    bool is_global = block || dwarf_hasattr_integrate(entry, DW_AT_external);
-    if (!find_symbol(reader, is_global ? link_name_of(block ? block : entry) : NULL, address, &variable))
+    bool is_global = block || dwarf_hasattr_integrate(entry, DW_AT_external), has_bytes = false;
+    if (!find_symbol(reader, is_global ? link_name_of(block ? block : entry) : NULL, address, &variable,
+                     &has_bytes))
         return;
 
     dwarf_decl_line(entry, &variable.line);
     variable.type = th_read_type(entry, variable.is_fortran, false);
+    if (has_bytes)
+        variable.first_value = read_first_value(reader, address, &variable);
     GHashTable *by_memory = reader->statics->by_memory;
     if (!g_hash_table_contains(by_memory, variable.memory))
         g_hash_table_insert(by_memory, (char *)variable.memory, g_ptr_array_new());
@@ -215,6 +248,41 @@ bool th_allocates(const ThAllocation *allocation, const ThStatic *variable)
 {
     return g_str_equal(allocation->name, variable->name) &&
            g_strcmp0(allocation->module, variable->scope) == 0;
+}
+
+const char *th_first_value_of(const ThStatics *statics, const ThStatic *variable)
+{
+    const GPtrArray *others = g_hash_table_lookup(statics->by_memory, variable->memory);
+
+    for (guint i = 0; !variable->first_value && i < others->len; i++) {
+        const ThStatic *other = others->pdata[i];
+        if (other->first_value && th_statics_overlap(variable, other))
+            return are_same_data(variable, other) ? other->first_value : "";
+    }
+    return variable->first_value;
+}
+
+bool th_statics_overlap(const ThStatic *one, const ThStatic *other)
+{
+    return one->memory == other->memory && one->offset < other->offset + th_static_bytes(other) &&
+           other->offset < one->offset + th_static_bytes(one);
+}
+
+bool th_has_stated_bounds(const ThStatics *statics, const ThStatic *variable)
+{
+    bool has = false;
+
+    for (guint i = 0; i < statics->allocations->len; i++) {
+        const ThAllocation *allocation = statics->allocations->pdata[i];
+        has |= th_allocates(allocation, variable) && allocation->lower[0];
+    }
+    return has;
+}
+
+bool th_is_resized_by(const ThStatic *variable, GHashTable *writes)
+{
+    const ThMemory *bounds = th_memory_intern((ThMemory){TH_MEMORY_STATIC, variable->memory, "dim"});
+    return variable->type.is_allocatable && th_memory_find_overlap(writes, bounds);
 }
 
 bool th_static_lower_bound(const ThStatics *statics, const ThStatic *variable, int d, int64_t *bound)

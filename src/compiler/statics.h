@@ -23,7 +23,8 @@ typedef struct {
     int line;
     int64_t offset;
     bool is_fortran, is_common, is_local, is_thread_local;
-    const char *object; /* The builder's name for that of its source. */
+    const char *first_value; /* Interned: that of a number, "" for any other, or NULL if it is all zeros. */
+    const char *object;      /* The builder's name for that of its source. */
     ThDefinedType type;
 } ThStatic;
 
@@ -47,6 +48,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ThStatics, th_statics_free)
 void th_allocation_free(void *allocation);
 
 int64_t th_static_bytes(const ThStatic *variable);
+bool th_statics_overlap(const ThStatic *one, const ThStatic *other);
 /* Why no arg can stand for it, in words that follow its name; or NULL. */
 const char *th_static_fault(const ThStatic *variable);
 /* The field with that path, or NULL. */
@@ -56,6 +58,12 @@ const ThField *th_find_field(const ThDefinedType *type, const char *path, bool i
  * or file come first; `rival` is set to another that is as good. */
 const ThStatic *th_find_static(const ThStatics *statics, const char *name, const char *unit, const char *file,
                                const ThStatic **rival);
+/* As in ThStatic, but another unit, such as BLOCK DATA, may be the one to give it. */
+const char *th_first_value_of(const ThStatics *statics, const ThStatic *variable);
+/* Whether some ALLOCATE statement states its bounds. */
+bool th_has_stated_bounds(const ThStatics *statics, const ThStatic *variable);
+/* Whether those writes may give it new bounds, by an assignment, MOVE_ALLOC or any other means. */
+bool th_is_resized_by(const ThStatic *variable, GHashTable *writes);
 /* Whether all the ALLOCATE statements for it give that dimension one constant lower bound. With none it is 1.
  */
 bool th_static_lower_bound(const ThStatics *statics, const ThStatic *variable, int d, int64_t *bound);
@@ -70,6 +78,9 @@ GArray *th_list_data(const ThStatics *statics, const ThMemory *memory);
 bool th_data_cover(const ThStatics *statics, const GArray *data, const ThMemory *memory);
 bool th_datum_overlaps(const ThStatics *statics, ThDatum datum, const ThMemory *memory);
 ThMemory th_memory_of_datum(ThDatum datum);
+/* Reading a pointer or a descriptor, or freeing an array, does not touch its value; but giving it other
+ * memory does. */
+bool th_touches_value(ThDatum datum, const ThMemory *memory, bool is_write);
 /* An <arg> that stands for it, with no intent; or NULL if none can. */
 ThElement *th_arg_for_datum(const ThStatics *statics, ThDatum datum);
 /* The shape of a field within an array of that shape, either of which may be empty; NULL for a scalar. */

@@ -156,7 +156,7 @@ static void add_arg(ThElement *routine, const Function *function, guint position
 static const char *fault_of(const ThDefinedType *defined)
 {
     if (defined->base == TH_BASE_STRUCTURE)
-        return defined->fault;
+        return th_structure_fault(defined);
     if (defined->inner_rank >= TH_MAX_RANK)
         return _("it has too many dimensions");
     if (defined->base == TH_BASE_VOID)

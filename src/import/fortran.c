@@ -78,7 +78,7 @@ static const char *fault_of(const Procedure *procedure, const ThFortranSymbol *s
         (!procedure->module || !type_of(symbol) || th_fortran_has(symbol, "ALLOCATABLE")))
         return _("bind(C) passes it with a descriptor of C's");
     if (is_of(symbol, "DERIVED") && defined->base == TH_BASE_STRUCTURE)
-        return defined->fault;
+        return th_structure_fault(defined);
     return type_of(symbol) ? NULL : _("Thence has no such type");
 }
 

@@ -11,7 +11,7 @@
 
 typedef struct {
     ThDatum datum;
-    bool is_needed, is_read, is_written, is_filled, is_updated;
+    bool is_needed, is_read, is_written, is_filled;
     bool is_handed_out; /* To code that is not at hand, which may write it. */
 } Use;
 
@@ -97,12 +97,10 @@ static void note_uses(const Survey *survey, GArray *uses, const ThEffects *effec
         g_autoptr(GArray) data = is_state(survey, memory) ? th_list_data(survey->statics, memory) : NULL;
         for (guint i = 0; data && i < data->len; i++) {
             ThDatum datum = g_array_index(data, ThDatum, i);
-            bool is_element = memory->is_target == th_memory_of_datum(datum).is_target;
+            bool is_element = th_touches_value(datum, memory, effect == TH_EFFECT_WRITES);
             if (!find_use(uses, datum))
                 g_array_append_vals(uses, &(Use){datum}, 1);
             Use *use = find_use(uses, datum);
-            use->is_updated |=
-                effect == TH_EFFECT_UPDATES && th_memory_find_overlap(effects->sets[TH_EFFECT_NEEDS], memory);
             use->is_read |= effect != TH_EFFECT_WRITES && is_element;
             use->is_written |= effect == TH_EFFECT_WRITES && is_element;
             use->is_handed_out |= effect == TH_EFFECT_HANDS_OUT && is_element;
@@ -138,7 +136,6 @@ static GArray *list_uses(const Survey *survey, const ThEffects *effects)
     for (guint i = uses->len; i-- > 0;) {
         Use *use = &g_array_index(uses, Use, i);
         const ThStatic *variable = use->datum.variable;
-        use->is_written |= th_is_allocated_by(survey->statics, variable, effects->sets[TH_EFFECT_WRITES]);
         bool is_scratch =
             variable->is_local && variable->unit && !use->is_needed && !strstr(variable->symbol, "_MOD_");
         if (is_scratch || (!use->is_written && !use->is_needed && !variable->type.is_allocatable))
@@ -148,18 +145,16 @@ static GArray *list_uses(const Survey *survey, const ThEffects *effects)
     return uses;
 }
 
-/* Calls need not pass what no other routine that is imported uses, if it is a result that nothing needs, or a
- * saved local that may be a table that is made once. */
+/* Calls need not pass a result that no routine that is imported needs. */
 static bool is_its_own(const Survey *survey, const ThElement *routine, const Use *use)
 {
-    bool is_saved = use->datum.variable->is_local && !strstr(use->datum.variable->symbol, "_MOD_");
-    bool is = use->is_written && (is_saved ? !use->is_updated : !use->is_needed);
+    bool is = use->is_written && !use->is_needed;
     GHashTableIter each;
     void *other, *uses;
 
     for (g_hash_table_iter_init(&each, survey->uses); is && g_hash_table_iter_next(&each, &other, &uses);) {
         const Use *its = other != routine ? find_use(uses, use->datum) : NULL;
-        is = !its || (!its->is_needed && !use->is_needed);
+        is = !its || !its->is_needed;
     }
     return is;
 }
@@ -169,12 +164,17 @@ static ThIntent intent_of(const Survey *survey, const ThEffects *effects, const 
     bool is_made = th_is_allocated_by(survey->statics, use->datum.variable, effects->sets[TH_EFFECT_WRITES]);
     ThMemory memory = th_memory_of_datum(use->datum);
 
-    if (is_made && !th_memory_find_overlap(effects->sets[TH_EFFECT_NEEDS], th_memory_intern(memory)) &&
+    /* An assignment may allocate it, or may leave it as it was. */
+    *is_guess =
+        !is_made && !use->is_read && th_is_resized_by(use->datum.variable, effects->sets[TH_EFFECT_WRITES]);
+    if ((is_made || *is_guess) &&
+        !th_memory_find_overlap(effects->sets[TH_EFFECT_NEEDS], th_memory_intern(memory)) &&
         !th_memory_find_overlap(effects->sets[TH_EFFECT_UPDATES], th_memory_intern(memory)))
         return TH_INTENT_OUT;
     /* The analysis may miss that a value is needed, but not that it is read. */
     ThUse found = {use->is_read, use->is_written || use->is_handed_out, use->is_filled};
-    ThIntent intent = th_guess_intent(found, is_array(use->datum));
+    bool has_parts = is_array(use->datum) || use->datum.field->base >= TH_BASE_COMPLEX;
+    ThIntent intent = th_guess_intent(found, has_parts);
     *is_guess = found.is_written && !(use->is_needed && use->is_written);
     return intent;
 }
@@ -215,11 +215,11 @@ static void add_lower_bounds(const Survey *survey, ThElement *arg, ThDatum datum
     }
     for (int d = 0; d < variable->type.inner_rank; d++)
         is_constant &= th_static_lower_bound(survey->statics, variable, d, &(int64_t){0});
-    if (is_constant || !allocation || g_strcmp0(th_element_get(arg, "intent"), "out") == 0)
+    if ((is_constant && allocation) || g_strcmp0(th_element_get(arg, "intent"), "out") == 0)
         return;
     for (int d = 0; d < variable->type.inner_rank + datum.field->rank; d++) {
         BoundScope scope = {survey, arg->parent, variable->scope};
-        g_autofree char *bound = d < variable->type.inner_rank && allocation->lower[d]
+        g_autofree char *bound = allocation && d < variable->type.inner_rank && allocation->lower[d]
                                      ? th_fortran_bound(allocation->lower[d], name_in_lower_bound, &scope)
                                      : g_strdup("1");
         bool is_known = bound && !g_regex_match_simple("\\w\\(|%", bound, 0, 0);
@@ -227,7 +227,7 @@ static void add_lower_bounds(const Survey *survey, ThElement *arg, ThDatum datum
         g_string_append_printf(lower, "%s%s", d > 0 ? ", " : "", is_known ? bound : "1");
     }
     th_element_set(arg, "lower", lower->str);
-    th_mark_guess(arg, "lower", is_guess || n_allocations > 1);
+    th_mark_guess(arg, "lower", is_guess || n_allocations != 1);
 }
 
 /* A shape can name only what is not written. */
@@ -246,11 +246,13 @@ static void forget_shapes_with(ThElement *routine, const char *name)
     }
 }
 
-static void describe_first_value(ThElement *arg)
+static void describe_first_value(ThElement *arg, const char *value)
 {
     ThElement *description = th_element_new("description");
 
-    description->text = g_strdup(_("The source gives it a first value, which its variable needs too."));
+    description->text =
+        value[0] ? g_strdup_printf(_("In the source it starts as %s, and so should its variable."), value)
+                 : g_strdup(_("The source gives it first values, which its variable needs too."));
     th_element_insert(arg, description, NULL);
 }
 
@@ -281,9 +283,8 @@ static ThElement *add_use(const Survey *survey, ThElement *routine, const ThEffe
     th_import_set_length(arg, use->datum.field->size);
     th_mark_guess(arg, "shape", variable->type.is_pointer);
     th_mark_guess(arg, "intent", is_guess);
-    if (intent != TH_INTENT_OUT &&
-        g_hash_table_contains(survey->facts->builder->gimple->initialised, variable->memory))
-        describe_first_value(arg);
+    if (intent != TH_INTENT_OUT && th_first_value_of(survey->statics, variable))
+        describe_first_value(arg, th_first_value_of(survey->statics, variable));
     return arg;
 }
 

@@ -108,7 +108,7 @@ void th_check_binding(ThChecker *checker, const ThElement *element, ThDeclaratio
         th_report_error(diagnostics, th_site(element, culprit), "%s", why);
 }
 
-static bool are_one(const char *name, const char *other, ThLanguage language)
+bool th_are_one_name(ThLanguage language, const char *name, const char *other)
 {
     return name && other && (language == TH_LANGUAGE_FORTRAN ? g_ascii_strcasecmp : strcmp)(name, other) == 0;
 }
@@ -122,8 +122,9 @@ void th_check_bindings(ThChecker *checker, const ThElement *element, const ThRou
             continue;
         const ThBinding *binding = &arg->binding;
         const ThDeclaration *twin = routine->args;
-        while (twin < arg && !are_one(twin->binding.static_name, binding->static_name, routine->language) &&
-               !are_one(twin->binding.member, binding->member, routine->language))
+        while (twin < arg &&
+               !th_are_one_name(routine->language, twin->binding.static_name, binding->static_name) &&
+               !th_are_one_name(routine->language, twin->binding.member, binding->member))
             twin++;
         if (twin < arg)
             th_report_error(checker->diagnostics, th_site(child, binding->member ? "member" : "static"),

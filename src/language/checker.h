@@ -99,6 +99,9 @@ bool th_routine_is_plain(const ThRoutine *routine);
 void th_check_binding(ThChecker *checker, const ThElement *element, ThDeclaration *arg);
 void th_check_bindings(ThChecker *checker, const ThElement *element, const ThRoutine *routine);
 
+/* Fortran ignores case. False if either is NULL. */
+bool th_are_one_name(ThLanguage language, const char *name, const char *other);
+
 /* variants.c. Puts into the plan the routine that a call needs, and returns it, with the syntax for each of
  * its args in `arguments`; or returns NULL. If an arg is the result, it takes `*target`, which becomes NULL.
  */

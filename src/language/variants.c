@@ -24,14 +24,27 @@ const ThDeclaration *th_result_arg(const ThRoutine *routine)
     return NULL;
 }
 
+/* Returns its slot, or -1. */
+static int find_static_arg(ThLanguage language, const ThDeclaration *args, int n_args,
+                           const char *static_name)
+{
+    int slot = n_args - 1;
+
+    while (slot >= 0 && !th_are_one_name(language, args[slot].binding.static_name, static_name))
+        slot--;
+    return slot;
+}
+
 static bool is_filled_by(const ThRoutine *setup, const char *static_name)
 {
-    for (int i = 0; setup && i < setup->n_args; i++) {
-        const char *own = setup->args[i].binding.static_name;
-        if (own && g_ascii_strcasecmp(own, static_name) == 0)
-            return true;
-    }
-    return false;
+    return setup && find_static_arg(setup->language, setup->args, setup->n_args, static_name) >= 0;
+}
+
+/* The arg that the variant has already for the same static data, or -1. */
+static int find_shared(const Variant *variant, const ThDeclaration *arg)
+{
+    return find_static_arg(variant->routine.language, (const ThDeclaration *)variant->args->data,
+                           (int)variant->args->len, arg->binding.static_name);
 }
 
 static bool is_filled_by_setup(const ThChecker *checker, const char *static_name)
@@ -114,10 +127,11 @@ static void report_missing(ThChecker *checker, const ThSyntax *call, const ThDec
                         arg->name);
 }
 
-/* Of a routine that is passed, only the static args are given. Returns NULL after an error. */
+/* Of a routine that is passed to a `taker`, only the static args are given. Returns NULL after an error. */
 static const ThSyntax **match(ThChecker *checker, const ThSyntax *call, const ThRoutine *routine,
-                              bool is_passed)
+                              const Variant *taker)
 {
+    bool is_passed = taker != NULL;
     g_autofree const char **names = g_new0(const char *, routine->n_args + 1);
     g_autofree const ThSyntax **matches = g_new0(const ThSyntax *, routine->n_args + 1);
     const ThDeclaration *result = th_result_arg(routine);
@@ -134,7 +148,8 @@ static const ThSyntax **match(ThChecker *checker, const ThSyntax *call, const Th
         return NULL;
     }
     for (const ThDeclaration *arg = routine->args; arg < routine->args + routine->n_args; arg++) {
-        if (!names[arg->slot] || matches[arg->slot] || may_be_left_out(checker, routine, arg))
+        if (!names[arg->slot] || matches[arg->slot] || may_be_left_out(checker, routine, arg) ||
+            (taker && find_shared(taker, arg) >= 0))
             continue;
         if (is_fixed)
             report_count(checker, call, names, routine->n_args);
@@ -193,18 +208,55 @@ static bool move_arg(Variant *variant, const ThSyntax *call, const ThRoutine *ow
                                     arg->name, owner->args[lacking].name);
 }
 
+static bool are_written_alike(const ThChecker *checker, const ThSyntax *one, const ThSyntax *other)
+{
+    const char *text = th_element_get(checker->element, checker->attribute);
+    int length = one->end - one->start;
+
+    return length == other->end - other->start &&
+           strncmp(text + one->start, text + other->start, (size_t)length) == 0;
+}
+
+/* Routines in one call that have the same static data share one arg for them. */
+static bool share_arg(Variant *variant, const ThSyntax *call, const ThDeclaration *arg, const ThSyntax *given,
+                      int slot)
+{
+    ThDeclaration *shared = &g_array_index(variant->args, ThDeclaration, slot);
+
+    if (given && !are_written_alike(variant->checker, given, variant->arguments->pdata[slot]))
+        return th_reject(variant->checker, given,
+                         _("the call gives '%s' another value already; leave this one out"),
+                         arg->binding.static_name);
+    if (shared->gives_extent && arg->intent != TH_INTENT_IN)
+        return th_reject(variant->checker, call, _("this writes '%s', on which a shape depends"),
+                         arg->binding.static_name);
+    shared->gives_extent |= arg->gives_extent && shared->intent == TH_INTENT_IN;
+    shared->intent = shared->intent == arg->intent ? arg->intent : TH_INTENT_INOUT;
+    return true;
+}
+
 /* Adds those that are given a value. Returns their slots, or NULL after an error. */
 static int *add_args(Variant *variant, const ThSyntax *call, const ThRoutine *owner, const ThSyntax **matches)
 {
     g_autofree int *slots = g_new(int, owner->n_args + 1);
-    int count = (int)variant->args->len;
+    int first = (int)variant->args->len, count = first;
 
-    for (int i = 0; i < owner->n_args; i++)
-        slots[i] = matches[i] && !owner->args[i].binding.is_routine ? count++ : -1;
+    for (int i = 0; i < owner->n_args; i++) {
+        const ThDeclaration *arg = &owner->args[i];
+        slots[i] = find_shared(variant, arg);
+        if (slots[i] >= 0 && !share_arg(variant, call, arg, matches[i], slots[i]))
+            return NULL;
+        if (slots[i] < 0 && matches[i] && !arg->binding.is_routine)
+            slots[i] = count++;
+        /* A shape cannot name what is written. */
+        if (slots[i] >= 0 && slots[i] < first &&
+            !th_is_parameter(&g_array_index(variant->args, ThDeclaration, slots[i])))
+            slots[i] = -1;
+    }
     g_string_append_printf(variant->text, "%s(", owner->name);
     for (int i = 0; i < owner->n_args; i++) {
         ThDeclaration arg = owner->args[i];
-        if (slots[i] < 0)
+        if (slots[i] < first)
             continue;
         if (!move_arg(variant, call, owner, &arg, slots))
             return NULL;
@@ -240,7 +292,7 @@ static const ThRoutine *add_callback(Variant *variant, const ThSyntax *syntax, c
                          _("only a routine in C or Fortran can be passed, and '%s' is not one"),
                          syntax->text);
 
-    g_autofree const ThSyntax **matches = callback ? match(checker, syntax, callback, true) : NULL;
+    g_autofree const ThSyntax **matches = callback ? match(checker, syntax, callback, variant) : NULL;
     g_string_append_printf(variant->text, " %s=", arg->name);
     g_autofree int *slots = matches ? add_args(variant, syntax, callback, matches) : NULL;
     if (!slots)
@@ -310,7 +362,7 @@ ThRoutine *th_check_callee(ThChecker *checker, const ThSyntax *call, const ThSyn
                            GPtrArray *arguments)
 {
     ThRoutine *declared = g_hash_table_lookup(checker->routines, call->text);
-    g_autofree const ThSyntax **matches = declared ? match(checker, call, declared, false) : NULL;
+    g_autofree const ThSyntax **matches = declared ? match(checker, call, declared, NULL) : NULL;
     const ThDeclaration *result = matches ? th_result_arg(declared) : NULL;
     bool is_as_declared = true;
 

@@ -181,6 +181,11 @@ static char *describe_misfit(const char *who, const char *operand, const char *t
             operand, who, own, dimension, given, own);
     case TH_MISFIT_UNALLOCATED:
         return g_strdup_printf(_("%s of %s is not allocated when the call ends"), operand, who);
+    case TH_MISFIT_REDIRECTED:
+        return g_strdup_printf(
+            _("the pointer for %s of %s has been given other memory, whose size is not known; declare "
+              "the arg's shape, without '*'"),
+            operand, who);
     case TH_MISFIT_UNKNOWN_SIZE:
         return g_strdup_printf(_("%s of %s cannot find its own size; give its variable a shape without '*'"),
                                operand, who);

@@ -326,6 +326,26 @@ static void empty_block(Block block, const Operands *operands)
     }
 }
 
+/* A pointer that is given another's copy has that one's size. Any other memory has the size that is declared.
+ */
+static void check_pointer(const Block *block, const Block *blocks, int n_blocks)
+{
+    const void *now = *(void **)block->place;
+    const Block *owner = blocks;
+    bool is_written = false;
+
+    for (int i = 0; i < block->layout->n_fields; i++)
+        is_written |= block->fields[i].intent != TH_INTENT_IN;
+    while (owner < blocks + n_blocks && owner->elements != now)
+        owner++;
+    if (!is_written || !now)
+        return;
+    if (owner == blocks + n_blocks && !block->layout->has_own_bounds)
+        misfit(block->fields, TH_MISFIT_REDIRECTED, 0, 0, 0);
+    if (owner < blocks + n_blocks && th_view_count(&owner->view) != th_view_count(&block->view))
+        misfit(block->fields, TH_MISFIT_EXTENT, 0, th_view_count(&owner->view), th_view_count(&block->view));
+}
+
 /* A routine may swap its pointers. A copy that none of them holds any more, it may have freed. */
 static bool is_still_held(const Block *blocks, int n_blocks, const void *copy)
 {
@@ -372,8 +392,11 @@ static void call_bound(const int64_t *layout, void **places, ThBoundStub call, v
         fill_block(&blocks[i], &operands);
     }
     call(arguments, (const int64_t(*)[TH_MAX_RANK])extents, places);
-    for (int i = 0; i < n_blocks; i++)
+    for (int i = 0; i < n_blocks; i++) {
+        if (blocks[i].layout->kind == TH_BLOCK_POINTER)
+            check_pointer(&blocks[i], blocks, n_blocks);
         empty_block(blocks[i], &operands);
+    }
     close_blocks(blocks, n_blocks);
     free(blocks);
 }
