@@ -16,6 +16,12 @@ static void take_pictures(const char *example, const char *page)
     }
 }
 
+static guint count_samples(const ThTrace *trace, const char *name)
+{
+    const ThTraceProbe *probe = th_trace_find_probe(trace, name);
+    return probe ? probe->samples->len : 0;
+}
+
 static void test_example(const void *data)
 {
     const ThExample *example = data;
@@ -35,18 +41,23 @@ static void test_example(const void *data)
 
     click_widget(window->run);
     xdotool("mousemove 640 2");
-    await_status(window, "Done");
     ThWatch *watch = window->run_page->watch;
-    g_assert_cmpuint(watch->trace->hosts->len, ==, 4);
-    g_assert_cmpint(watch->trace->n_calls, >, 4);
+    /* Each lasts long enough to watch, and test-examples.c has their results. */
+    AWAIT(watch->trace && watch->trace->n_calls > 4);
     for (char **name = probes; *name; name++)
-        g_assert_cmpuint(th_trace_find_probe(watch->trace, *name)->samples->len, >, 1);
+        AWAIT(count_samples(watch->trace, *name) > 1);
+    if (g_getenv("THENCE_TEST_SCREENSHOTS"))
+        await_status(window, "Done");
+    g_assert_cmpuint(watch->trace->hosts->len, ==, 4);
+    g_assert_cmpint(watch->trace->state, !=, TH_TRACE_FAILED);
     g_test_message("%s", gtk_inscription_get_text(window->run_page->status));
 
     th_watch_seek(watch, watch->trace->end / 2);
     take_pictures(example->name, "run");
     press("F11");
     take_pictures(example->name, "run-large");
+    th_run_page_stop(window->run_page);
+    AWAIT(!th_run_page_is_running(window->run_page));
     screen_close_all();
 }
 

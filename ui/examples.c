@@ -20,7 +20,7 @@ const ThExample th_examples[] = {
     {"ensemble",
      N_("Ensemble"),
      N_("A serial model, with its state in a module"),
-     {"steps=20000"},
+     {"steps=100000"},
      "advance:temperature",
      "calls"},
     {"pendulum",

@@ -78,6 +78,10 @@ char *th_memory_describe(const ThMemory *memory)
     g_autofree char *symbol = g_strndup(memory->name, strcspn(memory->name, "@."));
     const char *in_module = g_str_has_prefix(symbol, "__") ? strstr(symbol, "_MOD_") : NULL;
     const char *mark = !memory->member[0] ? "" : in_module ? "%" : ".";
+    /* The parts of an array's descriptor are no concern of the user's. */
+    if (in_module &&
+        g_strv_contains((const char *[]){"data", "dim", "dtype", "offset", "span", NULL}, memory->member))
+        return th_memory_describe(&(ThMemory){memory->kind, memory->name, ""});
     if (in_module)
         return g_strdup_printf(_("'%s%s%s' of module '%.*s'"), in_module + strlen("_MOD_"), mark,
                                memory->member, (int)(in_module - symbol - 2), symbol + 2);

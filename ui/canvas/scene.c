@@ -110,6 +110,24 @@ static PangoLayout *text_or_nothing(ThScene *scene, ThFont font, const char *tex
     return text ? th_texts_get(scene->scene_context->texts, font, text) : NULL;
 }
 
+/* With the routines that it is given, which have no ports: "quad(swing)". */
+static char *describe_callee(const ThElement *node, const ThElement *routine)
+{
+    GString *text = g_string_new(th_element_text_of(routine, "name"));
+    g_autoptr(ThCallText) call =
+        th_element_find(routine, TH_TAG_ARG, "type", "routine") ? th_split_call(node) : NULL;
+    bool has_any = false;
+
+    for (guint i = 0; call && i < call->args->len; i++) {
+        const char *given = call->arguments->pdata[i];
+        if (!th_takes_routine(call->args->pdata[i]) || !given[0])
+            continue;
+        g_string_append_printf(text, "%s%.*s", has_any ? ", " : "(", (int)strcspn(given, "("), given);
+        has_any = true;
+    }
+    return g_string_free(g_string_append(text, has_any ? ")" : ""), FALSE);
+}
+
 /* Returns the width that the header needs. */
 static float write_header(ThScene *scene, ThShape *shape)
 {
@@ -122,7 +140,8 @@ static float write_header(ThScene *scene, ThShape *shape)
                                          : detail_of_node(scene, element);
     const ThElement *routine =
         is_block || detail || scene_context->brevity > TH_BREVITY_NONE ? NULL : th_routine_of(element);
-    const char *subtitle = routine ? th_element_text_of(routine, "name") : NULL;
+    g_autofree char *callee = routine ? describe_callee(element, routine) : NULL;
+    const char *subtitle = callee;
     g_autofree char *variables =
         scene_context->brevity > TH_BREVITY_NONE || shape->collapsed ? NULL : variables_of(element);
     graphene_size_t room =

@@ -281,8 +281,10 @@ static void list_matches(GtkWidget *box)
     for (char **name = names; *name; name++) {
         g_autofree char *path = g_canonicalize_filename(*name, directory);
         g_autofree char *label = g_filename_display_name(*name);
-        GtkWidget *button =
-            g_object_new(GTK_TYPE_BUTTON, "child", th_line_new(label, NULL), "tooltip-text", _("Open"), NULL);
+        GtkWidget *button = g_object_new(
+            GTK_TYPE_BUTTON, "child",
+            th_row_of(gtk_image_new_from_icon_name("document-open-symbolic"), th_line_new(label, NULL)),
+            "has-frame", FALSE, "tooltip-text", _("Open"), NULL);
         gtk_actionable_set_action_target(GTK_ACTIONABLE(button), "(^ayi)", path, 0);
         gtk_actionable_set_action_name(GTK_ACTIONABLE(button), "win.go-to");
         gtk_box_append(GTK_BOX(box), button);
