@@ -78,6 +78,9 @@ if has_editor
   endforeach
 endif
 
+# These mostly run whole programs over code that other tests reach too, so CI spares them the sanitizers.
+end_to_end = ['acceptance', 'architectures', 'examples', 'layouts', 'projects', 'shared-state', 'stale-builds', 'welcome']
+
 foreach name, sources : tests + editor_tests
   test(
     name,
@@ -88,6 +91,7 @@ foreach name, sources : tests + editor_tests
       dependencies: [support, name in editor_tests ? [editor, dependency('x11')] : dependency('libxml-2.0')],
     ),
     depends: [thence, thence_host],
+    suite: name in end_to_end ? 'end-to-end' : [],
     protocol: 'tap',
     timeout: 600,
   )

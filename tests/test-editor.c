@@ -474,8 +474,8 @@ static void test_own_code(void)
     click_text(window, "twice");
     AWAIT(find_text(window, "Guessed: intent"));
     screenshot("imported");
-    click_text(window->workspace->problems, "It Is Right");
-    g_assert_null(strstr(project()->program_text, "guessed"));
+    click_text(window->workspace->inspector, "It Is Right");
+    assert_matches(project()->program_text, "name=\"x\"((?!guessed)[^>])*>");
 
     click_text(window, "Add Variable");
     click_widget(th_find_widget(GTK_WIDGET(window->workspace->inspector), "shape"));

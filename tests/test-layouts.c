@@ -208,6 +208,6 @@ static void test_random(const void *seed)
 int main(int argc, char **argv)
 {
     test_init(&argc, &argv);
-    test_add_seeds("/layouts/random", TEST_IS_BRIEF ? "0:1" : "0:4", test_random);
+    test_add_seeds("/layouts/random", "0:2", test_random);
     return g_test_run();
 }

@@ -186,8 +186,8 @@ static void test_import_of_a_reader(void)
                                "pure real(8) function one()\none = 1\nend function"));
     g_autoptr(Run) run = run_thence("import s.f90");
 
-    assert_status(run, 0, "'get'.*gain");
-    assert_matches(run->output, "name=\"get\"((?!pure)[^>])*>");
+    assert_status(run, 0, "Declared 3");
+    assert_matches(run->output, "name=\"get\"[^>]*pure=\"true\">\\s*<arg [^>]*static=\"m/gain\"");
     assert_matches(run->output, "name=\"one\"[^>]*pure=\"true\"");
 }
 

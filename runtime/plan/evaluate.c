@@ -322,7 +322,7 @@ static inline ThOutcome reckon(ThEvaluator *evaluator, const ThExpr *expr, int64
 {
     if (expr->op > TH_OP_INDEX)
         return expr->op >= TH_OP_ADD ? reckon_operation(evaluator, expr, integer) : TH_LATER;
-    if (expr->op == TH_OP_INDEX && expr->slot < evaluator->n_indices) {
+    if (expr->op == TH_OP_INDEX && (unsigned)expr->slot < (unsigned)evaluator->n_indices) {
         *integer = evaluator->indices[expr->slot];
         return TH_KNOWN;
     }

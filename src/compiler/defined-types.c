@@ -306,7 +306,7 @@ static void read_member(ThDefinedType *whole, Dwarf_Die *entry, GString *c_type,
         find_fault(whole, _("its member '%s' %s"), member.name ? member.name : "", fault);
     if (member.fault)
         find_fault(whole, "%s", member.fault);
-    for (guint i = 0; !fault && i < member.fields->len; i++)
+    for (guint i = 0; !fault && member.fields && i < member.fields->len; i++)
         add_member_field(whole, &member, c_name, offset, *th_field_at(&member, i), is_fortran);
 
     g_autofree char *element = c_type_of(&member);

@@ -18,7 +18,7 @@ typedef struct {
 
 /* Of a parameter, a variable, a member or a result. A dummy is a parameter of a definition in Fortran. */
 ThDefinedType th_read_type(Dwarf_Die *entry, bool is_fortran, bool is_dummy);
-void th_defined_type_clear(void *type);
+void th_defined_type_clear(void *data);
 
 ThDefinition *th_read_interface(Dwarf_Die *type, bool is_fortran);
 void th_definition_release(void *definition);

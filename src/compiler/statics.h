@@ -45,7 +45,7 @@ typedef struct {
 ThStatics *th_statics_new(void);
 void th_statics_free(ThStatics *statics);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ThStatics, th_statics_free)
-void th_allocation_free(void *allocation);
+void th_allocation_free(void *data);
 
 int64_t th_static_bytes(const ThStatic *variable);
 bool th_statics_overlap(const ThStatic *one, const ThStatic *other);

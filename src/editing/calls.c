@@ -7,6 +7,23 @@
 /* For an extent that nothing suggests. The user changes it. */
 #define SOME_EXTENT "10"
 
+/* How an arg is written in a call. */
+typedef struct {
+    char *keyword;
+    bool is_target, may_be_left_out;
+} Form;
+
+static void clear_form(void *form)
+{
+    g_free(((Form *)form)->keyword);
+}
+
+static Form form_of(const ThElement *arg)
+{
+    return (Form){g_strdup(th_element_text_of(arg, "name")), th_takes_target(arg),
+                  th_may_be_absent(arg) || th_element_get(arg, "static")};
+}
+
 static char *text_with_keyword(const char *text, const ThSyntax *argument)
 {
     int start = argument->keyword ? argument->keyword->start : argument->start;
@@ -19,17 +36,24 @@ static ThCallText *split(const ThElement *routine, const char *text, const ThSyn
     ThCallText *call = g_new(ThCallText, 1);
     bool has_result_arg = false;
 
-    *call = (ThCallText){routine, g_strdup(th_element_text_of(routine, "name")), g_ptr_array_new(),
-                         NULL,    g_ptr_array_new_with_free_func(g_free),        G_MAXUINT};
+    *call = (ThCallText){.routine = routine,
+                         .args = g_ptr_array_new(),
+                         .routine_name = g_strdup(th_element_text_of(routine, "name")),
+                         .forms = g_array_new(FALSE, FALSE, sizeof(Form)),
+                         .arguments = g_ptr_array_new_with_free_func(g_free),
+                         .first_keyword = G_MAXUINT};
+    g_array_set_clear_func(call->forms, clear_form);
     for (guint i = 0; i < pairs->len; i++) {
         const ThPassed *passed = &g_array_index(pairs, ThPassed, i);
+        Form form = form_of(passed->arg);
+        g_array_append_val(call->forms, form);
         g_ptr_array_add(call->args, (ThElement *)passed->arg);
         g_ptr_array_add(
             call->arguments,
             passed->syntax
                 ? th_text_of(text, passed->syntax)
                 : g_strdup(th_may_be_absent(passed->arg) ? "" : th_element_text_of(passed->arg, "name")));
-        has_result_arg |= th_takes_target(passed->arg);
+        has_result_arg |= form.is_target;
         if (passed->syntax && passed->syntax->keyword)
             call->first_keyword = MIN(call->first_keyword, i);
     }
@@ -61,6 +85,7 @@ char *th_starting_call(const ThElement *routine)
 void th_call_text_free(ThCallText *call)
 {
     g_ptr_array_unref(call->args);
+    g_array_unref(call->forms);
     g_ptr_array_unref(call->arguments);
     g_free(call->routine_name);
     g_free(call->target);
@@ -99,14 +124,14 @@ static GPtrArray *list_arguments(const ThCallText *call, const char **target)
     bool has_gap = false;
 
     for (guint i = 0; i < call->arguments->len; i++) {
-        const ThElement *arg = i < call->args->len ? call->args->pdata[i] : NULL;
+        Form form = i < call->forms->len ? g_array_index(call->forms, Form, i) : (Form){0};
         const char *argument = call->arguments->pdata[i];
-        if (arg && th_takes_target(arg))
+        if (form.is_target)
             *target = argument;
-        else if (arg && !argument[0] && (th_may_be_absent(arg) || th_element_get(arg, "static")))
+        else if (form.may_be_left_out && !argument[0])
             has_gap = true;
-        else if (arg && (has_gap || i >= call->first_keyword))
-            g_ptr_array_add(list, g_strconcat(th_element_text_of(arg, "name"), " = ", argument, NULL));
+        else if (form.keyword && (has_gap || i >= call->first_keyword))
+            g_ptr_array_add(list, g_strconcat(form.keyword, " = ", argument, NULL));
         else
             g_ptr_array_add(list, g_strdup(argument));
     }

@@ -8,9 +8,10 @@
 
 typedef struct {
     const ThElement *routine; /* One that is borrowed lasts only until the next check, as do its args. */
-    char *routine_name;
-    GPtrArray *args; /* The routine's. */
-    char *target;    /* Empty if the result is stored nowhere. */
+    GPtrArray *args;          /* The routine's. */
+    char *routine_name;       /* This and `forms` let the call be joined after that. */
+    GArray *forms;
+    char *target; /* Empty if the result is stored nowhere. */
     /* At least one for each arg. One that is missing is empty if it is optional, and otherwise the arg's own
      * name. */
     GPtrArray *arguments;

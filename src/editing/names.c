@@ -194,8 +194,8 @@ static void walk_syntax(const Walk *walk, const ThSyntax *syntax, const char *in
 
 static void walk_arguments(const Walk *walk, const ThSyntax *call, const GArray *pairs)
 {
-    for (const ThPassed *passed = (const ThPassed *)pairs->data;
-         passed && passed < (const ThPassed *)pairs->data + pairs->len; passed++) {
+    for (guint i = 0; i < pairs->len; i++) {
+        const ThPassed *passed = &g_array_index(pairs, ThPassed, i);
         g_autoptr(GArray) statics = passed->syntax && th_takes_routine(passed->arg)
                                         ? th_match_callback(walk->site.element, passed->syntax)
                                         : NULL;

@@ -92,7 +92,7 @@ static void report_stray(ThChecker *checker, const ThSyntax *call, const ThSynta
     g_autoptr(GPtrArray) known = g_ptr_array_new();
     bool follows_keyword = false;
 
-    for (const ThSyntax *given = call->first; given != stray; given = given->next)
+    for (const ThSyntax *given = call->first; given && given != stray; given = given->next)
         follows_keyword |= given->keyword != NULL;
     for (int i = 0; i < n_names; i++) {
         if (names[i])
@@ -137,8 +137,9 @@ static const ThSyntax **match(ThChecker *checker, const ThSyntax *call, const Th
     const ThDeclaration *result = th_result_arg(routine);
     bool is_fixed = !is_passed && !(call->last && call->last->keyword);
 
-    for (const ThDeclaration *arg = routine->args; arg < routine->args + routine->n_args; arg++) {
-        if (is_passed ? arg->binding.static_name != NULL : arg != result)
+    for (int i = 0; i < routine->n_args; i++) {
+        const ThDeclaration *arg = &routine->args[i];
+        if (is_passed ? arg->binding.static_name != NULL : !result || arg->slot != result->slot)
             names[arg->slot] = arg->name;
         is_fixed &= !arg->binding.is_optional;
     }

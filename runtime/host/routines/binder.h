@@ -7,4 +7,4 @@
 typedef void (*ThFatalFailure)(ThCause cause, int64_t number, const char *text);
 
 /* Gives a loaded library its binder, if it needs one. */
-void th_install_binder(void *library, ThFatalFailure fail);
+void th_install_binder(void *library, ThFatalFailure fatal_failure);
