@@ -1,7 +1,9 @@
 runtime_include = include_directories('.')
 
 protocol_sources = files(
+  'protocol/admission.c',
   'protocol/contents.c',
+  'protocol/file-view.c',
   'protocol/heap.c',
   'protocol/link-pvm.c',
   'protocol/link-socket.c',
@@ -28,10 +30,13 @@ protocol = declare_dependency(
 host_sources = files(
   'host/shared/arena.c',
   'host/shared/core-map.c',
+  'host/shared/crews.c',
   'host/shared/descendants.c',
   'host/shared/halt-point.c',
   'host/shared/job-table.c',
+  'host/shared/memory-use.c',
   'host/shared/resource-limits.c',
+  'host/shared/spilling.c',
   'host/shared/store.c',
   'host/routines/call.c',
   'host/routines/caller.c',
@@ -44,6 +49,7 @@ host_sources = files(
   'host/routines/shell.c',
   'host/worker/crash-report.c',
   'host/worker/debug-call.c',
+  'host/worker/environment.c',
   'host/worker/executor.c',
   'host/worker/isolation.c',
   'host/worker/packed-call.c',
@@ -71,6 +77,7 @@ host_sources = files(
 coordinator_library = static_library(
   'coordinator',
   files(
+    'base/array-file.c',
     'base/array.c',
     'base/box-tree.c',
     'base/box.c',
@@ -100,7 +107,9 @@ coordinator_library = static_library(
     'coordinator/tasks/task.c',
     'coordinator/tasks/probes.c',
     'coordinator/tasks/tracer.c',
+    'coordinator/hosts/downloads.c',
     'coordinator/hosts/failure-text.c',
+    'coordinator/hosts/file-pieces.c',
     'coordinator/hosts/hosts.c',
     'coordinator/hosts/jobs.c',
     'coordinator/hosts/liveness.c',
@@ -113,11 +122,13 @@ coordinator_library = static_library(
     'coordinator/schedule/critical-path.c',
     'coordinator/schedule/dispatch.c',
     'coordinator/schedule/estimates.c',
+    'coordinator/schedule/needs.c',
     'coordinator/schedule/placement.c',
     'coordinator/unfold/assignments.c',
     'coordinator/unfold/calls.c',
     'coordinator/unfold/graphs.c',
     'coordinator/unfold/marking.c',
+    'coordinator/unfold/outputs.c',
     'coordinator/unfold/races.c',
     'coordinator/unfold/reductions.c',
     'coordinator/unfold/scope.c',

@@ -181,7 +181,7 @@ static int64_t bytes_held(const ThStore *store)
 {
     struct stat status;
 
-    g_assert_cmpint(fstat(th_store_descriptor(store), &status), ==, 0);
+    g_assert_cmpint(fstat(th_store_descriptor(store, TH_IN_MEMORY), &status), ==, 0);
     return status.st_blocks * 512;
 }
 
@@ -191,7 +191,7 @@ static void test_store_sweeps(void)
     ThStore *store = th_store_new(th_shared_arena_new());
 
     for (int is_reused = 1; is_reused >= 0; is_reused--) {
-        ThBlock *block = th_store_alloc(store, bytes);
+        ThBlock *block = th_store_alloc(store, TH_IN_MEMORY, bytes);
         for (int64_t offset = 0; offset < bytes; offset += stride)
             g_assert_true(th_store_write(store, block, offset, "x", 1));
         th_store_free(store, block);
@@ -199,7 +199,7 @@ static void test_store_sweeps(void)
         g_assert_cmpint(held, >, 0);
 
         if (is_reused)
-            g_assert_true(th_store_alloc(store, bytes) == block);
+            g_assert_true(th_store_alloc(store, TH_IN_MEMORY, bytes) == block);
         while (th_store_needs_sweeping(store))
             th_store_sweep(store);
         g_assert_cmpint(bytes_held(store), ==, is_reused ? held : 0);

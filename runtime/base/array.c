@@ -2,6 +2,7 @@
 #include "base/array.h"
 
 #include "base/error.h"
+#include "base/value.h"
 #include "protocol/routines.h"
 
 #include <glib/gi18n.h>
@@ -51,6 +52,59 @@ ThArray *th_array_new_small(ThType type, const ThView *shape, bool column_major)
     return array;
 }
 
+ThArray *th_array_new_in_file(ThArrayFile *file)
+{
+    ThArray *array = g_new(ThArray, 1);
+
+    *array = (ThArray){file->type, file->column_major,
+                       th_box_view(file->whole, file->rank, file->column_major), .file = file};
+    return array;
+}
+
+bool th_array_load(ThArray *array, GError **error)
+{
+    if (!array->file)
+        return true;
+    g_autoptr(ThArray) loaded =
+        th_array_new(array->type, array->view.rank, array->view.extents, array->column_major, error);
+    if (!loaded || !th_array_file_read(array->file, array->file->whole, loaded->data, error))
+        return false;
+    array->data = g_steal_pointer(&loaded->data);
+    g_clear_pointer(&array->file, th_array_file_unref);
+    return true;
+}
+
+bool th_array_pour(const ThArray *array, ThTakeBytes take, void *data, GError **error)
+{
+    if (array->file)
+        return th_array_file_pour(array->file, array->file->whole, take, data, error);
+    take(array->data, (size_t)th_view_count(&array->view) * th_type_size(array->type), data);
+    return true;
+}
+
+ThArray *th_array_convert(const ThArray *from, ThType type, GError **error)
+{
+    if (from->type == TH_STRING || type == TH_STRING) {
+        th_refuse(error, _("it holds %s, and %s is wanted"), th_type_names[from->type], th_type_names[type]);
+        return NULL;
+    }
+    g_autoptr(ThArray) to =
+        th_array_new(type, from->view.rank, from->view.extents, from->column_major, error);
+    size_t count = to ? (size_t)th_view_count(&from->view) : 0;
+    ThCell cell;
+
+    for (size_t i = 0; i < count; i++) {
+        ThValue value = th_value_load(from->type, from->data + i * th_type_size(from->type));
+        if (!th_value_store(value, type, &cell)) {
+            g_autofree char *refusal = th_value_refusal(value, type);
+            th_refuse(error, _("it holds %s, and %s"), th_type_names[from->type], refusal);
+            return NULL;
+        }
+        th_copy_element(to->data + i * th_type_size(type), &cell, type);
+    }
+    return g_steal_pointer(&to);
+}
+
 ThArray *th_array_reorder(const ThArray *array, bool column_major)
 {
     ThArray *copy = th_array_new_small(array->type, &array->view, column_major);
@@ -62,8 +116,10 @@ ThArray *th_array_reorder(const ThArray *array, bool column_major)
 
 void th_array_free(ThArray *array)
 {
-    if (array)
-        g_free(array->data);
+    if (!array)
+        return;
+    g_clear_pointer(&array->file, th_array_file_unref);
+    g_free(array->data);
     g_free(array);
 }
 

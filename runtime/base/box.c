@@ -55,6 +55,26 @@ bool th_box_next_tile(ThSpan *tile, const ThSpan *box, int rank, const int64_t *
     return false;
 }
 
+ThSlabs th_slabs_of(const ThSpan *box, int rank, bool column_major, int64_t limit)
+{
+    ThSlabs slabs = {.rank = rank, .column_major = column_major, .is_through = th_box_volume(box, rank) == 0};
+
+    th_box_copy(slabs.box, box, rank);
+    th_box_tiling(slabs.tiling, box, rank, column_major, limit);
+    th_box_tile_at(slabs.slab, box, box, rank, slabs.tiling);
+    return slabs;
+}
+
+void th_slabs_advance(ThSlabs *slabs)
+{
+    for (int i = 0; i < slabs->rank; i++) {
+        int d = slabs->column_major ? i : slabs->rank - 1 - i;
+        if (th_box_next_tile(&slabs->slab[d], &slabs->box[d], 1, &slabs->tiling[d]))
+            return;
+    }
+    slabs->is_through = true;
+}
+
 char *th_format_section(const char *name, const ThSpan *box, int rank, unsigned slices)
 {
     GString *text = g_string_new(name);

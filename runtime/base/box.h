@@ -107,5 +107,21 @@ void th_box_tile_at(ThSpan *tile, const ThSpan *point, const ThSpan *box, int ra
 /* Moves on, last subscript fastest. Returns false after the last tile. */
 bool th_box_next_tile(ThSpan *tile, const ThSpan *box, int rank, const int64_t *tiling);
 
+/* A *slab* is such a tile. These come in the order of the layout, so together they are the box's elements one
+ * after another. */
+typedef struct {
+    ThSpan slab[TH_MAX_RANK], box[TH_MAX_RANK];
+    int64_t tiling[TH_MAX_RANK];
+    int rank;
+    bool column_major, is_through;
+} ThSlabs;
+
+ThSlabs th_slabs_of(const ThSpan *box, int rank, bool column_major, int64_t limit);
+void th_slabs_advance(ThSlabs *slabs);
+
+#define TH_FOR_SLABS(slabs, box, rank, column_major, limit)                                                  \
+    for (ThSlabs slabs = th_slabs_of(box, rank, column_major, limit); !(slabs).is_through;                   \
+         th_slabs_advance(&(slabs)))
+
 /* "a[2, 0:5]"; a span of one element is written as an index, unless its bit is set in `slices`. */
 char *th_format_section(const char *name, const ThSpan *box, int rank, unsigned slices);

@@ -9,6 +9,7 @@ static bool is_fault_of_call(ThCause cause, int64_t number)
 {
     switch (cause) {
     case TH_CAUSE_MEMORY:
+    case TH_CAUSE_DISK:
     case TH_CAUSE_SYSTEM:
     case TH_CAUSE_PROTOCOL:
     case TH_CAUSE_FILE_LIMIT:

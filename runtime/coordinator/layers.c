@@ -1,6 +1,8 @@
 /* Making a run's layers, and the hooks by which each tells those above it. */
 #include "coordinator/layers.h"
 
+#include "coordinator/hosts/downloads.h"
+#include "coordinator/hosts/file-pieces.h"
 #include "coordinator/reports.h"
 #include "coordinator/schedule/estimates.h"
 #include "coordinator/tasks/probes.h"
@@ -26,6 +28,11 @@ static void on_task_ready(ThTask *task, void *run)
 static char *replay_call(ThTask *task, void *run)
 {
     return th_journal_replay(&((ThRun *)run)->recovery->journal, task);
+}
+
+static void on_piece_finalised(ThPiece *piece, void *run)
+{
+    th_write_final_piece(&((ThRun *)run)->hosts, piece);
 }
 
 static bool admit_local_call(ThTask *task, void *run)
@@ -71,6 +78,7 @@ static void init_attempt(ThRun *run)
 
 static void clear_attempt(ThRun *run)
 {
+    th_abandon_downloads(&run->hosts, NULL);
     th_unfolder_clear(&run->unfolder);
     th_task_table_empty(&run->tasks);
     th_dispatcher_clear(&run->dispatcher);
@@ -87,7 +95,7 @@ void th_run_init(ThRun *run, const ThRunOptions *options)
     for (char *const *probe = options->probes; run->tracer && probe && *probe; probe++)
         g_free(th_set_probe(run->tracer, *probe, true));
     th_task_table_init(&run->tasks, &run->status, &run->registry, run->tracer,
-                       (ThTaskHooks){on_call_submitted, on_task_ready, replay_call, run});
+                       (ThTaskHooks){on_call_submitted, on_task_ready, replay_call, on_piece_finalised, run});
     th_hosts_init(&run->hosts, &run->status, &run->tasks, (ThHostHooks){on_message, on_tick, run});
     init_attempt(run);
     th_piece_saver_init(&run->saver, &run->hosts);
@@ -107,10 +115,11 @@ void th_run_clear(ThRun *run)
     clear_attempt(run);
     g_clear_pointer(&run->control, th_control_free);
     g_clear_pointer(&run->recovery, th_recovery_free);
-    th_piece_saver_clear(&run->saver);
+    th_piece_saver_abandon(&run->saver);
     th_hosts_clear(&run->hosts);
     th_task_table_clear(&run->tasks);
     g_clear_pointer(&run->tracer, th_tracer_free);
     th_piece_registry_clear(&run->registry);
     g_hash_table_unref(run->impure_routines);
+    g_free(run->collected);
 }

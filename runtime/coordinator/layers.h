@@ -19,6 +19,7 @@ typedef struct {
     ThControl *control;
 
     int64_t last_progress;
+    void *collected; /* A slab of an output on its way to a file. It outlasts the tasks that fill it. */
     GHashTable *impure_routines; /* Those declared pure that have been found not to be. */
 } ThRun;
 

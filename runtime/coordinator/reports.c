@@ -2,6 +2,7 @@
 #include "coordinator/reports.h"
 
 #include "coordinator/failed-calls.h"
+#include "coordinator/hosts/downloads.h"
 #include "coordinator/hosts/failure-text.h"
 #include "coordinator/hosts/liveness.h"
 #include "coordinator/hosts/results.h"
@@ -157,7 +158,9 @@ static void take_memory(ThRun *run, int host, ThReader *message)
     int64_t time = th_tracer_time(run->tracer, host, th_get_time(message));
     int64_t bytes = th_get_within(message, 0, INT64_MAX);
 
-    TH_TRACE(run->tracer->writer, TH_RECORD_MEMORY, host, time, bytes);
+    int64_t on_disk = th_get_within(message, 0, INT64_MAX);
+
+    TH_TRACE(run->tracer->writer, TH_RECORD_MEMORY, host, time, bytes, on_disk);
 }
 
 static void take_share(ThRun *run, int host, ThReader *message)
@@ -234,7 +237,12 @@ static void take_stop(ThRun *run, int host, ThReader *message)
 
 static void take_data(ThRun *run, int host, ThReader *message)
 {
-    th_piece_saver_take_data(&run->saver, host, message);
+    th_take_download(&run->hosts, host, message);
+}
+
+static void take_written(ThRun *run, int host, ThReader *message)
+{
+    th_take_written(&run->hosts, host, message);
 }
 
 static void take_contents(ThRun *run, int host, ThReader *message)
@@ -264,6 +272,26 @@ static void take_samples(ThRun *run, int host, ThReader *message)
         th_take_samples(run->tracer, TH_RECORD_SAMPLE, task, message);
 }
 
+static void take_slots(ThRun *run, int host, ThReader *message)
+{
+    const ThTask *task = sent_task(run, host, th_get(message), message);
+    int count = th_get_below(message, TH_MAX_SLOTS), slots[TH_MAX_SLOTS];
+
+    for (int i = 0; i < count; i++)
+        slots[i] = th_get_below(message, run->options->hosts[host].slots);
+    if (task && !message->bad)
+        th_tracer_widen(task, slots, count);
+}
+
+static void take_peak(ThRun *run, int host, ThReader *message)
+{
+    const ThTask *task = sent_task(run, host, th_get(message), message);
+    int64_t bytes = th_get_within(message, 0, TH_MOST_MEMORY);
+
+    if (task && !message->bad && task->kind == TH_TASK_CALL)
+        th_tracer_peak(task, bytes);
+}
+
 void th_take_reports(ThRun *run, int host, ThReader *message)
 {
     static const struct {
@@ -281,6 +309,7 @@ void th_take_reports(ThRun *run, int host, ThReader *message)
         [TH_REPORT_SHARE] = {take_share},
         [TH_REPORT_ECHO] = {take_echo},
         [TH_REPORT_DATA] = {take_data},
+        [TH_REPORT_WRITTEN] = {take_written},
         [TH_REPORT_WITHDRAWN] = {take_withdrawal, .needs_recovery = true},
         [TH_REPORT_HEARTBEAT] = {take_heartbeat},
         [TH_REPORT_UNREACHABLE] = {take_unreachable},
@@ -291,6 +320,8 @@ void th_take_reports(ThRun *run, int host, ThReader *message)
         [TH_REPORT_CONTENTS] = {take_contents},
         [TH_REPORT_RESULTS] = {take_results},
         [TH_REPORT_SAMPLES] = {take_samples, true},
+        [TH_REPORT_SLOTS] = {take_slots, true},
+        [TH_REPORT_PEAK] = {take_peak, true},
     };
 
     th_dispatch_hear(&run->dispatcher);

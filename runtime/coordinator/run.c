@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #define COLLECTING_TASKS 32
+#define COLLECTED_BYTES ((int64_t)4 << 20)
 /* A turn may leave work for the next, but no further. */
 #define MOST_IDLE_TURNS 3
 
@@ -34,7 +35,7 @@ static void start_trace(ThRun *run)
 /* Called when there is nothing to do but wait. If no host owes an answer either, that would be for ever. */
 static void await_reports(ThRun *run, int *n_idle_turns)
 {
-    bool is_owed = run->dispatcher.n_at_hosts > 0 || run->saver.pending.head;
+    bool is_owed = run->dispatcher.n_at_hosts > 0 || g_hash_table_size(run->hosts.downloads) > 0;
 
     *n_idle_turns = is_owed ? 0 : *n_idle_turns + 1;
     if (*n_idle_turns > MOST_IDLE_TURNS && run->tasks.n_abandoned > 0 &&
@@ -110,13 +111,45 @@ static void drain(ThRun *run, int n_tasks)
 {
     int n_idle_turns = 0;
 
-    for (th_dispatch(&run->dispatcher); goes_on(run) && run->tasks.count > n_tasks;
+    for (th_dispatch(&run->dispatcher);
+         goes_on(run) && run->tasks.count + (int)g_hash_table_size(run->hosts.downloads) > n_tasks;
          th_dispatch(&run->dispatcher))
         await_reports(run, &n_idle_turns);
 }
 
+static bool is_in_file(const ThVariable *variable, const ThSpan *slab)
+{
+    TH_FOR_OVERLAPS (ThMapping, mapping, &variable->pieces, slab) {
+        if (!(mapping->piece->flags & TH_PIECE_FILED) || mapping->piece->file != variable->file)
+            return false;
+    }
+    return !th_box_tree_next(&variable->pages.tree, NULL, slab);
+}
+
+/* Writes what is not in its file yet. */
+static ThArray *complete_file(ThRun *run, ThVariable *variable)
+{
+    ThOrigin origin = {.step = variable->declaration->making};
+    int64_t size = (int64_t)th_type_size(variable->file->type);
+    GError *error = NULL;
+
+    drain(run, 0);
+    TH_FOR_SLABS (slabs, variable->whole, variable->rank, false, COLLECTED_BYTES / size) {
+        if (!goes_on(run) || is_in_file(variable, slabs.slab))
+            continue;
+        run->collected = run->collected ? run->collected : g_malloc(COLLECTED_BYTES);
+        th_section_collect(&run->tasks, &origin, variable, slabs.slab, run->collected);
+        drain(run, 0);
+        if (goes_on(run) && !th_array_file_write(variable->file, slabs.slab, run->collected, &error))
+            th_status_fail_with(&run->status, g_steal_pointer(&error));
+    }
+    return th_array_new_in_file(th_array_file_ref(variable->file));
+}
+
 static ThArray *collect(ThRun *run, ThVariable *variable)
 {
+    if (variable->file)
+        return complete_file(run, variable);
     const ThDeclaration *arg = variable->declaration;
     ThOrigin origin = {.step = arg->making};
     ThView view = th_box_view(variable->whole, variable->rank, false);
@@ -166,8 +199,9 @@ static void attempt(ThRun *run, ThRunResult *result)
         result->statistics.seconds = execute(run, has_results);
     if (!goes_on(run))
         return;
-    result->outputs =
-        has_results ? th_checkpoint_results(checkpoint, run->options->plan) : collect_outputs(run);
+    result->outputs = has_results
+                          ? th_checkpoint_results(checkpoint, run->options->plan, run->options->output_files)
+                          : collect_outputs(run);
     if (!result->outputs)
         th_status_fail(&run->status, _("the checkpoint does not fit the program"));
 }

@@ -4,6 +4,7 @@
 
 #include "base/box.h"
 #include "base/value.h"
+#include "protocol/admission.h"
 #include "protocol/reduce.h"
 
 #define TH_MAX_BLOCK_DEPTH 64
@@ -172,6 +173,7 @@ struct ThRoutine {
     bool pure, local, called, sets_up, is_passed;
     double time_limit; /* In seconds; 0 for none. */
     int retries;
+    ThNeeds needs;
     const char
         *script; /* Blank lines come first, so that its lines have the numbers that they have in its file. */
     bool is_plain; /* It is compiled, and has only numbers and single strings that it reads. */

@@ -12,6 +12,8 @@
 #define TH_MAX_HOSTS (TH_MAX_POOL_HOSTS + 1)
 #define TH_MAX_PREDICTED_HOSTS 1024
 #define TH_MAX_SLOTS 256
+/* Routines that need several cores or GPUs have workers of their own. */
+#define TH_MAX_WORKERS 1024
 #define TH_MAX_ARGUMENTS 256
 /* With the result. */
 #define TH_MAX_OPERANDS (TH_MAX_ARGUMENTS + 1)
@@ -35,7 +37,9 @@ typedef enum {
      * (the id of contents that workers need before they start)…,
      * <for each routine, or for none, a byte that says whether a sample of its calls is to be repeated>,
      * <a message of the packed calls that set a worker up>,
-     * (peer address or 0)… */
+     * its memory, the bytes of arrays that it may keep there, <GPU>…,
+     * (cores, GPUs, memory, whether it may run there)… for each routine or, if none needs anything, for none,
+     * whether it sees the coordinator's files, (peer address or 0)… */
     TH_ORDER_SETUP,
     /* ticket, priority, lane, step, input…, (output, bytes, is reported)…, <recipe> */
     TH_ORDER_JOB,
@@ -45,6 +49,9 @@ typedef enum {
     TH_ORDER_DATA,
     /* A ThReceipt, to be passed on to the coordinator. */
     TH_ORDER_RECEIPT,
+    /* piece, type, bytes, offset, and a view in a file. It is as TH_ORDER_DATA, for a host that can read the
+     * coordinator's files. Such a view is <path>, start, view. */
+    TH_ORDER_READ,
     /* piece: no later order names it */
     TH_ORDER_FORGET,
     /* id, bytes, offset, <chunk> */
@@ -66,9 +73,12 @@ typedef enum {
 typedef enum {
     TH_LANE_SHARED, /* any worker with a slot */
     TH_LANE_LOCAL,  /* the one worker for local routines */
-    TH_LANE_AGENT, /* the agent: a transfer, whose recipe is host or -1, tag, new piece, type, offset, view */
+    TH_LANE_AGENT,  /* the agent: a transfer, whose recipe is target, tag, new piece, type, offset, view */
     TH_N_LANES,
 } ThLane;
+
+/* A transfer's target is a host, or one of these. For a file, the recipe goes on with a view in that. */
+enum { TH_TO_COORDINATOR = -1, TH_TO_FILE = -2 };
 
 /* A worker's recipe is an operation, its ThJobFlags and then operand…. Operations from 0 up are the program's
  * routines. For each probe of the call there follow the probe, an operand, whether that is to be sampled
@@ -124,13 +134,16 @@ typedef enum {
     TH_REPORT_HALTED,
     /* A ThReceipt, and the time that it came */
     TH_REPORT_RECEIPT,
-    /* time, bytes in the store */
+    /* time, bytes of arrays in memory, and on the disk */
     TH_REPORT_MEMORY,
     /* the slots that it now uses, since other runs have started or ended */
     TH_REPORT_SHARE,
     TH_REPORT_ECHO,
-    /* The next two come only in a run that can recover. As TH_ORDER_DATA. */
+    /* As TH_ORDER_DATA. */
     TH_REPORT_DATA,
+    /* the new piece of a transfer to a file, and an errno or 0 */
+    TH_REPORT_WRITTEN,
+    /* It comes only in a run that can recover. */
     TH_REPORT_WITHDRAWN,
     /* It comes TH_BEATS_PER_TIMEOUT times in each timeout. */
     TH_REPORT_HEARTBEAT,
@@ -152,6 +165,11 @@ typedef enum {
     /* ticket of a call that is yet to be reported; for each of its probes, one more than its number and a
      * sample; and a 0 */
     TH_REPORT_SAMPLES,
+    /* The next two come only in a traced run. ticket of a call that takes several slots, and slot… for those
+     * after its first, which stands for its worker */
+    TH_REPORT_SLOTS,
+    /* ticket of a call that is yet to be reported, and the most bytes of memory that it had */
+    TH_REPORT_PEAK,
 } ThReport;
 
 typedef enum {
@@ -181,6 +199,8 @@ typedef enum {
     TH_CAUSE_BAD_STRING,  /* likewise, for one with a NUL, or with a newline where each is to be a line */
     TH_CAUSE_FILE,        /* the number is an errno, and the text a path */
     TH_CAUSE_MISFIT,      /* the number is the operand; for the text, see ThMisfit */
+    TH_CAUSE_DISK,        /* of the store; the number is an errno, and the text the directory */
+    TH_CAUSE_READ,        /* of TH_ORDER_READ; the number is an errno, and the text the path */
     TH_N_CAUSES,
 } ThCause;
 

@@ -42,6 +42,8 @@ typedef enum {
     TH_RECORD_PROBE,
     TH_RECORD_SAMPLE,
     TH_RECORD_HALT_SAMPLE,
+    TH_RECORD_LANES,
+    TH_RECORD_PEAK,
     TH_N_RECORDS,
 } ThRecordKind;
 

@@ -23,6 +23,11 @@ typedef struct {
 
 extern const ThArrayFormat th_npy_format, th_csv_format;
 
+/* npy.c. The first reads one, but leaves a large array of numbers in the file. `name` is for messages. The
+ * second writes all that comes before the elements. */
+ThArray *th_open_npy(const char *path, const char *name, ThType type, GError **error);
+void th_write_npy_header(FILE *file, ThType type, const ThView *view);
+
 /* csv-columns.c. Reads the columns with these headings, which are separated by commas; or all, for NULL. With
  * `takes_missing`, a cell that is empty or has a mark such as NA is NaN. */
 ThArray *th_read_csv_columns(const char *path, const char *headings, ThType type, int rank,

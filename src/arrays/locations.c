@@ -39,5 +39,7 @@ ThArray *th_read_array(const char *text, ThWantedArray wanted, GString *warnings
     if (format == &th_csv_format && (location.part || wanted.takes_missing))
         return th_read_csv_columns(location.path, location.part, wanted.type, wanted.rank,
                                    wanted.takes_missing, warnings, error);
+    if (format == &th_npy_format && wanted.may_stay)
+        return th_open_npy(location.path, location.path, wanted.type, error);
     return format ? format->read(location.path, wanted.type, wanted.rank, warnings, error) : NULL;
 }

@@ -22,13 +22,14 @@ typedef struct {
     ThType type;
     int rank;
     bool takes_missing;
+    bool may_stay; /* In its file, if it is large. */
 } ThWantedArray;
 
 /* As a format's `read`. */
 ThArray *th_read_array(const char *text, ThWantedArray wanted, GString *warnings, GError **error);
 
 /* data-sets.c. `path` gives the format, and is for messages. The second adds or replaces one variable in the
- * draft, which may be empty. */
+ * draft, which may be empty; an array that is in a file must be all of a .npy file. */
 ThArray *th_read_variable(const char *path, const char *variable, ThWantedArray wanted, GError **error);
 bool th_write_variable(const char *path, const char *draft, const char *variable, const ThArray *array,
                        GError **error);

@@ -4,6 +4,7 @@
 #include "base/value.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <glib/gi18n.h>
 #include <sys/stat.h>
 
@@ -155,46 +156,100 @@ static ThArray *read_strings(FILE *file, const Header *header, GError **error)
     return g_steal_pointer(&array);
 }
 
-static ThArray *convert(const ThArray *from, ThType type, GError **error)
+static ThArray *read_rest(FILE *file, const Header *header, ThType type, GError **error)
 {
-    if (from->type == TH_STRING || type == TH_STRING) {
-        th_refuse(error, _("it holds %s, and %s is wanted"), th_type_names[from->type], th_type_names[type]);
-        return NULL;
-    }
+    g_autoptr(ThArray) stored =
+        (header->type == TH_STRING ? read_strings : read_elements)(file, header, error);
 
-    g_autoptr(ThArray) to =
-        th_array_new(type, from->view.rank, from->view.extents, from->column_major, error);
-    size_t count = to ? (size_t)th_view_count(&from->view) : 0;
-    ThCell cell;
-
-    for (size_t i = 0; i < count; i++) {
-        ThValue value = th_value_load(from->type, from->data + i * th_type_size(from->type));
-        if (!th_value_store(value, type, &cell)) {
-            g_autofree char *refusal = th_value_refusal(value, type);
-            th_refuse(error, _("it holds %s, and %s"), th_type_names[from->type], refusal);
-            return NULL;
-        }
-        memcpy(to->data + i * th_type_size(type), &cell, th_type_size(type));
-    }
-    return g_steal_pointer(&to);
+    return !stored || stored->type == type || type == TH_AS_STORED ? g_steal_pointer(&stored)
+                                                                   : th_array_convert(stored, type, error);
 }
 
-static ThArray *read_npy(const char *path, ThType type, int rank, GString *warnings, GError **error)
+typedef struct {
+    ThArrayFile *stored;
+    bool swap;
+} Conversion;
+
+static void free_conversion(void *conversion)
+{
+    th_array_file_unref(((Conversion *)conversion)->stored);
+    g_free(conversion);
+}
+
+static bool read_converted(const ThArrayFile *file, const ThSpan *box, void *to, GError **error)
+{
+    const Conversion *conversion = file->data;
+    ThView view = th_box_view(box, file->rank, file->column_major);
+    g_autoptr(ThArray) stored =
+        th_array_new(conversion->stored->type, view.rank, view.extents, file->column_major, error);
+
+    if (!stored || !th_array_file_read(conversion->stored, box, stored->data, error))
+        return false;
+    if (conversion->swap)
+        th_swap_bytes(stored->type, stored->data, (size_t)th_view_count(&view) * th_type_size(stored->type));
+    g_autoptr(ThArray) array =
+        stored->type == file->type ? g_steal_pointer(&stored) : th_array_convert(stored, file->type, error);
+    if (array)
+        memcpy(to, array->data, (size_t)th_view_count(&view) * th_type_size(file->type));
+    else
+        g_prefix_error(error, _("%s: error: "), file->name);
+    return array != NULL;
+}
+
+/* One whose size is wrong is left for the reader to refuse. */
+static bool stays_in_file(FILE *file, const Header *header, ThType type)
+{
+    int64_t bytes = th_array_bytes(header->type, header->rank, header->extents);
+    struct stat status;
+
+    return bytes >= TH_LEAST_FILED_BYTES && header->type != TH_STRING &&
+           (type == TH_AS_STORED || th_type_is_number(type)) && fstat(fileno(file), &status) == 0 &&
+           S_ISREG(status.st_mode) && status.st_size - ftello(file) == bytes;
+}
+
+static ThArray *leave_in_file(FILE *file, const char *name, const Header *header, ThType type)
+{
+    ThSpan whole[TH_MAX_RANK];
+
+    for (int d = 0; d < header->rank; d++)
+        whole[d] = (ThSpan){0, header->extents[d]};
+    ThArrayFile *stored = th_array_file_new(name, header->type, whole, header->rank, header->column_major);
+    th_array_file_own(stored, fcntl(fileno(file), F_DUPFD_CLOEXEC, 0), ftello(file));
+    type = type == TH_AS_STORED ? header->type : type;
+    if (type == header->type && !header->swap)
+        return th_array_new_in_file(stored);
+
+    ThArrayFile *converted = th_array_file_new(name, type, whole, header->rank, header->column_major);
+    converted->read = read_converted;
+    converted->data = g_memdup2(&(Conversion){stored, header->swap}, sizeof(Conversion));
+    converted->free_data = free_conversion;
+    return th_array_new_in_file(converted);
+}
+
+static ThArray *open_npy(const char *path, const char *name, ThType type, bool may_stay, GError **error)
 {
     g_autoptr(FILE) file = fopen(path, "rbe");
-    g_autoptr(ThArray) stored = NULL;
     ThArray *array = NULL;
     Header header = {0};
 
     if (!file)
         th_refuse(error, "%s", g_strerror(errno));
-    else if (read_header(file, &header, error) &&
-             (stored = (header.type == TH_STRING ? read_strings : read_elements)(file, &header, error)))
-        array = stored->type == type || type == TH_AS_STORED ? g_steal_pointer(&stored)
-                                                             : convert(stored, type, error);
+    else if (read_header(file, &header, error))
+        array = may_stay && stays_in_file(file, &header, type) ? leave_in_file(file, name, &header, type)
+                                                               : read_rest(file, &header, type, error);
     if (!array)
-        g_prefix_error(error, _("%s: error: "), path);
+        g_prefix_error(error, _("%s: error: "), name);
     return array;
+}
+
+ThArray *th_open_npy(const char *path, const char *name, ThType type, GError **error)
+{
+    return open_npy(path, name, type, true, error);
+}
+
+static ThArray *read_npy(const char *path, ThType type, int rank, GString *warnings, GError **error)
+{
+    return open_npy(path, path, type, false, error);
 }
 
 static gunichar *spell_out(const ThArray *array, int64_t offset, glong *length)
@@ -226,15 +281,13 @@ static void write_strings(FILE *file, const ThArray *array, glong width)
     }
 }
 
-static void write_npy(FILE *file, const ThArray *array)
+/* `width` is that of strings. */
+static void write_header(FILE *file, ThType type, const ThView *view, glong width)
 {
-    const ThView *view = &array->view;
     g_autofree char *shape = th_format_shape(view->rank, view->extents);
     g_autoptr(GString) header = g_string_new(NULL);
-    size_t size = th_type_size(array->type);
-    glong width = array->type == TH_STRING ? count_characters(array) : 0;
-    g_autofree char *code =
-        array->type >= TH_STRING ? g_strdup_printf("U%ld", width) : g_strdup(codes[array->type]);
+    size_t size = th_type_size(type);
+    g_autofree char *code = type >= TH_STRING ? g_strdup_printf("U%ld", width) : g_strdup(codes[type]);
 
     g_string_printf(header, "{'descr': '%c%s', 'fortran_order': False, 'shape': %.*s%s), }",
                     size == 1 ? '|' : NATIVE_ORDER, code, (int)strlen(shape) - 1, shape,
@@ -244,10 +297,28 @@ static void write_npy(FILE *file, const ThArray *array)
     g_string_append_c(header, '\n');
 
     fprintf(file, MAGIC "%c%c%c%c%s", 1, 0, (int)(header->len % 256), (int)(header->len / 256), header->str);
+}
+
+void th_write_npy_header(FILE *file, ThType type, const ThView *view)
+{
+    write_header(file, type, view, 0);
+}
+
+static void write_bytes(const void *bytes, size_t count, void *file)
+{
+    fwrite(bytes, 1, count, file);
+}
+
+/* An array whose own file cannot be read leaves an error in the stream too. */
+static void write_npy(FILE *file, const ThArray *array)
+{
+    glong width = array->type == TH_STRING ? count_characters(array) : 0;
+
+    write_header(file, array->type, &array->view, width);
     if (width > 0)
         write_strings(file, array, width);
-    else
-        fwrite(array->data, size, (size_t)th_view_count(view), file);
+    else if (!th_array_pour(array, write_bytes, file, NULL))
+        fgetc(file);
 }
 
 /* The shortest header takes two units. */

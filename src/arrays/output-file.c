@@ -93,7 +93,7 @@ static bool make_draft(ThOutputFile *output)
     do {
         forget_draft(output);
         g_autofree char *draft = g_build_filename(directory, DRAFT_PREFIX "XXXXXX", NULL);
-        if ((output->lock = g_mkstemp_full(draft, O_WRONLY | O_CLOEXEC, 0666)) < 0)
+        if ((output->lock = g_mkstemp_full(draft, O_RDWR | O_CLOEXEC, 0666)) < 0)
             return false;
         output->draft = g_steal_pointer(&draft);
         flock(output->lock, LOCK_EX);
@@ -137,16 +137,48 @@ static bool reserve(int file, int64_t bytes)
     return fits;
 }
 
+static bool refuse_room(const ThOutputFile *output, int64_t bytes, GError **error)
+{
+    g_autofree char *cause = th_describe_errno(errno);
+    g_autofree char *size = g_format_size((guint64)bytes);
+
+    return th_refuse(error, _("%s: error: it will take %s, and there is no room for that: %s"), output->name,
+                     size, cause);
+}
+
+bool th_output_file_can_stream(const ThOutputFile *output)
+{
+    return output->format != &th_csv_format && is_replaceable(output->path);
+}
+
+ThArrayFile *th_output_file_stream(ThOutputFile *output, ThType type, const ThView *view, GError **error)
+{
+    int64_t bytes = th_array_bytes(type, view->rank, view->extents);
+    FILE *draft = open_draft(output);
+    ThSpan whole[TH_MAX_RANK];
+
+    if (draft)
+        th_write_npy_header(draft, type, view);
+    int64_t start = draft ? ftello(draft) : 0;
+    if (!draft || fclose(draft) != 0 || !reserve(output->lock, start + MIN(bytes, INT64_MAX / 2))) {
+        refuse_room(output, start + MIN(bytes, INT64_MAX / 2), error);
+        return NULL;
+    }
+    for (int d = 0; d < view->rank; d++)
+        whole[d] = (ThSpan){0, view->extents[d]};
+    ThArrayFile *file = th_array_file_new(output->name, type, whole, view->rank, false);
+    th_array_file_own(file, fcntl(output->lock, F_DUPFD_CLOEXEC, 0), start);
+    if (!output->format)
+        th_output_file_give_back_room(output);
+    return file;
+}
+
 bool th_output_file_take_room(ThOutputFile *output, ThType type, int64_t count, GError **error)
 {
     int64_t bytes = output->format ? output->format->least_bytes(type, count) : 0;
 
-    if (bytes == 0 || !is_replaceable(output->path) || (make_draft(output) && reserve(output->lock, bytes)))
-        return true;
-    g_autofree char *cause = th_describe_errno(errno);
-    g_autofree char *size = g_format_size((guint64)bytes);
-    return th_refuse(error, _("%s: error: it will take %s, and there is no room for that: %s"), output->name,
-                     size, cause);
+    return bytes == 0 || !is_replaceable(output->path) ||
+           (make_draft(output) && reserve(output->lock, bytes)) || refuse_room(output, bytes, error);
 }
 
 /* In a directory such as /tmp, only its owner may replace a file. */

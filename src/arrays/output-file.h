@@ -22,6 +22,11 @@ bool th_output_file_take_room(ThOutputFile *output, ThType type, int64_t count, 
 /* Also removes a draft that was not committed. */
 void th_output_file_give_back_room(ThOutputFile *output);
 
+/* Whether a large array can be written for it a section at a time. */
+bool th_output_file_can_stream(const ThOutputFile *output);
+/* Makes a .npy file with room for such an array. For a .npy output that is the draft, and for a data set it
+ * is a file with no name beside it. */
+ThArrayFile *th_output_file_stream(ThOutputFile *output, ThType type, const ThView *view, GError **error);
 /* In two steps, so that a run with several outputs can draft them all before it replaces any. */
 bool th_output_file_draft(ThOutputFile *output, const ThArray *array, GError **error);
 /* In place of the first of those: `write` fills the draft. */

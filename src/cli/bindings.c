@@ -109,10 +109,13 @@ static bool bind_input(ThBindings *bindings, const ThDeclaration *arg, const cha
     if (arg->type > TH_STRING)
         return bind_files(bindings, arg, path, error);
 
+    g_auto(ThLocationInFile) location = th_split_location(path);
     g_autoptr(GString) warnings = g_string_new(NULL);
     ThArray *array = th_read_array(
-        path, (ThWantedArray){arg->name, arg->type, arg->rank, bindings->options->takes_missing}, warnings,
-        error);
+        path, (ThWantedArray){arg->name, arg->type, arg->rank, bindings->options->takes_missing, true},
+        warnings, error);
+    if (array && array->file)
+        th_watch_input(location.path);
     if (!array && arg->type == TH_STRING && arg->rank == 0)
         th_add_to_error(*error, _("'%s' is a string; give it with --set"), arg->name);
     if (array)
@@ -219,7 +222,26 @@ static bool check_shape(ThBindings *bindings, const ThDeclaration *arg, GError *
     return true;
 }
 
-/* The outputs are made whole, all together, at the end; it is better to learn now that they cannot be. */
+/* A table is written from memory. */
+static bool start_stream(ThBindings *bindings, const ThDeclaration *arg, GError **error)
+{
+    const ThDestination *destination = &bindings->destinations.by_arg[arg->slot];
+    ThView view = {arg->rank};
+
+    if (destination->is_in_table)
+        return !bindings->inputs[arg->slot] || th_array_load(bindings->inputs[arg->slot], error);
+    if (!destination->file || arg->is_open || !th_type_is_number(arg->type) ||
+        !th_output_file_can_stream(destination->file))
+        return true;
+    if (!evaluate_shape(bindings, arg, view.extents, error))
+        return false;
+    return th_array_bytes(arg->type, view.rank, view.extents) < TH_LEAST_FILED_BYTES ||
+           (bindings->destinations.streams[arg->slot] =
+                th_output_file_stream(destination->file, arg->type, &view, error));
+}
+
+/* The other outputs are made whole, all together, at the end; it is better to learn now that they cannot be.
+ */
 static bool check_room_for_outputs(const ThBindings *bindings, GError **error)
 {
     const ThPlan *plan = bindings->plan;
@@ -227,13 +249,14 @@ static bool check_room_for_outputs(const ThBindings *bindings, GError **error)
 
     for (const ThDeclaration *arg = plan->args; arg < plan->args + plan->n_args; arg++) {
         int64_t extents[TH_MAX_RANK] = {0};
-        if (arg->intent != TH_INTENT_OUT)
+        if (arg->intent == TH_INTENT_IN || bindings->destinations.streams[arg->slot])
             continue;
         if (!evaluate_shape(bindings, arg, extents, error))
             return false;
         g_autoptr(ThArray) trial = th_array_new(arg->type, arg->rank, extents, false, error);
         if (!trial) {
             g_prefix_error(error, _("%s:%d: error: output '%s': "), plan->path, arg->line, arg->name);
+            th_add_to_error(*error, _("An output that goes to a .npy, HDF5 or NetCDF file need not fit."));
             return false;
         }
         g_clear_pointer(&trial, th_array_free);
@@ -253,13 +276,14 @@ static bool take_room_on_disk(ThBindings *bindings, const ThDeclaration *arg, GE
 
     ThOutputFile *file = bindings->destinations.by_arg[arg->slot].file;
 
-    return !file || (evaluate_shape(bindings, arg, view.extents, error) &&
-                     th_output_file_take_room(file, arg->type, th_view_count(&view), error));
+    return !file || bindings->destinations.streams[arg->slot] ||
+           (evaluate_shape(bindings, arg, view.extents, error) &&
+            th_output_file_take_room(file, arg->type, th_view_count(&view), error));
 }
 
 static bool give_back_room(ThBindings *bindings, const ThDeclaration *arg, GError **error)
 {
-    if (bindings->destinations.by_arg[arg->slot].file)
+    if (bindings->destinations.by_arg[arg->slot].file && !bindings->destinations.streams[arg->slot])
         th_output_file_give_back_room(bindings->destinations.by_arg[arg->slot].file);
     return true;
 }
@@ -310,9 +334,10 @@ ThBindings *th_bind(const ThPlan *plan, const ThBindingOptions *options, GError 
         bind_each(bindings, "--out", options->outputs, bind_output, error) &&
         bind_each(bindings, "--in", options->inputs, bind_input, error) &&
         for_each_arg(bindings, take_extents, error) && take_defaults(bindings, error) &&
-        for_each_arg(bindings, check_shape, error) && check_room_for_outputs(bindings, error) &&
+        for_each_arg(bindings, check_shape, error) && bind_tables(bindings, error) &&
+        for_each_arg(bindings, start_stream, error) && check_room_for_outputs(bindings, error) &&
         for_each_arg(bindings, take_room_on_disk, error) && for_each_arg(bindings, give_back_room, error) &&
-        bind_tables(bindings, error) && th_bind_setups(bindings, error))
+        th_bind_setups(bindings, error))
         return g_steal_pointer(&bindings);
     return NULL;
 }

@@ -31,8 +31,10 @@ ThDestinations th_destinations_new(const ThPlan *plan, const char *results)
 
     if (g_str_has_suffix(stem, ".thence"))
         *strrchr(stem, '.') = '\0';
-    return (ThDestinations){plan, results ? g_strdup(results) : g_strconcat(stem, "-results", NULL),
+    return (ThDestinations){plan,
+                            results ? g_strdup(results) : g_strconcat(stem, "-results", NULL),
                             g_new0(ThDestination, plan->n_args + 1),
+                            g_new0(ThArrayFile *, plan->n_args + 1),
                             g_array_new(FALSE, FALSE, sizeof(ThTable)),
                             g_ptr_array_new_with_free_func((GDestroyNotify)th_output_file_free)};
 }
@@ -44,11 +46,13 @@ void th_destinations_clear(ThDestinations *destinations)
         g_free(one->variable);
         g_clear_pointer(&one->files, th_file_output_free);
         th_array_free(one->paths);
+        g_clear_pointer(&destinations->streams[one - destinations->by_arg], th_array_file_unref);
     }
     for (guint i = 0; i < destinations->tables->len; i++)
         g_strfreev(g_array_index(destinations->tables, ThTable, i).headings);
     g_free(destinations->results);
     g_free(destinations->by_arg);
+    g_free(destinations->streams);
     g_array_unref(destinations->tables);
     g_ptr_array_unref(destinations->files);
 }
@@ -210,14 +214,19 @@ static bool draft_files(ThDestinations *destinations, const ThDeclaration *arg, 
     return true;
 }
 
-static bool draft_array(const ThDestination *destination, const ThArray *array, GError **error)
+/* Results that a checkpoint had are in its file, and not yet in the stream. */
+static bool draft_array(const ThDestination *destination, ThArrayFile *stream, const ThArray *array,
+                        GError **error)
 {
+    if (stream && array->file != stream && !th_array_file_copy(array->file, stream, error))
+        return false;
     if (!destination->variable)
-        return th_output_file_draft(destination->file, array, error);
+        return stream || th_output_file_draft(destination->file, array, error);
+    g_autoptr(ThArray) streamed = stream ? th_array_new_in_file(th_array_file_ref(stream)) : NULL;
 
     const char *draft = th_output_file_draft_as_copy(destination->file, error);
     return draft && th_write_variable(th_output_file_path(destination->file), draft, destination->variable,
-                                      array, error);
+                                      streamed ? streamed : array, error);
 }
 
 typedef struct {
@@ -254,7 +263,7 @@ bool th_destinations_draft(ThDestinations *destinations, const ThArray *const *v
         if (arg->type > TH_STRING && arg->intent != TH_INTENT_IN)
             is_drafted = draft_files(destinations, arg, values[i], paths, error);
         else if (destinations->by_arg[i].file)
-            is_drafted = draft_array(&destinations->by_arg[i], values[i], error);
+            is_drafted = draft_array(&destinations->by_arg[i], destinations->streams[i], values[i], error);
     }
     for (guint i = 0; is_drafted && i < destinations->tables->len; i++)
         is_drafted =

@@ -23,6 +23,7 @@ typedef struct {
     const ThPlan *plan;
     char *results; /* The directory for files that are given no place. */
     ThDestination *by_arg;
+    ThArrayFile **streams; /* By arg: where a large output is written during the run, or NULL. */
     GArray *tables;
     GPtrArray *files; /* Each ThOutputFile, once. */
 } ThDestinations;

@@ -15,7 +15,8 @@ static int compare_names(const void *a, const void *b)
 
 static void add_element(GChecksum *checksum, ThElement *element)
 {
-    static const char *const left_out[] = {"x", "y", "time-limit", "retries", "guessed", NULL};
+    static const char *const left_out[] = {"x",     "y",      "time-limit", "retries", "guessed",
+                                           "cores", "memory", "gpus",       NULL};
 
     if (element->tag == TH_TAG_DESCRIPTION || th_tag_is_for_build(element->tag))
         return;
@@ -33,6 +34,12 @@ static void add_element(GChecksum *checksum, ThElement *element)
     add_text(checksum, "/");
 }
 
+static void add_bytes(const void *bytes, size_t count, void *checksum)
+{
+    g_checksum_update(checksum, bytes, (gssize)count);
+}
+
+/* An input that cannot be read will fail the run. */
 static void add_arg(GChecksum *checksum, const ThBindings *bindings, int arg)
 {
     const ThArray *array = bindings->inputs[arg];
@@ -45,8 +52,7 @@ static void add_arg(GChecksum *checksum, const ThBindings *bindings, int arg)
         g_autofree char *shape = th_format_shape(array->view.rank, array->view.extents);
         add_text(checksum, shape);
         add_text(checksum, array->column_major ? "F" : "C");
-        g_checksum_update(checksum, (const guchar *)array->data,
-                          th_array_bytes(array->type, array->view.rank, array->view.extents));
+        th_array_pour(array, add_bytes, checksum, NULL);
     }
 }
 

@@ -2,6 +2,7 @@
 #include "cli/pool-choice.h"
 
 #include "cli/command.h"
+#include "model/sizes.h"
 
 #include <glib/gi18n.h>
 
@@ -16,6 +17,8 @@ GOptionEntry *th_pool_choice_options(ThPoolChoice *choice, const GOptionEntry *o
         {"join", 0, 0, G_OPTION_ARG_NONE, &choice->join,
          N_("Use the PVM that you have started, and leave it running"), NULL},
         {"slots", 0, 0, G_OPTION_ARG_INT, &choice->slots, N_("Run up to N calls at once on each host"), "N"},
+        {"memory", 0, 0, G_OPTION_ARG_STRING, &choice->memory,
+         N_("Give each host this much memory, such as 16G"), N_("SIZE")},
     };
 
     return th_join_options(own, entries, G_N_ELEMENTS(entries));
@@ -33,6 +36,7 @@ static ThPool *find_hosts(const ThPoolChoice *choice, GError **error)
 ThPool *th_pool_choose(const ThPoolChoice *choice, GError **error)
 {
     ThPool *pool = NULL;
+    int64_t memory = 0;
 
     if ((choice->hosts != TH_UNSET) + (choice->file != NULL) + choice->join + choice->allocation +
             choice->serial >
@@ -42,15 +46,21 @@ ThPool *th_pool_choose(const ThPoolChoice *choice, GError **error)
         th_refuse_usage(error, _("%s takes a number from 1 to %d"), "--hosts", TH_MAX_POOL_HOSTS);
     else if (choice->slots != TH_UNSET && (choice->slots < 1 || choice->slots > TH_MAX_SLOTS))
         th_refuse_usage(error, _("%s takes a number from 1 to %d"), "--slots", TH_MAX_SLOTS);
+    else if (choice->memory && !th_parse_memory(choice->memory, &memory))
+        th_refuse_usage(error, _("--memory takes a size of 1M or more, such as 512M or 16G"));
     else
         pool = find_hosts(choice, error);
 
-    for (guint i = 0; pool && (choice->serial || choice->slots != TH_UNSET) && i < pool->hosts->len; i++)
-        ((ThPoolHost *)pool->hosts->pdata[i])->slots = choice->serial ? 1 : choice->slots;
+    for (guint i = 0; pool && i < pool->hosts->len; i++) {
+        ThPoolHost *host = pool->hosts->pdata[i];
+        host->slots = choice->serial ? 1 : choice->slots != TH_UNSET ? choice->slots : host->slots;
+        host->memory = memory > 0 ? memory : host->memory;
+    }
     return pool;
 }
 
 void th_pool_choice_clear(ThPoolChoice *choice)
 {
     g_free(choice->file);
+    g_free(choice->memory);
 }

@@ -6,7 +6,7 @@
 #define TH_UNSET G_MININT
 
 typedef struct {
-    char *file;
+    char *file, *memory;
     int hosts, slots;
     gboolean join, allocation, serial;
 } ThPoolChoice;

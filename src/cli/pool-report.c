@@ -51,6 +51,10 @@ static void print_target(const ThTarget *target)
         printf(ngettext(", %d core", ", %d cores", (unsigned long)target->cores), target->cores);
         if (target->slots > 0)
             printf(ngettext(", %d slot", ", %d slots", (unsigned long)target->slots), target->slots);
+        g_autofree char *memory = g_format_size_full((guint64)target->memory, G_FORMAT_SIZE_IEC_UNITS);
+        printf(", %s", memory);
+        if (target->n_gpus > 0)
+            printf(ngettext(", %d GPU", ", %d GPUs", (unsigned long)target->n_gpus), target->n_gpus);
         printf(target->address ? _(", at %s\n") : "\n", target->address);
     }
     for (int language = 0; language < TH_N_COMPILED_LANGUAGES; language++) {
@@ -82,6 +86,7 @@ static void put_target(const ThTarget *target)
     th_print_text("{\"name\": ", target->host->name);
     printf(", \"ok\": %s, \"usable\": %s, \"cores\": %d, \"slots\": %d", is_sound(target) ? "true" : "false",
            th_target_works(target) ? "true" : "false", target->cores, target->slots);
+    printf(", \"memory\": %jd, \"gpus\": %d", (intmax_t)target->memory, target->n_gpus);
     th_print_text(", \"arch\": ", target->toolchain.architecture);
     th_print_text(", \"address\": ", target->address);
     th_print_text(", \"cc\": ", target->compiler_versions[TH_LANGUAGE_C]);

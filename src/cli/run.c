@@ -294,6 +294,7 @@ static bool run(const ThCommand *command, char ***arguments, GError **error)
     run.plan = plan;
     run.parameters = bindings->parameters;
     run.inputs = bindings->inputs;
+    run.output_files = bindings->destinations.streams;
     run.setups = bindings->setups;
     run.files = &files;
     run.contents = contents;

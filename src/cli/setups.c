@@ -39,7 +39,7 @@ static bool bind_array(const ThBindings *bindings, const ThStep *step, ThPackedC
                        const ThValue *scalars, GError **error)
 {
     const ThDeclaration *input = step->arguments[arg]->section->variable;
-    const ThArray *array = bindings->inputs[input->slot];
+    ThArray *array = bindings->inputs[input->slot];
     ThEvaluator evaluator = {.parameters = scalars};
     ThView wanted = array->view;
 
@@ -49,7 +49,8 @@ static bool bind_array(const ThBindings *bindings, const ThStep *step, ThPackedC
         return refuse(
             step, th_describe_mismatch(step->routine, arg, input->name, array->view.extents, wanted.extents),
             error);
-    return (call->arrays[arg] = copy_of(array->type, &array->view, array->data, error)) != NULL;
+    return th_array_load(array, error) &&
+           (call->arrays[arg] = copy_of(array->type, &array->view, array->data, error)) != NULL;
 }
 
 bool th_bind_setups(ThBindings *bindings, GError **error)

@@ -49,7 +49,7 @@ static HostUse use_of(const ThTrace *trace, const ThTraceHost *host)
         use.busy += th_lane_busy(trace, lane, trace->end);
         for (int place = 0; place < th_lane_seek(trace, lane, trace->end); place++) {
             const ThTraceTask *task = th_trace_task(trace, th_lane_task(trace, lane, place));
-            use.calls += task->kind == TH_TRACE_CALL && !task->failed;
+            use.calls += task->kind == TH_TRACE_CALL && !task->failed && task->lane == lane;
         }
     }
     return use;
@@ -96,6 +96,42 @@ static void print_heading(const ThTrace *trace)
     }
 }
 
+/* The first step of each routine, with the most memory that the calls of any of its steps have had. */
+static GArray *list_routines(const ThTrace *trace)
+{
+    GArray *routines = g_array_new(FALSE, FALSE, sizeof(ThTraceStep));
+
+    for (int number = 0; number < (int)trace->steps->len; number++) {
+        const ThTraceStep *step = th_trace_step(trace, number);
+        if (step->kind != TH_STEP_CALL)
+            continue;
+        if (step->routine_number == (int)routines->len)
+            g_array_append_vals(routines, step, 1);
+        ThTraceStep *first = &g_array_index(routines, ThTraceStep, step->routine_number);
+        first->peak_memory = MAX(first->peak_memory, step->peak_memory);
+    }
+    return routines;
+}
+
+static void print_memory(const ThTrace *trace)
+{
+    g_autoptr(GArray) routines = list_routines(trace);
+
+    for (guint i = 0, n_shown = 0; i < routines->len; i++) {
+        const ThTraceStep *step = &g_array_index(routines, ThTraceStep, i);
+        g_autofree char *peak = g_format_size_full((guint64)step->peak_memory, G_FORMAT_SIZE_IEC_UNITS);
+        g_autofree char *asked = g_format_size_full((guint64)step->needs.memory, G_FORMAT_SIZE_IEC_UNITS);
+        if (step->peak_memory == 0)
+            continue;
+        if (n_shown++ == 0)
+            printf("\n%s\n", _("The peak memory of a call"));
+        fputs("  ", stdout);
+        th_print_padded(step->routine, 1 - LABEL_WIDTH);
+        th_print_padded(peak, 10);
+        printf(step->needs.memory > 0 ? _(", and it asks for %s\n") : "\n", asked);
+    }
+}
+
 void th_print_summary(const ThTrace *trace, const ThAnalysis *analysis)
 {
     g_autoptr(GArray) nodes = list_nodes(trace, analysis);
@@ -127,6 +163,8 @@ void th_print_summary(const ThTrace *trace, const ThAnalysis *analysis)
                critical);
     }
 
+    print_memory(trace);
+
     printf("\n%s\n", _("Hosts"));
     for (int number = 0; number < (int)trace->hosts->len; number++) {
         const ThTraceHost *host = th_trace_host(trace, number);
@@ -134,8 +172,11 @@ void th_print_summary(const ThTrace *trace, const ThAnalysis *analysis)
         HostUse use = use_of(trace, host);
         print_time(host->name, use.busy, (double)analysis->elapsed * host->slots);
         print_calls(use.calls);
+        g_autofree char *disk = g_format_size((guint64)th_host_peak_disk(trace, number));
         if (trace->prediction)
             putchar('\n');
+        else if (th_host_peak_disk(trace, number) > 0)
+            printf(_(", at most %s of arrays in memory and %s on its disk\n"), memory, disk);
         else
             printf(_(", at most %s of arrays\n"), memory);
     }
@@ -162,6 +203,7 @@ static void put_hosts(const ThTrace *trace)
         th_print_text(", \"arch\": ", host->architecture);
         printf(", \"slots\": %d, \"calls\": %jd, \"peak_bytes\": %jd", host->slots, (intmax_t)use.calls,
                (intmax_t)th_host_peak_memory(trace, number));
+        printf(", \"peak_disk_bytes\": %jd", (intmax_t)th_host_peak_disk(trace, number));
         put_seconds("busy_seconds", use.busy);
         putchar('}');
     }
@@ -186,6 +228,19 @@ static void put_nodes(const ThTrace *trace, const ThAnalysis *analysis)
         put_seconds("seconds", step_time(analysis, step)->time);
         put_seconds("critical_path_seconds", step_time(analysis, step)->critical_time);
         putchar('}');
+    }
+    putchar(']');
+}
+
+static void put_routines(const ThTrace *trace)
+{
+    g_autoptr(GArray) routines = list_routines(trace);
+
+    fputs(", \"routines\": [", stdout);
+    for (guint i = 0; i < routines->len; i++) {
+        const ThTraceStep *step = &g_array_index(routines, ThTraceStep, i);
+        th_print_text(i > 0 ? ", {\"name\": " : "{\"name\": ", step->routine);
+        printf(", \"peak_bytes\": %jd}", (intmax_t)step->peak_memory);
     }
     putchar(']');
 }
@@ -215,6 +270,7 @@ void th_print_summary_json(const ThTrace *trace, const ThAnalysis *analysis)
     th_print_text(", \"verdict\": ", analysis->verdict);
     th_print_text(", \"prediction\": ", trace->prediction);
     put_nodes(trace, analysis);
+    put_routines(trace);
     put_hosts(trace);
     puts("}");
 }

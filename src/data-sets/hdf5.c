@@ -91,14 +91,63 @@ static void read_strings(hid_t data_set, hid_t stored, ThArray *array)
     }
 }
 
-ThArray *th_read_hdf5(const char *path, const char *variable)
+/* A box of a data set, and the same elements in memory. */
+typedef struct {
+    hid_t in_memory, in_file;
+} Selection;
+
+static Selection select_box(hid_t data_set, const ThSpan *box, int rank)
 {
+    hsize_t starts[TH_MAX_RANK], counts[TH_MAX_RANK];
+
+    for (int d = 0; d < rank; d++) {
+        starts[d] = (hsize_t)box[d].lo;
+        counts[d] = (hsize_t)(box[d].hi - box[d].lo);
+    }
+    Selection selection = {check(H5Screate_simple(rank, counts, NULL)), check(H5Dget_space(data_set))};
+    if (rank > 0)
+        check(H5Sselect_hyperslab(selection.in_file, H5S_SELECT_SET, starts, NULL, counts, NULL));
+    return selection;
+}
+
+static void close_selection(Selection selection)
+{
+    H5Sclose(selection.in_memory);
+    H5Sclose(selection.in_file);
+}
+
+typedef struct {
+    ThSourceVariable public;
+    hid_t data_set, type;
+} DataSet;
+
+static ThArray *read_box(const ThSourceVariable *variable, const ThSpan *box)
+{
+    const DataSet *self = (const DataSet *)variable;
+    ThArray *array = th_must_make_array(variable->type, variable->rank, box);
+
+    if (array->type == TH_STRING) {
+        read_strings(self->data_set, H5Dget_type(self->data_set), array);
+    } else if (th_view_count(&array->view) > 0) {
+        Selection selection = select_box(self->data_set, box, variable->rank);
+        check(H5Dread(self->data_set, self->type, selection.in_memory, selection.in_file, H5P_DEFAULT,
+                      array->data));
+        close_selection(selection);
+    }
+    return array;
+}
+
+const ThSourceVariable *th_open_hdf5(const char *path, const char *variable)
+{
+    static DataSet self;
     hsize_t sizes[H5S_MAX_RANK];
-    int64_t extents[H5S_MAX_RANK];
+    uint64_t extents[H5S_MAX_RANK];
 
     H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
     hid_t file = check(H5Fopen(path, H5F_ACC_RDONLY, H5P_DEFAULT));
-    hid_t data_set = H5Dopen2(file, variable, H5P_DEFAULT);
+    hid_t access = H5Pcreate(H5P_DATASET_ACCESS);
+    H5Pset_chunk_cache(access, TH_CHUNK_CACHE_SLOTS, TH_CHUNK_CACHE_BYTES, H5D_CHUNK_CACHE_W0_DEFAULT);
+    hid_t data_set = H5Dopen2(file, variable, access);
     if (data_set < 0) {
         GString *names = g_string_new(NULL);
         H5Lvisit(file, H5_INDEX_NAME, H5_ITER_INC, add_name, names);
@@ -110,19 +159,26 @@ ThArray *th_read_hdf5(const char *path, const char *variable)
     if (H5Sget_simple_extent_type(space) == H5S_NULL)
         th_give_up(_("'%s' holds neither numbers nor strings"), variable);
     for (int d = 0; d < rank; d++)
-        extents[d] = (int64_t)MIN(sizes[d], INT64_MAX);
-    ThArray *array = th_must_make_array(type_of(stored, variable), rank, extents);
-    if (array->type == TH_STRING)
-        read_strings(data_set, stored, array);
-    else
-        check(H5Dread(data_set, type_in_memory(array->type), H5S_ALL, H5S_ALL, H5P_DEFAULT, array->data));
-    return array;
+        extents[d] = sizes[d];
+    ThType type = type_of(stored, variable);
+    self = (DataSet){{type, .read = read_box}, data_set, type_in_memory(type)};
+    th_set_extents(&self.public, rank, extents);
+    return &self.public;
+}
+
+static void write_slab(const ThSpan *slab, const void *elements, void *data)
+{
+    const DataSet *self = data;
+    Selection selection = select_box(self->data_set, slab, self->public.rank);
+
+    check(
+        H5Dwrite(self->data_set, self->type, selection.in_memory, selection.in_file, H5P_DEFAULT, elements));
+    close_selection(selection);
 }
 
 void th_write_hdf5(const char *path, const char *variable, const ThArray *array)
 {
     hsize_t sizes[TH_MAX_RANK];
-    g_autofree const char **strings = array->type == TH_STRING ? th_list_strings(array) : NULL;
 
     H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
     hid_t file = check(th_is_empty_file(path) ? H5Fcreate(path, H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT)
@@ -139,8 +195,7 @@ void th_write_hdf5(const char *path, const char *variable, const ThArray *array)
     hid_t data_set =
         check(H5Dcreate2(file, variable, type, check(H5Screate_simple(array->view.rank, sizes, NULL)),
                          linking, H5P_DEFAULT, H5P_DEFAULT));
-    check(H5Dwrite(data_set, type, H5S_ALL, H5S_ALL, H5P_DEFAULT,
-                   strings ? (const void *)strings : array->data));
+    th_for_each_slab(array, write_slab, &(DataSet){{.rank = array->view.rank}, data_set, type});
     check(H5Dclose(data_set));
     check(H5Fclose(file));
 }

@@ -1,5 +1,8 @@
-/* thence-data-sets ACTION EXTENSION FILE VARIABLE NPY: copies one variable between a data set and a .npy
- * file. `thence run` starts it; users never do. */
+/* thence-data-sets ACTION EXTENSION FILE VARIABLE NPY TYPE: copies one variable between a data set and a .npy
+ * file. `thence run` starts it; users never do.
+ *
+ * A large variable of numbers is not copied out. Its ThView goes to the standard output, and then each box
+ * that comes on the standard input is answered there with its elements, as TYPE. */
 #include "data-sets/data-sets.h"
 #include "installation.h"
 
@@ -33,25 +36,53 @@ void th_add_name(GString *names, const char *name)
         g_string_append(names, ", ...");
 }
 
-ThArray *th_must_make_array(ThType type, int rank, const int64_t *extents)
+void th_set_extents(ThSourceVariable *variable, int rank, const uint64_t *extents)
 {
-    GError *error = NULL;
-
     if (rank > TH_MAX_RANK)
         th_give_up(_("its rank is past the limit of %d"), TH_MAX_RANK);
-    ThArray *array = th_array_new(type, rank, extents, false, &error);
+    variable->rank = rank;
+    for (int d = 0; d < rank; d++)
+        variable->whole[d] = (ThSpan){0, (int64_t)MIN(extents[d], INT64_MAX)};
+}
+
+static ThView shape_of(const ThSpan *box, int rank)
+{
+    ThView shape = {rank};
+
+    for (int d = 0; d < rank; d++)
+        shape.extents[d] = box[d].hi - box[d].lo;
+    return shape;
+}
+
+ThArray *th_must_make_array(ThType type, int rank, const ThSpan *box)
+{
+    GError *error = NULL;
+    ThArray *array = th_array_new(type, rank, shape_of(box, rank).extents, false, &error);
+
     if (!array)
         th_give_up("%s", error->message);
     return array;
 }
 
-const char **th_list_strings(const ThArray *array)
+void th_for_each_slab(const ThArray *array,
+                      void (*write)(const ThSpan *slab, const void *elements, void *data), void *data)
 {
-    const char **strings = g_new(const char *, th_view_count(&array->view) + 1);
+    int64_t count = th_view_count(&array->view);
+    g_autofree const char **strings = array->type == TH_STRING ? g_new(const char *, count + 1) : NULL;
+    g_autofree void *slab = array->file ? g_malloc(TH_FILE_SLAB_BYTES) : NULL;
+    ThSpan whole[TH_MAX_RANK];
+    GError *error = NULL;
 
-    for (int64_t i = 0; i < th_view_count(&array->view); i++)
+    for (int d = 0; d < array->view.rank; d++)
+        whole[d] = (ThSpan){0, array->view.extents[d]};
+    for (int64_t i = 0; strings && i < count; i++)
         strings[i] = th_interned_at(th_array_element(array, i))->text;
-    return strings;
+    TH_FOR_SLABS (slabs, whole, array->view.rank, false,
+                  slab ? TH_FILE_SLAB_BYTES / (int64_t)th_type_size(array->type) : INT64_MAX) {
+        if (slab && !th_array_file_read(array->file, slabs.slab, slab, &error))
+            th_give_up("%s", error->message);
+        write(slabs.slab, slab ? slab : strings ? (void *)strings : array->data, data);
+    }
 }
 
 void th_set_string(ThArray *array, int64_t offset, const char *text, size_t most_bytes)
@@ -71,18 +102,47 @@ bool th_is_empty_file(const char *path)
 
 typedef enum { NETCDF, HDF5, NPZ } Format;
 
-static void read_variable(Format format, const char *path, const char *variable, const char *npy,
-                          bool wants_integers)
+static void serve(const ThSourceVariable *variable, ThType type)
 {
-    FILE *file = fopen(npy, "we");
+    ThView shape = shape_of(variable->whole, variable->rank);
+    ThSpan box[TH_MAX_RANK];
+    GError *error = NULL;
 
-    if (file && format == NPZ) {
-        th_read_npz(path, variable, file);
-    } else if (file) {
+    fwrite(&shape, sizeof shape, 1, stdout);
+    while (fflush(stdout) == 0 && fread(box, (size_t)variable->rank * sizeof *box, 1, stdin) == 1) {
+        g_autoptr(ThArray) stored = variable->read(variable, box);
         g_autoptr(ThArray) array =
-            format == HDF5 ? th_read_hdf5(path, variable) : th_read_netcdf(path, variable, wants_integers);
-        th_npy_format.write(file, array);
+            stored->type == type ? g_steal_pointer(&stored) : th_array_convert(stored, type, &error);
+        if (!array)
+            th_give_up("%s", error->message);
+        fwrite(array->data, th_type_size(type), (size_t)th_view_count(&array->view), stdout);
     }
+}
+
+static bool is_large(const ThSourceVariable *variable)
+{
+    return th_type_is_number(variable->type) &&
+           th_array_bytes(variable->type, variable->rank,
+                          shape_of(variable->whole, variable->rank).extents) >= TH_LEAST_FILED_BYTES;
+}
+
+static void read_variable(Format format, const char *path, const char *name, const char *npy, ThType type)
+{
+    const ThSourceVariable *variable = format == NPZ ? NULL
+                                       : format == HDF5
+                                           ? th_open_hdf5(path, name)
+                                           : th_open_netcdf(path, name, th_type_is_integer(type));
+
+    if (variable && is_large(variable) && th_type_is_number(type)) {
+        serve(variable, type);
+        return;
+    }
+    FILE *file = fopen(npy, "we");
+    g_autoptr(ThArray) array = variable ? variable->read(variable, variable->whole) : NULL;
+    if (file && array)
+        th_npy_format.write(file, array);
+    else if (file)
+        th_read_npz(path, name, file);
     if (!file || ferror(file) || fclose(file) != 0)
         th_give_up("%s", g_strerror(errno));
 }
@@ -95,7 +155,7 @@ static void write_variable(Format format, const char *path, const char *variable
         th_write_npz(path, variable, npy);
         return;
     }
-    g_autoptr(ThArray) array = th_npy_format.read(npy, TH_AS_STORED, 0, NULL, &error);
+    g_autoptr(ThArray) array = th_open_npy(npy, path, TH_AS_STORED, &error);
     if (!array)
         th_give_up("%s", error->message);
     (format == HDF5 ? th_write_hdf5 : th_write_netcdf)(path, variable, array);
@@ -104,7 +164,11 @@ static void write_variable(Format format, const char *path, const char *variable
 int main(int argc, char **argv)
 {
     th_use_locale();
-    if (argc != 6)
+    ThType type = 0;
+
+    while (argc == 7 && type < TH_N_TYPES && !g_str_equal(argv[6], th_type_names[type]))
+        type++;
+    if (argc != 7 || type == TH_N_TYPES)
         th_give_up("thence-data-sets is a part of \"thence run\", and is not meant to be started by hand.");
     /* `thence` has the lock on the draft. */
     g_setenv("HDF5_USE_FILE_LOCKING", "FALSE", TRUE);
@@ -115,7 +179,7 @@ int main(int argc, char **argv)
     if (g_str_equal(argv[1], "write"))
         write_variable(format, argv[3], argv[4], argv[5]);
     else
-        read_variable(format, argv[3], argv[4], argv[5], g_str_equal(argv[1], "read-integers"));
+        read_variable(format, argv[3], argv[4], argv[5], type);
     /* The libraries' own tidying-up takes time, and gives nothing. */
     _Exit(EXIT_SUCCESS);
 }

@@ -185,21 +185,29 @@ static double unpack(const Conventions *conventions, long double value)
                                   : (double)value * conventions->scale + conventions->offset;
 }
 
+typedef struct {
+    ThSourceVariable public;
+    Variable variable;
+    Conventions conventions;
+    bool wants_integers;
+    size_t string_bytes; /* In the classic format, the last dimension of an array of characters. */
+} Source;
+
 /* Takes over the array. */
-static ThArray *apply_conventions(const Variable *variable, ThArray *raw, bool wants_integers)
+static ThArray *apply_conventions(const Source *source, ThArray *raw, const ThSpan *box)
 {
-    Conventions conventions = read_conventions(variable);
-    g_autoptr(GArray) marks = conventions.marks;
+    const Variable *variable = &source->variable;
+    Conventions conventions = source->conventions;
     int64_t count = th_view_count(&raw->view), n_missing = 0;
 
     for (int64_t i = 0; i < count; i++)
         n_missing += is_missing(&conventions, load(raw->type, th_array_element(raw, i)));
-    if (n_missing > 0 && wants_integers)
+    if (n_missing > 0 && source->wants_integers)
         th_give_up(_("'%s' has missing values, and an integer has no NaN"), variable->name);
     if (n_missing == 0 && !conventions.is_packed)
         return raw;
 
-    ThArray *array = th_must_make_array(TH_FLOAT64, raw->view.rank, raw->view.extents);
+    ThArray *array = th_must_make_array(TH_FLOAT64, raw->view.rank, box);
     for (int64_t i = 0; i < count; i++) {
         long double value = load(raw->type, th_array_element(raw, i));
         *(double *)th_array_element(array, i) =
@@ -209,12 +217,12 @@ static ThArray *apply_conventions(const Variable *variable, ThArray *raw, bool w
     return array;
 }
 
-/* In the classic format, the last dimension of an array of characters is the length of its strings. */
-static ThArray *read_strings(const Variable *variable, int rank, const int64_t *extents)
+static ThArray *read_strings(const ThSourceVariable *public, const ThSpan *whole)
 {
+    const Variable *variable = &((const Source *)public)->variable;
     bool is_fixed = variable->type == NC_CHAR;
-    size_t size = !is_fixed ? sizeof(char *) : rank > 0 ? (size_t)extents[rank - 1] : 1;
-    ThArray *array = th_must_make_array(TH_STRING, rank - (is_fixed && rank > 0), extents);
+    size_t size = is_fixed ? ((const Source *)public)->string_bytes : sizeof(char *);
+    ThArray *array = th_must_make_array(TH_STRING, public->rank, whole);
     g_autofree char *elements = g_malloc0_n((gsize)th_view_count(&array->view) + 1, size + 1);
 
     th_check_netcdf(nc_get_var(variable->group, variable->id, elements));
@@ -224,10 +232,34 @@ static ThArray *read_strings(const Variable *variable, int rank, const int64_t *
     return array;
 }
 
-ThArray *th_read_netcdf(const char *path, const char *name, bool wants_integers)
+static ThArray *read_numbers(const ThSourceVariable *public, const ThSpan *box)
 {
+    const Source *source = (const Source *)public;
+    ThArray *raw = th_must_make_array(public->type, public->rank, box);
+    ThNetcdfBox place = th_netcdf_box(box, public->rank);
+
+    if (th_view_count(&raw->view) > 0)
+        th_check_netcdf(
+            nc_get_vara(source->variable.group, source->variable.id, place.starts, place.counts, raw->data));
+    return apply_conventions(source, raw, box);
+}
+
+ThNetcdfBox th_netcdf_box(const ThSpan *box, int rank)
+{
+    ThNetcdfBox place = {0};
+
+    for (int d = 0; d < rank; d++) {
+        place.starts[d] = (size_t)box[d].lo;
+        place.counts[d] = (size_t)(box[d].hi - box[d].lo);
+    }
+    return place;
+}
+
+const ThSourceVariable *th_open_netcdf(const char *path, const char *name, bool wants_integers)
+{
+    static Source source;
     int file, rank, dimensions[NC_MAX_VAR_DIMS];
-    int64_t extents[NC_MAX_VAR_DIMS];
+    uint64_t extents[NC_MAX_VAR_DIMS];
 
     th_check_netcdf(nc_open(path, NC_NOWRITE, &file));
     Variable variable = find_variable(file, name);
@@ -235,14 +267,20 @@ ThArray *th_read_netcdf(const char *path, const char *name, bool wants_integers)
     for (int d = 0; d < rank; d++) {
         size_t length;
         th_check_netcdf(nc_inq_dimlen(variable.group, dimensions[d], &length));
-        extents[d] = (int64_t)MIN(length, INT64_MAX);
+        extents[d] = length;
     }
+    source = (Source){
+        {TH_STRING, .read = read_strings}, variable, .wants_integers = wants_integers, .string_bytes = 1};
+    if (variable.type == NC_CHAR && rank > 0)
+        source.string_bytes = extents[--rank];
+    th_set_extents(&source.public, rank, extents);
     if (variable.type == NC_CHAR || variable.type == NC_STRING)
-        return read_strings(&variable, rank, extents);
+        return &source.public;
     if (variable.stored == TH_N_TYPES)
         th_give_up(_("'%s' holds neither numbers nor strings"), name);
-
-    ThArray *raw = th_must_make_array(variable.stored, rank, extents);
-    th_check_netcdf(nc_get_var(variable.group, variable.id, raw->data));
-    return apply_conventions(&variable, raw, wants_integers);
+    nc_set_var_chunk_cache(variable.group, variable.id, TH_CHUNK_CACHE_BYTES, TH_CHUNK_CACHE_SLOTS, 0);
+    source.public.type = variable.stored;
+    source.public.read = read_numbers;
+    source.conventions = read_conventions(&variable);
+    return &source.public;
 }

@@ -207,10 +207,19 @@ static void define(Place *place, const ThArray *array)
     th_check_netcdf(nc_enddef(place->group));
 }
 
+static void write_slab(const ThSpan *slab, const void *elements, void *data)
+{
+    const Place *place = data;
+    int rank;
+
+    th_check_netcdf(nc_inq_varndims(place->group, place->id, &rank));
+    ThNetcdfBox box = th_netcdf_box(slab, rank);
+    th_check_netcdf(nc_put_vara(place->group, place->id, box.starts, box.counts, elements));
+}
+
 void th_write_netcdf(const char *path, const char *variable, const ThArray *array)
 {
     g_auto(GStrv) names = g_strsplit(variable + strspn(variable, "/"), "/", -1);
-    g_autofree const char **strings = array->type == TH_STRING ? th_list_strings(array) : NULL;
     int file = -1;
 
     if (th_type_is_complex(array->type))
@@ -225,7 +234,6 @@ void th_write_netcdf(const char *path, const char *variable, const ThArray *arra
     }
     if (place.id < 0)
         define(&place, array);
-    if (th_view_count(&array->view) > 0)
-        th_check_netcdf(nc_put_var(place.group, place.id, strings ? (const void *)strings : array->data));
+    th_for_each_slab(array, write_slab, &place);
     th_check_netcdf(nc_close(file));
 }

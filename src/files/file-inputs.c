@@ -126,6 +126,14 @@ ThArray *th_read_file_values(const char *pattern, ThType type, int rank, bool is
     return array;
 }
 
+void th_watch_input(const char *path)
+{
+    struct stat status;
+
+    if (stat(path, &status) == 0)
+        th_contents_of_input(path, th_random_contents_id(), status.st_size, time_of(&status));
+}
+
 static void find_changed(ThContents *contents, void *changed)
 {
     struct stat status;

@@ -2,6 +2,7 @@
 #include "hosts/deployment.h"
 
 #include "hosts/daemons.h"
+#include "hosts/means.h"
 #include "installation.h"
 
 #include <errno.h>
@@ -116,25 +117,6 @@ static bool survey_python(ThDeployment *deployment, GError **error)
     return true;
 }
 
-/* Hosts on one machine share out its cores. */
-static void count_slots(ThDeployment *deployment)
-{
-    g_autoptr(GPtrArray) targets = th_deployment_working(deployment);
-
-    for (guint i = 0; i < targets->len; i++) {
-        ThTarget *target = targets->pdata[i];
-        int n_sharing = 0, slots = target->host->slots;
-        for (guint j = 0; j < targets->len; j++) {
-            const ThTarget *other = targets->pdata[j];
-            n_sharing +=
-                other->host != deployment->extra_host && g_strcmp0(other->machine, target->machine) == 0;
-        }
-        target->shares_cores = target->host != deployment->extra_host && slots == 0;
-        target->slots =
-            target->shares_cores ? CLAMP(target->cores / MAX(n_sharing, 1), 1, TH_MAX_SLOTS) : slots;
-    }
-}
-
 /* A file is named for its contents, so one that is there is the right one. */
 static const char *install(ThTarget *target, const char *path)
 {
@@ -198,7 +180,7 @@ ThDeployment *th_deploy(const ThPool *pool, const ThPlan *plan, ThPurpose purpos
         target->toolchain.is_for_debugging = purpose == TH_DEPLOY_TO_DEBUG;
     }
     survey(deployment, is_check);
-    count_slots(deployment);
+    th_share_out_means(deployment);
     if (plan && th_plan_calls(plan, TH_LANGUAGE_PYTHON) && !survey_python(deployment, error))
         return NULL;
     if (!th_deployment_build(deployment, is_check, remarks, error))

@@ -196,13 +196,14 @@ ThLivePool *th_live_pool_new(ThDeployment *deployment, ThRunOptions *options, bo
     live_pool->machine = options->serial ? th_machine_start_serial(deployment, error)
                                          : th_machine_start(deployment, "agent", has_resident, error);
     if (!live_pool->machine || !th_deployment_review(deployment, warnings, error) ||
-        !(live_pool->pool_model = th_pool_model_new(deployment, options->policy->adapts, error)))
+        !(live_pool->pool_model = th_pool_model_new(deployment, options, warnings, error)))
         return NULL;
 
     options->link = th_machine_link(live_pool->machine);
     options->hosts = live_pool->pool_model->hosts;
     options->n_hosts = live_pool->pool_model->n_hosts;
     options->costs = live_pool->pool_model->costs;
+    options->needs = live_pool->pool_model->needs;
     options->links = live_pool->pool_model->links;
     if (options->n_hosts > 1 && options->timeout == 0)
         options->timeout = USUAL_TIMEOUT;

@@ -1,6 +1,7 @@
 /* Filling in the hosts' costs and links from the pool and from measurements, and saving what a run learns. */
 #include "hosts/pool-model.h"
 
+#include "coordinator/schedule/needs.h"
 #include "pool/measurements.h"
 
 #include <glib/gi18n.h>
@@ -45,6 +46,30 @@ static bool find_costs(const ThPoolModel *pool_model, const ThRoutine *routine)
     return has_host || routine->local || !routine->called;
 }
 
+static bool grant_needs(ThPoolModel *pool_model, const ThRoutine *routine, bool is_serial, GString *warnings,
+                        GError **error)
+{
+    if (!th_needs_anything(routine->needs))
+        return true;
+    if (!pool_model->needs)
+        pool_model->needs = g_new0(ThNeeds, pool_model->plan->n_routines);
+    ThNeeds *needs = &pool_model->needs[routine->number];
+    *needs = routine->needs;
+    g_autofree char *shortage =
+        routine->called ? th_grant_needs(needs, routine->number, pool_model->costs, pool_model->hosts,
+                                         is_serial ? target_at(pool_model, 0)->cores : 0)
+                        : NULL;
+    if (shortage)
+        return th_refuse(error, _("%s:%d: error: routine '%s' fits no host: %s"), routine->declared_in,
+                         routine->line, routine->name, shortage);
+    if (needs->cores < routine->needs.cores)
+        g_string_append_printf(
+            warnings,
+            _("%s:%d: warning: routine '%s' asks for %d cores, and gets %d, since no host has more slots\n"),
+            routine->declared_in, routine->line, routine->name, routine->needs.cores, needs->cores);
+    return true;
+}
+
 static void recall(const ThPoolModel *pool_model, const ThRoutine *routine)
 {
     g_autofree double *seconds = g_new(double, pool_model->n_hosts);
@@ -59,8 +84,10 @@ static void recall(const ThPoolModel *pool_model, const ThRoutine *routine)
     }
 }
 
-ThPoolModel *th_pool_model_new(const ThDeployment *deployment, bool uses_measurements, GError **error)
+ThPoolModel *th_pool_model_new(const ThDeployment *deployment, const ThRunOptions *options, GString *warnings,
+                               GError **error)
 {
+    bool uses_measurements = options->policy->adapts;
     const ThPlan *plan = deployment->plan;
     g_autoptr(ThPoolModel) pool_model = g_new(ThPoolModel, 1);
     GPtrArray *targets = th_deployment_working(deployment);
@@ -81,7 +108,9 @@ ThPoolModel *th_pool_model_new(const ThDeployment *deployment, bool uses_measure
                          target->slots,      target->shares_cores,
                          target->agent,      target->library,
                          target->directory,  target->library ? target->build->library->path : NULL,
-                         target->machine,    target->interpreter};
+                         target->machine,    target->interpreter,
+                         target->memory,     target->gpus,
+                         target->n_gpus,     !target->shell && !target->emulator};
     }
     find_links(pool_model, map);
     find_speeds(pool_model, map);
@@ -93,6 +122,8 @@ ThPoolModel *th_pool_model_new(const ThDeployment *deployment, bool uses_measure
                       routine->declared_in, routine->line, routine->name);
             return NULL;
         }
+        if (!grant_needs(pool_model, routine, options->serial, warnings, error))
+            return NULL;
         if (pool_model->timings && routine->called)
             recall(pool_model, routine);
     }
@@ -133,6 +164,7 @@ void th_pool_model_free(ThPoolModel *pool_model)
     g_clear_pointer(&pool_model->timings, g_key_file_unref);
     g_ptr_array_unref(pool_model->targets);
     th_costs_free(pool_model->costs);
+    g_free(pool_model->needs);
     g_free(pool_model->links);
     g_free(pool_model->hosts);
     g_free(pool_model);

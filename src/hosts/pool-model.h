@@ -10,13 +10,15 @@ typedef struct {
     int n_hosts;
     ThHostSpec *hosts;
     ThCosts *costs;
+    ThNeeds *needs; /* By routine; NULL if none has any. */
     ThLinkSpec *links;
     GKeyFile *timings; /* NULL if the run is not to learn. */
 } ThPoolModel;
 
-/* With `uses_measurements`, it takes in the pool's map and what earlier runs learned. Fails if the plan calls
- * a routine that no host may run. */
-ThPoolModel *th_pool_model_new(const ThDeployment *deployment, bool uses_measurements, GError **error);
+/* Under a policy that adapts, it takes in the pool's map and what earlier runs learned. Fails if the plan
+ * calls a routine that no host may run. */
+ThPoolModel *th_pool_model_new(const ThDeployment *deployment, const ThRunOptions *options, GString *warnings,
+                               GError **error);
 /* Keeps what the run has learned, for the next. */
 void th_pool_model_remember(const ThPoolModel *pool_model);
 void th_pool_model_free(ThPoolModel *pool_model);

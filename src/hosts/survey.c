@@ -1,4 +1,5 @@
 /* Asking a host what it has, in one script, and saying what that means. */
+#include "hosts/means.h"
 #include "hosts/target.h"
 #include "model/architecture.h"
 
@@ -73,6 +74,7 @@ static char *write_questions(const ThTarget *target, const ThPlan *plan)
                                    plan->libraries[i].name, plan->libraries[i].name);
     }
     g_string_append(script, "\"\n");
+    g_string_append(script, th_questions_of_means);
     return g_string_free(g_string_append(script, target->shell ? cache_questions : ""), FALSE);
 }
 
@@ -279,6 +281,7 @@ void th_target_survey(ThTarget *target, const ThPlan *plan)
     const char *cores = th_target_answer(target, output, "cores");
     const char *machine = th_target_answer(target, output, "machine");
     target->cores = (int)CLAMP(g_ascii_strtoll(cores ? cores : "", NULL, 10), 1, G_MAXINT16);
+    th_target_take_means(target, output);
     if (target->shell && !is_this_machine(machine))
         target->machine = machine && strlen(machine) > 1 ? machine : target->host->name;
     if (target->host->kind == TH_HOST_SSH)

@@ -24,6 +24,9 @@ typedef struct {
     GPtrArray *findings;
     int slots;
     bool shares_cores;
+    int64_t memory;
+    const char *gpus[TH_MAX_GPUS];
+    int n_gpus;
     bool is_doubted;  /* It seems to have spoilt an attempt to start the PVM in hand. */
     bool keeps_place; /* Among a link's peers, even while it does not work. */
 
@@ -34,8 +37,10 @@ typedef struct {
     const char *library_versions; /* Where it finds the program's. */
     const char *compiler_versions[TH_N_COMPILED_LANGUAGES];
     const char *machine; /* The same for hosts that share a kernel and its network; NULL for ours. */
-    int cores;
-    const char *address; /* In IPv4; NULL if it is on this machine. */
+    int cores, n_devices;
+    int64_t machine_memory;
+    const char *visible_devices; /* A comma and then CUDA_VISIBLE_DEVICES, or NULL if that is not set. */
+    const char *address;         /* In IPv4; NULL if it is on this machine. */
     const char *directory, *pvmd, *emulator;
 
     const char *interpreter, *python_version; /* Only if the program has Python routines. */

@@ -9,6 +9,7 @@
 
 #define LONGEST_TIME_LIMIT 1e8
 #define MOST_RETRIES 100
+#define MOST_CORES 1000000
 
 const char *const th_intent_names[] = {"in", "out", "inout", NULL};
 
@@ -250,15 +251,17 @@ static bool check_args(ThChecker *checker, const ThElement *parent, ThDeclaratio
     return sound;
 }
 
-static int check_retries(const ThElement *element, ThDiagnostics *diagnostics)
+static void check_needs(const ThElement *element, ThRoutine *routine, ThDiagnostics *diagnostics)
 {
-    const char *text = th_element_get(element, "retries");
-    guint64 retries = 0;
+    ThNeeds *needs = &routine->needs;
 
-    if (text && !g_ascii_string_to_unsigned(text, 10, 0, MOST_RETRIES, &retries, NULL))
-        th_report_error(diagnostics, th_site(element, "retries"), _("retries is a whole number from 0 to %d"),
-                        MOST_RETRIES);
-    return (int)retries;
+    needs->cores = th_check_count(element, "cores", 1, MOST_CORES, 0, diagnostics);
+    needs->gpus = th_check_count(element, "gpus", 0, TH_MAX_GPUS, 0, diagnostics);
+    needs->memory = th_check_memory(element, diagnostics);
+    if (routine->local && th_needs_anything(*needs))
+        th_report_error(
+            diagnostics, th_site(element, "local"),
+            _("a local routine runs beside the slots, so it cannot ask for cores, memory or GPUs"));
 }
 
 static double check_time_limit(const ThElement *element, ThDiagnostics *diagnostics)
@@ -287,7 +290,8 @@ static bool check_routine(ThChecker *checker, const ThElement *element, ThRoutin
     routine->returns = th_element_get(element, "returns") != NULL;
     routine->returns_logical = g_strcmp0(th_element_get(element, "returns"), "logical") == 0;
     routine->result = (ThType)MAX(result, 0);
-    routine->retries = check_retries(element, diagnostics);
+    routine->retries = th_check_count(element, "retries", 0, MOST_RETRIES, 0, diagnostics);
+    check_needs(element, routine, diagnostics);
 
     if (routine->pure && routine->local)
         th_report_error(diagnostics, th_site(element, "local"), _("a routine cannot be both pure and local"));

@@ -1,5 +1,6 @@
 /* The table of elements and attributes, and the check of a document against it. */
 #include "model/vocabulary.h"
+#include "model/sizes.h"
 
 #include <glib/gi18n.h>
 #include <math.h>
@@ -37,7 +38,7 @@ static const Rule rules[TH_N_TAGS] = {
                     2,
                     BIT(DESCRIPTION)},
     [TH_TAG_ROUTINE] = {{"name", "returns", "language", "module", "symbol", "pure", "local", "time-limit",
-                         "retries", "graph"},
+                         "retries", "graph", "cores", "memory", "gpus"},
                         1,
                         BIT(DESCRIPTION) | BIT(ARG) | BIT(SCRIPT)},
     [TH_TAG_GRAPH] = {{NULL}, 0, BODY},
@@ -53,7 +54,7 @@ static const Rule rules[TH_N_TAGS] = {
     [TH_TAG_ELSE] = {{NULL}, 0, BODY},
     [TH_TAG_POOL] = {{"version"}, 1, BIT(DESCRIPTION) | BIT(HOST) | BIT(COST)},
     [TH_TAG_HOST] = {{"name", "virtual", "slots", "speed", "arch", "login", "address", "directory", "pvmd",
-                      "cc", "cflags", "fc", "fflags", "cxx", "cxxflags", "python"},
+                      "cc", "cflags", "fc", "fflags", "cxx", "cxxflags", "python", "memory", "gpus"},
                      1,
                      0},
     [TH_TAG_COST] = {{"routine", "host", "value"}, 3, 0},
@@ -178,6 +179,29 @@ int th_check_choice(const ThElement *element, const char *attribute, const char 
                         attribute, list);
     th_suggest(diagnostics, value, choices);
     return -1;
+}
+
+int th_check_count(const ThElement *element, const char *attribute, int least, int most, int fallback,
+                   ThDiagnostics *diagnostics)
+{
+    const char *text = th_element_get(element, attribute);
+    gint64 count = fallback;
+
+    if (text && !g_ascii_string_to_signed(text, 10, least, most, &count, NULL))
+        th_report_error(diagnostics, th_site(element, attribute), _("%s is a whole number from %d to %d"),
+                        attribute, least, most);
+    return (int)count;
+}
+
+int64_t th_check_memory(const ThElement *element, ThDiagnostics *diagnostics)
+{
+    const char *text = th_element_get(element, "memory");
+    int64_t bytes = 0;
+
+    if (text && !th_parse_memory(text, &bytes))
+        th_report_error(diagnostics, th_site(element, "memory"),
+                        _("memory is a size of 1M or more, such as 512M or 16G"));
+    return bytes;
 }
 
 bool th_check_flag(const ThElement *element, const char *attribute, ThDiagnostics *diagnostics)

@@ -14,4 +14,8 @@ bool th_check_vocabulary(const ThElement *root, ThTag kind, ThDiagnostics *diagn
 int th_check_choice(const ThElement *element, const char *attribute, const char *const *choices, int fallback,
                     ThDiagnostics *diagnostics);
 /* False unless it is "true". */
+int th_check_count(const ThElement *element, const char *attribute, int least, int most, int fallback,
+                   ThDiagnostics *diagnostics);
+/* The bytes of its `memory`, or 0. */
+int64_t th_check_memory(const ThElement *element, ThDiagnostics *diagnostics);
 bool th_check_flag(const ThElement *element, const char *attribute, ThDiagnostics *diagnostics);

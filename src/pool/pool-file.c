@@ -20,14 +20,11 @@ static double parse_ratio(const char *text)
 
 static void read_numbers(ThPoolHost *host, const ThElement *element, ThDiagnostics *diagnostics)
 {
-    const char *slots_text = th_element_get(element, "slots");
     const char *speed = th_element_get(element, "speed");
-    guint64 slots = 0;
 
-    if (slots_text && !g_ascii_string_to_unsigned(slots_text, 10, 1, TH_MAX_SLOTS, &slots, NULL))
-        th_report_error(diagnostics, th_site(element, "slots"), _("slots is a whole number from 1 to %d"),
-                        TH_MAX_SLOTS);
-    host->slots = (int)slots;
+    host->slots = th_check_count(element, "slots", 1, TH_MAX_SLOTS, 0, diagnostics);
+    host->gpus = th_check_count(element, "gpus", 0, TH_MAX_GPUS, -1, diagnostics);
+    host->memory = th_check_memory(element, diagnostics);
     if (speed && (host->speed = parse_ratio(speed)) == 0)
         th_report_error(diagnostics, th_site(element, "speed"),
                         _("a speed is a number above 0, such as 1.5"));

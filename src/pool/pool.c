@@ -13,7 +13,7 @@ ThPoolHost *th_pool_host_new(const char *name, ThHostKind kind)
 {
     ThPoolHost *host = g_new(ThPoolHost, 1);
 
-    *host = (ThPoolHost){g_strdup(name), kind,
+    *host = (ThPoolHost){g_strdup(name), kind, .gpus = -1,
                          .costs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
     return host;
 }
@@ -138,6 +138,9 @@ char *th_pool_to_string(const ThPool *pool)
         append_attribute(text, "virtual", host->kind == TH_HOST_VIRTUAL ? "true" : NULL);
         append_number(text, "slots", host->slots);
         append_number(text, "speed", host->speed);
+        append_number(text, "memory", (double)host->memory);
+        if (host->gpus >= 0)
+            g_string_append_printf(text, " gpus=\"%d\"", host->gpus);
         for (int setting = 0; setting < TH_N_SETTINGS; setting++)
             append_attribute(text, th_setting_names[setting], host->settings[setting]);
         g_string_append(text, "/>\n");

@@ -33,9 +33,11 @@ extern const char *const th_setting_names[TH_N_SETTINGS];
 typedef struct {
     char *name;
     ThHostKind kind;
-    int line;     /* 0 if it is from no file. */
-    int slots;    /* 0 leaves it to the host's cores. */
-    double speed; /* 0 if none is given. */
+    int line;       /* 0 if it is from no file. */
+    int slots;      /* 0 leaves it to the host's cores. */
+    double speed;   /* 0 if none is given. */
+    int64_t memory; /* 0 leaves it to be found, as does -1 for the next. */
+    int gpus;
     char *settings[TH_N_SETTINGS];
     GHashTable *costs; /* From a routine's name to a double, infinite for never. */
 } ThPoolHost;

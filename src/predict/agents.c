@@ -16,6 +16,8 @@ typedef struct {
     ThModelledHost *host;
     int64_t ticket, start, duration, fed;
     ThLane lane;
+    ThNeeds needs;
+    ThGrant grant;
     int n_missing, n_outputs;
     Output *outputs;
 } Job;
@@ -23,19 +25,20 @@ typedef struct {
 void th_modelled_host_init(ThSimulation *simulation, int host)
 {
     ThModelledHost *self = &simulation->hosts[host];
-    int slots = simulation->pool->hosts[host].slots;
 
     *self = (ThModelledHost){simulation, host, .by_target = g_hash_table_new_full(NULL, NULL, NULL, g_free)};
-    for (int lane = 0; lane < TH_LANE_AGENT; lane++)
-        self->idle[lane] = g_array_new(FALSE, FALSE, sizeof(int));
-    for (int worker = slots; worker >= 0; worker--)
-        g_array_append_val(self->idle[worker == slots ? TH_LANE_LOCAL : TH_LANE_SHARED], worker);
+    for (int lane = 0; lane < TH_LANE_AGENT; lane++) {
+        self->admissions[lane] = g_malloc(th_admission_bytes(simulation->costs->n_routines));
+        th_admission_init(self->admissions[lane], lane == TH_LANE_SHARED
+                                                      ? th_host_means(&simulation->pool->hosts[host])
+                                                      : (ThNeeds){1});
+    }
 }
 
 void th_modelled_host_clear(ThModelledHost *host)
 {
     for (int lane = 0; lane < TH_LANE_AGENT; lane++)
-        g_array_unref(host->idle[lane]);
+        g_free(host->admissions[lane]);
     g_hash_table_unref(host->by_target);
     th_writer_clear(&host->reports);
 }
@@ -71,7 +74,9 @@ static void report_in_time(ThModelledHost *host)
 
 static void make_ready(Job *job)
 {
-    th_heap_push(&job->host->ready[job->lane], &job->by_priority);
+    ThAdmission *admission = job->host->admissions[job->lane];
+
+    th_heap_push(&admission->classes[th_admission_class(admission, job->needs)].jobs, &job->by_priority);
     job->host->n_ready++;
 }
 
@@ -96,6 +101,14 @@ static void finish(void *subject, int worker)
     g_autofree Job *job = subject;
     ThModelledHost *host = job->host;
 
+    int64_t slots[TH_MAX_SLOTS];
+    int n_more_slots =
+        host->simulation->writer ? th_list_more_slots(host->admissions[job->lane], job->grant, slots) : 0;
+
+    if (n_more_slots > 0) {
+        TH_PUT_RECORD(&host->reports, TH_REPORT_SLOTS, job->ticket, n_more_slots);
+        th_put_words(&host->reports, slots, (size_t)n_more_slots);
+    }
     TH_PUT_RECORD(&host->reports, TH_REPORT_DONE, job->ticket, worker, job->start, job->duration, job->fed);
     for (const Output *output = job->outputs; output < job->outputs + job->n_outputs; output++) {
         if (output->is_reported)
@@ -103,7 +116,7 @@ static void finish(void *subject, int worker)
         complete(host, g_hash_table_lookup(host->simulation->awaited, &output->id), false);
     }
     g_free(job->outputs);
-    g_array_append_val(host->idle[job->lane], worker);
+    th_admission_release(host->admissions[job->lane], job->grant);
     host->n_open--;
     host->n_done++;
     start_work(host);
@@ -114,13 +127,16 @@ static void start_work(ThModelledHost *host)
 {
     ThEventQueue *event_queue = &host->simulation->event_queue;
 
+    ThGrant grant;
+
     for (int lane = 0; lane < TH_LANE_AGENT; lane++) {
-        for (GArray *idle = host->idle[lane]; idle->len > 0 && host->ready[lane].least; idle->len--) {
-            Job *job = (Job *)th_heap_pop(&host->ready[lane]);
+        for (Job *job; (job = (Job *)th_admit(host->admissions[lane], &grant));) {
+            job->grant = grant;
             host->n_ready--;
             job->start = event_queue->now + th_duration(JOB_SECONDS);
             th_event_queue_add(event_queue, job->start + job->duration, finish, job,
-                               g_array_index(idle, int, idle->len - 1));
+                               lane == TH_LANE_SHARED ? grant.first_slot
+                                                      : host->admissions[TH_LANE_SHARED]->host.cores);
         }
     }
     th_sending_start(host);
@@ -152,12 +168,17 @@ void th_modelled_host_receive(ThModelledHost *host, int64_t piece, int64_t bytes
 static void take_job(ThModelledHost *host, ThReader *orders, int64_t ticket, int64_t priority, ThLane lane)
 {
     ThSimulation *simulation = host->simulation;
-    double seconds = th_simulation_seconds(
-        simulation, th_scripted_run_task_of(simulation->scripted_run, ticket), host->host);
+    int script_task = th_scripted_run_task_of(simulation->scripted_run, ticket);
+    double seconds = th_simulation_seconds(simulation, script_task, host->host);
     Job *job = g_new(Job, 1);
     size_t bytes;
 
-    *job = (Job){{.key = priority}, host, ticket, .duration = th_duration(seconds), .lane = lane};
+    *job = (Job){{.key = priority},
+                 host,
+                 ticket,
+                 .duration = th_duration(seconds),
+                 .lane = lane,
+                 .needs = th_simulation_needs(simulation, script_task)};
     for (size_t n_left = th_get_count(orders); n_left > 0; n_left--) {
         ThAwaited *piece = g_hash_table_lookup(simulation->awaited, &(int64_t){th_get(orders)});
         if (piece) {

@@ -1,6 +1,7 @@
 /* The loop of a prediction: the coordinator's turns, and its messages to and from the modelled hosts. */
 #include "predict/simulation.h"
 
+#include "coordinator/schedule/needs.h"
 #include "protocol/clock.h"
 #include "protocol/pacing.h"
 
@@ -119,18 +120,65 @@ static const ThScriptTask *script_task_at(const ThSimulation *self, int script_t
     return &g_array_index(self->recording->script.tasks, ThScriptTask, script_task);
 }
 
+ThNeeds th_simulation_needs(const ThSimulation *self, int script_task)
+{
+    return self->needs[script_task_at(self, script_task)->routine];
+}
+
+/* A call that gets other cores than it had is taken to speed up in step with them. */
+static double seconds_on_granted_cores(const ThSimulation *self, int script_task)
+{
+    const ThTrace *trace = self->recording->trace;
+    int cores = th_simulation_needs(self, script_task).cores;
+    double seconds = th_recording_seconds(self->recording, script_task);
+
+    return cores == 0
+               ? seconds
+               : seconds *
+                     MAX(th_trace_step(trace, th_trace_task(trace, script_task)->step)->granted_cores, 1) /
+                     cores;
+}
+
 double th_simulation_seconds(const ThSimulation *self, int script_task, int host)
 {
     double cost = script_task_at(self, script_task)->kind == TH_SCRIPT_TASK_CALL
                       ? th_costs_stated(self->costs, script_task_at(self, script_task)->routine, host)
                       : 1 / self->costs->speeds[host];
 
-    return th_recording_seconds(self->recording, script_task) * cost;
+    return seconds_on_granted_cores(self, script_task) * cost;
+}
+
+/* A host that the pool gives no memory or GPUs has the most that a recorded one had. */
+static void fill_in_means(const ThScenarioPool *pool, const ThTrace *trace)
+{
+    ThNeeds most = {0};
+
+    for (int host = 0; host < (int)trace->hosts->len; host++) {
+        most.memory = MAX(most.memory, th_trace_host(trace, host)->memory);
+        most.gpus = MAX(most.gpus, th_trace_host(trace, host)->n_gpus);
+    }
+    for (ThHostSpec *host = pool->hosts; host < pool->hosts + pool->pool->hosts->len; host++) {
+        host->memory = host->memory > 0 ? host->memory : most.memory > 0 ? most.memory : TH_MOST_MEMORY;
+        host->n_gpus = host->n_gpus >= 0 ? host->n_gpus : most.gpus;
+    }
+}
+
+static bool grant_needs(ThSimulation *self, int routine, GError **error)
+{
+    const ThTraceStep *step =
+        th_trace_step(self->recording->trace, g_array_index(self->recording->steps, int, routine));
+    ThNeeds *needs = &self->needs[routine];
+
+    *needs = step->needs;
+    g_autofree char *shortage =
+        th_needs_anything(*needs) ? th_grant_needs(needs, routine, self->costs, self->pool->hosts, 0) : NULL;
+    return !shortage ||
+           th_refuse(error, _("thence: error: routine '%s' fits no host: %s"), step->routine, shortage);
 }
 
 /* Also finds, by routine, the least that a second of work takes on any host, and the work that all of them
  * together do in a second. */
-static void find_costs(ThSimulation *self, double *least, double *rates)
+static bool find_costs(ThSimulation *self, double *least, double *rates, GError **error)
 {
     const GPtrArray *routines = self->recording->routines;
 
@@ -144,11 +192,17 @@ static void find_costs(ThSimulation *self, double *least, double *rates)
                                       ? g_hash_table_lookup(described->costs, routines->pdata[routine])
                                       : NULL;
             *th_costs_given(self->costs, routine, host) = given ? *given : 0;
+        }
+        if (routine < (int)routines->len && !grant_needs(self, routine, error))
+            return false;
+        for (int host = 0; host < self->scenario->n_hosts; host++) {
             double cost = th_costs_stated(self->costs, routine, host);
             least[routine] = MIN(least[routine], cost);
-            rates[routine] += described->slots / cost;
+            rates[routine] +=
+                (double)self->pool->hosts[host].slots / MAX(self->needs[routine].cores, 1) / cost;
         }
     }
+    return true;
 }
 
 static bool find_limits(ThSimulation *self, ThPrediction *prediction, GError **error)
@@ -159,11 +213,12 @@ static bool find_limits(ThSimulation *self, ThPrediction *prediction, GError **e
     g_autofree double *chains = g_new0(double, trace->tasks->len);
     double local = 0;
 
-    find_costs(self, least, rates);
+    if (!find_costs(self, least, rates, error))
+        return false;
     for (int number = 0; number < (int)trace->tasks->len; number++) {
         const ThTraceTask *task = th_trace_task(trace, number);
         const ThScriptTask *script_task = script_task_at(self, number);
-        double work = task->kind == TH_TRACE_CALL ? th_recording_seconds(self->recording, number) : 0;
+        double work = task->kind == TH_TRACE_CALL ? seconds_on_granted_cores(self, number) : 0;
         if (script_task->kind == TH_SCRIPT_TASK_CALL && isinf(least[script_task->routine]))
             return th_refuse(error, _("thence: error: each host gives routine '%s' the cost 'never'"),
                              (char *)self->recording->routines->pdata[script_task->routine]);
@@ -171,7 +226,7 @@ static bool find_limits(ThSimulation *self, ThPrediction *prediction, GError **e
             chains[number] = MAX(chains[number], chains[th_trace_edge(trace, edge)->from]);
         chains[number] += script_task->kind == TH_SCRIPT_TASK_CALL ? work * least[script_task->routine]
                                                                    : work / self->costs->speeds[0];
-        prediction->work += work;
+        prediction->work += work * MAX(th_simulation_needs(self, number).cores, 1);
         prediction->least_by_work +=
             script_task->kind == TH_SCRIPT_TASK_CALL ? work / rates[script_task->routine] : 0;
         local += script_task->kind == TH_SCRIPT_TASK_LOCAL_CALL ? work / self->costs->speeds[0] : 0;
@@ -214,6 +269,7 @@ static void rehearse(ThSimulation *self, ThPrediction *prediction)
         .n_hosts = scenario->n_hosts,
         .policy = scenario->policy,
         .costs = self->costs,
+        .needs = self->needs,
         .links = self->pool->links,
         .clock = &self->clock,
         .never_relays = scenario->multicast != TH_MULTICAST_TREE,
@@ -261,7 +317,11 @@ bool th_predict(const ThRecording *recording, const ThScenario *scenario, const 
                          .clock = TH_EPOCH};
     g_autoptr(ThNetwork) network = th_network_new(&pool.network, &self.event_queue);
 
+    g_autofree ThNeeds *needs = g_new0(ThNeeds, costs->n_routines);
+
+    self.needs = needs;
     self.network = network;
+    fill_in_means(&pool, recording->trace);
     costs->is_static = !scenario->policy->adapts;
     *prediction = (ThPrediction){scenario->n_hosts};
     if (!find_limits(&self, prediction, error) ||

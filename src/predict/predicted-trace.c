@@ -12,7 +12,8 @@ void th_copy_program(ThTraceWriter *writer, const ThTrace *trace, const char *po
     for (int number = 0; number < (int)trace->steps->len; number++) {
         const ThTraceStep *step = th_trace_step(trace, number);
         th_record_step(writer, &(ThStepRecord){step->kind, step->parent, step->id, step->routine, step->index,
-                                               step->graph, step->callee, step->is_local});
+                                               step->graph, step->callee, step->is_local, step->needs,
+                                               step->granted_cores});
     }
 }
 

@@ -100,6 +100,7 @@ static int *number_routines(ThRecording *recording)
         if (!g_hash_table_contains(numbers, name)) {
             g_hash_table_insert(numbers, name, GUINT_TO_POINTER(recording->routines->len));
             g_ptr_array_add(recording->routines, name);
+            g_array_append_val(recording->steps, step);
         }
         routines[step] = GPOINTER_TO_INT(g_hash_table_lookup(numbers, name));
     }
@@ -166,6 +167,7 @@ ThRecording *th_recording_load(const char *path, GError **error)
         {g_array_new(FALSE, FALSE, sizeof(ThScriptTask)), g_array_new(FALSE, FALSE, sizeof(int)),
          g_array_new(FALSE, FALSE, sizeof(ThScriptRead)), g_array_new(FALSE, FALSE, sizeof(ThScriptPiece))},
         g_ptr_array_new(),
+        g_array_new(FALSE, FALSE, sizeof(int)),
     };
     write_script(recording);
     return recording;
@@ -178,6 +180,7 @@ void th_recording_free(ThRecording *recording)
     g_array_unref(recording->script.reads);
     g_array_unref(recording->script.pieces);
     g_ptr_array_unref(recording->routines);
+    g_array_unref(recording->steps);
     th_trace_unref(recording->trace);
     g_free(recording);
 }

@@ -8,6 +8,7 @@ typedef struct {
     ThTrace *trace;
     ThScript script;     /* Its scripted tasks are the trace's tasks. */
     GPtrArray *routines; /* Their names, by the script's numbers. */
+    GArray *steps;       /* Of int, likewise: the first that calls each. */
 } ThRecording;
 
 ThRecording *th_recording_load(const char *path, GError **error);

@@ -37,7 +37,10 @@ static void add_host(const ThScenario *scenario, ThScenarioPool *pool, int numbe
                                   : pool_speeds[(guint)number % n_given];
     g_hash_table_unref(host->costs);
     host->costs = g_hash_table_ref(model->costs);
-    pool->hosts[number] = (ThHostSpec){host->name, model->settings[TH_SETTING_ARCH], host->slots};
+    host->memory = model->memory;
+    host->gpus = model->gpus;
+    pool->hosts[number] = (ThHostSpec){host->name, model->settings[TH_SETTING_ARCH], host->slots,
+                                       .memory = host->memory, .n_gpus = host->gpus};
 }
 
 /* A host and its repetition are joined as that host is to the next. */

@@ -16,9 +16,8 @@ typedef struct ThSimulation ThSimulation;
 typedef struct {
     ThSimulation *simulation;
     int host;
-    ThHeap ready[TH_LANE_AGENT];
-    GArray *idle[TH_LANE_AGENT]; /* Of int: workers. */
-    int n_ready, n_open, n_done; /* Jobs. Those done are yet to be reported. */
+    ThAdmission *admissions[TH_LANE_AGENT]; /* The local worker is as one more slot. */
+    int n_ready, n_open, n_done;            /* Jobs. Those done are yet to be reported. */
     ThWriter reports;
     bool is_dozing;
 
@@ -38,6 +37,7 @@ struct ThSimulation {
     const ThScenario *scenario;
     const ThScenarioPool *pool;
     ThCosts *costs;
+    ThNeeds *needs; /* By routine, as they are granted here. */
     ThTraceWriter *writer;
     ThEventQueue event_queue;
     ThNetwork *network;
@@ -56,6 +56,7 @@ struct ThSimulation {
 
 /* predict.c. Sends the host's reports to the coordinator. */
 void th_simulation_report(ThModelledHost *host);
+ThNeeds th_simulation_needs(const ThSimulation *self, int script_task);
 double th_simulation_seconds(const ThSimulation *self, int script_task, int host);
 
 /* agents.c */

@@ -27,8 +27,8 @@ static void add_up_work(ThAnalysis *analysis, const ThTrace *trace)
             continue;
         ThStepTime *step = &g_array_index(analysis->steps, ThStepTime, task->step);
         step->calls += task->end != TH_NEVER && !task->failed;
-        step->time += duration_of(trace, task);
-        analysis->work += duration_of(trace, task);
+        step->time += duration_of(trace, task) * (1 + task->n_more_lanes);
+        analysis->work += duration_of(trace, task) * (1 + task->n_more_lanes);
     }
 }
 
@@ -122,7 +122,7 @@ static void list_changes(Changes *changes, const ThTrace *trace)
         ends[number] = !is_call ? ready : task->failed ? TH_NEVER : task->end;
         add_stretch(changes, TRAVELLING, MAX(ready, departures[number]),
                     MIN(MAX(task->fed, arrivals[number]), given_up));
-        if (is_call) {
+        for (int slot = 0; is_call && slot <= task->n_more_lanes; slot++) {
             add_stretch(changes, READY, ready, MIN(task->start, given_up));
             add_stretch(changes, RUNNING, task->start, task->end);
         }

@@ -23,7 +23,7 @@ typedef struct {
     int n_hosts, n_slots;
     int64_t calls, bytes_between_hosts;
 
-    ThTime work;          /* The time of all the calls. */
+    ThTime work;          /* The time of all the calls, on each of their slots. */
     ThTime critical_path; /* That of the longest chain of calls, each of which depends on the one before. */
     double speedup;       /* work / elapsed */
     double parallelism;   /* work / critical_path: the most that any pool could give */

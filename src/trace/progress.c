@@ -160,11 +160,27 @@ void th_progress_add(ThTraceStore *store)
     }
 }
 
-static void vacate(ThTraceStore *store, ThLaneIndex *lane, ThTime time)
+/* The first is the task's own. */
+static ThLaneIndex *lane_of(const ThTraceStore *store, int number, int own, int place)
 {
-    th_add_moment(&lane->ended, time, lane->running,
-                  time - th_trace_task(&store->public, lane->running)->start);
-    lane->running = TH_NONE;
+    int lane = place == 0
+                   ? own
+                   : g_array_index(store->more_lanes, int, index_of(store, number)->more_lanes + place - 1);
+
+    return &g_array_index(store->lane_indexes, ThLaneIndex, lane);
+}
+
+/* With TH_NEVER, its lanes keep no record of it. */
+static void vacate(ThTraceStore *store, int number, ThTime time)
+{
+    const ThTraceTask *task = th_trace_task(&store->public, number);
+
+    for (int i = 0; task->lane != TH_NONE && i <= task->n_more_lanes; i++) {
+        ThLaneIndex *lane = lane_of(store, number, task->lane, i);
+        if (time != TH_NEVER && lane->running == number)
+            th_add_moment(&lane->ended, time, number, time - task->start);
+        lane->running = TH_NONE;
+    }
 }
 
 static void cut_off(ThTraceStore *store, ThLaneIndex *lane, ThTime time)
@@ -174,7 +190,7 @@ static void cut_off(ThTraceStore *store, ThLaneIndex *lane, ThTime time)
     ThTraceTask *task = th_trace_task(&store->public, lane->running);
     task->end = MAX(time, task->start);
     task->failed = true;
-    vacate(store, lane, task->end);
+    vacate(store, lane->running, task->end);
 }
 
 void th_progress_start(ThTraceStore *store, int number, int lane, ThTime time)
@@ -184,10 +200,10 @@ void th_progress_start(ThTraceStore *store, int number, int lane, ThTime time)
     bool is_retry = task->start != TH_NEVER;
     if (is_retry && (task->lane != TH_NONE || lane == TH_NONE))
         return;
-    if (lane != TH_NONE) {
-        ThLaneIndex *index = &g_array_index(store->lane_indexes, ThLaneIndex, lane);
+    for (int i = 0; lane != TH_NONE && i <= task->n_more_lanes; i++) {
+        ThLaneIndex *index = lane_of(store, number, lane, i);
         /* A call whose files are still on their way ends, in the trace, after its worker has gone on. */
-        if (index->running != TH_NONE)
+        if (index->running != TH_NONE && index->running != number)
             th_progress_take_back(store, index->running);
         /* A correction of its host's clock must not make two of a worker's tasks overlap. */
         if (index->ended)
@@ -206,8 +222,7 @@ void th_progress_take_back(ThTraceStore *store, int number)
 {
     ThTraceTask *task = th_trace_task(&store->public, number);
 
-    if (task->lane != TH_NONE)
-        g_array_index(store->lane_indexes, ThLaneIndex, task->lane).running = TH_NONE;
+    vacate(store, number, TH_NEVER);
     task->lane = TH_NONE;
 }
 
@@ -217,8 +232,7 @@ void th_progress_end(ThTraceStore *store, int number, ThTime time, bool failed)
 
     task->failed = failed;
     store->public.n_calls += task->kind == TH_TRACE_CALL && !failed;
-    if (task->lane != TH_NONE)
-        vacate(store, &g_array_index(store->lane_indexes, ThLaneIndex, task->lane), time);
+    vacate(store, number, time);
     if (failed && task->ready == TH_NEVER)
         mark_ready(store, task, time);
     /* A built-in task shows among its step's counts only by failing, and then passes through all the stages

@@ -97,6 +97,18 @@ int64_t th_host_peak_memory(const ThTrace *trace, int host)
     return host_index(trace, host)->peak_memory;
 }
 
+int64_t th_host_disk(const ThTrace *trace, int host, ThTime time)
+{
+    const GArray *disk = host_index(trace, host)->disk;
+
+    return total_of(disk, th_count_until(disk, time));
+}
+
+int64_t th_host_peak_disk(const ThTrace *trace, int host)
+{
+    return host_index(trace, host)->peak_disk;
+}
+
 bool th_host_is_lost(const ThTrace *trace, int host, ThTime time)
 {
     for (int i = 0; i < (int)trace->losses->len; i++) {

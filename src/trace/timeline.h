@@ -18,9 +18,12 @@ int th_link_transfer(const ThTrace *trace, int link, int place);
 /* How much it had carried by then, with a share of what was on its way. */
 double th_link_bytes(const ThTrace *trace, int link, ThTime time);
 
-/* The bytes of arrays in a host's store, and the most that there have been in the whole trace. */
+/* The bytes of arrays in a host's memory, and the most that there have been in the whole trace. */
 int64_t th_host_memory(const ThTrace *trace, int host, ThTime time);
 int64_t th_host_peak_memory(const ThTrace *trace, int host);
+/* Likewise for those that have gone to its disk. */
+int64_t th_host_disk(const ThTrace *trace, int host, ThTime time);
+int64_t th_host_peak_disk(const ThTrace *trace, int host);
 bool th_host_is_lost(const ThTrace *trace, int host, ThTime time);
 
 /* A node's calls or assignments by their state; for a block, those of all the nodes in it. A call of a graph

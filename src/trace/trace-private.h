@@ -45,8 +45,8 @@ typedef struct {
 } ThLinkIndex;
 
 typedef struct {
-    GArray *memory; /* Of ThMoment. */
-    int64_t peak_memory;
+    GArray *memory, *disk; /* Of ThMoment. */
+    int64_t peak_memory, peak_disk;
     int open_loss; /* Or TH_NONE. */
 } ThHostIndex;
 
@@ -54,6 +54,7 @@ typedef struct {
 typedef struct {
     int n_awaited;
     int first_waiter;
+    int more_lanes; /* Where the task's start in the store's list. */
 } ThTaskIndex;
 
 typedef struct {
@@ -67,6 +68,7 @@ typedef struct {
     GStringChunk *strings;
     GPtrArray *sample_values;
     GArray *step_indexes, *lane_indexes, *link_indexes, *host_indexes, *task_indexes;
+    GArray *more_lanes;          /* Of int. */
     GArray *next_waiters;        /* Of int, by edge. */
     GArray *frame_ends;          /* Of ThTime, by frame: the latest end in it so far. */
     GHashTable *step_numbers;    /* By id. */

@@ -68,6 +68,7 @@ static void clear_link_index(void *index)
 static void clear_host_index(void *index)
 {
     clear_array(&((ThHostIndex *)index)->memory);
+    clear_array(&((ThHostIndex *)index)->disk);
 }
 
 static const struct {
@@ -103,6 +104,7 @@ static const struct {
     {offsetof(ThTraceStore, link_indexes), sizeof(ThLinkIndex), clear_link_index},
     {offsetof(ThTraceStore, host_indexes), sizeof(ThHostIndex), clear_host_index},
     {offsetof(ThTraceStore, task_indexes), sizeof(ThTaskIndex)},
+    {offsetof(ThTraceStore, more_lanes), sizeof(int)},
     {offsetof(ThTraceStore, next_waiters), sizeof(int)},
     {offsetof(ThTraceStore, frame_ends), sizeof(ThTime)},
     {offsetof(ThTraceStore, freed), sizeof(int)},

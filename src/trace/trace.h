@@ -20,6 +20,8 @@ typedef struct {
     int slots;    /* May be 0: the user's machine may only keep the inputs and run local routines. */
     double speed; /* Relative, as the pool or its map has it. */
     int first_lane, n_lanes; /* A lane for each slot, and then any for local routines. */
+    int64_t memory;          /* 0 if the trace does not say. */
+    int n_gpus;
 } ThTraceHost;
 
 /* A worker, which does one task at a time. */
@@ -44,6 +46,9 @@ typedef struct {
     const char *routine, *index; /* Empty if it has none. */
     int routine_number;          /* In the order of first use; TH_NONE unless it calls a subroutine. */
     bool is_local;
+    ThNeeds needs; /* As its routine declares them. */
+    int granted_cores;
+    int64_t peak_memory; /* Of its calls so far; 0 if none was measured. */
 } ThTraceStep;
 
 /* One run of a block's body: an instance of a fan, a turn of a loop, an item of a pipe. */
@@ -75,9 +80,10 @@ typedef struct {
     int step, frame;
     int lane; /* TH_NONE if no worker has started it. */
     int first_edge, n_edges;
-    uint8_t kind;  /* ThTraceKind */
-    bool failed;   /* Or was cut off, by a rollback or the end of the run. */
-    bool is_taken; /* Its call failed, but its node took that, so the run went on. */
+    uint8_t n_more_lanes; /* That a call with several cores has had beside `lane`. */
+    uint8_t kind;         /* ThTraceKind */
+    bool failed;          /* Or was cut off, by a rollback or the end of the run. */
+    bool is_taken;        /* Its call failed, but its node took that, so the run went on. */
 } ThTraceTask;
 
 /* `to` depends on `from`: for these bytes or, with none, for order alone. */

@@ -57,14 +57,29 @@ ThStore *th_store_new(ThSharedArena *arena)
     return store;
 }
 
-int th_store_descriptor(const ThStore *store)
+int th_store_descriptor(const ThStore *store, ThTier tier)
 {
     return -1;
 }
 
-ThBlock *th_store_alloc(ThStore *store, int64_t bytes)
+bool th_store_suits_memory(const ThStore *store, int64_t bytes)
 {
-    if (bytes > CAPACITY - store->used)
+    return true;
+}
+
+ThTier th_block_tier(const ThBlock *block)
+{
+    return TH_IN_MEMORY;
+}
+
+int th_store_disk_error(const ThStore *store)
+{
+    return 0;
+}
+
+ThBlock *th_store_alloc(ThStore *store, ThTier tier, int64_t bytes)
+{
+    if (tier == TH_ON_DISK || bytes > CAPACITY - store->used)
         return NULL;
     store->used += bytes;
     return th_shared_alloc(store->arena, (size_t)bytes);
@@ -76,7 +91,7 @@ void th_store_free(ThStore *store, ThBlock *block)
     g_assert_true(g_hash_table_remove(store->arena->sizes, block));
 }
 
-int64_t th_store_used(const ThStore *store)
+int64_t th_store_used(const ThStore *store, ThTier tier)
 {
     return store->used;
 }
@@ -100,8 +115,7 @@ void th_store_unpin(void)
 {
 }
 
-bool th_store_write(const ThStore *store, const ThBlock *block, int64_t offset, const void *data,
-                    size_t bytes)
+bool th_store_write(ThStore *store, const ThBlock *block, int64_t offset, const void *data, size_t bytes)
 {
     memcpy((char *)block + offset, data, bytes);
     return true;
@@ -117,7 +131,12 @@ void th_store_sweep(ThStore *store)
     g_assert_not_reached();
 }
 
-/* Only a resident agent's second set-up uses these, and the fuzzer does no set-up. */
+/* Only an agent's set-up uses these, and the fuzzer does none. */
+void th_store_add_disk(ThStore *store, int64_t budget, const char *directory)
+{
+    g_assert_not_reached();
+}
+
 void th_store_clear(ThStore *store)
 {
     g_assert_not_reached();

@@ -44,8 +44,8 @@ static bool work(ThJobTable *job_table, ThExecutor *executor)
 {
     bool succeeded = true;
 
-    for (ThJob *job; (job = th_job_table_take(job_table, TH_LANE_SHARED)) ||
-                     (job = th_job_table_take(job_table, TH_LANE_LOCAL));) {
+    for (ThJob *job; (job = th_queue_take(&job_table->queues[TH_LANE_SHARED])) ||
+                     (job = th_queue_take(&job_table->queues[TH_LANE_LOCAL]));) {
         th_executor_run(executor, job);
         succeeded &= job->cause == TH_CAUSE_NONE;
         th_job_table_finish(job_table, job);

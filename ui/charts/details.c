@@ -135,6 +135,13 @@ ThDetails *th_details_of_host(const ThTrace *trace, int host, ThTime time)
         th_details_add(details, _("Relative speed"), th_name_speed(record->speed));
     if (!trace->prediction)
         th_details_add(details, _("Memory"), g_strdup_printf(_("%s (at most %s)"), memory, peak));
+    if (th_host_peak_disk(trace, host) > 0) {
+        g_autofree char *disk = th_name_amount((double)th_host_disk(trace, host, time));
+        g_autofree char *most = th_name_amount((double)th_host_peak_disk(trace, host));
+        th_details_add(details, _("On its disk"), g_strdup_printf(_("%s (at most %s)"), disk, most));
+    }
+    if (record->n_gpus > 0)
+        th_details_add(details, _("GPUs"), g_strdup_printf("%d", record->n_gpus));
     th_details_add(details, _("Sent"), th_name_amount(sent));
     th_details_add(details, _("Received"), th_name_amount(received));
     for (int lane = record->first_lane; lane < record->first_lane + record->n_lanes; lane++) {

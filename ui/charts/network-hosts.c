@@ -255,11 +255,15 @@ static void draw_memory(ThNetworkView *self, const ThPen *pen, int host, Rows ro
     double bytes =
         (double)th_host_memory(self->base.chart.watch->trace, host, self->base.chart.watch->cursor);
 
+    int64_t on_disk = th_host_disk(self->base.chart.watch->trace, host, self->base.chart.watch->cursor);
+
     rows.gauge.width *= bytes / self->most_memory;
     th_pen_fill(pen, rows.gauge, 2, th_host_colour(self->base.chart.watch, host));
     if (rows.memory.height > 0) {
         g_autofree char *amount = th_name_amount(bytes);
-        th_pen_write(pen, TH_FONT_SMALL, amount, rows.memory, 1, pen->colors->text);
+        g_autofree char *spilled = th_name_amount((double)on_disk);
+        g_autofree char *both = on_disk > 0 ? g_strdup_printf(_("%s + %s on disk"), amount, spilled) : NULL;
+        th_pen_write(pen, TH_FONT_SMALL, both ? both : amount, rows.memory, 1, pen->colors->text);
     }
 }
 

@@ -242,6 +242,12 @@ static void fill_routine(const ThForm *form)
                                                              _("Local: it runs here, once"))));
     th_form_add_command(form, _("Open _Routine"), "win.open-selection");
     th_form_add_members(form, TH_TAG_ARG);
+    ThForm needs = {form->project, form->element,
+                    g_object_new(GTK_TYPE_BOX, "spacing", 6, "homogeneous", TRUE, NULL)};
+    gtk_box_append(form->box, GTK_WIDGET(needs.box));
+    th_form_add_text(&needs, "cores", _("Cores"), "1");
+    th_form_add_text(&needs, "memory", _("Memory"), _("any"));
+    th_form_add_text(&needs, "gpus", _("GPUs"), "0");
     th_form_add_text(form, "time-limit", _("Time Limit in Seconds"), _("none"));
     th_form_add_text(form, "retries", _("Retries After a Failure"), "0");
     th_form_add_text(form, "symbol", _("Name in the Source"), _("the same"));

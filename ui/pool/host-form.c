@@ -90,6 +90,8 @@ static GtkWidget *new_fields(const Form *form)
                  new_text(form, "login", _("Login"), _("as ssh is configured")));
     add_pair(box, new_text(form, "slots", _("Slots (Calls at Once)"), _("by its cores")),
              new_text(form, "speed", _("Relative Speed"), _("as measured")));
+    add_pair(box, new_text(form, "memory", _("Memory"), _("as found")),
+             new_text(form, "gpus", _("GPUs"), _("as found")));
     gtk_box_append(GTK_BOX(box),
                    th_flag_field_new(form->project, host, "virtual", _("Virtual: it is on this machine")));
     gtk_box_append(GTK_BOX(box), new_rare_settings(form));

@@ -43,6 +43,10 @@ static void release_copy(void *data)
 {
     ThCopy *copy = data;
 
+    if (copy->original) {
+        g_queue_unlink(&copy->piece->registry->file_copies[copy->piece->host], &copy->link);
+        copy->piece->registry->file_copy_bytes[copy->piece->host] -= copy->piece->bytes;
+    }
     if (!copy->alike) {
         th_piece_release(copy->piece);
         return;
@@ -88,6 +92,8 @@ void th_piece_unref(ThPiece *piece)
     }
     if (piece->flags & TH_PIECE_OWNS_STORAGE)
         g_free(piece->storage);
+    if (piece->file)
+        th_array_file_unref(piece->file);
     th_freelist_free(piece);
 }
 
@@ -119,6 +125,21 @@ void th_piece_adopt(ThPiece *piece, ThArray *array)
     th_piece_learn(piece);
 }
 
+void th_piece_leave_to_file(ThPiece *piece, ThArrayFile *file)
+{
+    leave_hosts(piece);
+    if (piece->flags & TH_PIECE_OWNS_STORAGE)
+        g_free(piece->storage);
+    piece->storage = NULL;
+    piece->origin = 0;
+    piece->flags &=
+        ~(unsigned)(TH_PIECE_KNOWN | TH_PIECE_OWNS_STORAGE | TH_PIECE_FINAL | TH_PIECE_COLUMN_MAJOR);
+    piece->flags |= TH_PIECE_FILED | (file->column_major ? TH_PIECE_COLUMN_MAJOR : 0);
+    th_array_file_ref(file);
+    g_clear_pointer(&piece->file, th_array_file_unref);
+    piece->file = file;
+}
+
 int64_t th_piece_view(const ThPiece *piece, const ThSpan *box, ThView *view)
 {
     int rank = th_piece_rank(piece);
@@ -136,12 +157,17 @@ int64_t th_piece_view(const ThPiece *piece, const ThSpan *box, ThView *view)
 
 int64_t th_piece_view_as_stored(const ThPiece *piece, const ThSpan *box, ThView *view)
 {
+    return th_piece_view_in_order(piece, box, piece->flags & TH_PIECE_COLUMN_MAJOR, view);
+}
+
+int64_t th_piece_view_in_order(const ThPiece *piece, const ThSpan *box, bool column_major, ThView *view)
+{
     ThView natural;
     int64_t offset = th_piece_view(piece, box, &natural);
 
     view->rank = 0;
     for (int i = 0; i < natural.rank; i++) {
-        int d = piece->flags & TH_PIECE_COLUMN_MAJOR ? natural.rank - 1 - i : i;
+        int d = column_major ? natural.rank - 1 - i : i;
         if (natural.extents[d] == 1)
             continue;
         view->extents[view->rank] = natural.extents[d];
@@ -164,7 +190,8 @@ const void *th_piece_element(const ThPiece *piece, const ThSpan *point)
 void th_piece_unmap(ThPiece *piece, int64_t count)
 {
     piece->n_mapped -= count;
-    if (piece->n_mapped > 0 || piece->flags & TH_PIECE_SUCCEEDED || piece->bytes < TH_LARGE_BYTES)
+    if (piece->n_mapped > 0 || piece->flags & TH_PIECE_SUCCEEDED || th_piece_is_only_filed(piece) ||
+        piece->bytes < TH_LARGE_BYTES)
         return;
     piece->flags |= TH_PIECE_ORPHAN;
     piece->registry->orphan_bytes += piece->bytes;
@@ -214,6 +241,7 @@ ThPiece *th_piece_add_copy(ThPiece *piece, const ThSpan *box, int host)
         copy = th_box_tree_add(&piece->copies, sizeof(ThCopy), box);
         copy->alike = NULL;
         copy->by_host = NULL;
+        copy->original = NULL;
         return copy->piece = made;
     }
     if (!copy->alike) {
@@ -226,6 +254,24 @@ ThPiece *th_piece_add_copy(ThPiece *piece, const ThSpan *box, int host)
     return made;
 }
 
+void th_piece_keep_file_copy(ThPiece *piece, ThPiece *copy)
+{
+    ThCopy *kept = th_box_tree_add(&piece->copies, sizeof(ThCopy), copy->box);
+
+    *kept = (ThCopy){kept->node, copy, .original = piece, .link.data = kept};
+    g_queue_push_tail_link(&piece->registry->file_copies[copy->host], &kept->link);
+    piece->registry->file_copy_bytes[copy->host] += copy->bytes;
+}
+
+void th_trim_file_copies(ThPieceRegistry *registry, int host, int64_t most_bytes)
+{
+    while (registry->file_copy_bytes[host] > most_bytes) {
+        ThCopy *oldest = registry->file_copies[host].head->data;
+        release_copy(oldest);
+        th_box_tree_remove(&oldest->original->copies, oldest);
+    }
+}
+
 int64_t th_part_bytes(const ThPart *part)
 {
     return th_box_volume(part->box, th_piece_rank(part->piece)) * (int64_t)th_type_size(part->piece->type);
@@ -233,6 +279,8 @@ int64_t th_part_bytes(const ThPart *part)
 
 bool th_part_travels_inline(const ThPart *part)
 {
+    if (part->piece->flags & TH_PIECE_FILED)
+        return !part->piece->file->read && th_part_bytes(part) <= TH_INLINE_PART_BYTES;
     return th_piece_is_known(part->piece) &&
            (part->piece->flags & TH_PIECE_UNIFORM || th_part_bytes(part) <= TH_INLINE_PART_BYTES);
 }

@@ -1,5 +1,5 @@
 /* A piece is one version of one box of a variable: the dense array that some step wrote, or is yet to write.
- * It never changes. Its elements are on a host, or known to the coordinator, or both.
+ * It never changes. Its elements are on a host, or known to the coordinator, or in a file.
  *
  * A reference keeps the record alive. A claim also keeps the elements on their hosts: variables hold claims,
  * and so do tasks until they are sent. */
@@ -34,6 +34,8 @@ typedef enum {
     TH_PIECE_OWNS_STORAGE = 1 << 4,
     TH_PIECE_SUCCEEDED = 1 << 5, /* A call replaces it, probably in place. */
     TH_PIECE_ORPHAN = 1 << 6,
+    TH_PIECE_FINAL = 1 << 7, /* It is to go to its `file` as soon as it is made. */
+    TH_PIECE_FILED = 1 << 8, /* Its `file` has it. A host may have it too. */
 } ThPieceFlags;
 
 typedef struct {
@@ -51,6 +53,7 @@ typedef struct {
     ThMark maker;
     const char *name; /* Its variable's, or NULL. */
     void *storage;
+    ThArrayFile *file;
     int64_t n_mapped; /* How many of its elements are still its variable's current ones. */
     ThPages *awaited_by;
     ThBoxTree copies; /* Of ThCopy. Its rank is the piece's. */
@@ -64,6 +67,9 @@ typedef struct {
     /* If several hosts have this very box: all their copies, in the order of making, and by host. */
     GPtrArray *alike;
     GHashTable *by_host;
+    /* If the original is only in a file: that piece, and the copy's place among its host's. */
+    ThPiece *original;
+    GList link;
 } ThCopy;
 
 /* A section is read as a list of parts, to be laid over each other in order. */
@@ -109,12 +115,21 @@ static inline bool th_piece_is_known(const ThPiece *piece)
 void *th_piece_learn(ThPiece *piece);
 /* Learns the elements of an array of its size and order, and may take them from it. */
 void th_piece_adopt(ThPiece *piece, ThArray *array);
+/* From here on it is only in the file, whose order it takes. */
+void th_piece_leave_to_file(ThPiece *piece, ThArrayFile *file);
+
+static inline bool th_piece_is_only_filed(const ThPiece *piece)
+{
+    return piece->flags & TH_PIECE_FILED && piece->host == TH_NO_HOST;
+}
+
 /* Its producer has failed, so the host will not make it after all. */
 void th_piece_withdraw(ThPiece *piece);
 
 /* How a box within the piece lies in it. Returns the offset of its first element. */
 int64_t th_piece_view(const ThPiece *piece, const ThSpan *box, ThView *view);
-/* Likewise, but so that row-major order is the piece's own. */
+/* Likewise, but so that row-major order is the one that is asked for, or the piece's own. */
+int64_t th_piece_view_in_order(const ThPiece *piece, const ThSpan *box, bool column_major, ThView *view);
 int64_t th_piece_view_as_stored(const ThPiece *piece, const ThSpan *box, ThView *view);
 int64_t th_piece_offset(const ThPiece *piece, const ThSpan *box);
 /* The piece must be known. */
@@ -129,6 +144,11 @@ ThPiece *th_piece_find_copy(const ThPiece *piece, const ThSpan *box, int host);
 ThCopy *th_piece_find_alike(const ThPiece *piece, const ThSpan *box);
 /* Returns a new piece with the layout of the original, which keeps the claim on it. `host` is as above. */
 ThPiece *th_piece_add_copy(ThPiece *piece, const ThSpan *box, int host);
+
+/* For a piece that is only in a file. The first takes over the claim on a copy; the second lets the oldest
+ * such copies on the host go, down to that many bytes. */
+void th_piece_keep_file_copy(ThPiece *piece, ThPiece *copy);
+void th_trim_file_copies(ThPieceRegistry *registry, int host, int64_t most_bytes);
 
 int64_t th_part_bytes(const ThPart *part);
 bool th_part_travels_inline(const ThPart *part);

@@ -15,6 +15,13 @@ typedef struct {
     /* Large pieces that no variable holds any more, but that tasks still need. */
     int64_t orphan_bytes;
     int n_orphans;
+    /* Final pieces that are on their way to their file. */
+    int64_t unwritten_bytes;
+    int n_unwritten;
+
+    /* By host: the copies that it keeps of pieces that are in files, oldest first, and their bytes. */
+    GQueue *file_copies;
+    int64_t *file_copy_bytes;
 } ThPieceRegistry;
 
 void th_piece_registry_init(ThPieceRegistry *registry, int n_hosts);

@@ -17,6 +17,8 @@ ThVariable *th_variable_new(ThPieceRegistry *registry, const ThDeclaration *decl
 
     variable->declaration = declaration;
     variable->window = NULL;
+    variable->file = NULL;
+    variable->is_final_in = NULL;
     variable->rank = rank;
     variable->n_uses_left = declaration->n_uses;
     variable->pieces = variable->accesses[0] = variable->accesses[1] = (ThBoxTree){.rank = rank};
@@ -134,6 +136,7 @@ void th_variable_free(ThVariable *variable)
 {
     drop_elements(variable);
     g_free(variable->window);
+    g_free(variable->is_final_in);
     g_free(variable->recent_reads);
     th_box_tree_clear(&variable->accesses[0], NULL);
     th_box_tree_clear(&variable->accesses[1], NULL);
@@ -197,7 +200,7 @@ static void add_mapping(ThVariable *variable, const ThSpan *box, ThPiece *piece)
 static bool is_sparse(const ThPiece *piece)
 {
     return piece->n_mapped < th_box_volume(piece->box, th_piece_rank(piece)) / SPARSE_FRACTION &&
-           piece->bytes >= SPARSE_BYTES;
+           piece->bytes >= SPARSE_BYTES && !th_piece_is_only_filed(piece);
 }
 
 /* Replaces a mapping with those of its sides that lie outside the hole. */

@@ -20,6 +20,10 @@ typedef struct {
     const ThDeclaration *declaration;
     /* A called graph's arg holds no elements. It is a window on the section that it was given. */
     ThPlace *window;
+    /* For a large output of the program: its file and, by a step's number, whether what that writes is final.
+     */
+    ThArrayFile *file;
+    bool *is_final_in;
     int rank;
     int n_uses_left;
     int traced_as; /* Its number in the trace, plus one; or 0 until that has told of it. */

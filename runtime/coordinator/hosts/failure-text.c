@@ -131,6 +131,17 @@ static char *describe_failure(const char *who, const char *host, ThCause cause, 
     case TH_CAUSE_MEMORY:
         detail = g_format_size((guint64)number);
         return g_strdup_printf(_("host '%s' is out of memory: it has no room for %s"), host, detail);
+    case TH_CAUSE_DISK:
+        detail = th_describe_errno((int)number);
+        return g_strdup_printf(
+            _("host '%s' has more arrays than its memory holds, and cannot keep them in %s: %s; "
+              "TMPDIR there may name another place"),
+            host, text, detail);
+    case TH_CAUSE_READ:
+        detail = g_file_read_link(text, NULL);
+        return g_strdup_printf(_("host '%s' cannot read %s: %s"), host, detail ? detail : text,
+                               number == ENODATA ? _("it has changed during the run")
+                                                 : g_strerror((int)number));
     case TH_CAUSE_STARVED:
         return g_strdup_printf(_("host '%s' is out of memory: the kernel has killed %s"), host, who);
     case TH_CAUSE_FILE:

@@ -28,6 +28,8 @@ void th_hosts_init(ThHosts *hosts, ThStatus *status, const ThTaskTable *tasks, T
         .hooks = hooks,
         .link = options->link,
         .doubted_routines = g_hash_table_new(NULL, NULL),
+        .downloads = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free),
+        .passing_copies = g_ptr_array_new(),
         .states = g_new0(ThHostState, options->n_hosts),
         .statistics = {.n_hosts = options->n_hosts,
                        .hosts = g_new0(ThHostStatistics, options->n_hosts),
@@ -44,6 +46,9 @@ void th_hosts_clear(ThHosts *hosts)
     g_free(hosts->statistics.hosts);
     g_array_unref(hosts->statistics.losses);
     g_free(hosts->states);
+    g_hash_table_unref(hosts->downloads);
+    g_ptr_array_unref(hosts->passing_copies);
+    g_free(hosts->file_reads);
     g_hash_table_unref(hosts->doubted_routines);
     th_writer_clear(&hosts->recipe);
     th_writer_clear(&hosts->inputs);
@@ -51,7 +56,7 @@ void th_hosts_clear(ThHosts *hosts)
 
 void th_hosts_count_task(ThHosts *hosts, const ThTask *task, double seconds)
 {
-    hosts->statistics.hosts[task->host].busy_seconds += seconds;
+    hosts->statistics.hosts[task->host].busy_seconds += seconds * task->n_slots;
     hosts->statistics.hosts[task->host].calls += task->kind == TH_TASK_CALL;
     hosts->statistics.calls += task->kind == TH_TASK_CALL;
 }

@@ -33,6 +33,9 @@ typedef struct {
     int n_pings;     /* Not yet answered. */
     GQueue *uploads; /* By host: the contents that are on their way there. */
     int n_uploads;
+    GHashTable *downloads;        /* By id. */
+    GPtrArray *passing_copies;    /* Of files, for the job that is being written. */
+    uint64_t *file_reads;         /* Hashes of sections that have been read from files. */
     GHashTable *doubted_routines; /* Those whose numbers have been read with a warning. */
     ThWriter recipe, inputs;      /* Of the job that is being written. */
 } ThHosts;

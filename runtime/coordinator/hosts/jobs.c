@@ -1,6 +1,7 @@
 /* Writing a task as a job for its host. */
 #include "coordinator/hosts/jobs.h"
 
+#include "coordinator/hosts/file-pieces.h"
 #include "coordinator/hosts/orders.h"
 #include "coordinator/hosts/transfers.h"
 #include "coordinator/hosts/uploads.h"
@@ -25,10 +26,20 @@ static void put_kept_view(ThWriter *recipe, const ThOperand *operand, const ThVi
     }
 }
 
-static void put_inline_part(ThHosts *hosts, const ThTask *task, const ThOperand *operand, const ThPart *part,
-                            int64_t offset)
+static void put_filed_elements(ThHosts *hosts, const ThOperand *operand, const ThPart *part)
 {
-    ThWriter *recipe = &hosts->recipe;
+    const ThArrayFile *file = part->piece->file;
+    ThView view = th_box_view(part->box, operand->rank, file->column_major);
+    GError *error = NULL;
+
+    put_kept_view(&hosts->recipe, operand, &view);
+    if (!th_array_file_read(file, part->box, th_put_blob(&hosts->recipe, (size_t)th_part_bytes(part)),
+                            &error))
+        th_status_fail_with(hosts->status, error);
+}
+
+static void put_known_elements(ThWriter *recipe, const ThOperand *operand, const ThPart *part)
+{
     const ThPiece *piece = part->piece;
     bool uniform = piece->flags & TH_PIECE_UNIFORM;
     size_t size = th_type_size(piece->type);
@@ -36,14 +47,24 @@ static void put_inline_part(ThHosts *hosts, const ThTask *task, const ThOperand 
     const char *from = (const char *)piece->storage + (size_t)th_piece_view(piece, part->box, &view) * size;
     ThView sent = uniform ? view : th_box_view(part->box, operand->rank, operand->column_major);
 
-    TH_PUT(recipe, -1, 0, offset);
     put_kept_view(recipe, operand, &sent);
-    if (uniform) {
+    if (uniform)
         th_put_bytes(recipe, from, size);
-        return;
-    }
-    th_view_copy(th_put_blob(recipe, (size_t)th_part_bytes(part)), sent.strides, from, &view, size);
-    int64_t tag = th_count_transfer(hosts, task, part, piece->origin);
+    else
+        th_view_copy(th_put_blob(recipe, (size_t)th_part_bytes(part)), sent.strides, from, &view, size);
+}
+
+static void put_inline_part(ThHosts *hosts, const ThTask *task, const ThOperand *operand, const ThPart *part,
+                            int64_t offset)
+{
+    const ThPiece *piece = part->piece;
+
+    TH_PUT(&hosts->recipe, -1, 0, offset);
+    if (piece->flags & TH_PIECE_FILED)
+        put_filed_elements(hosts, operand, part);
+    else
+        put_known_elements(&hosts->recipe, operand, part);
+    int64_t tag = piece->flags & TH_PIECE_UNIFORM ? 0 : th_count_transfer(hosts, task, part, piece->origin);
     if (tag != 0)
         th_put_receipt(th_orders_to(hosts->registry, task->host), TH_ORDER_RECEIPT,
                        &(ThReceipt){tag, TH_COORDINATOR, th_status_now(hosts->status), true});
@@ -179,6 +200,11 @@ void th_order_job(ThHosts *hosts, ThTask *task, ThLane lane)
     }
     if (hosts->tracer && hosts->tracer->probes && operation_of(task) >= 0)
         th_order_samples(hosts->tracer, task, recipe);
+    /* A file that could not be read has left it without its operands, so it waits for what never comes. */
+    if (hosts->status->error) {
+        th_put(inputs, th_new_piece_id(hosts->registry));
+        TH_PUT_RECORD(orders, TH_ORDER_EXPECT, inputs->words[inputs->length - 1], 1);
+    }
     int64_t awaited = contents.has_any ? th_await_uploads(hosts, task, contents.name, contents.bytes) : 0;
 
     TH_PUT_RECORD(orders, TH_ORDER_JOB, task->ticket, task->by_priority.key, lane,
@@ -196,4 +222,5 @@ void th_order_job(ThHosts *hosts, ThTask *task, ThLane lane)
     th_put_bytes(orders, recipe->words, recipe->length * sizeof(int64_t));
     if (awaited != 0)
         TH_PUT_RECORD(orders, TH_ORDER_FORGET, awaited);
+    th_release_file_copies(hosts, task->host);
 }

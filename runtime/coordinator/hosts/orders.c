@@ -94,6 +94,23 @@ static void put_setups(ThWriter *orders, const GPtrArray *setups, const ThHostSp
     th_writer_clear(&message);
 }
 
+static void put_needs(ThWriter *orders, const ThRunOptions *options, int host)
+{
+    const ThHostSpec *spec = &options->hosts[host];
+    int count = options->needs ? options->plan->n_routines : 0;
+
+    TH_PUT(orders, spec->memory, th_array_budget(spec), spec->n_gpus);
+    for (int i = 0; i < spec->n_gpus; i++)
+        th_put_string(orders, spec->gpus[i]);
+    th_put(orders, count);
+    for (int i = 0; i < count; i++) {
+        ThNeeds needs = options->needs[i];
+        bool fits = th_count_fitting(needs, th_host_means(spec)) > 0 &&
+                    (needs.cores <= spec->slots || options->serial);
+        TH_PUT(orders, needs.cores, needs.gpus, needs.memory, fits && options->plan->routines[i].called);
+    }
+}
+
 void th_order_setup(ThHosts *hosts, int host)
 {
     const ThRunOptions *options = hosts->options;
@@ -115,6 +132,8 @@ void th_order_setup(ThHosts *hosts, int host)
     put_needed_contents(hosts, host, orders);
     put_repeated_routines(orders, options);
     put_setups(orders, spec->slots > 0 || options->plan->has_local_calls ? options->setups : NULL, spec);
+    put_needs(orders, options, host);
+    th_put(orders, spec->sees_files);
     th_put(orders, options->n_hosts);
     for (int peer = 0; peer < options->n_hosts; peer++)
         th_put(orders, options->hosts[peer].address);

@@ -2,6 +2,7 @@
  * copy, or is to get one, passes it on. */
 #include "coordinator/hosts/transfers.h"
 
+#include "coordinator/hosts/file-pieces.h"
 #include "coordinator/hosts/orders.h"
 
 /* A large part is passed on as it arrives, so a deep tree costs little; a small one waits for each hop. */
@@ -39,23 +40,48 @@ void th_upload_piece(ThHosts *hosts, ThPiece *piece, int host)
     upload(hosts, piece, piece, 0);
 }
 
-static void order_transfer(ThHosts *hosts, const ThPiece *source, const ThSpan *box, int to, int64_t id,
-                           int64_t priority, int64_t tag)
+/* Returns where the recipe's length is to go. */
+static size_t begin_transfer(ThWriter *orders, const ThPiece *source, int to, int64_t id, int64_t priority,
+                             int64_t tag)
 {
-    ThWriter *orders = th_orders_to(hosts->registry, source->host);
-    ThView view;
-    int64_t offset = th_piece_view_as_stored(source, box, &view);
-
     TH_PUT_RECORD(orders, TH_ORDER_JOB, -1, priority, TH_LANE_AGENT, 0, 1, source->id, 0);
     size_t length_at = orders->length;
-    TH_PUT(orders, 0, to, tag, id, source->type, offset);
-    th_put_view(orders, &view);
+    TH_PUT(orders, 0, to, tag, id, source->type);
+    return length_at;
+}
+
+static void end_transfer(ThWriter *orders, size_t length_at)
+{
     orders->words[length_at] = (int64_t)((orders->length - length_at - 1) * sizeof(int64_t));
 }
 
-void th_download_piece(ThHosts *hosts, const ThPiece *piece, const ThSpan *box, int64_t id)
+static void order_transfer(ThHosts *hosts, const ThPiece *source, const ThPiece *copy, int64_t priority,
+                           int64_t tag)
 {
-    order_transfer(hosts, piece, box, TH_COORDINATOR, id, 0, 0);
+    ThWriter *orders = th_orders_to(hosts->registry, source->host);
+    size_t length_at = begin_transfer(orders, source, copy->host, copy->id, priority, tag);
+    ThView view;
+
+    th_put(orders, th_piece_view_as_stored(source, copy->box, &view));
+    th_put_view(orders, &view);
+    end_transfer(orders, length_at);
+}
+
+void th_order_download(ThHosts *hosts, const ThPiece *piece, const ThSpan *box, bool column_major, int64_t id,
+                       const ThArrayFile *file)
+{
+    ThWriter *orders = th_orders_to(hosts->registry, piece->host);
+    size_t length_at = begin_transfer(orders, piece, file ? TH_TO_FILE : TH_TO_COORDINATOR, id, 0, 0);
+    ThView view;
+
+    th_put(orders, th_piece_view_in_order(piece, box, column_major, &view));
+    th_put_view(orders, &view);
+    if (file) {
+        g_autofree char *path = th_array_file_path(file);
+        ThFileView place = th_array_file_view(file, box);
+        th_put_file_view(orders, path, &place);
+    }
+    end_transfer(orders, length_at);
 }
 
 static double seconds_to_send(const ThHosts *hosts, int from, int to, int64_t bytes)
@@ -118,8 +144,8 @@ const ThPiece *th_transfer_part(ThHosts *hosts, const ThTask *task, const ThPart
     ThPiece *piece = part->piece;
     ThPiece *copy = th_piece_find_copy(piece, part->box, task->host);
 
-    if (copy)
-        return copy;
+    if (copy || th_piece_is_only_filed(piece))
+        return copy ? copy : th_copy_from_file(hosts, task, part);
     const ThPiece *source = piece->copies.root && piece->origin != task->host && !hosts->options->never_relays
                                 ? choose_source(hosts, part, task->host)
                                 : piece;
@@ -132,7 +158,7 @@ const ThPiece *th_transfer_part(ThHosts *hosts, const ThTask *task, const ThPart
         upload(hosts, source, copy, tag);
     } else {
         TH_PUT_RECORD(th_orders_to(hosts->registry, copy->host), TH_ORDER_EXPECT, copy->id, copy->bytes);
-        order_transfer(hosts, source, copy->box, copy->host, copy->id, task->by_priority.key, tag);
+        order_transfer(hosts, source, copy, task->by_priority.key, tag);
     }
     return copy;
 }

@@ -305,11 +305,9 @@ static bool is_unfinished(const char *directory)
 static ThStateFile *copy_saved(const ThCheckpoint *checkpoint)
 {
     const ThSaved *saved = checkpoint->saved;
-    const ThStateFileReader *reader = &saved->reader;
     ThStateFile *state_file = new_state_file(checkpoint);
 
-    th_state_file_write(state_file, 0, g_mapped_file_get_contents(reader->file), (size_t)reader->next);
-    state_file->end = reader->next;
+    th_state_file_copy(&saved->reader, state_file);
     return saved->has_other_sources
                ? add_head(checkpoint, state_file, saved->snapshot.next || saved->results.next)
                : state_file;
@@ -390,6 +388,19 @@ void th_checkpoint_get_failures(const ThCheckpoint *checkpoint, const ThPlan *pl
         g_ptr_array_add(failures, failure);
 }
 
+/* Returns its place. */
+static int64_t put_result(ThStateFile *draft, const ThArray *array)
+{
+    if (array->file)
+        return th_state_file_put_array(draft, array->file, array->file->whole);
+    int64_t bytes = th_array_bytes(array->type, array->view.rank, array->view.extents);
+    ThStateEntry elements = th_state_file_begin(draft, TH_ENTRY_ARRAY, bytes);
+
+    th_state_file_fill(&elements, array->data, (size_t)bytes);
+    th_save_values(draft, array->type, array->data, th_view_count(&array->view));
+    return elements.start;
+}
+
 int th_checkpoint_save_results(ThCheckpoint *checkpoint, const GPtrArray *outputs, const GPtrArray *failures)
 {
     ThStateFile *draft = th_checkpoint_draft(checkpoint);
@@ -401,19 +412,16 @@ int th_checkpoint_save_results(ThCheckpoint *checkpoint, const GPtrArray *output
         const ThArray *array = outputs->pdata[i];
         if (!array)
             continue;
-        int64_t bytes = th_array_bytes(array->type, array->view.rank, array->view.extents);
-        ThStateEntry elements = th_state_file_begin(draft, TH_ENTRY_ARRAY, bytes);
-        th_state_file_fill(&elements, array->data, (size_t)bytes);
-        th_save_values(draft, array->type, array->data, th_view_count(&array->view));
         th_put_words(&fields, array->view.extents, (size_t)array->view.rank);
-        th_put(&fields, elements.start);
+        th_put(&fields, put_result(draft, array));
     }
     th_state_file_append(draft, TH_ENTRY_RESULTS, &fields);
     th_writer_clear(&fields);
     return th_checkpoint_commit(checkpoint, draft);
 }
 
-static ThArray *read_result(const ThSaved *saved, ThReader *fields, const ThDeclaration *arg)
+static ThArray *read_result(const ThSaved *saved, ThReader *fields, const ThDeclaration *arg,
+                            const ThArrayFile *like)
 {
     int64_t extents[TH_MAX_RANK];
     size_t bytes;
@@ -421,7 +429,14 @@ static ThArray *read_result(const ThSaved *saved, ThReader *fields, const ThDecl
     for (int d = 0; d < arg->rank; d++)
         extents[d] = th_get_within(fields, 0, INT64_MAX);
     const void *elements = th_state_file_get_elements(&saved->reader, fields, &bytes);
-    ThArray *array = !fields->bad && th_array_bytes(arg->type, arg->rank, extents) == (int64_t)bytes
+    if (like && !fields->bad &&
+        th_box_volume(like->whole, like->rank) * (int64_t)th_type_size(like->type) == (int64_t)bytes) {
+        ThArrayFile *file =
+            th_array_file_new(_("the checkpoint"), like->type, like->whole, like->rank, false);
+        th_state_file_place(&saved->reader, elements, file);
+        return th_array_new_in_file(file);
+    }
+    ThArray *array = !fields->bad && !like && th_array_bytes(arg->type, arg->rank, extents) == (int64_t)bytes
                          ? th_array_new(arg->type, arg->rank, extents, false, NULL)
                          : NULL;
 
@@ -431,15 +446,17 @@ static ThArray *read_result(const ThSaved *saved, ThReader *fields, const ThDecl
     return array;
 }
 
-GPtrArray *th_checkpoint_results(const ThCheckpoint *checkpoint, const ThPlan *plan)
+GPtrArray *th_checkpoint_results(const ThCheckpoint *checkpoint, const ThPlan *plan,
+                                 ThArrayFile *const *files)
 {
     g_autoptr(GPtrArray) outputs = g_ptr_array_new_with_free_func((GDestroyNotify)th_array_free);
     ThReader fields = checkpoint->saved->results;
 
     fields.bad = th_get(&fields) != plan->n_args;
     for (const ThDeclaration *arg = plan->args; arg < plan->args + plan->n_args; arg++)
-        g_ptr_array_add(outputs,
-                        arg->intent == TH_INTENT_IN ? NULL : read_result(checkpoint->saved, &fields, arg));
+        g_ptr_array_add(outputs, arg->intent == TH_INTENT_IN
+                                     ? NULL
+                                     : read_result(checkpoint->saved, &fields, arg, files[arg->slot]));
     return fields.bad ? NULL : g_steal_pointer(&outputs);
 }
 

@@ -45,9 +45,10 @@ static inline bool th_checkpoint_has_results(const ThCheckpoint *checkpoint)
     return checkpoint->saved && checkpoint->saved->results.next;
 }
 
-/* Results are arrays by arg, with NULL for an `in`. The first returns NULL if they do not fit the plan, and
- * the second an errno, or 0. */
-GPtrArray *th_checkpoint_results(const ThCheckpoint *checkpoint, const ThPlan *plan);
+/* Results are arrays by arg, with NULL for an `in`. The first returns NULL if they do not fit the plan; those
+ * that have one of `files` stay in the checkpoint's. The second returns an errno, or 0. */
+GPtrArray *th_checkpoint_results(const ThCheckpoint *checkpoint, const ThPlan *plan,
+                                 ThArrayFile *const *files);
 int th_checkpoint_save_results(ThCheckpoint *checkpoint, const GPtrArray *outputs, const GPtrArray *failures);
 /* Both lists are of ThTakenFailure. A draft gets them before its snapshot or its results. */
 void th_checkpoint_put_failures(ThStateFile *draft, const GPtrArray *failures);

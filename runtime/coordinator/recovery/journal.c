@@ -125,10 +125,10 @@ char *th_journal_replay(ThJournal *journal, ThTask *task)
             return g_strdup(_("what the checkpoint has of this call does not fit it"));
         if (!output)
             continue;
-        output->storage = (void *)th_state_file_get_elements(&saved->reader, &outputs, &bytes);
+        const void *elements = th_state_file_get_elements(&saved->reader, &outputs, &bytes);
         if (outputs.bad || (int64_t)bytes != output->bytes)
             return g_strdup(_("what the checkpoint has of this call does not fit it"));
-        th_piece_learn(output);
+        th_state_file_fill_piece(&saved->reader, elements, output);
     }
     if (th_reader_has_more(&outputs))
         replay_failure(saved, &outputs, task);

@@ -1,6 +1,7 @@
 /* Fetching pieces from their hosts a chunk at a time, and appending each entry once it has them all. */
 #include "coordinator/recovery/piece-saver.h"
 
+#include "coordinator/hosts/downloads.h"
 #include "coordinator/hosts/transfers.h"
 #include "coordinator/recovery/saved-values.h"
 
@@ -8,22 +9,13 @@
 #define INLINE_BYTES 512
 
 typedef struct {
-    int64_t id;
-    int host;
     ThStateEntry array;
     ThPendingEntry *entry;
 } Fetch;
 
 void th_piece_saver_init(ThPieceSaver *saver, ThHosts *hosts)
 {
-    *saver =
-        (ThPieceSaver){hosts, .fetches = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free)};
-}
-
-void th_piece_saver_clear(ThPieceSaver *saver)
-{
-    th_piece_saver_abandon(saver);
-    g_hash_table_unref(saver->fetches);
+    *saver = (ThPieceSaver){hosts};
 }
 
 ThPendingEntry *th_pending_entry_new(ThPieceSaver *saver, ThStateFile *state_file, ThEntryKind kind)
@@ -98,61 +90,44 @@ void th_pending_entry_put_array(ThPendingEntry *entry, const ThArray *array)
     put_elements(entry, array->type, array->data, &(ThView){1, {count}, {1}}, count);
 }
 
+static void fill_array(const void *chunk, size_t bytes, int64_t offset, void *fetch)
+{
+    th_state_file_fill(&((Fetch *)fetch)->array, chunk, bytes);
+}
+
+static void end_fetch(int cause, void *data)
+{
+    g_autofree Fetch *fetch = data;
+
+    if (cause == 0)
+        th_pending_entry_close(fetch->entry);
+    else
+        th_state_file_abandon(&fetch->array);
+}
+
 void th_pending_entry_put(ThPendingEntry *entry, const ThPiece *piece, const ThSpan *box)
 {
     if (th_piece_is_known(piece)) {
         put_known(entry, piece, box);
         return;
     }
-
-    ThPieceSaver *saver = entry->saver;
-    Fetch *fetch = g_new(Fetch, 1);
-    int64_t bytes = th_box_volume(box, th_piece_rank(piece)) * (int64_t)th_type_size(piece->type);
-    *fetch = (Fetch){th_new_piece_id(saver->hosts->registry), piece->host,
-                     th_state_file_begin(entry->state_file, TH_ENTRY_ARRAY, bytes), entry};
-    g_hash_table_insert(saver->fetches, &fetch->id, fetch);
-    th_put(&entry->fields, fetch->array.start);
-    entry->n_missing++;
-    th_download_piece(saver->hosts, piece, box, fetch->id);
-}
-
-void th_piece_saver_take_data(ThPieceSaver *saver, int host, ThReader *message)
-{
-    int64_t id = th_get(message);
-    ThType type = (ThType)th_get_below(message, TH_N_TYPES);
-    int64_t total = th_get(message);
-    int64_t offset = th_get(message);
-    size_t bytes;
-    void *chunk = (void *)th_get_blob(message, &bytes);
-    Fetch *fetch = g_hash_table_lookup(saver->fetches, &id);
-
-    /* Its entry has been abandoned. */
-    if (!fetch)
-        return;
-    if (message->bad || fetch->host != host || total != fetch->array.bytes || offset != fetch->array.filled ||
-        (int64_t)bytes > total - offset || bytes % th_type_size(type) != 0) {
-        message->bad = true;
+    if (piece->flags & TH_PIECE_FILED) {
+        th_put(&entry->fields, th_state_file_put_array(entry->state_file, piece->file, box));
         return;
     }
-    if (message->swap)
-        th_swap_bytes(type, chunk, bytes);
-    if (!th_state_file_fill(&fetch->array, chunk, bytes))
-        return;
+    Fetch *fetch = g_new(Fetch, 1);
+    int64_t bytes = th_box_volume(box, th_piece_rank(piece)) * (int64_t)th_type_size(piece->type);
 
-    ThPendingEntry *entry = fetch->entry;
-    g_hash_table_remove(saver->fetches, &id);
-    th_pending_entry_close(entry);
-}
-
-static gboolean abandon_fetch(void *id, void *fetch, void *unused)
-{
-    th_state_file_abandon(&((Fetch *)fetch)->array);
-    return TRUE;
+    *fetch = (Fetch){th_state_file_begin(entry->state_file, TH_ENTRY_ARRAY, bytes), entry};
+    th_put(&entry->fields, fetch->array.start);
+    entry->n_missing++;
+    th_download(entry->saver->hosts, piece, box, piece->flags & TH_PIECE_COLUMN_MAJOR,
+                (ThReceiver){fill_array, end_fetch, fetch});
 }
 
 void th_piece_saver_abandon(ThPieceSaver *saver)
 {
-    g_hash_table_foreach_remove(saver->fetches, abandon_fetch, NULL);
+    th_abandon_downloads(saver->hosts, end_fetch);
     while (saver->pending.head)
         free_entry(saver->pending.head->data);
 }

@@ -6,8 +6,7 @@
 
 typedef struct {
     ThHosts *hosts;
-    GQueue pending;      /* Of ThPendingEntry. */
-    GHashTable *fetches; /* By the id that the data will bear. */
+    GQueue pending; /* Of ThPendingEntry. */
 } ThPieceSaver;
 
 /* An entry that is appended once all the arrays that it names are in the file. */
@@ -24,14 +23,11 @@ typedef struct {
 } ThPendingEntry;
 
 void th_piece_saver_init(ThPieceSaver *saver, ThHosts *hosts);
-void th_piece_saver_clear(ThPieceSaver *saver);
-/* Takes in the rest of a TH_REPORT_DATA. */
-void th_piece_saver_take_data(ThPieceSaver *saver, int host, ThReader *message);
 /* Gives up all pending entries. */
 void th_piece_saver_abandon(ThPieceSaver *saver);
 
 ThPendingEntry *th_pending_entry_new(ThPieceSaver *saver, ThStateFile *state_file, ThEntryKind kind);
-/* A box of a piece that is made, and is known or on its host. The elements go in the piece's own order. */
+/* A box of a piece that is made, wherever it is. The elements go in the piece's own order. */
 void th_pending_entry_put(ThPendingEntry *entry, const ThPiece *piece, const ThSpan *box);
 void th_pending_entry_put_array(ThPendingEntry *entry, const ThArray *array);
 void th_pending_entry_close(ThPendingEntry *entry);

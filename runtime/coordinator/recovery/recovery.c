@@ -247,7 +247,7 @@ bool th_recovery_advance(ThRecovery *recovery)
         th_unfolder_pause(recovery->unfolder, false);
         return true;
     }
-    if (recovery->saver->pending.head)
+    if (recovery->saver->pending.head || g_hash_table_size(recovery->hosts->downloads) > 0)
         return has_grown;
     if (recovery->unfolder->is_paused && recovery->tasks->count == 0 && recovery->tasks->failures->len == 0) {
         take_snapshot(recovery);

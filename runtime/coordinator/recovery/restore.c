@@ -1,6 +1,7 @@
-/* Making the tree of frames again, from what snapshot.c wrote. The elements stay in the mapped state file,
+/* Making the tree of frames again, from what snapshot.c wrote. The elements stay in their files,
  * and go to the hosts as calls need them. */
 #include "coordinator/recovery/snapshot.h"
+#include "coordinator/unfold/outputs.h"
 #include "coordinator/unfold/scope.h"
 
 typedef struct {
@@ -23,19 +24,24 @@ static void restore_part(Restoring *restoring, ThVariable *variable, int64_t fla
 {
     ThOrigin origin = {.step = variable->declaration->making};
     ThSpan box[TH_MAX_RANK];
-    size_t bytes;
+    bool is_in_output = flags & TH_SAVED_IN_OUTPUT;
+    size_t bytes = 0;
 
     get_box(&restoring->fields, box, variable->whole, variable->rank);
-    const void *elements = th_state_file_get_elements(restoring->state_file, &restoring->fields, &bytes);
-    if (restoring->fields.bad)
+    const void *elements =
+        is_in_output ? NULL : th_state_file_get_elements(restoring->state_file, &restoring->fields, &bytes);
+    if ((restoring->fields.bad |=
+         is_in_output && (!variable->file || th_box_volume(box, variable->rank) <= TH_SMALL_VOLUME)))
         return;
-
     ThPiece *piece =
         th_piece_new(restoring->unfolder->registry, variable->declaration->type, box, variable->rank,
-                     TH_PIECE_KNOWN | (flags & TH_SAVED_COLUMN_MAJOR ? TH_PIECE_COLUMN_MAJOR : 0) |
+                     (flags & TH_SAVED_COLUMN_MAJOR ? TH_PIECE_COLUMN_MAJOR : 0) |
                          (flags & TH_SAVED_UNIFORM ? TH_PIECE_UNIFORM : 0));
-    piece->storage = (void *)elements;
-    if (!(restoring->fields.bad = piece->bytes != (int64_t)bytes))
+    if (is_in_output)
+        th_piece_leave_to_file(piece, variable->file);
+    else if (!(restoring->fields.bad = piece->bytes != (int64_t)bytes))
+        th_state_file_fill_piece(restoring->state_file, elements, piece);
+    if (!restoring->fields.bad)
         th_section_write(restoring->unfolder->tasks, &origin, variable, piece);
     th_piece_release(piece);
 }
@@ -51,6 +57,7 @@ static ThVariable *restore_variable(Restoring *restoring, const ThDeclaration *d
     for (int d = 0; d < declaration->rank; d++)
         extents[d] = whole[d].hi;
     ThVariable *variable = th_variable_new(restoring->unfolder->registry, declaration, extents);
+    th_variable_find_output_file(variable, restoring->unfolder->options);
     variable->n_uses_left = (int)th_get(fields);
     if (th_get(fields) != 0 && input)
         th_section_take_input(restoring->unfolder, variable, input);

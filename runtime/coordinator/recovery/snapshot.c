@@ -18,8 +18,14 @@ static bool is_input(const ThUnfolder *unfolder, const ThVariable *variable, con
     bool is_arg = slot < unfolder->options->plan->n_args &&
                   variable->declaration == &unfolder->options->plan->args[slot];
 
-    return is_arg && unfolder->options->inputs[slot] &&
-           piece->storage == unfolder->options->inputs[slot]->data;
+    const ThArray *input = is_arg ? unfolder->options->inputs[slot] : NULL;
+
+    return input && (input->file ? piece->file == input->file : piece->storage == input->data);
+}
+
+static bool stays_in_output(const ThUnfolder *unfolder, const ThVariable *variable, const ThPiece *piece)
+{
+    return !unfolder->options->checkpoint && piece->flags & TH_PIECE_FILED && piece->file == variable->file;
 }
 
 static int64_t variable_bytes(const ThUnfolder *unfolder, const ThVariable *variable)
@@ -27,7 +33,8 @@ static int64_t variable_bytes(const ThUnfolder *unfolder, const ThVariable *vari
     int64_t elements = 0;
 
     TH_FOR_OVERLAPS (ThMapping, mapping, &variable->pieces, variable->whole) {
-        if (!(mapping->piece->flags & TH_PIECE_UNIFORM) && !is_input(unfolder, variable, mapping->piece))
+        if (!(mapping->piece->flags & TH_PIECE_UNIFORM) && !is_input(unfolder, variable, mapping->piece) &&
+            !stays_in_output(unfolder, variable, mapping->piece))
             elements += th_box_volume(mapping->node.box, variable->rank);
     }
     TH_FOR_OVERLAPS (ThBoxNode, page, &variable->pages.tree, variable->whole)
@@ -107,8 +114,12 @@ static void put_variable(const Snapshot *snapshot, ThVariable *variable)
     put_box(snapshot->fields, variable->whole, variable->rank);
     TH_PUT(snapshot->fields, variable->n_uses_left, has_input);
     TH_FOR_OVERLAPS (ThMapping, mapping, &variable->pieces, variable->whole) {
-        if (!is_input(snapshot->unfolder, variable, mapping->piece))
+        if (stays_in_output(snapshot->unfolder, variable, mapping->piece)) {
+            th_put(snapshot->fields, TH_SAVED_PART | TH_SAVED_IN_OUTPUT);
+            put_box(snapshot->fields, mapping->node.box, variable->rank);
+        } else if (!is_input(snapshot->unfolder, variable, mapping->piece)) {
             put_part(snapshot, mapping->piece, mapping->node.box);
+        }
     }
     TH_FOR_OVERLAPS (ThBoxNode, page, &variable->pages.tree, variable->whole)
         put_page(snapshot, variable, page->box);

@@ -9,6 +9,9 @@
 /* The flags of a step and of a part. */
 enum { TH_SAVED_QUEUED = 1 << 0, TH_SAVED_BLOCK = 1 << 1, TH_SAVED_SIZED = 1 << 2 };
 enum { TH_SAVED_PART = 1 << 0, TH_SAVED_COLUMN_MAJOR = 1 << 1, TH_SAVED_UNIFORM = 1 << 2 };
+/* A part that is in its output's file has no elements. Only a snapshot that ends with its process has these.
+ */
+enum { TH_SAVED_IN_OUTPUT = 1 << 3 };
 
 /* A string that is a constant, or comes from the caller's, is found again rather than saved. */
 bool th_is_parameter_saved(const ThDeclaration *arg, const ThExpr *argument);

@@ -2,6 +2,7 @@
  * gives the layout. The first failure to write is kept, and nothing is written after it. */
 #pragma once
 
+#include "coordinator/data/piece.h"
 #include "protocol/wire.h"
 
 #include <glib.h>
@@ -49,12 +50,16 @@ bool th_state_file_fill(ThStateEntry *entry, const void *data, size_t bytes);
 void th_state_file_abandon(ThStateEntry *entry);
 void th_state_file_append(ThStateFile *state_file, ThEntryKind kind, const ThWriter *fields);
 
+/* Appends a box of the file as an array, and returns its place. */
+int64_t th_state_file_put_array(ThStateFile *state_file, const ThArrayFile *file, const ThSpan *box);
+
 typedef struct {
     GMappedFile *file;
     GHashTable *arrays; /* The set of those that are whole, by address. */
     int64_t next;
     bool is_sealed, has_broken_array;
     bool is_damaged; /* It has stopped at a bad entry, and not at one that was cut short. */
+    int descriptor;
 } ThStateFileReader;
 
 /* Returns false if the file is no state file. Either way the reader is to be cleared. */
@@ -62,5 +67,12 @@ bool th_state_file_read(ThStateFileReader *reader, int file, bool is_sealed);
 void th_state_file_reader_clear(ThStateFileReader *reader);
 /* Gives the next entry that is not an array. */
 bool th_state_file_next(ThStateFileReader *reader, ThEntryKind *kind, ThReader *fields);
+/* Copies the entries that have been read to the start of an empty state file. */
+void th_state_file_copy(const ThStateFileReader *reader, ThStateFile *to);
+/* Makes a new array file stand for elements of the mapping, so that reading them takes no memory. It must not
+ * outlast the reader. */
+void th_state_file_place(const ThStateFileReader *reader, const void *elements, ThArrayFile *file);
+/* Gives a piece its elements, which stay in the file. */
+void th_state_file_fill_piece(const ThStateFileReader *reader, const void *elements, ThPiece *piece);
 /* Among an entry's fields, elements are the place of an array's entry, or else 0 and a blob. */
 const void *th_state_file_get_elements(const ThStateFileReader *reader, ThReader *fields, size_t *bytes);

@@ -51,6 +51,7 @@ void th_dispatcher_init(ThDispatcher *dispatcher, ThTaskTable *tasks, ThHosts *h
     dispatcher->idle = th_host_set_new(n_hosts);
     dispatcher->holding = th_host_set_new(n_hosts);
     dispatcher->transfers_end = g_new0(double, n_hosts);
+    th_quotas_init(&dispatcher->quotas, tasks->options);
     for (int host = 0; host < n_hosts; host++) {
         dispatcher->loads[host].slots = MAX(dispatcher->options->hosts[host].slots, 1);
         note_load_change(dispatcher, host);
@@ -69,59 +70,77 @@ void th_dispatcher_clear(ThDispatcher *dispatcher)
     th_host_set_clear(&dispatcher->idle);
     th_host_set_clear(&dispatcher->holding);
     g_free(dispatcher->transfers_end);
+    th_quotas_clear(&dispatcher->quotas);
 }
 
-static void add_work(ThWork *work, double seconds)
+static void add_work(ThWork *work, const ThTask *task, double seconds)
 {
-    work->count++;
-    work->seconds += seconds;
+    work->count += task->n_slots;
+    work->seconds += seconds * task->n_slots;
 }
 
-static void remove_work(ThWork *work, double seconds)
+static void remove_work(ThWork *work, const ThTask *task, double seconds)
 {
-    work->seconds = --work->count > 0 ? work->seconds - seconds : 0;
+    work->count -= task->n_slots;
+    work->seconds = work->count > 0 ? work->seconds - seconds * task->n_slots : 0;
 }
 
-static void add_runnable(const ThDispatcher *dispatcher, ThHostLoad *load, const ThTask *task)
+/* The task has been given to its host or, with -1, taken from there. */
+static void use_quota(ThDispatcher *dispatcher, const ThTask *task, int count)
 {
-    if (load->runnable.count == 0)
-        load->since = dispatcher->now;
-    add_work(&load->runnable, task->seconds);
-}
-
-static void hold(ThDispatcher *dispatcher, ThTask *task)
-{
-    const ThRunOptions *options = dispatcher->options;
-    ThCandidates list = th_task_candidates(dispatcher, task);
-    int choice =
-        th_placement_choose_ready(options->policy, list.loads, list.estimates, list.count, dispatcher->now);
-
-    task->state = TH_TASK_HELD;
-    task->host = list.hosts[choice];
-    task->seconds = list.estimates[choice].seconds;
-    add_work(&dispatcher->loads[task->host].held, task->seconds);
-    if (th_task_is_critical(task))
-        add_work(&dispatcher->loads[task->host].critical, task->seconds);
-    th_heap_push(&dispatcher->held[task->host], &task->by_priority);
-    dispatcher->holds_long_calls |= !th_task_is_short(task);
-    note_load_change(dispatcher, task->host);
-}
-
-static ThTask *unhold(ThDispatcher *dispatcher, int host)
-{
-    ThTask *task = (ThTask *)th_heap_pop(&dispatcher->held[host]);
-
-    remove_work(&dispatcher->loads[host].held, task->seconds);
-    if (th_task_is_critical(task))
-        remove_work(&dispatcher->loads[host].critical, task->seconds);
-    note_load_change(dispatcher, host);
-    return task;
+    if (th_task_has_quota(&dispatcher->quotas, task))
+        *th_quota_left(&dispatcher->quotas, task, task->host) -= count;
 }
 
 static void enqueue(ThTask *task, ThTaskState state, GQueue *queue)
 {
     task->state = state;
     g_queue_push_tail_link(queue, &task->link);
+}
+
+static void add_runnable(const ThDispatcher *dispatcher, ThHostLoad *load, const ThTask *task)
+{
+    if (load->runnable.count == 0)
+        load->since = dispatcher->now;
+    add_work(&load->runnable, task, task->seconds);
+}
+
+/* Returns false if it must wait for a host's quota. */
+static bool hold(ThDispatcher *dispatcher, ThTask *task)
+{
+    const ThRunOptions *options = dispatcher->options;
+    ThCandidates list = th_task_candidates(dispatcher, task);
+    int choice =
+        th_placement_choose_ready(options->policy, list.loads, list.estimates, list.count, dispatcher->now);
+
+    if (isinf(list.estimates[choice].seconds) && th_task_has_quota(&dispatcher->quotas, task)) {
+        enqueue(task, TH_TASK_DUE, &dispatcher->quotas.waiting[task->origin.step->routine->number]);
+        return false;
+    }
+    task->state = TH_TASK_HELD;
+    task->host = list.hosts[choice];
+    use_quota(dispatcher, task, 1);
+    task->seconds = list.estimates[choice].seconds;
+    add_work(&dispatcher->loads[task->host].held, task, task->seconds);
+    if (th_task_is_critical(task))
+        add_work(&dispatcher->loads[task->host].critical, task, task->seconds);
+    th_heap_push(&dispatcher->held[task->host], &task->by_priority);
+    dispatcher->holds_long_calls |= !th_task_is_short(task);
+    note_load_change(dispatcher, task->host);
+    return true;
+}
+
+static ThTask *unhold(ThDispatcher *dispatcher, int host)
+{
+    ThTask *task = (ThTask *)th_heap_pop(&dispatcher->held[host]);
+
+    remove_work(&dispatcher->loads[host].held, task, task->seconds);
+    if (th_task_is_critical(task))
+        remove_work(&dispatcher->loads[host].critical, task, task->seconds);
+    task->state = TH_TASK_WAITING;
+    use_quota(dispatcher, task, -1);
+    note_load_change(dispatcher, host);
+    return task;
 }
 
 void th_dispatch_reconsider(ThDispatcher *dispatcher, ThTask *task)
@@ -140,14 +159,14 @@ void th_dispatch_reconsider(ThDispatcher *dispatcher, ThTask *task)
         if (task->state == TH_TASK_WAITING && (ready || !task->here))
             enqueue(task, TH_TASK_DUE, &dispatcher->due);
     } else if (task->state == TH_TASK_SENT) {
-        remove_work(&dispatcher->loads[task->host].ahead, task->seconds);
+        remove_work(&dispatcher->loads[task->host].ahead, task, task->seconds);
         add_runnable(dispatcher, &dispatcher->loads[task->host], task);
         note_load_change(dispatcher, task->host);
     } else if (ready) {
         if (task->state == TH_TASK_AHEAD)
             g_queue_unlink(&dispatcher->ahead, &task->link);
         hold(dispatcher, task);
-    } else if (th_task_is_short(task)) {
+    } else if (th_task_is_short(task) && !th_task_has_quota(&dispatcher->quotas, task)) {
         enqueue(task, TH_TASK_AHEAD, &dispatcher->ahead);
     }
 }
@@ -164,15 +183,16 @@ static void account(ThDispatcher *dispatcher, ThTask *task, const ThEstimate *es
     task->seconds = estimate->seconds;
     task->sequel_seconds = estimate->sequel_seconds;
     if (task->sequel_seconds > 0)
-        add_work(&load->chains, task->sequel_seconds);
-    load->n_sent++;
+        add_work(&load->chains, task, task->sequel_seconds);
+    load->n_sent += task->n_slots;
+    use_quota(dispatcher, task, 1);
     if (task->n_unmade == 0) {
         add_runnable(dispatcher, load, task);
         return;
     }
     /* With several slots, the first of them is free that much sooner. */
     load->ahead_ends = task->expected_finish - task->seconds * (load->slots - 1) / load->slots;
-    add_work(&load->ahead, task->seconds);
+    add_work(&load->ahead, task, task->seconds);
 }
 
 static void send_to(ThDispatcher *dispatcher, ThTask *task, int host, const ThEstimate *estimate)
@@ -428,6 +448,7 @@ void th_dispatch_again(ThDispatcher *dispatcher, ThTask *task)
     if (task->has_failed) {
         task->cost = NULL;
         task->is_placed = false;
+        task->n_slots = 1;
         send_to(dispatcher, task, task->host, NULL);
         return;
     }
@@ -447,10 +468,16 @@ void th_dispatch_returned(ThDispatcher *dispatcher, ThTask *task, double seconds
         th_cost_learn(task->cost, task->host, seconds, dispatcher->now);
     if (!task->is_placed)
         return;
-    remove_work(task->n_unmade == 0 ? &load->runnable : &load->ahead, task->seconds);
+    remove_work(task->n_unmade == 0 ? &load->runnable : &load->ahead, task, task->seconds);
     if (task->sequel_seconds > 0)
-        remove_work(&load->chains, task->sequel_seconds);
+        remove_work(&load->chains, task, task->sequel_seconds);
     load->since = dispatcher->now;
     dispatcher->n_returned++;
+    use_quota(dispatcher, task, -1);
     note_load_change(dispatcher, task->host);
+    if (!th_task_has_quota(&dispatcher->quotas, task))
+        return;
+    GQueue *waiting = &dispatcher->quotas.waiting[task->origin.step->routine->number];
+    while (waiting->head && hold(dispatcher, g_queue_pop_head_link(waiting)->data))
+        continue;
 }

@@ -3,6 +3,7 @@
 
 #include "coordinator/hosts/hosts.h"
 #include "coordinator/schedule/costs.h"
+#include "coordinator/schedule/needs.h"
 #include "coordinator/schedule/placement.h"
 
 #define TH_ECHOES_KEPT 4
@@ -42,6 +43,7 @@ typedef struct {
     ThHostLoad *loads;
     double *transfers_end;
     ThCandidates candidates;
+    ThQuotas quotas;
     /* In a large pool: the hosts whose load has changed, those with a slot to spare, and those with held
      * calls. */
     ThHostSet changed, idle, holding;

@@ -16,6 +16,8 @@ void th_task_classify(ThTask *task)
             bytes += (guint64)th_box_volume(operand->box, operand->rank) * th_type_size(operand->type);
     }
     task->cost = th_costs_class(task->table->options->costs, task->origin.step->routine->number, bytes);
+    if (task->table->options->needs)
+        task->n_slots = MAX(task->table->options->needs[task->origin.step->routine->number].cores, 1);
 }
 
 bool th_task_is_short(const ThTask *task)
@@ -59,15 +61,24 @@ static double n_sharing(const ThOperand *operand, const ThPart *part)
                                                                          : 1;
 }
 
+static bool exceeds_quota(const ThDispatcher *dispatcher, const ThTask *task, int host)
+{
+    return th_task_has_quota(&dispatcher->quotas, task) &&
+           *th_quota_left(&dispatcher->quotas, task, host) == 0 &&
+           !(task->state == TH_TASK_HELD && task->host == host);
+}
+
 ThEstimate th_task_estimate(const ThDispatcher *dispatcher, const ThTask *task, int host)
 {
-    if (dispatcher->hosts->states[host] == TH_HOST_ABSENT || task->shunned_host == host + 1)
+    if (dispatcher->hosts->states[host] == TH_HOST_ABSENT || task->shunned_host == host + 1 ||
+        exceeds_quota(dispatcher, task, host))
         return (ThEstimate){INFINITY, INFINITY};
 
     double now = dispatcher->now, latency = 0;
     ThEstimate estimate = {.seconds = task->cost ? th_cost_estimate(task->cost, host, now) : 0,
                            .is_critical = th_task_is_critical(task),
-                           .sequel_seconds = sequel_of(task)};
+                           .sequel_seconds = sequel_of(task),
+                           .more_slots = task->n_slots - 1};
 
     FOR_PARTS (part, task) {
         int64_t bytes = th_part_missing_bytes(part, host);

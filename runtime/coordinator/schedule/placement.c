@@ -57,7 +57,8 @@ static double backlog(const ThHostLoad *host, const ThEstimate *estimate, double
 static double wait_for_slot(const ThHostLoad *host, const ThEstimate *estimate, double now)
 {
     int n_held = estimate->is_critical ? host->critical.count : host->held.count;
-    bool has_free_slot = n_held + host->runnable.count + host->ahead.count < host->slots;
+    bool has_free_slot =
+        n_held + host->runnable.count + host->ahead.count + estimate->more_slots < host->slots;
 
     return backlog(host, estimate, now) * (has_free_slot ? FREE_SLOT_WEIGHT : 1);
 }

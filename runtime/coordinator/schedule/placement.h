@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* A call that takes several slots counts that many times. */
 typedef struct {
     int count;
     double seconds;
@@ -31,6 +32,7 @@ typedef struct {
     double inputs_arrive_in;
     bool is_critical;
     double sequel_seconds; /* Of the critical chain that is to follow it, if any. */
+    int more_slots;        /* Than one. */
 } ThEstimate;
 
 typedef struct ThPolicy {

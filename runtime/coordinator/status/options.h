@@ -24,7 +24,22 @@ typedef struct {
     const char *built_library; /* The same file, on this machine. */
     const char *machine;       /* The same for hosts that have the same processors. */
     const char *interpreter;   /* Python's, on that host; NULL if it is to run no Python. */
+    int64_t memory;
+    const char *const *gpus; /* Their names in CUDA_VISIBLE_DEVICES. */
+    int n_gpus;
+    bool sees_files; /* It can open the coordinator's, and has the same byte order. */
 } ThHostSpec;
+
+/* The rest of a host's memory is left for its processes. */
+static inline int64_t th_array_budget(const ThHostSpec *host)
+{
+    return host->memory / 4 * 3;
+}
+
+static inline ThNeeds th_host_means(const ThHostSpec *host)
+{
+    return (ThNeeds){host->slots, host->n_gpus, host->memory};
+}
 
 typedef struct {
     double latency, bandwidth; /* In seconds, and bytes a second. */
@@ -53,6 +68,8 @@ typedef struct {
     /* By arg. Scalar `in` args are parameters; the others that are read have an array. */
     const ThValue *parameters;
     ThArray *const *inputs;
+    ThArrayFile *const
+        *output_files;       /* Where each large output is to go, or else NULL. They are row-major. */
     const GPtrArray *setups; /* Of ThPackedCall, as the plan lists them. */
     const ThProgramFiles *files;
     const char *contents; /* Their directory, which the first host shares; NULL if the plan has none. */
@@ -75,6 +92,7 @@ typedef struct {
 
     const ThPolicy *policy;
     ThCosts *costs;          /* The run adds what it learns. */
+    const ThNeeds *needs;    /* By routine, as they are granted; NULL if none has any. */
     const ThLinkSpec *links; /* By sender and then receiver. */
 
     /* Only for a scripted run: the time in nanoseconds, and whether each copy is to come from the original.

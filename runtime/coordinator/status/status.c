@@ -1,5 +1,6 @@
 /* The changes of a run's status, and the wording of its errors and warnings. */
 #include "coordinator/status/status.h"
+#include "base/error.h"
 
 #include <glib/gi18n.h>
 
@@ -18,6 +19,15 @@ void th_status_fail(ThStatus *status, const char *format, ...)
     va_end(arguments);
     g_autofree char *message = g_strdup_printf(_("%s: error: %s"), status->options->plan->path, cause);
     th_status_set_error(status, status->start > 0 ? TH_ERROR_FAILED : TH_ERROR_REFUSED, message);
+}
+
+void th_status_fail_with(ThStatus *status, GError *error)
+{
+    error->code = TH_ERROR_FAILED;
+    if (status->error)
+        g_error_free(error);
+    else
+        status->error = error;
 }
 
 void th_status_warn(const ThStatus *status, const char *format, ...)

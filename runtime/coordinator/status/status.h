@@ -16,6 +16,8 @@ typedef struct {
 /* Only the first error is kept. */
 void th_status_set_error(ThStatus *status, ThErrorCode code, const char *message);
 void th_status_fail(ThStatus *status, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* Takes over an error that has its place and its cause. */
+void th_status_fail_with(ThStatus *status, GError *error);
 void th_status_warn(const ThStatus *status, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* Starts the clock, unless an earlier attempt has. */

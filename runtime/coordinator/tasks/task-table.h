@@ -14,6 +14,8 @@ typedef struct {
     void (*ready)(ThTask *task, void *data);
     /* Gives the outputs of a call that was marked `here`. Returns a failure's message, or NULL. */
     char *(*replay)(ThTask *task, void *data);
+    /* A piece that is to go to its file has been made. */
+    void (*finalised)(ThPiece *piece, void *data);
     void *data;
 } ThTaskHooks;
 

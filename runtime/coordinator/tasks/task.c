@@ -50,6 +50,7 @@ ThTask *th_task_new(ThTaskTable *table, ThTaskKind kind, const ThOrigin *origin,
     task->kind = kind;
     task->holds_claims = true;
     task->ticket = ticket;
+    task->n_slots = 1;
     task->origin = *origin;
     task->origin.after = th_event_ref(origin->after);
     th_invocation_ref(origin->invocation);
@@ -259,9 +260,12 @@ static void depend_on(ThTask *task, ThTask *producer)
     task->n_unmade++;
 }
 
-/* A section of elements that were written singly is a private copy, in thousands of such parts. */
+/* A section of elements that were written singly is a private copy, in thousands of such parts. What is in a
+ * file comes to a host with the job. */
 static int64_t bulk_of(const ThPart *part)
 {
+    if (th_piece_is_only_filed(part->piece))
+        return PART_BYTES + th_part_bytes(part);
     int64_t bytes = th_piece_is_known(part->piece) ? part->piece->bytes : 0;
     return PART_BYTES + (bytes <= TH_INLINE_PART_BYTES ? bytes : 0);
 }
@@ -315,6 +319,8 @@ ThMark th_task_submit(ThTask *task, ThEvent **after)
         }
         if (operand->output && operand->output->bytes >= TH_LARGE_BYTES)
             operand->output->turn = task->turn;
+        if (operand->output && operand->output->flags & TH_PIECE_FINAL)
+            task->bulk += operand->output->bytes;
     }
     table->bulk += task->bulk;
 
@@ -370,6 +376,8 @@ void th_task_done(ThTask *task)
         operand->output->producer = NULL;
         if (operand->output->awaited_by)
             th_pages_fold(operand->output->awaited_by, operand->output);
+        if (operand->output->flags & TH_PIECE_FINAL && operand->output->claims > 0)
+            table->hooks.finalised(operand->output, table->hooks.data);
     }
 
     for (ThDependent *dependent = task->dependents; dependent; dependent = dependent->next) {

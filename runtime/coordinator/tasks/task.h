@@ -114,6 +114,7 @@ struct ThTask {
 
     /* These are the dispatcher's, as are `by_priority`, `link` and `is_placed` once it is submitted. */
     int host;
+    int n_slots;       /* That it takes there. */
     ThCostClass *cost; /* NULL unless it is a call that could go to any slot. */
     double seconds;
     double chain_seconds;  /* Of the longest known chain of calls that starts with it. */

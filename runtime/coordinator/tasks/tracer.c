@@ -8,16 +8,19 @@
 
 #define FLUSH_NANOSECONDS INT64_C(40000000)
 
-static void write_step(ThTraceWriter *writer, const ThStep *step)
+static void write_step(const ThRunOptions *options, const ThStep *step)
 {
     g_autofree char *id = th_step_full_id(step);
     const ThRoutine *routine = step->routine;
 
-    th_record_step(writer,
+    bool has_needs = options->needs && step->kind == TH_STEP_CALL;
+
+    th_record_step(options->trace,
                    &(ThStepRecord){step->kind, step->owner->block ? step->owner->block->number - 1 : -1, id,
                                    routine ? routine->name : NULL, step->index, step->owner->graph->number,
                                    routine && routine->graph ? routine->graph->number : -1,
-                                   routine && routine->local});
+                                   routine && routine->local, has_needs ? routine->needs : (ThNeeds){0},
+                                   has_needs ? options->needs[routine->number].cores : 0});
 }
 
 static GBytes *bytes_of(const char *text)
@@ -39,7 +42,7 @@ void th_trace_program(const ThRunOptions *options)
         th_record_graph(options->trace, graph->number, graph_path, graph->prefix, graph_text);
     }
     for (guint i = 0; i < plan->steps->len; i++)
-        write_step(options->trace, plan->steps->pdata[i]);
+        write_step(options, plan->steps->pdata[i]);
 }
 
 static void write_links(ThTraceWriter *writer, const ThRunOptions *options)
@@ -67,6 +70,7 @@ ThTracer *th_tracer_new(const ThStatus *status, const double *speeds)
         .clock_offsets = g_new0(int64_t, options->n_hosts),
         .sections = g_array_new(FALSE, FALSE, sizeof(int64_t)),
         .shapes = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+        .peaks = g_hash_table_new_full(NULL, NULL, NULL, g_free),
     };
     for (int host = 0, n_lanes = 0; host < options->n_hosts; host++) {
         tracer->first_lanes[host] = n_lanes;
@@ -74,6 +78,8 @@ ThTracer *th_tracer_new(const ThStatus *status, const double *speeds)
         TH_TRACE(writer, TH_RECORD_HOST, options->hosts[host].slots, th_count_workers(options, host));
         th_trace_put_string(writer, options->hosts[host].name);
         th_trace_put(writer, llround(speeds[host] * 1000));
+        th_trace_put(writer, options->hosts[host].memory);
+        th_trace_put(writer, options->hosts[host].n_gpus);
     }
     write_links(writer, options);
     return tracer;
@@ -85,6 +91,7 @@ void th_tracer_free(ThTracer *tracer)
     g_clear_pointer(&tracer->probes, g_ptr_array_unref);
     g_array_unref(tracer->sections);
     g_hash_table_unref(tracer->shapes);
+    g_hash_table_unref(tracer->peaks);
     g_free(tracer->first_lanes);
     g_free(tracer->clock_offsets);
     g_free(tracer);
@@ -235,6 +242,28 @@ ThMark th_tracer_assignment(ThTracer *tracer, const ThOrigin *origin)
     th_lineage_depend_on_reads(tracer->lineage);
     return close_task(tracer, origin->step->kind == TH_STEP_ENTRY ? TH_TRACE_JUNCTION : TH_TRACE_ASSIGNMENT,
                       origin);
+}
+
+void th_tracer_widen(const ThTask *task, const int *slots, int count)
+{
+    const ThTracer *tracer = task->table->tracer;
+
+    if (task->mark == 0)
+        return;
+    TH_TRACE(tracer->writer, TH_RECORD_LANES, task->mark - 1);
+    for (int i = 0; i < count; i++)
+        th_trace_put(tracer->writer, th_tracer_lane(tracer, task->host, slots[i]));
+}
+
+void th_tracer_peak(const ThTask *task, int64_t bytes)
+{
+    const ThTracer *tracer = task->table->tracer;
+    const int64_t *most = g_hash_table_lookup(tracer->peaks, task->origin.step);
+
+    if (most && *most >= bytes)
+        return;
+    g_hash_table_insert(tracer->peaks, (void *)task->origin.step, g_memdup2(&bytes, sizeof bytes));
+    TH_TRACE(tracer->writer, TH_RECORD_PEAK, task->origin.step->number - 1, bytes);
 }
 
 void th_tracer_started(const ThTask *task, int worker, int64_t start)

@@ -20,6 +20,7 @@ typedef struct {
     GArray *sections; /* Of int64_t: the fields for the task that is next to be told of. */
     GHashTable
         *shapes; /* From the name, as a pointer, of each array that has been told of to its latest ThView. */
+    GHashTable *peaks; /* From a step to the int64_t of the most memory that one of its calls has had. */
     GPtrArray *probes; /* NULL until there is one. See probes.h. */
 } ThTracer;
 
@@ -47,6 +48,9 @@ void th_tracer_write_sections(ThTracer *tracer, ThMark mark);
 void th_tracer_task(ThTask *task);
 /* A node that calls nothing, or the making of a variable, stores what has been read. Returns its mark. */
 ThMark th_tracer_assignment(ThTracer *tracer, const ThOrigin *origin);
+/* The call, which is about to be told of as started or done, takes these slots beside its worker's. */
+void th_tracer_widen(const ThTask *task, const int *slots, int count);
+void th_tracer_peak(const ThTask *task, int64_t bytes);
 void th_tracer_started(const ThTask *task, int worker, int64_t start);
 void th_tracer_done(const ThTask *task, int worker, int64_t start, int64_t duration, int64_t fed);
 /* The task was done at the coordinator, or has failed. */

@@ -34,6 +34,10 @@ void th_record_step(ThTraceWriter *writer, const ThStepRecord *step)
     th_trace_put(writer, step->graph);
     th_trace_put(writer, step->callee);
     th_trace_put(writer, step->is_local);
+    th_trace_put(writer, step->needs.cores);
+    th_trace_put(writer, step->needs.gpus);
+    th_trace_put(writer, step->needs.memory);
+    th_trace_put(writer, step->granted_cores);
 }
 
 void th_record_host_ready(ThTraceWriter *writer, int host, int64_t time, const char *architecture)

@@ -3,12 +3,15 @@
 #pragma once
 
 #include "coordinator/tracing/trace-writer.h"
+#include "protocol/admission.h"
 
 typedef struct {
     int kind, parent;
     const char *id, *routine, *index;
     int graph, callee;
     bool is_local;
+    ThNeeds needs;
+    int granted_cores;
 } ThStepRecord;
 
 void th_record_program(ThTraceWriter *writer, bool is_serial, const char *path, const char *name,

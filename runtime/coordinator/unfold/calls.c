@@ -1,5 +1,6 @@
 /* Unfolding a call: all its reads first, and then its writes. The result counts as one more operand, and so
  * does the element that takes a failure. */
+#include "coordinator/unfold/outputs.h"
 #include "coordinator/unfold/scope.h"
 
 #include <glib/gi18n.h>
@@ -186,6 +187,8 @@ static void write_operand(Call *call, int i)
         return;
     th_task_set_output(call->task, operand,
                        th_section_new_piece(call->variables[i], operand->box, operand->column_major));
+    if (call->variables[i]->file)
+        th_mark_if_final(call->variables[i], call->scope->step, operand->output);
     th_section_write(call->scope->unfolder->tasks, &call->task->origin, call->variables[i], operand->output);
 }
 

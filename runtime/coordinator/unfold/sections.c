@@ -1,12 +1,19 @@
 /* Making the built-in tasks that gather, copy, compact and reduce sections. */
 #include "coordinator/unfold/sections.h"
 
+#include "coordinator/hosts/file-pieces.h"
+#include "coordinator/hosts/orders.h"
 #include "coordinator/hosts/transfers.h"
+#include "coordinator/unfold/outputs.h"
 
 /* Whoever reads one element of an array is likely to read its neighbours next. */
 #define FETCH_VOLUME 2048
 /* Beyond this, elements that a host has as well as the coordinator are left to the host's workers. */
 #define COORDINATOR_VOLUME 4096
+/* An input of more than this, or than so small a part of the first host's memory, is read as calls need it.
+ */
+#define MOST_PRELOADED_BYTES ((int64_t)256 << 20)
+#define PARTS_OF_BUDGET 4
 /* A small section of more parts than this is assembled once for all its readers. */
 #define FEW_PARTS 6
 
@@ -134,14 +141,42 @@ void th_section_write(ThTaskTable *tasks, const ThOrigin *origin, ThVariable *va
         compact(tasks, origin, variable, sparse);
 }
 
+/* Such a section takes a system call for each of its elements. */
+static bool is_read_across(const ThPlan *plan, const ThDeclaration *arg, bool column_major)
+{
+    for (guint i = 0; i < plan->sections->len; i++) {
+        const ThSection *section = plan->sections->pdata[i];
+        if (section->variable == arg && section->slices != 0 &&
+            !(section->slices >> (column_major ? 0 : arg->rank - 1) & 1))
+            return true;
+    }
+    return false;
+}
+
+static bool is_preloaded(const ThRunOptions *options, const ThDeclaration *arg, const ThPiece *piece)
+{
+    int64_t budget = th_array_budget(&options->hosts[0]);
+
+    return piece->bytes <= (is_read_across(options->plan, arg, piece->flags & TH_PIECE_COLUMN_MAJOR)
+                                ? budget / 2
+                                : MIN(budget / PARTS_OF_BUDGET, MOST_PRELOADED_BYTES));
+}
+
 void th_section_take_input(ThUnfolder *unfolder, ThVariable *variable, const ThArray *input)
 {
     ThPiece *piece = th_piece_new(unfolder->registry, input->type, variable->whole, variable->rank,
                                   TH_PIECE_KNOWN | (input->column_major ? TH_PIECE_COLUMN_MAJOR : 0));
 
     piece->storage = input->data;
-    if (piece->bytes > TH_CHUNK_BYTES && th_type_is_number(piece->type))
+    if (input->file)
+        th_piece_leave_to_file(piece, input->file);
+    if (input->file && is_preloaded(unfolder->options, variable->declaration, piece)) {
+        piece->host = 0;
+        th_send_from_file(unfolder->hosts, input->file, piece, 0);
+        th_orders_flush(unfolder->hosts);
+    } else if (!input->file && piece->bytes > TH_CHUNK_BYTES && th_type_is_number(piece->type)) {
         th_upload_piece(unfolder->hosts, piece, 0);
+    }
     th_section_write(unfolder->tasks, &(ThOrigin){.step = variable->declaration->making}, variable, piece);
     th_piece_release(piece);
 }
@@ -188,6 +223,8 @@ static void copy_parts(ThTaskTable *tasks, const ThOrigin *origin, const ThPlace
             continue;
         }
         ThPiece *copy = th_section_new_piece(to->variable, box, piece->flags & TH_PIECE_COLUMN_MAJOR);
+        if (to->variable->file)
+            th_mark_if_final(to->variable, origin->step, copy);
         extract(tasks, origin, piece, part->box, copy);
         th_section_write(tasks, origin, to->variable, copy);
         th_piece_release(copy);

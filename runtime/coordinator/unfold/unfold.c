@@ -6,6 +6,7 @@
 #include "coordinator/unfold/unfold.h"
 
 #include "base/freelist.h"
+#include "coordinator/unfold/outputs.h"
 #include "coordinator/unfold/scope.h"
 
 #include <glib/gi18n.h>
@@ -18,6 +19,8 @@
 #define WINDOW_GROWTH_PER_SLOT 64
 #define WINDOW_BYTES_PER_SLOT ((int64_t)32 << 20)
 #define ARRAYS_PER_SLOT 4
+/* Nor are they to take more than so small a part of the hosts' memory for arrays. */
+#define PARTS_OF_BUDGET 4
 /* What waits for an abandoned call stays in memory, and a loop may make no end of it. */
 #define MOST_WRITTEN_OFF 500000
 
@@ -325,7 +328,7 @@ static ThOutcome open_block(ThScope *scope)
 
 static bool is_over_budget(const ThUnfolder *unfolder, int64_t bytes, int n_holders)
 {
-    return bytes > WINDOW_BYTES_PER_SLOT * unfolder->hosts->n_slots &&
+    return bytes > unfolder->bytes_per_slot * unfolder->hosts->n_slots &&
            n_holders >= ARRAYS_PER_SLOT * unfolder->hosts->n_slots;
 }
 
@@ -442,7 +445,8 @@ static bool must_pause(const ThUnfolder *unfolder)
         return true;
     return use.n_events - dead->n_events >= th_unfolder_window(unfolder) ||
            is_over_budget(unfolder, use.orphan_bytes - dead->orphan_bytes, unfolder->registry->n_orphans) ||
-           is_over_budget(unfolder, use.bulk - dead->bulk, unfolder->tasks->count);
+           is_over_budget(unfolder, use.bulk - dead->bulk + unfolder->registry->unwritten_bytes,
+                          unfolder->tasks->count + unfolder->registry->n_unwritten);
 }
 
 static void requeue_stalled_blocks(ThUnfolder *unfolder, const ThFrame *frame)
@@ -508,6 +512,7 @@ static ThVariable *make_arg(ThUnfolder *unfolder, const ThDeclaration *arg, cons
     }
 
     ThVariable *variable = th_variable_new(unfolder->registry, arg, extents);
+    th_variable_find_output_file(variable, unfolder->options);
     if (input && th_view_count(&input->view) > 0)
         th_section_take_input(unfolder, variable, input);
     else
@@ -517,9 +522,19 @@ static ThVariable *make_arg(ThUnfolder *unfolder, const ThDeclaration *arg, cons
 
 void th_unfolder_init(ThUnfolder *unfolder, ThTaskTable *tasks, ThHosts *hosts)
 {
-    *unfolder = (ThUnfolder){
-        tasks->options, tasks->registry,          tasks,
-        hosts,          .most_pending = G_MAXINT, .tape = g_array_new(FALSE, FALSE, sizeof(ThLeaf))};
+    *unfolder = (ThUnfolder){tasks->options,
+                             tasks->registry,
+                             tasks,
+                             hosts,
+                             .most_pending = G_MAXINT,
+                             .tape = g_array_new(FALSE, FALSE, sizeof(ThLeaf)),
+                             .bytes_per_slot = WINDOW_BYTES_PER_SLOT};
+    for (const ThHostSpec *host = tasks->options->hosts;
+         host < tasks->options->hosts + tasks->options->n_hosts; host++) {
+        if (host->slots > 0)
+            unfolder->bytes_per_slot =
+                MIN(unfolder->bytes_per_slot, th_array_budget(host) / PARTS_OF_BUDGET / host->slots);
+    }
 }
 
 ThFrame *th_unfolder_make_root(ThUnfolder *unfolder)

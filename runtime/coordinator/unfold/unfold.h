@@ -27,6 +27,7 @@ typedef struct {
     int n_frames, n_parked;
     int64_t local_bytes;     /* Of blocks' frames and their variables. */
     GArray *tape;            /* Of ThLeaf: what the expression in hand has read. */
+    int64_t bytes_per_slot;  /* Of each of the window's budgets. */
     int most_pending;        /* Events. The window may allow fewer. */
     ThWindowUse written_off; /* That of what waits for ever, for a call that has been abandoned. */
     bool is_paused, finished;

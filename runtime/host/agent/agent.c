@@ -25,6 +25,11 @@ static void report_failure(ThAgent *agent, int64_t ticket, ThCause cause, int64_
 {
     int64_t limit = cause == TH_CAUSE_MEMORY ? th_store_limit_hit(agent->job_table->store) : -1;
 
+    if (cause == TH_CAUSE_MEMORY && limit < 0 && th_store_disk_error(agent->job_table->store) != 0) {
+        th_report_failure(&agent->reports, ticket, TH_CAUSE_DISK,
+                          th_store_disk_error(agent->job_table->store), agent->disk);
+        return;
+    }
     th_report_failure(&agent->reports, ticket, limit < 0 ? cause : TH_CAUSE_FILE_LIMIT,
                       limit < 0 ? number : limit, text);
 }
@@ -57,12 +62,15 @@ static void report_job(ThAgent *agent, ThJob *job)
         th_put_words(reports, job->samples, job->n_sample_words);
         th_put(reports, 0);
     }
+    if (job->peak_memory > 0)
+        TH_PUT_RECORD(reports, TH_REPORT_PEAK, job->ticket, job->peak_memory);
     if (job->cause != TH_CAUSE_NONE) {
         if (agent->job_table->traced)
             th_report_start(reports, job);
         report_failure(agent, job->ticket, job->cause, job->number, job->backtrace ? job->backtrace : "");
         return;
     }
+    th_report_slots(reports, job);
     if (job->results)
         th_report_results(reports, job);
     if (job->has_differed)
@@ -80,13 +88,15 @@ static void report_job(ThAgent *agent, ThJob *job)
 /* Needs the job table's lock. */
 static void look_around(ThAgent *agent)
 {
-    int64_t memory = th_store_used(agent->job_table->store);
+    int64_t memory = th_store_used(agent->job_table->store, TH_IN_MEMORY);
+    int64_t disk = th_store_used(agent->job_table->store, TH_ON_DISK);
 
     th_supervisor_report_starts(agent->supervisor, &agent->news);
-    if (memory == agent->memory)
+    if (memory == agent->stored[TH_IN_MEMORY] && disk == agent->stored[TH_ON_DISK])
         return;
-    agent->memory = memory;
-    TH_PUT_RECORD(&agent->news, TH_REPORT_MEMORY, th_nanoseconds(), memory);
+    agent->stored[TH_IN_MEMORY] = memory;
+    agent->stored[TH_ON_DISK] = disk;
+    TH_PUT_RECORD(&agent->news, TH_REPORT_MEMORY, th_nanoseconds(), memory, disk);
 }
 
 static void free_jobs(ThJobTable *job_table, ThJob *job)
@@ -228,12 +238,21 @@ static void share_cores(ThAgent *agent)
     TH_PUT_RECORD(&agent->reports, TH_REPORT_SHARE, share);
 }
 
-static void beat(ThAgent *agent)
+/* Returns whether one was due. */
+static bool beat(ThAgent *agent)
 {
     if (agent->timeout == 0 || th_nanoseconds() < agent->next_beat)
-        return;
+        return false;
     agent->next_beat = th_nanoseconds() + agent->timeout / TH_BEATS_PER_TIMEOUT * INT64_C(1000000);
     TH_PUT_RECORD(&agent->reports, TH_REPORT_HEARTBEAT);
+    return true;
+}
+
+/* The link's last message stays valid while it sends. */
+void th_agent_show_life(ThAgent *agent)
+{
+    if (beat(agent))
+        th_link_flush(agent->link, TH_COORDINATOR_PEER, &agent->reports);
 }
 
 /* Returns whether there may be more to do. */

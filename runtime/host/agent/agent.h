@@ -22,8 +22,9 @@ typedef struct {
     ThCoreClaim cores;
     int share; /* The slots that it uses, or 0 if that never changes. */
     int64_t next_count;
-    int n_halting_steps; /* All of the program's if the run is under control, and otherwise 0. */
-    int64_t memory;      /* As last reported. */
+    int n_halting_steps;        /* All of the program's if the run is under control, and otherwise 0. */
+    const char *disk;           /* The directory of the store's file there. */
+    int64_t stored[TH_N_TIERS]; /* As last reported. */
     ThWriter reports;
     ThWriter news; /* Reports that must wait for those of the jobs that are done. */
     ThWriter outbox;
@@ -37,6 +38,7 @@ typedef struct {
     bool has_time_limits;
     const char *contents; /* Their directory. */
     bool shares_contents; /* That is the coordinator's. */
+    bool sees_files;      /* It may be ordered to read and write the coordinator's. */
     ThShipments shipments;
     bool is_withdrawing;
     bool broken;
@@ -50,6 +52,9 @@ int th_agent_finish(ThAgent *agent);
 
 /* Reports that the host cannot go on. Returns false, for convenience. */
 bool th_agent_fail(ThAgent *agent, ThCause cause, int64_t number, const char *text);
+
+/* For work that may take long. It sends a heartbeat if one is due. */
+void th_agent_show_life(ThAgent *agent);
 
 /* setup.c */
 bool th_agent_set_up(ThAgent *agent, ThReader *setup);
@@ -75,5 +80,6 @@ void th_report_results(ThWriter *reports, const ThJob *job);
 
 /* receiving.c */
 bool th_agent_receive_chunk(ThAgent *agent, ThReader *message);
+bool th_agent_read_chunk(ThAgent *agent, ThReader *message);
 /* Needs the job table's lock. Finds or makes the piece that another host is to fill. */
 ThHostPiece *th_agent_expect(ThAgent *agent, int64_t id, int64_t bytes);

@@ -124,6 +124,8 @@ static bool obey_unlocked(ThAgent *agent, ThOrder order, ThReader *message)
     switch (order) {
     case TH_ORDER_DATA:
         return th_agent_receive_chunk(agent, message);
+    case TH_ORDER_READ:
+        return th_agent_read_chunk(agent, message);
     case TH_ORDER_CONTENTS:
         error = th_take_contents_chunk(message, agent->contents);
         return error == 0 || th_agent_fail(agent, TH_CAUSE_FILE, error, agent->contents);

@@ -4,6 +4,15 @@
 #include "host/agent/agent.h"
 
 #include "protocol/clock.h"
+#include "protocol/file-view.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+/* So much is written to a file before the agent sees to its other work. */
+#define BYTES_PER_WRITE ((int64_t)4 << 20)
 
 struct ThTransfer {
     ThHeapNode by_priority;
@@ -16,6 +25,8 @@ struct ThTransfer {
     ThView view;
     int64_t sent;
     ThReceipt receipt;
+    const char *path; /* NULL unless it goes to a file, and then it takes the coordinator's turns. */
+    ThFileView file;
 };
 
 static void enqueue(ThAgent *agent, ThTransfer *transfer)
@@ -39,13 +50,19 @@ static bool admit(ThAgent *agent, ThJob *job)
     if (!transfer)
         return th_agent_fail(agent, TH_CAUSE_MEMORY, sizeof *transfer, "");
     *transfer = (ThTransfer){.by_priority.key = job->by_priority.key, .job = job};
-    int host = (int)th_get_within(&recipe, -1, agent->n_hosts);
+    int host =
+        (int)th_get_within(&recipe, agent->sees_files ? TH_TO_FILE : TH_TO_COORDINATOR, agent->n_hosts);
     transfer->host = host < 0 ? agent->host : host;
     transfer->receipt = (ThReceipt){th_get(&recipe), agent->host};
     transfer->id = th_get(&recipe);
     transfer->type = (ThType)th_get_below(&recipe, TH_N_TYPES);
     transfer->offset = th_get(&recipe);
     th_get_view(&recipe, &transfer->view);
+    if (host == TH_TO_FILE) {
+        transfer->file.size = th_type_size(transfer->type);
+        transfer->path = th_get_file_view(&recipe, &transfer->file);
+        recipe.bad = recipe.bad || th_view_count(&transfer->file.view) != th_view_count(&transfer->view);
+    }
 
     if (recipe.bad || job->n_inputs != 1 || host == agent->host ||
         !th_view_fits(&transfer->view, transfer->offset,
@@ -60,7 +77,7 @@ static void admit_ready_jobs(ThAgent *agent)
     if (agent->job_table->queues[TH_LANE_AGENT].n_jobs == 0)
         return;
     th_job_table_lock(agent->job_table);
-    for (ThJob *job; (job = th_job_table_take(agent->job_table, TH_LANE_AGENT));)
+    for (ThJob *job; (job = th_queue_take(&agent->job_table->queues[TH_LANE_AGENT]));)
         admit(agent, job);
     th_job_table_unlock(agent->job_table);
 }
@@ -81,7 +98,33 @@ void th_agent_resume_relays(ThAgent *agent, ThHostPiece *piece)
     piece->relays = NULL;
 }
 
-static void put_chunk(ThAgent *agent, ThTransfer *transfer)
+/* Returns the first element left over. After a failure there is none. */
+static int64_t write_chunk(ThAgent *agent, ThTransfer *transfer, const char *elements)
+{
+    ThFileView *file = &transfer->file;
+    int64_t size = (int64_t)file->size, total = th_view_count(&transfer->view);
+    int64_t count =
+        total - transfer->sent < BYTES_PER_WRITE / size ? total - transfer->sent : BYTES_PER_WRITE / size;
+    void *packed =
+        th_view_run_length(&transfer->view) < total ? th_reallocate(NULL, (size_t)(count * size)) : NULL;
+
+    if (packed)
+        th_view_pack(packed, elements, &transfer->view, file->size, transfer->sent, count);
+    file->descriptor = open(transfer->path, O_WRONLY | O_CLOEXEC);
+    int error = file->descriptor < 0 ? errno
+                                     : th_file_view_write(file, transfer->sent, count,
+                                                          packed ? packed : elements + transfer->sent * size);
+    if (file->descriptor >= 0 && close(file->descriptor) != 0 && error == 0)
+        error = errno;
+    free(packed);
+    if (error == 0 && transfer->sent + count < total)
+        return transfer->sent + count;
+    TH_PUT_RECORD(&agent->outbox, TH_REPORT_WRITTEN, transfer->id, error);
+    return total;
+}
+
+/* Returns the bytes that it has taken from the store. */
+static int64_t put_chunk(ThAgent *agent, ThTransfer *transfer)
 {
     ThHostPiece *piece = transfer->job->inputs[0].piece;
 
@@ -89,29 +132,35 @@ static void put_chunk(ThAgent *agent, ThTransfer *transfer)
         dequeue(agent, transfer->host);
         transfer->next_relay = piece->relays;
         piece->relays = transfer;
-        return;
+        return 0;
     }
 
     th_store_unpin();
     const char *elements = th_job_table_pin(agent->job_table, piece);
     if (!elements) {
         th_agent_fail(agent, TH_CAUSE_MEMORY, piece->bytes, "");
-        return;
+        return 0;
     }
     if (transfer->sent == 0)
         transfer->receipt.departure = th_nanoseconds();
     elements += (size_t)transfer->offset * th_type_size(transfer->type);
-    transfer->sent = th_put_data(
-        &agent->outbox, transfer->host == agent->host ? TH_REPORT_DATA : TH_ORDER_DATA, transfer->id,
-        transfer->type, elements, &transfer->view, transfer->sent, transfer->receipt);
+    int64_t first = transfer->sent;
+    transfer->sent =
+        transfer->path
+            ? write_chunk(agent, transfer, elements)
+            : th_put_data(&agent->outbox, transfer->host == agent->host ? TH_REPORT_DATA : TH_ORDER_DATA,
+                          transfer->id, transfer->type, elements, &transfer->view, transfer->sent,
+                          transfer->receipt);
+    int64_t bytes = (transfer->sent - first) * (int64_t)th_type_size(transfer->type);
     if (transfer->sent < th_view_count(&transfer->view))
-        return;
+        return bytes;
 
     dequeue(agent, transfer->host);
     th_job_table_lock(agent->job_table);
     th_job_table_finish(agent->job_table, transfer->job);
     th_shared_free(agent->job_table->arena, transfer, sizeof *transfer);
     th_job_table_unlock(agent->job_table);
+    return bytes;
 }
 
 void th_agent_send_some(ThAgent *agent)
@@ -129,9 +178,9 @@ void th_agent_send_some(ThAgent *agent)
     agent->last_target = host;
 
     /* Small pieces share a message. */
-    while (agent->transfers[host].least && !agent->broken &&
-           agent->outbox.length * sizeof(int64_t) < TH_CHUNK_BYTES / 4)
-        put_chunk(agent, (ThTransfer *)agent->transfers[host].least);
+    for (int64_t bytes = 0; agent->transfers[host].least && !agent->broken && bytes < BYTES_PER_WRITE &&
+                            agent->outbox.length * sizeof(int64_t) < TH_CHUNK_BYTES / 4;)
+        bytes += put_chunk(agent, (ThTransfer *)agent->transfers[host].least);
     th_link_flush(agent->link, host == agent->host ? TH_COORDINATOR_PEER : th_peer_of(host, agent->host),
                   &agent->outbox);
 }

@@ -73,6 +73,46 @@ static ThProgram read_program(ThReader *setup, const char **directory)
     return program;
 }
 
+static void read_needs(ThReader *setup, ThProgram *program)
+{
+    program->memory = th_get_within(setup, 0, INT64_MAX);
+    program->array_budget = th_get_within(setup, 0, INT64_MAX);
+    program->n_gpus = th_get_below(setup, TH_MAX_GPUS + 1);
+    for (int i = 0; i < program->n_gpus; i++)
+        program->gpus[i] = strdup(th_get_string(setup));
+    program->n_needs = (int)th_get_count(setup);
+    program->needs = th_reallocate(NULL, (size_t)(program->n_needs + 1) * sizeof *program->needs);
+    for (ThRoutineNeeds *routine = program->needs; routine < program->needs + program->n_needs; routine++) {
+        routine->needs.cores = th_get_below(setup, INT32_MAX);
+        routine->needs.gpus = th_get_below(setup, TH_MAX_GPUS + 1);
+        routine->needs.memory = th_get_within(setup, 0, INT64_MAX);
+        routine->may_run_here = th_get(setup) != 0;
+    }
+}
+
+static bool start_workers(ThAgent *agent, const ThProgram *program, bool has_local_worker)
+{
+    ThJobTable *job_table = agent->job_table;
+    bool has_started = true;
+
+    if (program->n_needs > 0) {
+        job_table->crews =
+            th_crews_new(job_table->arena, (ThNeeds){agent->slots, program->n_gpus, program->memory},
+                         program->needs, program->n_needs);
+        has_started = job_table->crews != NULL;
+        errno = ENOMEM;
+    }
+    for (int i = 0; has_started && i < agent->slots + has_local_worker; i++)
+        has_started = th_supervisor_start_worker(agent->supervisor,
+                                                 i < agent->slots ? TH_LANE_SHARED : TH_LANE_LOCAL, NULL);
+    for (int i = 0; job_table->crews && i < job_table->crews->count; i++) {
+        ThCrew *crew = &job_table->crews->crews[i];
+        for (int member = 0; has_started && member < crew->n_workers; member++)
+            has_started = th_supervisor_start_worker(agent->supervisor, TH_LANE_SHARED, crew);
+    }
+    return has_started;
+}
+
 static char *parent_of(const char *path)
 {
     const char *slash = strrchr(path, '/');
@@ -146,6 +186,8 @@ bool th_agent_set_up(ThAgent *agent, ThReader *setup)
     const char *name = th_get_string(setup);
     const char *directory;
     ThProgram program = read_program(setup, &directory);
+    read_needs(setup, &program);
+    agent->sees_files = th_get(setup) != 0;
     bool has_met = (is_setup && !setup->bad) ? meet_other_hosts(agent, setup)
                                              : th_agent_fail(agent, TH_CAUSE_PROTOCOL, 0, "");
 
@@ -164,13 +206,14 @@ bool th_agent_set_up(ThAgent *agent, ThReader *setup)
         th_program_clear(&program);
         return false;
     }
+    /* /tmp is often in memory. */
+    agent->disk = getenv("TMPDIR") ? getenv("TMPDIR") : "/var/tmp";
+    th_store_add_disk(agent->job_table->store, program.array_budget, agent->disk);
     agent->job_table->debugs_calls = debugs_calls;
     agent->job_table->is_serial = is_serial;
     agent->supervisor = th_supervisor_new(agent->job_table, &agent->reports, program);
-    for (int i = 0; i < agent->slots + has_local_worker; i++) {
-        if (!th_supervisor_start_worker(agent->supervisor, i < agent->slots ? TH_LANE_SHARED : TH_LANE_LOCAL))
-            return fail_with_errno(agent);
-    }
+    if (!start_workers(agent, &program, has_local_worker))
+        return fail_with_errno(agent);
     th_shared_arena_mark(agent->job_table->arena);
     return true;
 }

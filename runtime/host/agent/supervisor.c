@@ -2,6 +2,7 @@
 #include "host/agent/supervisor.h"
 
 #include "host/agent/prints.h"
+#include "host/shared/memory-use.h"
 #include "protocol/clock.h"
 
 #include <errno.h>
@@ -37,7 +38,7 @@ struct ThSupervisor {
     ThProgram program;
     int deaths;
     int n_workers;
-    Worker workers[TH_MAX_SLOTS + 1];
+    Worker workers[TH_MAX_WORKERS];
 };
 
 void th_report_failure(ThWriter *reports, int64_t ticket, ThCause cause, int64_t number, const char *text)
@@ -46,12 +47,21 @@ void th_report_failure(ThWriter *reports, int64_t ticket, ThCause cause, int64_t
     th_put_string(reports, text);
 }
 
+void th_report_slots(ThWriter *reports, const ThJob *job)
+{
+    if (!job->more_slots || job->is_announced)
+        return;
+    TH_PUT_RECORD(reports, TH_REPORT_SLOTS, job->ticket, job->n_more_slots);
+    th_put_words(reports, job->more_slots, (size_t)job->n_more_slots);
+}
+
 void th_report_start(ThWriter *reports, ThJob *job)
 {
     int64_t start = job->start;
 
     if (start == 0 || job->is_announced)
         return;
+    th_report_slots(reports, job);
     job->is_announced = true;
     TH_PUT_RECORD(reports, TH_REPORT_STARTED, job->ticket, job->worker, start);
 }
@@ -96,7 +106,9 @@ static void detach_from_agent(const ThJobTable *job_table, pid_t agent, int outp
     dup2(errors, STDERR_FILENO);
     int highest = output > errors ? output : errors;
     for (int descriptor = STDERR_FILENO + 1; descriptor <= highest || descriptor < FD_SETSIZE; descriptor++) {
-        if (descriptor != job_table->agent_alarm && descriptor != th_store_descriptor(job_table->store))
+        if (descriptor != job_table->agent_alarm &&
+            descriptor != th_store_descriptor(job_table->store, TH_IN_MEMORY) &&
+            descriptor != th_store_descriptor(job_table->store, TH_ON_DISK))
             close(descriptor);
     }
 
@@ -110,24 +122,6 @@ static void detach_from_agent(const ThJobTable *job_table, pid_t agent, int outp
     getrlimit(RLIMIT_NOFILE, &files);
     files.rlim_cur = files.rlim_max;
     setrlimit(RLIMIT_NOFILE, &files);
-}
-
-/* How many processes the kernel has killed for want of memory. Nothing else tells that from another SIGKILL.
- */
-static long count_starvations(void)
-{
-    static const char key[] = "oom_kill ";
-    FILE *statistics = fopen("/proc/vmstat", "re");
-    char line[128];
-    long count = 0;
-
-    while (statistics && fgets(line, sizeof line, statistics)) {
-        if (strncmp(line, key, strlen(key)) == 0)
-            count = strtol(line + strlen(key), NULL, 10);
-    }
-    if (statistics)
-        fclose(statistics);
-    return count;
 }
 
 static bool start(ThSupervisor *supervisor, Worker *worker)
@@ -152,7 +146,7 @@ static bool start(ThSupervisor *supervisor, Worker *worker)
         return false;
     }
 
-    worker->n_starvations = count_starvations();
+    worker->n_starvations = th_count_starvations();
     for (int i = 0; i < 2; i++) {
         close(pipes[i][1]);
         fcntl(pipes[i][0], F_SETFL, O_NONBLOCK);
@@ -161,8 +155,12 @@ static bool start(ThSupervisor *supervisor, Worker *worker)
     return true;
 }
 
-bool th_supervisor_start_worker(ThSupervisor *supervisor, ThLane lane)
+bool th_supervisor_start_worker(ThSupervisor *supervisor, ThLane lane, ThCrew *crew)
 {
+    if (supervisor->n_workers == TH_MAX_WORKERS) {
+        errno = EAGAIN;
+        return false;
+    }
     th_job_table_lock(supervisor->job_table);
     ThWorkerState *state = th_shared_alloc(supervisor->job_table->arena, sizeof *state);
     ThHaltPoint *halt_point =
@@ -173,7 +171,11 @@ bool th_supervisor_start_worker(ThSupervisor *supervisor, ThLane lane)
         return false;
     }
 
-    *state = (ThWorkerState){.number = supervisor->n_workers, .lane = lane, .halt_point = halt_point};
+    *state = (ThWorkerState){.number = supervisor->n_workers,
+                             .lane = lane,
+                             .crew = crew,
+                             .queue = crew ? &crew->queue : &supervisor->job_table->queues[lane],
+                             .halt_point = halt_point};
     Worker *worker = &supervisor->workers[supervisor->n_workers++];
     supervisor->job_table->core_map.n_workers = supervisor->n_workers;
     *worker = (Worker){.state = state, .prints = {{STDOUT_FILENO, -1}, {STDERR_FILENO, -1}}};
@@ -292,8 +294,8 @@ static ThCause cause_of_death(const Worker *worker, int64_t *number)
         *number = 0;
         return TH_CAUSE_STACK;
     }
-    return *number == SIGKILL && count_starvations() > worker->n_starvations ? TH_CAUSE_STARVED
-                                                                             : TH_CAUSE_SIGNAL;
+    return *number == SIGKILL && th_count_starvations() > worker->n_starvations ? TH_CAUSE_STARVED
+                                                                                : TH_CAUSE_SIGNAL;
 }
 
 static void replace(ThSupervisor *supervisor, Worker *worker)
@@ -307,7 +309,7 @@ static bool remove_job_of(ThSupervisor *supervisor, ThWorkerState *state)
 {
     th_job_table_lock(supervisor->job_table);
     bool is_sound = !supervisor->job_table->is_damaged;
-    th_job_table_leave(supervisor->job_table, state->lane, &state->waiter);
+    th_queue_leave(state->queue, &state->waiter);
     th_job_table_unlock(supervisor->job_table);
     for (int i = 0; i < supervisor->n_workers; i++)
         sem_post(&supervisor->workers[i].state->waiter.alarm);
@@ -454,7 +456,7 @@ bool th_supervisor_restart_workers(ThSupervisor *supervisor)
         /* Another would lack the files and the static data of the first. */
         if (state->lane == TH_LANE_LOCAL) {
             th_job_table_lock(supervisor->job_table);
-            th_job_table_leave(supervisor->job_table, state->lane, &state->waiter);
+            th_queue_leave(state->queue, &state->waiter);
             th_job_table_unlock(supervisor->job_table);
             state->state_lost = state->has_called ? SIGKILL : state->state_lost;
         }

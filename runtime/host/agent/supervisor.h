@@ -5,7 +5,7 @@
 
 #include <poll.h>
 
-#define TH_MAX_SUPERVISOR_DESCRIPTORS (2 * (TH_MAX_SLOTS + 1) + 1)
+#define TH_MAX_SUPERVISOR_DESCRIPTORS (2 * TH_MAX_WORKERS + 1)
 
 typedef struct ThSupervisor ThSupervisor;
 
@@ -13,8 +13,8 @@ typedef struct ThSupervisor ThSupervisor;
 ThSupervisor *th_supervisor_new(ThJobTable *job_table, ThWriter *reports, ThProgram program);
 void th_supervisor_free(ThSupervisor *supervisor);
 
-/* Returns false and sets errno on failure. */
-bool th_supervisor_start_worker(ThSupervisor *supervisor, ThLane lane);
+/* The crew may be NULL. Returns false and sets errno on failure. */
+bool th_supervisor_start_worker(ThSupervisor *supervisor, ThLane lane, ThCrew *crew);
 bool th_supervisor_all_loaded(const ThSupervisor *supervisor);
 
 /* The first ends all but the local worker, which is left idle. The second replaces them. */
@@ -40,4 +40,6 @@ void th_supervisor_end_overdue(ThSupervisor *supervisor);
 
 /* Does nothing for a job that has not started, or has been announced. */
 void th_report_start(ThWriter *reports, ThJob *job);
+/* Does nothing unless the job takes several slots, and its start is yet to be announced. */
+void th_report_slots(ThWriter *reports, const ThJob *job);
 void th_report_failure(ThWriter *reports, int64_t ticket, ThCause cause, int64_t number, const char *text);

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "host/routines/routine-table.h"
+#include "host/shared/store.h"
 
 #include <sys/types.h>
 
@@ -34,7 +35,7 @@ typedef struct {
     const char *contents;    /* The host's directory of them. */
     const char *temporary;   /* A directory on the same file system that outlasts the run. */
     const char *interpreter; /* Python's. */
-    int store;               /* Its descriptor, or -1. */
+    const ThStore *store;    /* Or NULL. */
     pid_t *groups;           /* Those of its script and of its Python, for whoever sees it die to end. */
     _Atomic int *n_kept_directories;
     bool is_replay;
@@ -42,6 +43,7 @@ typedef struct {
     ThFileCopy *copies;
     int64_t n_calls_with_files;
     ThPython *python;
+    int64_t script_memory; /* The peak of the largest process of its last script. */
 } ThCaller;
 
 enum { TH_SCRIPT_GROUP, TH_PYTHON_GROUP, TH_N_GROUPS };

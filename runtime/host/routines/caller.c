@@ -3,6 +3,7 @@
 
 #include "host/routines/files.h"
 #include "host/routines/languages.h"
+#include "host/shared/memory-use.h"
 
 #include <unistd.h>
 
@@ -131,6 +132,16 @@ void th_make_call(ThCall *call)
     th_review_copies(call);
     if (routine->language == TH_LANGUAGE_SHELL)
         th_keep_script_directory(call);
+}
+
+int64_t th_caller_take_peak_memory(const ThCaller *caller, int routine)
+{
+    ThLanguage language = caller->table->routines[routine].language;
+
+    return language == TH_LANGUAGE_SHELL
+               ? caller->script_memory
+               : th_take_peak_memory(language == TH_LANGUAGE_PYTHON ? caller->groups[TH_PYTHON_GROUP]
+                                                                    : getpid());
 }
 
 void th_caller_clear(ThCaller *caller)

@@ -10,4 +10,7 @@
 bool th_prepare_call(ThCall *call);
 void th_make_call(ThCall *call);
 
+/* The most that the last call of a routine has had, in whichever process made it. */
+int64_t th_caller_take_peak_memory(const ThCaller *caller, int routine);
+
 void th_caller_clear(ThCaller *caller);

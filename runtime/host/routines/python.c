@@ -4,6 +4,7 @@
 #include "host/routines/files.h"
 #include "host/routines/languages.h"
 #include "host/shared/descendants.h"
+#include "host/shared/memory-use.h"
 #include "host/shared/sockets.h"
 #include "host/shared/store.h"
 #include "protocol/clock.h"
@@ -19,7 +20,7 @@
 #include <unistd.h>
 
 /* As runner.py has them. */
-enum { FIRST_RUNNER_DESCRIPTOR = 3, N_RUNNER_DESCRIPTORS = 3 };
+enum { FIRST_RUNNER_DESCRIPTOR = 3, N_RUNNER_DESCRIPTORS = 2 + TH_N_TIERS };
 enum { REPLY_DONE, REPLY_EXCEPTION, REPLY_BAD_RETURN };
 
 /* A smaller array is copied in less time than it would take to map. */
@@ -36,7 +37,8 @@ struct ThPython {
     char *mirror;      /* The directory that has the sources. */
     bool *is_imported; /* By routine. */
     ThWriter request, reply;
-    ThWriter setups; /* Their requests, for an interpreter that replaces one that died. */
+    ThWriter setups;    /* Their requests, for an interpreter that replaces one that died. */
+    long n_starvations; /* On its machine, before it started. */
     bool has_local_state;
     int state_lost; /* The signal by which an interpreter with such state died, or 0. */
 };
@@ -61,9 +63,11 @@ static bool bury(ThCall *call, bool is_overdue)
     python->pid = call->caller->groups[TH_PYTHON_GROUP] = 0;
     if (python->has_local_state)
         python->state_lost = is_overdue || end.si_code == CLD_EXITED ? SIGKILL : end.si_status;
+    bool is_starved = end.si_status == SIGKILL && th_count_starvations() > python->n_starvations;
     return th_call_fail(call,
                         is_overdue                  ? TH_CAUSE_OVERDUE
                         : end.si_code == CLD_EXITED ? TH_CAUSE_EXIT
+                        : is_starved                ? TH_CAUSE_STARVED
                                                     : TH_CAUSE_SIGNAL,
                         end.si_status, "");
 }
@@ -140,7 +144,11 @@ static int spawn(ThCaller *caller, const char *runner)
         close(requests[1]);
         return errno;
     }
-    int passed[] = {requests[0], replies[1], caller->store < 0 ? requests[0] : caller->store};
+    int passed[N_RUNNER_DESCRIPTORS] = {requests[0], replies[1]};
+    for (int tier = 0; tier < TH_N_TIERS; tier++) {
+        int store = caller->store ? th_store_descriptor(caller->store, (ThTier)tier) : -1;
+        passed[N_RUNNER_DESCRIPTORS - TH_N_TIERS + tier] = store < 0 ? requests[0] : store;
+    }
 
     posix_spawn_file_actions_init(&actions);
     for (int i = 0; i < N_RUNNER_DESCRIPTORS; i++) {
@@ -194,6 +202,7 @@ static bool start(ThCall *call)
         !th_call_check_file(call, spawn(caller, th_call_printf(call, "%s/thence_runner.py", python->mirror)),
                             caller->interpreter))
         return false;
+    python->n_starvations = th_count_starvations();
     memset(python->is_imported, 0, (size_t)caller->table->n_routines);
 
     ThWriter *request = begin_request(python, caller->is_replay);

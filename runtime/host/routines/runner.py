@@ -27,7 +27,8 @@ if TYPE_CHECKING:
     from types import ModuleType
     from typing import Any, Callable
 
-REQUESTS, REPLIES, STORE = 3, 4, 5
+REQUESTS, REPLIES, *STORES = 3, 4, 5, 6
+TIER_SHIFT = 62
 DONE, EXCEPTION, BAD_RETURN = range(3)
 IN, OUT, INOUT = range(3)
 OPEN = -1
@@ -121,10 +122,12 @@ class Mapping:
             libc.mremap.argtypes = [pointer, length, length, flags, pointer]
             libc.munmap.argtypes = [pointer, length]
             libc.mmap64.restype = libc.mremap.restype = ctypes.c_ssize_t
+        tier, place = divmod(place, 1 << TIER_SHIFT)
         margin = place % mmap.PAGESIZE
         self.size = margin + size
         # Compiled code may ignore that an array is read-only, so the pages of an input are copied on writing.
-        self.address = self.map(mmap.MAP_SHARED if is_written else mmap.MAP_PRIVATE, STORE, place - margin)
+        self.address = self.map(mmap.MAP_SHARED if is_written else mmap.MAP_PRIVATE, STORES[tier],
+                                place - margin)
         self.buffer: Any = (ctypes.c_char * size).from_address(self.address + margin)
         self.unmapping = weakref.finalize(self.buffer, Mapping.libc.munmap, self.address, self.size)
         self.unmapping.atexit = False
@@ -505,7 +508,7 @@ def hang_up() -> None:
 
 
 def serve() -> None:
-    for descriptor in REQUESTS, REPLIES, STORE:
+    for descriptor in REQUESTS, REPLIES, *STORES:
         os.set_inheritable(descriptor, False)
     os.register_at_fork(after_in_child=hang_up)
     faulthandler.enable()

@@ -4,6 +4,7 @@
 #include "host/routines/languages.h"
 #include "host/routines/number-files.h"
 #include "host/shared/descendants.h"
+#include "host/shared/memory-use.h"
 #include "protocol/clock.h"
 
 #include <errno.h>
@@ -14,7 +15,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -193,7 +196,11 @@ static bool await_end(Script *script, int errors, siginfo_t *end)
             nap *= nap < LOOK_MILLISECONDS * 1000 / 2 ? 2 : 1;
         }
         *end = (siginfo_t){0};
-        waitid(P_PID, (id_t)script->pid, end, WEXITED | WNOWAIT | (is_open || limit > 0 ? WNOHANG : 0));
+        /* Only the kernel's own waitid() gives the use of resources without reaping. */
+        struct rusage use = {0};
+        syscall(SYS_waitid, P_PID, script->pid, end, WEXITED | WNOWAIT | (is_open || limit > 0 ? WNOHANG : 0),
+                &use);
+        script->call->caller->script_memory = (int64_t)use.ru_maxrss * 1024;
         if (end->si_pid != 0)
             return true;
     }
@@ -210,6 +217,13 @@ static const char *tail_of(Script *script)
     return script->tail_length >= TAIL_BYTES && strchr(tail, '\n') ? strchr(tail, '\n') + 1 : tail;
 }
 
+/* Bash gives 128 more than the signal that has ended a command. */
+static bool was_starved(const siginfo_t *end, long n_starvations)
+{
+    return end->si_status == (end->si_code == CLD_EXITED ? 128 + SIGKILL : SIGKILL) &&
+           th_count_starvations() > n_starvations;
+}
+
 /* What it has left running could still change its outputs, so that is ended too. */
 static void run(Script *script, const char *output)
 {
@@ -224,6 +238,7 @@ static void run(Script *script, const char *output)
     }
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     fcntl(errors[0], F_SETFL, O_NONBLOCK);
+    long n_starvations = th_count_starvations();
     int error = spawn(script, output, errors[1]);
     close(errors[1]);
     if (th_call_check_file(call, error, "bash")) {
@@ -238,6 +253,8 @@ static void run(Script *script, const char *output)
             continue;
         if (!has_ended)
             th_call_fail(call, TH_CAUSE_OVERDUE, 0, tail_of(script));
+        else if (was_starved(&end, n_starvations))
+            th_call_fail(call, TH_CAUSE_STARVED, SIGKILL, "");
         else if (end.si_code != CLD_EXITED || end.si_status != 0)
             th_call_fail(call, TH_CAUSE_STATUS, end.si_code == CLD_EXITED ? end.si_status : -end.si_status,
                          tail_of(script));

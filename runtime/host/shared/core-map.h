@@ -11,7 +11,7 @@
 /* By worker: its core plus one, or 0 while it sleeps. */
 typedef struct {
     int n_workers;
-    atomic_int cores_by_worker[TH_MAX_SLOTS + 1];
+    atomic_int cores_by_worker[TH_MAX_WORKERS];
 } ThCoreMap;
 
 static inline void th_core_map_set(ThCoreMap *core_map, int worker, bool is_awake)

@@ -1,5 +1,7 @@
 /* Moving jobs from waiting to ready to done, and waking the workers and the agent that this concerns. */
 #include "host/shared/job-table.h"
+#include "host/shared/crews.h"
+#include "host/shared/spilling.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -75,22 +77,64 @@ static bool agent_is_needed(const ThJobTable *job_table)
             (job_table->agent_state == TH_AGENT_ASLEEP || th_job_table_news_is_pressing(job_table)));
 }
 
+/* Only the lock's holder writes the counts; they are atomic for those who watch them without it. */
+static void count_jobs(ThQueue *queue, int more_queued, int more_running)
+{
+    int count = atomic_load_explicit(&queue->n_jobs, memory_order_relaxed) + more_queued;
+    int room = queue->limit - (queue->n_running += more_running);
+
+    atomic_store_explicit(&queue->n_jobs, count, memory_order_relaxed);
+    atomic_store_explicit(&queue->n_offered, count < room ? count : room, memory_order_relaxed);
+}
+
+static void offer(ThQueue *queue, ThJob *job)
+{
+    job->queue = queue;
+    th_heap_push(&queue->jobs, &job->by_priority);
+    count_jobs(queue, 1, 0);
+}
+
+static void admit_jobs(ThJobTable *job_table)
+{
+    int64_t slots[TH_MAX_SLOTS];
+    ThCrew *crew;
+
+    for (ThJob *job; (job = th_crews_admit(job_table->crews, &crew));) {
+        offer(crew ? &crew->queue : &job_table->queues[TH_LANE_SHARED], job);
+        if (job_table->traced &&
+            (job->n_more_slots = th_list_more_slots(job_table->crews->admission, job->grant, slots)) > 0)
+            job->more_slots = th_job_table_keep(job_table, slots, (size_t)job->n_more_slots * sizeof *slots);
+    }
+}
+
+/* Returns how many it has added to the list. */
+static int rouse(const ThJobTable *job_table, ThQueue *queue, ThWaiter **woken)
+{
+    int count = 0;
+
+    while (queue->asleep && (job_table->stopping || queue->n_offered > queue->n_looking)) {
+        ThWaiter *waiter = woken[count++] = queue->asleep;
+        queue->asleep = waiter->next_asleep;
+        waiter->state = TH_WAITER_LOOKING;
+        queue->n_looking++;
+    }
+    return count;
+}
+
 void th_job_table_unlock(ThJobTable *job_table)
 {
-    ThWaiter *woken[TH_MAX_SLOTS + 1];
+    ThWaiter *woken[TH_MAX_WORKERS];
     int n_woken = 0;
     bool wake_agent = job_table->agent_state != TH_AGENT_AWAKE && agent_is_needed(job_table);
 
     if (wake_agent)
         job_table->agent_state = TH_AGENT_AWAKE;
-    for (ThQueue *queue = job_table->queues; queue < job_table->queues + TH_LANE_AGENT; queue++) {
-        while (queue->asleep && (job_table->stopping || queue->n_offered > queue->n_looking)) {
-            ThWaiter *waiter = woken[n_woken++] = queue->asleep;
-            queue->asleep = waiter->next_asleep;
-            waiter->state = TH_WAITER_LOOKING;
-            queue->n_looking++;
-        }
-    }
+    if (job_table->crews && !job_table->is_damaged)
+        admit_jobs(job_table);
+    for (int lane = 0; lane < TH_LANE_AGENT; lane++)
+        n_woken += rouse(job_table, &job_table->queues[lane], woken + n_woken);
+    for (int i = 0; job_table->crews && i < job_table->crews->count; i++)
+        n_woken += rouse(job_table, &job_table->crews->crews[i].queue, woken + n_woken);
     pthread_mutex_unlock(&job_table->lock);
 
     for (int i = 0; i < n_woken; i++)
@@ -99,16 +143,14 @@ void th_job_table_unlock(ThJobTable *job_table)
         th_job_table_wake_agent(job_table);
 }
 
-void th_job_table_look(ThJobTable *job_table, ThLane lane, ThWaiter *waiter)
+void th_queue_look(ThQueue *queue, ThWaiter *waiter)
 {
     waiter->state = TH_WAITER_LOOKING;
-    job_table->queues[lane].n_looking++;
+    queue->n_looking++;
 }
 
-void th_job_table_sleep(ThJobTable *job_table, ThLane lane, ThWaiter *waiter)
+void th_job_table_sleep(ThJobTable *job_table, ThQueue *queue, ThWaiter *waiter)
 {
-    ThQueue *queue = &job_table->queues[lane];
-
     queue->n_looking--;
     waiter->state = TH_WAITER_ASLEEP;
     waiter->next_asleep = queue->asleep;
@@ -121,10 +163,8 @@ void th_job_table_sleep(ThJobTable *job_table, ThLane lane, ThWaiter *waiter)
     }
 }
 
-void th_job_table_leave(ThJobTable *job_table, ThLane lane, ThWaiter *waiter)
+void th_queue_leave(ThQueue *queue, ThWaiter *waiter)
 {
-    ThQueue *queue = &job_table->queues[lane];
-
     queue->n_looking -= waiter->state == TH_WAITER_LOOKING;
     for (ThWaiter **place = &queue->asleep; waiter->state == TH_WAITER_ASLEEP && *place;
          place = &(*place)->next_asleep) {
@@ -145,7 +185,7 @@ void *th_job_table_pin(const ThJobTable *job_table, ThHostPiece *piece)
 
 static size_t piece_record_size(int64_t bytes)
 {
-    return sizeof(ThHostPiece) + (bytes <= TH_INLINE_PIECE_BYTES ? (size_t)bytes : 0);
+    return sizeof(ThHostPiece) + (bytes <= TH_INLINE_PIECE_BYTES ? (size_t)bytes : sizeof(ThIdleLinks));
 }
 
 ThHostPiece *th_job_table_new_piece(ThJobTable *job_table, int64_t bytes)
@@ -161,23 +201,19 @@ void th_job_table_release_piece(ThJobTable *job_table, ThHostPiece *piece)
 {
     if (--piece->references > 0)
         return;
+    if (piece->is_idle)
+        th_piece_set_idle(job_table, piece, false);
     if (piece->block)
         th_store_free(job_table->store, piece->block);
     th_shared_free(job_table->arena, piece, piece_record_size(piece->bytes));
 }
 
-/* Only the lock's holder writes the counts; they are atomic for those who watch them without it. */
-static void count_jobs(ThQueue *queue, int more_queued, int more_running)
-{
-    int count = atomic_load_explicit(&queue->n_jobs, memory_order_relaxed) + more_queued;
-    int room = queue->limit - (queue->n_running += more_running);
-
-    atomic_store_explicit(&queue->n_jobs, count, memory_order_relaxed);
-    atomic_store_explicit(&queue->n_offered, count < room ? count : room, memory_order_relaxed);
-}
-
 void th_job_table_limit(ThJobTable *job_table, ThLane lane, int slots)
 {
+    if (job_table->crews && lane == TH_LANE_SHARED) {
+        job_table->crews->admission->limit = slots;
+        return;
+    }
     job_table->queues[lane].limit = slots;
     count_jobs(&job_table->queues[lane], 0, 0);
 }
@@ -194,16 +230,23 @@ void th_job_table_clear(ThJobTable *job_table)
         queue->n_looking = 0;
         queue->asleep = NULL;
     }
+    for (int i = 0; job_table->crews && i < job_table->crews->count; i++)
+        job_table->crews->crews[i].queue = (ThQueue){.limit = INT_MAX};
+    if (job_table->crews)
+        th_admission_empty(job_table->crews->admission);
     job_table->n_done = job_table->n_open = 0;
     job_table->is_damaged = false;
+    job_table->oldest_idle = job_table->newest_idle = NULL;
     th_store_clear(job_table->store);
     th_shared_arena_rewind(job_table->arena);
 }
 
 static void enqueue(ThJobTable *job_table, ThJob *job)
 {
-    th_heap_push(&job_table->queues[job->lane].jobs, &job->by_priority);
-    count_jobs(&job_table->queues[job->lane], 1, 0);
+    if (job_table->crews && job->lane == TH_LANE_SHARED)
+        th_crews_add_job(job_table->crews, job);
+    else
+        offer(&job_table->queues[job->lane], job);
 }
 
 void th_job_table_piece_made(ThJobTable *job_table, ThHostPiece *piece)
@@ -243,7 +286,7 @@ ThJob *th_job_table_new_job(ThJobTable *job_table, size_t n_inputs, size_t n_out
 void th_job_table_post(ThJobTable *job_table, ThJob *job)
 {
     for (ThJobInput *input = job->inputs; input < job->inputs + job->n_inputs; input++) {
-        input->piece->references++;
+        th_piece_start_use(job_table, input->piece);
         if (input->piece->made || (input->piece->expected && job->lane == TH_LANE_AGENT))
             continue;
         input->job = job;
@@ -252,7 +295,7 @@ void th_job_table_post(ThJobTable *job_table, ThJob *job)
         job->n_missing++;
     }
     for (int i = 0; i < job->n_outputs; i++)
-        job->outputs[i].piece->references++;
+        th_piece_start_use(job_table, job->outputs[i].piece);
 
     job_table->n_open++;
     if (job->n_missing == 0)
@@ -265,10 +308,8 @@ void *th_job_table_keep(ThJobTable *job_table, const void *data, size_t bytes)
     return copy ? memcpy(copy, data, bytes) : NULL;
 }
 
-ThJob *th_job_table_take(ThJobTable *job_table, ThLane lane)
+ThJob *th_queue_take(ThQueue *queue)
 {
-    ThQueue *queue = &job_table->queues[lane];
-
     if (queue->n_offered <= 0)
         return NULL;
     count_jobs(queue, -1, 1);
@@ -278,18 +319,18 @@ ThJob *th_job_table_take(ThJobTable *job_table, ThLane lane)
 void th_job_table_finish(ThJobTable *job_table, ThJob *job)
 {
     for (int i = 0; i < job->n_inputs; i++)
-        th_job_table_release_piece(job_table, job->inputs[i].piece);
+        th_piece_end_use(job_table, job->inputs[i].piece);
 
     for (ThJobOutput *output = job->outputs; output < job->outputs + job->n_outputs; output++) {
         if (job->cause == TH_CAUSE_NONE)
             th_job_table_piece_made(job_table, output->piece);
         /* Letting go at once lets the next job overwrite the piece in place. */
         if (!output->reported)
-            th_job_table_release_piece(job_table, output->piece);
+            th_piece_end_use(job_table, output->piece);
     }
 
     job_table->n_open--;
-    count_jobs(&job_table->queues[job->lane], 0, -1);
+    count_jobs(job->queue, 0, -1);
     if (job->lane == TH_LANE_AGENT) {
         th_job_table_free_job(job_table, job);
         return;
@@ -303,6 +344,10 @@ void th_job_table_finish(ThJobTable *job_table, ThJob *job)
     /* In a serial run, what is queued is ordered after it. */
     if (job->cause != TH_CAUSE_NONE && job_table->is_serial && !th_job_may_fail(job))
         th_job_table_limit(job_table, job->lane, 0);
+    if (job_table->crews && job->lane == TH_LANE_SHARED) {
+        th_admission_release(job_table->crews->admission, job->grant);
+        admit_jobs(job_table);
+    }
 }
 
 ThJob *th_job_table_collect_done(ThJobTable *job_table)
@@ -318,10 +363,12 @@ void th_job_table_free_job(ThJobTable *job_table, ThJob *job)
 {
     for (int i = 0; i < job->n_outputs; i++) {
         if (job->outputs[i].reported)
-            th_job_table_release_piece(job_table, job->outputs[i].piece);
+            th_piece_end_use(job_table, job->outputs[i].piece);
     }
     if (job->backtrace)
         th_shared_free(job_table->arena, job->backtrace, strlen(job->backtrace) + 1);
+    if (job->more_slots)
+        th_shared_free(job_table->arena, job->more_slots, (size_t)job->n_more_slots * sizeof(int64_t));
     if (job->samples)
         th_shared_free(job_table->arena, job->samples, job->n_sample_words * sizeof(int64_t));
     if (job->results)

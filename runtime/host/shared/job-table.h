@@ -4,8 +4,7 @@
 
 #include "host/shared/core-map.h"
 #include "host/shared/store.h"
-#include "protocol/heap.h"
-#include "protocol/messages.h"
+#include "protocol/admission.h"
 
 #include <pthread.h>
 #include <semaphore.h>
@@ -15,15 +14,21 @@
  * an array cannot reach the job table. */
 #define TH_INLINE_PIECE_BYTES 256
 
+typedef struct ThCrews ThCrews;
 typedef struct ThJob ThJob;
+typedef struct ThQueue ThQueue;
 typedef struct ThJobInput ThJobInput;
 typedef struct ThTransfer ThTransfer;
 
+/* With one cell it fills a cache line. One that has a block has its place among the idle ones there instead.
+ */
 typedef struct {
     int references;
-    bool made;
-    bool expected;  /* It comes from another host. */
-    bool forgotten; /* The coordinator is done with it, but it has yet to arrive. */
+    unsigned n_users : 28; /* Of those, the jobs'. */
+    bool made : 1;
+    bool expected : 1;  /* It comes from another host. */
+    bool forgotten : 1; /* The coordinator is done with it, but it has yet to arrive. */
+    bool is_idle : 1;
     int64_t bytes;
     int64_t received;
     int64_t arrival; /* When the last of it came from another host, or 0. */
@@ -32,6 +37,10 @@ typedef struct {
     ThTransfer *relays; /* Those that have passed on all of it that has arrived. */
     ThCell cells[];
 } ThHostPiece;
+
+typedef struct {
+    ThHostPiece *older, *newer;
+} ThIdleLinks;
 
 struct ThJobInput {
     ThHostPiece *piece;
@@ -55,6 +64,12 @@ struct ThJob {
     ThJobInput *inputs;
     ThJobOutput *outputs;
     ThReader recipe;
+
+    ThQueue *queue; /* Once it is ready and may start. */
+    ThGrant grant;  /* Only on a host that has crews. */
+    int n_more_slots;
+    int64_t *more_slots; /* In the arena. Only a traced run has them. */
+    int64_t peak_memory; /* 0 unless it was measured. */
 
     int worker;
     _Atomic int64_t start; /* 0 until its routine is called. */
@@ -98,14 +113,14 @@ typedef struct ThWaiter {
     sem_t alarm;
 } ThWaiter;
 
-typedef struct {
+struct ThQueue {
     ThHeap jobs;
     atomic_int n_jobs;
     atomic_int n_offered; /* Of those, as many as the limit allows. */
     int n_running, limit;
     int n_looking; /* Workers that are awake and have no job. */
     ThWaiter *asleep;
-} ThQueue;
+};
 
 /* A dozing agent will look at the job table within a moment, so only urgent news wakes it. */
 typedef enum { TH_AGENT_AWAKE, TH_AGENT_DOZING, TH_AGENT_ASLEEP } ThAgentState;
@@ -113,6 +128,7 @@ typedef enum { TH_AGENT_AWAKE, TH_AGENT_DOZING, TH_AGENT_ASLEEP } ThAgentState;
 typedef struct {
     pthread_mutex_t lock;
     ThQueue queues[TH_N_LANES];
+    ThCrews *crews; /* NULL unless a routine has needs. */
     ThJob *first_done, *last_done;
     int n_done, n_open;
     bool urgent;
@@ -125,6 +141,7 @@ typedef struct {
     int agent_alarm;
     ThSharedArena *arena;
     ThStore *store;
+    ThHostPiece *oldest_idle, *newest_idle;
     ThCoreMap core_map;
 } ThJobTable;
 
@@ -146,10 +163,10 @@ void th_job_table_release_piece(ThJobTable *job_table, ThHostPiece *piece);
 void th_job_table_piece_made(ThJobTable *job_table, ThHostPiece *piece);
 
 /* A worker that has no job looks for one, and in the end sleeps; it leaves with a job, or by dying. */
-void th_job_table_look(ThJobTable *job_table, ThLane lane, ThWaiter *waiter);
+void th_queue_look(ThQueue *queue, ThWaiter *waiter);
 /* Lets go of the lock until it is woken, to look again. */
-void th_job_table_sleep(ThJobTable *job_table, ThLane lane, ThWaiter *waiter);
-void th_job_table_leave(ThJobTable *job_table, ThLane lane, ThWaiter *waiter);
+void th_job_table_sleep(ThJobTable *job_table, ThQueue *queue, ThWaiter *waiter);
+void th_queue_leave(ThQueue *queue, ThWaiter *waiter);
 
 /* The caller fills in the inputs, the outputs and the job's own fields, and then posts it. */
 ThJob *th_job_table_new_job(ThJobTable *job_table, size_t n_inputs, size_t n_outputs, ThReader recipe);
@@ -160,7 +177,7 @@ void th_job_table_limit(ThJobTable *job_table, ThLane lane, int slots);
 void th_job_table_clear(ThJobTable *job_table);
 /* A copy in the arena. */
 void *th_job_table_keep(ThJobTable *job_table, const void *data, size_t bytes);
-ThJob *th_job_table_take(ThJobTable *job_table, ThLane lane);
+ThJob *th_queue_take(ThQueue *queue);
 void th_job_table_finish(ThJobTable *job_table, ThJob *job);
 bool th_job_table_news_is_pressing(const ThJobTable *job_table);
 ThJob *th_job_table_collect_done(ThJobTable *job_table);

@@ -2,11 +2,18 @@
  * few sizes over and over, and a block that is reused has its pages and its mappings ready. */
 #include "host/shared/store.h"
 
+#include "protocol/file-view.h"
+
 #include "protocol/wire.h"
 
+#include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/statvfs.h>
 #include <sys/sysinfo.h>
 #include <unistd.h>
 
@@ -22,6 +29,7 @@ typedef struct {
     size_t number;
     int64_t start;
     int64_t bytes;
+    ThTier tier;
 } Region;
 
 struct ThBlock {
@@ -34,17 +42,24 @@ struct ThBlock {
     ThBlock *next_unswept;
 };
 
-struct ThStore {
-    ThSharedArena *arena;
-    int file;
+typedef struct {
+    int file; /* Or, if it could not be made, the negative of an errno. */
     int64_t capacity;
-    int64_t file_limit; /* From `ulimit -f`, which holds for this file too. */
     int64_t used, spare;
-    bool has_hit_file_limit;
-    Region last_region;
+    int64_t end;
     Region shared_region;
     int64_t shared_used;
     ThBlock *free_lists[N_CLASSES];
+    int64_t spare_in_class[N_CLASSES];
+} Tier;
+
+struct ThStore {
+    ThSharedArena *arena;
+    int64_t file_limit; /* From `ulimit -f`, which holds for these files too. */
+    size_t n_regions;
+    bool has_hit_file_limit;
+    int disk_error;
+    Tier tiers[TH_N_TIERS];
     ThBlock *_Atomic unswept;
 };
 
@@ -54,12 +69,14 @@ typedef struct {
     uint64_t pinned_in;
     int file;
     int64_t start;
+    ThTier tier;
 } Mapping;
 
 /* These belong to the process, not to the host. */
 static Mapping *mappings;
 static size_t n_mappings;
 static uint64_t epoch = 1;
+static bool has_pinned_disk;
 
 ThStore *th_store_new(ThSharedArena *arena)
 {
@@ -72,16 +89,39 @@ ThStore *th_store_new(ThSharedArena *arena)
         return NULL;
     *store = (ThStore){
         .arena = arena,
-        .file = file,
-        .capacity = ((int64_t)machine.totalram + (int64_t)machine.totalswap) * machine.mem_unit,
         .file_limit = file_size.rlim_cur < INT64_MAX ? (int64_t)file_size.rlim_cur : INT64_MAX,
+        .tiers = {{file, ((int64_t)machine.totalram + (int64_t)machine.totalswap) * machine.mem_unit}, {-1}},
     };
     return store;
 }
 
-int th_store_descriptor(const ThStore *store)
+void th_store_add_disk(ThStore *store, int64_t budget, const char *directory)
 {
-    return store->file;
+    char path[PATH_MAX];
+
+    if (budget < store->tiers[TH_IN_MEMORY].capacity)
+        store->tiers[TH_IN_MEMORY].capacity = budget;
+    snprintf(path, sizeof path, "%s/thence-store-XXXXXX", directory);
+    store->tiers[TH_ON_DISK] = (Tier){mkostemp(path, O_CLOEXEC), INT64_MAX / 8};
+    if (store->tiers[TH_ON_DISK].file < 0)
+        store->tiers[TH_ON_DISK].file = -errno;
+    else
+        unlink(path);
+}
+
+int th_store_descriptor(const ThStore *store, ThTier tier)
+{
+    return store->tiers[tier].file < 0 ? -1 : store->tiers[tier].file;
+}
+
+bool th_store_suits_memory(const ThStore *store, int64_t bytes)
+{
+    return bytes <= store->tiers[TH_IN_MEMORY].capacity / 2;
+}
+
+ThTier th_block_tier(const ThBlock *block)
+{
+    return block->region.tier;
 }
 
 static int64_t class_bytes(int class)
@@ -89,15 +129,13 @@ static int64_t class_bytes(int class)
     return (int64_t)(4 + class % 4) * TH_ALIGNMENT << class / 4;
 }
 
-static bool add_region(ThStore *store, int64_t bytes)
+static bool add_region(ThStore *store, Tier *tier, int64_t bytes, Region *region)
 {
-    Region last = store->last_region;
-    Region region = {last.number + 1, last.start + last.bytes, bytes};
-
-    store->has_hit_file_limit = bytes > store->file_limit - region.start;
-    if (store->has_hit_file_limit || ftruncate(store->file, region.start + bytes) != 0)
+    store->has_hit_file_limit = bytes > store->file_limit - tier->end;
+    if (store->has_hit_file_limit || ftruncate(tier->file, tier->end + bytes) != 0)
         return false;
-    store->last_region = region;
+    *region = (Region){++store->n_regions, tier->end, bytes, (ThTier)(tier - store->tiers)};
+    tier->end += bytes;
     return true;
 }
 
@@ -110,51 +148,26 @@ static int64_t shared_region_bytes(const ThStore *store, int64_t needed)
                                        : SHARED_REGION_BYTES;
 }
 
-static ThBlock *new_block(ThStore *store, int class)
+static ThBlock *new_block(ThStore *store, Tier *tier, int class)
 {
     int64_t bytes = class_bytes(class);
-    ThBlock *block = th_shared_alloc(store->arena, sizeof *block);
+    ThBlock made = {.class = class};
 
-    if (!block)
-        return NULL;
     if (bytes >= OWN_REGION_BYTES) {
-        if (!add_region(store, bytes))
+        if (!add_region(store, tier, bytes, &made.region))
             return NULL;
-        *block = (ThBlock){.region = store->last_region, .class = class};
-        return block;
+    } else {
+        if (tier->shared_used + bytes > tier->shared_region.bytes) {
+            if (!add_region(store, tier, shared_region_bytes(store, bytes), &tier->shared_region))
+                return NULL;
+            tier->shared_used = 0;
+        }
+        made.region = tier->shared_region;
+        made.offset = tier->shared_used;
+        tier->shared_used += bytes;
     }
-
-    if (store->shared_used + bytes > store->shared_region.bytes) {
-        if (!add_region(store, shared_region_bytes(store, bytes)))
-            return NULL;
-        store->shared_region = store->last_region;
-        store->shared_used = 0;
-    }
-    *block = (ThBlock){.region = store->shared_region, .offset = store->shared_used, .class = class};
-    store->shared_used += bytes;
-    return block;
-}
-
-ThBlock *th_store_alloc(ThStore *store, int64_t bytes)
-{
-    if (bytes > store->capacity - store->used)
-        return NULL;
-
-    int class = 0;
-    while (class_bytes(class) < bytes)
-        class += 1;
-
-    ThBlock *block = store->free_lists[class];
-    if (block)
-        store->free_lists[class] = block->next_free;
-    else if (!(block = new_block(store, class)))
-        return NULL;
-
-    if (block->keeps_pages)
-        store->spare -= class_bytes(class);
-    block->unswept = 0;
-    store->used += class_bytes(class);
-    return block;
+    ThBlock *block = th_shared_alloc(store->arena, sizeof *block);
+    return block ? memcpy(block, &made, sizeof made) : NULL;
 }
 
 static void sweep_block(const ThStore *store, ThBlock *block)
@@ -163,8 +176,80 @@ static void sweep_block(const ThStore *store, ThBlock *block)
 
     block->unswept -= bytes;
     if (bytes > 0)
-        fallocate(store->file, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
+        fallocate(store->tiers[block->region.tier].file, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
                   block->region.start + block->offset + block->unswept, bytes);
+}
+
+static void give_back_pages(ThStore *store, ThBlock *block)
+{
+    block->keeps_pages = false;
+    block->unswept = class_bytes(block->class);
+    sweep_block(store, block);
+    if (block->unswept > 0 && !block->is_listed) {
+        block->is_listed = true;
+        block->next_unswept = store->unswept;
+        store->unswept = block;
+    }
+}
+
+static void count_spare(Tier *tier, const ThBlock *block, int sign)
+{
+    tier->spare += sign * class_bytes(block->class);
+    tier->spare_in_class[block->class] += sign;
+}
+
+/* The pages of free blocks count against the tier's capacity too. The largest go first. */
+static void trim_spare(ThStore *store, Tier *tier)
+{
+    for (int class = N_CLASSES - 1; class >= 0 && tier->used + tier->spare > tier->capacity; class --) {
+        for (ThBlock *block = tier->free_lists[class]; block && tier->spare_in_class[class] > 0;
+             block = block->next_free) {
+            if (!block->keeps_pages)
+                continue;
+            count_spare(tier, block, -1);
+            give_back_pages(store, block);
+        }
+    }
+}
+
+/* A write to a mapped page for which the disk has no room would be a SIGBUS. Returns an errno, or 0. Trying
+ * for more than there is would fill the disk for a moment. */
+static int reserve_disk(const Tier *tier, const ThBlock *block, int64_t bytes)
+{
+    struct statvfs disk;
+
+    if (fstatvfs(tier->file, &disk) == 0 && disk.f_blocks > 0 &&
+        (uint64_t)bytes / disk.f_frsize > disk.f_bavail)
+        return ENOSPC;
+    int64_t start = block->region.start + block->offset;
+    return fallocate(tier->file, 0, start, bytes) == 0 || errno == EOPNOTSUPP ? 0 : errno;
+}
+
+ThBlock *th_store_alloc(ThStore *store, ThTier which, int64_t bytes)
+{
+    Tier *tier = &store->tiers[which];
+    int class = 0;
+
+    if (tier->file < 0)
+        store->disk_error = -tier->file;
+    if (tier->file < 0 || bytes > tier->capacity - tier->used)
+        return NULL;
+    while (class_bytes(class) < bytes)
+        class += 1;
+    if (!tier->free_lists[class] && !(tier->free_lists[class] = new_block(store, tier, class))) {
+        store->disk_error = which == TH_ON_DISK ? errno : store->disk_error;
+        return NULL;
+    }
+    ThBlock *block = tier->free_lists[class];
+    if (which == TH_ON_DISK && (store->disk_error = reserve_disk(tier, block, bytes)) != 0)
+        return NULL;
+    tier->free_lists[class] = block->next_free;
+    if (block->keeps_pages)
+        count_spare(tier, block, -1);
+    block->unswept = 0;
+    tier->used += class_bytes(class);
+    trim_spare(store, tier);
+    return block;
 }
 
 bool th_store_needs_sweeping(const ThStore *store)
@@ -184,32 +269,29 @@ void th_store_sweep(ThStore *store)
 
 void th_store_free(ThStore *store, ThBlock *block)
 {
+    Tier *tier = &store->tiers[block->region.tier];
     int64_t bytes = class_bytes(block->class);
 
-    store->used -= bytes;
-    block->keeps_pages = bytes < MIB / 16 || store->spare + bytes <= SPARE_BYTES + store->used / 2;
+    tier->used -= bytes;
+    block->keeps_pages = bytes < MIB / 16 || tier->spare + bytes <= SPARE_BYTES + tier->used / 2;
     if (block->keeps_pages)
-        store->spare += bytes;
+        count_spare(tier, block, 1);
     else
-        block->unswept = bytes;
-    sweep_block(store, block);
-    if (block->unswept > 0 && !block->is_listed) {
-        block->is_listed = true;
-        block->next_unswept = store->unswept;
-        store->unswept = block;
-    }
-
-    block->next_free = store->free_lists[block->class];
-    store->free_lists[block->class] = block;
+        give_back_pages(store, block);
+    block->next_free = tier->free_lists[block->class];
+    tier->free_lists[block->class] = block;
 }
 
 /* Regions go on being numbered, since a worker may still have the old ones mapped. */
 void th_store_clear(ThStore *store)
 {
-    Region last = store->last_region;
-
-    fallocate(store->file, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0, last.start + last.bytes);
-    *store = (ThStore){store->arena, store->file, store->capacity, store->file_limit, .last_region = last};
+    for (Tier *tier = store->tiers; tier < store->tiers + TH_N_TIERS; tier++) {
+        fallocate(tier->file, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0, tier->end);
+        *tier = (Tier){tier->file, tier->capacity, .end = tier->end};
+    }
+    store->has_hit_file_limit = false;
+    store->disk_error = 0;
+    store->unswept = NULL;
 }
 
 int64_t th_store_limit_hit(const ThStore *store)
@@ -217,9 +299,14 @@ int64_t th_store_limit_hit(const ThStore *store)
     return store->has_hit_file_limit ? store->file_limit : -1;
 }
 
-int64_t th_store_used(const ThStore *store)
+int64_t th_store_used(const ThStore *store, ThTier tier)
 {
-    return store->used;
+    return store->tiers[tier].used;
+}
+
+int th_store_disk_error(const ThStore *store)
+{
+    return store->disk_error;
 }
 
 static void unmap_unpinned(void)
@@ -236,8 +323,8 @@ static char *map_region(const ThStore *store, Region region)
 {
     if ((uint64_t)region.bytes > SIZE_MAX / 2)
         return NULL;
-    char *address =
-        mmap(NULL, (size_t)region.bytes, PROT_READ | PROT_WRITE, MAP_SHARED, store->file, region.start);
+    char *address = mmap(NULL, (size_t)region.bytes, PROT_READ | PROT_WRITE, MAP_SHARED,
+                         store->tiers[region.tier].file, region.start);
     return address == MAP_FAILED ? NULL : address;
 }
 
@@ -258,12 +345,20 @@ void *th_store_pin(const ThStore *store, const ThBlock *block)
         if (!(mapping->address = map_region(store, region)))
             return NULL;
     }
-    *mapping = (Mapping){mapping->address, (size_t)region.bytes, epoch, store->file, region.start};
+    *mapping = (Mapping){mapping->address, (size_t)region.bytes, epoch, store->tiers[region.tier].file,
+                         region.start,     region.tier};
+    has_pinned_disk |= region.tier == TH_ON_DISK;
     return mapping->address + block->offset;
 }
 
+/* The disk's pages leave the process, so that they count as the kernel's cache and not as its memory. */
 void th_store_unpin(void)
 {
+    for (size_t i = 0; has_pinned_disk && i < n_mappings; i++) {
+        if (mappings[i].pinned_in == epoch && mappings[i].tier == TH_ON_DISK)
+            madvise(mappings[i].address, mappings[i].bytes, MADV_DONTNEED);
+    }
+    has_pinned_disk = false;
     epoch++;
 }
 
@@ -272,7 +367,7 @@ int64_t th_store_offset_of(const void *address)
     for (const Mapping *mapping = mappings; mappings && mapping < mappings + n_mappings; mapping++) {
         uintptr_t offset = (uintptr_t)address - (uintptr_t)mapping->address;
         if (mapping->address && offset < mapping->bytes)
-            return mapping->start + (int64_t)offset;
+            return ((int64_t)mapping->tier << TH_TIER_SHIFT) + mapping->start + (int64_t)offset;
     }
     return -1;
 }
@@ -286,8 +381,15 @@ void th_store_unshare(void)
     }
 }
 
-bool th_store_write(const ThStore *store, const ThBlock *block, int64_t offset, const void *data,
-                    size_t bytes)
+bool th_store_write(ThStore *store, const ThBlock *block, int64_t offset, const void *data, size_t bytes)
 {
-    return pwrite(store->file, data, bytes, block->region.start + block->offset + offset) == (ssize_t)bytes;
+    ThFileView file = {store->tiers[block->region.tier].file,
+                       block->region.start + block->offset + offset,
+                       {1, {(int64_t)bytes}, {1}},
+                       1};
+    int error = th_file_view_write(&file, 0, (int64_t)bytes, data);
+
+    if (error != 0 && block->region.tier == TH_ON_DISK)
+        store->disk_error = error;
+    return error == 0;
 }

@@ -72,8 +72,7 @@ int th_replay_main(const char *path)
     const char *library = th_get_string(&message);
     ThRoutineTable table;
     pid_t groups[TH_N_GROUPS] = {0};
-    ThCaller caller = {&table, .interpreter = th_get_string(&message), .store = -1, .groups = groups,
-                       .is_replay = true};
+    ThCaller caller = {&table, .interpreter = th_get_string(&message), .groups = groups, .is_replay = true};
     size_t bytes;
 
     caller.contents = th_get_string(&message);

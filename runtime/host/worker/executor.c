@@ -2,6 +2,7 @@
 #include "host/worker/executor.h"
 
 #include "host/routines/files.h"
+#include "host/shared/spilling.h"
 #include "host/worker/debug-call.h"
 #include "host/worker/isolation.h"
 #include "protocol/clock.h"
@@ -11,6 +12,9 @@
 
 #include <stdlib.h>
 
+/* Asking the kernel for a call's peak of memory takes some 20 µs. A shorter call than this cannot use much.
+ */
+#define LEAST_MEASURED_NANOSECONDS 2000000
 #define MOST_HALT_SAMPLES ((size_t)8)
 
 typedef struct {
@@ -48,6 +52,7 @@ struct ThExecutor {
     ThReader recipe;
     Buffer swapped;
     ThWriter samples;
+    bool *is_measured; /* By routine: whether any of its calls has been. */
     void *pointers[TH_MAX_OPERANDS];
     int64_t extents[TH_MAX_OPERANDS][TH_MAX_RANK];
     Operand operands[TH_MAX_OPERANDS];
@@ -64,6 +69,8 @@ ThExecutor *th_executor_new(ThJobTable *job_table, ThHaltPoint *halt_point, ThRe
     executor->repeater = repeater;
     fegetmode(&executor->floating_point);
     executor->caller = caller;
+    size_t bytes = (size_t)caller->table->n_routines + 1;
+    executor->is_measured = memset(th_reallocate(NULL, bytes), 0, bytes);
     return executor;
 }
 
@@ -74,6 +81,7 @@ void th_executor_free(ThExecutor *executor)
     if (executor->repeater)
         th_repeater_free(executor->repeater);
     free(executor->swapped.memory);
+    free(executor->is_measured);
     th_writer_clear(&executor->samples);
     free(executor);
 }
@@ -174,18 +182,21 @@ static bool lies_ready(const Operand *operand, const Part *part)
            th_view_has_strides(&part->view, operand->view.strides);
 }
 
-/* An output takes over the storage of the piece that it replaces, if nothing else will read that. */
+/* An output takes over the storage of the piece that it replaces, if nothing else will read that. One that
+ * has gone to the disk comes back, unless it is too large. */
 static void *place_output(ThExecutor *executor, Operand *operand, const Part *first)
 {
     ThHostPiece *output = operand->output;
     ThHostPiece *old = first && lies_ready(operand, first) ? first->piece : NULL;
 
     th_job_table_lock(executor->job_table);
-    if (old && old->references == 1 && old->bytes == output->bytes) {
+    if (old && old->references == 1 && old->bytes == output->bytes &&
+        (th_block_tier(old->block) == TH_IN_MEMORY ||
+         !th_store_suits_memory(executor->job_table->store, old->bytes))) {
         output->block = old->block;
         old->block = NULL;
     } else {
-        output->block = th_store_alloc(executor->job_table->store, output->bytes);
+        th_piece_find_room(executor->job_table, output, INT64_MAX);
     }
     th_job_table_unlock(executor->job_table);
     return or_out_of_memory(executor, th_job_table_pin(executor->job_table, output), output->bytes);
@@ -464,6 +475,21 @@ static void call_routine(ThExecutor *executor, int number, unsigned flags, int n
         executor->caller->stubs[number](executor->pointers, (const int64_t(*)[TH_MAX_RANK])executor->extents);
 }
 
+/* That of the process that ran the routine, and of the args that it had in the store. */
+static void measure_memory(ThExecutor *executor, int routine, int n_operands)
+{
+    ThJob *job = executor->job;
+
+    if (executor->is_measured[routine] && job->number < LEAST_MEASURED_NANOSECONDS)
+        return;
+    executor->is_measured[routine] = true;
+    job->peak_memory = th_caller_take_peak_memory(executor->caller, routine);
+    for (int i = 0; i < n_operands; i++) {
+        if (executor->pointers[i] != executor->operands[i].scratch.memory)
+            job->peak_memory += executor->operands[i].bytes;
+    }
+}
+
 static void prefetch_job(const ThJob *job)
 {
     th_prefetch(job, job->size);
@@ -527,4 +553,6 @@ void th_executor_run(ThExecutor *executor, ThJob *job)
             memcpy(output->cells, executor->pointers[i], (size_t)output->bytes);
     }
     job->number = th_nanoseconds() - start;
+    if (executor->job_table->traced && operation >= 0)
+        measure_memory(executor, (int)operation, n_operands);
 }

@@ -3,6 +3,7 @@
 
 #include "host/routines/binder.h"
 #include "host/shared/resource-limits.h"
+#include "host/worker/environment.h"
 #include "host/worker/executor.h"
 #include "host/worker/isolation.h"
 #include "host/worker/packed-call.h"
@@ -34,19 +35,9 @@ void th_program_clear(ThProgram *program)
     free(program->needed);
     free(program->setups);
     free(program->is_repeated);
-}
-
-/* The slots already fill the cores. Libraries prefer their own setting to OpenMP's, so a user who has set
- * OpenMP's is left to it. */
-static void limit_threads(void)
-{
-    static const char *const settings[] = {"OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS",
-                                           "BLIS_NUM_THREADS"};
-
-    if (getenv(settings[0]))
-        return;
-    for (size_t i = 0; i < sizeof settings / sizeof *settings; i++)
-        setenv(settings[i], "1", false);
+    for (int i = 0; i < program->n_gpus; i++)
+        free(program->gpus[i]);
+    free(program->needs);
 }
 
 static const ThStub *load(ThWorkerState *state, const char *library)
@@ -84,23 +75,23 @@ static bool spin_for_job(const ThJobTable *job_table, const ThQueue *queue)
 /* Called, and returns, with the lock held. Returns NULL when it is time to stop. */
 static ThJob *await_job(ThJobTable *job_table, ThWorkerState *state)
 {
-    ThQueue *queue = &job_table->queues[state->lane];
+    ThQueue *queue = state->queue;
     ThJob *job = NULL;
     bool patient = true;
 
-    th_job_table_look(job_table, state->lane, &state->waiter);
-    while (!job_table->stopping && !(job = th_job_table_take(job_table, state->lane))) {
+    th_queue_look(queue, &state->waiter);
+    while (!job_table->stopping && !(job = th_queue_take(queue))) {
         if (patient) {
             th_job_table_unlock(job_table);
             patient = spin_for_job(job_table, queue);
             th_job_table_lock(job_table);
         } else {
             th_core_map_set(&job_table->core_map, state->number, false);
-            th_job_table_sleep(job_table, state->lane, &state->waiter);
+            th_job_table_sleep(job_table, queue, &state->waiter);
             patient = true;
         }
     }
-    th_job_table_leave(job_table, state->lane, &state->waiter);
+    th_queue_leave(queue, &state->waiter);
     th_core_map_set(&job_table->core_map, state->number, true);
     return job;
 }
@@ -160,7 +151,7 @@ static void set_up(ThWorkerState *state, ThCaller *caller, const ThProgram *prog
 static ThCaller new_caller(ThWorkerState *state, const ThProgram *program)
 {
     return (ThCaller){&program->table,    load(state, program->library), program->contents,
-                      program->temporary, program->interpreter,          -1,
+                      program->temporary, program->interpreter,          NULL,
                       state->groups};
 }
 
@@ -183,7 +174,7 @@ static ThExecutor *start(ThJobTable *job_table, ThWorkerState *state, const ThPr
         th_repeater_new(program->is_repeated, program->n_repeated, start_repetition, program);
 
     *caller = new_caller(state, program);
-    caller->store = th_store_descriptor(job_table->store);
+    caller->store = job_table->store;
     caller->n_kept_directories = &job_table->n_kept_directories;
     th_watch_for_forks();
     state->setup = th_reader_has_more(&setups);
@@ -213,7 +204,7 @@ static void run_job(ThExecutor *executor, ThWorkerState *state, const ThRoutineT
 
 void th_worker_main(ThJobTable *job_table, ThWorkerState *state, const ThProgram *program)
 {
-    limit_threads();
+    th_set_worker_environment(job_table->crews, state->crew, program->gpus);
     th_raise_stack_limit(TH_STACK_BYTES_AFTER_EXEC);
     th_cap_thread_stacks();
     setenv("GFORTRAN_UNBUFFERED_PRECONNECTED", "y", true);
@@ -227,7 +218,8 @@ void th_worker_main(ThJobTable *job_table, ThWorkerState *state, const ThProgram
 
     th_job_table_lock(job_table);
     while ((state->job = await_job(job_table, state))) {
-        state->job->worker = state->number;
+        state->job->worker =
+            job_table->crews && state->lane == TH_LANE_SHARED ? state->job->grant.first_slot : state->number;
         th_job_table_unlock(job_table);
         run_job(executor, state, &program->table);
         /* The agent keeps the start of a line, even if this process dies before its end. */

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "host/routines/call.h"
+#include "host/shared/crews.h"
 #include "host/shared/halt-point.h"
 #include "host/worker/crash-report.h"
 
@@ -10,6 +11,8 @@
 typedef struct {
     int number;
     ThLane lane;
+    const ThCrew *crew; /* NULL for the usual workers. */
+    ThQueue *queue;
     ThHaltPoint *halt_point; /* NULL unless the run is under control. */
     ThWaiter waiter;
     ThJob *job;
@@ -33,6 +36,12 @@ typedef struct {
     size_t setup_bytes;
     bool *is_repeated; /* By routine: whether a sample of its calls is. */
     int n_repeated;    /* The length of that list. */
+
+    int64_t memory, array_budget; /* The host's. */
+    char *gpus[TH_MAX_GPUS];
+    int n_gpus;
+    ThRoutineNeeds *needs;
+    int n_needs; /* 0 unless some routine needs anything. */
 } ThProgram;
 
 void th_program_clear(ThProgram *program);

@@ -51,6 +51,10 @@ void th_take_host(ThTraceStore *store, ThFields *fields)
     host.n_lanes = (int)th_field(fields, MAX(host.slots, 1), host.slots + 2);
     host.name = th_field_text(store, fields);
     host.speed = (double)th_field(fields, 0, INT64_MAX) / 1000;
+    if (fields->next < fields->end) {
+        host.memory = th_field(fields, 0, TH_MOST_MEMORY + 1);
+        host.n_gpus = (int)th_field(fields, 0, TH_MAX_GPUS + 1);
+    }
     if ((fields->bad |= trace->hosts->len == TH_MAX_PREDICTED_HOSTS))
         return;
     for (int slot = 0; slot < host.n_lanes; slot++) {
@@ -92,6 +96,12 @@ void th_take_step(ThTraceStore *store, ThFields *fields)
         step.callee = th_field_optional(fields, trace->graphs);
     }
     step.is_local = fields->next < fields->end && th_field_flag(fields);
+    if (fields->next < fields->end) {
+        step.needs.cores = (int)th_field(fields, 0, INT32_MAX);
+        step.needs.gpus = (int)th_field(fields, 0, TH_MAX_GPUS + 1);
+        step.needs.memory = th_field(fields, 0, TH_MOST_MEMORY + 1);
+        step.granted_cores = (int)th_field(fields, 0, step.needs.cores + 1);
+    }
     fields->bad |= (step.kind == TH_STEP_GRAPH) != (step.callee != TH_NONE);
     for (int outer = step.parent; outer != TH_NONE; outer = th_trace_step(trace, outer)->parent)
         depth++;

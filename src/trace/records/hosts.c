@@ -34,6 +34,15 @@ void th_take_host_lost(ThTraceStore *store, ThFields *fields)
     th_add_trace_line(store, (ThTraceLine){time, _("The host was lost."), TH_STREAM_EVENT, host, TH_NONE});
 }
 
+static void note_stored(ThHostIndex *index, ThTime time, int64_t in_memory, int64_t on_disk)
+{
+    th_add_moment(&index->memory, time, 0, 0)->total = in_memory;
+    index->peak_memory = MAX(index->peak_memory, in_memory);
+    if (on_disk > 0 || index->disk)
+        th_add_moment(&index->disk, time, 0, 0)->total = on_disk;
+    index->peak_disk = MAX(index->peak_disk, on_disk);
+}
+
 /* Every host starts afresh, with nothing in its store or on its way. */
 void th_take_rollback(ThTraceStore *store, ThFields *fields)
 {
@@ -46,7 +55,7 @@ void th_take_rollback(ThTraceStore *store, ThFields *fields)
     g_array_append_vals(trace->rollbacks, &(ThTraceRollback){time, (int)trace->tasks->len}, 1);
     store->has_finished = false;
     for (guint host = 0; host < trace->hosts->len; host++)
-        th_add_moment(&g_array_index(store->host_indexes, ThHostIndex, host).memory, time, 0, 0)->total = 0;
+        note_stored(&g_array_index(store->host_indexes, ThHostIndex, host), time, 0, 0);
     for (guint link = 0; link < trace->links->len; link++) {
         GArray *travelling = g_array_index(store->link_indexes, ThLinkIndex, link).travelling;
         while (travelling->len > 0)
@@ -134,11 +143,9 @@ void th_take_memory(ThTraceStore *store, ThFields *fields)
 {
     int host = th_field_number(fields, store->public.hosts);
     ThTime time = th_field(fields, 0, TH_TRACE_LATEST_TIME);
-    int64_t bytes = th_field(fields, 0, TH_TRACE_MOST_BYTES);
+    int64_t in_memory = th_field(fields, 0, TH_TRACE_MOST_BYTES);
+    int64_t on_disk = fields->next < fields->end ? th_field(fields, 0, TH_TRACE_MOST_BYTES) : 0;
 
-    if (fields->bad)
-        return;
-    ThHostIndex *index = &g_array_index(store->host_indexes, ThHostIndex, host);
-    th_add_moment(&index->memory, time, 0, 0)->total = bytes;
-    index->peak_memory = MAX(index->peak_memory, bytes);
+    if (!fields->bad)
+        note_stored(&g_array_index(store->host_indexes, ThHostIndex, host), time, in_memory, on_disk);
 }

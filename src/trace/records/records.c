@@ -57,6 +57,8 @@ void th_take_record(ThTraceStore *store, int64_t kind, ThFields *fields)
         [TH_RECORD_PROBE] = {th_take_probe},
         [TH_RECORD_SAMPLE] = {th_take_probe_sample, AFTER_START},
         [TH_RECORD_HALT_SAMPLE] = {th_take_halt_sample, AFTER_START},
+        [TH_RECORD_LANES] = {th_take_lanes, AFTER_START},
+        [TH_RECORD_PEAK] = {th_take_peak, AFTER_START},
         [TH_RECORD_GRAPH] = {th_take_graph, BEFORE_START},
     };
 

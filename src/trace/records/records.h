@@ -32,6 +32,8 @@ void th_take_block(ThTraceStore *store, ThFields *fields);
 void th_take_frame(ThTraceStore *store, ThFields *fields);
 void th_take_task(ThTraceStore *store, ThFields *fields);
 int th_first_live_task(const ThTrace *trace);
+void th_take_lanes(ThTraceStore *store, ThFields *fields);
+void th_take_peak(ThTraceStore *store, ThFields *fields);
 void th_take_started(ThTraceStore *store, ThFields *fields);
 void th_take_failed_try(ThTraceStore *store, ThFields *fields);
 void th_take_ended(ThTraceStore *store, ThFields *fields);

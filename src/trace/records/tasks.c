@@ -123,6 +123,30 @@ static int read_open_task(ThTraceStore *store, ThFields *fields)
     return number;
 }
 
+void th_take_lanes(ThTraceStore *store, ThFields *fields)
+{
+    int number = read_open_task(store, fields), count = 0, lanes[TH_MAX_SLOTS];
+
+    for (; !fields->bad && fields->next < fields->end && count < TH_MAX_SLOTS - 1; count++) {
+        lanes[count] = th_field_number(fields, store->public.lanes);
+        fields->bad |= count > 0 && lanes[count] <= lanes[count - 1];
+    }
+    if (fields->bad || th_trace_task(&store->public, number)->lane != TH_NONE)
+        return;
+    th_trace_task(&store->public, number)->n_more_lanes = (uint8_t)count;
+    g_array_index(store->task_indexes, ThTaskIndex, number).more_lanes = (int)store->more_lanes->len;
+    g_array_append_vals(store->more_lanes, lanes, (guint)count);
+}
+
+void th_take_peak(ThTraceStore *store, ThFields *fields)
+{
+    int step = th_field_number(fields, store->public.steps);
+    int64_t bytes = th_field(fields, 0, TH_TRACE_MOST_BYTES);
+
+    if (!fields->bad)
+        th_trace_step(&store->public, step)->peak_memory = bytes;
+}
+
 void th_take_started(ThTraceStore *store, ThFields *fields)
 {
     int task = read_open_task(store, fields);
