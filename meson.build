@@ -66,7 +66,12 @@ host_archive = custom_target(
   install_dir: pkglibexecdir,
 )
 configure_file(input: 'src/hosts/thence-emulate', output: 'thence-emulate', copy: true, install_dir: pkglibexecdir)
-foreach script : ['runtime/host/routines/runner.py', 'src/hosts/python-probe.py', 'src/import/python-import.py']
+foreach script : [
+  'runtime/host/routines/runner.py',
+  'src/hosts/python-probe.py',
+  'src/import/python-import.py',
+  'src/reuse/python-modules.py',
+]
   configure_file(input: script, output: '@PLAINNAME@', copy: true, install_dir: pkglibexecdir)
 endforeach
 

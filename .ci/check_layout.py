@@ -10,7 +10,8 @@ from pathlib import Path
 TOPS = ["runtime", "src", "ui"]
 # In each list, a folder may include only itself and those before it.
 COORDINATOR = ["protocol", "base", "plan"] + [
-    f"coordinator/{layer}" for layer in "tracing status data tasks hosts schedule unfold recovery".split()
+    f"coordinator/{layer}"
+    for layer in "tracing status data tasks hosts schedule unfold reuse recovery".split()
 ] + ["coordinator"]
 HOST = ["protocol", "host/shared", "host/routines", "host/worker", "host/agent", "host/tools"]
 MOST_FILES_IN_A_FOLDER = 30

@@ -82,6 +82,7 @@ coordinator_library = static_library(
     'base/box-tree.c',
     'base/box.c',
     'base/contents.c',
+    'base/digest.c',
     'base/error.c',
     'base/freelist.c',
     'base/interned-wire.c',
@@ -147,9 +148,14 @@ coordinator_library = static_library(
     'coordinator/failed-calls.c',
     'coordinator/layers.c',
     'coordinator/reports.c',
+    'coordinator/reuse/cache.c',
+    'coordinator/reuse/entries.c',
+    'coordinator/reuse/reuse.c',
+    'coordinator/reuse/section-reader.c',
+    'coordinator/reuse/values.c',
     'coordinator/run.c',
     'coordinator/scripted-run.c',
   ),
-  dependencies: [protocol, glib, libm],
+  dependencies: [protocol, glib, libm, dependency('libxxhash', version: '>= 0.8')],
 )
 coordinator = declare_dependency(link_with: coordinator_library, dependencies: [protocol, glib, libm])

@@ -91,6 +91,14 @@ void th_contents_foreach(void (*action)(ThContents *contents, void *data), void 
         action(contents, data);
 }
 
+bool th_contents_have_changed(const ThContents *contents)
+{
+    struct stat status;
+
+    return contents->is_input && (stat(contents->path, &status) != 0 || status.st_size != contents->bytes ||
+                                  th_time_modified(&status) != contents->modified);
+}
+
 int64_t th_contents_total_bytes(void)
 {
     return table.total_bytes;

@@ -2,9 +2,11 @@
  * input where the user keeps it, and the rest in the run's directory of contents. */
 #pragma once
 
+#include "base/digest.h"
 #include "protocol/messages.h"
 
 #include <glib.h>
+#include <sys/stat.h>
 
 typedef struct {
     ThContentsId id;
@@ -12,7 +14,10 @@ typedef struct {
     int64_t bytes;
     char *path;
     bool is_input;
-    int64_t modified;                      /* An input's time, in nanoseconds. */
+    bool holds_numbers; /* It is no value, but an input whose sections are read as they are needed. */
+    int64_t modified;   /* An input's time, in nanoseconds. */
+    bool has_digest;
+    ThDigest digest;
     uint8_t holders[TH_MAX_HOSTS / 8 + 1]; /* A bit for each host that has them, or is getting them. */
 } ThContents;
 
@@ -26,8 +31,15 @@ void th_contents_unref(ThContents *contents);
 /* `forget` is told of each just before that, unless it is NULL. */
 void th_contents_watch(void (*forget)(const ThContents *contents, void *data), void *data);
 void th_contents_foreach(void (*action)(ThContents *contents, void *data), void *data);
+/* Whether an input no longer has the size and the time that it had. */
+bool th_contents_have_changed(const ThContents *contents);
 /* Of all that are not inputs. */
 int64_t th_contents_total_bytes(void);
+
+static inline int64_t th_time_modified(const struct stat *status)
+{
+    return (int64_t)status->st_mtim.tv_sec * 1000000000 + status->st_mtim.tv_nsec;
+}
 
 static inline bool th_contents_are_on(const ThContents *contents, int host)
 {

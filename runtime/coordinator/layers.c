@@ -18,11 +18,18 @@ static void on_call_submitted(ThTask *task, void *data)
     if (run->recovery)
         th_journal_consult(&run->recovery->journal, task);
     th_task_classify(task);
+    if (run->reuse)
+        th_reuse_consider(run->reuse, task);
 }
 
-static void on_task_ready(ThTask *task, void *run)
+static void on_task_ready(ThTask *task, void *data)
 {
-    th_dispatch_reconsider(&((ThRun *)run)->dispatcher, task);
+    ThRun *run = data;
+
+    if (task->awaits_lookup)
+        th_reuse_reconsider(run->reuse, task);
+    else
+        th_dispatch_reconsider(&run->dispatcher, task);
 }
 
 static char *replay_call(ThTask *task, void *run)
@@ -74,10 +81,12 @@ static void init_attempt(ThRun *run)
 {
     th_dispatcher_init(&run->dispatcher, &run->tasks, &run->hosts, admit_local_call, run);
     th_unfolder_init(&run->unfolder, &run->tasks, &run->hosts);
+    run->reuse = run->options->reuse ? th_reuse_new(&run->dispatcher) : NULL;
 }
 
 static void clear_attempt(ThRun *run)
 {
+    g_clear_pointer(&run->reuse, th_reuse_free);
     th_abandon_downloads(&run->hosts, NULL);
     th_unfolder_clear(&run->unfolder);
     th_task_table_empty(&run->tasks);

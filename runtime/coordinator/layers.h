@@ -4,6 +4,7 @@
 
 #include "coordinator/control.h"
 #include "coordinator/recovery/recovery.h"
+#include "coordinator/reuse/reuse.h"
 
 typedef struct {
     const ThRunOptions *options;
@@ -14,6 +15,7 @@ typedef struct {
     ThHosts hosts;
     ThDispatcher dispatcher;
     ThUnfolder unfolder;
+    ThReuse *reuse; /* NULL if there is no cache. */
     ThPieceSaver saver;
     ThRecovery *recovery; /* NULL if it has neither a checkpoint nor a restarter. */
     ThControl *control;

@@ -61,6 +61,8 @@ static void take_done(ThRun *run, int host, ThReader *message)
         th_tracer_done(task, worker, start, duration, fed);
     th_hosts_count_task(&run->hosts, task, seconds);
     th_dispatch_returned(&run->dispatcher, task, seconds);
+    if (run->reuse && task->kind == TH_TASK_CALL)
+        th_reuse_keep(run->reuse, task, seconds);
     if (run->recovery && task->kind == TH_TASK_CALL)
         th_journal_finish(&run->recovery->journal, task, seconds);
     else

@@ -35,6 +35,11 @@ static void start_trace(ThRun *run)
 /* Called when there is nothing to do but wait. If no host owes an answer either, that would be for ever. */
 static void await_reports(ThRun *run, int *n_idle_turns)
 {
+    if (run->reuse && th_reuse_advance(run->reuse)) {
+        *n_idle_turns = 0;
+        th_hosts_hear(&run->hosts, false);
+        return;
+    }
     bool is_owed = run->dispatcher.n_at_hosts > 0 || g_hash_table_size(run->hosts.downloads) > 0;
 
     *n_idle_turns = is_owed ? 0 : *n_idle_turns + 1;
@@ -69,6 +74,7 @@ static void run_graph(ThRun *run)
     while (goes_on(run)) {
         if (th_interned_are_many())
             free_unused_values(run);
+        bool has_reused = run->reuse && th_reuse_advance(run->reuse);
         /* Dispatching may finish built-in tasks, and so let the unfolding go on. */
         th_dispatch(&run->dispatcher);
         bool unfolded = th_unfolder_advance(&run->unfolder);
@@ -77,7 +83,7 @@ static void run_graph(ThRun *run)
         if (run->unfolder.finished && th_event_has_happened(run->unfolder.end) &&
             run->tasks.failures->len == 0)
             break;
-        unfolded |= run->recovery && th_recovery_advance(run->recovery);
+        unfolded |= has_reused | (run->recovery && th_recovery_advance(run->recovery));
         if (!unfolded && goes_on(run)) {
             await_reports(run, &n_idle_turns);
         } else {
@@ -247,6 +253,8 @@ ThRunResult *th_run(const ThRunOptions *options, GError **error)
     th_status_end(&run.status);
     if (options->checkpoint && run.hosts.link)
         th_recovery_wind_up(run.recovery);
+    if (run.reuse && run.hosts.link)
+        th_reuse_wind_up(run.reuse);
     if (run.tasks.failed_call && options->save_call && run.hosts.link)
         th_save_failed_call(&run.saver, run.tasks.failed_call);
     th_hosts_stop(&run.hosts);

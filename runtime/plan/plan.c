@@ -90,6 +90,21 @@ static void append_indices(GString *text, const ThBody *body, const int64_t *ind
                                body->block->index, indices[body->depth]);
 }
 
+bool th_step_may_follow(const ThStep *later, const ThStep *step)
+{
+    for (int depth = 0; depth <= MIN(later->owner->depth, step->owner->depth); depth++) {
+        const ThStep *own = th_step_enclosing(step, depth), *other = th_step_enclosing(later, depth);
+        if (own->owner != other->owner)
+            return false;
+        if (own != other)
+            return own->position < 0 || other->position < 0 || th_step_reaches(own, other);
+        if (own->kind == TH_STEP_LOOP || own->kind == TH_STEP_PIPE)
+            return true;
+    }
+    /* A block may do something before its body, and after it. */
+    return later != step;
+}
+
 char *th_step_describe(const ThStep *step, const int64_t *indices)
 {
     static const char *const elements[] = {"variable", "node", "node", "node", "group",

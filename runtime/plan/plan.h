@@ -153,6 +153,20 @@ struct ThExpr {
     };
 };
 
+typedef enum {
+    TH_DEPENDS_ON_COMMAND,
+    TH_DEPENDS_ON_FILE,
+    TH_DEPENDS_ON_ENV,
+    TH_N_DEPENDENCY_KINDS
+} ThDependencyKind;
+
+/* Something outside the program that can change a routine's results. */
+typedef struct {
+    ThDependencyKind kind;
+    const char *name; /* As written. */
+    const char *declared_in;
+} ThDependency;
+
 /* What a variant of a routine has in place of one of the args that were declared. */
 typedef struct {
     int slot;                  /* Among its own args, or -1. */
@@ -174,6 +188,8 @@ struct ThRoutine {
     double time_limit; /* In seconds; 0 for none. */
     int retries;
     ThNeeds needs;
+    ThDependency *dependencies;
+    int n_dependencies;
     const char
         *script; /* Blank lines come first, so that its lines have the numbers that they have in its file. */
     bool is_plain; /* It is compiled, and has only numbers and single strings that it reads. */
@@ -362,6 +378,9 @@ static inline const ThStep *th_step_enclosing(const ThStep *step, int depth)
 
 /* For two steps of one body: whether they are the same, or a path of arcs leads from one to the other. */
 bool th_step_reaches(const ThStep *from, const ThStep *to);
+
+/* For two steps of one graph: whether a run of the first may be ordered after a run of the second. */
+bool th_step_may_follow(const ThStep *later, const ThStep *step);
 
 /* "node 'update' (i = 2, j = 0)". `indices` go by depth, and may be NULL. */
 char *th_step_describe(const ThStep *step, const int64_t *indices);

@@ -56,10 +56,12 @@ static int read_all(int descriptor, char *to, int64_t bytes, int64_t position)
     return 0;
 }
 
-static int write_all(int descriptor, const char *from, int64_t bytes, int64_t position)
+int th_write_at(int descriptor, const void *bytes, int64_t count, int64_t position)
 {
-    for (ssize_t written; bytes > 0; from += written, bytes -= written, position += written) {
-        if ((written = TEMP_FAILURE_RETRY(pwrite(descriptor, from, (size_t)bytes, position))) < 0)
+    for (int64_t done = 0, written; done < count; done += written) {
+        written = TEMP_FAILURE_RETRY(
+            pwrite(descriptor, (const char *)bytes + done, (size_t)(count - done), position + done));
+        if (written < 0)
             return errno;
     }
     return 0;
@@ -107,8 +109,8 @@ int th_file_view_write(const ThFileView *file, int64_t first, int64_t count, con
 
     for (int64_t done = 0, length; done < count && error == 0; done += length) {
         length = run - (first + done) % run < count - done ? run - (first + done) % run : count - done;
-        error = write_all(file->descriptor, (const char *)from + done * size, length * size,
-                          position_of(file, first + done));
+        error = th_write_at(file->descriptor, (const char *)from + done * size, length * size,
+                            position_of(file, first + done));
     }
     return error;
 }

@@ -15,6 +15,9 @@ typedef struct {
 int th_file_view_read(const ThFileView *file, void *to);
 int th_file_view_write(const ThFileView *file, int64_t first, int64_t count, const void *from);
 
+/* Likewise, for bytes that are adjacent. */
+int th_write_at(int descriptor, const void *bytes, int64_t count, int64_t position);
+
 /* As messages.h has it. The second returns the path, and needs the size. */
 void th_put_file_view(ThWriter *writer, const char *path, const ThFileView *file);
 const char *th_get_file_view(ThReader *reader, ThFileView *file);

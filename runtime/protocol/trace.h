@@ -44,6 +44,7 @@ typedef enum {
     TH_RECORD_HALT_SAMPLE,
     TH_RECORD_LANES,
     TH_RECORD_PEAK,
+    TH_RECORD_REUSED,
     TH_N_RECORDS,
 } ThRecordKind;
 

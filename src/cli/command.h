@@ -16,7 +16,7 @@ struct ThCommand {
 
 extern const ThCommand th_check_command, th_build_command, th_describe_command, th_run_command,
     th_edit_command, th_draw_command, th_trace_command, th_pool_command, th_replay_command, th_import_command,
-    th_predict_command;
+    th_predict_command, th_cache_command;
 
 /* For a command that is followed by one of several actions. One with no name ends the list. */
 bool th_command_dispatch(const ThCommand *command, const ThCommand *actions, char ***arguments,

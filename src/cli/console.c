@@ -3,6 +3,7 @@
 
 #include "cli/printing.h"
 #include "json.h"
+#include "reuse/explanation.h"
 #include "trace/trace.h"
 
 #include <errno.h>
@@ -88,6 +89,12 @@ void th_console_sum_up(const ThConsole *console, const ThHostSpec *hosts, const 
     g_autofree char *calls = format_calls(statistics->calls);
     g_autofree char *bytes = g_format_size((guint64)statistics->bytes_between_hosts);
     int name_width = 0;
+
+    if (statistics->reused > 0)
+        fprintf(
+            stderr,
+            ngettext("%'jd call was reused\n", "%'jd calls were reused\n", (unsigned long)statistics->reused),
+            (intmax_t)statistics->reused);
 
     if (statistics->n_hosts > 1)
         fprintf(stderr, _("%s in %s, with %s between hosts\n"), calls, duration, bytes);
@@ -185,7 +192,8 @@ static void print_json_statistics(const ThHostSpec *hosts, const ThStatistics *s
 {
     fputs("\"seconds\": ", stdout);
     th_json_value(stdout, th_real(statistics->seconds));
-    printf(", \"calls\": %jd, \"bytes_between_hosts\": %jd, \"hosts\": [", (intmax_t)statistics->calls,
+    printf(", \"calls\": %jd, \"reused\": %jd, \"bytes_between_hosts\": %jd, \"hosts\": [",
+           (intmax_t)statistics->calls, (intmax_t)statistics->reused,
            (intmax_t)statistics->bytes_between_hosts);
     /* An extra host for the user's machine is no part of the pool, unless it has run local routines. */
     int first = hosts[0].slots == 0 && statistics->hosts[0].calls == 0;
@@ -204,6 +212,21 @@ static void print_json_statistics(const ThHostSpec *hosts, const ThStatistics *s
     putchar(']');
 }
 
+static void print_json_explanations(const GArray *explanations)
+{
+    fputs(", \"explanations\": [", stdout);
+    for (guint i = 0; i < explanations->len; i++) {
+        const ThExplanation *explanation = &g_array_index(explanations, ThExplanation, i);
+        fputs(i > 0 ? ", {\"node\": " : "{\"node\": ", stdout);
+        th_json_string(stdout, explanation->node);
+        printf(", \"calls\": %jd, \"reused\": %jd, \"why\": ", (intmax_t)explanation->n_made,
+               (intmax_t)explanation->n_reused);
+        th_json_string(stdout, explanation->why);
+        putchar('}');
+    }
+    putchar(']');
+}
+
 void th_console_report(ThConsole *console, const ThBindings *bindings, const ThHostSpec *hosts,
                        const ThRunResult *result)
 {
@@ -216,6 +239,8 @@ void th_console_report(ThConsole *console, const ThBindings *bindings, const ThH
         fputs("}, ", stdout);
         print_json_statistics(hosts, &result->statistics);
         print_json_failures(result->failures);
+        if (console->explanations)
+            print_json_explanations(console->explanations);
         puts("}");
     }
     console->has_reported = true;

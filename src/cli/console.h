@@ -10,7 +10,8 @@ typedef struct {
     bool is_terminal; /* Only there are progress and a summary shown. */
     bool progress_shown;
     bool has_reported;
-    int write_error; /* The errno of the first print that was lost. */
+    const GArray *explanations; /* Of ThExplanation, for the JSON; or NULL. */
+    int write_error;            /* The errno of the first print that was lost. */
 } ThConsole;
 
 ThConsole th_console_new(bool json, bool quiet);

@@ -18,7 +18,8 @@ static void add_element(GChecksum *checksum, ThElement *element)
     static const char *const left_out[] = {"x",     "y",      "time-limit", "retries", "guessed",
                                            "cores", "memory", "gpus",       NULL};
 
-    if (element->tag == TH_TAG_DESCRIPTION || th_tag_is_for_build(element->tag))
+    if (element->tag == TH_TAG_DESCRIPTION || element->tag == TH_TAG_DEPENDS ||
+        th_tag_is_for_build(element->tag))
         return;
     add_text(checksum, element->name);
     g_array_sort(element->attributes, compare_names);

@@ -1,4 +1,5 @@
 /* `thence run`: binding a program's args, starting its hosts, running it and delivering its results. */
+#include "cli/cached-run.h"
 #include "cli/command.h"
 #include "cli/delivery.h"
 #include "cli/identity.h"
@@ -18,10 +19,10 @@
 
 typedef struct {
     ThBindingOptions binding;
-    char *missing, *trace, *schedule, *checkpoint, *resume, *interval, *timeout, *call;
+    char *missing, *trace, *schedule, *checkpoint, *resume, *interval, *timeout, *call, *cache;
     char **probes;
     ThPoolChoice pool;
-    gboolean json, quiet, control, debug, is_fragile, keeps_going;
+    gboolean json, quiet, control, debug, is_fragile, keeps_going, explains;
 } Options;
 
 static void clear_options(Options *options)
@@ -41,6 +42,7 @@ static void clear_options(Options *options)
     g_free(options->interval);
     g_free(options->timeout);
     g_free(options->call);
+    g_free(options->cache);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, clear_options)
@@ -65,6 +67,10 @@ static const char *parse_options(const ThCommand *command, char ***arguments, Op
          N_("Read empty cells and marks such as NA as NaN"), "nan"},
         {"keep-going", 0, 0, G_OPTION_ARG_NONE, &options->keeps_going,
          N_("After a call fails, run all that does not depend on it"), NULL},
+        {"cache", 0, 0, G_OPTION_ARG_FILENAME, &options->cache,
+         N_("Keep the results of pure calls there, and reuse those that it has"), N_("DIR")},
+        {"explain", 0, 0, G_OPTION_ARG_NONE, &options->explains,
+         N_("Say why each node's calls were not reused"), NULL},
         {"json", 0, 0, G_OPTION_ARG_NONE, &options->json, N_("Print one JSON object, and nothing else"),
          NULL},
         {"quiet", 0, 0, G_OPTION_ARG_NONE, &options->quiet,
@@ -134,6 +140,10 @@ static bool check_options(Options *options, ThRunOptions *run, GError **error)
         th_refuse_usage(error, _("--control needs --trace, where it shows the halted calls"));
     else if (options->probes && !options->trace)
         th_refuse_usage(error, _("--probe needs --trace, where it keeps the values"));
+    else if (options->explains && !options->cache)
+        th_refuse_usage(error, _("--explain needs --cache, which has what earlier runs did"));
+    else if (options->cache && options->cache[0] == '\0')
+        th_refuse_usage(error, _("--cache needs the name of a directory"));
     else if (options->interval && !read_seconds(options->interval, 0, &run->interval))
         th_refuse_usage(error, _("--checkpoint-every takes a number of seconds, from 0 to 86400"));
     else if (options->timeout && !read_seconds(options->timeout, LEAST_TIMEOUT, &run->timeout))
@@ -206,7 +216,7 @@ static void blame_interruption(GError **error)
 }
 
 static bool run_on_hosts(const Options *options, ThRunOptions settings, ThDeployment *deployment,
-                         ThBindings *bindings, GError **error)
+                         ThBindings *bindings, const ThResultCache *cache, GError **error)
 {
     ThRunOptions *run = &settings;
     g_autoptr(GString) remarks = g_string_new(NULL);
@@ -224,6 +234,8 @@ static bool run_on_hosts(const Options *options, ThRunOptions settings, ThDeploy
         return false;
     g_autoptr(ThLivePool) live_pool = th_live_pool_new(deployment, run, !options->is_fragile, remarks, error);
     th_interrupts_wait();
+    g_autoptr(ThCachedRun) cached =
+        live_pool && cache ? th_cached_run_start(cache, th_live_pool_model(live_pool), run, remarks) : NULL;
     flush_remarks(remarks);
     if (live_pool) {
         result = th_run(run, error);
@@ -231,6 +243,8 @@ static bool run_on_hosts(const Options *options, ThRunOptions settings, ThDeploy
         th_live_pool_stop(live_pool);
     }
 
+    if (cached)
+        th_cached_run_finish(cached, &options->binding, result != NULL, options->explains ? run->data : NULL);
     if (!result && *run->interrupted)
         blame_interruption(error);
     bool succeeded = result && th_deliver(run->data, bindings, run->hosts, result, error);
@@ -273,10 +287,13 @@ static bool run(const ThCommand *command, char ***arguments, GError **error)
         plan && check_probes(plan, options.probes, error) ? th_bind(plan, &options.binding, error) : NULL;
     g_auto(ThProgramFiles) files = {0};
     g_autoptr(GString) remarks = g_string_new(NULL);
-    g_autoptr(ThDeployment) deployment =
-        bindings && th_program_files_read(&files, plan, has_checkpoint, error)
-            ? th_deploy(pool, plan, options.debug ? TH_DEPLOY_TO_DEBUG : TH_DEPLOY_TO_RUN, remarks, error)
-            : NULL;
+    g_autoptr(ThResultCache) cache =
+        bindings && options.cache ? th_result_cache_open(options.cache, true, error) : NULL;
+    ThPurpose purpose =
+        (options.debug ? TH_DEPLOY_TO_DEBUG : TH_DEPLOY_TO_RUN) | (cache ? TH_DEPLOY_TO_REUSE : 0);
+    g_autoptr(ThDeployment) deployment = !*error && th_program_files_read(&files, plan, has_checkpoint, error)
+                                             ? th_deploy(pool, plan, purpose, remarks, error)
+                                             : NULL;
     if (!deployment)
         return false;
     bool can_run = th_deployment_review(deployment, remarks, error);
@@ -301,7 +318,7 @@ static bool run(const ThCommand *command, char ***arguments, GError **error)
     run.checkpoint = checkpoint;
     run.program_text = program_text;
     run.pool_text = pool_text;
-    return run_on_hosts(&options, run, deployment, bindings, error);
+    return run_on_hosts(&options, run, deployment, bindings, cache, error);
 }
 
 const ThCommand th_run_command = {"run", N_("Build a program if need be, and run it"), run};

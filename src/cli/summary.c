@@ -86,6 +86,8 @@ static void print_heading(const ThTrace *trace)
 
     printf("%s %s:", trace->program_name[0] ? trace->program_name : file, _(states[trace->state]));
     printf(ngettext(" %'jd call", " %'jd calls", (unsigned long)trace->n_calls), (intmax_t)trace->n_calls);
+    if (trace->n_reused > 0)
+        printf(_(" made and %'jd reused"), (intmax_t)trace->n_reused);
     printf(ngettext(" on %d slot", " on %d slots", (unsigned long)trace->n_slots), trace->n_slots);
     if (trace->hosts->len > 1)
         printf(_(", with %s between hosts"), bytes);
@@ -159,6 +161,8 @@ void th_print_summary(const ThTrace *trace, const ThAnalysis *analysis)
         g_autofree char *critical = th_format_time(step_time(analysis, step)->critical_time);
         print_time(th_trace_step(trace, step)->id, step_time(analysis, step)->time, (double)analysis->work);
         print_calls(step_time(analysis, step)->calls);
+        if (step_time(analysis, step)->reused > 0)
+            printf(_(", %'jd reused"), (intmax_t)step_time(analysis, step)->reused);
         printf(step_time(analysis, step)->critical_time > 0 ? _(", %s on the critical path\n") : "\n",
                critical);
     }
@@ -224,7 +228,8 @@ static void put_nodes(const ThTrace *trace, const ThAnalysis *analysis)
     for (guint i = 0; i < nodes->len; i++) {
         int step = g_array_index(nodes, int, i);
         th_print_text(i > 0 ? ", {\"id\": " : "{\"id\": ", th_trace_step(trace, step)->id);
-        printf(", \"calls\": %jd", (intmax_t)step_time(analysis, step)->calls);
+        printf(", \"calls\": %jd, \"reused\": %jd", (intmax_t)step_time(analysis, step)->calls,
+               (intmax_t)step_time(analysis, step)->reused);
         put_seconds("seconds", step_time(analysis, step)->time);
         put_seconds("critical_path_seconds", step_time(analysis, step)->critical_time);
         putchar('}');
@@ -257,6 +262,7 @@ void th_print_summary_json(const ThTrace *trace, const ThAnalysis *analysis)
     printf(", \"calls\": %jd, \"transfers\": %u, \"bytes_between_hosts\": %jd, \"slots\": %d",
            (intmax_t)analysis->calls, trace->transfers->len, (intmax_t)analysis->bytes_between_hosts,
            analysis->n_slots);
+    printf(", \"reused\": %jd", (intmax_t)trace->n_reused);
     put_seconds("work_seconds", analysis->work);
     put_seconds("critical_path_seconds", analysis->critical_path);
     printf(", \"critical_path_calls\": %u", analysis->critical_tasks->len);

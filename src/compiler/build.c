@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "compiler/hazards.h"
+#include "compiler/reach.h"
 #include "compiler/stubs.h"
 #include "model/architecture.h"
 
@@ -89,12 +90,14 @@ static ThBuiltFile *store(ThBuilder *builder, ThCacheEntry *entry, const char *l
         omits[i] = builder->omits[i] ? '-' : '+';
     g_key_file_set_string(notes, BUILD, OMITS, omits);
     th_note_hazards(builder, notes);
+    if (builder->toolchain->is_for_reuse)
+        th_note_reach(builder, notes);
     g_autofree char *text = g_key_file_to_data(notes, NULL, NULL);
     return th_cache_store(entry, library, builder->dependencies, text, !builder->has_faults, error);
 }
 
-/* Returns false if the library has none. */
-static bool read_notes(ThBuild *build, const ThPlan *plan)
+/* Returns false if the library has none, or not all that are wanted. */
+static bool read_notes(ThBuild *build, const ThPlan *plan, const ThToolchain *toolchain)
 {
     g_autoptr(GKeyFile) notes = g_key_file_new();
     const char *text = build->library->notes;
@@ -103,7 +106,8 @@ static bool read_notes(ThBuild *build, const ThPlan *plan)
             ? g_key_file_get_string(notes, BUILD, OMITS, NULL)
             : NULL;
 
-    if (!omits || strlen(omits) != (size_t)plan->n_routines)
+    if (!omits || strlen(omits) != (size_t)plan->n_routines ||
+        (toolchain->is_for_reuse && !th_has_noted_reach(notes)))
         return false;
     for (int i = 0; i < plan->n_routines; i++)
         build->omits[i] = omits[i] == '-';
@@ -193,7 +197,7 @@ ThBuild *th_build(const ThPlan *plan, const ThToolchain *toolchain, bool may_omi
     if (!entry)
         return NULL;
     build->library = th_cache_find(entry);
-    if (build->library && read_notes(build, plan) && (may_omit || !build->has_omissions))
+    if (build->library && read_notes(build, plan, toolchain) && (may_omit || !build->has_omissions))
         return g_steal_pointer(&build);
 
     g_clear_pointer(&build->library, th_built_file_free);
@@ -201,7 +205,7 @@ ThBuild *th_build(const ThPlan *plan, const ThToolchain *toolchain, bool may_omi
                  error);
     if (!build->library)
         return NULL;
-    read_notes(build, plan);
+    read_notes(build, plan, toolchain);
     return g_steal_pointer(&build);
 }
 

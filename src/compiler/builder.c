@@ -3,6 +3,7 @@
 
 #include "compiler/dependencies.h"
 #include "compiler/linkage.h"
+#include "compiler/reach.h"
 #include "compiler/stamps.h"
 #include "model/architecture.h"
 #include "model/paths.h"
@@ -140,6 +141,7 @@ void th_builder_clear(ThBuilder *builder)
     th_statics_free(builder->statics);
     g_clear_pointer(&builder->analyser, th_analyser_free);
     th_gimple_free(builder->gimple);
+    g_clear_pointer(&builder->reach, th_reach_free);
     g_strfreev(builder->include_directories);
     for (int language = 0; language < TH_N_COMPILED_LANGUAGES; language++)
         g_strfreev(builder->compilers[language].directories);

@@ -10,6 +10,7 @@
 #define TH_LIBRARY_NAME "program.so"
 
 typedef struct ThLinkage ThLinkage;
+typedef struct ThReach ThReach;
 
 /* What Fortran adds to an external name. The second underscore is for one that has an underscore already. */
 typedef enum { TH_ONE_UNDERSCORE, TH_NO_UNDERSCORE, TH_SECOND_UNDERSCORE } ThUnderscoring;
@@ -20,6 +21,7 @@ typedef struct {
     ThBuildDir *build_dir;
     GString *log;
     bool may_omit, has_faults;
+    ThReach *reach; /* NULL until it has a source. */
     bool *omits;
 
     GString *compile_flags, *objects; /* Quoted for a shell. */

@@ -215,7 +215,8 @@ ThBuiltFile *th_cache_store(ThCacheEntry *entry, const char *library, GHashTable
 
     /* A file that was saved during the build may not be what was compiled. This run takes the library, under
      * a name that no other will look for. */
-    if (!is_sound || th_any_changed_since(paths, entry->begun)) {
+    bool is_in_doubt = th_any_changed_since(paths, entry->begun);
+    if (!is_sound || is_in_doubt) {
         g_free(path);
         path = g_strdup_printf("%s/%" G_GINT64_FORMAT ".so", entry->directory, entry->begun);
     }
@@ -228,5 +229,7 @@ ThBuiltFile *th_cache_store(ThCacheEntry *entry, const char *library, GHashTable
         !g_file_set_contents(list_path, list->str, (gssize)list->len, NULL) || g_rename(library, path) != 0 ||
         !(held = hold(path, paths)))
         refuse_with_errno(error, entry->directory);
+    else
+        held->is_in_doubt = is_in_doubt;
     return held;
 }

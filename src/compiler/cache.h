@@ -15,6 +15,7 @@ typedef struct {
     char *notes; /* As they were stored, or NULL. */
     char **dependencies;
     int lock;
+    bool is_in_doubt; /* A file was saved while it was being built. */
 } ThBuiltFile;
 
 /* `shell` is that of the host that has the compilers, or NULL for this machine. */

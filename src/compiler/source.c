@@ -3,6 +3,7 @@
 #include "compiler/dependencies.h"
 #include "compiler/fortran-tree.h"
 #include "compiler/linkage.h"
+#include "compiler/reach.h"
 #include "effects/symbols.h"
 
 #include <glib/gi18n.h>
@@ -91,6 +92,8 @@ static void note_dependencies(ThBuilder *builder, const ThSource *source, const 
         th_add_probed_files(paths, directories);
     if (source->language == TH_LANGUAGE_FORTRAN)
         add_fortran_dependencies(builder, path, paths);
+    if (builder->toolchain->is_for_reuse)
+        th_reach_add_source(builder, source, paths);
     th_builder_depend_on(builder, paths);
 }
 
@@ -157,6 +160,7 @@ char *th_builder_examine(ThBuilder *builder, const ThSource *source, const char 
         builder->statics->source_number = builder->gimple->n_sources + 1;
         th_definitions_read(definitions, builder->statics, object, source);
         note_functions(builder, object);
+        th_reach_add_symbols(builder, object);
     }
     char *tree = object && has_tree ? read_tree(builder, definitions) : NULL;
     if (family != TH_COMPILER_GCC) {

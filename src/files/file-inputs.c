@@ -13,11 +13,6 @@
 
 #define READ_BYTES ((size_t)64 * 1024)
 
-static int64_t time_of(const struct stat *status)
-{
-    return (int64_t)status->st_mtim.tv_sec * 1000000000 + status->st_mtim.tv_nsec;
-}
-
 static const ThInterned *refuse(const char *path, const char *cause, GError **error)
 {
     g_autofree char *shown = g_filename_display_name(path);
@@ -83,7 +78,7 @@ static const ThInterned *read_value(const char *path, const char *name, bool is_
     if (is_digested && !digest(path, &id))
         return refuse(path, g_strerror(errno), error);
     return th_intern_file(name, status.st_mode & S_IXUSR ? TH_FILE_EXECUTABLE : TH_FILE_REGULAR,
-                          th_contents_of_input(path, id, status.st_size, time_of(&status)));
+                          th_contents_of_input(path, id, status.st_size, th_time_modified(&status)));
 }
 
 /* A link keeps its own name. */
@@ -131,15 +126,13 @@ void th_watch_input(const char *path)
     struct stat status;
 
     if (stat(path, &status) == 0)
-        th_contents_of_input(path, th_random_contents_id(), status.st_size, time_of(&status));
+        th_contents_of_input(path, th_random_contents_id(), status.st_size, th_time_modified(&status))
+            ->holds_numbers = true;
 }
 
 static void find_changed(ThContents *contents, void *changed)
 {
-    struct stat status;
-
-    if (contents->is_input && (stat(contents->path, &status) != 0 || status.st_size != contents->bytes ||
-                               time_of(&status) != contents->modified))
+    if (th_contents_have_changed(contents))
         *(const char **)changed = contents->path;
 }
 

@@ -177,7 +177,8 @@ ThDeployment *th_deploy(const ThPool *pool, const ThPlan *plan, ThPurpose purpos
     for (guint i = 0; i < deployment->targets->len; i++) {
         ThTarget *target = deployment->targets->pdata[i];
         target->host_program = th_target_keep_string(target, host_program);
-        target->toolchain.is_for_debugging = purpose == TH_DEPLOY_TO_DEBUG;
+        target->toolchain.is_for_debugging = purpose & TH_DEPLOY_TO_DEBUG;
+        target->toolchain.is_for_reuse = purpose & TH_DEPLOY_TO_REUSE;
     }
     survey(deployment, is_check);
     th_share_out_means(deployment);

@@ -17,7 +17,13 @@ typedef struct {
     int start_seconds;  /* That a daemon is given. */
 } ThDeployment;
 
-typedef enum { TH_DEPLOY_TO_RUN, TH_DEPLOY_TO_DEBUG, TH_DEPLOY_TO_CHECK } ThPurpose;
+/* The second and the last may go together. */
+typedef enum {
+    TH_DEPLOY_TO_RUN = 0,
+    TH_DEPLOY_TO_DEBUG = 1 << 0,
+    TH_DEPLOY_TO_CHECK = 1 << 1,
+    TH_DEPLOY_TO_REUSE = 1 << 2
+} ThPurpose;
 
 /* `plan` may be NULL. A host that fails has findings; so this fails only if the program builds for none,
  * and then not for a check. What the compilers say is appended to `remarks`. */

@@ -212,6 +212,11 @@ ThLivePool *th_live_pool_new(ThDeployment *deployment, ThRunOptions *options, bo
     return g_steal_pointer(&live_pool);
 }
 
+const ThPoolModel *th_live_pool_model(const ThLivePool *live_pool)
+{
+    return live_pool->pool_model;
+}
+
 void th_live_pool_stop(ThLivePool *live_pool)
 {
     for (int host = 0; live_pool->members && host < live_pool->pool_model->n_hosts; host++)

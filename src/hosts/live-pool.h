@@ -11,6 +11,7 @@ typedef struct ThLivePool ThLivePool;
  * is wrong with any host is appended to `warnings`. */
 ThLivePool *th_live_pool_new(ThDeployment *deployment, ThRunOptions *options, bool recovers,
                              GString *warnings, GError **error);
+const ThPoolModel *th_live_pool_model(const ThLivePool *live_pool);
 /* Ends the hosts, and keeps what the run has learned of them. What the options were told lasts until it is
  * freed. */
 void th_live_pool_stop(ThLivePool *live_pool);

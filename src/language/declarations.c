@@ -264,6 +264,37 @@ static void check_needs(const ThElement *element, ThRoutine *routine, ThDiagnost
             _("a local routine runs beside the slots, so it cannot ask for cores, memory or GPUs"));
 }
 
+static void check_dependency(ThChecker *checker, const ThElement *element, ThRoutine *routine)
+{
+    static const char *const kinds[TH_N_DEPENDENCY_KINDS] = {"command", "file", "env"};
+
+    if (element->attributes->len == 0)
+        th_report_error(checker->diagnostics, th_site(element, NULL),
+                        _("a <depends> needs a 'command', a 'file' or an 'env'"));
+    for (int kind = 0; kind < TH_N_DEPENDENCY_KINDS; kind++) {
+        const char *name = th_element_get(element, kinds[kind]);
+        if (name && (name[0] == '\0' || strchr(name, '\n')))
+            th_report_error(checker->diagnostics, th_site(element, kinds[kind]), _("'%s' needs one name"),
+                            kinds[kind]);
+        else if (name && kind == TH_DEPENDS_ON_ENV && !th_is_identifier(name))
+            th_report_error(checker->diagnostics, th_site(element, kinds[kind]),
+                            _("'%s' is not the name of an environment variable"), name);
+        else if (name)
+            routine->dependencies[routine->n_dependencies++] = (ThDependency){
+                (ThDependencyKind)kind, th_plan_strdup(checker->plan, name), routine->declared_in};
+    }
+}
+
+static void check_dependencies(ThChecker *checker, const ThElement *element, ThRoutine *routine)
+{
+    routine->dependencies = th_plan_new0(checker->plan, ThDependency,
+                                         TH_N_DEPENDENCY_KINDS * th_element_count(element, TH_TAG_DEPENDS));
+    TH_FOR_CHILDREN (child, element) {
+        if (child->tag == TH_TAG_DEPENDS)
+            check_dependency(checker, child, routine);
+    }
+}
+
 static double check_time_limit(const ThElement *element, ThDiagnostics *diagnostics)
 {
     const char *text = th_element_get(element, "time-limit");
@@ -292,6 +323,7 @@ static bool check_routine(ThChecker *checker, const ThElement *element, ThRoutin
     routine->result = (ThType)MAX(result, 0);
     routine->retries = th_check_count(element, "retries", 0, MOST_RETRIES, 0, diagnostics);
     check_needs(element, routine, diagnostics);
+    check_dependencies(checker, element, routine);
 
     if (routine->pure && routine->local)
         th_report_error(diagnostics, th_site(element, "local"), _("a routine cannot be both pure and local"));
@@ -314,7 +346,8 @@ static bool check_graph_routine(ThChecker *checker, const ThElement *element, Th
 {
     const ThChecker *callee = g_hash_table_lookup(checker->references, element);
 
-    if (element->attributes->len > 2 || th_element_child(element, TH_TAG_ARG))
+    if (element->attributes->len > 2 || th_element_child(element, TH_TAG_ARG) ||
+        th_element_child(element, TH_TAG_DEPENDS))
         th_report_error(checker->diagnostics, th_site(element, "graph"),
                         _("a routine that is a graph has only a name: its args are those of that program"));
     if (!callee || !callee->has_sound_args)

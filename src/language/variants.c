@@ -273,6 +273,25 @@ static int *add_args(Variant *variant, const ThSyntax *call, const ThRoutine *ow
     return g_steal_pointer(&slots);
 }
 
+/* The variant needs all that a routine which it runs does. */
+static void take_over_demands(Variant *variant, const ThRoutine *callback)
+{
+    ThRoutine *routine = &variant->routine;
+    ThDependency *all = th_plan_new0(variant->checker->plan, ThDependency,
+                                     routine->n_dependencies + callback->n_dependencies);
+
+    for (int i = 0; i < routine->n_dependencies; i++)
+        all[i] = routine->dependencies[i];
+    for (int i = 0; i < callback->n_dependencies; i++)
+        all[routine->n_dependencies++] = callback->dependencies[i];
+    routine->dependencies = all;
+    routine->needs.cores = MAX(routine->needs.cores, callback->needs.cores);
+    routine->needs.memory = MAX(routine->needs.memory, callback->needs.memory);
+    routine->needs.gpus = MAX(routine->needs.gpus, callback->needs.gpus);
+    routine->pure &= callback->pure;
+    routine->local |= callback->local;
+}
+
 static const ThRoutine *add_callback(Variant *variant, const ThSyntax *syntax, const ThDeclaration *arg)
 {
     ThChecker *checker = variant->checker;
@@ -298,8 +317,7 @@ static const ThRoutine *add_callback(Variant *variant, const ThSyntax *syntax, c
     g_autofree int *slots = matches ? add_args(variant, syntax, callback, matches) : NULL;
     if (!slots)
         return NULL;
-    variant->routine.pure &= callback->pure;
-    variant->routine.local |= callback->local;
+    take_over_demands(variant, callback);
     callback = th_place_routine(checker->plan, callback);
     callback->is_passed = true;
     return callback;
@@ -330,6 +348,7 @@ static ThRoutine *place_variant(Variant *variant)
         routine->args[i] = g_array_index(variant->args, ThDeclaration, i);
     routine->is_plain = th_routine_is_plain(routine);
     routine->retries = routine->local ? 0 : routine->retries;
+    routine->needs = routine->local ? (ThNeeds){0} : routine->needs;
     routine->number = -1;
     routine->called = true;
     return th_place_routine(plan, routine);

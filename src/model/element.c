@@ -2,9 +2,10 @@
 #include "model/element.h"
 
 static const char *const tag_names[TH_N_TAGS] = {
-    "",    "program", "description", "use",   "source", "attach",   "library", "include", "define", "flags",
-    "arg", "script",  "routine",     "setup", "graph",  "variable", "reduce",  "arc",     "node",   "group",
-    "fan", "loop",    "pipe",        "if",    "then",   "else",     "pool",    "host",    "cost",
+    "",         "program", "description", "use",    "source",  "attach",  "library", "include",
+    "define",   "flags",   "arg",         "script", "depends", "routine", "setup",   "graph",
+    "variable", "reduce",  "arc",         "node",   "group",   "fan",     "loop",    "pipe",
+    "if",       "then",    "else",        "pool",   "host",    "cost",
 };
 
 const char *th_tag_name(ThTag tag)

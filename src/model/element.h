@@ -18,6 +18,7 @@ typedef enum {
     TH_TAG_FLAGS,
     TH_TAG_ARG,
     TH_TAG_SCRIPT,
+    TH_TAG_DEPENDS,
     TH_TAG_ROUTINE,
     TH_TAG_SETUP,
     TH_TAG_GRAPH,

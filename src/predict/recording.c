@@ -146,6 +146,8 @@ static const char *fault_of(const ThTrace *trace)
 {
     if (trace->prediction)
         return _("it is itself a prediction");
+    if (trace->n_reused > 0)
+        return _("its run reused results, so the times of those calls are not known");
     if (trace->state != TH_TRACE_SUCCEEDED)
         return _("its run did not succeed, or has not ended");
     return trace->rollbacks->len > 0 ? _("its run lost a host, and did some calls twice") : NULL;

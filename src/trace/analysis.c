@@ -26,7 +26,8 @@ static void add_up_work(ThAnalysis *analysis, const ThTrace *trace)
         if (task->kind != TH_TRACE_CALL)
             continue;
         ThStepTime *step = &g_array_index(analysis->steps, ThStepTime, task->step);
-        step->calls += task->end != TH_NEVER && !task->failed;
+        step->calls += task->end != TH_NEVER && !task->failed && !task->is_reused;
+        step->reused += task->is_reused;
         step->time += duration_of(trace, task) * (1 + task->n_more_lanes);
         analysis->work += duration_of(trace, task) * (1 + task->n_more_lanes);
     }
@@ -76,7 +77,7 @@ static void find_critical_path(ThAnalysis *analysis, const ThTrace *trace)
     }
     for (; last != TH_NONE; last = befores[last]) {
         const ThTraceTask *task = th_trace_task(trace, last);
-        if (task->kind != TH_TRACE_CALL)
+        if (task->kind != TH_TRACE_CALL || task->is_reused)
             continue;
         g_array_append_val(analysis->critical_tasks, last);
         g_array_index(analysis->steps, ThStepTime, task->step).critical_time += duration_of(trace, task);

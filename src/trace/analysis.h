@@ -4,7 +4,7 @@
 #include "trace/trace.h"
 
 typedef struct {
-    int64_t calls;
+    int64_t calls, reused;
     ThTime time;
     ThTime critical_time; /* Its part of the critical path. */
 } ThStepTime;

@@ -231,7 +231,8 @@ void th_progress_end(ThTraceStore *store, int number, ThTime time, bool failed)
     ThTraceTask *task = th_trace_task(&store->public, number);
 
     task->failed = failed;
-    store->public.n_calls += task->kind == TH_TRACE_CALL && !failed;
+    store->public.n_calls += task->kind == TH_TRACE_CALL && !failed && !task->is_reused;
+    store->public.n_reused += task->is_reused;
     vacate(store, number, time);
     if (failed && task->ready == TH_NEVER)
         mark_ready(store, task, time);

@@ -105,6 +105,7 @@ static void settle(ThTraceStore *store)
     for (guint step = 0; step < store->step_indexes->len; step++) {
         for (int stage = 0; stage < TH_N_STAGES; stage++)
             th_series_settle(&th_step_index(store, (int)step)->stages[stage]);
+        th_series_settle(&th_step_index(store, (int)step)->reused);
     }
 }
 

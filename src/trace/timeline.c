@@ -143,11 +143,12 @@ static ThStepCounts count_invocations(const ThTrace *trace, const GArray *invoca
 ThStepCounts th_step_counts(const ThTrace *trace, int step, ThTime time)
 {
     const ThTraceStore *store = th_store_of(trace);
-    int64_t past[TH_N_STAGES] = {0};
+    int64_t past[TH_N_STAGES] = {0}, reused = 0;
 
     if (th_trace_step(trace, step)->kind == TH_STEP_GRAPH)
         return count_invocations(trace, th_step_index(store, step)->invocations, time);
     for (int inner = step; inner < th_step_index(store, step)->end; inner++) {
+        reused += th_count_until(th_step_index(store, inner)->reused.times, time);
         for (int stage = 0; stage < TH_N_STAGES; stage++)
             past[stage] += th_count_until(th_step_index(store, inner)->stages[stage].times, time);
     }
@@ -160,6 +161,7 @@ ThStepCounts th_step_counts(const ThTrace *trace, int step, ThTime time)
             past[TH_STAGE_STARTED] - past[TH_STAGE_DONE] - past[TH_STAGE_FAILED] - past[TH_STAGE_GIVEN_UP],
         .done = past[TH_STAGE_DONE],
         .failed = past[TH_STAGE_FAILED],
+        .reused = reused,
     };
 }
 

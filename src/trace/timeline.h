@@ -31,6 +31,7 @@ bool th_host_is_lost(const ThTrace *trace, int host, ThTime time);
  * pass. */
 typedef struct {
     int64_t waiting, ready, running, done, failed;
+    int64_t reused; /* Of those that are done. */
 } ThStepCounts;
 
 ThStepCounts th_step_counts(const ThTrace *trace, int step, ThTime time);

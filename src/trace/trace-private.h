@@ -26,7 +26,8 @@ typedef enum {
 
 typedef struct {
     ThSeries stages[TH_N_STAGES];
-    int end; /* The first step after it that is not within it. */
+    ThSeries reused; /* Some of those that are done. */
+    int end;         /* The first step after it that is not within it. */
     bool has_calls;
     int64_t last_counted; /* The store's `n_counted`, when a task within it last was. */
     int first_block;      /* Or TH_NONE. */

@@ -50,6 +50,7 @@ static void clear_step_index(void *data)
 
     for (int stage = 0; stage < TH_N_STAGES; stage++)
         th_series_clear(&index->stages[stage]);
+    th_series_clear(&index->reused);
     clear_array(&index->blocks);
     clear_array(&index->invocations);
 }

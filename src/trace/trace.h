@@ -84,6 +84,7 @@ typedef struct {
     uint8_t kind;         /* ThTraceKind */
     bool failed;          /* Or was cut off, by a rollback or the end of the run. */
     bool is_taken;        /* Its call failed, but its node took that, so the run went on. */
+    bool is_reused;       /* A cache had its call, so it took no time and has no lane. */
 } ThTraceTask;
 
 /* `to` depends on `from`: for these bytes or, with none, for order alone. */
@@ -229,6 +230,7 @@ typedef struct {
     ThTime end;     /* The latest time that it tells of. */
     ThTime elapsed; /* When the last step finished, before outputs were collected; until then, `end`. */
     int n_slots;
+    int64_t n_reused;
     int64_t n_calls; /* That have ended well. */
     int64_t bytes_between_hosts;
 

@@ -61,8 +61,9 @@ void th_hosts_count_task(ThHosts *hosts, const ThTask *task, double seconds)
     hosts->statistics.calls += task->kind == TH_TASK_CALL;
 }
 
-void th_hosts_reset_calls(ThHosts *hosts, const int64_t *n_calls)
+void th_hosts_reset_calls(ThHosts *hosts, const int64_t *n_calls, int64_t n_reused)
 {
+    hosts->statistics.reused = n_reused;
     hosts->statistics.calls = 0;
     for (int host = 0; host < hosts->options->n_hosts; host++)
         hosts->statistics.calls += hosts->statistics.hosts[host].calls = n_calls[host];

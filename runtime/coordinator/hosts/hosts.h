@@ -61,4 +61,4 @@ void th_hosts_lose(ThHosts *hosts, int host, ThLossCause cause);
 
 /* For the statistics. A rollback undoes all calls but so many for each host. */
 void th_hosts_count_task(ThHosts *hosts, const ThTask *task, double seconds);
-void th_hosts_reset_calls(ThHosts *hosts, const int64_t *n_calls);
+void th_hosts_reset_calls(ThHosts *hosts, const int64_t *n_calls, int64_t n_reused);

@@ -22,6 +22,7 @@ typedef struct {
     double busy_seconds;    /* Of all those. */
     double unsaved_seconds; /* Of those that a rollback would undo. */
     int64_t *saved_calls;   /* By host: those that it would not. */
+    int64_t saved_reused;   /* As of the last snapshot. */
     int n_vain_losses;      /* Since anything was last saved. */
 } ThJournal;
 

@@ -165,6 +165,7 @@ static void take_snapshot(ThRecovery *recovery)
         if (recovery->awaits_host)
             th_status_ask_to_restart(recovery->status);
         timing->bytes = bytes;
+        recovery->journal.saved_reused = recovery->hosts->statistics.reused;
         for (int host = 0; host < recovery->options->n_hosts; host++)
             recovery->journal.saved_calls[host] = recovery->hosts->statistics.hosts[host].calls;
     } else {
@@ -332,7 +333,7 @@ void th_recovery_roll_back(ThRecovery *recovery)
     if (!th_checkpoint_load(recovery->checkpoint))
         th_status_fail(recovery->status, _("cannot read back what the run has saved in %s"),
                        th_checkpoint_place(recovery->checkpoint));
-    th_hosts_reset_calls(recovery->hosts, recovery->journal.saved_calls);
+    th_hosts_reset_calls(recovery->hosts, recovery->journal.saved_calls, recovery->journal.saved_reused);
     th_unfolder_limit_window(recovery->unfolder, choose_window(recovery));
     recovery->awaits_host = false;
     recovery->journal.unsaved_seconds = 0;

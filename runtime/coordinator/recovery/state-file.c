@@ -40,14 +40,8 @@ void th_state_file_free(ThStateFile *state_file)
 
 void th_state_file_write(ThStateFile *state_file, int64_t offset, const void *data, size_t bytes)
 {
-    for (size_t done = 0; done < bytes && state_file->error == 0;) {
-        ssize_t written =
-            pwrite(state_file->file, (const char *)data + done, bytes - done, offset + (int64_t)done);
-        if (written < 0)
-            state_file->error = errno;
-        else
-            done += (size_t)written;
-    }
+    if (state_file->error == 0)
+        state_file->error = th_write_at(state_file->file, data, (int64_t)bytes, offset);
 }
 
 void th_state_file_sync(ThStateFile *state_file)

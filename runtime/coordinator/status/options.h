@@ -13,6 +13,7 @@
 typedef struct ThCheckpoint ThCheckpoint;
 typedef struct ThCosts ThCosts;
 typedef struct ThPolicy ThPolicy;
+typedef struct ThReuseOptions ThReuseOptions;
 
 typedef struct {
     const char *name, *architecture;
@@ -89,6 +90,8 @@ typedef struct {
     ThCheckpoint *checkpoint;   /* The run goes on from what it has loaded. It may be NULL. */
     bool has_interval;          /* Snapshots are then this many seconds apart, whatever that costs. */
     double interval;
+
+    const ThReuseOptions *reuse; /* NULL if there is no cache. */
 
     const ThPolicy *policy;
     ThCosts *costs;          /* The run adds what it learns. */

@@ -16,7 +16,7 @@ typedef struct {
 
 typedef struct {
     double seconds;
-    int64_t calls;
+    int64_t calls, reused;
     int64_t bytes_between_hosts;
     int n_running;
     int n_hosts;

@@ -153,6 +153,11 @@ static int next_probe(const ThTracer *tracer, const ThStep *step, int number)
     for (int number = next_probe(tracer, step, 0); (number) >= 0;                                            \
          (number) = next_probe(tracer, step, (number) + 1))
 
+bool th_step_is_probed(const ThTracer *tracer, const ThStep *step)
+{
+    return next_probe(tracer, step, 0) >= 0;
+}
+
 static ThSampling choose_sampling(const ThTracer *tracer, const ThOperand *operand, const ThView *shape)
 {
     const ThView *variable =

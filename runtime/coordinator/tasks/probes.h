@@ -11,6 +11,7 @@ char *th_set_probe(ThTracer *tracer, const char *name, bool is_on);
 
 /* The rest are only for a tracer that has probes. The first adds to a job's recipe. */
 void th_order_samples(ThTracer *tracer, const ThTask *task, ThWriter *recipe);
+bool th_step_is_probed(const ThTracer *tracer, const ThStep *step);
 /* For the results that a call returns, which its host does not sample. */
 void th_sample_results(ThTracer *tracer, const ThTask *task);
 void th_sample_assignment(ThTracer *tracer, const ThOrigin *origin, ThMark mark, ThType type,

@@ -37,7 +37,8 @@ void th_task_table_empty(ThTaskTable *table)
         if (task)
             th_task_free(task);
     }
-    table->n_here = table->n_journalled = table->n_withheld = table->n_abandoned = 0;
+    table->n_here = table->n_journalled = table->n_withheld = table->n_awaiting_lookup = table->n_abandoned =
+        0;
     table->failed_call = NULL;
     g_ptr_array_set_size(table->taken, 0);
     g_ptr_array_set_size(table->failures, 0);

@@ -29,7 +29,7 @@ struct ThTaskTable {
     ThEvents events;
     GPtrArray *by_ticket;
     GQueue spare;
-    int count, n_here, n_journalled, n_withheld;
+    int count, n_here, n_journalled, n_withheld, n_awaiting_lookup;
     int64_t bulk; /* Of all the tasks. */
     int64_t last_age;
     GPtrArray *failures; /* Of steps; each becomes the run's error once its predecessors have finished. */

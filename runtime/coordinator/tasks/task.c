@@ -394,6 +394,20 @@ void th_task_done(ThTask *task)
     th_task_free(task);
 }
 
+void th_task_await_lookup(ThTask *task, bool awaits)
+{
+    task->table->n_awaiting_lookup += awaits - task->awaits_lookup;
+    task->awaits_lookup = awaits;
+}
+
+void th_task_reused(ThTask *task)
+{
+    th_task_await_lookup(task, false);
+    if (task->table->tracer)
+        th_tracer_reused(task);
+    th_task_done(task);
+}
+
 static void mark_failed(ThTask *task)
 {
     task->state = TH_TASK_FAILED;

@@ -10,6 +10,7 @@
 #include "protocol/heap.h"
 
 typedef struct ThCostClass ThCostClass;
+typedef struct ThLookup ThLookup;
 typedef struct ThTaskTable ThTaskTable;
 
 typedef enum {
@@ -83,6 +84,7 @@ struct ThTask {
     ThTaskState state;
     bool here;          /* The coordinator does it. */
     bool is_journalled; /* A local call, which the journal must have before it counts as done. */
+    bool awaits_lookup; /* A cache may have it. */
     bool shapes_unchecked;
     bool holds_claims, is_sent;
     bool is_placed; /* Placement chooses its host or its turn, and the hosts' loads count it. */
@@ -96,6 +98,7 @@ struct ThTask {
     GPtrArray *results; /* Of ThArray or NULL, by operand, once they have come. */
     char *refusal;      /* What is wrong with those. */
     const struct ThTakenFailure *taken;
+    ThLookup *lookup;
     int64_t age, turn;
     ThMark mark;
 
@@ -176,6 +179,9 @@ ThMark th_task_submit(ThTask *task, ThEvent **after);
 void th_task_add_dependent(ThTask *task, ThDependent *dependent);
 /* Watches the event that an ordinary call must wait for. */
 void th_task_release(void *data);
+void th_task_await_lookup(ThTask *task, bool awaits);
+/* A cache has given it its outputs, so it is done. */
+void th_task_reused(ThTask *task);
 void th_task_sent(ThTask *task);
 /* Any reported outputs have been learned. */
 void th_task_done(ThTask *task);

@@ -291,6 +291,12 @@ static void end_now(const ThTracer *tracer, ThMark mark, bool failed)
         TH_TRACE(tracer->writer, TH_RECORD_ENDED, mark - 1, -1, th_tracer_now(tracer), 0, 0, failed);
 }
 
+void th_tracer_reused(const ThTask *task)
+{
+    TH_TRACE(task->table->tracer->writer, TH_RECORD_REUSED, task->mark - 1,
+             th_tracer_now(task->table->tracer));
+}
+
 void th_tracer_ended(const ThTask *task, bool failed)
 {
     if (task->kind != TH_TASK_CALL || !(task->here || task->has_failed))

@@ -53,6 +53,7 @@ void th_tracer_widen(const ThTask *task, const int *slots, int count);
 void th_tracer_peak(const ThTask *task, int64_t bytes);
 void th_tracer_started(const ThTask *task, int worker, int64_t start);
 void th_tracer_done(const ThTask *task, int worker, int64_t start, int64_t duration, int64_t fed);
+void th_tracer_reused(const ThTask *task);
 /* The task was done at the coordinator, or has failed. */
 void th_tracer_ended(const ThTask *task, bool failed);
 /* The call is to be tried again, or else its node has taken the failure. */

@@ -26,27 +26,12 @@ static bool differs_in_each_turn(const ThSection *section)
 }
 
 /* Steps that nothing orders could not name the same element without a race. */
-static bool may_follow(const ThStep *later, const ThStep *step)
-{
-    for (int depth = 0; depth <= MIN(later->owner->depth, step->owner->depth); depth++) {
-        const ThStep *own = th_step_enclosing(step, depth), *other = th_step_enclosing(later, depth);
-        if (own->owner != other->owner)
-            return false;
-        if (own != other)
-            return own->position < 0 || other->position < 0 || th_step_reaches(own, other);
-        if (takes_turns(own))
-            return true;
-    }
-    /* A fan's reduction comes after its body. */
-    return later != step;
-}
-
 static bool is_final(const ThPlan *plan, const ThSection *section)
 {
     for (guint i = 0; i < plan->sections->len; i++) {
         const ThSection *other = plan->sections->pdata[i];
         if (other != section && other->variable == section->variable &&
-            (!other->step || may_follow(other->step, section->step)))
+            (!other->step || th_step_may_follow(other->step, section->step)))
             return false;
     }
     return differs_in_each_turn(section);

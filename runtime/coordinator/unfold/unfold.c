@@ -432,7 +432,8 @@ static ThWindowUse window_use(const ThUnfolder *unfolder)
                          unfolder->local_bytes,
                          unfolder->registry->orphan_bytes,
                          tasks->bulk,
-                         unfolder->n_parked + tasks->n_here + tasks->n_journalled + tasks->n_withheld};
+                         unfolder->n_parked + tasks->n_here + tasks->n_journalled + tasks->n_withheld +
+                             tasks->n_awaiting_lookup};
 }
 
 static bool must_pause(const ThUnfolder *unfolder)

@@ -383,11 +383,8 @@ void th_store_unshare(void)
 
 bool th_store_write(ThStore *store, const ThBlock *block, int64_t offset, const void *data, size_t bytes)
 {
-    ThFileView file = {store->tiers[block->region.tier].file,
-                       block->region.start + block->offset + offset,
-                       {1, {(int64_t)bytes}, {1}},
-                       1};
-    int error = th_file_view_write(&file, 0, (int64_t)bytes, data);
+    int error = th_write_at(store->tiers[block->region.tier].file, data, (int64_t)bytes,
+                            block->region.start + block->offset + offset);
 
     if (error != 0 && block->region.tier == TH_ON_DISK)
         store->disk_error = error;

@@ -36,6 +36,7 @@ void th_take_lanes(ThTraceStore *store, ThFields *fields);
 void th_take_peak(ThTraceStore *store, ThFields *fields);
 void th_take_started(ThTraceStore *store, ThFields *fields);
 void th_take_failed_try(ThTraceStore *store, ThFields *fields);
+void th_take_reused(ThTraceStore *store, ThFields *fields);
 void th_take_ended(ThTraceStore *store, ThFields *fields);
 void th_take_pause(ThTraceStore *store, ThFields *fields);
 void th_take_halt(ThTraceStore *store, ThFields *fields);

@@ -176,6 +176,20 @@ void th_take_ended(ThTraceStore *store, ThFields *fields)
                     failed);
 }
 
+void th_take_reused(ThTraceStore *store, ThFields *fields)
+{
+    int number = read_open_task(store, fields);
+    ThTime time = th_field_time(store, fields);
+    ThTraceTask *task = fields->bad ? NULL : th_trace_task(&store->public, number);
+
+    if (!task || (fields->bad = task->kind != TH_TRACE_CALL || task->start != TH_NEVER))
+        return;
+    task->is_reused = true;
+    th_series_add(&th_step_index(store, task->step)->reused, time);
+    th_progress_start(store, number, TH_NONE, time);
+    th_progress_end(store, number, time, false);
+}
+
 void th_take_failed_try(ThTraceStore *store, ThFields *fields)
 {
     int task = read_open_task(store, fields);
