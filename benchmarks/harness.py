@@ -5,10 +5,13 @@ import os
 import statistics
 import subprocess
 import sys
+import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
+
+import psutil
 
 HERE = Path(__file__).resolve().parent
 PROGRAMS = HERE / "programs"
@@ -30,6 +33,21 @@ class Result(NamedTuple):
 def output_of(*command: object, environment: Mapping[str, str] = {}) -> str:
     return subprocess.run([str(word) for word in command], check=True, stdout=subprocess.PIPE, text=True,
                           env={**os.environ, **environment}).stdout
+
+
+def run_watching_memory(command: list[str]) -> tuple[Any, float]:
+    """The run's report, and the most MiB that it and its hosts held at once, by their proportional shares."""
+    most = 0
+    with psutil.Popen(command, stdout=subprocess.PIPE) as run:
+        while run.poll() is None:
+            held = 0
+            try:
+                held = sum(each.memory_full_info().pss for each in [run, *run.children(recursive=True)])
+            except psutil.NoSuchProcess:
+                pass
+            most = max(most, held)
+            time.sleep(0.1)
+        return json.load(run.stdout), most / 2**20
 
 
 def require(holds: bool, complaint: str) -> None:

@@ -12,6 +12,8 @@ import basics
 import granularity
 import numerics
 import prediction
+import resources
+import reuse
 import scale
 import scheduling
 import window
@@ -30,6 +32,12 @@ BENCHMARKS: dict[str, Callable[[Bench], None]] = {
     "commands": workflows.commands,
     "large-file": workflows.large_file,
     "many-files": workflows.many_files,
+    "finished-sweep": reuse.finished_sweep,
+    "first-cached-run": reuse.first_run,
+    "many-kept": reuse.many_kept,
+    "mixed-cores": resources.mixed_cores,
+    "large-rows": resources.rows,
+    "large-transposition": resources.transposition,
     "slow-links": scheduling.slow_links,
     "start-up": scale.start_up,
     "many-calls": scale.many_calls,

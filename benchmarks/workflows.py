@@ -1,5 +1,4 @@
 """Python routines, scripts and files."""
-import json
 import os
 import shutil
 import subprocess
@@ -8,10 +7,10 @@ import time
 from functools import partial
 
 import numpy
-import psutil
 
 import rivals
-from harness import HERE, ONE_HOST, Bench, Result, output_of, require
+from harness import HERE, ONE_HOST, Bench, Result, output_of, require, run_watching_memory
+
 
 GIB = 2**30
 N_COMMANDS = 500
@@ -69,23 +68,6 @@ def python_array(bench: Bench) -> None:
                 at_most=0.1)
 
 
-def run_watching_memory(command: list[str]) -> tuple[Result, float]:
-    """Also gives the most MiB that the run and its hosts held at once, by their proportional shares."""
-    most = 0
-    with psutil.Popen(command, stdout=subprocess.PIPE) as run:
-        while run.poll() is None:
-            held = 0
-            try:
-                held = sum(each.memory_full_info().pss for each in [run, *run.children(recursive=True)])
-            except psutil.NoSuchProcess:
-                pass
-            most = max(most, held)
-            time.sleep(0.1)
-        report = json.load(run.stdout)
-    require(report["bytes_between_hosts"] >= GIB, f"{report['bytes_between_hosts']} bytes moved")
-    return Result(report["seconds"], 0), most / 2**20
-
-
 def large_file(bench: Bench) -> None:
     path = bench.scratch / "large"
     with path.open("wb") as file:
@@ -94,9 +76,10 @@ def large_file(bench: Bench) -> None:
     megabytes = []
 
     def send() -> Result:
-        result, held = run_watching_memory(bench.command("file-sizes", f"{far} --in files={path}", calls=1))
+        report, held = run_watching_memory(bench.command("file-sizes", f"{far} --in files={path}", calls=1))
+        require(report["bytes_between_hosts"] >= GIB, f"{report['bytes_between_hosts']} bytes moved")
         megabytes.append(held)
-        return result
+        return Result(report["seconds"], 0)
 
     def read(calls: int) -> Result:
         result = bench.thence("file-sizes", f"{ONE_HOST} --in files={path}", calls=calls)

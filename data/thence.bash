@@ -18,12 +18,12 @@ _thence() {
     local cur prev words cword command
     _init_completion -n = || return
     command=("${words[1]}")
-    [[ ${words[1]} != pool ]] || ((cword < 3)) || command+=("${words[2]}")
+    [[ ${words[1]} != @(pool|cache|trace) ]] || ((cword < 3)) || command+=("${words[2]}")
 
     if ((cword == 1)); then
         _thence_offer "--help --version $(LC_ALL=C "$1" --help | grep -oP '^  \K[a-z]+')"
-    elif [[ ${words[1]} == pool ]] && ((cword == 2)); then
-        _thence_offer "$(LC_ALL=C "$1" pool --help | grep -oP '^  thence pool \K[a-z]+')"
+    elif [[ ${words[1]} == @(pool|cache|trace) ]] && ((cword == 2)); then
+        _thence_offer "$(LC_ALL=C "$1" "${words[1]}" --help | grep -oP '^  thence [a-z]+ \K[a-z]+')"
     elif [[ $cur == *=* ]]; then
         cur=${cur##*=}
         _filedir

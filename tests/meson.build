@@ -39,10 +39,12 @@ tests = {
   'flows': random_programs,
   'graphs': [],
   'language': [],
+  'large-data': [],
   'layouts': files('existing-code.c'),
   'limits': [],
   'mixed': [],
   'model': [],
+  'needs': [],
   'network': [],
   'own-code': [],
   'passing': files('existing-code.c'),
@@ -55,10 +57,12 @@ tests = {
   'python': [],
   'random': random_programs,
   'remote': files('ordeal.c'),
+  'reuse': [],
   'scheduling': [],
   'scripts': [],
   'shared-state': [],
   'stale-builds': [],
+  'stale-results': random_programs,
   'static-args': files('existing-code.c'),
   'stored': [],
   'structures': files('../runtime/host/shared/arena.c', '../runtime/host/shared/resource-limits.c', '../runtime/host/agent/piece-table.c', '../runtime/host/shared/store.c'),
@@ -79,7 +83,7 @@ if has_editor
 endif
 
 # These mostly run whole programs over code that other tests reach too, so CI spares them the sanitizers.
-end_to_end = ['acceptance', 'architectures', 'examples', 'layouts', 'projects', 'shared-state', 'stale-builds', 'welcome']
+end_to_end = ['acceptance', 'architectures', 'examples', 'layouts', 'projects', 'shared-state', 'stale-builds', 'stale-results', 'welcome']
 
 foreach name, sources : tests + editor_tests
   test(

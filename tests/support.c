@@ -227,6 +227,16 @@ void assert_shell(const char *command)
     assert_status(run, 0, NULL);
 }
 
+Run *run_with_small_disk(const char *script)
+{
+    test_write("script", script);
+    return run_shell(
+        "mkdir -p small; exec unshare --map-root-user --mount sh -c '"
+        "page=$(getconf PAGESIZE)\n"
+        "leave() { cat /dev/zero >small/fill 2>/dev/null; truncate -s -$(($1 * page)) small/fill; }\n"
+        "mount -t tmpfs -o nr_blocks=100 tmpfs small && . ./script'");
+}
+
 void assert_program(const char *options, int status, const char *expected)
 {
     static int turn;

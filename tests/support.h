@@ -44,6 +44,9 @@ Run *run_start(const char *format, ...) G_GNUC_PRINTF(1, 2);
 Run *run_thence(const char *format, ...) G_GNUC_PRINTF(1, 2);
 /* Runs a whole shell command, in which $THENCE is the program. */
 Run *run_shell(const char *command);
+/* Likewise, in a mount namespace of its own. There the directory `small` is a disk of 100 pages, on which
+ * `leave N` leaves N free. */
+Run *run_with_small_disk(const char *script);
 /* Waits for its end. */
 void run_finish(Run *run);
 void run_free(Run *run);

@@ -47,7 +47,7 @@ static void test_refusals_under_a_cap(void)
         {"yes a | head -n 2000 >a.csv", "--in a=a.csv", "a.csv:1001: error: .*not a number"},
         {"printf '\\223NUMPY\\1\\0\\166\\0%-118s' \"{'descr': '<f8', 'fortran_order': False, 'shape': "
          "(1073741824,)}\" >a.npy; truncate -s +8G a.npy",
-         "--in a=a.npy", "a.npy: error: .*does not fit in memory"},
+         "--in a=a.npy", "output 'a': .*does not fit in memory\n.*goes to a .npy"},
         {"yes '' | head -c 2000000 >hosts", "--pool hosts", "limit of 1 MiB"},
         {"seq 10000 >hosts", "--pool hosts", "hosts:257: error: .*at most 256 hosts"},
         {"sed -i \"s/shape='n'/shape='n$(yes ,n | head -n 50000 | tr -d '\\n')'/\" p.thence", "",
@@ -112,17 +112,6 @@ static void test_outputs_through_links(void)
 
     assert_status(run, 0, "^$");
     g_assert_cmpstr(run->output, ==, "0\n1.0\n2.0\n3.0\na.csv@\nnew.csv\n");
-}
-
-/* The directory `small` is a disk of the script's own, on which `leave N` leaves N pages free. */
-static Run *run_with_small_disk(const char *script)
-{
-    test_write("script", script);
-    return run_shell(
-        "mkdir -p small; exec unshare --map-root-user --mount sh -c '"
-        "page=$(getconf PAGESIZE)\n"
-        "leave() { cat /dev/zero >small/fill 2>/dev/null; truncate -s -$(($1 * page)) small/fill; }\n"
-        "mount -t tmpfs -o nr_blocks=100 tmpfs small && . ./script'");
 }
 
 /* The first output fits, but must not be replaced unless the second is. */

@@ -1,4 +1,5 @@
 /* Python, scripts and files in the editor. Any warning or critical from GTK fails a test. */
+#include "editing/names.h"
 #include "panels/code-view.h"
 #include "screen.h"
 #include "views/live-graph.h"
@@ -93,6 +94,72 @@ static void test_orbit(void)
 {
     open_example("Orbit Fitting");
     await_output(window, "velocity");
+    screen_close_all();
+}
+
+static ThRerun rerun_of(const char *id)
+{
+    const ThOutlook *outlook = g_hash_table_lookup(window->workspace->project->outlooks, id);
+
+    return outlook ? outlook->rerun : TH_RERUN_NOT;
+}
+
+static void test_reuse(void)
+{
+    test_write("last.c", "#include <unistd.h>\ndouble last(double x) { usleep(21000); return x; }\n");
+    test_write_c_program(
+        "void row(int i, double *r) { usleep(21000); r[0] = i; }\ndouble other(void) { usleep(21000); return "
+        "1; }",
+        "<source file='last.c'/><arg name='n' type='int32' default='6'/><arg name='y' type='float64' "
+        "intent='out'/><arg name='z' type='float64' intent='out'/>"
+        "<routine name='row' pure='true'><arg name='i' type='int32'/><arg name='r' type='float64' shape='8' "
+        "intent='out'/></routine>"
+        "<routine name='last' returns='float64' pure='true' cores='1' memory='64M'><arg name='x' "
+        "type='float64'/></routine><routine name='other' returns='float64' pure='true'/>",
+        "<variable name='a' type='float64' shape='n, 8'/><fan id='each' index='i' range='0:n'><node id='row' "
+        "call='row(i, a[i])'/></fan>"
+        "<node id='last' call='y = last(a[n - 1, 0])'/><node id='other' call='z = other()'/><arc from='each' "
+        "to='last'/>");
+    window = screen_open("p.thence");
+    ThProject *project = window->workspace->project;
+    run_and_await(window, "Done");
+    click_text(window, "Reuse Results");
+    th_run_page_start(window->run_page, false);
+    AWAIT(!th_run_page_is_running(window->run_page));
+    set_input(window, "9");
+    await_status(window, "Done: 4 calls");
+    th_player_set_motion(window->run_page->player, TH_MOTION_STILL);
+    th_watch_set_cursor(window->run_page->watch, th_run_page_trace(window->run_page)->end);
+    const ThWatch *watch = window->run_page->watch;
+    for (int frame = 0; frame < 9; frame++)
+        g_assert_cmpint(th_frame_state(watch, frame), ==, frame < 6 ? TH_STATE_REUSED : TH_STATE_DONE);
+    th_panes_bring_forward(window->run_page->panes, "arrays");
+    screenshot_both("reuse-arrays");
+    th_panes_bring_forward(window->run_page->panes, "calls");
+    th_panes_bring_forward(window->run_page->panes, "analysis");
+    screenshot_both("reuse-calls");
+
+    click_text(window, "Graph");
+    th_edit_set(project->history, screen_step(window, "other"), "id", "renamed");
+    th_edit_set(project->history, screen_step(window, "row"), "call", "row(i + 1, a[i])");
+    th_project_commit(project, 0);
+    AWAIT(rerun_of("row") == TH_RERUN_SURELY);
+    g_assert_cmpint(rerun_of("last"), ==, TH_RERUN_MAYBE);
+    g_assert_cmpint(rerun_of("renamed"), ==, TH_RERUN_NOT);
+    th_project_select(project, th_routine_of(screen_step(window, "last")));
+    screenshot_both("reuse-marks");
+    th_project_undo(project);
+    AWAIT(g_hash_table_size(project->outlooks) == 0);
+    g_autofree char *path = g_canonicalize_filename("last.c", NULL);
+    gtk_text_buffer_insert_at_cursor(GTK_TEXT_BUFFER(th_project_source(project, path, NULL)), "\n", -1);
+    AWAIT(rerun_of("last") == TH_RERUN_SURELY);
+    g_assert_cmpuint(g_hash_table_size(project->outlooks), ==, 1);
+
+    gtk_widget_grab_focus(find_text(window, "Add Dependency"));
+    press("Return");
+    type("ngspice");
+    assert_matches(program_text(), "<depends command=.ngspice./>");
+    screenshot_both("reuse-dependency");
     screen_close_all();
 }
 
@@ -198,6 +265,7 @@ int main(int argc, char **argv)
     test_add("/workflows/circuit", test_circuit);
     test_add("/workflows/stations", test_stations);
     test_add("/workflows/orbit", test_orbit);
+    test_add("/workflows/reuse", test_reuse);
     test_add("/workflows/new-script", test_new_script);
     test_add("/workflows/new-python", test_new_python);
     test_add("/workflows/dropping", test_dropping);

@@ -51,6 +51,7 @@ editor_library = static_library(
     'run/panes.c',
     'run/player.c',
     'run/remarks.c',
+    'run/reuse-button.c',
     'run/run-page.c',
     'run/run-state.c',
     'run/transport.c',

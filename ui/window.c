@@ -336,6 +336,13 @@ static void th_window_class_init(ThWindowClass *class)
                                             keys[i].page ? "s" : NULL, keys[i].page);
 }
 
+/* Another program may have changed a file meanwhile. */
+static void on_active_changed(ThWindow *self)
+{
+    if (self->workspace && self->workspace->project->reuses_results && gtk_window_is_active(GTK_WINDOW(self)))
+        th_project_state_changed(self->workspace->project);
+}
+
 static void th_window_init(ThWindow *self)
 {
     static const GActionEntry entries[] = {{"help", help}};
@@ -343,6 +350,7 @@ static void th_window_init(ThWindow *self)
     gtk_widget_init_template(GTK_WIDGET(self));
     g_action_map_add_action_entries(G_ACTION_MAP(self), entries, G_N_ELEMENTS(entries), self);
     th_window_add_presenting(self);
+    g_signal_connect(self, "notify::is-active", G_CALLBACK(on_active_changed), NULL);
     th_return_focus_after(GTK_WIDGET(gtk_menu_button_get_popover(self->menu_button)));
     th_window_add_file_actions(self);
     th_window_enable(self, "save", false);

@@ -2,7 +2,7 @@
 #include "cli/cached-run.h"
 
 #include "reuse/explanation.h"
-#include "reuse/forecast.h"
+#include "reuse/outlook.h"
 
 #include <glib/gi18n.h>
 
@@ -31,8 +31,8 @@ void th_cached_run_finish(ThCachedRun *cached, const ThBindingOptions *binding, 
 {
     g_autoptr(GKeyFile) record = th_run_history_record(cached->history);
 
-    th_record_for_forecast(record, cached->history, (ThGivenInputs){binding->values, binding->inputs},
-                           has_succeeded);
+    th_record_for_outlook(record, cached->history, (ThGivenInputs){binding->values, binding->inputs},
+                          has_succeeded);
     th_program_record_save(record, cached->options.cache, cached->codes->plan);
     if (!console)
         return;

@@ -1,4 +1,4 @@
-/* Digests of what a program's text says, by which a forecast knows a step again under another id or in
+/* Digests of what a program's text says, by which an outlook knows a step again under another id or in
  * another place. */
 #pragma once
 

@@ -27,18 +27,21 @@ static void write_time(FILE *file, ThTime time)
 static void write_call(FILE *file, const ThTrace *trace, int number)
 {
     const ThTraceTask *task = th_trace_task(trace, number);
-    const ThTraceLane *lane = th_trace_lane(trace, task->lane);
     g_autofree char *indices = th_trace_format_indices(trace, task->frame);
 
     fprintf(file, "call,%d", number);
     write_text(file, th_trace_step(trace, task->step)->id);
     write_text(file, indices);
-    write_text(file, th_trace_host(trace, lane->host)->name);
-    fprintf(file, ",%d", lane->slot);
+    if (task->is_reused) {
+        fputs(",,", file);
+    } else {
+        write_text(file, th_trace_host(trace, th_trace_lane(trace, task->lane)->host)->name);
+        fprintf(file, ",%d", th_trace_lane(trace, task->lane)->slot);
+    }
     write_time(file, task->ready);
     write_time(file, task->start);
     write_time(file, task->end);
-    fprintf(file, ",%s,,,\n", task->failed ? "failed" : "done");
+    fprintf(file, ",%s,,,\n", task->failed ? "failed" : task->is_reused ? "reused" : "done");
 }
 
 static void write_transfer(FILE *file, const ThTrace *trace, int number)

@@ -43,15 +43,19 @@ static void write_host(FILE *file, const ThTrace *trace, int number)
 static void write_call(FILE *file, const ThTrace *trace, int number)
 {
     const ThTraceTask *task = th_trace_task(trace, number);
-    const ThTraceLane *lane = th_trace_lane(trace, task->lane);
     const ThTraceStep *step = th_trace_step(trace, task->step);
     g_autofree char *indices = th_trace_format_indices(trace, task->frame);
 
-    begin_event(file, "X", step->id, lane->host, lane->slot, task->start);
-    fprintf(file,
-            ", \"cat\": \"call\", \"dur\": " TIME_FORMAT
-            ", \"args\": {\"call\": %d, \"failed\": %s, \"routine\": ",
-            MICROSECONDS(task->end - task->start), number, task->failed ? "true" : "false");
+    if (task->is_reused) {
+        begin_event(file, "i", step->id, 0, 0, task->start);
+        fputs(", \"cat\": \"reused\", \"s\": \"p\"", file);
+    } else {
+        begin_event(file, "X", step->id, th_trace_lane(trace, task->lane)->host,
+                    th_trace_lane(trace, task->lane)->slot, task->start);
+        fprintf(file, ", \"cat\": \"call\", \"dur\": " TIME_FORMAT, MICROSECONDS(task->end - task->start));
+    }
+    fprintf(file, ", \"args\": {\"call\": %d, \"failed\": %s, \"routine\": ", number,
+            task->failed ? "true" : "false");
     th_json_string(file, step->routine);
     fputs(", \"indices\": ", file);
     th_json_string(file, indices);

@@ -15,7 +15,7 @@ void th_export_csv(FILE *file, const ThTrace *trace);
 /* What they share. A call is exported once it has ended on a worker. */
 static inline bool th_is_exported(const ThTraceTask *task)
 {
-    return task->kind == TH_TRACE_CALL && task->lane != TH_NONE && task->end != TH_NEVER;
+    return task->kind == TH_TRACE_CALL && (task->lane != TH_NONE || task->is_reused) && task->end != TH_NEVER;
 }
 
 /* Exact, and the same in every locale. */

@@ -232,7 +232,11 @@ void th_progress_end(ThTraceStore *store, int number, ThTime time, bool failed)
 
     task->failed = failed;
     store->public.n_calls += task->kind == TH_TRACE_CALL && !failed && !task->is_reused;
-    store->public.n_reused += task->is_reused;
+    if (task->is_reused) {
+        store->public.n_reused++;
+        FOR_FRAMES (frame, &store->public, task)
+            th_trace_frame(&store->public, frame)->has_reused = true;
+    }
     vacate(store, number, time);
     if (failed && task->ready == TH_NEVER)
         mark_ready(store, task, time);

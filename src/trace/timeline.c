@@ -140,6 +140,15 @@ static ThStepCounts count_invocations(const ThTrace *trace, const GArray *invoca
     return counts;
 }
 
+int64_t th_trace_count_reused(const ThTrace *trace, ThTime time)
+{
+    int64_t count = 0;
+
+    for (int step = 0; step < (int)trace->steps->len; step++)
+        count += th_count_until(th_step_index(th_store_of(trace), step)->reused.times, time);
+    return count;
+}
+
 ThStepCounts th_step_counts(const ThTrace *trace, int step, ThTime time)
 {
     const ThTraceStore *store = th_store_of(trace);

@@ -35,6 +35,7 @@ typedef struct {
 } ThStepCounts;
 
 ThStepCounts th_step_counts(const ThTrace *trace, int step, ThTime time);
+int64_t th_trace_count_reused(const ThTrace *trace, ThTime time);
 /* The last run of a block to have started a call or, before any has, the first. TH_NONE if there is none. */
 int th_step_block_at(const ThTrace *trace, int step, ThTime time);
 /* For a loop: how many of its turns had started. */

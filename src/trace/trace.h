@@ -59,7 +59,7 @@ typedef struct {
     int block;
     int host; /* Of its first call. */
     int n_open;
-    bool failed;
+    bool failed, has_reused;
 } ThTraceFrame;
 
 /* One run of a block. */

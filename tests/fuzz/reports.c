@@ -106,6 +106,7 @@ bool fuzz_reports(const char *bytes, size_t length)
         .plan = plan,
         .parameters = (ThValue[1]){{0}},
         .inputs = (ThArray *[1]){NULL},
+        .output_files = (ThArrayFile *[1]){NULL},
         .link = &script.link,
         .hosts = hosts,
         .n_hosts = N_HOSTS,

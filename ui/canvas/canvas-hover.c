@@ -3,6 +3,8 @@
 #include "editing/names.h"
 #include "editing/skeleton.h"
 
+#include <glib/gi18n.h>
+
 #define PORT_REACH 10
 #define WIRE_REACH 6
 
@@ -79,7 +81,15 @@ static void describe_port(GString *text, const ThPort *port)
                                th_element_get(port->declaration, "type") ? type : port->type);
 }
 
-/* Spells out a port, or the problems that a step or an arc is marked with. */
+static void describe_outlook(GString *text, const ThOutlook *outlook)
+{
+    if (outlook)
+        g_string_append_printf(
+            text, outlook->rerun == TH_RERUN_SURELY ? _("It will run again: %s") : _("It may run again: %s"),
+            outlook->why);
+}
+
+/* Spells out a port, or what a step or an arc is marked with. */
 static gboolean on_query_tooltip(ThCanvas *self, int x, int y, gboolean by_keyboard, GtkTooltip *tooltip)
 {
     const GPtrArray *items = self->project->diagnostics->items;
@@ -89,6 +99,9 @@ static gboolean on_query_tooltip(ThCanvas *self, int x, int y, gboolean by_keybo
 
     if (socket && (socket->port->arg || socket->port->declaration) && self->drag.kind == TH_DRAG_NONE)
         describe_port(text, socket->port);
+    else if (element && self->drag.kind == TH_DRAG_NONE)
+        describe_outlook(text,
+                         g_hash_table_lookup(self->project->outlooks, th_element_text_of(element, "id")));
     for (guint i = 0; element && self->drag.kind == TH_DRAG_NONE && i < items->len; i++) {
         const ThDiagnostic *diagnostic = items->pdata[i];
         const ThElement *site = diagnostic->site.element;

@@ -239,6 +239,7 @@ static void th_canvas_snapshot(GtkWidget *widget, GtkSnapshot *snapshot)
         .shift = drag->shift,
         .lit = sole && !th_tag_is_step(sole->tag) && th_declared_name(sole) ? sole : NULL,
         .target_port = drag->target_port,
+        .outlooks = self->project->outlooks,
     };
 
     /* The scene is recorded by itself and then scaled, since GTK 4.8 misplaces cairo nodes under a scale. */
@@ -342,6 +343,8 @@ GtkWidget *th_canvas_new(ThProject *project)
 
     self->project = g_object_ref(project);
     g_signal_connect_object(project, "changed", G_CALLBACK(th_canvas_rebuild), self, G_CONNECT_SWAPPED);
+    g_signal_connect_object(project, "outlooks-changed", G_CALLBACK(gtk_widget_queue_draw), self,
+                            G_CONNECT_SWAPPED);
     g_signal_connect_object(project, "state-changed", G_CALLBACK(on_state_changed), self, G_CONNECT_SWAPPED);
     g_signal_connect_object(project, "selection-changed", G_CALLBACK(on_selection_changed), self,
                             G_CONNECT_SWAPPED);

@@ -111,6 +111,10 @@ static void fill_for_canvas(ThLegend *legend)
     add_box(legend, 4, &colors->accent, _("Selected, or uses the selected variable"));
     add_box(legend, 4, &colors->error, _("Has an error"));
     add_box(legend, 4, &colors->warning, _("Has a warning"));
+    th_paint_rerun(&legend->painter, TH_RERUN_SURELY, centre);
+    th_legend_add(legend, _("With Reuse Results, it will run again"));
+    th_paint_rerun(&legend->painter, TH_RERUN_MAYBE, centre);
+    th_legend_add(legend, _("It will run again if its args turn out to be new"));
 }
 
 static void fill_popover(GtkMenuButton *button, void *data)

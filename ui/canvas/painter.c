@@ -133,6 +133,38 @@ static void paint_problem(const ThPainter *painter, const ThShape *shape, float 
     cairo_destroy(cr);
 }
 
+void th_paint_rerun(const ThPainter *painter, ThRerun rerun, graphene_point_t centre)
+{
+    const ThColors *colors = painter->colors;
+    graphene_rect_t disc = grown((graphene_rect_t){centre}, 9);
+
+    th_paint_box(painter, disc, 9, rerun == TH_RERUN_SURELY ? &colors->accent : &colors->card,
+                 &colors->accent, 1);
+    cairo_t *cr = th_begin_strokes(painter, disc, rerun == TH_RERUN_SURELY ? &colors->card : &colors->accent);
+    cairo_arc(cr, 9, 9, 4.5, 0.15 * G_PI, 1.8 * G_PI);
+    cairo_move_to(cr, 13.2, 3.6);
+    cairo_line_to(cr, 13.2, 7);
+    cairo_line_to(cr, 9.8, 7);
+    cairo_stroke(cr);
+    cairo_destroy(cr);
+}
+
+/* A block that is collapsed speaks for its nodes. */
+static void paint_outlook(const ThPainter *painter, const ThShape *shape)
+{
+    ThRerun rerun = TH_RERUN_NOT;
+
+    for (const ThElement *step = shape->element; step;
+         step = shape->collapsed ? th_element_following(step, shape->element) : NULL) {
+        const ThOutlook *outlook = g_hash_table_lookup(painter->outlooks, th_element_text_of(step, "id"));
+        rerun = outlook ? MAX(rerun, outlook->rerun) : rerun;
+    }
+    if (rerun != TH_RERUN_NOT)
+        th_paint_rerun(
+            painter, rerun,
+            GRAPHENE_POINT_INIT(shape->rect.origin.x + shape->rect.size.width - 1, shape->rect.origin.y + 1));
+}
+
 /* A block's text hides the wires that pass under it. */
 static void paint_line(const ThPainter *painter, const ThShape *shape, PangoLayout *layout, float x, float y,
                        const GdkRGBA *color)
@@ -209,6 +241,8 @@ static void paint_figure(const ThPainter *painter, const ThScene *scene, const T
 
     th_paint_sockets(painter, scene, shape);
     paint_header(painter, shape);
+    if (painter->outlooks && g_hash_table_size(painter->outlooks) > 0)
+        paint_outlook(painter, shape);
     if (painter->shows_ports && th_tag_is_step(shape->element->tag))
         th_paint_box(painter, grown((graphene_rect_t){th_shape_port(shape, true), {0, 0}}, TH_PORT_RADIUS),
                      TH_PORT_RADIUS, &colors->card, &colors->wire, 1.5F);

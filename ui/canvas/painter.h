@@ -2,6 +2,7 @@
 #pragma once
 
 #include "canvas/scene.h"
+#include "reuse/rerun.h"
 
 #include <gtk/gtk.h>
 
@@ -34,10 +35,14 @@ typedef struct {
     GHashTable *stressed; /* Nodes and arcs to draw in heavy lines. */
     const ThElement *lit; /* A declaration whose readers and writers stand out. */
     const ThPort *target_port;
+    GHashTable *outlooks;    /* As a project has them. */
     cairo_t *shared_strokes; /* For paths that are too many for a render node each. */
 } ThPainter;
 
 void th_paint_scene(const ThPainter *painter, const ThScene *scene);
+
+/* A circling arrow: on a disc for a node that will run again, and in a ring for one that may. */
+void th_paint_rerun(const ThPainter *painter, ThRerun rerun, graphene_point_t centre);
 
 float th_heading_top(const ThShape *shape);
 /* Where a click collapses or expands a block. */

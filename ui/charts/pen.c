@@ -85,6 +85,21 @@ void th_pen_fill(const ThPen *pen, ThArea area, double radius, GdkRGBA colour)
     cairo_fill(pen->cr);
 }
 
+void th_pen_hatch(const ThPen *pen, ThArea area, GdkRGBA colour)
+{
+    static const double pitch = 5;
+
+    th_pen_clip(pen, area);
+    /* They are laid from the origin, so that those of neighbours join. */
+    for (int line = (int)floor((area.x + area.y) / pitch);
+         line * pitch < area.x + area.y + area.width + area.height; line++) {
+        cairo_move_to(pen->cr, line * pitch - area.y, area.y);
+        cairo_rel_line_to(pen->cr, -area.height, area.height);
+    }
+    th_pen_stroke(pen, colour, 1);
+    cairo_restore(pen->cr);
+}
+
 void th_pen_outline(const ThPen *pen, ThArea area, double radius, GdkRGBA colour, double width)
 {
     width = fmax(snap(pen, width), 1 / pen->density);

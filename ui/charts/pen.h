@@ -38,6 +38,8 @@ static inline double th_distance(ThSpot a, ThSpot b)
 void th_pen_clip(const ThPen *pen, ThArea area);
 /* These keep to whole pixels. An outline lies inside its area. */
 void th_pen_fill(const ThPen *pen, ThArea area, double radius, GdkRGBA colour);
+/* Slanting lines, which in every view stand for what was reused. */
+void th_pen_hatch(const ThPen *pen, ThArea area, GdkRGBA colour);
 void th_pen_outline(const ThPen *pen, ThArea area, double radius, GdkRGBA colour, double width);
 
 /* For images that are made a pixel at a time, in CAIRO_FORMAT_ARGB32. */

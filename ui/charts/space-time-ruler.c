@@ -30,9 +30,29 @@ static ThTime next_tick(const ThSpaceTime *self, ThTime time, ThTime step)
     }
 }
 
+/* Those calls took no slot, so they have no lane. */
+static void draw_reused(const ThSpaceTime *self, const ThPen *pen)
+{
+    static const int width = 10, height = 6;
+    const ThTrace *trace = self->chart.watch->trace;
+    int64_t before = th_trace_count_reused(trace, self->first - 1);
+
+    for (int x = 0; x < self->body.width; x += width) {
+        int64_t count =
+            th_trace_count_reused(trace, self->first + (ThTime)(self->span * (x + width) / self->body.width));
+        if (count > before)
+            th_pen_hatch(pen, (ThArea){self->body.x + x, self->body.y - height, width, height},
+                         pen->colors->text);
+        before = count;
+    }
+}
+
 void th_ruler_draw(const ThSpaceTime *self, const ThPen *pen)
 {
     ThTime step = self->tick / MINOR_TICKS;
+
+    if (self->chart.watch->trace->n_reused > 0)
+        draw_reused(self, pen);
 
     for (ThTime time = self->first; (time = next_tick(self, time, step)) <= self->last; time++) {
         double x = th_space_time_x(self, time), height = time % self->tick == 0 ? self->ruler.height - 4 : 3;

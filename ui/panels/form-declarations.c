@@ -164,6 +164,22 @@ static void fill_reduction(const ThForm *form)
     th_form_add_text(form, "init", _("First Value"), _("neutral"));
 }
 
+static void fill_dependency(const ThForm *card)
+{
+    gtk_box_append(card->box, th_row_of(th_text_field_new(card->project, card->element, "command",
+                                                          _("Command"), _("A command")),
+                                        th_delete_button_new(card->element)));
+    gtk_box_append(card->box, th_text_field_new(card->project, card->element, "file", _("File or Folder"),
+                                                _("A file or a folder")));
+    gtk_box_append(card->box, th_text_field_new(card->project, card->element, "env",
+                                                _("Environment Variable"), _("An environment variable")));
+}
+
+static void add_dependency(ThProject *project, ThElement *routine)
+{
+    th_edit_add(project->history, routine, TH_TAG_DEPENDS, NULL);
+}
+
 static void add_arg_or_variable(ThProject *project, ThElement *parent)
 {
     th_add_declaration(project, parent, parent->tag == TH_TAG_ROUTINE ? TH_TAG_ARG : TH_TAG_VARIABLE, "x");
@@ -197,12 +213,16 @@ void th_form_add_members(const ThForm *form, ThTag tag)
         [TH_TAG_ARG] = {N_("Args"), N_("Add Arg")},
         [TH_TAG_VARIABLE] = {N_("Variables"), N_("Add Variable")},
         [TH_TAG_REDUCE] = {N_("Reductions"), N_("Add Reduction")},
+        [TH_TAG_DEPENDS] = {N_("Results Also Depend On"), N_("Add Dependency")},
     };
     GtkWidget *button = th_on_click(th_icon_button_new("list-add-symbolic", _(texts[tag][1])), form->element,
-                                    tag == TH_TAG_REDUCE ? add_reduction : add_arg_or_variable);
+                                    tag == TH_TAG_REDUCE    ? add_reduction
+                                    : tag == TH_TAG_DEPENDS ? add_dependency
+                                                            : add_arg_or_variable);
 
-    if (tag == TH_TAG_REDUCE)
-        g_signal_connect(button, "clicked", G_CALLBACK(focus_new_member), "into");
+    if (tag == TH_TAG_REDUCE || tag == TH_TAG_DEPENDS)
+        g_signal_connect(button, "clicked", G_CALLBACK(focus_new_member),
+                         tag == TH_TAG_REDUCE ? "into" : "command");
     th_form_add_heading(form, _(texts[tag][0]), button);
     TH_FOR_CHILDREN (member, form->element) {
         if (member->tag != tag)
@@ -210,7 +230,9 @@ void th_form_add_members(const ThForm *form, ThTag tag)
         ThForm card = {form->project, member, GTK_BOX(gtk_box_new(GTK_ORIENTATION_VERTICAL, 4))};
         gtk_widget_add_css_class(GTK_WIDGET(card.box), "member");
         gtk_box_append(form->box, GTK_WIDGET(card.box));
-        (tag == TH_TAG_REDUCE ? fill_reduction : fill_value_card)(&card);
+        (tag == TH_TAG_REDUCE    ? fill_reduction
+         : tag == TH_TAG_DEPENDS ? fill_dependency
+                                 : fill_value_card)(&card);
     }
 }
 
@@ -254,6 +276,7 @@ static void fill_routine(const ThForm *form)
     th_form_follow(form, gtk_widget_get_last_child(GTK_WIDGET(form->box)), show_if_symbol_applies);
     th_form_add_text(form, "module", _("Module"), _("none"));
     th_form_follow(form, gtk_widget_get_last_child(GTK_WIDGET(form->box)), show_if_module_applies);
+    th_form_add_members(form, TH_TAG_DEPENDS);
 }
 
 static void fill_graph_routine(const ThForm *form)

@@ -32,5 +32,5 @@ void th_form_add_arguments(const ThForm *form);
 
 /* form-declarations.c. For all that a program holds beside its steps. */
 void th_form_fill_declaration(const ThForm *form);
-/* A routine's args, a body's variables or a fan's reductions. */
+/* A routine's args or dependencies, a body's variables or a fan's reductions. */
 void th_form_add_members(const ThForm *form, ThTag tag);

@@ -96,7 +96,8 @@ static void summarise(ThProject *project, GString *summary)
         return;
     g_string_append(summary, title_of(element));
     TH_FOR_CHILDREN (child, element) {
-        if (child->tag == TH_TAG_ARG || th_tag_is_variable(child->tag) || child->tag == TH_TAG_ELSE)
+        if (child->tag == TH_TAG_ARG || th_tag_is_variable(child->tag) || child->tag == TH_TAG_ELSE ||
+            child->tag == TH_TAG_DEPENDS)
             g_string_append_printf(summary, " %p", (void *)child);
     }
     TH_FOR_CHILDREN (arc, element->parent) {

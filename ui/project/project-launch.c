@@ -10,12 +10,16 @@ static void end_with_editor(void *data)
     prctl(PR_SET_PDEATHSIG, SIGTERM);
 }
 
+char *th_project_run_directory(const ThProject *self)
+{
+    return !self || self->is_draft ? g_get_current_dir() : g_path_get_dirname(self->program->path);
+}
+
 GSubprocess *th_project_launch(ThProject *self, GSubprocessLauncher *launcher, GStrvBuilder *arguments,
                                GError **error)
 {
     g_autofree char *thence = th_find_installed("thence", ".", error);
-    g_autofree char *directory =
-        !self || self->is_draft ? g_get_current_dir() : g_path_get_dirname(self->program->path);
+    g_autofree char *directory = th_project_run_directory(self);
     g_autoptr(GStrvBuilder) command = g_strv_builder_new();
     g_auto(GStrv) rest = g_strv_builder_end(arguments);
 

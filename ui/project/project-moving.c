@@ -117,6 +117,24 @@ static void redirect_default(ThHistory *history, ThElement *arg, const char *old
     th_edit_set(history, arg, "default", whole);
 }
 
+/* So do those that a routine depends on. */
+static void redirect_dependencies(ThHistory *history, ThElement *routine, const char *old_directory,
+                                  const char *new_path)
+{
+    static const char *const attributes[] = {"file", "command"};
+
+    TH_FOR_CHILDREN (child, routine) {
+        for (size_t i = 0; child->tag == TH_TAG_DEPENDS && i < G_N_ELEMENTS(attributes); i++) {
+            const char *name = th_element_text_of(child, attributes[i]);
+            if (!name[0] || g_path_is_absolute(name) || (i > 0 && !strchr(name, '/')))
+                continue;
+            g_autofree char *way_back = th_path_relative_to(new_path, old_directory);
+            g_autofree char *whole = g_build_filename(way_back, name, NULL);
+            th_edit_set(history, child, attributes[i], whole);
+        }
+    }
+}
+
 /* Nothing is edited until all have been brought. */
 static bool bring_files(Move *move, ThHistory *history, const ThDocument *program, const char *new_path,
                         GError **error)
@@ -143,6 +161,8 @@ static bool bring_files(Move *move, ThHistory *history, const ThDocument *progra
             th_edit_set(history, element, th_path_attribute(element), names->pdata[next++]);
         if (element->tag == TH_TAG_ARG && !g_str_equal(old_directory, move->directory))
             redirect_default(history, element, old_directory, new_path);
+        if (element->tag == TH_TAG_ROUTINE && !g_str_equal(old_directory, move->directory))
+            redirect_dependencies(history, element, old_directory, new_path);
     }
     return true;
 }

@@ -159,6 +159,7 @@ static void th_project_finalize(GObject *object)
     g_hash_table_unref(self->sources);
     g_hash_table_unref(self->selected);
     g_hash_table_unref(self->inputs);
+    g_hash_table_unref(self->outlooks);
     g_hash_table_unref(self->verdicts);
     g_clear_pointer(&self->map.file, g_key_file_unref);
     g_clear_pointer(&self->timings.file, g_key_file_unref);
@@ -173,7 +174,8 @@ static void th_project_finalize(GObject *object)
 
 static void th_project_class_init(ThProjectClass *class)
 {
-    static const char *const signals[] = {"changed", "selection-changed", "state-changed"};
+    static const char *const signals[] = {"changed", "selection-changed", "state-changed",
+                                          "outlooks-changed"};
 
     G_OBJECT_CLASS(class)->finalize = th_project_finalize;
     for (size_t i = 0; i < G_N_ELEMENTS(signals); i++)
@@ -190,8 +192,15 @@ static void free_remark(void *remark)
     g_free(remark);
 }
 
+static void free_outlook(void *outlook)
+{
+    g_free(((ThOutlook *)outlook)->why);
+    g_free(outlook);
+}
+
 static void th_project_init(ThProject *self)
 {
+    self->outlooks = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_outlook);
     self->inputs = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     self->remarks = g_ptr_array_new_with_free_func(free_remark);
     self->verdicts =

@@ -4,7 +4,8 @@
  *   "changed"            the program or the pool has, and has been checked again
  *   "selection-changed"
  *   "state-changed"      anything has: also its name, its remarks, or whether it is modified
- *   "notice" (text)      something to tell the user in passing */
+ *   "outlooks-changed"
+ *   "notice" (text)       something to tell the user in passing */
 #pragma once
 
 #include "editing/history.h"
@@ -13,6 +14,7 @@
 #include "pool/pool.h"
 #include "project/source-buffer.h"
 #include "project/work-dir.h"
+#include "reuse/rerun.h"
 
 /* What a compiler or a run has said of a line. */
 typedef struct {
@@ -45,6 +47,9 @@ struct _ThProject {
     GHashTable *sources; /* From an absolute path to a ThSourceBuffer, for those that have been opened. */
     GHashTable *inputs;  /* From an arg to the text for its next run. */
     GPtrArray *remarks;  /* Of ThRemark, from the last run. Those on the program go when it changes. */
+
+    bool reuses_results;
+    GHashTable *outlooks; /* From a node's id to its ThOutlook, for those that the next run may not reuse. */
 
     ThElement *chosen_host; /* It may have been taken out of the pool. */
     GHashTable *verdicts;   /* See pool/verdict.h. */
@@ -118,8 +123,9 @@ void th_project_borrow(ThProject *self, ThDocumentCache *cache);
 bool th_edit_relocate(ThHistory *history, const ThDocument *program, const char *new_path, const char *home,
                       GError **error);
 
-/* project-launch.c. Starts `thence` in the directory where the program runs. It ends with the editor.
- * The project may be NULL. */
+/* project-launch.c. For both, the project may be NULL. */
+char *th_project_run_directory(const ThProject *self);
+/* Starts `thence` there. It ends with the editor. */
 GSubprocess *th_project_launch(ThProject *self, GSubprocessLauncher *launcher, GStrvBuilder *arguments,
                                GError **error);
 

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "run/inputs.h"
+#include "run/reuse-button.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -152,6 +153,7 @@ static GSubprocess *launch(ThChild *self, ThProject *project, const char *trace,
     if (!add_place(self->options.where, project, command, error))
         return NULL;
     th_inputs_add_options(project, command);
+    th_reuse_add_options(project, command);
     add_outputs(self->work_dir, project, command);
 
     /* Unlike a pipe, a socket can be written to with no risk of SIGPIPE. */

@@ -33,6 +33,7 @@ static void on_changed(GtkEditable *entry, ThElement *arg)
 {
     g_hash_table_insert(th_project_around(GTK_WIDGET(entry))->inputs, arg,
                         g_strdup(gtk_editable_get_text(entry)));
+    th_project_state_changed(th_project_around(GTK_WIDGET(entry)));
 }
 
 static void on_file_chosen(GtkWidget *entry, const char *path)
@@ -196,13 +197,23 @@ static bool is_file(const ThElement *arg, const char *value)
     return !g_regex_match_simple("^\\s*(\\[|(linspace|logspace|arange)\\()|^[-+.,\\deE\\s]+$", value, 0, 0);
 }
 
-void th_inputs_add_options(ThProject *project, GStrvBuilder *command)
+char **th_inputs_list(ThProject *project, bool of_files)
 {
+    GPtrArray *bindings = g_ptr_array_new_null_terminated(1, NULL, TRUE);
+
     TH_FOR_CHILDREN (arg, project->program->root) {
         const char *value = value_of(project, arg);
-        if (!value)
-            continue;
-        g_autofree char *binding = g_strconcat(th_element_text_of(arg, "name"), "=", value, NULL);
-        g_strv_builder_add_many(command, is_file(arg, value) ? "--in" : "--set", binding, NULL);
+        if (value && is_file(arg, value) == of_files)
+            g_ptr_array_add(bindings, g_strconcat(th_element_text_of(arg, "name"), "=", value, NULL));
+    }
+    return (char **)g_ptr_array_free(bindings, FALSE);
+}
+
+void th_inputs_add_options(ThProject *project, GStrvBuilder *command)
+{
+    for (int of_files = 0; of_files < 2; of_files++) {
+        g_auto(GStrv) bindings = th_inputs_list(project, of_files);
+        for (char **binding = bindings; *binding; binding++)
+            g_strv_builder_add_many(command, of_files ? "--in" : "--set", *binding, NULL);
     }
 }

@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "panels/widgets.h"
 #include "run/inputs.h"
+#include "run/reuse-button.h"
 #include "run/transport.h"
 #include "views/views.h"
 
@@ -20,6 +21,7 @@ static void on_child_exited(ThRunPage *self)
 {
     self->has_seen_exit = true;
     th_collect_remarks(self->project, self->child->messages);
+    th_project_state_changed(self->project);
     g_signal_emit_by_name(self, "state-changed");
     if (self->child->status == TH_ERROR_REFUSED && self->project->remarks->len > 0)
         gtk_widget_activate_action(GTK_WIDGET(self), "win.show-problems", NULL);
@@ -405,6 +407,7 @@ GtkWidget *th_run_page_new(ThProject *project)
     g_signal_connect_object(project, "state-changed", G_CALLBACK(th_run_page_show_state), self,
                             G_CONNECT_SWAPPED);
     gtk_box_append(self->setup, self->inputs);
+    gtk_box_append(self->setup, th_reuse_button_new(project));
     self->where =
         g_simple_action_new_stateful("where", G_VARIANT_TYPE_STRING, g_variant_new_string("machine"));
     g_signal_connect(self->where, "activate", G_CALLBACK(choose_where), self);

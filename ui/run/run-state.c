@@ -102,6 +102,11 @@ static char *describe_outcome(const ThRunPage *self, const ThTrace *trace)
         return g_strdup_printf(ngettext("Predicted, not measured: %s on %d host. %s",
                                         "Predicted, not measured: %s on %d hosts. %s", trace->hosts->len),
                                time, (int)trace->hosts->len, trace->prediction);
+    if (trace->n_reused > 0)
+        return g_strdup_printf(ngettext("Done: %'jd call in %s, and %'jd reused",
+                                        "Done: %'jd calls in %s, and %'jd reused",
+                                        (unsigned long)trace->n_calls),
+                               (intmax_t)trace->n_calls, time, (intmax_t)trace->n_reused);
     /* Or else the views, which show the run unfinished, would seem to contradict it. */
     if (self->player->motion == TH_MOTION_FORWARDS)
         return g_strdup_printf(ngettext("Done: %'jd call in %s, now replaying",

@@ -50,7 +50,9 @@ static void show_node(AnalysisView *self, NodeRow *row, int step, double longest
     GdkRGBA deep = {pale.red * 0.6F, pale.green * 0.6F, pale.blue * 0.6F, 1};
     g_autofree char *critical = th_format_time(time->critical_time);
     g_autofree char *calls =
-        g_strdup_printf(ngettext("%'lld call", "%'lld calls", time->calls), (long long)time->calls);
+        time->reused > 0
+            ? g_strdup_printf(_("%'lld made, %'lld reused"), (long long)time->calls, (long long)time->reused)
+            : g_strdup_printf(ngettext("%'lld call", "%'lld calls", time->calls), (long long)time->calls);
 
     row->step = step;
     th_label_printf(row->name, "%s", th_trace_step(self->watch->trace, step)->id);
@@ -69,7 +71,7 @@ static void show_nodes(AnalysisView *self)
     g_autoptr(GArray) steps = g_array_new(FALSE, FALSE, sizeof(int));
 
     for (int step = 0; step < (int)analysis->steps->len; step++) {
-        if (time_of(analysis, step)->calls > 0)
+        if (time_of(analysis, step)->calls + time_of(analysis, step)->reused > 0)
             g_array_append_val(steps, step);
     }
     g_array_sort_with_data(steps, compare_times, analysis);

@@ -84,6 +84,8 @@ static void draw_tiles(const ThArrayMap *self, const ThPen *pen, const ThArrayPa
         th_pen_fill(pen, area, 0,
                     th_mix(&pen->colors->card, &colour,
                            th_watch_task_matches(watch, section->task) ? TILE_STRENGTH : TH_FAINT / 2));
+        if (th_trace_task(watch->trace, section->task)->is_reused)
+            th_pen_hatch(pen, area, pen->colors->wire);
         if (fmin(area.width, area.height) > 2 * TH_TILE_GRAIN)
             th_pen_outline(pen, area, 0, th_faded(&pen->colors->card, 0.7F), 0.5);
     }
@@ -323,7 +325,9 @@ static ThDetails *describe(ThChart *chart, ThSpot spot)
     const ThTraceVariable *variable = th_trace_variable(trace, section->variable);
     ThDetails *details = th_details_new(
         th_format_section(variable->name, th_trace_box(trace, section->box), variable->view.rank, 0));
-    th_details_add(details, _("Written by"), th_trace_describe_task(trace, section->task));
+    th_details_add(details,
+                   th_trace_task(trace, section->task)->is_reused ? _("Reused for") : _("Written by"),
+                   th_trace_describe_task(trace, section->task));
     if (th_task_host(trace, section->task) != TH_NONE)
         th_details_add(details, _("Host"), g_strdup(th_host_name(trace, th_task_host(trace, section->task))));
     return details;

@@ -173,16 +173,23 @@ static void draw_call(const ThCallChart *self, const ThPen *pen, guint place)
         GdkRGBA glow = th_call_colour(watch, call->task);
         th_pen_fill(pen, th_area_inset(call->area, -5 * hair), radius * 2, th_faded(&glow, 0.55F));
     }
+    is_bold &= !task->is_reused;
     th_pen_fill(pen, call->area, radius,
-                !has_started ? pen->colors->card
-                             : th_mix(&pen->colors->background, &colour, is_bold ? 1 : TH_FAINT));
+                !has_started || task->is_reused
+                    ? pen->colors->card
+                    : th_mix(&pen->colors->background, &colour, is_bold ? 1 : TH_FAINT));
+    if (has_started && task->is_reused)
+        th_pen_hatch(pen, th_area_inset(call->area, hair), th_faded(&pen->colors->wire, 0.4F));
     if (self->critical_order[place] > 0 || call->task == watch->focus.task)
         th_pen_outline(pen, call->area, radius, pen->colors->text,
                        (call->task == watch->focus.task ? 4 : 2.5) * hair);
-    else if (!has_started)
+    else if (!has_started || task->is_reused)
         th_pen_outline(pen, call->area, radius, pen->colors->line, hair);
     if (is_legible)
-        write_label(pen, watch->trace, call, is_bold ? black : pen->colors->dim);
+        write_label(pen, watch->trace, call,
+                    is_bold                          ? black
+                    : has_started && task->is_reused ? pen->colors->text
+                                                     : pen->colors->dim);
 }
 
 static void draw_moving(ThChart *chart, GtkSnapshot *snapshot)
@@ -214,8 +221,13 @@ static ThDetails *describe_task(const ThTrace *trace, int task)
 {
     g_autoptr(GArray) sources = th_trace_list_sources(trace, task);
 
-    return th_trace_task(trace, task)->lane == TH_NONE ? th_details_new(th_trace_describe_task(trace, task))
-                                                       : th_details_of_task(trace, task, sources);
+    if (th_trace_task(trace, task)->lane != TH_NONE)
+        return th_details_of_task(trace, task, sources);
+    ThDetails *details = th_details_new(th_trace_describe_task(trace, task));
+
+    if (th_trace_task(trace, task)->is_reused)
+        th_details_add(details, _("Reused"), g_strdup(_("The cache had its results")));
+    return details;
 }
 
 static ThDetails *describe(ThChart *chart, ThSpot spot)

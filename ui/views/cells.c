@@ -260,7 +260,9 @@ ThState th_frame_state(const ThWatch *watch, int frame)
     if (!record || record->start > watch->cursor)
         return TH_STATE_WAITING;
     if (record->end <= watch->cursor)
-        return record->failed ? TH_STATE_FAILED : TH_STATE_DONE;
+        return record->failed                                  ? TH_STATE_FAILED
+               : record->has_reused && record->host == TH_NONE ? TH_STATE_REUSED
+                                                               : TH_STATE_DONE;
     if (th_watch_is_over(watch))
         return record->failed ? TH_STATE_FAILED : TH_STATE_STOPPED;
     return TH_STATE_RUNNING;
@@ -311,6 +313,9 @@ static void draw_cell(const ThCells *cells, const ThPen *pen, Cell cell, int fra
         th_pen_fill(pen, area, radius, th_faded(&pen->colors->wire, 0.2));
     } else if (state == TH_STATE_DONE) {
         th_pen_fill(pen, area, radius, colour);
+    } else if (state == TH_STATE_REUSED) {
+        th_pen_fill(pen, area, 0, pen->colors->card);
+        th_pen_hatch(pen, area, pen->colors->dim);
     } else if (!is_detailed) {
         th_pen_fill(pen, area, 0, state == TH_STATE_FAILED ? colour : pen->colors->text);
     } else {

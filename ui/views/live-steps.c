@@ -18,8 +18,8 @@
 #define DISTANT_ZOOM 0.2
 
 /* In the order in which a node's bar fills. */
-static const ThState listed[] = {TH_STATE_FAILED, TH_STATE_DONE,  TH_STATE_STOPPED, TH_STATE_RUNNING,
-                                 TH_STATE_HALTED, TH_STATE_READY, TH_STATE_WAITING};
+static const ThState listed[] = {TH_STATE_FAILED,  TH_STATE_REUSED, TH_STATE_DONE,  TH_STATE_STOPPED,
+                                 TH_STATE_RUNNING, TH_STATE_HALTED, TH_STATE_READY, TH_STATE_WAITING};
 
 static char *name_count(int64_t count, bool is_cramped)
 {
@@ -91,7 +91,10 @@ static void draw_bar(const ThPen *pen, const ThTally *tally, int64_t in_all, ThA
     th_pen_fill(pen, bar, 0, th_faded(&pen->colors->wire, 0.25));
     for (size_t i = 0; listed[i] != TH_STATE_WAITING; i++) {
         bar.width = length * (double)tally->of[listed[i]] / (double)in_all;
-        th_pen_fill(pen, bar, 0, th_state_colour(pen->colors, listed[i]));
+        if (listed[i] == TH_STATE_REUSED)
+            th_pen_hatch(pen, bar, pen->colors->dim);
+        else
+            th_pen_fill(pen, bar, 0, th_state_colour(pen->colors, listed[i]));
         bar.x += bar.width;
     }
 }

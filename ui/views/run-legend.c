@@ -33,7 +33,8 @@ static void add_states(ThLegend *legend)
                                                       N_("Done"),
                                                       N_("Failed"),
                                                       N_("Stopped by the end of the run"),
-                                                      N_("Halted by a pause")};
+                                                      N_("Halted by a pause"),
+                                                      N_("Reused: hatched, in every view")};
     g_auto(ThPen) pen = begin(legend);
 
     th_legend_add_heading(legend, _("Calls"));

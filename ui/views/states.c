@@ -33,7 +33,8 @@ ThTally th_tally_of(const ThWatch *watch, int step)
     tally.of[TH_STATE_HALTED] = MIN(halted, counts.ready);
     tally.of[TH_STATE_READY] = counts.ready - tally.of[TH_STATE_HALTED];
     tally.of[th_watch_is_over(watch) ? TH_STATE_STOPPED : TH_STATE_RUNNING] = counts.running;
-    tally.of[TH_STATE_DONE] = counts.done;
+    tally.of[TH_STATE_DONE] = counts.done - counts.reused;
+    tally.of[TH_STATE_REUSED] = counts.reused;
     tally.of[TH_STATE_FAILED] = counts.failed;
     return tally;
 }
@@ -41,7 +42,7 @@ ThTally th_tally_of(const ThWatch *watch, int step)
 ThState th_tally_state(const ThTally *tally)
 {
     static const ThState by_weight[] = {TH_STATE_FAILED, TH_STATE_HALTED,  TH_STATE_STOPPED, TH_STATE_RUNNING,
-                                        TH_STATE_READY,  TH_STATE_WAITING, TH_STATE_DONE};
+                                        TH_STATE_READY,  TH_STATE_WAITING, TH_STATE_DONE,    TH_STATE_REUSED};
 
     for (size_t i = 0; i < G_N_ELEMENTS(by_weight); i++) {
         if (tally->of[by_weight[i]] > 0)
@@ -53,7 +54,7 @@ ThState th_tally_state(const ThTally *tally)
 const char *th_state_name(ThState state)
 {
     static const char *const names[] = {N_("Waiting"), N_("Ready"),   N_("Running"), N_("Done"),
-                                        N_("Failed"),  N_("Stopped"), N_("Halted")};
+                                        N_("Failed"),  N_("Stopped"), N_("Halted"),  N_("Reused")};
     return _(names[state]);
 }
 
@@ -65,7 +66,8 @@ GdkRGBA th_state_colour(const ThColors *colors, ThState state)
                                 th_color_of(colors, TH_TAG_LOOP),
                                 &colors->error,
                                 &colors->dim,
-                                th_color_of(colors, TH_TAG_IF)};
+                                th_color_of(colors, TH_TAG_IF),
+                                &colors->dim};
     return *colours[state];
 }
 
@@ -100,6 +102,10 @@ void th_draw_sign(const ThPen *pen, ThState state, ThSpot centre)
         add_lines(cr, 2, (double[]){-3.5, 3.5, 3.5, -3.5});
     } else if (state == TH_STATE_STOPPED) {
         cairo_rectangle(cr, -3.5, -3.5, 7, 7);
+    } else if (state == TH_STATE_REUSED) {
+        add_lines(cr, 2, (double[]){-4.5, -0.5, -0.5, -4.5});
+        add_lines(cr, 2, (double[]){-4, 4, 4, -4});
+        add_lines(cr, 2, (double[]){0.5, 4.5, 4.5, 0.5});
     } else {
         cairo_rectangle(cr, -3.5, -4, 1.5, 8);
         cairo_rectangle(cr, 2, -4, 1.5, 8);

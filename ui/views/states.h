@@ -14,6 +14,7 @@ typedef enum {
     TH_STATE_FAILED,
     TH_STATE_STOPPED, /* It was running when the run ended. */
     TH_STATE_HALTED,
+    TH_STATE_REUSED,
     TH_N_STATES,
 } ThState;
 

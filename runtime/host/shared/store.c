@@ -237,7 +237,9 @@ ThBlock *th_store_alloc(ThStore *store, ThTier which, int64_t bytes)
     while (class_bytes(class) < bytes)
         class += 1;
     if (!tier->free_lists[class] && !(tier->free_lists[class] = new_block(store, tier, class))) {
-        store->disk_error = which == TH_ON_DISK ? errno : store->disk_error;
+        /* A block that no file could hold is no fault of the disk's. */
+        if (which == TH_ON_DISK && (errno != EFBIG || store->has_hit_file_limit))
+            store->disk_error = errno;
         return NULL;
     }
     ThBlock *block = tier->free_lists[class];

@@ -1,5 +1,5 @@
 /* A change starts at an input, a routine or a step, and spreads to the steps that read what those write. */
-#include "reuse/forecast.h"
+#include "reuse/outlook.h"
 
 #include "arrays/locations.h"
 #include "model/paths.h"
@@ -36,7 +36,8 @@ static char *describe_input(const ThPlan *plan, const ThDeclaration *arg, ThGive
 
     if (file || usual) {
         g_auto(ThLocationInFile) location = th_split_location(file ? file : usual);
-        glob(location.path, GLOB_NOCHECK, NULL, &found);
+        g_autofree char *pattern = g_canonicalize_filename(location.path, file ? inputs.directory : NULL);
+        glob(pattern, GLOB_NOCHECK, NULL, &found);
     }
     for (size_t i = 0; i < found.gl_pathc; i++) {
         if (stat(found.gl_pathv[i], &status) == 0)
@@ -74,8 +75,8 @@ static ThFate usual_fate(const ThStepHistory *tally)
     return usual;
 }
 
-void th_record_for_forecast(GKeyFile *record, const ThRunHistory *history, ThGivenInputs inputs,
-                            bool has_succeeded)
+void th_record_for_outlook(GKeyFile *record, const ThRunHistory *history, ThGivenInputs inputs,
+                           bool has_succeeded)
 {
     const ThPlan *plan = history->codes->plan;
     char text[TH_DIGEST_TEXT_BYTES];
@@ -106,11 +107,13 @@ typedef struct {
     char **code_changes;   /* By routine: what has changed, or NULL. */
     GHashTable *variables; /* The set of those whose values may be new from the start. */
     bool *gives_new;       /* By step: what it writes may be new. */
-    GArray *forecasts;
+    GArray *outlooks;
 } Forecaster;
 
-static char *find_code_change(const Forecaster *forecaster, const ThRoutine *routine)
+static char *find_code_change(const Forecaster *forecaster, const ThRoutine *routine, GHashTable *unsaved)
 {
+    g_autofree char *directory = g_path_get_dirname(forecaster->plan->path);
+    g_autofree char *home = g_canonicalize_filename(directory, NULL);
     g_autoptr(GPtrArray) before = th_recorded_ingredients(forecaster->record, routine),
                          now = th_ingredients_new();
     g_autofree char *group = th_record_group(routine);
@@ -121,10 +124,11 @@ static char *find_code_change(const Forecaster *forecaster, const ThRoutine *rou
     th_add_declared_ingredients(now, routine);
     for (guint i = 0; i < before->len; i++) {
         const ThIngredient *ingredient = before->pdata[i];
-        g_autofree char *path = ingredient->kind == TH_INGREDIENT_FILE
-                                    ? th_path_from(forecaster->plan->path, ingredient->name)
-                                    : NULL;
-        if (path)
+        g_autofree char *path =
+            ingredient->kind == TH_INGREDIENT_FILE ? g_canonicalize_filename(ingredient->name, home) : NULL;
+        if (path && g_hash_table_contains(unsaved, path))
+            th_add_ingredient(now, TH_INGREDIENT_FILE, ingredient->name, (ThDigest){0});
+        else if (path)
             th_add_file_ingredient(now, forecaster->plan, path);
     }
     char *change = th_describe_changes(before, now, false);
@@ -155,16 +159,16 @@ static void find_new_variables(Forecaster *forecaster, ThGivenInputs inputs)
 }
 
 /* Takes over the string. The stronger outlook stands, and else the earlier. */
-static void foresee(Forecaster *forecaster, const ThStep *step, ThOutlook outlook, char *why)
+static void foresee(Forecaster *forecaster, const ThStep *step, ThRerun rerun, char *why)
 {
-    ThForecast *forecast = &g_array_index(forecaster->forecasts, ThForecast, step->number);
+    ThOutlook *outlook = &g_array_index(forecaster->outlooks, ThOutlook, step->number);
 
-    if (outlook <= forecast->outlook) {
+    if (rerun <= outlook->rerun) {
         g_free(why);
         return;
     }
-    g_free(forecast->why);
-    *forecast = (ThForecast){outlook, why};
+    g_free(outlook->why);
+    *outlook = (ThOutlook){rerun, why};
 }
 
 static void examine_step(Forecaster *forecaster, const ThStep *step)
@@ -179,14 +183,14 @@ static void examine_step(Forecaster *forecaster, const ThStep *step)
     if (step->kind != TH_STEP_CALL)
         return;
     if (!step->routine->pure)
-        foresee(forecaster, step, TH_OUTLOOK_WILL_RUN,
+        foresee(forecaster, step, TH_RERUN_SURELY,
                 g_strdup_printf(_("routine '%s' is not pure"), step->routine->name));
     else if (change)
-        foresee(forecaster, step, TH_OUTLOOK_WILL_RUN, g_strdup(change));
+        foresee(forecaster, step, TH_RERUN_SURELY, g_strdup(change));
     else if (is_new)
-        foresee(forecaster, step, TH_OUTLOOK_WILL_RUN, g_strdup(_("the last run did not make this call")));
+        foresee(forecaster, step, TH_RERUN_SURELY, g_strdup(_("the last run did not make this call")));
     else if (fate >= TH_FATE_SHORT && fate < TH_N_FATES && fate != TH_FATE_PROBED)
-        foresee(forecaster, step, TH_OUTLOOK_WILL_RUN, g_strdup(th_describe_fate((ThFate)fate)));
+        foresee(forecaster, step, TH_RERUN_SURELY, g_strdup(th_describe_fate((ThFate)fate)));
 }
 
 static bool may_be_new(const Forecaster *forecaster, const ThStep *step, const ThDeclaration *variable)
@@ -229,7 +233,7 @@ static bool spread_to(Forecaster *forecaster, const ThStep *step, const GPtrArra
 
     forecaster->gives_new[step->number] |= why != NULL;
     if (why && (step->kind == TH_STEP_CALL || step->kind == TH_STEP_GRAPH))
-        foresee(forecaster, step, TH_OUTLOOK_MAY_RUN, g_steal_pointer(&why));
+        foresee(forecaster, step, TH_RERUN_MAYBE, g_steal_pointer(&why));
     return is_found;
 }
 
@@ -247,12 +251,12 @@ static void spread_changes(Forecaster *forecaster)
     }
 }
 
-static void clear_forecast(void *forecast)
+static void clear_outlook(void *outlook)
 {
-    g_free(((ThForecast *)forecast)->why);
+    g_free(((ThOutlook *)outlook)->why);
 }
 
-GArray *th_forecast(const char *cache, const ThPlan *plan, ThGivenInputs inputs)
+GArray *th_list_outlooks(const char *cache, const ThPlan *plan, ThGivenInputs inputs, GHashTable *unsaved)
 {
     g_autoptr(GKeyFile) record = th_program_record_load(cache, plan);
 
@@ -262,15 +266,15 @@ GArray *th_forecast(const char *cache, const ThPlan *plan, ThGivenInputs inputs)
     g_autoptr(GHashTable) variables = g_hash_table_new(NULL, NULL);
     g_autofree bool *gives_new = g_new0(bool, plan->steps->len + 1);
     Forecaster forecaster = {plan,      record,    NULL,
-                             variables, gives_new, g_array_new(FALSE, TRUE, sizeof(ThForecast))};
+                             variables, gives_new, g_array_new(FALSE, TRUE, sizeof(ThOutlook))};
 
-    g_array_set_clear_func(g_array_set_size(forecaster.forecasts, plan->steps->len + 1), clear_forecast);
+    g_array_set_clear_func(g_array_set_size(forecaster.outlooks, plan->steps->len + 1), clear_outlook);
     for (int i = 0; i < plan->n_routines; i++)
-        g_ptr_array_add(changes, find_code_change(&forecaster, &plan->routines[i]));
+        g_ptr_array_add(changes, find_code_change(&forecaster, &plan->routines[i], unsaved));
     forecaster.code_changes = (char **)changes->pdata;
     find_new_variables(&forecaster, inputs);
     for (guint i = 0; i < plan->steps->len; i++)
         examine_step(&forecaster, plan->steps->pdata[i]);
     spread_changes(&forecaster);
-    return forecaster.forecasts;
+    return forecaster.outlooks;
 }
