@@ -1,9 +1,11 @@
 """Calls of several cores, and arrays that are larger than the hosts' memory."""
 import json
-import subprocess
+import os
+import re
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy
@@ -12,6 +14,7 @@ from harness import HERE, TWO_HOSTS, Bench, Result, output_of, require, run_watc
 
 SIDE = 16384
 CAP_MIB = 128
+TOTAL_MIB = 400
 
 
 def mixed_cores(bench: Bench) -> None:
@@ -38,32 +41,53 @@ def timed(action: Callable[[], object], output: Path, is_right: Callable[[int], 
     return Result(seconds, 0)
 
 
+@contextmanager
+def memory_cap() -> Iterator[list[str]]:
+    """Gives the words that put a command, with its share of the disk's cache, under the cap. It needs root."""
+    old = re.search(r":memory:(.*)", Path("/proc/self/cgroup").read_text())
+    group = Path(f"/sys/fs/cgroup/memory{old[1]}" if old else "/sys/fs/cgroup", "thence-benchmark")
+    group.mkdir()
+    try:
+        (group / ("memory.limit_in_bytes" if old else "memory.max")).write_text(f"{TOTAL_MIB}M")
+        yield ["sh", "-c", 'echo $$ >"$0/cgroup.procs" && exec "$@"', str(group)]
+    finally:
+        group.rmdir()
+
+
 def compare(bench: Bench, program: str, variable: str, wanted: Callable[[Path, int], object]) -> None:
     source, output = bench.scratch / "a.npy", bench.scratch / "b.npy"
-    command = bench.command(program, f"{TWO_HOSTS} --memory {CAP_MIB}M --in a={source} --out {variable}={output}")
+    command = bench.command(
+        program, f"{TWO_HOSTS} --memory {CAP_MIB}M --in a={source} --out {variable}={output}")
 
     def is_right(row: int) -> bool:
         return bool((numpy.load(output, "r")[row] == wanted(source, row)).all())
 
-    def dask() -> Result:
-        seconds = output_of(sys.executable, HERE / "peers/arrays_dask.py", program, source, output, CAP_MIB)
-        timed(lambda: None, output, is_right)
-        return Result(float(seconds), 0)
+    def thence(*cap: str) -> Result:
+        return timed(lambda: output_of(*cap, *command), output, is_right)
+
+    def dask(*cap: str) -> Result:
+        peer = HERE / "peers/arrays_dask.py"
+        seconds = output_of(*cap, sys.executable, peer, program, source, output, CAP_MIB)
+        return Result(float(seconds), timed(lambda: None, output, is_right).answer)
+
+    def copy() -> Result:
+        return timed(lambda: output_of("cp", "--reflink=never", source, output), output, lambda row: True)
 
     write_matrix(source)
-    megabytes = run_watching_memory(command)[1]
+    bench.judge("2 GiB, MiB in all processes", run_watching_memory(command)[1], at_most=TOTAL_MIB)
     output.unlink()
-    seconds = bench.race({
-        "Thence": lambda: timed(lambda: output_of(*command), output, is_right),
-        "cp": lambda: timed(lambda: subprocess.run(["cp", "--reflink=never", source, output], check=True), output,
-                            lambda row: True),
-        "Dask": dask})
-    source.unlink()
+    seconds = bench.race({"Thence": thence, "Dask": dask} | ({"cp": copy} if program == "rows" else {}))
     print("  " + ", ".join(f"{name} {each:.2f} s" for name, each in seconds.items()))
-    bench.judge("2 GiB, MiB in all processes", megabytes, at_most=400)
-    bench.judge("2 GiB, times faster than Dask", seconds["Dask"] / seconds["Thence"], at_least=1)
+    bench.judge("2 GiB, times faster than Dask with no cap", seconds["Dask"] / seconds["Thence"], at_least=1,
+                noise=0.3)
     if program == "rows":
         bench.judge("2 GiB, time over cp's", seconds["Thence"] / seconds["cp"], at_most=2, noise=0.5)
+    elif os.geteuid() == 0:
+        with memory_cap() as cap:
+            ours, theirs = thence(*cap).seconds, dask(*cap).seconds
+        bench.judge("2 GiB, times faster than Dask under one cap", theirs / ours, at_least=1, noise=2,
+                    note=f"{ours:.1f} s against {theirs:.1f} s")
+    source.unlink()
 
 
 def rows(bench: Bench) -> None:

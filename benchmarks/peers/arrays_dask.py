@@ -1,7 +1,7 @@
 """A matrix from one file to another, by Dask's array: arrays_dask.py rows|transposition INPUT OUTPUT MIB.
 
-Its threads share one process, which is its fastest way on one machine. They have no cap on their memory, so the
-chunks are of a size at which two of them stay within twice MIB. The time leaves out starting Python.
+Its threads share one process, which is its fastest way on one machine. It maps both files, and
+its chunks are a sixteenth of MIB. The time leaves out starting Python.
 """
 import sys
 import time

@@ -3,6 +3,7 @@
 #include "protocol/file-view.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <unistd.h>
 
 /* Reading this much more takes about as long as another system call. */
@@ -109,6 +110,10 @@ int th_file_view_write(const ThFileView *file, int64_t first, int64_t count, con
 
     for (int64_t done = 0, length; done < count && error == 0; done += length) {
         length = run - (first + done) % run < count - done ? run - (first + done) % run : count - done;
+        /* Only one process at a time can write to a file, but they can all be getting its pages. */
+        if (run < count)
+            posix_fadvise(file->descriptor, position_of(file, first + done), length * size,
+                          POSIX_FADV_WILLNEED);
         error = th_write_at(file->descriptor, (const char *)from + done * size, length * size,
                             position_of(file, first + done));
     }

@@ -163,6 +163,19 @@ static int make_draft(ThFileOutput *output)
     return 0;
 }
 
+/* Such a file keeps its date, which spares `make`, and a sweep that is run again, much work. */
+static bool is_there_already(const ThInterned *value, const char *place)
+{
+    const ThContents *contents = value->contents;
+    struct stat status;
+    ThDigest digest;
+
+    return contents && contents->has_digest && lstat(place, &status) == 0 && S_ISREG(status.st_mode) &&
+           status.st_size == contents->bytes &&
+           ((status.st_mode & S_IXUSR) != 0) == (value->kind == TH_FILE_EXECUTABLE) &&
+           th_digest_file(place, &digest, NULL, NULL) == 0 && th_digests_are_equal(digest, contents->digest);
+}
+
 static bool draft_value(ThFileOutput *output, const ThInterned *value, char *place, GError **error)
 {
     g_ptr_array_add(output->places, place);
@@ -188,9 +201,10 @@ ThArray *th_file_output_draft(ThFileOutput *output, const ThArray *values, const
         const char *name = name_of(values, i, object_name);
         if (!name)
             continue;
-        char *place = place_of(output, values, i, name, is_indexed);
+        g_autofree char *place = place_of(output, values, i, name, is_indexed);
+        const ThInterned *value = th_interned_at(th_array_element(values, i));
         th_copy_element(th_array_element(paths, i), &th_intern_string(place)->handle, TH_STRING);
-        if (!draft_value(output, th_interned_at(th_array_element(values, i)), place, error))
+        if (!is_there_already(value, place) && !draft_value(output, value, g_steal_pointer(&place), error))
             return NULL;
     }
     return g_steal_pointer(&paths);

@@ -91,6 +91,10 @@ static char *word_verdict(const ThAnalysis *analysis, const ThTrace *trace)
             MIN(100 * (double)analysis->critical_path / (double)analysis->elapsed, 100),
             analysis->parallelism);
     case TH_BOTTLENECK_TRANSFERS:
+        if (trace->transfers->len == 0)
+            return g_strdup_printf(_("Files are the limit: slots spent %.0f%% of their time waiting for "
+                                     "arrays to be read or written."),
+                                   (double)analysis->lost_to_transfers * percent);
         return g_strdup_printf(
             _("Transfers are the limit: slots spent %.0f%% of their time waiting for %s to "
               "travel, mostly of '%s'."),
