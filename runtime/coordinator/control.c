@@ -72,12 +72,20 @@ ThControl *th_control_new(ThHosts *hosts, const ThTaskTable *tasks, int descript
     return control;
 }
 
+void th_control_brief_host(const ThControl *control, int host)
+{
+    ThWriter *orders = th_orders_to(control->hosts->registry, host);
+
+    TH_PUT_RECORD(orders, TH_ORDER_HALT_AT, TH_EVERY_STEP, control->paused);
+    for (guint step = 1; step <= control->hosts->options->plan->steps->len; step++)
+        TH_PUT_RECORD(orders, TH_ORDER_HALT_AT, step, control->breaks[step]);
+}
+
 void th_control_brief_hosts(ThControl *control)
 {
     g_queue_clear(&control->halted);
-    order_all(control, TH_ORDER_HALT_AT, TH_EVERY_STEP, control->paused);
-    for (guint step = 1; step <= control->hosts->options->plan->steps->len; step++)
-        order_all(control, TH_ORDER_HALT_AT, step, control->breaks[step]);
+    for (int host = 0; host < control->hosts->options->n_hosts; host++)
+        th_control_brief_host(control, host);
 }
 
 void th_control_free(ThControl *control)

@@ -12,6 +12,8 @@ void th_control_free(ThControl *control);
 
 /* Tells hosts that have just started where to halt. */
 void th_control_brief_hosts(ThControl *control);
+/* Likewise for one that joins the others. */
+void th_control_brief_host(const ThControl *control, int host);
 /* Obeys the commands that have come. Never waits. */
 void th_control_listen(ThControl *control);
 /* Takes in the rest of a TH_REPORT_HALTED. */

@@ -82,10 +82,12 @@ static void init_attempt(ThRun *run)
     th_dispatcher_init(&run->dispatcher, &run->tasks, &run->hosts, admit_local_call, run);
     th_unfolder_init(&run->unfolder, &run->tasks, &run->hosts);
     run->reuse = run->options->reuse ? th_reuse_new(&run->dispatcher) : NULL;
+    run->membership = run->options->supplier ? th_membership_new(&run->dispatcher) : NULL;
 }
 
 static void clear_attempt(ThRun *run)
 {
+    g_clear_pointer(&run->membership, th_membership_free);
     g_clear_pointer(&run->reuse, th_reuse_free);
     th_abandon_downloads(&run->hosts, NULL);
     th_unfolder_clear(&run->unfolder);
@@ -99,6 +101,7 @@ void th_run_init(ThRun *run, const ThRunOptions *options)
 {
     *run = (ThRun){options, {options}, .impure_routines = g_hash_table_new(NULL, NULL)};
     th_piece_registry_init(&run->registry, options->n_hosts);
+    run->registry.pieces = options->supplier ? g_hash_table_new(NULL, NULL) : NULL;
     if (options->trace)
         run->tracer = th_tracer_new(&run->status, options->costs->speeds);
     for (char *const *probe = options->probes; run->tracer && probe && *probe; probe++)
@@ -128,6 +131,7 @@ void th_run_clear(ThRun *run)
     th_hosts_clear(&run->hosts);
     th_task_table_clear(&run->tasks);
     g_clear_pointer(&run->tracer, th_tracer_free);
+    g_clear_pointer(&run->registry.pieces, g_hash_table_unref);
     th_piece_registry_clear(&run->registry);
     g_hash_table_unref(run->impure_routines);
     g_free(run->collected);

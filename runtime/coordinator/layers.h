@@ -3,6 +3,7 @@
 #pragma once
 
 #include "coordinator/control.h"
+#include "coordinator/membership.h"
 #include "coordinator/recovery/recovery.h"
 #include "coordinator/reuse/reuse.h"
 
@@ -15,7 +16,8 @@ typedef struct {
     ThHosts hosts;
     ThDispatcher dispatcher;
     ThUnfolder unfolder;
-    ThReuse *reuse; /* NULL if there is no cache. */
+    ThReuse *reuse;           /* NULL if there is no cache. */
+    ThMembership *membership; /* NULL if no host is supplied. */
     ThPieceSaver saver;
     ThRecovery *recovery; /* NULL if it has neither a checkpoint nor a restarter. */
     ThControl *control;

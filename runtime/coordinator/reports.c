@@ -118,9 +118,11 @@ static void take_ready(ThRun *run, int host, ThReader *message)
     if (run->hosts.states[host] != TH_HOST_STARTING)
         return;
     th_hosts_note_ready(&run->hosts, host);
-    if (run->tracer)
-        th_record_host_ready(run->tracer->writer, host, th_tracer_now(run->tracer),
-                             run->options->hosts[host].architecture);
+    if (!run->tracer)
+        return;
+    th_record_host_ready(run->tracer->writer, host, th_tracer_now(run->tracer),
+                         run->options->hosts[host].architecture);
+    th_trace_put_string(run->tracer->writer, run->options->hosts[host].route);
 }
 
 static void take_start(ThRun *run, int host, ThReader *message)
@@ -177,8 +179,7 @@ static void take_share(ThRun *run, int host, ThReader *message)
         share < slots ? g_strdup_printf(_("Other runs are using its cores, so it uses %d of its %d slots."),
                                         share, slots)
                       : g_strdup(_("It uses all its slots again."));
-    th_tracer_print(run->tracer, TH_STREAM_EVENT, host, NULL,
-                    th_nanoseconds() + run->tracer->clock_offsets[host], text, strlen(text));
+    th_tracer_event(run->tracer, host, text);
 }
 
 static void take_echo(ThRun *run, int host, ThReader *message)

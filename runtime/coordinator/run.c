@@ -40,7 +40,8 @@ static void await_reports(ThRun *run, int *n_idle_turns)
         th_hosts_hear(&run->hosts, false);
         return;
     }
-    bool is_owed = run->dispatcher.n_at_hosts > 0 || g_hash_table_size(run->hosts.downloads) > 0;
+    bool is_owed = run->dispatcher.n_at_hosts > 0 || g_hash_table_size(run->hosts.downloads) > 0 ||
+                   (run->membership && th_membership_is_awaited(run->membership));
 
     *n_idle_turns = is_owed ? 0 : *n_idle_turns + 1;
     if (*n_idle_turns > MOST_IDLE_TURNS && run->tasks.n_abandoned > 0 &&
@@ -74,6 +75,8 @@ static void run_graph(ThRun *run)
     while (goes_on(run)) {
         if (th_interned_are_many())
             free_unused_values(run);
+        if (run->membership)
+            th_membership_advance(run->membership, run->control);
         bool has_reused = run->reuse && th_reuse_advance(run->reuse);
         /* Dispatching may finish built-in tasks, and so let the unfolding go on. */
         th_dispatch(&run->dispatcher);

@@ -154,6 +154,31 @@ static void pvm_link_close(ThLink *link)
     free(self);
 }
 
+static void pvm_link_cut(ThLink *link, int peer)
+{
+    shutdown(((PvmLink *)link)->peers[peer].socket, SHUT_RDWR);
+}
+
+/* Each answers those before it and calls those after it. */
+static int pvm_link_meet(ThLink *link, const ThMeeting *meeting)
+{
+    PvmLink *self = (PvmLink *)link;
+
+    for (int host = 0; host < meeting->n_hosts; host++) {
+        int tid = meeting->addresses[host];
+        if (host == meeting->own_host)
+            continue;
+        if (tid <= 0)
+            th_pvm_link_skip(link);
+        else if ((host < meeting->own_host ? th_pvm_link_answer : th_pvm_link_call)(link, tid))
+            setsockopt(self->peers[self->n_peers - 1].socket, IPPROTO_TCP, TCP_USER_TIMEOUT,
+                       &meeting->patience, sizeof meeting->patience);
+        else
+            return host;
+    }
+    return -1;
+}
+
 ThLink *th_pvm_link_new(void)
 {
     pvm_setopt(PvmAutoErr, 0);
@@ -162,7 +187,8 @@ ThLink *th_pvm_link_new(void)
     pvm_setopt(PvmRoute, PvmRouteDirect);
 
     PvmLink *self = th_reallocate(NULL, sizeof *self);
-    *self = (PvmLink){.link = {pvm_link_send, pvm_link_receive, pvm_link_descriptors, pvm_link_close}};
+    *self = (PvmLink){.link = {pvm_link_send, pvm_link_receive, pvm_link_descriptors, pvm_link_close,
+                               pvm_link_cut, pvm_link_meet}};
     return &self->link;
 }
 
@@ -182,37 +208,4 @@ void th_pvm_link_skip(ThLink *link)
 {
     PvmLink *self = (PvmLink *)link;
     self->peers[self->n_peers++] = (Peer){0, -1};
-}
-
-void th_pvm_link_cut(ThLink *link, int peer)
-{
-    shutdown(((PvmLink *)link)->peers[peer].socket, SHUT_RDWR);
-}
-
-void th_pvm_link_limit_wait(ThLink *link, int peer, int milliseconds)
-{
-    setsockopt(((PvmLink *)link)->peers[peer].socket, IPPROTO_TCP, TCP_USER_TIMEOUT, &milliseconds,
-               sizeof milliseconds);
-}
-
-/* Each answers those before it and calls those after it. */
-int th_pvm_link_meet(ThLink *link, int own_host, ThReader *message, int *unmet)
-{
-    int n_hosts = th_get_below(message, TH_MAX_HOSTS + 1);
-
-    *unmet = own_host;
-    for (int host = 0; host < n_hosts; host++) {
-        int tid = (int)th_get(message);
-        if (message->bad)
-            return 0;
-        if (host == own_host)
-            continue;
-        if (tid == 0) {
-            th_pvm_link_skip(link);
-        } else if (!(host < own_host ? th_pvm_link_answer : th_pvm_link_call)(link, tid)) {
-            *unmet = host;
-            return 0;
-        }
-    }
-    return own_host < n_hosts ? n_hosts : 0;
 }

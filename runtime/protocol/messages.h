@@ -21,6 +21,9 @@
 /* Arrays travel in messages of this size, so that other traffic gets a turn. */
 #define TH_CHUNK_BYTES ((int64_t)256 * 1024)
 
+/* The libraries prefer their own to the first. */
+#define TH_THREAD_VARIABLES "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "BLIS_NUM_THREADS"
+
 #define TH_BEATS_PER_TIMEOUT 8
 
 /* Of each operand of a halted call, this much is shown at most. */
@@ -66,6 +69,8 @@ typedef enum {
     TH_ORDER_ECHO,
     /* No more local calls are to start. TH_REPORT_WITHDRAWN follows the report of any that has. */
     TH_ORDER_WITHDRAW,
+    /* As the next, once it has done its jobs and sent all that it is to send. */
+    TH_ORDER_LEAVE,
     TH_ORDER_STOP,
 } ThOrder;
 

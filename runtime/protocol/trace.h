@@ -45,6 +45,7 @@ typedef enum {
     TH_RECORD_LANES,
     TH_RECORD_PEAK,
     TH_RECORD_REUSED,
+    TH_RECORD_AWAY,
     TH_N_RECORDS,
 } ThRecordKind;
 

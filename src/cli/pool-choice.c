@@ -16,6 +16,8 @@ GOptionEntry *th_pool_choice_options(ThPoolChoice *choice, const GOptionEntry *o
          N_("Use the hosts of this Slurm or PBS job"), NULL},
         {"join", 0, 0, G_OPTION_ARG_NONE, &choice->join,
          N_("Use the PVM that you have started, and leave it running"), NULL},
+        {"private", 0, 0, G_OPTION_ARG_NONE, &choice->is_private,
+         N_("Send nothing to another machine except inside ssh"), NULL},
         {"slots", 0, 0, G_OPTION_ARG_INT, &choice->slots, N_("Run up to N calls at once on each host"), "N"},
         {"memory", 0, 0, G_OPTION_ARG_STRING, &choice->memory,
          N_("Give each host this much memory, such as 16G"), N_("SIZE")},
@@ -42,6 +44,9 @@ ThPool *th_pool_choose(const ThPoolChoice *choice, GError **error)
             choice->serial >
         1)
         th_refuse_usage(error, _("give only one of --hosts, --pool, --allocation, --join and --serial"));
+    else if (choice->is_private && choice->join)
+        th_refuse_usage(error,
+                        _("--private cannot go with --join, since a PVM's own traffic is not private"));
     else if (choice->hosts != TH_UNSET && (choice->hosts < 1 || choice->hosts > TH_MAX_POOL_HOSTS))
         th_refuse_usage(error, _("%s takes a number from 1 to %d"), "--hosts", TH_MAX_POOL_HOSTS);
     else if (choice->slots != TH_UNSET && (choice->slots < 1 || choice->slots > TH_MAX_SLOTS))
@@ -51,8 +56,14 @@ ThPool *th_pool_choose(const ThPoolChoice *choice, GError **error)
     else
         pool = find_hosts(choice, error);
 
+    if (pool && choice->allocation)
+        th_fit_allocation(pool, choice->slots);
     for (guint i = 0; pool && i < pool->hosts->len; i++) {
         ThPoolHost *host = pool->hosts->pdata[i];
+        if (choice->is_private && host->kind != TH_HOST_VIRTUAL) {
+            g_free(host->settings[TH_SETTING_ROUTE]);
+            host->settings[TH_SETTING_ROUTE] = g_strdup("ssh");
+        }
         host->slots = choice->serial ? 1 : choice->slots != TH_UNSET ? choice->slots : host->slots;
         host->memory = memory > 0 ? memory : host->memory;
     }

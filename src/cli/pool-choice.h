@@ -8,7 +8,7 @@
 typedef struct {
     char *file, *memory;
     int hosts, slots;
-    gboolean join, allocation, serial;
+    gboolean join, allocation, serial, is_private;
 } ThPoolChoice;
 
 #define TH_NO_POOL_CHOICE ((ThPoolChoice){.hosts = TH_UNSET, .slots = TH_UNSET})

@@ -2,6 +2,7 @@
 #include "cli/pool-report.h"
 
 #include "cli/printing.h"
+#include "hosts/connections.h"
 #include "pool/measurements.h"
 #include "trace/trace.h"
 
@@ -16,19 +17,24 @@ static bool is_sound(const ThTarget *target)
     return true;
 }
 
-bool th_deployment_is_sound(const ThDeployment *deployment)
+bool th_targets_are_sound(const GPtrArray *targets)
 {
-    for (guint i = 0; i < deployment->targets->len; i++) {
-        if (!is_sound(deployment->targets->pdata[i]))
+    for (guint i = 0; i < targets->len; i++) {
+        if (!is_sound(targets->pdata[i]))
             return false;
     }
     return true;
 }
 
 /* The user did not list the extra host, and hears of it only if it is at fault. */
-static bool is_shown(const ThDeployment *deployment, const ThTarget *target)
+static const char *route_of(const ThTarget *target)
 {
-    return target->host != deployment->extra_host || !is_sound(target);
+    return target->is_streamed ? th_connection_name(target->host) : "PVM";
+}
+
+static bool is_shown(const ThPoolHost *extra_host, const ThTarget *target)
+{
+    return target->host != extra_host || !is_sound(target);
 }
 
 static void print_indented(const char *mark, const char *text)
@@ -46,7 +52,14 @@ static void print_target(const ThTarget *target)
                                                     : _("cannot be used");
 
     printf("%s: %s\n", target->host->name, verdict);
-    if (target->versions && target->toolchain.architecture) {
+    if (target->host->kind == TH_HOST_QUEUE && target->toolchain.architecture) {
+        printf("  %s", target->toolchain.architecture);
+        printf(ngettext(", up to %d job", ", up to %d jobs", (unsigned long)target->host->n_jobs),
+               target->host->n_jobs);
+        printf(ngettext(" of %d slot", " of %d slots", (unsigned long)target->host->slots),
+               target->host->slots);
+        printf(_(", through %s\n"), route_of(target));
+    } else if (target->versions && target->toolchain.architecture) {
         printf(target->emulator ? _("  %s, emulated") : "  %s", target->toolchain.architecture);
         printf(ngettext(", %d core", ", %d cores", (unsigned long)target->cores), target->cores);
         if (target->slots > 0)
@@ -55,7 +68,9 @@ static void print_target(const ThTarget *target)
         printf(", %s", memory);
         if (target->n_gpus > 0)
             printf(ngettext(", %d GPU", ", %d GPUs", (unsigned long)target->n_gpus), target->n_gpus);
-        printf(target->address ? _(", at %s\n") : "\n", target->address);
+        if (target->address && !target->is_streamed)
+            printf(_(", at %s"), target->address);
+        printf(_(", through %s\n"), route_of(target));
     }
     for (int language = 0; language < TH_N_COMPILED_LANGUAGES; language++) {
         if (target->compiler_versions[language])
@@ -71,11 +86,11 @@ static void print_target(const ThTarget *target)
     }
 }
 
-void th_print_check(const ThDeployment *deployment)
+void th_print_check(const GPtrArray *targets, const ThPoolHost *extra_host)
 {
-    for (guint i = 0; i < deployment->targets->len; i++) {
-        if (is_shown(deployment, deployment->targets->pdata[i]))
-            print_target(deployment->targets->pdata[i]);
+    for (guint i = 0; i < targets->len; i++) {
+        if (is_shown(extra_host, targets->pdata[i]))
+            print_target(targets->pdata[i]);
     }
 }
 
@@ -89,6 +104,9 @@ static void put_target(const ThTarget *target)
     printf(", \"memory\": %jd, \"gpus\": %d", (intmax_t)target->memory, target->n_gpus);
     th_print_text(", \"arch\": ", target->toolchain.architecture);
     th_print_text(", \"address\": ", target->address);
+    g_autofree char *route = g_ascii_strdown(route_of(target), -1);
+    th_print_text(", \"route\": ", route);
+    printf(", \"jobs\": %d", target->host->n_jobs);
     th_print_text(", \"cc\": ", target->compiler_versions[TH_LANGUAGE_C]);
     th_print_text(", \"fc\": ", target->compiler_versions[TH_LANGUAGE_FORTRAN]);
     th_print_text(", \"cxx\": ", target->compiler_versions[TH_LANGUAGE_CXX]);
@@ -105,20 +123,20 @@ static void put_target(const ThTarget *target)
     fputs("]}", stdout);
 }
 
-void th_print_check_json(const ThDeployment *deployment)
+void th_print_check_json(const GPtrArray *targets, const ThPoolHost *extra_host)
 {
     const char *separator = "";
 
-    if (th_deployment_is_sound(deployment))
+    if (th_targets_are_sound(targets))
         fputs("{\"status\": \"ok\"", stdout);
     else
         th_print_text("{\"status\": \"error\", \"error\": ", _("some hosts have problems"));
     fputs(", \"hosts\": [", stdout);
-    for (guint i = 0; i < deployment->targets->len; i++) {
-        if (!is_shown(deployment, deployment->targets->pdata[i]))
+    for (guint i = 0; i < targets->len; i++) {
+        if (!is_shown(extra_host, targets->pdata[i]))
             continue;
         fputs(separator, stdout);
-        put_target(deployment->targets->pdata[i]);
+        put_target(targets->pdata[i]);
         separator = ", ";
     }
     puts("]}");

@@ -4,6 +4,7 @@
 #include "cli/pool-report.h"
 #include "hosts/machine.h"
 #include "hosts/probe.h"
+#include "hosts/slurm.h"
 #include "installation.h"
 #include "model/architecture.h"
 
@@ -51,12 +52,19 @@ static bool check(const ThCommand *command, char ***arguments, GError **error)
 
     if (!deployment)
         return false;
+    g_autoptr(GPtrArray) targets = g_ptr_array_copy(deployment->targets, NULL, NULL);
+    g_ptr_array_set_free_func(targets, NULL);
+    th_deployment_take_out_queues(deployment, false);
+    for (guint i = 0; i < deployment->queues->len; i++) {
+        if (th_target_works(deployment->queues->pdata[i]))
+            th_slurm_check(deployment->queues->pdata[i]);
+    }
     bool can_start = th_target_works(deployment->targets->pdata[0]);
     g_autoptr(ThMachine) machine = can_start ? th_machine_start(deployment, "prober", false, error) : NULL;
     if (can_start && !machine)
         return false;
-    (json ? th_print_check_json : th_print_check)(deployment);
-    return th_deployment_is_sound(deployment) || th_refuse(error, "%s", "");
+    (json ? th_print_check_json : th_print_check)(targets, deployment->extra_host);
+    return th_targets_are_sound(targets) || th_refuse(error, "%s", "");
 }
 
 static bool probe(const ThCommand *command, char ***arguments, GError **error)
@@ -71,9 +79,12 @@ static bool probe(const ThCommand *command, char ***arguments, GError **error)
     g_autoptr(GString) remarks = g_string_new(NULL);
     g_autoptr(ThDeployment) deployment =
         pool ? th_deploy(pool, NULL, TH_DEPLOY_TO_RUN, remarks, error) : NULL;
-    g_autoptr(ThMachine) machine = deployment && th_deployment_review(deployment, remarks, error)
-                                       ? th_machine_start(deployment, "prober", false, error)
-                                       : NULL;
+    bool can_start = deployment && th_deployment_review(deployment, remarks, error);
+    if (can_start)
+        th_deployment_take_out_queues(deployment, false);
+    if (can_start && deployment->targets->len == (deployment->extra_host != NULL))
+        return th_refuse_usage(error, _("the pool has only batch jobs, which are not probed"));
+    g_autoptr(ThMachine) machine = can_start ? th_machine_start(deployment, "prober", false, error) : NULL;
     bool has_started = machine && th_deployment_review(deployment, remarks, error);
 
     fputs(remarks->str, stderr);

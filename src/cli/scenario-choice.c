@@ -114,6 +114,7 @@ static bool choose_hosts(ThScenarioChoice *choice, GError **error)
     if (!(choice->pool =
               words->pool ? th_pool_load(words->pool, error) : th_pool_new_virtual(TH_MAX_PREDICTED_HOSTS)))
         return false;
+    th_pool_expand_queues(choice->pool);
     if (choice->counts->len == 0)
         g_array_append_vals(choice->counts, &(double){choice->pool->hosts->len}, 1);
     choice->scenario =

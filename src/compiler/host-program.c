@@ -1,9 +1,23 @@
-/* thence-host needs only libc and libpvm3, so any host can build it. Its sources are installed as an archive.
+/* thence-host needs only libc, and libpvm3 if it is to use that, so any host can build it. Its sources are
+ * installed as an archive.
  */
 #include "base/error.h"
 #include "compiler/build.h"
 #include "compiler/probe.h"
 #include "installation.h"
+
+/* An installation that needs no root has its own PVM. */
+static char *find_pvm(const ThToolchain *toolchain)
+{
+    g_autofree char *header = toolchain->shell || toolchain->sysroot
+                                  ? NULL
+                                  : th_find_installed("pvm3.h", BINDIR_TO_LIBEXECDIR, NULL);
+    g_autofree char *directory = header ? g_path_get_dirname(header) : NULL;
+    g_autofree char *quoted = header ? g_shell_quote(directory) : NULL;
+
+    return quoted ? g_strdup_printf(" -I%1$s -L%1$s -Xlinker -rpath -Xlinker %1$s -lpvm3", quoted)
+                  : g_strdup(" -lpvm3");
+}
 
 static ThBuiltFile *build_afresh(const ThToolchain *toolchain, const char *archive, ThCacheEntry *entry,
                                  GError **error)
@@ -19,12 +33,14 @@ static ThBuiltFile *build_afresh(const ThToolchain *toolchain, const char *archi
     g_autofree char *compiler = th_toolchain_command(toolchain, TH_LANGUAGE_C);
     ThCompilerFacts facts = th_probe_compiler(build_dir, compiler, TH_LANGUAGE_C);
     g_strfreev(facts.directories);
+    g_autofree char *pvm = toolchain->is_without_pvm ? g_strdup(" -DTH_WITHOUT_PVM") : find_pvm(toolchain);
     g_autofree char *compile =
-        g_strconcat(compiler, th_sanitizer_link_flags(toolchain, facts.family),
+        g_strconcat(toolchain->is_without_pvm ? "rm protocol/link-pvm.c host/agent/resident.c && " : "",
+                    compiler, th_sanitizer_link_flags(toolchain, facts.family),
                     toolchain->is_for_debugging ? " -DTH_FOR_DEBUGGING" : "",
                     " -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I. -o thence-host"
-                    " host/*/*.c protocol/*.c -pthread -lpvm3 -ldl -lm",
-                    NULL);
+                    " host/*/*.c protocol/*.c -pthread -ldl -lm",
+                    pvm, NULL);
 
     th_script_add(unpack, imported ? imported : "");
     g_autofree char *program =
@@ -45,7 +61,8 @@ ThBuiltFile *th_build_host_program(const ThToolchain *toolchain, GError **error)
     g_autofree char *archive = th_find_installed("thence-host.tar.gz", BINDIR_TO_LIBEXECDIR, error);
     g_autoptr(GString) recipe = g_string_new(archive);
 
-    th_toolchain_describe(toolchain, recipe);
+    th_toolchain_describe(toolchain,
+                          g_string_append(recipe, toolchain->is_without_pvm ? " without PVM" : ""));
     g_autoptr(ThCacheEntry) entry = archive ? th_cache_open(recipe->str, NULL, error) : NULL;
     ThBuiltFile *program = entry ? th_cache_find(entry) : NULL;
     return program || !entry ? program : build_afresh(toolchain, archive, entry, error);

@@ -11,7 +11,8 @@ typedef struct {
     const char *flags[TH_N_COMPILED_LANGUAGES];     /* The user's, or NULL. */
     const char *sysroot;                            /* For an emulated host; otherwise NULL. */
     bool is_for_debugging;
-    bool is_for_reuse; /* The build is to note what each routine reaches. */
+    bool is_without_pvm; /* Of thence-host: it is to serve only a stream. */
+    bool is_for_reuse;   /* The build is to note what each routine reaches. */
 
     /* For compilers on another machine; otherwise all NULL. */
     ThShell *shell;

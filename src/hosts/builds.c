@@ -42,7 +42,8 @@ static void join_job(ThDeployment *deployment, ThTarget *target, const ThPlan *p
         g_strconcat(or_empty(target->versions), plan ? target->library_versions : NULL, NULL);
     Job *job = NULL;
 
-    GString *parts = g_string_new(plan ? "program" : "host");
+    GString *parts = g_string_new(plan ? "program" : target->is_streamed ? "streamed host" : "host");
+    toolchain.is_without_pvm = !plan && target->is_streamed;
     g_string_append_printf(parts, "\n%s\n%s", identity, or_empty(toolchain.sysroot));
     for (int language = 0; language < TH_N_COMPILED_LANGUAGES; language++) {
         toolchain.flags[language] = plan ? toolchain.flags[language] : NULL;
@@ -167,7 +168,7 @@ bool th_deployment_build(ThDeployment *deployment, bool is_check, GString *remar
         ((Job *)deployment->jobs->pdata[i])->may_omit = is_check || deployment->jobs->len > 1;
     for (guint i = 0; i < targets->len; i++) {
         ThTarget *target = targets->pdata[i];
-        if (target->shell || target->emulator || target->toolchain.is_for_debugging)
+        if (target->shell || target->is_streamed || target->emulator || target->toolchain.is_for_debugging)
             join_job(deployment, target, NULL);
     }
     th_in_parallel(deployment->jobs, do_job, NULL);

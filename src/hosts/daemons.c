@@ -50,7 +50,10 @@ static char *await_line(ThChannel *channel, const char *start, gint64 deadline, 
             return g_steal_pointer(&line);
         g_string_append_printf(complaints, "%s\n", line);
     }
-    th_refuse(error, "%s", complaints->len > 0 ? g_strchomp(complaints->str) : _("pvmd does not answer"));
+    th_refuse(error, "%s",
+              complaints->len > 0                      ? g_strchomp(complaints->str)
+              : g_str_equal(start, TH_STREAM_GREETING) ? _("it does not answer")
+                                                       : _("pvmd does not answer"));
     return NULL;
 }
 
@@ -63,7 +66,7 @@ static ThChannel *open_keeper(GPtrArray *keepers, const ThDeployment *deployment
                             directory ? "keeper-at" : "keeper", directory, NULL);
     g_strv_builder_addv(words, (const char **)command);
     g_auto(GStrv) whole = g_strv_builder_end(words);
-    ThChannel *channel = th_channel_open((const char *const *)whole, socket, true, error);
+    ThChannel *channel = th_channel_open_keeper((const char *const *)whole, socket, error);
     if (channel)
         g_ptr_array_add(keepers, channel);
     return channel;
@@ -129,11 +132,10 @@ static char **slave_command(const ThTarget *target, const char *masters)
 }
 
 /* The user's choice of threads holds on every host. */
-static ThChannel *become_keeper(const ThTarget *target, char *const *command)
+ThChannel *th_become_keeper(const ThTarget *target, const char *role, char *const *command)
 {
-    static const char *const settings[] = {"OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS",
-                                           "BLIS_NUM_THREADS"};
-    ThChannel *channel = th_ssh_shell_channel(target->shell);
+    static const char *const settings[] = {TH_THREAD_VARIABLES};
+    ThChannel *channel = th_shell_channel(target->shell);
     g_autoptr(GString) script = g_string_new("exec env");
 
     for (size_t i = 0; i < G_N_ELEMENTS(settings); i++) {
@@ -143,11 +145,31 @@ static ThChannel *become_keeper(const ThTarget *target, char *const *command)
     }
     g_string_append(script, " sh -c 'exec \"$@\"' sh");
     th_script_add(script, target->host_program);
-    th_script_add(script, "keeper");
+    th_script_add(script, role);
     for (; *command; command++)
         th_script_add(script, *command);
     th_channel_write(channel, g_string_append_c(script, '\n')->str);
     return channel;
+}
+
+void th_start_streamed(const ThTarget *target, const char *role)
+{
+    g_autofree char *streamed = g_strconcat("streamed-", role, NULL);
+
+    th_become_keeper(target, "stream-keeper", (char *[]){(char *)target->host_program, streamed, NULL});
+}
+
+void th_await_streamed(ThTarget *target, gint64 deadline)
+{
+    g_autoptr(GError) error = NULL;
+    g_autofree char *greeting =
+        await_line(th_shell_channel(target->shell), TH_STREAM_GREETING, deadline, &error);
+
+    target->agent = TH_STREAMED_ADDRESS;
+    if (!greeting)
+        th_target_add_finding(target, TH_FINDING_FAULT, "no-start",
+                              g_strdup_printf(_("Thence's agent does not start there\n%s"), error->message),
+                              NULL);
 }
 
 /* A slave greets us before it has anything to do with the master, so this is its own fault. */
@@ -187,7 +209,7 @@ static Slave start_slave(void)
 
     g_auto(GStrv) command = slave_command(slave.target, fields[COMMAND]);
     slave.channel = slave.target->shell
-                        ? become_keeper(slave.target, command)
+                        ? th_become_keeper(slave.target, "keeper", command)
                         : open_keeper(hoster.keepers, hoster.deployment, NULL, command, -1, &error);
     if (error)
         fail(slave.target, error->message);
@@ -264,7 +286,8 @@ void th_start_slaves(const ThAttempt *attempt)
     g_autoptr(GPtrArray) targets = g_ptr_array_new();
 
     for (guint place = 1; place < deployment->targets->len; place++) {
-        if (!th_target_works(deployment->targets->pdata[place]))
+        if (!th_target_works(deployment->targets->pdata[place]) ||
+            ((ThTarget *)deployment->targets->pdata[place])->is_streamed)
             continue;
         g_ptr_array_add(targets, deployment->targets->pdata[place]);
         g_ptr_array_add(names, th_daemon_name(deployment, place));

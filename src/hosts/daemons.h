@@ -25,10 +25,17 @@ char *th_describe_pvm_error(int number);
 char *th_start_keeper(GPtrArray *keepers, const ThDeployment *deployment, const char *directory,
                       char *const *command, int socket, GError **error);
 
+/* Has a connected target's shell become a keeper, in that role, of the command. */
+ThChannel *th_become_keeper(const ThTarget *target, const char *role, char *const *command);
+/* The first starts thence-host in the role at the other end of a target's connection. The second gives it a
+ * finding unless that answers in time. */
+void th_start_streamed(const ThTarget *target, const char *role);
+void th_await_streamed(ThTarget *target, gint64 deadline);
+
 /* Afterwards libpvm finds the master. It remembers the directory, so `place` is NULL at first and is then
  * kept. */
 bool th_start_master(GPtrArray *keepers, const ThDeployment *deployment, char **place, GError **error);
-/* Adds the other targets that work. This process must be enrolled. */
+/* Adds the other targets that work and are not streamed. This process must be enrolled. */
 void th_start_slaves(const ThAttempt *attempt);
 
 /* What PVM calls the target with this place in the deployment. */

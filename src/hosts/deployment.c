@@ -1,6 +1,7 @@
 /* Surveying the hosts in parallel, and installing the builds on them. */
 #include "hosts/deployment.h"
 
+#include "base/digest.h"
 #include "hosts/daemons.h"
 #include "hosts/means.h"
 #include "installation.h"
@@ -118,35 +119,45 @@ static bool survey_python(ThDeployment *deployment, GError **error)
 }
 
 /* A file is named for its contents, so one that is there is the right one. */
-static const char *install(ThTarget *target, const char *path)
+static const char *place_for(ThTarget *target, const char *path)
 {
-    g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, NULL);
-    g_autoptr(GBytes) contents = file ? g_mapped_file_get_bytes(file) : g_bytes_new(NULL, 0);
-    g_autofree char *name = g_compute_checksum_for_bytes(G_CHECKSUM_SHA1, contents);
-    g_autofree char *there = g_strdup_printf("%s/thence-%s", target->toolchain.cache, name);
-    g_autofree char *quoted = g_shell_quote(there);
-    g_autofree char *script = g_strdup_printf("test -f %s && touch %s", quoted, quoted);
-    g_autoptr(GString) output = g_string_new(NULL);
-    int status = target->shell->run(target->shell, script, TH_SHELL_SECONDS, output);
+    g_autofree char *there = NULL;
+    char name[TH_DIGEST_TEXT_BYTES];
+    ThDigest digest = {0};
 
-    if (status == TH_SHELL_LOST)
-        th_target_lose(target, output->str);
-    else if (status != 0 && !th_shell_put(target->shell, path, there, output))
-        th_target_add_finding(target, TH_FINDING_FAULT, "no-directory",
-                              g_strdup_printf(_("nothing can be copied to it\n%s"), output->str),
-                              g_strdup_printf(_("See that %s has room there."), target->toolchain.cache));
+    th_digest_file(path, &digest, NULL, NULL);
+    there = g_strdup_printf("%s/thence-%s", target->toolchain.cache, th_digest_format(digest, name));
     return th_target_keep_string(target, there);
 }
 
-static void supply(void *data, void *unused)
+void th_target_supply(ThTarget *target)
 {
-    ThTarget *target = data;
-
     if (!target->built_host_program)
         target->built_host_program = target->host_program;
-    target->host_program = install(target, target->built_host_program);
-    if (target->library && th_target_works(target))
-        target->library = install(target, target->build->library->path);
+    const char *built[] = {target->built_host_program, target->library ? target->build->library->path : NULL};
+    const char **places[] = {&target->host_program, &target->library};
+    g_autoptr(GString) script = g_string_new(NULL), output = g_string_new(NULL);
+
+    for (int i = 0; i < 2 && built[i]; i++) {
+        th_script_add(g_string_append(script, "set --"), *places[i] = place_for(target, built[i]));
+        g_string_append_printf(script, "; test -f \"$1\" && touch \"$1\" || echo 'thence missing-%d=yes'\n",
+                               i);
+    }
+    if (target->shell->run(target->shell, script->str, TH_SHELL_SECONDS, output) == TH_SHELL_LOST)
+        th_target_lose(target, output->str);
+    for (int i = 0; i < 2 && th_target_works(target); i++) {
+        g_autoptr(GString) errors = g_string_new(NULL);
+        if (th_target_answer(target, output->str, i == 0 ? "missing-0" : "missing-1") &&
+            !th_shell_put(target->shell, built[i], *places[i], errors))
+            th_target_add_finding(target, TH_FINDING_FAULT, "no-directory",
+                                  g_strdup_printf(_("nothing can be copied to it\n%s"), errors->str),
+                                  g_strdup_printf(_("See that %s has room there."), target->toolchain.cache));
+    }
+}
+
+static void supply(void *target, void *unused)
+{
+    th_target_supply(target);
 }
 
 static void supply_all(const ThDeployment *deployment)
@@ -167,6 +178,7 @@ ThDeployment *th_deploy(const ThPool *pool, const ThPlan *plan, ThPurpose purpos
     bool is_check = purpose == TH_DEPLOY_TO_CHECK;
 
     *deployment = (ThDeployment){pool, plan, g_ptr_array_new_with_free_func((GDestroyNotify)th_target_free),
+                                 .queues = g_ptr_array_new_with_free_func((GDestroyNotify)th_target_free),
                                  .start_seconds = START_SECONDS};
     g_autofree char *host_program = th_find_installed("thence-host", BINDIR_TO_LIBEXECDIR, error);
     if (!host_program)
@@ -191,13 +203,26 @@ ThDeployment *th_deploy(const ThPool *pool, const ThPlan *plan, ThPurpose purpos
     return g_steal_pointer(&deployment);
 }
 
+void th_deployment_take_out_queues(ThDeployment *deployment, bool adds_jobs)
+{
+    for (guint place = deployment->targets->len; place-- > 0;) {
+        ThTarget *queue = deployment->targets->pdata[place];
+        if (queue->host->kind != TH_HOST_QUEUE)
+            continue;
+        g_ptr_array_insert(deployment->queues, 0, g_ptr_array_steal_index(deployment->targets, place));
+        for (int number = queue->host->n_jobs; adds_jobs && th_target_works(queue) && number > 0; number--)
+            g_ptr_array_insert(deployment->targets, (int)place,
+                               th_target_new_job(queue, th_pool_job_new(queue->host, number)));
+    }
+}
+
 static void hang_up(const ThDeployment *deployment)
 {
     for (guint i = 0; i < deployment->targets->len; i++) {
         const ThTarget *target = deployment->targets->pdata[i];
-        if (target->shell && target->host->kind == TH_HOST_SSH)
+        if (target->shell && th_target_is_connected(target))
             (th_target_works(target) ? th_channel_hang_up
-                                     : th_channel_abandon)(th_ssh_shell_channel(target->shell));
+                                     : th_channel_abandon)(th_shell_channel(target->shell));
     }
 }
 
@@ -208,10 +233,10 @@ void th_deployment_renew(ThDeployment *deployment)
     hang_up(deployment);
     for (guint i = 0; i < deployment->targets->len; i++) {
         ThTarget *target = deployment->targets->pdata[i];
-        if (target->host->kind != TH_HOST_SSH)
+        if (!th_target_is_connected(target))
             continue;
         th_target_disconnect(target);
-        if (th_target_works(target))
+        if (th_target_works(target) && !th_target_is_away(target))
             th_target_connect(target);
     }
     supply_all(deployment);
@@ -238,6 +263,7 @@ void th_deployment_free(ThDeployment *deployment)
     g_clear_pointer(&deployment->keepers, g_ptr_array_unref);
     hang_up(deployment);
     g_ptr_array_unref(deployment->targets);
+    g_ptr_array_unref(deployment->queues);
     g_clear_pointer(&deployment->jobs, g_ptr_array_unref);
     g_clear_pointer(&deployment->extra_host, th_pool_host_free);
     g_free(deployment->master_address);
@@ -252,9 +278,10 @@ static void append_finding(GString *text, const ThDeployment *deployment, const 
                                  : g_strdup("thence");
     g_autofree char *whole = g_strjoin("\n", finding->message, finding->remedy, NULL);
     g_autoptr(GString) indented = g_string_new(whole);
-    const char *format = finding->weight == TH_FINDING_LIMIT ? _("%s: warning: on host '%s', %s\n")
-                         : is_error                          ? _("%s: error: host '%s' cannot be used: %s\n")
-                                                             : _("%s: warning: host '%s' is left out: %s\n");
+    const char *format = finding->weight == TH_FINDING_NOTE    ? _("%s: note: host '%s': %s\n")
+                         : finding->weight == TH_FINDING_LIMIT ? _("%s: warning: on host '%s', %s\n")
+                         : is_error ? _("%s: error: host '%s' cannot be used: %s\n")
+                                    : _("%s: warning: host '%s' is left out: %s\n");
 
     g_string_replace(indented, "\n", "\n  ", 0);
     g_string_append_printf(text, format, place, target->host->name, indented->str);
@@ -289,7 +316,8 @@ bool th_deployment_review(ThDeployment *deployment, GString *warnings, GError **
         const ThTarget *target = deployment->targets->pdata[i];
         for (guint j = 0; j < target->findings->len; j++) {
             ThFinding *finding = target->findings->pdata[j];
-            if (finding->weight > TH_FINDING_NOTE && !finding->is_told)
+            if ((finding->weight > TH_FINDING_NOTE || (finding->is_news && th_target_works(target))) &&
+                !finding->is_told)
                 append_finding(text, deployment, target, finding, !can_run);
         }
     }

@@ -11,6 +11,7 @@ typedef struct {
      * one, with no slots. */
     GPtrArray *targets;
     ThPoolHost *extra_host;
+    GPtrArray *queues; /* The targets that have been taken out of that list. */
     GPtrArray *jobs;
     char *master_address;
     GPtrArray *keepers; /* That of the run's directory of contents, once there is one. */
@@ -29,6 +30,11 @@ typedef enum {
  * and then not for a check. What the compilers say is appended to `remarks`. */
 ThDeployment *th_deploy(const ThPool *pool, const ThPlan *plan, ThPurpose purpose, GString *remarks,
                         GError **error);
+/* Takes the queues out of the targets, since no agent runs on them. With `adds_jobs`, the jobs of each that
+ * works take its place. */
+void th_deployment_take_out_queues(ThDeployment *deployment, bool adds_jobs);
+/* Copies the builds to a target that has a shell. */
+void th_target_supply(ThTarget *target);
 /* Gets the targets that work ready for another PVM. One may have been rebooted since the last. */
 void th_deployment_renew(ThDeployment *deployment);
 void th_deployment_free(ThDeployment *deployment);

@@ -1,5 +1,7 @@
 /* Starting a run's hosts, watching for those that come back, and starting them all again. */
 #include "hosts/live-pool.h"
+#include "hosts/connections.h"
+#include "hosts/job-supply.h"
 
 #include <glib/gi18n.h>
 #include <math.h>
@@ -28,6 +30,7 @@ struct ThLivePool {
     ThMachine *machine;
     ThPoolModel *pool_model;
     Member *members;
+    ThJobSupply *jobs; /* NULL if the pool has no queue. */
 };
 
 static double now(void)
@@ -39,14 +42,14 @@ static void end_probe(Member *member)
 {
     if (!member->probe)
         return;
-    th_channel_abandon(th_ssh_shell_channel(member->probe));
+    th_channel_abandon(th_shell_channel(member->probe));
     member->probe->free(member->probe);
     member->probe = NULL;
 }
 
 static bool probe_is_answered(const Member *member)
 {
-    for (char *next; (next = th_channel_read_line(th_ssh_shell_channel(member->probe), 0));) {
+    for (char *next; (next = th_channel_read_line(th_shell_channel(member->probe), 0));) {
         g_autofree char *line = next;
         if (g_str_equal(line, PROBE_ANSWER))
             return true;
@@ -58,7 +61,7 @@ static bool probe_is_answered(const Member *member)
  */
 static bool answers(const ThLivePool *live_pool, Member *member)
 {
-    if (member->target->host->kind != TH_HOST_SSH)
+    if (!th_target_is_connected(member->target) || member->target->host->kind == TH_HOST_IN_PBS)
         return member->target->host->kind == TH_HOST_VIRTUAL && now() >= member->next_probe;
     if (member->probe && probe_is_answered(member))
         return true;
@@ -66,8 +69,8 @@ static bool answers(const ThLivePool *live_pool, Member *member)
         return false;
 
     end_probe(member);
-    if ((member->probe = th_target_open_ssh(member->target, NULL)))
-        th_channel_write(th_ssh_shell_channel(member->probe), "echo; echo " PROBE_ANSWER "\n");
+    if ((member->probe = th_connect_to(member->target->host, NULL, NULL)))
+        th_channel_write(th_shell_channel(member->probe), "echo; echo " PROBE_ANSWER "\n");
     member->next_probe =
         now() + CLAMP((now() - member->lost) / 2, 2 * live_pool->options->timeout, LONGEST_PROBE_INTERVAL);
     return false;
@@ -87,8 +90,13 @@ static bool has_returned(ThHostRestarter *restarter)
     return has_any;
 }
 
+/* A job is not waited for: another takes its place. */
 static void put_out(const ThLivePool *live_pool, Member *member)
 {
+    if (member->target->queue) {
+        th_job_supply_lose(live_pool->jobs, (int)(member - live_pool->members));
+        return;
+    }
     member->is_out = true;
     member->penalty = CLAMP(2 * member->penalty, live_pool->options->timeout, LONGEST_PENALTY);
     member->lost = now();
@@ -112,11 +120,14 @@ static const ThRoutine *find_stranded(const ThLivePool *live_pool)
 }
 
 /* A host that has just been lost is tried again at once only if the run cannot do without it. */
-static void choose_members(ThLivePool *live_pool, const bool *is_absent)
+static void choose_members(ThLivePool *live_pool, const ThAbsence *absences)
 {
     for (int host = 1; host < live_pool->pool_model->n_hosts; host++) {
         Member *member = &live_pool->members[host];
-        if (is_absent[host] && !member->is_out)
+        if (absences[host] == TH_ABSENCE_CUT_OFF && !member->target->is_streamed &&
+            th_target_can_stream(member->target))
+            member->target->is_streamed = true;
+        else if (absences[host] != TH_ABSENCE_NONE && !member->is_out)
             put_out(live_pool, member);
         member->is_out &= !member->has_returned;
         member->has_returned = false;
@@ -144,13 +155,13 @@ static bool start_again(ThLivePool *live_pool, GError **error)
             th_deployment_review(live_pool->deployment, warnings, error));
 }
 
-static ThLink *restart(ThHostRestarter *restarter, const bool *is_absent, bool *has_local_process,
+static ThLink *restart(ThHostRestarter *restarter, const ThAbsence *absences, bool *has_local_process,
                        GError **error)
 {
     ThLivePool *live_pool = (ThLivePool *)restarter;
     g_autoptr(GError) cause = NULL;
 
-    choose_members(live_pool, is_absent);
+    choose_members(live_pool, absences);
     if (!start_again(live_pool, &cause)) {
         th_refuse(error, _("the hosts do not start again\n%s"), cause->message);
         return NULL;
@@ -160,7 +171,7 @@ static ThLink *restart(ThHostRestarter *restarter, const bool *is_absent, bool *
         Member *member = &live_pool->members[host];
         if (!member->is_out && !th_target_works(member->target))
             put_out(live_pool, member);
-        live_pool->pool_model->hosts[host].address = member->is_out ? 0 : member->target->agent;
+        th_pool_model_describe(live_pool->pool_model, host);
     }
     const ThRoutine *stranded = find_stranded(live_pool);
     if (stranded) {
@@ -189,6 +200,7 @@ ThLivePool *th_live_pool_new(ThDeployment *deployment, ThRunOptions *options, bo
                              GString *warnings, GError **error)
 {
     g_autoptr(ThLivePool) live_pool = g_new(ThLivePool, 1);
+    th_deployment_take_out_queues(deployment, true);
     bool has_resident = recovers && deployment->plan->has_local_calls && deployment->targets->len > 1 &&
                         !deployment->pool->is_joined;
 
@@ -207,6 +219,10 @@ ThLivePool *th_live_pool_new(ThDeployment *deployment, ThRunOptions *options, bo
     options->links = live_pool->pool_model->links;
     if (options->n_hosts > 1 && options->timeout == 0)
         options->timeout = USUAL_TIMEOUT;
+    if (deployment->queues->len > 0 &&
+        !(live_pool->jobs = th_job_supply_new(live_pool->pool_model, live_pool->machine, error)))
+        return NULL;
+    options->supplier = (ThHostSupplier *)live_pool->jobs;
     if (options->n_hosts > 1 && recovers)
         prepare_to_restart(live_pool, options);
     return g_steal_pointer(&live_pool);
@@ -224,6 +240,7 @@ void th_live_pool_stop(ThLivePool *live_pool)
     if (live_pool->machine && live_pool->pool_model)
         th_pool_model_remember(live_pool->pool_model);
     g_clear_pointer(&live_pool->machine, th_machine_stop);
+    g_clear_pointer(&live_pool->jobs, th_job_supply_free);
 }
 
 void th_live_pool_free(ThLivePool *live_pool)

@@ -3,6 +3,7 @@
 
 #include "hosts/daemons.h"
 #include "hosts/resident-agent.h"
+#include "remote/hub-link.h"
 
 #include <errno.h>
 #include <glib/gi18n.h>
@@ -17,7 +18,7 @@
 #define LEAST_STEP_SECONDS 2
 /* Of attempts that fail with no host to blame. */
 #define MOST_VAIN_ATTEMPTS 5
-/* This process has two pipes and a route for each host. */
+/* This process has a socket, a file for errors and a route for each host. */
 #define DESCRIPTORS_PER_HOST 3
 #define OTHER_DESCRIPTORS 14
 
@@ -54,7 +55,7 @@ ThMachine *th_machine_start_serial(const ThDeployment *deployment, GError **erro
 
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) != 0)
         return refuse_start(g_strerror(errno), error);
-    machine->link = th_socket_link_new(sockets[0]);
+    machine->link = th_stream_link_new(sockets[0], sockets[0]);
     g_autofree char *directory =
         th_start_keeper(machine->keepers, deployment, NULL, command, sockets[1], &cause);
     close(sockets[1]);
@@ -104,10 +105,10 @@ static void enrol_resident(ThMachine *machine, const ThAttempt *attempt)
 static void call_agent(ThMachine *machine, const ThAttempt *attempt, ThTarget *target)
 {
     th_watchdog_allow(attempt->watchdog, attempt->step_seconds, target);
-    if (th_target_works(target) && !th_pvm_link_call(machine->link, target->agent))
+    if (th_target_works(target) && !target->is_streamed && !th_pvm_link_call(machine->link, target->agent))
         th_attempt_blame(attempt, target, g_strdup(_("Thence's agent does not answer from there")),
                          g_strdup(_("See that no firewall blocks TCP between the pool's machines.")));
-    if (target->keeps_place && !th_target_works(target))
+    if (th_target_works(target) ? target->is_streamed : target->keeps_place)
         th_pvm_link_skip(machine->link);
 }
 
@@ -118,13 +119,53 @@ static void start_agents(ThMachine *machine, const ThAttempt *attempt)
 
     for (guint place = machine->wants_resident_agent; place < targets->len; place++) {
         g_autofree char *daemon = th_daemon_name(deployment, place);
-        if (th_target_works(targets->pdata[place]))
+        if (th_target_works(targets->pdata[place]) && !((ThTarget *)targets->pdata[place])->is_streamed)
             spawn_agent(attempt, targets->pdata[place], daemon, machine->role);
     }
     if (machine->wants_resident_agent && !th_attempt_is_spoilt(attempt))
         enrol_resident(machine, attempt);
     for (guint place = 0; place < targets->len && !th_watchdog_has_fired(attempt->watchdog, NULL); place++)
         call_agent(machine, attempt, targets->pdata[place]);
+}
+
+static bool has_stream(const ThTarget *target)
+{
+    return target->is_streamed && target->shell && th_target_works(target);
+}
+
+static void start_streams(const ThMachine *machine, const ThDeployment *deployment)
+{
+    const GPtrArray *targets = deployment->targets;
+    gint64 deadline = th_deadline_in(deployment->start_seconds + (int)targets->len / HOSTS_PER_SECOND);
+
+    for (guint place = 0; place < targets->len; place++) {
+        if (has_stream(targets->pdata[place]))
+            th_start_streamed(targets->pdata[place], machine->role);
+    }
+    for (guint place = 0; place < targets->len; place++) {
+        if (has_stream(targets->pdata[place]))
+            th_await_streamed(targets->pdata[place], deadline);
+    }
+}
+
+static void join_streams(ThMachine *machine, const ThDeployment *deployment)
+{
+    g_autoptr(GPtrArray) peers = g_ptr_array_new();
+    bool has_any = false;
+
+    for (guint place = 0; place < deployment->targets->len; place++) {
+        ThTarget *target = deployment->targets->pdata[place];
+        has_any |= target->is_streamed;
+        if (th_target_works(target) || target->keeps_place)
+            g_ptr_array_add(peers, target);
+    }
+    if (has_any)
+        machine->link = th_hub_link_new(machine->link, (int)peers->len);
+    for (guint peer = 0; peer < peers->len; peer++) {
+        if (has_stream(peers->pdata[peer]))
+            th_hub_link_attach(machine->link, (int)peer,
+                               th_channel_socket(th_shell_channel(((ThTarget *)peers->pdata[peer])->shell)));
+    }
 }
 
 /* Returns false if the attempt is spoilt, and then sets `suspect` if some target seems to be the cause. The
@@ -138,6 +179,7 @@ static bool attempt_start(ThMachine *machine, ThDeployment *deployment, bool is_
     ThAttempt attempt = {machine->keepers, deployment, NULL,
                          seconds + (int)deployment->targets->len / HOSTS_PER_SECOND, !is_first};
 
+    start_streams(machine, deployment);
     if (is_joined ? !(machine->link = th_pvm_link_new()) && !th_refuse(error, _("pvmd does not answer"))
                   : !th_start_master(machine->keepers, deployment, &machine->directory, error))
         return false;
@@ -169,13 +211,33 @@ static void halt(ThMachine *machine)
 /* The master may have been the true cause, so a host is left out only when it is suspected again. */
 static void doubt(ThTarget *target)
 {
-    if (target->is_doubted && th_target_works(target))
+    if ((target->is_doubted || th_target_can_stream(target)) && th_target_works(target))
         th_target_add_finding(
             target, TH_FINDING_FAULT, "no-start",
             g_strdup(_("its pvmd or Thence's agent dies, or stalls, as soon as it has started")),
             target->address ? g_strdup(_("See that no firewall blocks TCP between the pool's machines."))
                             : NULL);
     target->is_doubted = true;
+}
+
+/* Returns whether any target that PVM has failed to start on is now to be streamed. */
+static bool fall_back_on_streams(const ThDeployment *deployment)
+{
+    bool has_any = false;
+
+    for (guint i = 0; i < deployment->targets->len; i++) {
+        ThTarget *target = deployment->targets->pdata[i];
+        ThFinding *last =
+            target->findings->len > 0 ? target->findings->pdata[target->findings->len - 1] : NULL;
+        if (!last || !g_str_equal(last->kind, "no-start") || target->is_streamed ||
+            !th_target_can_stream(target))
+            continue;
+        char *message = g_steal_pointer(&last->message);
+        g_ptr_array_remove(target->findings, last);
+        th_target_give_up_pvm(target, "no-start", message, NULL);
+        has_any = true;
+    }
+    return has_any;
 }
 
 static bool start(ThMachine *machine, ThDeployment *deployment, GError **error)
@@ -190,11 +252,16 @@ static bool start(ThMachine *machine, ThDeployment *deployment, GError **error)
         ThTarget *suspect = NULL;
         bool has_started = attempt_start(machine, deployment, n_attempts == 0, &suspect, &cause);
 
-        if (has_started && th_target_works(first))
-            return true;
-        if (suspect && suspect != first && th_target_works(suspect))
+        bool has_suspect = suspect && suspect != first && th_target_works(suspect) && !suspect->is_streamed;
+
+        if (has_suspect)
             doubt(suspect);
-        else if (++n_vain == MOST_VAIN_ATTEMPTS)
+        bool has_fallen_back = fall_back_on_streams(deployment);
+        if (has_started && th_target_works(first) && !has_fallen_back) {
+            join_streams(machine, deployment);
+            return true;
+        }
+        if (!has_suspect && !has_fallen_back && ++n_vain == MOST_VAIN_ATTEMPTS)
             return has_started || refuse_start(cause->message, error);
         g_ptr_array_set_size(first->findings, (gint)n_findings);
         halt(machine);

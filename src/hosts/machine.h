@@ -1,6 +1,6 @@
-/* A run's virtual machine: a PVM daemon and an agent on each host. Each daemon has a keeper, which ends it
- * and all that it has started when this process stops the machine or dies. A PVM that is joined is left as it
- * is. */
+/* A run's virtual machine: an agent on each host, with a PVM daemon unless the host is streamed. Each daemon
+ * or streamed agent has a keeper, which ends it and all that it has started when this process stops the
+ * machine or dies. A PVM that is joined is left as it is. */
 #pragma once
 
 #include "hosts/deployment.h"
@@ -14,6 +14,7 @@ ThMachine *th_machine_start(ThDeployment *deployment, const char *role, bool has
 /* One agent on a socket, and no PVM. */
 ThMachine *th_machine_start_serial(const ThDeployment *deployment, GError **error);
 
+/* If any target is streamed, this is a hub. */
 ThLink *th_machine_link(const ThMachine *machine);
 
 /* Ends the PVM and its link, and starts another, on the targets that work. */

@@ -101,6 +101,22 @@ static void assign_gpus(ThTarget *target, Neighbours neighbours)
             NULL);
 }
 
+void th_target_take_all_means(ThTarget *target)
+{
+    target->memory = target->host->memory > 0 ? target->host->memory : target->machine_memory;
+    assign_gpus(target, (Neighbours){1});
+}
+
+/* Its jobs' are not known until they run. */
+static void assume_means(ThTarget *queue)
+{
+    queue->slots = queue->host->slots;
+    queue->machine_memory = TH_MOST_MEMORY;
+    queue->n_devices = 0;
+    queue->visible_devices = NULL;
+    th_target_take_all_means(queue);
+}
+
 void th_share_out_means(const ThDeployment *deployment)
 {
     g_autoptr(GPtrArray) targets = th_deployment_working(deployment);
@@ -111,9 +127,15 @@ void th_share_out_means(const ThDeployment *deployment)
         bool is_extra = target->host == deployment->extra_host;
         Neighbours neighbours = {is_extra};
 
+        if (target->host->kind == TH_HOST_QUEUE) {
+            assume_means(target);
+            continue;
+        }
+
         for (guint j = 0; j < targets->len; j++) {
             const ThTarget *other = targets->pdata[j];
-            if (other->host == deployment->extra_host || g_strcmp0(other->machine, target->machine) != 0)
+            if (other->host == deployment->extra_host || other->host->kind == TH_HOST_QUEUE ||
+                g_strcmp0(other->machine, target->machine) != 0)
                 continue;
             neighbours.count++;
             neighbours.place += j < i;

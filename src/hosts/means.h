@@ -7,5 +7,7 @@
 extern const char th_questions_of_means[];
 void th_target_take_means(ThTarget *target, const char *answers);
 
+/* For a job, which shares them with no other host. */
+void th_target_take_all_means(ThTarget *target);
 /* Gives each target its slots, its memory and its GPUs. Those that were not surveyed are on this machine. */
 void th_share_out_means(const ThDeployment *deployment);

@@ -2,6 +2,7 @@
 #include "hosts/pool-model.h"
 
 #include "coordinator/schedule/needs.h"
+#include "hosts/connections.h"
 #include "pool/measurements.h"
 
 #include <glib/gi18n.h>
@@ -30,6 +31,30 @@ static void find_speeds(const ThPoolModel *pool_model, GKeyFile *map)
     for (int host = 0; host < pool_model->n_hosts; host++)
         g_ptr_array_add(hosts, (ThPoolHost *)target_at(pool_model, host)->host);
     th_relative_speeds(map, hosts, pool_model->costs->speeds);
+}
+
+void th_pool_model_describe(ThPoolModel *pool_model, int host)
+{
+    const ThTarget *target = target_at(pool_model, host);
+
+    pool_model->hosts[host] = (ThHostSpec){target->host->name,
+                                           target->toolchain.architecture,
+                                           target->slots,
+                                           target->shares_cores,
+                                           th_target_works(target) ? target->agent : 0,
+                                           target->library,
+                                           target->directory,
+                                           target->library ? target->build->library->path : NULL,
+                                           target->machine,
+                                           target->interpreter,
+                                           target->memory,
+                                           target->gpus,
+                                           target->n_gpus,
+                                           target->host->kind == TH_HOST_VIRTUAL && !target->emulator,
+                                           target->is_streamed ? th_connection_name(target->host) : NULL,
+                                           target->queue != NULL,
+                                           th_target_is_away(target),
+                                           target->host->idle_seconds};
 }
 
 static bool find_costs(const ThPoolModel *pool_model, const ThRoutine *routine)
@@ -101,17 +126,8 @@ ThPoolModel *th_pool_model_new(const ThDeployment *deployment, const ThRunOption
                                 th_costs_new(plan->n_routines, n_hosts),
                                 .timings = map ? th_timings_load(plan->path) : NULL};
     pool_model->costs->is_static = !uses_measurements;
-    for (int host = 0; host < n_hosts; host++) {
-        const ThTarget *target = target_at(pool_model, host);
-        pool_model->hosts[host] =
-            (ThHostSpec){target->host->name, target->toolchain.architecture,
-                         target->slots,      target->shares_cores,
-                         target->agent,      target->library,
-                         target->directory,  target->library ? target->build->library->path : NULL,
-                         target->machine,    target->interpreter,
-                         target->memory,     target->gpus,
-                         target->n_gpus,     !target->shell && !target->emulator};
-    }
+    for (int host = 0; host < n_hosts; host++)
+        th_pool_model_describe(pool_model, host);
     find_links(pool_model, map);
     find_speeds(pool_model, map);
     for (const ThRoutine *routine = plan->routines; routine < plan->routines + plan->n_routines; routine++) {

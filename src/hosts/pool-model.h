@@ -19,6 +19,8 @@ typedef struct {
  * calls a routine that no host may run. */
 ThPoolModel *th_pool_model_new(const ThDeployment *deployment, const ThRunOptions *options, GString *warnings,
                                GError **error);
+/* Brings a host's spec up to date with its target. */
+void th_pool_model_describe(ThPoolModel *pool_model, int host);
 /* Keeps what the run has learned, for the next. */
 void th_pool_model_remember(const ThPoolModel *pool_model);
 void th_pool_model_free(ThPoolModel *pool_model);

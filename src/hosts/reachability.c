@@ -51,10 +51,9 @@ static void *answer_checks(void *data)
 
 static void find_no_way(ThTarget *target, const char *ours, const char *said)
 {
-    th_target_add_finding(
-        target, TH_FINDING_FAULT, "firewall",
-        g_strdup_printf(_("ssh reaches it, but PVM's traffic does not pass between %s and %s\n%s"), ours,
-                        target->address, said),
+    th_target_give_up_pvm(
+        target, "firewall",
+        g_strdup_printf(_("PVM's traffic does not pass between %s and %s\n%s"), ours, target->address, said),
         g_strdup(
             _("Let the pool's machines reach each other on all UDP and TCP ports, with no NAT between them. "
               "If it has several addresses, choose one with address=\"…\".")));
@@ -110,6 +109,8 @@ void th_deployment_reach(ThDeployment *deployment)
 
     for (guint i = 0; i < working->len; i++) {
         ThTarget *target = working->pdata[i];
+        if (target->is_streamed)
+            continue;
         if (target->address && !address && !(address = address_towards(target->address)))
             find_no_way(target, g_get_host_name(), _("This machine has no route to it."));
         else if (target->address)
@@ -118,7 +119,7 @@ void th_deployment_reach(ThDeployment *deployment)
     if (address)
         check_udp_of_all(remote, address);
     for (guint i = 0; i < remote->len; i++)
-        has_remote |= th_target_works(remote->pdata[i]);
+        has_remote |= th_target_works(remote->pdata[i]) && !((ThTarget *)remote->pdata[i])->is_streamed;
     g_free(deployment->master_address);
     deployment->master_address = g_strdup(has_remote ? address : LOOPBACK_MASTER);
 }

@@ -1,4 +1,5 @@
 /* Asking a host what it has, in one script, and saying what that means. */
+#include "hosts/connections.h"
 #include "hosts/means.h"
 #include "hosts/target.h"
 #include "model/architecture.h"
@@ -8,15 +9,16 @@
 #include <netdb.h>
 
 #define LONGEST_QUOTE 1000
+/* A node may run a prologue first. */
+#define JOB_STEP_SECONDS 100
 
 /* Files that no run has touched for a month go, and so do the build directories of builds that were cut off.
  */
-static const char usual_questions[] =
-    "tell() { printf 'thence %s=%s\\n' \"$1\" \"$2\"; }\n"
-    "exec 2>/dev/null\n"
+#define TELLING "tell() { printf 'thence %s=%s\\n' \"$1\" \"$2\"; }\nexec 2>/dev/null\n"
+
+static const char usual_questions[] = TELLING
     /* A hostfile's paths may name these, which PVM sets for itself. */
     "[ -d \"$PVM_ROOT\" ] || PVM_ROOT=/usr/lib/pvm3\n"
-    "PVM_ARCH=${PVM_ARCH:-$(\"$PVM_ROOT/lib/pvmgetarch\" || pvmgetarch)}\n"
     "tell connection \"$SSH_CONNECTION\"\n"
     "tell machine \"$(cat /proc/sys/kernel/random/boot_id) $(readlink /proc/self/ns/net)\"\n"
     "tell cores \"$(env -u OMP_NUM_THREADS -u OMP_THREAD_LIMIT nproc)\"\n"
@@ -41,13 +43,35 @@ static void ask_of_path(GString *script, const char *key, const char *command, c
     g_string_append_printf(script, " %s)\"\n", rest);
 }
 
+static void ask_for_directory(GString *script, const ThTarget *target)
+{
+    g_autofree char *here = g_get_current_dir();
+
+    if (target->host->settings[TH_SETTING_DIRECTORY])
+        ask_of_path(script, "directory", "cd", target->host->settings[TH_SETTING_DIRECTORY],
+                    ">/dev/null && pwd");
+    else
+        th_script_add(g_string_append(script, "tell directory \"$(cd"), here);
+    g_string_append(script, target->host->settings[TH_SETTING_DIRECTORY] ? "" : "; pwd)\"\n");
+}
+
+static bool names_architecture(const ThPoolHost *host)
+{
+    for (int setting = 0; setting < TH_N_SETTINGS; setting++) {
+        if (host->settings[setting] && strstr(host->settings[setting], "PVM_ARCH"))
+            return true;
+    }
+    return false;
+}
+
 static char *write_questions(const ThTarget *target, const ThPlan *plan)
 {
     const ThToolchain *toolchain = &target->toolchain;
     char *const *settings = target->host->settings;
     GString *script = g_string_new(usual_questions);
-    g_autofree char *here = g_get_current_dir();
-    g_autofree char *quoted_here = g_shell_quote(here);
+
+    if (names_architecture(target->host))
+        g_string_append(script, "PVM_ARCH=${PVM_ARCH:-$(\"$PVM_ROOT/lib/pvmgetarch\" || pvmgetarch)}\n");
 
     th_script_add_words(g_string_append(script, "c() { command"), toolchain->compilers[TH_LANGUAGE_C]);
     th_script_add_words(g_string_append(script, " \"$@\"; }\nfortran() { command"),
@@ -58,14 +82,16 @@ static char *write_questions(const ThTarget *target, const ThPlan *plan)
     g_string_append(script, "tell target \"$({ c -print-multiarch; c -dumpmachine; } | grep .)\"\n"
                             "tell c \"$(c --version)\"\n"
                             "tell fortran \"$(fortran --version)\"\n"
-                            "tell cxx \"$(cxx --version)\"\n"
-                            "tell pvm \"$(echo '#include <pvm3.h>' | c -E - >/dev/null && echo yes)\"\n");
-    ask_of_path(script, "pvmd", "command -v", settings[TH_SETTING_PVMD] ? settings[TH_SETTING_PVMD] : "pvmd",
-                "");
-    if (settings[TH_SETTING_DIRECTORY])
-        ask_of_path(script, "directory", "cd", settings[TH_SETTING_DIRECTORY], ">/dev/null && pwd");
-    else
-        g_string_append_printf(script, "tell directory \"$(cd %s; pwd)\"\n", quoted_here);
+                            "tell cxx \"$(cxx --version)\"\n");
+    if (!target->is_streamed) {
+        g_string_append(script, "tell pvm \"$(echo '#include <pvm3.h>' | c -E - >/dev/null && echo yes)\"\n");
+        ask_of_path(script, "pvmd", "command -v",
+                    settings[TH_SETTING_PVMD] ? settings[TH_SETTING_PVMD]
+                    : target->pvmd            ? target->pvmd
+                                              : "pvmd",
+                    "");
+    }
+    ask_for_directory(script, target);
 
     g_string_append(script, "tell libraries \"");
     for (int i = 0; plan && i < plan->n_libraries; i++) {
@@ -118,17 +144,19 @@ static const char *name_to_reach(const ThTarget *target)
     const char *address = target->host->settings[TH_SETTING_ADDRESS];
     const char *at = strrchr(target->host->name, '@');
 
-    return address ? address : at ? at + 1 : target->host->name;
+    return address ? address : target->host->node ? target->host->node : at ? at + 1 : target->host->name;
 }
 
-static void find_loopback(ThTarget *target, ThFindingWeight weight, const char *address)
+static char *describe_loopback(const char *address)
 {
-    th_target_add_finding(
-        target, weight, "loopback",
-        g_strdup_printf(_("its name resolves to the loopback address %s"), address),
-        g_strdup(
-            _("If it is this machine, give it virtual=\"true\". If not, give it the address=\"…\" at which "
-              "other machines reach it, or mend /etc/hosts: PVM cannot pass through a tunnel.")));
+    return g_strdup_printf(_("its name resolves to the loopback address %s"), address);
+}
+
+static char *remedy_loopback(void)
+{
+    return g_strdup(
+        _("If it is this machine, give it virtual=\"true\". If not, give it the address=\"…\" at which "
+          "other machines reach it, or mend /etc/hosts: PVM cannot pass through a tunnel."));
 }
 
 bool th_target_lose(ThTarget *target, const char *output)
@@ -148,8 +176,10 @@ bool th_target_lose(ThTarget *target, const char *output)
          N_("See that it is up, and that 'ssh %s true' works.")},
     };
     const char *login = target->host->settings[TH_SETTING_LOGIN];
+    bool is_batch = target->host->kind == TH_HOST_QUEUE || target->queue;
     g_autofree char *destination =
-        g_strconcat(login ? login : "", login ? "@" : "", target->host->name, NULL);
+        is_batch ? g_strdup(login)
+                 : g_strconcat(login ? login : "", login ? "@" : "", target->host->name, NULL);
     g_autofree char *said = g_strstrip(g_strdup(output + MAX(strlen(output), LONGEST_QUOTE) - LONGEST_QUOTE));
     size_t cause = 0;
 
@@ -159,6 +189,9 @@ bool th_target_lose(ThTarget *target, const char *output)
         return th_target_add_finding(target, TH_FINDING_FAULT, "unreachable",
                                      g_strdup(_("its PVM daemon does not answer")),
                                      g_strdup(_("Delete it from the PVM, and add it again.")));
+    if (is_batch ? target->queue || !login : !g_str_equal(th_connection_name(target->host), "ssh"))
+        return th_target_add_finding(target, TH_FINDING_FAULT, "unreachable",
+                                     g_strdup_printf(_("no shell starts there\n%s"), said), NULL);
     return th_target_add_finding(target, TH_FINDING_FAULT, causes[cause].kind,
                                  g_strconcat(_(causes[cause].message), said[0] ? "\n" : "", said, NULL),
                                  g_strdup_printf(_(causes[cause].remedy), destination));
@@ -183,33 +216,30 @@ static void find_address(ThTarget *target, const char *connection)
             ? g_strdup(arrival)
             : resolve(name_to_reach(target));
 
-    if (is_loopback(address))
-        find_loopback(target, target->machine ? TH_FINDING_FAULT : TH_FINDING_NOTE, address);
+    if (is_loopback(address) && target->machine)
+        th_target_give_up_pvm(target, "loopback", describe_loopback(address), remedy_loopback());
+    else if (is_loopback(address))
+        th_target_add_finding(target, TH_FINDING_NOTE, "loopback", describe_loopback(address),
+                              remedy_loopback());
     else if (!address)
-        th_target_add_finding(target, TH_FINDING_FAULT, "no-address",
-                              g_strdup(_("it has no IPv4 address, which PVM needs")),
+        th_target_give_up_pvm(target, "no-address", g_strdup(_("it has no IPv4 address, which PVM needs")),
                               g_strdup(_("Give it an address=\"…\" in IPv4.")));
     if (target->machine)
         target->address = th_target_keep_string(target, address);
 }
 
-static void find_missing(ThTarget *target, ThFindingWeight weight, const char *kind, const char *what,
-                         const char *package)
+/* No package gives a program that the pool has named. */
+static char *remedy_missing(const ThTarget *target, ThSetting setting, const char *package)
 {
-    th_target_add_finding(target, weight, kind, g_strdup_printf(_("it has no %s"), what),
-                          g_strdup_printf(_("Run 'sudo apt install %s' there."), package));
+    return target->host->settings[setting]
+               ? g_strdup_printf(_("Correct the host's '%s' in the pool, or leave it out."),
+                                 th_setting_names[setting])
+               : g_strdup_printf(_("Run 'sudo apt install %s' there."), package);
 }
 
-/* No package gives a program that the pool has named. */
-static void find_no_program(ThTarget *target, ThFindingWeight weight, const char *kind, const char *what,
-                            ThSetting setting, const char *package)
+static char *describe_missing(const char *what)
 {
-    if (!target->host->settings[setting])
-        find_missing(target, weight, kind, what, package);
-    else
-        th_target_add_finding(target, weight, kind, g_strdup_printf(_("it has no %s"), what),
-                              g_strdup_printf(_("Correct the host's '%s' in the pool, or leave it out."),
-                                              th_setting_names[setting]));
+    return g_strdup_printf(_("it has no %s"), what);
 }
 
 static void take_tools(ThTarget *target, const char *output)
@@ -230,14 +260,17 @@ static void take_tools(ThTarget *target, const char *output)
         toolchain->architecture = th_architecture_name(processor);
     if (!target->emulator && !(target->pvmd = th_target_answer(target, output, "pvmd")) &&
         target->host->kind != TH_HOST_JOINED)
-        find_no_program(target, TH_FINDING_FAULT, "no-pvmd", daemon, TH_SETTING_PVMD, "pvm");
+        th_target_give_up_pvm(target, "no-pvmd", describe_missing(daemon),
+                              remedy_missing(target, TH_SETTING_PVMD, "pvm"));
     if (!triplet)
-        find_no_program(target, target->shell ? TH_FINDING_FAULT : TH_FINDING_LIMIT, "no-compiler", c,
-                        TH_SETTING_CC, "gcc libc6-dev");
+        th_target_add_finding(target, target->shell ? TH_FINDING_FAULT : TH_FINDING_LIMIT, "no-compiler",
+                              describe_missing(c), remedy_missing(target, TH_SETTING_CC, "gcc libc6-dev"));
     else if (target->shell && !th_target_answer(target, output, "pvm"))
-        find_missing(target, TH_FINDING_FAULT, "no-pvm-dev", "pvm3.h", "pvm-dev");
+        th_target_give_up_pvm(target, "no-pvm-dev", describe_missing("pvm3.h"),
+                              remedy_missing(target, TH_SETTING_ARCH, "pvm-dev"));
     if (!target->compiler_versions[TH_LANGUAGE_FORTRAN])
-        find_no_program(target, TH_FINDING_NOTE, "no-fortran", fortran, TH_SETTING_FC, "gfortran");
+        th_target_add_finding(target, TH_FINDING_NOTE, "no-fortran", describe_missing(fortran),
+                              remedy_missing(target, TH_SETTING_FC, "gfortran"));
 }
 
 /* Hosts whose versions are the same can share a build, unless it is tuned to the processor that made it. */
@@ -262,18 +295,49 @@ static void take_versions(ThTarget *target, const ThPlan *plan, const char *outp
     target->library_versions = th_target_answer(target, output, "libraries");
 }
 
+static void take_directories(ThTarget *target, const char *output)
+{
+    const char *given = target->host->settings[TH_SETTING_DIRECTORY];
+
+    if (!(target->directory = th_target_answer(target, output, "directory")))
+        th_target_add_finding(target, TH_FINDING_FAULT, "no-directory",
+                              g_strdup_printf(_("it has no directory %s"), given ? given : "~"),
+                              g_strdup(_("Make it there, or take it out of the pool.")));
+    if (target->shell && !(target->toolchain.cache = th_target_answer(target, output, "cache")))
+        th_target_add_finding(target, TH_FINDING_FAULT, "no-directory",
+                              g_strdup(_("neither ~/.cache nor /tmp can be written there")),
+                              g_strdup(_("Free some space there, or mend the permissions.")));
+}
+
+void th_target_survey_node(ThTarget *target)
+{
+    g_autoptr(GString) script = g_string_new(TELLING), said = g_string_new(NULL);
+
+    ask_for_directory(script, target);
+    g_string_append(g_string_append(script, th_questions_of_means), cache_questions);
+    if (target->shell->run(target->shell, script->str, JOB_STEP_SECONDS, said) == TH_SHELL_LOST) {
+        th_target_lose(target, said->str);
+        return;
+    }
+    th_target_take_means(target, said->str);
+    th_target_take_all_means(target);
+    take_directories(target, said->str);
+}
+
 void th_target_survey(ThTarget *target, const ThPlan *plan)
 {
     ThShell *shell = target->shell ? target->shell : th_local_shell();
     g_autofree char *questions = write_questions(target, plan);
     g_autoptr(GString) said = g_string_new(NULL);
 
-    if (shell->run(shell, questions, TH_SHELL_SECONDS, said) == TH_SHELL_LOST) {
+    if (shell->run(shell, questions, target->host->node ? JOB_STEP_SECONDS : TH_SHELL_SECONDS, said) ==
+        TH_SHELL_LOST) {
         g_autofree char *address =
             strstr(said->str, "Connection refused") ? resolve(name_to_reach(target)) : NULL;
         th_target_lose(target, said->str);
         if (is_loopback(address))
-            find_loopback(target, TH_FINDING_FAULT, address);
+            th_target_add_finding(target, TH_FINDING_FAULT, "loopback", describe_loopback(address),
+                                  remedy_loopback());
         return;
     }
 
@@ -284,20 +348,9 @@ void th_target_survey(ThTarget *target, const ThPlan *plan)
     th_target_take_means(target, output);
     if (target->shell && !is_this_machine(machine))
         target->machine = machine && strlen(machine) > 1 ? machine : target->host->name;
-    if (target->host->kind == TH_HOST_SSH)
-        find_address(target, th_target_answer(target, output, "connection"));
     take_tools(target, output);
+    if (th_target_is_connected(target) && !target->is_streamed)
+        find_address(target, th_target_answer(target, output, "connection"));
     take_versions(target, plan, output);
-
-    if (!(target->directory = th_target_answer(target, output, "directory")))
-        th_target_add_finding(
-            target, TH_FINDING_FAULT, "no-directory",
-            g_strdup_printf(_("it has no directory %s"), target->host->settings[TH_SETTING_DIRECTORY]
-                                                             ? target->host->settings[TH_SETTING_DIRECTORY]
-                                                             : "~"),
-            g_strdup(_("Make it there, or take it out of the pool.")));
-    if (target->shell && !(target->toolchain.cache = th_target_answer(target, output, "cache")))
-        th_target_add_finding(target, TH_FINDING_FAULT, "no-directory",
-                              g_strdup(_("neither ~/.cache nor /tmp can be written there")),
-                              g_strdup(_("Free some space there, or mend the permissions.")));
+    take_directories(target, output);
 }

@@ -15,12 +15,14 @@ typedef struct {
     ThFindingWeight weight;
     const char *kind; /* For scripts. docs/pools.md lists them. */
     char *message, *remedy;
+    bool is_news; /* A run tells of it, though it is a note. */
     bool is_told;
 } ThFinding;
 
-typedef struct {
+typedef struct ThTarget {
     const ThPoolHost *host;
-    ThShell *shell; /* NULL on this machine. */
+    ThShell *shell;   /* NULL on this machine, and for a job that is not running. */
+    bool is_streamed; /* Its agent is outside PVM, at the other end of the shell's channel. */
     GPtrArray *findings;
     int slots;
     bool shares_cores;
@@ -50,15 +52,22 @@ typedef struct {
     const ThBuild *build;
     const char *built_host_program;     /* Here, for a remote host. */
     const char *host_program, *library; /* Paths there. */
-    int agent;                          /* Its task in PVM. */
+    int agent;                          /* Its address, as link.h has that. */
+
+    /* For a job: the target that has been surveyed and built for in its place; and its id and its node, if it
+     * is running. */
+    const struct ThTarget *queue;
+    const char *job, *node;
 } ThTarget;
 
-/* This starts to connect, so the thread must outlive it. */
+/* This starts to connect. */
 ThTarget *th_target_new(const ThPoolHost *host);
 void th_target_free(ThTarget *target);
 
-/* For one that is reached by ssh. A connection serves only one PVM. */
-ThShell *th_target_open_ssh(const ThTarget *target, GError **error);
+/* One that is not running. It takes over the host. */
+ThTarget *th_target_new_job(const ThTarget *queue, ThPoolHost *host);
+
+/* A connection serves only one start of the hosts. */
 void th_target_connect(ThTarget *target);
 void th_target_disconnect(ThTarget *target);
 
@@ -67,6 +76,10 @@ const char *th_target_keep_string(ThTarget *target, const char *text);
 /* Takes over the two strings; `remedy` may be NULL. Returns false, for convenience. */
 bool th_target_add_finding(ThTarget *target, ThFindingWeight weight, const char *kind, char *message,
                            char *remedy);
+/* For what keeps PVM from a target. If its connection can serve instead, the finding is only a note, which
+ * says so. */
+void th_target_give_up_pvm(ThTarget *target, const char *kind, char *message, char *remedy);
+bool th_target_can_stream(const ThTarget *target);
 bool th_target_works(const ThTarget *target);
 
 /* Appends a program's words to `command`, after those that make it run on an emulated host. */
@@ -74,6 +87,8 @@ void th_target_add_program(const ThTarget *target, GStrvBuilder *command, const 
 
 /* survey.c. Asks the host what it has. `plan` may be NULL. */
 void th_target_survey(ThTarget *target, const ThPlan *plan);
+/* For a job that has started: asks its node only what it may not have in common with its queue. */
+void th_target_survey_node(ThTarget *target);
 /* The rest of the last line that starts with "thence KEY=", or NULL if that is empty. A login script may have
  * printed anything before. */
 const char *th_target_answer(ThTarget *target, const char *output, const char *key);
@@ -84,6 +99,18 @@ bool th_target_lose(ThTarget *target, const char *output);
 void th_target_survey_python(ThTarget *target, const ThPlan *plan, const char *probe);
 /* Likewise, from the answers of one with the same Python. */
 void th_target_share_python(ThTarget *target, const ThTarget *other, const ThPlan *plan);
+
+/* Whether it is a host that has a connected shell, or will have when its job runs. */
+static inline bool th_target_is_connected(const ThTarget *target)
+{
+    return target->host->kind != TH_HOST_VIRTUAL && target->host->kind != TH_HOST_JOINED &&
+           target->host->kind != TH_HOST_QUEUE;
+}
+
+static inline bool th_target_is_away(const ThTarget *target)
+{
+    return target->queue && !target->job;
+}
 
 /* It must have a build. */
 static inline bool th_target_omits(const ThTarget *target, const ThRoutine *routine)

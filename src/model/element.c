@@ -5,7 +5,7 @@ static const char *const tag_names[TH_N_TAGS] = {
     "",         "program", "description", "use",    "source",  "attach",  "library", "include",
     "define",   "flags",   "arg",         "script", "depends", "routine", "setup",   "graph",
     "variable", "reduce",  "arc",         "node",   "group",   "fan",     "loop",    "pipe",
-    "if",       "then",    "else",        "pool",   "host",    "cost",
+    "if",       "then",    "else",        "pool",   "host",    "slurm",   "cost",
 };
 
 const char *th_tag_name(ThTag tag)

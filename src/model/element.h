@@ -35,6 +35,7 @@ typedef enum {
     TH_TAG_ELSE,
     TH_TAG_POOL,
     TH_TAG_HOST,
+    TH_TAG_SLURM,
     TH_TAG_COST,
     TH_N_TAGS,
 } ThTag;
@@ -69,6 +70,12 @@ struct ThElement {
     for (ThElement *child = (parent)->first_child; child; child = child->next)
 
 const char *th_tag_name(ThTag tag);
+
+/* A <slurm> stands for several. */
+static inline bool th_tag_is_host(ThTag tag)
+{
+    return tag == TH_TAG_HOST || tag == TH_TAG_SLURM;
+}
 
 static inline bool th_tag_is_step(ThTag tag)
 {

@@ -13,7 +13,7 @@
 #define AT_LEAST_ONCE (BIT(GRAPH) | BIT(THEN) | BIT(HOST))
 
 typedef struct {
-    const char *attributes[20];
+    const char *attributes[24];
     int n_required; /* These come first. */
     unsigned children;
 } Rule;
@@ -53,11 +53,17 @@ static const Rule rules[TH_N_TAGS] = {
     [TH_TAG_IF] = {{"id", "test", "x", "y"}, 2, BIT(DESCRIPTION) | BIT(THEN) | BIT(ELSE)},
     [TH_TAG_THEN] = {{NULL}, 0, BODY},
     [TH_TAG_ELSE] = {{NULL}, 0, BODY},
-    [TH_TAG_POOL] = {{"version"}, 1, BIT(DESCRIPTION) | BIT(HOST) | BIT(COST)},
-    [TH_TAG_HOST] = {{"name", "virtual", "slots", "speed", "arch", "login", "address", "directory", "pvmd",
-                      "cc", "cflags", "fc", "fflags", "cxx", "cxxflags", "python", "memory", "gpus"},
+    [TH_TAG_POOL] = {{"version"}, 1, BIT(DESCRIPTION) | BIT(HOST) | BIT(SLURM) | BIT(COST)},
+    [TH_TAG_HOST] = {{"name",      "virtual", "slots",  "speed",  "arch",  "login",  "address",
+                      "directory", "pvmd",    "cc",     "cflags", "fc",    "fflags", "cxx",
+                      "cxxflags",  "python",  "memory", "gpus",   "route", "setup"},
                      1,
                      0},
+    [TH_TAG_SLURM] = {{"name", "jobs", "slots", "options", "idle", "speed", "login", "directory", "cc",
+                       "cflags", "fc", "fflags", "cxx", "cxxflags", "python", "memory", "gpus", "route",
+                       "setup"},
+                      0,
+                      0},
     [TH_TAG_COST] = {{"routine", "host", "value"}, 3, 0},
 };
 

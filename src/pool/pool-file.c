@@ -10,6 +10,9 @@
 #define LEAST_RATIO 1e-12
 #define GREATEST_RATIO 1e12
 
+#define USUAL_IDLE_SECONDS 60
+#define MOST_IDLE_SECONDS 86400
+
 static double parse_ratio(const char *text)
 {
     char *end;
@@ -25,6 +28,12 @@ static void read_numbers(ThPoolHost *host, const ThElement *element, ThDiagnosti
     host->slots = th_check_count(element, "slots", 1, TH_MAX_SLOTS, 0, diagnostics);
     host->gpus = th_check_count(element, "gpus", 0, TH_MAX_GPUS, -1, diagnostics);
     host->memory = th_check_memory(element, diagnostics);
+    if (host->kind == TH_HOST_QUEUE) {
+        host->slots = MAX(host->slots, 1);
+        host->n_jobs = th_check_count(element, "jobs", 1, TH_MAX_POOL_HOSTS, 1, diagnostics);
+        host->idle_seconds =
+            th_check_count(element, "idle", 1, MOST_IDLE_SECONDS, USUAL_IDLE_SECONDS, diagnostics);
+    }
     if (speed && (host->speed = parse_ratio(speed)) == 0)
         th_report_error(diagnostics, th_site(element, "speed"),
                         _("a speed is a number above 0, such as 1.5"));
@@ -47,10 +56,17 @@ static void read_setting(ThPoolHost *host, ThSetting setting, const ThElement *e
                !g_strv_contains(th_known_architectures, th_architecture_name(stripped))) {
         th_report_error(diagnostics, site, _("'%s' is no architecture that Thence knows"), stripped);
         th_suggest(diagnostics, stripped, th_known_architectures);
-    } else if ((setting == TH_SETTING_LOGIN || setting == TH_SETTING_ADDRESS) &&
+    } else if ((setting == TH_SETTING_LOGIN || setting == TH_SETTING_ADDRESS || setting == TH_SETTING_ROUTE ||
+                setting == TH_SETTING_SETUP) &&
                host->kind == TH_HOST_VIRTUAL) {
         th_report_error(diagnostics, site, _("a virtual host is on this machine, so it has no %s"), name);
-    } else if (setting >= TH_SETTING_CC && !g_shell_parse_argv(stripped, NULL, NULL, NULL)) {
+    } else if (setting == TH_SETTING_ROUTE && !g_str_equal(stripped, "ssh") &&
+               (host->kind == TH_HOST_QUEUE || !g_str_equal(stripped, "pvm"))) {
+        th_report_error(diagnostics, site,
+                        host->kind == TH_HOST_QUEUE ? _("the only route that jobs can be given is 'ssh'")
+                                                    : _("a route is 'ssh' or 'pvm'"));
+    } else if ((setting >= TH_SETTING_CC || setting == TH_SETTING_OPTIONS) &&
+               !g_shell_parse_argv(stripped, NULL, NULL, NULL)) {
         th_report_error(diagnostics, site, _("%s is words as for a shell, with each quote closed"), name);
     }
     host->settings[setting] = g_steal_pointer(&stripped);
@@ -58,9 +74,12 @@ static void read_setting(ThPoolHost *host, ThSetting setting, const ThElement *e
 
 ThPoolHost *th_pool_host_from_element(const ThElement *element, ThDiagnostics *diagnostics)
 {
-    const char *name = th_element_get(element, "name");
-    ThPoolHost *host = th_pool_host_new(name, th_check_flag(element, "virtual", diagnostics) ? TH_HOST_VIRTUAL
-                                                                                             : TH_HOST_SSH);
+    const char *name =
+        element->tag == TH_TAG_SLURM ? th_pool_element_name(element) : th_element_get(element, "name");
+    ThPoolHost *host =
+        th_pool_host_new(name, element->tag == TH_TAG_SLURM                     ? TH_HOST_QUEUE
+                               : th_check_flag(element, "virtual", diagnostics) ? TH_HOST_VIRTUAL
+                                                                                : TH_HOST_SSH);
 
     host->line = element->line;
     read_numbers(host, element, diagnostics);
@@ -71,16 +90,15 @@ ThPoolHost *th_pool_host_from_element(const ThElement *element, ThDiagnostics *d
     return host;
 }
 
-static void read_host(ThPool *pool, const ThElement *element, GHashTable *by_name, ThDiagnostics *diagnostics)
+/* Returns how many hosts it stands for. */
+static int read_host(ThPool *pool, const ThElement *element, GHashTable *by_name, ThDiagnostics *diagnostics)
 {
     ThPoolHost *host = th_pool_host_from_element(element, diagnostics);
 
     g_ptr_array_add(pool->hosts, host);
     if (host->name && host->name[0] != '\0' && !g_hash_table_insert(by_name, host->name, host))
         th_report_error(diagnostics, th_site(element, "name"), _("host '%s' is listed twice"), host->name);
-    if (pool->hosts->len == TH_MAX_POOL_HOSTS + 1)
-        th_report_error(diagnostics, th_site(element, NULL), _("a pool may have at most %d hosts"),
-                        TH_MAX_POOL_HOSTS);
+    return MAX(host->n_jobs, 1);
 }
 
 static void read_cost(const ThElement *element, GHashTable *by_name, ThDiagnostics *diagnostics)
@@ -111,13 +129,17 @@ ThPool *th_pool_from_document(const ThDocument *document, GError **error)
     g_autoptr(ThDiagnostics) diagnostics = th_diagnostics_new(document->path);
     g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
 
+    int n_hosts = 0;
+
     if (th_check_vocabulary(document->root, TH_TAG_POOL, diagnostics)) {
         TH_FOR_CHILDREN (element, document->root) {
-            if (element->tag == TH_TAG_HOST && pool->hosts->len <= TH_MAX_POOL_HOSTS)
-                read_host(pool, element, by_name, diagnostics);
+            if (th_tag_is_host(element->tag) && n_hosts <= TH_MAX_POOL_HOSTS &&
+                (n_hosts += read_host(pool, element, by_name, diagnostics)) > TH_MAX_POOL_HOSTS)
+                th_report_error(diagnostics, th_site(element, NULL), _("a pool may have at most %d hosts"),
+                                TH_MAX_POOL_HOSTS);
         }
         TH_FOR_CHILDREN (element, document->root) {
-            if (element->tag == TH_TAG_COST && pool->hosts->len <= TH_MAX_POOL_HOSTS)
+            if (element->tag == TH_TAG_COST && n_hosts <= TH_MAX_POOL_HOSTS)
                 read_cost(element, by_name, diagnostics);
         }
     }

@@ -5,16 +5,17 @@
 
 #include <math.h>
 
-const char *const th_setting_names[TH_N_SETTINGS] = {"arch", "login",  "address", "directory",
-                                                     "pvmd", "python", "cc",      "cflags",
-                                                     "fc",   "fflags", "cxx",     "cxxflags"};
+const char *const th_setting_names[TH_N_SETTINGS] = {"arch",      "login", "address", "route",  "options",
+                                                     "directory", "pvmd",  "setup",   "python", "cc",
+                                                     "cflags",    "fc",    "fflags",  "cxx",    "cxxflags"};
 
 ThPoolHost *th_pool_host_new(const char *name, ThHostKind kind)
 {
     ThPoolHost *host = g_new(ThPoolHost, 1);
 
     *host = (ThPoolHost){g_strdup(name), kind, .gpus = -1,
-                         .costs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
+                         .costs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+                         .component = -1};
     return host;
 }
 
@@ -23,6 +24,7 @@ void th_pool_host_free(ThPoolHost *host)
     for (int setting = 0; setting < TH_N_SETTINGS; setting++)
         g_free(host->settings[setting]);
     g_hash_table_unref(host->costs);
+    g_free(host->node);
     g_free(host->name);
     g_free(host);
 }
@@ -57,6 +59,37 @@ ThPoolHost *th_pool_find(const ThPool *pool, const char *name)
             return pool->hosts->pdata[i];
     }
     return NULL;
+}
+
+ThPoolHost *th_pool_job_new(const ThPoolHost *queue, int number)
+{
+    ThPoolHost *job = g_memdup2(queue, sizeof *queue);
+
+    job->name = g_strdup_printf("%s-%d", queue->name, number);
+    job->kind = TH_HOST_JOB;
+    g_hash_table_ref(job->costs);
+    for (int setting = 0; setting < TH_N_SETTINGS; setting++)
+        job->settings[setting] = g_strdup(queue->settings[setting]);
+    return job;
+}
+
+void th_pool_expand_queues(ThPool *pool)
+{
+    for (guint place = 0; place < pool->hosts->len; place++) {
+        const ThPoolHost *queue = pool->hosts->pdata[place];
+        if (queue->kind != TH_HOST_QUEUE)
+            continue;
+        for (int number = 1; number <= queue->n_jobs; number++)
+            g_ptr_array_insert(pool->hosts, (int)place + number, th_pool_job_new(queue, number));
+        g_ptr_array_remove_index(pool->hosts, place);
+    }
+}
+
+const char *th_pool_element_name(const ThElement *element)
+{
+    return element->tag == TH_TAG_SLURM && !th_element_get(element, "name")
+               ? "slurm"
+               : th_element_text_of(element, "name");
 }
 
 ThPool *th_pool_new_virtual(int n_hosts)
@@ -134,7 +167,10 @@ char *th_pool_to_string(const ThPool *pool)
 
     for (guint i = 0; i < pool->hosts->len; i++) {
         const ThPoolHost *host = pool->hosts->pdata[i];
-        append_attribute(g_string_append(text, "  <host"), "name", host->name);
+        append_attribute(g_string_append(text, host->kind == TH_HOST_QUEUE ? "  <slurm" : "  <host"), "name",
+                         host->name);
+        append_number(text, "jobs", host->kind == TH_HOST_QUEUE ? host->n_jobs : 0);
+        append_number(text, "idle", host->kind == TH_HOST_QUEUE ? host->idle_seconds : 0);
         append_attribute(text, "virtual", host->kind == TH_HOST_VIRTUAL ? "true" : NULL);
         append_number(text, "slots", host->slots);
         append_number(text, "speed", host->speed);

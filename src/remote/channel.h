@@ -6,13 +6,22 @@
 
 typedef struct ThChannel ThChannel;
 
-/* The child gets `socket`, unless it is -1, as descriptor 3. Its errors come with its output. Either
- * `is_keeper`, and it must outlive us to clean up; or it dies with the thread that opens it. */
-ThChannel *th_channel_open(const char *const *command, int socket, bool is_keeper, GError **error);
+/* A keeper outlives this process, to clean up. It gets `socket`, unless that is -1, as descriptor 3. */
+ThChannel *th_channel_open_keeper(const char *const *command, int socket, GError **error);
+/* Any other child dies with this process. Its errors are read once its output has ended, so that they cannot
+ * get into that. */
+ThChannel *th_channel_open(const char *const *command, GError **error);
+/* For a launcher that gives its task no input. The command is completed with the words of a task that
+ * connects to this machine, which it knows as `own_name`, and becomes a shell. */
+ThChannel *th_channel_open_called_back(const char *const *launcher, const char *own_name, GError **error);
 
+/* Waits until the deadline, which is by g_get_monotonic_time(), for a task to call back. */
+bool th_channel_await_call(ThChannel *channel, gint64 deadline);
 bool th_channel_write(ThChannel *channel, const char *text);
-/* NULL at the end of the output, or at the deadline, which is by g_get_monotonic_time(). */
+/* NULL at the end of the output, or at the deadline. */
 char *th_channel_read_line(ThChannel *channel, gint64 deadline);
+/* The child's input and output, for what is not lines. It stays the channel's. */
+int th_channel_socket(const ThChannel *channel);
 
 /* Whether its output has closed. Any thread may ask. */
 bool th_channel_has_ended(const ThChannel *channel);

@@ -1,5 +1,5 @@
-/* Running sh scripts on a host: this machine, one reached by ssh, or one in a PVM. That is all that Thence
- * asks of a host before it has put anything there. Threads may share a shell. */
+/* Running sh scripts on a host: this machine, one reached by ssh or by a batch system, or one in a PVM. That
+ * is all that Thence asks of a host before it has put anything there. Threads may share a shell. */
 #pragma once
 
 #include "remote/channel.h"
@@ -18,13 +18,15 @@ struct ThShell {
 };
 
 ThShell *th_local_shell(void);
-/* `login` and `address` may be NULL. It must be made by a thread that outlives it. */
-ThShell *th_ssh_shell_new(const char *name, const char *login, const char *address, GError **error);
+/* The command's input and output lead to a shell; or, with `own_name`, it is a launcher, as channel.h has
+ * that. The prologue, unless it is NULL, is run in that shell itself, before the first script. */
+ThShell *th_connected_shell_new(char *const *command, const char *own_name, const char *prologue,
+                                GError **error);
 /* This process must be enrolled in the PVM, and use it for nothing else meanwhile. */
 ThShell *th_pvm_shell_new(const char *name);
 
-/* The last use of an ssh shell is to become a program, which then has the channel to itself. */
-ThChannel *th_ssh_shell_channel(ThShell *shell);
+/* The last use of a connected shell is to become a program, which then has the channel to itself. */
+ThChannel *th_shell_channel(ThShell *shell);
 
 /* On this machine. */
 bool th_write_scratch_file(const char *path, const void *contents, gsize length, GString *errors);

@@ -109,14 +109,24 @@ int64_t th_host_peak_disk(const ThTrace *trace, int host)
     return host_index(trace, host)->peak_disk;
 }
 
-bool th_host_is_lost(const ThTrace *trace, int host, ThTime time)
+static bool is_within_any(const GArray *spans, int host, ThTime time)
 {
-    for (int i = 0; i < (int)trace->losses->len; i++) {
-        const ThTraceLoss *loss = th_trace_loss(trace, i);
-        if (loss->host == host && loss->start <= time && time < loss->end)
+    for (guint i = 0; i < spans->len; i++) {
+        const ThTraceLoss *span = &g_array_index(spans, ThTraceLoss, i);
+        if (span->host == host && span->start <= time && time < span->end)
             return true;
     }
     return false;
+}
+
+bool th_host_is_lost(const ThTrace *trace, int host, ThTime time)
+{
+    return is_within_any(trace->losses, host, time);
+}
+
+bool th_host_is_away(const ThTrace *trace, int host, ThTime time)
+{
+    return is_within_any(trace->absences, host, time);
 }
 
 static ThStepCounts count_invocations(const ThTrace *trace, const GArray *invocations, ThTime time)

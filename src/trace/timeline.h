@@ -25,6 +25,8 @@ int64_t th_host_peak_memory(const ThTrace *trace, int host);
 int64_t th_host_disk(const ThTrace *trace, int host, ThTime time);
 int64_t th_host_peak_disk(const ThTrace *trace, int host);
 bool th_host_is_lost(const ThTrace *trace, int host, ThTime time);
+/* For one that is a batch job: whether that has yet to start, or has ended. */
+bool th_host_is_away(const ThTrace *trace, int host, ThTime time);
 
 /* A node's calls or assignments by their state; for a block, those of all the nodes in it. A call of a graph
  * is running from the start of the first call within it to the end of the last, and counting those takes a

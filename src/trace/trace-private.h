@@ -48,7 +48,7 @@ typedef struct {
 typedef struct {
     GArray *memory, *disk; /* Of ThMoment. */
     int64_t peak_memory, peak_disk;
-    int open_loss; /* Or TH_NONE. */
+    int open_loss, open_absence; /* Or TH_NONE. */
 } ThHostIndex;
 
 /* The edges that wait for a task to end are a list, through `next_waiters`. */

@@ -91,6 +91,7 @@ static const struct {
     {offsetof(ThTrace, pauses), sizeof(ThTracePause)},
     {offsetof(ThTrace, graphs), sizeof(ThTraceGraph), clear_graph},
     {offsetof(ThTrace, losses), sizeof(ThTraceLoss)},
+    {offsetof(ThTrace, absences), sizeof(ThTraceLoss)},
     {offsetof(ThTrace, rollbacks), sizeof(ThTraceRollback)},
     {offsetof(ThTrace, halts), sizeof(ThTraceHalt), clear_halt},
     {offsetof(ThTrace, outputs), sizeof(ThTraceOutput), clear_output},

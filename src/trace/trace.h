@@ -17,8 +17,9 @@ typedef int64_t ThTime;
 
 typedef struct {
     const char *name, *architecture;
-    int slots;    /* May be 0: the user's machine may only keep the inputs and run local routines. */
-    double speed; /* Relative, as the pool or its map has it. */
+    const char *route; /* Such as "ssh", if PVM did not reach it; otherwise empty. */
+    int slots;         /* May be 0: the user's machine may only keep the inputs and run local routines. */
+    double speed;      /* Relative, as the pool or its map has it. */
     int first_lane, n_lanes; /* A lane for each slot, and then any for local routines. */
     int64_t memory;          /* 0 if the trace does not say. */
     int n_gpus;
@@ -236,7 +237,7 @@ typedef struct {
 
     /* Each of the type that it is named for. */
     GArray *hosts, *lanes, *graphs, *steps, *blocks, *frames, *tasks, *edges, *reads, *transfers, *links,
-        *lines, *pauses, *losses, *rollbacks, *halts, *outputs;
+        *lines, *pauses, *losses, *absences, *rollbacks, *halts, *outputs;
     GArray *variables, *sections, *spans, *moves, *probes;
     GArray *tables; /* Of the paths of those that the run wrote. */
     int64_t n_taken_failures;
@@ -272,6 +273,8 @@ TH_TRACE_ACCESSOR(ThTraceLink, link, links)
 TH_TRACE_ACCESSOR(ThTraceLine, line, lines)
 TH_TRACE_ACCESSOR(ThTracePause, pause, pauses)
 TH_TRACE_ACCESSOR(ThTraceLoss, loss, losses)
+/* The times for which a host that comes and goes in good order was not there. */
+TH_TRACE_ACCESSOR(ThTraceLoss, absence, absences)
 TH_TRACE_ACCESSOR(ThTraceRollback, rollback, rollbacks)
 TH_TRACE_ACCESSOR(ThTraceHalt, halt, halts)
 TH_TRACE_ACCESSOR(ThTraceOutput, output, outputs)

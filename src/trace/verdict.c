@@ -123,6 +123,11 @@ void th_give_verdict(ThAnalysis *analysis, const ThTrace *trace)
     analysis->bottleneck = analysis->speedup > 0 ? find_bottleneck(analysis) : TH_BOTTLENECK_NONE;
     analysis->verdict =
         analysis->speedup > 0 ? word_verdict(analysis, trace) : g_strdup(_("No routine has run."));
+    if (trace->absences->len > 0) {
+        g_autofree char *first = analysis->verdict;
+        analysis->verdict =
+            g_strdup_printf(_("%s The slots of a batch job count as idle while it was not running."), first);
+    }
     if (trace->rollbacks->len == 0)
         return;
     g_autofree char *verdict = analysis->verdict;

@@ -128,7 +128,11 @@ ThDetails *th_details_of_host(const ThTrace *trace, int host, ThTime time)
     }
     if (th_host_is_lost(trace, host, time))
         th_details_add(details, _("State"), g_strdup(_("Lost")));
+    else if (th_host_is_away(trace, host, time))
+        th_details_add(details, _("State"), g_strdup(_("Its job is not running")));
     th_details_add(details, _("Architecture"), g_strdup(record->architecture));
+    if (!trace->prediction && !trace->serial && record->architecture[0])
+        th_details_add(details, _("Reached by"), g_strdup(record->route[0] ? record->route : "PVM"));
     if (record->slots == 0)
         th_details_add(details, _("Slots"), g_strdup(_("None; it holds the inputs")));
     else if (th_speeds_differ(trace))

@@ -176,7 +176,9 @@ static void write_traits(const ThNetworkView *self, const ThPen *pen, const ThTr
 {
     g_autofree char *speed = self->speeds_differ && host->slots > 0 ? th_name_speed(host->speed) : NULL;
     g_autofree char *both = speed ? g_strdup_printf("%s · %s", host->architecture, speed) : NULL;
-    const char *choices[] = {both, speed, host->architecture};
+    g_autofree char *routed =
+        host->route[0] ? g_strdup_printf("%s · %s", both ? both : host->architecture, host->route) : NULL;
+    const char *choices[] = {routed, host->route[0] ? host->route : NULL, both, speed, host->architecture};
 
     for (size_t i = 0; i < G_N_ELEMENTS(choices); i++)
         if (choices[i] && th_pen_measure(pen, TH_FONT_SMALL, choices[i]) <= room) {
@@ -196,7 +198,9 @@ static void draw_card(ThNetworkView *self, const ThPen *pen, int host)
     if (is_selected)
         th_pen_fill(pen, th_area_inset(card, -3), card_radius(card) + 3, th_faded(&colour, 0.4F));
     th_pen_fill(pen, card, card_radius(card), pen->colors->card);
+    cairo_set_dash(pen->cr, (double[]){6, 3}, record->route[0] ? 2 : 0, 0);
     th_pen_outline(pen, card, card_radius(card), colour, card.height >= FULL_HEIGHT ? 2 : 1);
+    cairo_set_dash(pen->cr, NULL, 0, 0);
     if (is_chip(card))
         return;
 
@@ -300,6 +304,13 @@ static void draw_loss(const ThPen *pen, ThArea card)
     th_pen_write(pen, TH_FONT_SMALL, _("Lost"), notice, 0.5, pen->colors->background);
 }
 
+static void draw_absence(const ThPen *pen, ThArea card)
+{
+    th_pen_fill(pen, th_area_inset(card, -1), card_radius(card), th_faded(&pen->colors->background, 0.6F));
+    if (!is_chip(card))
+        th_pen_write(pen, TH_FONT_SMALL, _("No job"), lay_out_rows(card).slots, 0.5, pen->colors->dim);
+}
+
 void th_network_draw_activity(ThNetworkView *self, const ThPen *pen)
 {
     const ThWatch *watch = self->base.chart.watch;
@@ -308,6 +319,8 @@ void th_network_draw_activity(ThNetworkView *self, const ThPen *pen)
         ThArea card = card_area(self, host);
         if (th_host_is_lost(watch->trace, host, watch->cursor)) {
             draw_loss(pen, card);
+        } else if (th_host_is_away(watch->trace, host, watch->cursor)) {
+            draw_absence(pen, card);
         } else if (is_chip(card)) {
             draw_chip(watch, pen, host, card);
         } else {

@@ -88,6 +88,9 @@ static void add_time_marks(ThLegend *legend)
     th_pen_fill(&pen, bar, 2, th_hue(0));
     th_pen_outline(&pen, th_area_inset(bar, -1), 3, th_critical_colour(pen.colors), 2);
     add(legend, &pen, _("A call on the critical path"));
+    cairo_set_dash(pen.cr, (double[]){6, 3}, 2, 0);
+    th_pen_outline(&pen, bar, 3, th_hue(0), 2);
+    add(legend, &pen, _("A host that is served through ssh or srun, not by PVM"));
     cairo_move_to(pen.cr, left.x, left.y);
     cairo_line_to(pen.cr, right.x - 4, right.y);
     th_pen_stroke(&pen, pen.colors->dim, 1);

@@ -27,6 +27,8 @@ ThPiece *th_piece_new(ThPieceRegistry *registry, ThType type, const ThSpan *box,
         .copies.rank = rank,
     };
     th_box_copy(piece->box, box, rank);
+    if (registry->pieces)
+        g_hash_table_add(registry->pieces, piece);
     return piece;
 }
 
@@ -94,6 +96,8 @@ void th_piece_unref(ThPiece *piece)
         g_free(piece->storage);
     if (piece->file)
         th_array_file_unref(piece->file);
+    if (piece->registry->pieces)
+        g_hash_table_remove(piece->registry->pieces, piece);
     th_freelist_free(piece);
 }
 
@@ -252,6 +256,36 @@ ThPiece *th_piece_add_copy(ThPiece *piece, const ThSpan *box, int host)
     g_ptr_array_add(copy->alike, made);
     g_hash_table_insert(copy->by_host, GINT_TO_POINTER(host), made);
     return made;
+}
+
+void th_piece_drop_copies(ThPiece *piece, int host)
+{
+    if (!piece->copies.root)
+        return;
+    g_autoptr(GPtrArray) dropped = g_ptr_array_new();
+
+    TH_FOR_OVERLAPS (ThCopy, copy, &piece->copies, piece->box) {
+        if (copy->piece->host == host ||
+            (copy->by_host && g_hash_table_contains(copy->by_host, GINT_TO_POINTER(host))))
+            g_ptr_array_add(dropped, copy);
+    }
+    for (guint i = 0; i < dropped->len; i++) {
+        release_copy(dropped->pdata[i]);
+        th_box_tree_remove(&piece->copies, dropped->pdata[i]);
+    }
+}
+
+GPtrArray *th_list_pieces(const ThPieceRegistry *registry)
+{
+    GPtrArray *pieces = g_ptr_array_new_with_free_func((GDestroyNotify)th_piece_unref);
+    GHashTableIter each;
+    void *piece;
+
+    for (g_hash_table_iter_init(&each, registry->pieces); g_hash_table_iter_next(&each, &piece, NULL);) {
+        ((ThPiece *)piece)->references++;
+        g_ptr_array_add(pieces, piece);
+    }
+    return pieces;
 }
 
 void th_piece_keep_file_copy(ThPiece *piece, ThPiece *copy)

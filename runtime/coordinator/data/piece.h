@@ -145,6 +145,11 @@ ThCopy *th_piece_find_alike(const ThPiece *piece, const ThSpan *box);
 /* Returns a new piece with the layout of the original, which keeps the claim on it. `host` is as above. */
 ThPiece *th_piece_add_copy(ThPiece *piece, const ThSpan *box, int host);
 
+/* Those on the host, with any of the same boxes elsewhere. */
+void th_piece_drop_copies(ThPiece *piece, int host);
+/* References to all that there are, if the registry lists them. */
+GPtrArray *th_list_pieces(const ThPieceRegistry *registry);
+
 /* For a piece that is only in a file. The first takes over the claim on a copy; the second lets the oldest
  * such copies on the host go, down to that many bytes. */
 void th_piece_keep_file_copy(ThPiece *piece, ThPiece *copy);

@@ -22,6 +22,8 @@ typedef struct {
     /* By host: the copies that it keeps of pieces that are in files, oldest first, and their bytes. */
     GQueue *file_copies;
     int64_t *file_copy_bytes;
+
+    GHashTable *pieces; /* The set of them all, in a run whose hosts may leave; otherwise NULL. */
 } ThPieceRegistry;
 
 void th_piece_registry_init(ThPieceRegistry *registry, int n_hosts);

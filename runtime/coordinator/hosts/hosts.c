@@ -3,6 +3,7 @@
 
 #include "coordinator/hosts/liveness.h"
 #include "coordinator/hosts/orders.h"
+#include "coordinator/hosts/transfers.h"
 #include "coordinator/hosts/uploads.h"
 #include "protocol/pacing.h"
 
@@ -31,6 +32,8 @@ void th_hosts_init(ThHosts *hosts, ThStatus *status, const ThTaskTable *tasks, T
         .downloads = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free),
         .passing_copies = g_ptr_array_new(),
         .states = g_new0(ThHostState, options->n_hosts),
+        .absences = g_new0(ThAbsence, options->n_hosts),
+        .is_closed = g_new0(bool, options->n_hosts),
         .statistics = {.n_hosts = options->n_hosts,
                        .hosts = g_new0(ThHostStatistics, options->n_hosts),
                        .losses = g_array_new(FALSE, FALSE, sizeof(ThLoss))},
@@ -46,6 +49,8 @@ void th_hosts_clear(ThHosts *hosts)
     g_free(hosts->statistics.hosts);
     g_array_unref(hosts->statistics.losses);
     g_free(hosts->states);
+    g_free(hosts->absences);
+    g_free(hosts->is_closed);
     g_hash_table_unref(hosts->downloads);
     g_ptr_array_unref(hosts->passing_copies);
     g_free(hosts->file_reads);
@@ -90,6 +95,7 @@ static void note_loss(ThHosts *hosts, int host, ThLossCause cause)
     const char *name = hosts->options->hosts[host].name;
 
     hosts->states[host] = TH_HOST_ABSENT;
+    hosts->absences[host] = cause == TH_LOSS_UNREACHABLE ? TH_ABSENCE_CUT_OFF : TH_ABSENCE_LOST;
     if (find_open_loss(hosts, host))
         return;
     g_array_append_vals(hosts->statistics.losses, &(ThLoss){host, th_status_seconds(hosts->status), -1}, 1);
@@ -117,8 +123,8 @@ void th_hosts_lose(ThHosts *hosts, int host, ThLossCause cause)
 {
     if (hosts->states[host] > TH_HOST_READY)
         return;
-    if (cause != TH_LOSS_CLOSED && hosts->liveness)
-        th_pvm_link_cut(hosts->link, host);
+    if (cause != TH_LOSS_CLOSED && hosts->link->cut)
+        hosts->link->cut(hosts->link, host);
     note_loss(hosts, host, cause);
     th_status_ask_to_restart(hosts->status);
 }
@@ -226,6 +232,12 @@ void th_hosts_start(ThHosts *hosts)
     if (options->timeout > 0)
         hosts->liveness = th_liveness_new(hosts);
     for (int host = 0; host < options->n_hosts; host++) {
+        hosts->absences[host] = TH_ABSENCE_NONE;
+        hosts->is_closed[host] = false;
+        if (options->hosts[host].is_away) {
+            th_hosts_remove(hosts, host);
+            continue;
+        }
         if (options->restarter && options->hosts[host].address == 0) {
             note_loss(hosts, host, TH_LOSS_NO_START);
             continue;
@@ -242,6 +254,56 @@ void th_hosts_start(ThHosts *hosts)
         align_clocks(hosts);
 }
 
+void th_hosts_add(ThHosts *hosts, int host)
+{
+    hosts->states[host] = TH_HOST_STARTING;
+    hosts->is_closed[host] = true;
+    if (hosts->liveness)
+        th_liveness_await(hosts->liveness, host);
+    th_drop_orders(hosts->registry, host);
+    th_order_setup(hosts, host);
+    th_orders_send(hosts, host);
+}
+
+static void count_slots(ThHosts *hosts)
+{
+    hosts->n_slots = 0;
+    for (int host = 0; host < hosts->options->n_hosts; host++)
+        hosts->n_slots += hosts->states[host] == TH_HOST_READY && !hosts->is_closed[host]
+                              ? hosts->options->hosts[host].slots
+                              : 0;
+    hosts->n_slots = MAX(hosts->n_slots, 1);
+}
+
+void th_hosts_open(ThHosts *hosts, int host)
+{
+    hosts->is_closed[host] = false;
+    count_slots(hosts);
+    if (hosts->tracer)
+        ping(hosts);
+}
+
+void th_hosts_close(ThHosts *hosts, int host)
+{
+    hosts->is_closed[host] = true;
+    count_slots(hosts);
+}
+
+void th_hosts_evacuate(ThHosts *hosts, int host)
+{
+    th_move_pieces(hosts, host, 0);
+    TH_PUT_RECORD(th_orders_to(hosts->registry, host), TH_ORDER_LEAVE);
+    th_orders_flush(hosts);
+}
+
+void th_hosts_remove(ThHosts *hosts, int host)
+{
+    hosts->states[host] = TH_HOST_ABSENT;
+    th_uploads_forget_host(hosts, host);
+    if (hosts->tracer)
+        TH_TRACE(hosts->tracer->writer, TH_RECORD_AWAY, host, th_tracer_now(hosts->tracer));
+}
+
 static void leave(ThHosts *hosts)
 {
     th_uploads_forget(hosts);
@@ -252,23 +314,22 @@ static void leave(ThHosts *hosts)
 bool th_hosts_restart(ThHosts *hosts, bool *has_local_process, GError **error)
 {
     ThHostRestarter *restarter = hosts->options->restarter;
-    g_autofree bool *is_absent = g_new(bool, hosts->options->n_hosts);
 
-    for (int host = 0; host < hosts->options->n_hosts; host++) {
-        is_absent[host] = hosts->states[host] == TH_HOST_ABSENT;
+    for (int host = 0; host < hosts->options->n_hosts; host++)
         hosts->states[host] = TH_HOST_STOPPED;
-    }
     leave(hosts);
-    hosts->link = restarter->restart(restarter, is_absent, has_local_process, error);
+    hosts->link = restarter->restart(restarter, hosts->absences, has_local_process, error);
     th_hosts_tick(hosts);
     return hosts->link != NULL;
 }
 
 bool th_hosts_note_stopped(ThHosts *hosts, int host)
 {
-    if (hosts->is_stopping)
+    bool was_told = hosts->is_stopping || hosts->is_closed[host];
+
+    if (was_told)
         hosts->states[host] = TH_HOST_STOPPED;
-    return hosts->is_stopping;
+    return was_told;
 }
 
 void th_hosts_stop(ThHosts *hosts)

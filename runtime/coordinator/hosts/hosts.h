@@ -25,7 +25,9 @@ typedef struct {
 
     ThLink *link; /* NULL between two sets of hosts. */
     ThHostState *states;
-    int n_slots; /* Of those that are present. */
+    ThAbsence *absences;
+    bool *is_closed; /* By host: it is on its way in or out, and takes no tasks. */
+    int n_slots;     /* Of those that are present. */
     bool is_stopping;
     ThLiveness *liveness;    /* NULL unless hosts have a timeout. */
     ThStatistics statistics; /* All but the time and the calls that are running. */
@@ -48,6 +50,15 @@ void th_hosts_start(ThHosts *hosts);
 void th_hosts_stop(ThHosts *hosts);
 /* Exchanges the link for one to new agents, as the options' restarter does it. They are yet to be started. */
 bool th_hosts_restart(ThHosts *hosts, bool *has_local_process, GError **error);
+
+/* For one that the supplier has put on the link. It is closed until it is opened. */
+void th_hosts_add(ThHosts *hosts, int host);
+void th_hosts_open(ThHosts *hosts, int host);
+void th_hosts_close(ThHosts *hosts, int host);
+/* For one that is closed and has no tasks: moves its pieces to the first host, and tells it to leave. Once it
+ * has stopped, it is removed. */
+void th_hosts_evacuate(ThHosts *hosts, int host);
+void th_hosts_remove(ThHosts *hosts, int host);
 
 /* Passes on the messages that have come. With `wait`, it waits a moment if there are none. */
 void th_hosts_hear(ThHosts *hosts, bool wait);

@@ -6,8 +6,6 @@
 
 #include "base/error.h"
 
-#include <stdatomic.h>
-
 /* In timeouts. */
 #define SILENCE_LIMIT 0.85
 #define FIRST_ANSWER_LIMIT 2
@@ -30,8 +28,6 @@ struct ThLiveness {
 
     GThread *watchdog;
     GAsyncQueue *dismissal;
-    int64_t n_sends;
-    _Atomic int64_t sending; /* The send's number and its host, or 0. */
 };
 
 /* libpvm blocks for as long as the receiver does not read. */
@@ -43,21 +39,18 @@ static void *keep_watch(void *data)
     int64_t last = 0;
 
     for (int n_beats = 0; !g_async_queue_timeout_pop(liveness->dismissal, beat);) {
-        int64_t sending = liveness->sending;
+        int64_t sending = link->sending;
         n_beats = sending != 0 && sending == last ? n_beats + 1 : 0;
         last = sending;
-        if (n_beats == SEND_LIMIT)
-            th_pvm_link_cut(link, (int)(sending % TH_MAX_HOSTS));
+        if (n_beats == SEND_LIMIT && link->cut)
+            link->cut(link, (int)(sending % TH_MAX_HOSTS));
     }
     return NULL;
 }
 
-void th_liveness_send(ThLiveness *liveness, int host, ThWriter *orders)
+void th_liveness_await(ThLiveness *liveness, int host)
 {
-    atomic_store_explicit(&liveness->sending, ++liveness->n_sends * TH_MAX_HOSTS + host,
-                          memory_order_relaxed);
-    th_link_flush(liveness->hosts->link, host, orders);
-    atomic_store_explicit(&liveness->sending, 0, memory_order_relaxed);
+    liveness->by_host[host] = (Health){.limit = FIRST_ANSWER_LIMIT, .suspected_for = -1};
 }
 
 ThLiveness *th_liveness_new(ThHosts *hosts)
@@ -67,7 +60,7 @@ ThLiveness *th_liveness_new(ThHosts *hosts)
     *liveness = (ThLiveness){hosts, th_nanoseconds(), g_new(Health, hosts->options->n_hosts),
                              .dismissal = g_async_queue_new()};
     for (int host = 0; host < hosts->options->n_hosts; host++)
-        liveness->by_host[host] = (Health){.limit = FIRST_ANSWER_LIMIT, .suspected_for = -1};
+        th_liveness_await(liveness, host);
     g_autoptr(GError) error = NULL;
     if (!(liveness->watchdog = th_thread_new("send-watchdog", keep_watch, liveness, &error)))
         th_status_fail(hosts->status, "%s", error->message);

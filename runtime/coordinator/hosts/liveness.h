@@ -4,10 +4,12 @@
 
 #include "coordinator/hosts/hosts.h"
 
-/* For the run's link, which must outlast it. */
+/* For the run's link, which must outlast it. A send on that which is stuck costs the host its route. */
 ThLiveness *th_liveness_new(ThHosts *hosts);
 void th_liveness_free(ThLiveness *liveness);
 
+/* The host is new to the link. */
+void th_liveness_await(ThLiveness *liveness, int host);
 void th_liveness_hear(ThLiveness *liveness, int host);
 /* It is opening its routes, and cannot beat until the other hosts have opened theirs. */
 void th_liveness_excuse(ThLiveness *liveness, int host);
@@ -15,6 +17,3 @@ void th_liveness_excuse(ThLiveness *liveness, int host);
 void th_liveness_suspect(ThLiveness *liveness, int witness, int host);
 /* Loses the hosts that have been silent too long. All that has come must have been heard. */
 void th_liveness_judge(ThLiveness *liveness);
-
-/* As th_link_flush(), but a send that is stuck costs the host its route. */
-void th_liveness_send(ThLiveness *liveness, int host, ThWriter *orders);

@@ -1,7 +1,6 @@
 /* Sending orders, and writing the one that sets a host up. */
 #include "coordinator/hosts/orders.h"
 
-#include "coordinator/hosts/liveness.h"
 #include "coordinator/hosts/uploads.h"
 
 void th_orders_send(ThHosts *hosts, int host)
@@ -10,8 +9,6 @@ void th_orders_send(ThHosts *hosts, int host)
 
     if (hosts->states[host] > TH_HOST_READY)
         orders->length = 0;
-    else if (hosts->liveness)
-        th_liveness_send(hosts->liveness, host, orders);
     else
         th_link_flush(hosts->link, host, orders);
 }

@@ -84,6 +84,37 @@ void th_order_download(ThHosts *hosts, const ThPiece *piece, const ThSpan *box, 
     end_transfer(orders, length_at);
 }
 
+/* It keeps its id. One that is still to be made is the output of a call that has failed. */
+static void move_piece(ThHosts *hosts, ThPiece *piece, int to)
+{
+    int64_t count = piece->bytes / (int64_t)th_type_size(piece->type);
+    ThWriter *orders = th_orders_to(hosts->registry, piece->host);
+
+    TH_PUT_RECORD(th_orders_to(hosts->registry, to), TH_ORDER_EXPECT, piece->id, piece->bytes);
+    if (!piece->producer) {
+        size_t length_at = begin_transfer(orders, piece, to, piece->id, 0, 0);
+        th_put(orders, 0);
+        th_put_view(orders, &(ThView){1, {count}, {1}});
+        end_transfer(orders, length_at);
+    }
+    piece->host = piece->origin = to;
+}
+
+void th_move_pieces(ThHosts *hosts, int from, int to)
+{
+    g_autoptr(GPtrArray) pieces = th_list_pieces(hosts->registry);
+
+    for (guint i = 0; i < pieces->len; i++)
+        th_piece_drop_copies(pieces->pdata[i], from);
+    for (guint i = 0; i < pieces->len; i++) {
+        ThPiece *piece = pieces->pdata[i];
+        if (piece->host == from && piece->flags & TH_PIECE_FILED)
+            th_piece_leave_to_file(piece, piece->file);
+        else if (piece->host == from)
+            move_piece(hosts, piece, to);
+    }
+}
+
 static double seconds_to_send(const ThHosts *hosts, int from, int to, int64_t bytes)
 {
     const ThLinkSpeed *speed = &hosts->options->links[from * hosts->options->n_hosts + to].alone;

@@ -3,6 +3,9 @@
 
 #include "coordinator/hosts/hosts.h"
 
+/* All that a host has, which must have no tasks. The registry must list its pieces. */
+void th_move_pieces(ThHosts *hosts, int from, int to);
+
 /* Returns a copy on the task's host that holds the part, or will. */
 const ThPiece *th_transfer_part(ThHosts *hosts, const ThTask *task, const ThPart *part);
 /* Moves a known piece to a host for good, so that the others get it from there. */

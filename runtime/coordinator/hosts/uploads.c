@@ -48,6 +48,11 @@ void th_uploads_init(ThHosts *hosts)
         th_contents_watch(order_forgetting, hosts);
 }
 
+static void forget_holder(ThContents *contents, void *host)
+{
+    contents->holders[GPOINTER_TO_INT(host) / 8] &= (uint8_t) ~(1 << GPOINTER_TO_INT(host) % 8);
+}
+
 static void forget_holders(ThContents *contents, void *unused)
 {
     bool is_linked = th_contents_are_on(contents, 0);
@@ -57,14 +62,25 @@ static void forget_holders(ThContents *contents, void *unused)
         th_contents_note_holder(contents, 0);
 }
 
+static void drop_uploads(ThHosts *hosts, int host)
+{
+    hosts->n_uploads -= (int)hosts->uploads[host].length;
+    g_queue_clear_full(&hosts->uploads[host], free_upload);
+}
+
+void th_uploads_forget_host(ThHosts *hosts, int host)
+{
+    if (hosts->options->contents)
+        th_contents_foreach(forget_holder, GINT_TO_POINTER(host));
+    drop_uploads(hosts, host);
+}
+
 void th_uploads_forget(ThHosts *hosts)
 {
-    if (!hosts->options->contents)
-        return;
-    th_contents_foreach(forget_holders, NULL);
+    if (hosts->options->contents)
+        th_contents_foreach(forget_holders, NULL);
     for (int host = 0; host < hosts->options->n_hosts; host++)
-        g_queue_clear_full(&hosts->uploads[host], free_upload);
-    hosts->n_uploads = 0;
+        drop_uploads(hosts, host);
 }
 
 void th_uploads_clear(ThHosts *hosts)

@@ -8,6 +8,7 @@ void th_uploads_init(ThHosts *hosts);
 void th_uploads_clear(ThHosts *hosts);
 /* The hosts are to go, and their contents with them. */
 void th_uploads_forget(ThHosts *hosts);
+void th_uploads_forget_host(ThHosts *hosts, int host);
 
 /* Queues those of a value's contents that the host lacks. Returns their bytes. */
 int64_t th_upload(ThHosts *hosts, const ThInterned *value, int host);

@@ -98,6 +98,15 @@ static void add_class(ThCosts *costs, int routine, int size_class)
     th_costs_recall(costs, routine, size_class, seconds);
 }
 
+void th_costs_forbid(ThCosts *costs, int routine, int host)
+{
+    *th_costs_given(costs, routine, host) = INFINITY;
+    for (int size = 0; size < TH_N_SIZE_CLASSES; size++) {
+        if (costs->classes[routine][size])
+            costs->classes[routine][size]->hosts[host] = (ThHostCost){INFINITY, .is_fixed = true};
+    }
+}
+
 ThCostClass *th_costs_class(ThCosts *costs, int routine, guint64 bytes)
 {
     int size_class = bytes == 0 ? 0 : MIN(64 - __builtin_clzll(bytes), TH_N_SIZE_CLASSES - 1);

@@ -57,6 +57,9 @@ static inline double th_costs_stated(const ThCosts *costs, int routine, int host
 /* Makes a class from an earlier run's times, which go by host and are 0 where there is none. */
 void th_costs_recall(ThCosts *costs, int routine, int size_class, const double *seconds);
 
+/* Rules the host out for the routine, as when a job turns out to lack what it needs. */
+void th_costs_forbid(ThCosts *costs, int routine, int host);
+
 ThCostClass *th_costs_class(ThCosts *costs, int routine, guint64 bytes);
 double th_cost_estimate(const ThCostClass *class, int host, double now);
 void th_cost_learn(ThCostClass *class, int host, double seconds, double now);

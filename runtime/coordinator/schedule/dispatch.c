@@ -51,6 +51,8 @@ void th_dispatcher_init(ThDispatcher *dispatcher, ThTaskTable *tasks, ThHosts *h
     dispatcher->idle = th_host_set_new(n_hosts);
     dispatcher->holding = th_host_set_new(n_hosts);
     dispatcher->transfers_end = g_new0(double, n_hosts);
+    dispatcher->n_tasks_at = g_new0(int, n_hosts);
+    dispatcher->held_slots = g_new0(int64_t, tasks->options->costs->n_routines + 1);
     th_quotas_init(&dispatcher->quotas, tasks->options);
     for (int host = 0; host < n_hosts; host++) {
         dispatcher->loads[host].slots = MAX(dispatcher->options->hosts[host].slots, 1);
@@ -70,6 +72,8 @@ void th_dispatcher_clear(ThDispatcher *dispatcher)
     th_host_set_clear(&dispatcher->idle);
     th_host_set_clear(&dispatcher->holding);
     g_free(dispatcher->transfers_end);
+    g_free(dispatcher->n_tasks_at);
+    g_free(dispatcher->held_slots);
     th_quotas_clear(&dispatcher->quotas);
 }
 
@@ -105,7 +109,13 @@ static void add_runnable(const ThDispatcher *dispatcher, ThHostLoad *load, const
     add_work(&load->runnable, task, task->seconds);
 }
 
-/* Returns false if it must wait for a host's quota. */
+static void count_held(ThDispatcher *dispatcher, const ThTask *task, int count)
+{
+    if (dispatcher->options->supplier)
+        dispatcher->held_slots[task->origin.step->routine->number] += (int64_t)count * task->n_slots;
+}
+
+/* Returns false if it must wait for a host, or for a host's quota. */
 static bool hold(ThDispatcher *dispatcher, ThTask *task)
 {
     const ThRunOptions *options = dispatcher->options;
@@ -113,13 +123,15 @@ static bool hold(ThDispatcher *dispatcher, ThTask *task)
     int choice =
         th_placement_choose_ready(options->policy, list.loads, list.estimates, list.count, dispatcher->now);
 
-    if (isinf(list.estimates[choice].seconds) && th_task_has_quota(&dispatcher->quotas, task)) {
+    if (isinf(list.estimates[choice].seconds) &&
+        (options->supplier || th_task_has_quota(&dispatcher->quotas, task))) {
         enqueue(task, TH_TASK_DUE, &dispatcher->quotas.waiting[task->origin.step->routine->number]);
         return false;
     }
     task->state = TH_TASK_HELD;
     task->host = list.hosts[choice];
     use_quota(dispatcher, task, 1);
+    count_held(dispatcher, task, 1);
     task->seconds = list.estimates[choice].seconds;
     add_work(&dispatcher->loads[task->host].held, task, task->seconds);
     if (th_task_is_critical(task))
@@ -139,6 +151,7 @@ static ThTask *unhold(ThDispatcher *dispatcher, int host)
         remove_work(&dispatcher->loads[host].critical, task, task->seconds);
     task->state = TH_TASK_WAITING;
     use_quota(dispatcher, task, -1);
+    count_held(dispatcher, task, -1);
     note_load_change(dispatcher, host);
     return task;
 }
@@ -205,6 +218,7 @@ static void send_to(ThDispatcher *dispatcher, ThTask *task, int host, const ThEs
         account(dispatcher, task, estimate);
     note_load_change(dispatcher, host);
     dispatcher->n_at_hosts++;
+    dispatcher->n_tasks_at[host]++;
     dispatcher->n_running += task->kind == TH_TASK_CALL;
     th_order_job(dispatcher->hosts, task,
                  is_local || options->hosts[host].slots == 0 ? TH_LANE_LOCAL : TH_LANE_SHARED);
@@ -250,16 +264,38 @@ static int compare_priorities(const void *a, const void *b)
     return (first > second) - (first < second);
 }
 
-/* Estimates and the critical path change as the run goes on. The most pressing calls get the first choice. */
-static void replan(ThDispatcher *dispatcher)
+static GPtrArray *unhold_all(ThDispatcher *dispatcher)
 {
-    g_autoptr(GPtrArray) tasks = g_ptr_array_new();
-    double start = th_status_seconds(dispatcher->status);
+    GPtrArray *tasks = g_ptr_array_new();
 
     for (int host = 0; host < dispatcher->options->n_hosts; host++) {
         while (dispatcher->held[host].least)
             g_ptr_array_add(tasks, unhold(dispatcher, host));
     }
+    return tasks;
+}
+
+void th_dispatch_regroup(ThDispatcher *dispatcher)
+{
+    g_autoptr(GPtrArray) tasks = unhold_all(dispatcher);
+
+    for (int routine = 0; routine < dispatcher->options->costs->n_routines; routine++) {
+        for (GList *link; (link = g_queue_pop_head_link(&dispatcher->quotas.waiting[routine]));)
+            g_ptr_array_add(tasks, link->data);
+    }
+    g_ptr_array_sort(tasks, compare_priorities);
+    for (guint i = 0; i < tasks->len; i++) {
+        ((ThTask *)tasks->pdata[i])->shunned_host = 0;
+        hold(dispatcher, tasks->pdata[i]);
+    }
+}
+
+/* Estimates and the critical path change as the run goes on. The most pressing calls get the first choice. */
+static void replan(ThDispatcher *dispatcher)
+{
+    double start = th_status_seconds(dispatcher->status);
+    g_autoptr(GPtrArray) tasks = unhold_all(dispatcher);
+
     if (tasks->len > 1)
         th_rank_tasks(dispatcher);
     g_ptr_array_sort(tasks, compare_priorities);
@@ -358,7 +394,7 @@ static void send_ahead(ThDispatcher *dispatcher, const ThRunOptions *options)
         ThCandidates list = th_task_candidates(dispatcher, task);
         int choice = th_placement_choose_ahead(options->policy, list.loads, list.estimates, list.count,
                                                dispatcher->now);
-        if (choice < 0)
+        if (choice < 0 || isinf(list.estimates[choice].seconds))
             return;
         ThEstimate estimate = list.estimates[choice];
         g_queue_pop_head_link(&dispatcher->ahead);
@@ -463,6 +499,8 @@ void th_dispatch_returned(ThDispatcher *dispatcher, ThTask *task, double seconds
     ThHostLoad *load = &dispatcher->loads[task->host];
 
     dispatcher->n_at_hosts--;
+    dispatcher->n_tasks_at[task->host]--;
+    dispatcher->longest_call = MAX(dispatcher->longest_call, seconds);
     dispatcher->n_running -= task->kind == TH_TASK_CALL;
     if (task->cost && seconds >= 0)
         th_cost_learn(task->cost, task->host, seconds, dispatcher->now);

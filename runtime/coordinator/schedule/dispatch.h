@@ -42,6 +42,9 @@ typedef struct {
     ThEchoes *echoes;
     ThHostLoad *loads;
     double *transfers_end;
+    int *n_tasks_at;     /* Those that have been sent there, and have not returned. */
+    int64_t *held_slots; /* By routine: those that its held calls will take. */
+    double longest_call; /* In seconds, so far. */
     ThCandidates candidates;
     ThQuotas quotas;
     /* In a large pool: the hosts whose load has changed, those with a slot to spare, and those with held
@@ -67,7 +70,10 @@ void th_dispatch_reconsider(ThDispatcher *dispatcher, ThTask *task);
 /* Sends all that should be sent now. */
 void th_dispatch(ThDispatcher *dispatcher);
 
-/* A message has come, and with it may come any of the next. */
+/* A host has been opened or closed, so the calls that have not been sent choose again. */
+void th_dispatch_regroup(ThDispatcher *dispatcher);
+
+/* A message has come,  and with it may come any of the next. */
 void th_dispatch_hear(ThDispatcher *dispatcher);
 void th_dispatch_echoed(ThDispatcher *dispatcher, int host);
 /* The host now uses so many of its slots. */

@@ -70,8 +70,8 @@ static bool exceeds_quota(const ThDispatcher *dispatcher, const ThTask *task, in
 
 ThEstimate th_task_estimate(const ThDispatcher *dispatcher, const ThTask *task, int host)
 {
-    if (dispatcher->hosts->states[host] == TH_HOST_ABSENT || task->shunned_host == host + 1 ||
-        exceeds_quota(dispatcher, task, host))
+    if (dispatcher->hosts->states[host] == TH_HOST_ABSENT || dispatcher->hosts->is_closed[host] ||
+        task->shunned_host == host + 1 || exceeds_quota(dispatcher, task, host))
         return (ThEstimate){INFINITY, INFINITY};
 
     double now = dispatcher->now, latency = 0;

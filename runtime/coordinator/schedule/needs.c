@@ -48,11 +48,10 @@ void th_quotas_init(ThQuotas *quotas, const ThRunOptions *options)
 {
     int n_routines = options->costs->n_routines;
 
-    *quotas = (ThQuotas){options};
+    *quotas = (ThQuotas){options, .waiting = g_new0(GQueue, n_routines + 1)};
     if (!options->needs)
         return;
     quotas->n_left = g_new(int, (gsize)n_routines * options->n_hosts);
-    quotas->waiting = g_new0(GQueue, n_routines);
     quotas->has_quota = g_new0(bool, n_routines);
     for (int routine = 0; routine < n_routines; routine++) {
         ThNeeds needs = options->needs[routine];
@@ -61,9 +60,18 @@ void th_quotas_init(ThQuotas *quotas, const ThRunOptions *options)
             int count = th_count_fitting(needs, means);
             bool is_scarce = count > 0 && count < th_count_fitting((ThNeeds){needs.cores}, means);
             quotas->n_left[routine * options->n_hosts + host] = count;
-            quotas->has_quota[routine] |= is_scarce;
+            quotas->has_quota[routine] |= is_scarce || (options->hosts[host].is_supplied && needs.memory > 0);
         }
     }
+}
+
+void th_quotas_renew(ThQuotas *quotas, int host)
+{
+    const ThRunOptions *options = quotas->options;
+
+    for (int routine = 0; quotas->n_left && routine < options->costs->n_routines; routine++)
+        quotas->n_left[routine * options->n_hosts + host] =
+            th_count_fitting(options->needs[routine], th_host_means(&options->hosts[host]));
 }
 
 void th_quotas_clear(ThQuotas *quotas)

@@ -16,11 +16,13 @@ char *th_grant_needs(ThNeeds *needs, int routine, ThCosts *costs, const ThHostSp
 typedef struct {
     const ThRunOptions *options;
     int *n_left;     /* By routine and then host; NULL if no routine has needs. */
-    GQueue *waiting; /* By routine. */
+    GQueue *waiting; /* By routine. Calls for which no host is present yet wait here too. */
     bool *has_quota; /* Likewise. */
 } ThQuotas;
 
 void th_quotas_init(ThQuotas *quotas, const ThRunOptions *options);
+/* For a host that has no tasks, and whose means may have changed. */
+void th_quotas_renew(ThQuotas *quotas, int host);
 void th_quotas_clear(ThQuotas *quotas);
 
 static inline bool th_task_has_quota(const ThQuotas *quotas, const ThTask *task)

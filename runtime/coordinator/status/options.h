@@ -19,7 +19,7 @@ typedef struct {
     const char *name, *architecture;
     int slots; /* May be 0 for the first host, which then only keeps inputs and runs local routines. */
     bool shares_cores; /* It leaves slots idle while the user's other runs need the cores. */
-    int address; /* Its agent's, for the other agents. 0 while it is out of a run that has a restarter. */
+    int address;       /* As link.h has it. It is 0 while a run that has a restarter has lost the host. */
     const char *library,
         *directory;            /* On that host. The first is NULL if it is to run no compiled routine. */
     const char *built_library; /* The same file, on this machine. */
@@ -28,7 +28,12 @@ typedef struct {
     int64_t memory;
     const char *const *gpus; /* Their names in CUDA_VISIBLE_DEVICES. */
     int n_gpus;
-    bool sees_files; /* It can open the coordinator's, and has the same byte order. */
+    bool sees_files;   /* It can open the coordinator's, and has the same byte order. */
+    const char *route; /* "ssh", "srun" or the like, if only a stream leads to it; otherwise NULL. */
+
+    /* For one that a supplier brings and takes away. */
+    bool is_supplied, is_away;
+    double idle_seconds; /* After so long without work it is to go. */
 } ThHostSpec;
 
 /* The rest of a host's memory is left for its processes. */
@@ -51,16 +56,45 @@ typedef struct {
     bool is_measured;
 } ThLinkSpec;
 
+typedef enum {
+    TH_ABSENCE_NONE,
+    TH_ABSENCE_LOST,
+    TH_ABSENCE_CUT_OFF, /* It answers, but another host cannot reach it. */
+} ThAbsence;
+
 /* The coordinator's way to new hosts, after a loss. */
 typedef struct ThHostRestarter ThHostRestarter;
 struct ThHostRestarter {
-    /* Ends the link and all its hosts, and starts those that answer, setting their addresses. `is_absent`
-     * goes by host. The first host always starts, perhaps with the process that the local routines had
+    /* Ends the link and all its hosts, and starts those that answer, setting their addresses. `absences`
+     * go by host. The first host always starts, perhaps with the process that the local routines had
      * before. */
-    ThLink *(*restart)(ThHostRestarter *restarter, const bool *is_absent, bool *has_local_process,
+    ThLink *(*restart)(ThHostRestarter *restarter, const ThAbsence *absences, bool *has_local_process,
                        GError **error);
     /* Whether a host that is out of the run is worth trying again. Never waits. */
     bool (*has_returned)(ThHostRestarter *restarter);
+};
+
+typedef struct {
+    int host;
+    bool is_warning;
+    char *text;
+} ThSupplyNews;
+
+/* The source of the hosts that come and go while the link lasts, as batch jobs do. None of these waits. */
+typedef struct ThHostSupplier ThHostSupplier;
+struct ThHostSupplier {
+    /* By routine: the slots that its calls are waiting for. Returns why no host can come for one of those, or
+     * NULL. */
+    const char *(*demand)(ThHostSupplier *supplier, const int64_t *backlog, const bool *is_stranded);
+    /* Puts a host that has come on the link, and brings its spec and its costs up to date. Returns it, or -1.
+     */
+    int (*admit)(ThHostSupplier *supplier);
+    /* For one that is present: how long it may stay in all, and how much of that is left. */
+    double (*seconds_left)(ThHostSupplier *supplier, int host, double *in_all);
+    /* Takes it off the link. */
+    void (*dismiss)(ThHostSupplier *supplier, int host);
+    /* The text becomes the caller's. */
+    bool (*take_news)(ThHostSupplier *supplier, ThSupplyNews *news);
 };
 
 typedef struct {
@@ -87,6 +121,7 @@ typedef struct {
 
     double timeout;             /* In seconds, after which a silent host is lost; 0 for never. */
     ThHostRestarter *restarter; /* Without one, a lost host fails the run. */
+    ThHostSupplier *supplier;   /* NULL if no host is supplied. */
     ThCheckpoint *checkpoint;   /* The run goes on from what it has loaded. It may be NULL. */
     bool has_interval;          /* Snapshots are then this many seconds apart, whatever that costs. */
     double interval;

@@ -370,6 +370,12 @@ void th_tracer_print(ThTracer *tracer, ThTraceStream stream, int host, const ThT
     th_trace_put_bytes(tracer->writer, text, bytes);
 }
 
+void th_tracer_event(ThTracer *tracer, int host, const char *text)
+{
+    th_tracer_print(tracer, TH_STREAM_EVENT, host, NULL, th_nanoseconds() + tracer->clock_offsets[host], text,
+                    strlen(text));
+}
+
 void th_tracer_lose_host(ThTracer *tracer, int host)
 {
     TH_TRACE(tracer->writer, TH_RECORD_HOST_LOST, host, th_tracer_now(tracer));

@@ -71,6 +71,7 @@ bool th_tracer_receipt(ThTracer *tracer, int host, const ThReceipt *receipt, int
 /* `task` may be NULL. */
 void th_tracer_print(ThTracer *tracer, ThTraceStream stream, int host, const ThTask *task, int64_t time,
                      const char *text, size_t bytes);
+void th_tracer_event(ThTracer *tracer, int host, const char *text);
 void th_tracer_lose_host(ThTracer *tracer, int host);
 /* All that has not ended is given up. */
 void th_tracer_roll_back(ThTracer *tracer);

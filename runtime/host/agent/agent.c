@@ -20,6 +20,7 @@
 /* How often it counts the runs that it shares the cores with. */
 #define COUNT_MILLISECONDS 200
 #define MESSAGES_PER_TURN 16
+#define SIGNALLING_MICROSECONDS 20000
 
 static void report_failure(ThAgent *agent, int64_t ticket, ThCause cause, int64_t number, const char *text)
 {
@@ -65,6 +66,10 @@ static void report_job(ThAgent *agent, ThJob *job)
     if (job->peak_memory > 0)
         TH_PUT_RECORD(reports, TH_REPORT_PEAK, job->ticket, job->peak_memory);
     if (job->cause != TH_CAUSE_NONE) {
+        /* A batch system ends a job's processes one by one. If ours is next, the call is lost and has not
+         * failed. */
+        if (getenv("SLURM_JOB_ID") || getenv("PBS_JOBID"))
+            usleep(SIGNALLING_MICROSECONDS);
         if (agent->job_table->traced)
             th_report_start(reports, job);
         report_failure(agent, job->ticket, job->cause, job->number, job->backtrace ? job->backtrace : "");
@@ -212,7 +217,7 @@ static ThLinkStatus take_orders(ThAgent *agent)
         ThLinkStatus status = agent->link->receive(agent->link, &peer, &message);
 
         if (status == TH_LINK_LOST && peer > TH_COORDINATOR_PEER)
-            TH_PUT_RECORD(&agent->reports, TH_REPORT_UNREACHABLE, peer - (peer <= agent->host));
+            TH_PUT_RECORD(&agent->reports, TH_REPORT_UNREACHABLE, th_host_of(peer, agent->host));
         else if (status == TH_LINK_MESSAGE)
             th_agent_obey(agent, peer, &message);
         else
@@ -276,6 +281,18 @@ static void withdraw(ThAgent *agent)
     th_job_table_unlock(agent->job_table);
 }
 
+static void leave_if_through(ThAgent *agent)
+{
+    th_job_table_lock(agent->job_table);
+    bool is_through = agent->job_table->n_open == 0 && !agent->shipments.first;
+    th_job_table_unlock(agent->job_table);
+
+    if (!is_through)
+        return;
+    agent->is_leaving = false;
+    th_supervisor_stop_workers(agent->supervisor);
+}
+
 static void serve(ThAgent *agent)
 {
     bool ready = false;
@@ -290,6 +307,8 @@ static void serve(ThAgent *agent)
         beat(agent);
         if (agent->is_withdrawing)
             withdraw(agent);
+        if (agent->is_leaving)
+            leave_if_through(agent);
         if (!ready && (ready = th_supervisor_all_loaded(agent->supervisor)))
             TH_PUT_RECORD(&agent->reports, TH_REPORT_READY);
         if (!stopped && (stopped = agent->job_table->stopping && th_supervisor_all_gone(agent->supervisor)))
@@ -303,7 +322,8 @@ static void serve(ThAgent *agent)
         if (!sweep(agent->job_table) && status == TH_LINK_EMPTY && !th_agent_has_more_to_send(agent) &&
             (!agent->shipments.first || agent->broken) && agent->reports.length == 0 &&
             was_stopping == agent->job_table->stopping)
-            rest(agent, reported || agent->is_withdrawing ? TH_AGENT_DOZING : TH_AGENT_ASLEEP);
+            rest(agent,
+                 reported || agent->is_withdrawing || agent->is_leaving ? TH_AGENT_DOZING : TH_AGENT_ASLEEP);
     }
 }
 

@@ -40,7 +40,7 @@ typedef struct {
     bool shares_contents; /* That is the coordinator's. */
     bool sees_files;      /* It may be ordered to read and write the coordinator's. */
     ThShipments shipments;
-    bool is_withdrawing;
+    bool is_withdrawing, is_leaving;
     bool broken;
 } ThAgent;
 
@@ -67,10 +67,7 @@ void th_agent_send_some(ThAgent *agent);
 /* More of the piece has arrived. */
 void th_agent_resume_relays(ThAgent *agent, ThHostPiece *piece);
 
-static inline bool th_agent_has_more_to_send(const ThAgent *agent)
-{
-    return agent->n_transfers > 0 && !agent->broken;
-}
+bool th_agent_has_more_to_send(const ThAgent *agent);
 
 /* shipping.c. The first takes over a job that is done if it has contents to send, and says so. The second
  * writes a chunk's worth of them to the reports, and returns any jobs that are then through. */

@@ -160,6 +160,9 @@ static bool obey_one(ThAgent *agent, ThOrder order, ThReader *message, int *n_jo
         th_job_table_limit(agent->job_table, TH_LANE_LOCAL, 0);
         agent->is_withdrawing = true;
         return true;
+    case TH_ORDER_LEAVE:
+        agent->is_leaving = true;
+        return true;
     case TH_ORDER_HALT_AT:
         halt_at(agent, message);
         return true;

@@ -19,7 +19,7 @@ int th_resident_main(const char *directory, int socket)
         int tid = link ? pvm_mytid() : -1;
 
         if (write(socket, &tid, sizeof tid) == sizeof tid && link && th_pvm_link_answer(link, coordinator))
-            th_agent_serve(&agent, link);
+            th_agent_serve(&agent, link = th_relay_link_new(link));
         if (link)
             link->close(link);
     }

@@ -163,24 +163,41 @@ static int64_t put_chunk(ThAgent *agent, ThTransfer *transfer)
     return bytes;
 }
 
+static int peer_for(const ThAgent *agent, int host)
+{
+    return host == agent->host ? TH_COORDINATOR_PEER : th_peer_of(host, agent->host);
+}
+
+/* The one whose turn it is, or -1. */
+static int next_target(const ThAgent *agent)
+{
+    for (int i = 1; agent->n_transfers > 0 && !agent->broken && i <= agent->n_hosts; i++) {
+        int host = (agent->last_target + i) % agent->n_hosts;
+        if (agent->transfers[host].least &&
+            !(agent->link->is_full && agent->link->is_full(agent->link, peer_for(agent, host))))
+            return host;
+    }
+    return -1;
+}
+
+bool th_agent_has_more_to_send(const ThAgent *agent)
+{
+    return next_target(agent) >= 0;
+}
+
 void th_agent_send_some(ThAgent *agent)
 {
     if (agent->n_transfers == 0)
         agent->last_target = agent->host;
     admit_ready_jobs(agent);
-    if (!th_agent_has_more_to_send(agent))
+    int host = next_target(agent);
+    if (host < 0)
         return;
-
-    int host = agent->last_target;
-    do
-        host = (host + 1) % agent->n_hosts;
-    while (!agent->transfers[host].least);
     agent->last_target = host;
 
     /* Small pieces share a message. */
     for (int64_t bytes = 0; agent->transfers[host].least && !agent->broken && bytes < BYTES_PER_WRITE &&
                             agent->outbox.length * sizeof(int64_t) < TH_CHUNK_BYTES / 4;)
         bytes += put_chunk(agent, (ThTransfer *)agent->transfers[host].least);
-    th_link_flush(agent->link, host == agent->host ? TH_COORDINATOR_PEER : th_peer_of(host, agent->host),
-                  &agent->outbox);
+    th_link_flush(agent->link, peer_for(agent, host), &agent->outbox);
 }

@@ -159,13 +159,11 @@ static bool meet_other_hosts(ThAgent *agent, ThReader *setup)
     TH_PUT_RECORD(&news, TH_REPORT_MEETING);
     th_link_flush(agent->link, TH_COORDINATOR_PEER, &news);
     th_writer_clear(&news);
-    if ((agent->n_hosts = th_pvm_link_meet(agent->link, agent->host, setup, &unmet)) == 0) {
+    /* An agent that is stuck in a send must get free before its own silence is noticed. */
+    if ((agent->n_hosts = th_link_meet(agent->link, agent->host, agent->timeout / 2, setup, &unmet)) == 0) {
         TH_PUT_RECORD(&agent->reports, TH_REPORT_UNREACHABLE, unmet);
         return false;
     }
-    /* An agent that is stuck in a send must get free before its own silence is noticed. */
-    for (int peer = TH_COORDINATOR_PEER + 1; peer < agent->n_hosts; peer++)
-        th_pvm_link_limit_wait(agent->link, peer, agent->timeout / 2);
     return true;
 }
 

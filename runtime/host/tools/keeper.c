@@ -36,7 +36,7 @@ static void set_environment(const char *directory)
         setenv("PVM_ALLOW_ROOT", "1", true);
 }
 
-_Noreturn static void become(char **command, const char *directory)
+_Noreturn static void become(char **command, const char *directory, bool hands_on_stream)
 {
     /* pvmd's start-up time grows with this limit, and libpvm cannot use a higher descriptor anyway. */
     struct rlimit files;
@@ -45,6 +45,11 @@ _Noreturn static void become(char **command, const char *directory)
     setrlimit(RLIMIT_NOFILE, &files);
     th_raise_stack_limit(TH_STACK_BYTES_BEFORE_EXEC);
 
+    if (hands_on_stream) {
+        dup2(STDIN_FILENO, TH_STREAM_INPUT_DESCRIPTOR);
+        dup2(STDOUT_FILENO, TH_STREAM_OUTPUT_DESCRIPTOR);
+        dup2(STDERR_FILENO, STDOUT_FILENO);
+    }
     int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
     dup2(nothing, STDIN_FILENO);
     dup2(STDOUT_FILENO, STDERR_FILENO);
@@ -70,7 +75,7 @@ static bool reap_orphans(pid_t command)
     }
 }
 
-/* Of the input or of the command. */
+/* Of the input, which may be the command's to read, or of the command. */
 static void await_end(pid_t command)
 {
     sigset_t child;
@@ -78,15 +83,15 @@ static void await_end(pid_t command)
 
     sigemptyset(&child);
     sigaddset(&child, SIGCHLD);
-    struct pollfd sources[] = {{STDIN_FILENO, POLLIN}, {signalfd(-1, &child, SFD_CLOEXEC), POLLIN}};
+    struct pollfd sources[] = {{STDIN_FILENO, POLLRDHUP}, {signalfd(-1, &child, SFD_CLOEXEC), POLLIN}};
     while (!reap_orphans(command)) {
         poll(sources, 2, -1);
-        if (read(sources[sources[0].revents ? 0 : 1].fd, &ignored, sizeof ignored) <= 0)
+        if (sources[0].revents || read(sources[1].fd, &ignored, sizeof ignored) <= 0)
             break;
     }
 }
 
-int th_keeper_main(const char *wanted, char **command)
+static int keep(const char *wanted, char **command, bool hands_on_stream)
 {
     char directory[TH_RUN_DIRECTORY_BYTES];
     sigset_t all, before;
@@ -111,7 +116,7 @@ int th_keeper_main(const char *wanted, char **command)
     pid_t child = fork();
     if (child == 0) {
         sigprocmask(SIG_SETMASK, &before, NULL);
-        become(command, directory);
+        become(command, directory, hands_on_stream);
     }
     if (child < 0)
         printf("fork: %s%s\n", strerror(errno), errno == EAGAIN ? "; see 'ulimit -u'" : "");
@@ -124,4 +129,14 @@ int th_keeper_main(const char *wanted, char **command)
     th_kill_descendants(child, 0);
     th_remove_run_directory(directory);
     return EXIT_SUCCESS;
+}
+
+int th_keeper_main(const char *wanted, char **command)
+{
+    return keep(wanted, command, false);
+}
+
+int th_stream_keeper_main(char **command)
+{
+    return keep(NULL, command, true);
 }

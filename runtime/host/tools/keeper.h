@@ -8,3 +8,8 @@
 
 /* `wanted` is NULL, or else the directory of an earlier keeper, whose name is to be used again. */
 int th_keeper_main(const char *wanted, char **command);
+
+/* Likewise, but the command gets the keeper's input and output, as these descriptors. Its prints go to the
+ * keeper's errors. */
+enum { TH_STREAM_INPUT_DESCRIPTOR = 3, TH_STREAM_OUTPUT_DESCRIPTOR };
+int th_stream_keeper_main(char **command);

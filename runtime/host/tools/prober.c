@@ -145,7 +145,7 @@ static bool obey(Prober *prober, int kind, ThReader *message)
 
     if (kind == TH_PROBE_SETUP) {
         prober->host = number;
-        prober->n_hosts = th_pvm_link_meet(prober->link, number, message, &(int){0});
+        prober->n_hosts = th_link_meet(prober->link, number, 0, message, &(int){0});
         answer(prober, 0, 0);
         return prober->n_hosts > 0;
     }

@@ -8,8 +8,7 @@
  * so a user who has set OpenMP's is then left to it. */
 static void set_threads(int cores)
 {
-    static const char *const settings[] = {"OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS",
-                                           "BLIS_NUM_THREADS"};
+    static const char *const settings[] = {TH_THREAD_VARIABLES};
     bool is_left_to_user = cores == 0 && getenv(settings[0]);
     char count[16];
 

@@ -45,7 +45,7 @@ void th_take_graph(ThTraceStore *store, ThFields *fields)
 void th_take_host(ThTraceStore *store, ThFields *fields)
 {
     ThTrace *trace = &store->public;
-    ThTraceHost host = {.architecture = "", .first_lane = (int)trace->lanes->len};
+    ThTraceHost host = {.architecture = "", .route = "", .first_lane = (int)trace->lanes->len};
 
     host.slots = (int)th_field(fields, 0, TH_MAX_SLOTS + 1);
     host.n_lanes = (int)th_field(fields, MAX(host.slots, 1), host.slots + 2);
@@ -63,7 +63,8 @@ void th_take_host(ThTraceStore *store, ThFields *fields)
         g_array_append_vals(store->lane_indexes, &(ThLaneIndex){.running = TH_NONE}, 1);
     }
     g_array_append_val(trace->hosts, host);
-    g_array_append_vals(store->host_indexes, &(ThHostIndex){.open_loss = TH_NONE}, 1);
+    g_array_append_vals(store->host_indexes, &(ThHostIndex){.open_loss = TH_NONE, .open_absence = TH_NONE},
+                        1);
     trace->n_slots += host.slots;
 }
 

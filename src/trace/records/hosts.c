@@ -3,16 +3,30 @@
 
 #include <glib/gi18n.h>
 
+static void note_stored(ThHostIndex *index, ThTime time, int64_t in_memory, int64_t on_disk)
+{
+    th_add_moment(&index->memory, time, 0, 0)->total = in_memory;
+    index->peak_memory = MAX(index->peak_memory, in_memory);
+    if (on_disk > 0 || index->disk)
+        th_add_moment(&index->disk, time, 0, 0)->total = on_disk;
+    index->peak_disk = MAX(index->peak_disk, on_disk);
+}
+
 void th_take_host_ready(ThTraceStore *store, ThFields *fields)
 {
     int host = th_field_number(fields, store->public.hosts);
     ThTime time = th_field_time(store, fields);
     const char *architecture = th_field_text(store, fields);
+    const char *route = fields->next < fields->end ? th_field_text(store, fields) : "";
 
     if (fields->bad)
         return;
     th_trace_host(&store->public, host)->architecture = architecture;
+    th_trace_host(&store->public, host)->route = route;
     ThHostIndex *index = &g_array_index(store->host_indexes, ThHostIndex, host);
+    if (index->open_absence != TH_NONE)
+        th_trace_absence(&store->public, index->open_absence)->end = time;
+    index->open_absence = TH_NONE;
     if (index->open_loss == TH_NONE)
         return;
     ThTraceLoss *loss = th_trace_loss(&store->public, index->open_loss);
@@ -34,13 +48,17 @@ void th_take_host_lost(ThTraceStore *store, ThFields *fields)
     th_add_trace_line(store, (ThTraceLine){time, _("The host was lost."), TH_STREAM_EVENT, host, TH_NONE});
 }
 
-static void note_stored(ThHostIndex *index, ThTime time, int64_t in_memory, int64_t on_disk)
+void th_take_away(ThTraceStore *store, ThFields *fields)
 {
-    th_add_moment(&index->memory, time, 0, 0)->total = in_memory;
-    index->peak_memory = MAX(index->peak_memory, in_memory);
-    if (on_disk > 0 || index->disk)
-        th_add_moment(&index->disk, time, 0, 0)->total = on_disk;
-    index->peak_disk = MAX(index->peak_disk, on_disk);
+    int host = th_field_number(fields, store->public.hosts);
+    ThTime time = th_field_time(store, fields);
+    ThHostIndex *index = fields->bad ? NULL : &g_array_index(store->host_indexes, ThHostIndex, host);
+
+    if (!index || index->open_absence != TH_NONE)
+        return;
+    index->open_absence = (int)store->public.absences->len;
+    g_array_append_vals(store->public.absences, &(ThTraceLoss){time, TH_NEVER, host}, 1);
+    note_stored(index, time, 0, 0);
 }
 
 /* Every host starts afresh, with nothing in its store or on its way. */

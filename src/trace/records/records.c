@@ -58,6 +58,7 @@ void th_take_record(ThTraceStore *store, int64_t kind, ThFields *fields)
         [TH_RECORD_SAMPLE] = {th_take_probe_sample, AFTER_START},
         [TH_RECORD_HALT_SAMPLE] = {th_take_halt_sample, AFTER_START},
         [TH_RECORD_LANES] = {th_take_lanes, AFTER_START},
+        [TH_RECORD_AWAY] = {th_take_away, ANY_TIME},
         [TH_RECORD_REUSED] = {th_take_reused, AFTER_START},
         [TH_RECORD_PEAK] = {th_take_peak, AFTER_START},
         [TH_RECORD_GRAPH] = {th_take_graph, BEFORE_START},

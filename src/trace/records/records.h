@@ -44,6 +44,7 @@ void th_take_release(ThTraceStore *store, ThFields *fields);
 
 /* hosts.c */
 void th_take_host_ready(ThTraceStore *store, ThFields *fields);
+void th_take_away(ThTraceStore *store, ThFields *fields);
 void th_take_host_lost(ThTraceStore *store, ThFields *fields);
 void th_take_rollback(ThTraceStore *store, ThFields *fields);
 void th_take_transfer(ThTraceStore *store, ThFields *fields);
