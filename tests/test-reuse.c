@@ -142,6 +142,8 @@ static void test_python_modules(void)
     test_write("library/leaf.py", "K = 2\n");
     assert_run("", 1, 0, 2, "a change in the Python module leaf\n");
 
+    write_python("", "from importlib import import_module as load; return load('leaf').K");
+    assert_run("", 1, 0, 2, "not reused, since import_module as in own.py may load code");
     write_python("", "return __import__('le' + 'af').K");
     for (int turn = 0; turn < 2; turn++)
         assert_run("", 1, 0, 2, "not reused, since __import__ in own.py may load code");
@@ -258,6 +260,13 @@ static void test_change_during_run(void)
     assert_run("", 1, 0, 22, "table has changed during the run, so no more results are kept");
     test_write("table", "1");
     assert_run("", 1, 0, 1, NULL);
+
+    assert_shell("mkdir tables; touch edit");
+    write_script("<depends file='tables'/>",
+                 "cd \"$HERE\"; [ ! -e edit ] || mv edit tables; ls tables | wc -l");
+    assert_run("", 1, 0, 1, "tables has changed during the run");
+    assert_shell("rm tables/edit");
+    assert_run("", 1, 0, 0, NULL);
 }
 
 static void test_trim(void)

@@ -171,10 +171,89 @@ static void test_project(const void *data)
     g_assert_cmpint(n_reused, >, 0);
 }
 
+/* Ways in which code reaches other code with no plain call, include or import. */
+typedef struct {
+    const char *name, *declarations, *language;
+    const char *files, *edit; /* Scripts. The edit changes the result from 1 to 2. */
+} IndirectReach;
+
+#define SLOW_C(before, result)                                                                               \
+    "echo '" before " int usleep(); double f(void) { usleep(21000); return " result "; }' >f.c\n"
+#define SLOW_PYTHON(path, imports, result)                                                                   \
+    "printf 'import time\\n" imports "\\ndef f():\\n    time.sleep(.021)\\n    return " result "\\n' >" path \
+    "\n"
+#define SHARED_LIBRARY(result)                                                                               \
+    "echo 'double h(void) { return " result "; }' | cc -xc -fPIC -shared - -o libh.so\n"
+
+static const IndirectReach indirect_reaches[] = {
+    {"parent-package", "<source file='p/*.py'/><source file='p/q/*.py'/>", "python",
+     "mkdir -p p/q; touch p/__init__.py p/q/__init__.py; echo K = 1 >p/core.py\n" SLOW_PYTHON(
+         "p/q/work.py", "from ..core import K", "K"),
+     "echo K = 2.0 >p/core.py"},
+    {"namesake", "<source file='p/*.py'/>", "python",
+     "mkdir p; touch p/__init__.py p/tools.py; echo K = 1 >site/tools.py\n" SLOW_PYTHON(
+         "p/work.py", "import tools", "tools.K"),
+     "echo K = 2.0 >site/tools.py"},
+    {"attached-directory", "<source file='work.py'/><attach file='aids'/>", "python",
+     "mkdir aids; echo from k import K >aids/a.py; echo K = 1 >site/k.py\n" SLOW_PYTHON(
+         "work.py", "from aids.a import K", "K"),
+     "echo K = 2.0 >site/k.py"},
+    {"submodule", "<source file='*.f90'/><source file='f.c'/>", "c",
+     "printf 'module m\\ninterface\\nmodule real(8) function g() bind(c)\\nend function\\nend "
+     "interface\\nend module\\n' >m.f90\n"
+     "printf 'submodule (m) a\\nreal(8), parameter :: k = 1\\nend submodule\\n' >a.f90\n"
+     "printf 'submodule (m:a) b\\ncontains\\nmodule procedure g\\ng = k\\nend procedure\\nend submodule\\n' "
+     ">b.f90\n" SLOW_C("double g(void);", "g()"),
+     "sed -i 's/= 1/= 2/' a.f90"},
+    {"called-by-lapack", "<source file='f.c'/><source file='tuned.c'/><library name='lapack'/>", "c",
+     "echo 'int ilaenv_(void) { return 1; }' >tuned.c\n" SLOW_C(
+         "void dgetri_(); double a, w; int one = 1, ask = -1, i;",
+         "dgetri_(&one, &a, &one, &i, &w, &ask, &i), w"),
+     "sed -i s/1/2/ tuned.c"},
+    {"library-of-library", "<source file='f.c'/><library file='libg.so'/>", "c",
+     SHARED_LIBRARY("1") "echo 'double h(void); double g(void) { return h(); }' | cc -fPIC -shared -xc - "
+                         "-xnone \"$PWD/libh.so\" -o libg.so\n" SLOW_C("double g(void);", "g()"),
+     SHARED_LIBRARY("2")},
+    {"compiler-script", "<source file='f.c'/>", "c", SLOW_C("", "K"), "sed -i s/K=1/K=2/ compile"},
+    {"link-order", "<source file='f.c'/><source file='a.c'/><source file='b.c'/>", "c",
+     "echo '__attribute__((weak)) double g(void) { return 1; }' >a.c; sed s/1/2/ a.c >b.c\n" SLOW_C(
+         "double g(void);", "g()"),
+     "sed -i 's/a\\.c/B/; s/b\\.c/a.c/; s/B/b.c/' p.thence"},
+    {"section", "<source file='f.c'/><source file='a.c'/>", "c",
+     "echo '__attribute__((used, section(\"table\"))) static const double k = 1;' >a.c\n" SLOW_C(
+         "extern const double __start_table[];", "__start_table[0]"),
+     "sed -i s/1/2/ a.c"},
+};
+
+static void test_indirect_reach(const void *data)
+{
+    const IndirectReach *reach = data;
+    g_autofree char *declarations = g_strdup_printf("%s<arg name='y' type='float64' intent='out'/><routine "
+                                                    "name='f' language='%s' returns='float64' pure='true'/>",
+                                                    reach->declarations, reach->language);
+
+    assert_shell("mkdir site; printf '#!/bin/sh\\nexec cc -DK=1 \"$@\"\\n' >compile; chmod +x compile");
+    assert_shell(reach->files);
+    test_write_program(declarations, "<node id='n' call='y = f()'/>");
+    for (int turn = 0; turn < 3; turn++) {
+        if (turn == 2)
+            assert_shell(reach->edit);
+        g_autoptr(Run) run =
+            run_shell("CC=$PWD/compile PYTHONPATH=$PWD/site \"$THENCE\" run p.thence --json --cache kept");
+        assert_status(run, 0, NULL);
+        g_assert_cmpint(run_integer(run, "reused"), ==, turn == 1);
+        g_assert_cmpfloat(run_real(run, "outputs.y"), ==, turn == 2 ? 2 : 1);
+    }
+}
+
 int main(int argc, char **argv)
 {
     test_init(&argc, &argv);
     test_add_seeds("/stale-results/graph", "0:4", test_graph);
     test_add_seeds("/stale-results/project", "0:2", test_project);
+    for (size_t i = 0; i < G_N_ELEMENTS(indirect_reaches); i++) {
+        g_autofree char *path = g_strconcat("/stale-results/", indirect_reaches[i].name, NULL);
+        test_add_data(path, &indirect_reaches[i], test_indirect_reach);
+    }
     return g_test_run();
 }

@@ -13,17 +13,25 @@ struct ThCachedRun {
     GArray *explanations;
 };
 
-ThCachedRun *th_cached_run_start(const ThResultCache *cache, const ThPoolModel *pool, ThRunOptions *options,
-                                 GString *warnings)
+ThCachedRun *th_cached_run_new(const ThResultCache *cache, const ThDeployment *deployment,
+                               const ThRunOptions *options)
 {
-    ThCachedRun *cached = g_new0(ThCachedRun, 1);
+    ThCachedRun *cached = g_new(ThCachedRun, 1);
 
-    cached->codes = th_codes_new(pool, options, warnings);
+    *cached = (ThCachedRun){{cache}, th_codes_new(deployment, options)};
+    return cached;
+}
+
+void th_cached_run_start(ThCachedRun *cached, const ThPoolModel *pool, ThRunOptions *options,
+                         GString *warnings)
+{
+    const ThResultCache *cache = cached->options.cache;
+
+    th_codes_assign_to_hosts(cached->codes, pool, warnings);
     cached->history = th_run_history_new(cache->directory, cached->codes);
     cached->options = (ThReuseOptions){cache, cached->codes->codes, cached->codes->watched,
                                        th_run_history_note, cached->history};
     options->reuse = &cached->options;
-    return cached;
 }
 
 void th_cached_run_finish(ThCachedRun *cached, const ThBindingOptions *binding, bool has_succeeded,
@@ -52,7 +60,7 @@ void th_cached_run_finish(ThCachedRun *cached, const ThBindingOptions *binding, 
 void th_cached_run_free(ThCachedRun *cached)
 {
     g_clear_pointer(&cached->explanations, g_array_unref);
-    th_run_history_free(cached->history);
+    g_clear_pointer(&cached->history, th_run_history_free);
     th_codes_free(cached->codes);
     g_free(cached);
 }

@@ -7,9 +7,12 @@
 
 typedef struct ThCachedRun ThCachedRun;
 
-/* Tells the options of the cache. The pool's hosts have started. */
-ThCachedRun *th_cached_run_start(const ThResultCache *cache, const ThPoolModel *pool, ThRunOptions *options,
-                                 GString *warnings);
+/* Before the hosts start. */
+ThCachedRun *th_cached_run_new(const ThResultCache *cache, const ThDeployment *deployment,
+                               const ThRunOptions *options);
+/* After they have. Tells the options of the cache. */
+void th_cached_run_start(ThCachedRun *cached, const ThPoolModel *pool, ThRunOptions *options,
+                         GString *warnings);
 /* Records the run, however it has ended. Unless `console` is NULL, it says there why calls were made. */
 void th_cached_run_finish(ThCachedRun *cached, const ThBindingOptions *binding, bool has_succeeded,
                           ThConsole *console);

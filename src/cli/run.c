@@ -227,6 +227,7 @@ static bool run_on_hosts(const Options *options, ThRunOptions settings, ThDeploy
         return false;
     run->save_call = options->call ? th_call_saver_save : NULL;
     run->place_for_call = &saver;
+    g_autoptr(ThCachedRun) cached = cache ? th_cached_run_new(cache, deployment, run) : NULL;
     if (options->trace)
         th_interrupts_wait_briefly();
     if (options->trace &&
@@ -234,8 +235,8 @@ static bool run_on_hosts(const Options *options, ThRunOptions settings, ThDeploy
         return false;
     g_autoptr(ThLivePool) live_pool = th_live_pool_new(deployment, run, !options->is_fragile, remarks, error);
     th_interrupts_wait();
-    g_autoptr(ThCachedRun) cached =
-        live_pool && cache ? th_cached_run_start(cache, th_live_pool_model(live_pool), run, remarks) : NULL;
+    if (live_pool && cached)
+        th_cached_run_start(cached, th_live_pool_model(live_pool), run, remarks);
     flush_remarks(remarks);
     if (live_pool) {
         result = th_run(run, error);
@@ -243,7 +244,7 @@ static bool run_on_hosts(const Options *options, ThRunOptions settings, ThDeploy
         th_live_pool_stop(live_pool);
     }
 
-    if (cached)
+    if (live_pool && cached)
         th_cached_run_finish(cached, &options->binding, result != NULL, options->explains ? run->data : NULL);
     if (!result && *run->interrupted)
         blame_interruption(error);

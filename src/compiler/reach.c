@@ -100,7 +100,7 @@ void th_reach_add_symbols(ThBuilder *builder, const char *object)
 static void read_words(Unit *unit, const char *text, gsize length)
 {
     static const char *const prefixes[] = {"procedure", "subroutine", "function", NULL};
-    bool follows_module = false;
+    bool follows_module = false, follows_submodule = false;
 
     for (const char *next = text, *end; next < text + length; next = end + 1) {
         for (end = next; end < text + length && (g_ascii_isalnum(*end) || *end == '_');)
@@ -108,10 +108,12 @@ static void read_words(Unit *unit, const char *text, gsize length)
         if (end == next)
             continue;
         char *word = g_ascii_strdown(next, end - next);
-        if (follows_module && !g_strv_contains(prefixes, word))
+        if (follows_submodule || (follows_module && !g_strv_contains(prefixes, word)))
             g_ptr_array_add(unit->modules, g_strdup(word));
         follows_module = unit->source->language == TH_LANGUAGE_FORTRAN && g_str_equal(word, "module") &&
                          !strchr("\r\n", *end);
+        /* A submodule has its ancestors' constants. Its own name ends the line. */
+        follows_submodule = (follows_submodule || g_str_equal(word, "submodule")) && !strchr("\r\n", *end);
         g_hash_table_add(unit->words, word);
     }
 }
@@ -131,8 +133,10 @@ static void ask_about(ThBuilder *builder, const char *command, const GPtrArray *
 }
 
 /* The user's files on this machine go by their contents. The others, which are the system's or another
- * host's, go by their sizes and their dates. Returns the first kind. */
-static GPtrArray *add_files(ThBuilder *builder, GHashTable *paths, const char *title, GPtrArray *ingredients)
+ * host's, go by their sizes and their dates. Returns the first kind, and adds the others to `system`, unless
+ * that is NULL. */
+static GPtrArray *add_files(ThBuilder *builder, GHashTable *paths, const char *title, GPtrArray *ingredients,
+                            GPtrArray *system)
 {
     g_autofree char **list = (char **)g_hash_table_get_keys_as_array(paths, NULL);
     g_autoptr(GPtrArray) here = th_existing_files(list);
@@ -155,6 +159,8 @@ static GPtrArray *add_files(ThBuilder *builder, GHashTable *paths, const char *t
             g_ptr_array_add(stamped, *path + strlen(TH_REMOTE_MARK));
     }
     g_ptr_array_sort(stamped, th_compare_strings);
+    for (guint i = 0; system && i < stamped->len; i++)
+        g_ptr_array_add(system, g_strdup(stamped->pdata[i]));
     ask_about(builder, "stat -L -c '%F %s %Y'", stamped, stamps);
     g_string_replace(stamps, "\n", " ", 0);
     g_autoptr(GRegex) others = g_regex_new("directory \\d+ \\d+ ", G_REGEX_RAW, 0, NULL);
@@ -166,7 +172,7 @@ static GPtrArray *add_files(ThBuilder *builder, GHashTable *paths, const char *t
 static void describe_unit(ThBuilder *builder, Unit *unit)
 {
     g_autofree char *title = g_strconcat("headers:", unit->source->name, NULL);
-    g_autoptr(GPtrArray) own = add_files(builder, unit->paths, title, unit->ingredients);
+    g_autoptr(GPtrArray) own = add_files(builder, unit->paths, title, unit->ingredients, NULL);
     g_auto(GStrv) flags = th_builder_flags(builder, unit->source->language);
     g_autofree char *words = g_strjoinv("\n", flags);
 
@@ -198,7 +204,10 @@ static void add_flags(ThBuilder *builder, GPtrArray *ingredients)
         g_string_append_printf(flags, "%s\n", *path);
     for (int language = 0; language < TH_N_COMPILED_LANGUAGES; language++) {
         g_autofree char *compiler = th_toolchain_command(builder->toolchain, (ThLanguage)language);
-        g_autofree char *question = g_strconcat("env LC_ALL=C ", compiler, " --version", NULL);
+        /* It may be a script that adds flags. */
+        g_autofree char *question =
+            g_strconcat("env LC_ALL=C sh -c 'md5sum <\"$(command -v \"$0\")\"; \"$0\" \"$@\"' ", compiler,
+                        " --version", NULL);
         g_string_append_printf(
             flags, "%s\n", builder->toolchain->flags[language] ? builder->toolchain->flags[language] : "");
         g_string_append_printf(compilers, "%s\n", builder->languages >> language & 1 ? compiler : "");
@@ -211,7 +220,7 @@ static void add_flags(ThBuilder *builder, GPtrArray *ingredients)
 }
 
 /* What is not any one source's: the flags, the files that those name, and the libraries. Returns the symbols
- * that the user's own libraries may take from the sources. */
+ * that the libraries may take from the sources, as LAPACK does a tuned ILAENV. */
 static char **describe_common(ThBuilder *builder, const GPtrArray *units, GPtrArray *ingredients)
 {
     g_autoptr(GHashTable) paths = g_hash_table_new(g_str_hash, g_str_equal);
@@ -227,14 +236,18 @@ static char **describe_common(ThBuilder *builder, const GPtrArray *units, GPtrAr
             g_hash_table_add(paths, path);
     }
     add_flags(builder, ingredients);
-    g_autoptr(GPtrArray) own = add_files(builder, paths, "libraries:", ingredients);
+    g_autoptr(GPtrArray) libraries = g_ptr_array_new_with_free_func(g_free);
+    GPtrArray *own = add_files(builder, paths, "libraries:", ingredients, libraries);
     for (guint i = 0; builder->toolchain->shell && i < own->len; i++) {
         g_autofree char *local = own->pdata[i];
         own->pdata[i] =
             g_str_has_suffix(local, ".a") ? th_build_dir_path_of(builder->build_dir, local) : g_strdup(local);
     }
     ask_about(builder, "nm -u -P", own, needed);
-    ask_about(builder, "nm -D -u -P", own, needed);
+    g_ptr_array_extend_and_steal(libraries, own);
+    /* A shared library finds even its own routines by name. */
+    ask_about(builder, "list() { readelf -rWD \"$@\" | awk '$5 != \"\" { print $5 }' | sort -u; }; list",
+              libraries, needed);
     return g_strsplit_set(needed->str, " @\n", -1);
 }
 
@@ -245,13 +258,42 @@ static bool defines(const Unit *unit, const char *name)
     return symbol && symbol->kind != TH_SYMBOL_UNDEFINED && !symbol->is_local;
 }
 
+static gboolean starts_with(void *name, void *symbol, void *prefix)
+{
+    return g_str_has_prefix(name, prefix);
+}
+
+/* It may look a name up, or walk a section to which any source has added. */
+static bool leads_everywhere(const Unit *unit)
+{
+    return !unit->symbols || g_hash_table_contains(unit->symbols, "dlsym") ||
+           g_hash_table_find(unit->symbols, starts_with, "__start_");
+}
+
+static gboolean is_defined_by_both(void *name, void *symbol, void *other)
+{
+    return ((ThObjectSymbol *)symbol)->kind != TH_SYMBOL_UNDEFINED && !((ThObjectSymbol *)symbol)->is_local &&
+           defines(other, name);
+}
+
+/* Of two weak definitions, the linker takes the first. */
+static void add_order(const GPtrArray *units, guint place)
+{
+    Unit *unit = units->pdata[place];
+
+    for (guint i = 0; unit->symbols && i < place; i++) {
+        const Unit *earlier = units->pdata[i];
+        if (g_hash_table_find(unit->symbols, is_defined_by_both, (void *)earlier))
+            th_add_ingredient(unit->ingredients, TH_INGREDIENT_PLATFORM,
+                              "order:", th_digest_of_text(earlier->source->name));
+    }
+}
+
 static bool leads_to(const Unit *unit, const Unit *other)
 {
     GHashTableIter each;
     void *name, *symbol;
 
-    if (!unit->symbols || g_hash_table_contains(unit->symbols, "dlsym"))
-        return true;
     for (guint i = 0; unit->source->language == TH_LANGUAGE_FORTRAN && i < other->modules->len; i++) {
         if (g_hash_table_contains(unit->words, other->modules->pdata[i]))
             return true;
@@ -263,15 +305,10 @@ static bool leads_to(const Unit *unit, const Unit *other)
     return false;
 }
 
-static gboolean is_initialiser(void *name, void *symbol, void *unused)
-{
-    return g_str_has_prefix(name, "_GLOBAL__sub_I");
-}
-
 /* It may run when the library is loaded, or when a library calls it. */
 static bool is_always_reached(const Unit *unit, char **needed)
 {
-    bool is_reached = !unit->symbols || g_hash_table_find(unit->symbols, is_initialiser, NULL) ||
+    bool is_reached = !unit->symbols || g_hash_table_find(unit->symbols, starts_with, "_GLOBAL__sub_I") ||
                       (unit->source->language != TH_LANGUAGE_FORTRAN &&
                        (g_hash_table_contains(unit->words, "constructor") ||
                         g_hash_table_contains(unit->words, "__constructor__")));
@@ -345,11 +382,15 @@ void th_note_reach(ThBuilder *builder, GKeyFile *notes)
     for (guint i = 0; i < units->len; i++) {
         g_autofree char *key = g_strdup_printf("source-%u", i);
         describe_unit(builder, units->pdata[i]);
+        add_order(units, i);
         th_ingredients_save(((Unit *)units->pdata[i])->ingredients, notes, GROUP, key);
         is_always[i] = is_always_reached(units->pdata[i], needed);
     }
-    for (guint pair = 0; pair < units->len * units->len; pair++)
-        edges[pair] = leads_to(units->pdata[pair / units->len], units->pdata[pair % units->len]);
+    for (guint from = 0; from < units->len; from++) {
+        bool leads_to_all = leads_everywhere(units->pdata[from]);
+        for (guint to = 0; to < units->len; to++)
+            edges[from * units->len + to] = leads_to_all || leads_to(units->pdata[from], units->pdata[to]);
+    }
     for (const ThRoutine *routine = builder->plan->routines;
          routine < builder->plan->routines + builder->plan->n_routines; routine++) {
         if (th_routine_is_compiled(routine))

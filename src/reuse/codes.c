@@ -22,7 +22,7 @@ void th_codes_watch(ThCodes *codes, const char *path)
 {
     struct stat status;
 
-    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) ||
+    if (stat(path, &status) != 0 || !(S_ISREG(status.st_mode) || S_ISDIR(status.st_mode)) ||
         !g_hash_table_add(codes->watched_paths, g_strdup(path)))
         return;
     ThContents contents = {.bytes = status.st_size,
@@ -137,10 +137,10 @@ static ThDigest digest_setups(ThCodes *codes, const GPtrArray *setups)
     return digest;
 }
 
-static void add_attachments(ThCodes *codes, const ThRunOptions *options, GPtrArray *ingredients)
+static void add_attachments(ThCodes *codes, GPtrArray *ingredients)
 {
     for (int i = 0; i < codes->plan->n_attachments; i++) {
-        const ThInterned *attachment = options->files->attachments[i];
+        const ThInterned *attachment = codes->files->attachments[i];
         g_autofree char *name = g_strconcat("file:", codes->plan->attachments[i].name, NULL);
         ThWriter words = {0};
         bool is_read = th_put_by_content(&words, TH_FILE, attachment);
@@ -154,16 +154,12 @@ static void add_attachments(ThCodes *codes, const ThRunOptions *options, GPtrArr
     }
 }
 
-static void start_recipe(ThCodes *codes, const ThRunOptions *options, const ThTarget *target,
-                         const ThRoutine *routine, ThRecipe *recipe)
+static void start_recipe(ThCodes *codes, const ThTarget *target, const ThRoutine *routine, ThRecipe *recipe)
 {
-    int cores = options->needs ? options->needs[routine->number].cores : 0;
-
     recipe->ingredients = th_ingredients_new();
     th_add_declared_ingredients(recipe->ingredients, routine);
-    th_add_ingredient(recipe->ingredients, TH_INGREDIENT_PORTABLE, "cores:", (ThDigest){{cores}});
     if (!th_routine_is_compiled(routine))
-        add_attachments(codes, options, recipe->ingredients);
+        add_attachments(codes, recipe->ingredients);
     else if (!target->build->library || !th_read_reach(target->build->library, routine, recipe->ingredients))
         recipe->doubt = g_strdup(_("a source was saved while it was being built"));
 }
@@ -190,14 +186,14 @@ static void add_setups(const ThPlan *plan, ThRecipe *recipes, const ThRoutine *r
 }
 
 /* Returns them by routine. */
-static ThRecipe *find_recipes(ThCodes *codes, const ThRunOptions *options, ThTarget *target, ThDigest setups)
+static ThRecipe *find_recipes(ThCodes *codes, ThTarget *target, ThDigest setups)
 {
     const ThPlan *plan = codes->plan;
     ThRecipe *recipes = g_new0(ThRecipe, plan->n_routines + 1);
 
     for (const ThRoutine *routine = plan->routines; routine < plan->routines + plan->n_routines; routine++) {
         if (routine->sets_up || (routine->pure && routine->called && !th_target_omits(target, routine)))
-            start_recipe(codes, options, target, routine, &recipes[routine->number]);
+            start_recipe(codes, target, routine, &recipes[routine->number]);
     }
     th_add_surroundings(codes, target, recipes);
     th_add_imports(codes, target, recipes);
@@ -214,18 +210,28 @@ static void clear_recipe(ThRecipe *recipe)
     g_clear_pointer(&recipe->doubt, g_free);
 }
 
-/* Virtual hosts with one build and one Python have the same recipes. Returns the first such host. */
-static int find_twin(const GPtrArray *targets, int host)
+/* Hosts on this machine with one build and one Python have the same recipes. Returns NULL for the first. */
+static ThRecipe *find_shared_recipes(const ThCodes *codes, const GPtrArray *targets, const ThTarget *target)
 {
-    const ThTarget *target = targets->pdata[host];
-
-    for (int first = 0; first < host; first++) {
-        const ThTarget *other = targets->pdata[first];
-        if (!target->shell && !other->shell && other->slots > 0 && target->build == other->build &&
+    for (guint i = 0; !target->shell && targets->pdata[i] != target; i++) {
+        const ThTarget *other = targets->pdata[i];
+        if (!other->shell && other->slots > 0 && target->build == other->build &&
             g_strcmp0(target->interpreter, other->interpreter) == 0)
-            return first;
+            return g_hash_table_lookup(codes->by_target, other);
     }
-    return host;
+    return NULL;
+}
+
+/* The number of threads may change the order of a sum. */
+static ThDigest digest_threads(int cores)
+{
+    static const char *const variables[] = {TH_THREAD_VARIABLES};
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    g_string_printf(text, "%d", cores);
+    for (size_t i = 0; cores == 0 && i < G_N_ELEMENTS(variables); i++)
+        g_string_append_printf(text, " %s", or_empty(g_getenv(variables[i])));
+    return th_digest_of_text(text->str);
 }
 
 static void take_recipe(ThCodes *codes, const ThRoutine *routine, int host, const ThRecipe *found,
@@ -257,40 +263,59 @@ static void watch_program(ThCodes *codes, const ThProgramFiles *files)
     }
 }
 
-ThCodes *th_codes_new(const ThPoolModel *pool, const ThRunOptions *options, GString *warnings)
+ThCodes *th_codes_new(const ThDeployment *deployment, const ThRunOptions *options)
 {
-    const ThPlan *plan = pool->plan;
-    gsize count = (gsize)plan->n_routines * pool->n_hosts + 1;
+    g_autoptr(GPtrArray) targets = th_deployment_working(deployment);
     ThCodes *codes = g_new(ThCodes, 1);
-    g_autofree ThRecipe **by_host = g_new0(ThRecipe *, pool->n_hosts);
 
-    *codes = (ThCodes){plan,
-                       pool->n_hosts,
-                       g_new0(ThRecipe, count),
-                       g_new0(ThCode, count),
-                       g_ptr_array_new_with_free_func(free_watched),
-                       g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-                       (g_get_real_time() - TICK_MICROSECONDS) * 1000};
+    *codes = (ThCodes){deployment->plan,
+                       options->files,
+                       g_hash_table_new(NULL, NULL),
+                       g_ptr_array_new_with_free_func(g_free),
+                       .watched = g_ptr_array_new_with_free_func(free_watched),
+                       .watched_paths = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                       .begun = (g_get_real_time() - TICK_MICROSECONDS) * 1000};
     th_contents_foreach(watch_numbers, codes);
     watch_program(codes, options->files);
     ThDigest setups = digest_setups(codes, options->setups);
-    for (int host = 0; host < pool->n_hosts; host++) {
-        ThTarget *target = pool->targets->pdata[host];
-        int twin = find_twin(pool->targets, host);
-        if (twin == host && target->slots > 0)
-            by_host[host] = find_recipes(codes, options, target, setups);
-        for (int i = 0; by_host[twin] && i < plan->n_routines; i++) {
-            if (plan->routines[i].pure && by_host[twin][i].ingredients &&
-                isfinite(*th_costs_given(pool->costs, i, host)))
-                take_recipe(codes, &plan->routines[i], host, &by_host[twin][i], warnings);
+    for (guint i = 0; i < targets->len; i++) {
+        ThTarget *target = targets->pdata[i];
+        if (target->slots == 0)
+            continue;
+        ThRecipe *recipes = find_shared_recipes(codes, targets, target);
+        if (!recipes)
+            g_ptr_array_add(codes->distinct, recipes = find_recipes(codes, target, setups));
+        g_hash_table_insert(codes->by_target, target, recipes);
+    }
+    return codes;
+}
+
+void th_codes_assign_to_hosts(ThCodes *codes, const ThPoolModel *pool, GString *warnings)
+{
+    const ThPlan *plan = codes->plan;
+    gsize count = (gsize)plan->n_routines * pool->n_hosts + 1;
+
+    codes->n_hosts = pool->n_hosts;
+    codes->recipes = g_new0(ThRecipe, count);
+    codes->codes = g_new0(ThCode, count);
+    for (guint set = 0; set < codes->distinct->len; set++) {
+        const ThRecipe *recipes = codes->distinct->pdata[set];
+        for (int i = 0; i < plan->n_routines; i++) {
+            if (recipes[i].ingredients)
+                th_add_ingredient(recipes[i].ingredients, TH_INGREDIENT_PORTABLE,
+                                  "cores:", digest_threads(pool->needs ? pool->needs[i].cores : 0));
         }
     }
     for (int host = 0; host < pool->n_hosts; host++) {
-        for (int i = 0; by_host[host] && i < plan->n_routines; i++)
-            clear_recipe(&by_host[host][i]);
-        g_free(by_host[host]);
+        const ThTarget *target = pool->targets->pdata[host];
+        const ThRecipe *recipes =
+            g_hash_table_lookup(codes->by_target, target->queue ? target->queue : target);
+        for (int i = 0; recipes && i < plan->n_routines; i++) {
+            if (plan->routines[i].pure && recipes[i].ingredients &&
+                isfinite(*th_costs_given(pool->costs, i, host)))
+                take_recipe(codes, &plan->routines[i], host, &recipes[i], warnings);
+        }
     }
-    return codes;
 }
 
 const ThRecipe *th_codes_recipe(const ThCodes *codes, const ThRoutine *routine)
@@ -307,6 +332,12 @@ void th_codes_free(ThCodes *codes)
 {
     for (int i = 0; i < codes->plan->n_routines * codes->n_hosts; i++)
         clear_recipe(&codes->recipes[i]);
+    for (guint set = 0; set < codes->distinct->len; set++) {
+        for (int i = 0; i < codes->plan->n_routines; i++)
+            clear_recipe(&((ThRecipe *)codes->distinct->pdata[set])[i]);
+    }
+    g_ptr_array_unref(codes->distinct);
+    g_hash_table_unref(codes->by_target);
     g_free(codes->recipes);
     g_free(codes->codes);
     g_ptr_array_unref(codes->watched);

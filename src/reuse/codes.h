@@ -13,6 +13,9 @@ typedef struct {
 
 typedef struct {
     const ThPlan *plan;
+    const ThProgramFiles *files;
+    GHashTable *by_target; /* Arrays of recipes, which go by routine. Targets may share one. */
+    GPtrArray *distinct;   /* It owns those. */
     int n_hosts;
     ThRecipe *recipes; /* By routine and then host, like the next. Their ingredients are NULL where it will
                           not run. */
@@ -22,15 +25,17 @@ typedef struct {
     int64_t begun; /* In nanoseconds of the real time. */
 } ThCodes;
 
-/* Each pure routine whose code is in doubt gets a warning. */
-ThCodes *th_codes_new(const ThPoolModel *pool, const ThRunOptions *options, GString *warnings);
+/* This asks the hosts' shells, so it comes before the hosts start. */
+ThCodes *th_codes_new(const ThDeployment *deployment, const ThRunOptions *options);
+/* Once they have started. Each pure routine whose code is in doubt gets a warning. */
+void th_codes_assign_to_hosts(ThCodes *codes, const ThPoolModel *pool, GString *warnings);
 void th_codes_free(ThCodes *codes);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ThCodes, th_codes_free)
 
 /* That of the first host which may run it; or NULL if it is not pure. */
 const ThRecipe *th_codes_recipe(const ThCodes *codes, const ThRoutine *routine);
 
-/* For a file of this machine that has gone into a recipe. */
+/* For a file or a directory of this machine that has gone into a recipe. */
 void th_codes_watch(ThCodes *codes, const char *path);
 
 /* Adds what the program's text says of the routine. */

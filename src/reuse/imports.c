@@ -2,7 +2,6 @@
 #include "reuse/codes.h"
 
 #include "installation.h"
-#include "model/paths.h"
 
 #include <glib/gi18n.h>
 
@@ -11,23 +10,29 @@ static bool is_asked_about(const ThRoutine *routine, const ThRecipe *recipes)
     return routine->language == TH_LANGUAGE_PYTHON && recipes[routine->number].ingredients;
 }
 
-static const ThSource *source_at(const ThPlan *plan, int place)
+/* Its path from the directory that holds its outermost package. */
+static char *name_in_packages(const char *path)
 {
-    return place < plan->n_python_sources ? &plan->python_sources[place]
-                                          : &plan->attachments[place - plan->n_python_sources];
+    g_autofree char *whole = g_canonicalize_filename(path, NULL);
+    const char *start = strrchr(whole, '/');
+
+    for (bool is_in_package = true; is_in_package && start > whole;) {
+        g_autofree char *marker = g_strdup_printf("%.*s/__init__.py", (int)(start - whole), whole);
+        is_in_package = g_file_test(marker, G_FILE_TEST_EXISTS);
+        start = is_in_package ? g_strrstr_len(whole, start - whole, "/") : start;
+    }
+    return g_strdup(start + 1);
 }
 
 /* A whole source might not fit in a script, so it sends the lines that can load code. */
-static void add_source(GString *script, const ThSource *source, GPtrArray *texts)
+static void add_source(GString *script, const char *path, const char *name, GPtrArray *texts)
 {
     g_autoptr(GRegex) loading =
         g_regex_new("^(.*\\\\\\R)*.*(import|sys\\.path|exec|runpy|site|spec_from|Loader|DLL|[Ll]oad_?[Ll]"
-                    "ibrary)(.*\\\\\\R)*.*",
+                    "ibrary|[Pp]ickle|\\.load)(.*\\\\\\R)*.*",
                     G_REGEX_RAW | G_REGEX_MULTILINE | G_REGEX_NEWLINE_ANYCRLF, 0, NULL);
     g_autoptr(GString) lines = g_string_new(NULL);
     g_autoptr(GMatchInfo) match = NULL;
-    g_autofree char *path = g_canonicalize_filename(source->path, NULL);
-    g_autofree char *marker = th_path_from(path, "__init__.py");
     char *text = NULL;
 
     if (!g_str_has_suffix(path, ".py") || !g_file_get_contents(path, &text, NULL, NULL))
@@ -37,7 +42,7 @@ static void add_source(GString *script, const ThSource *source, GPtrArray *texts
         g_autofree char *line = g_match_info_fetch(match, 0);
         g_string_append_printf(lines, "%s\n", line);
     }
-    th_script_add(script, g_file_test(marker, G_FILE_TEST_EXISTS) ? path : strrchr(path, '/') + 1);
+    th_script_add(script, name);
     th_script_add(script, lines->str);
     g_ptr_array_add(texts, text);
 }
@@ -75,15 +80,30 @@ static void add_routine(GString *script, const ThPlan *plan, const ThRoutine *ro
     th_script_add(script, g_string_append(modules, has_array ? " numpy" : "")->str);
 }
 
-static char *write_questions(const ThPlan *plan, const ThTarget *target, const ThRecipe *recipes,
+static void list_if_python(ThContents *contents, void *paths)
+{
+    if (g_str_has_suffix(contents->path, ".py"))
+        g_ptr_array_add(paths, contents->path);
+}
+
+static char *write_questions(const ThCodes *codes, const ThTarget *target, const ThRecipe *recipes,
                              const char *program)
 {
+    const ThPlan *plan = codes->plan;
     GString *script = g_string_new(NULL);
-    g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func(g_free), attached = g_ptr_array_new();
 
-    g_string_printf(script, "printf '%%s\\0' %d", plan->n_python_sources + plan->n_attachments);
-    for (int i = 0; i < plan->n_python_sources + plan->n_attachments; i++)
-        add_source(script, source_at(plan, i), texts);
+    for (int i = 0; i < plan->n_attachments; i++)
+        th_interned_foreach_contents(codes->files->attachments[i], list_if_python, attached);
+    g_string_printf(script, "printf '%%s\\0' %u", plan->n_python_sources + attached->len);
+    for (int i = 0; i < plan->n_python_sources; i++) {
+        g_autofree char *name = name_in_packages(plan->python_sources[i].path);
+        add_source(script, plan->python_sources[i].path, name, texts);
+    }
+    for (guint i = 0; i < attached->len; i++) {
+        g_autofree char *name = th_name_from_program(plan, attached->pdata[i]);
+        add_source(script, attached->pdata[i], name, texts);
+    }
     for (int i = 0; i < plan->n_routines; i++) {
         if (is_asked_about(&plan->routines[i], recipes))
             add_routine(script, plan, &plan->routines[i], texts);
@@ -131,7 +151,7 @@ void th_add_imports(ThCodes *codes, ThTarget *target, ThRecipe *recipes)
         return;
     g_autofree char *program = th_read_installed("python-modules.py", NULL);
     g_autofree char *questions =
-        program && target->interpreter ? write_questions(plan, target, recipes, program) : NULL;
+        program && target->interpreter ? write_questions(codes, target, recipes, program) : NULL;
     g_autofree char *said = questions ? th_codes_ask(codes, target->shell, questions) : NULL;
 
     for (int i = 0; i < plan->n_routines; i++) {

@@ -71,7 +71,8 @@ char *th_describe_ingredient(const ThIngredient *ingredient)
     static const char *const sorts[][2] = {
         {"declaration:", N_("its declaration")},
         {"script:", N_("its script")},
-        {"cores:", N_("its cores")},
+        {"cores:", N_("its cores or threads")},
+        {"order:", N_("the order of the sources")},
         {"flags:", N_("the flags")},
         {"compilers:", N_("the compilers")},
         {"libraries:", N_("the libraries")},

@@ -10,6 +10,7 @@ import hashlib
 import importlib.util
 import os
 import re
+import subprocess
 import sys
 from typing import Iterable, Iterator
 
@@ -22,7 +23,9 @@ IMPORTS = re.compile(r"\bfrom[ \t]+(\w[\w.]*)[ \t]+import\b|(?:^\ufeff?|[;:])[ \
                      r"|(?:import_module|__import__)" + LITERAL, re.MULTILINE)
 UNKNOWABLE = re.compile(rf"^[^#\n]*?((?:import_module|__import__)(?=\()(?!{LITERAL})|(?<![\w.])exec(?=\()|\bsys\.path\b"
                         r"|\b(?:runpy|addsitedir|spec_from_file_location|SourceFileLoader|CDLL|LoadLibrary"
-                        r"|load_library)\b)", re.MULTILINE)
+                        r"|load_library|Unpickler|allow_pickle|(?:pickle|dill|joblib|torch)\.loads?"
+                        r"|from pickle import|from sys import.*path|(?:import_module|import sys) as)\b"
+                        r"|(?<== )(?:importlib\.)?import_module\b(?!\())", re.MULTILINE)
 
 
 class Unit:
@@ -72,6 +75,13 @@ def add_packages(unit: Unit) -> None:
                                      if entry.name != "__pycache__"))
 
 
+def list_linked(path: str) -> list[str]:
+    """The shared libraries that an extension module loads, other than the system's."""
+    listing = subprocess.run(["ldd", path], capture_output=True, check=False).stdout
+    return [library for library in re.findall(r"(/.*) \(0x", os.fsdecode(listing))
+            if not library.startswith(("/lib", "/usr/lib"))]
+
+
 def read_files(unit: Unit, files: dict[str, str]) -> None:
     parts: tuple[list[object], list[object]] = ([], [])
     for name, path in files.items():
@@ -82,7 +92,8 @@ def read_files(unit: Unit, files: dict[str, str]) -> None:
             continue
         with open(path, "rb") as file:
             contents = file.read()
-        parts[PLATFORM if path.endswith(".so") else PORTABLE].append((name, hashlib.blake2b(contents).digest()))
+        kind = PLATFORM if contents.startswith(b"\x7fELF") else PORTABLE
+        parts[kind].append((name, hashlib.blake2b(contents).digest()))
         if path.endswith(".py"):
             unit.scan(contents)
     for kind in PORTABLE, PLATFORM:
@@ -101,6 +112,8 @@ def examine_module(name: str) -> Unit:
     roots = [root if os.path.exists(root) else getattr(spec and spec.loader, "archive", root) for root in roots]
     files = {f"{place}{path[len(root):]}": path for place, root in enumerate(roots) for path in list_files(root)}
     are_installed = bool(files) and all(map(is_installed, roots))
+    extensions = [path for path in files.values() if path.endswith(".so") and not are_installed]
+    files.update((os.path.basename(library), library) for path in extensions for library in list_linked(path))
     stamps = [stamp(path) for path in files.values()]
     if are_installed and sum(size for size, _ in stamps) > MOST_INSTALLED_BYTES:
         unit.add(PLATFORM, f"module:{name}", stamps)
@@ -116,7 +129,7 @@ def examine_source(path: str, code: bytes) -> Unit:
     unit = Unit(os.path.basename(path))
     unit.scan(code)
     # A package's modules import each other by relative names.
-    unit.imports |= set(path.split("/")[-2:-1])
+    unit.imports |= set(filter(str.isidentifier, path.split("/")[:-1]))
     return unit
 
 
@@ -138,9 +151,10 @@ def main() -> None:
         reached = [start] + [sources[int(place)] for place in first_places.split()]
         for unit in reached:
             for name in sorted(unit.imports):
-                if name not in places and name not in modules:
+                if name not in modules:
                     modules[name] = examine_module(name)
-                found = [sources[place] for place in places[name]] if name in places else [modules[name]]
+                # A name in a package may also be that of a module outside it.
+                found = [sources[place] for place in places.get(name, [])] + [modules[name]]
                 reached += [other for other in found if other not in reached]
         answers += [f"[{number.decode()}]",
                     "ingredients=" + " ".join(sorted(set().union(*(unit.ingredients for unit in reached)))),
