@@ -164,6 +164,74 @@ static void test_pool_measurements(void)
     screen_close_all();
 }
 
+/* This machine has no cluster, so a script stands for Slurm's refusal. */
+static void test_queue(void)
+{
+    g_autofree char *path = g_strdup(g_getenv("PATH")), *here = g_get_current_dir();
+    g_autofree char *path_with_own_slurm = g_strconcat(here, ":", path, NULL);
+
+    test_write("sbatch", "#!/bin/sh\necho \"$*\" >asked; echo 'sbatch: error: invalid partition specified: "
+                         "long' >&2; exit 1\n");
+    assert_shell("echo '#!/bin/sh' >scancel; chmod +x sbatch scancel");
+    g_setenv("PATH", path_with_own_slurm, TRUE);
+    open_on_pool_page();
+    add_host("Jobs in a Slurm Queue");
+    type("big\t\t8\t32\t--partition=long");
+    click_text(window, "Check");
+    AWAIT(find_text(window, "sbatch: error: invalid partition specified: long"));
+    g_assert_nonnull(find_text_starting(window, "Cannot Be Used"));
+    screenshot("pool-queue");
+    assert_shell("grep -e '--cpus-per-task=32 .*--partition=long' asked && grep '<slurm name=\"big\" "
+                 "jobs=\"8\" slots=\"32\" options=\"--partition=long\"/>' p.pool");
+    add_host("Another Machine, by ssh");
+    screenshot("pool-route");
+    g_setenv("PATH", path, TRUE);
+    screen_close_all();
+}
+
+static void close_and_answer(const char *answer)
+{
+    gtk_window_close(GTK_WINDOW(window));
+    GtkWindow *dialog = await_dialog();
+    screenshot("leave-run");
+    click_text(dialog, answer);
+    screen_settle();
+}
+
+static void test_left_run(void)
+{
+    test_write("s.c",
+               "#include <unistd.h>\nint f(void) { while (access(\"go\", F_OK)) usleep(5000); return 42; }");
+    window = screen_open_program(
+        "<source file='s.c'/><arg name='x' type='int32' intent='out'/><routine name='f' returns='int32'/>",
+        "<node id='a' call='x = f()'/>");
+    run_and_await(window, "Running");
+    close_and_answer("Leave It Going");
+    window = screen_open("p.thence");
+    await_status(window, "Running");
+    screenshot("left-run");
+    close_and_answer("Leave It Going");
+    test_write("go", "");
+    assert_nothing_left(true);
+    window = screen_open("p.thence");
+    await_status(window, "Done");
+    await_output(window, "42");
+
+    assert_shell("rm go");
+    run_and_await(window, "Running");
+    close_and_answer("Leave It Going");
+    window = screen_open("p.thence");
+    await_status(window, "Running");
+    click_text(window, "Stop");
+    await_status(window, "Stopped");
+    run_and_await(window, "Running");
+    close_and_answer("Stop It");
+    assert_nothing_left(true);
+    window = screen_open("p.thence");
+    g_assert_null(window->run_page->child);
+    screen_close_all();
+}
+
 int main(int argc, char **argv)
 {
     screen_init(&argc, &argv);
@@ -171,5 +239,7 @@ int main(int argc, char **argv)
     test_add("/pool-page/check", test_pool_check);
     test_add("/pool-page/check-is-cancelled", test_pool_check_is_cancelled);
     test_add("/pool-page/measurements", test_pool_measurements);
+    test_add("/pool-page/queue", test_queue);
+    test_add("/pool-page/left-run", test_left_run);
     return g_test_run();
 }

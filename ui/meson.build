@@ -48,6 +48,7 @@ editor_library = static_library(
     'run/child.c',
     'run/follower.c',
     'run/inputs.c',
+    'run/left-run.c',
     'run/panes.c',
     'run/player.c',
     'run/remarks.c',

@@ -110,7 +110,8 @@ ACTION(import)
 static void go_on_closing(ThWindow *self)
 {
     if (!self->callers) {
-        gtk_window_destroy(GTK_WINDOW(self));
+        if (!th_window_ask_about_run(self))
+            gtk_window_destroy(GTK_WINDOW(self));
         return;
     }
     th_window_leave_graph(self);
@@ -199,7 +200,7 @@ gboolean th_window_confirm_close(GtkWindow *window)
     while (self->callers && !th_project_is_modified(self->workspace->project))
         th_window_leave_graph(self);
     if (!self->workspace || !th_project_is_modified(self->workspace->project))
-        return FALSE;
+        return th_window_ask_about_run(self);
 
     g_autofree char *name = g_filename_display_basename(self->workspace->project->program->path);
     AdwMessageDialog *dialog = ADW_MESSAGE_DIALOG(adw_message_dialog_new(window, _("Save Changes?"), NULL));

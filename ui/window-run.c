@@ -92,9 +92,42 @@ static void show_state(ThWindow *self)
 
     th_window_enable(self, "run", !running);
     th_window_enable(self, "stop", running);
-    th_window_enable(self, "pause", running);
+    th_window_enable(self, "pause", th_run_page_can_pause(self->run_page));
     gtk_widget_set_visible(self->run, !running);
     gtk_widget_set_visible(self->stop, running);
+}
+
+static void on_leave_response(ThWindow *self, const char *response, GtkWindow *dialog)
+{
+    g_autoptr(GError) error = NULL;
+    ThRunPage *page = self->run_page;
+
+    /* The dialog outlives this call, and the window may not. */
+    gtk_window_set_transient_for(dialog, NULL);
+    if (g_str_equal(response, "leave") && !th_child_leave(page->child, page->project, &error))
+        th_show_error(GTK_WIDGET(self), _("Could Not Leave the Run Going"), error);
+    else if (!g_str_equal(response, "close"))
+        gtk_window_destroy(GTK_WINDOW(self));
+}
+
+/* A draft has no place by which it could be opened again. */
+bool th_window_ask_about_run(ThWindow *self)
+{
+    if (!self->workspace || !th_run_page_is_running(self->run_page) || self->run_page->project->is_draft)
+        return false;
+    AdwMessageDialog *dialog = ADW_MESSAGE_DIALOG(
+        adw_message_dialog_new(GTK_WINDOW(self), _("Leave the Run Going?"),
+                               _("It can go on without this window, for as long as this machine stays on. "
+                                 "Open the program again to watch it, stop it or see its results.")));
+
+    adw_message_dialog_add_responses(dialog, "close", _("_Cancel"), "stop", _("_Stop It"), "leave",
+                                     _("_Leave It Going"), NULL);
+    adw_message_dialog_set_response_appearance(dialog, "stop", ADW_RESPONSE_DESTRUCTIVE);
+    adw_message_dialog_set_response_appearance(dialog, "leave", ADW_RESPONSE_SUGGESTED);
+    adw_message_dialog_set_default_response(dialog, "leave");
+    g_signal_connect_object(dialog, "response", G_CALLBACK(on_leave_response), self, G_CONNECT_SWAPPED);
+    gtk_window_present(GTK_WINDOW(dialog));
+    return true;
 }
 
 void th_window_add_run_actions(ThWindow *self)

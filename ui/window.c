@@ -234,6 +234,10 @@ ThWindow *th_window_show_project(ThWindow *self, ThProject *project)
     th_window_apply_text_scale(self);
     gtk_window_present(GTK_WINDOW(self));
     th_workspace_show_graph(workspace);
+    if (th_run_page_find_left_run(self->run_page)) {
+        th_workspace_show_run(workspace);
+        th_project_notice(project, _("This is the run that you left going"));
+    }
     return self;
 }
 

@@ -59,6 +59,8 @@ void th_window_apply_text_scale(ThWindow *self);
 
 /* window-run.c. For a window that has just been given its `run_page`. */
 void th_window_add_run_actions(ThWindow *self);
+/* For a window that is about to close. Returns false if there is nothing to ask. */
+bool th_window_ask_about_run(ThWindow *self);
 
 /* welcome.c */
 GtkWidget *th_welcome_new(void);

@@ -29,20 +29,20 @@ static ThBuiltFile *build_afresh(const ThToolchain *toolchain, const char *archi
     g_autoptr(GString) log = g_string_new(NULL);
     g_autoptr(ThBuildDir) build_dir = th_build_dir_new(toolchain, directory, log);
     g_autofree char *imported = th_build_dir_import(build_dir, archive);
-    g_autoptr(GString) unpack = g_string_new("tar --no-same-owner -xzf");
+    g_autoptr(GString) unpack = g_string_new("tar --no-same-owner");
     g_autofree char *compiler = th_toolchain_command(toolchain, TH_LANGUAGE_C);
     ThCompilerFacts facts = th_probe_compiler(build_dir, compiler, TH_LANGUAGE_C);
     g_strfreev(facts.directories);
     g_autofree char *pvm = toolchain->is_without_pvm ? g_strdup(" -DTH_WITHOUT_PVM") : find_pvm(toolchain);
     g_autofree char *compile =
-        g_strconcat(toolchain->is_without_pvm ? "rm protocol/link-pvm.c host/agent/resident.c && " : "",
-                    compiler, th_sanitizer_link_flags(toolchain, facts.family),
+        g_strconcat(compiler, th_sanitizer_link_flags(toolchain, facts.family),
                     toolchain->is_for_debugging ? " -DTH_FOR_DEBUGGING" : "",
                     " -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I. -o thence-host"
                     " host/*/*.c protocol/*.c -pthread -ldl -lm",
                     pvm, NULL);
 
-    th_script_add(unpack, imported ? imported : "");
+    g_string_append(unpack, toolchain->is_without_pvm ? " --exclude=link-pvm.c --exclude=resident.c" : "");
+    th_script_add(g_string_append(unpack, " -xzf"), imported ? imported : "");
     g_autofree char *program =
         imported && th_build_dir_run(build_dir, unpack->str, log) && th_build_dir_run(build_dir, compile, log)
             ? th_build_dir_fetch(build_dir, "thence-host")

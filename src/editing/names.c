@@ -3,6 +3,7 @@
 
 #include "editing/borrowed.h"
 #include "language/lexer.h"
+#include "pool/pool.h"
 
 #include <glib/gi18n.h>
 
@@ -406,6 +407,12 @@ static bool is_taken(const ThElement *element, const char *attribute, const ThEl
         g_autoptr(GHashTable) ids = th_values_within(th_element_root(element), "id");
         return g_hash_table_contains(ids, name);
     }
+    if (th_tag_is_host(element->tag)) {
+        TH_FOR_CHILDREN (other, element->parent) {
+            if (th_tag_is_host(other->tag) && g_str_equal(th_pool_element_name(other), name))
+                return true;
+        }
+    }
     if (!th_name_attribute(element))
         return th_element_find(element->parent, element->tag, attribute, name) != NULL;
     TH_FOR_SUBTREE (other, scope) {
@@ -417,13 +424,14 @@ static bool is_taken(const ThElement *element, const char *attribute, const ThEl
 
 char *th_edit_rename(ThHistory *history, ThElement *element, const char *attribute, const char *name)
 {
-    g_autofree char *old = g_strdup(th_element_text_of(element, attribute));
+    g_autofree char *old = g_strdup(th_tag_is_host(element->tag) ? th_pool_element_name(element)
+                                                                 : th_element_text_of(element, attribute));
     const char *const names[] = {old, name};
     ThElement *scope = g_str_equal(attribute, "index") ? element : element->parent;
 
-    if (g_str_equal(old, name))
+    if (g_str_equal(old, name) || g_str_equal(th_element_text_of(element, attribute), name))
         return NULL;
-    if (element->tag == TH_TAG_HOST ? name[0] == '\0' : !th_is_name(name))
+    if (th_tag_is_host(element->tag) ? name[0] == '\0' : !th_is_name(name))
         return g_strdup(th_is_identifier(name)
                             ? _("This word is reserved")
                             : _("A name has letters, digits and “_”, and starts with no digit"));
@@ -434,7 +442,7 @@ char *th_edit_rename(ThHistory *history, ThElement *element, const char *attribu
     if (g_str_equal(attribute, "id")) {
         rename_values(history, scope, TH_TAG_ARC, "from", names);
         rename_values(history, scope, TH_TAG_ARC, "to", names);
-    } else if (element->tag == TH_TAG_HOST) {
+    } else if (th_tag_is_host(element->tag)) {
         rename_values(history, scope, TH_TAG_COST, "host", names);
     } else {
         rename_in_expressions(history, scope,

@@ -2,6 +2,7 @@
 #include "editing/steps.h"
 
 #include "editing/names.h"
+#include "pool/pool.h"
 
 #include <math.h>
 
@@ -90,8 +91,8 @@ static bool refers_to(const ThElement *other, const ThElement *element)
 {
     const char *id = th_element_get(element, "id");
 
-    if (other->tag == TH_TAG_COST && element->tag == TH_TAG_HOST)
-        return g_strcmp0(th_element_get(other, "host"), th_element_get(element, "name")) == 0;
+    if (other->tag == TH_TAG_COST && th_tag_is_host(element->tag))
+        return g_strcmp0(th_element_get(other, "host"), th_pool_element_name(element)) == 0;
     return other->tag == TH_TAG_ARC && id &&
            (g_str_equal(th_element_text_of(other, "from"), id) ||
             g_str_equal(th_element_text_of(other, "to"), id));

@@ -60,7 +60,9 @@ static char *after_setup(const ThPoolHost *host, const char *script)
 {
     const char *setup = host->settings[TH_SETTING_SETUP];
     g_autofree char *whole =
-        setup ? g_strdup_printf("{\n%s\n} </dev/null >&2 || exit\n%s", setup, script) : g_strdup(script);
+        setup ? g_strdup_printf("{\n%s\n} </dev/null >&2 || { echo " TH_SETUP_FAILED " >&2; exit 1; }\n%s",
+                                setup, script)
+              : g_strdup(script);
     GString *command = g_string_new(setup ? "exec bash -lc" : "exec /bin/sh -c");
 
     if (!setup && !strchr(script, '\n'))

@@ -11,6 +11,9 @@ ThShell *th_connect_to(const ThPoolHost *host, const char *prologue, GError **er
  */
 ThShell *th_connect_to_job(const ThPoolHost *host, const char *id, const char *node, GError **error);
 
+/* The last that is said on a connection whose setup has failed. */
+#define TH_SETUP_FAILED "thence-setup-has-failed"
+
 #define TH_JOB_VARIABLE "THENCE_JOB"
 /* A script for Slurm's commands to start with. They would take the settings of any job that we are in for
  * their options. */

@@ -54,13 +54,9 @@ static double now(void)
 /* Takes over the text. */
 static void tell(ThJobQueue *self, const Seat *seat, bool is_warning, char *text)
 {
-    g_autoptr(GString) indented = g_string_new(text);
-
-    g_free(text);
-    g_string_replace(indented, "\n", "\n  ", 0);
-    g_async_queue_push(self->news, g_memdup2(&(ThSupplyNews){self->first_host + (int)(seat - self->seats),
-                                                             is_warning, g_strdup(indented->str)},
-                                             sizeof(ThSupplyNews)));
+    g_async_queue_push(
+        self->news, g_memdup2(&(ThSupplyNews){self->first_host + (int)(seat - self->seats), is_warning, text},
+                              sizeof(ThSupplyNews)));
 }
 
 static SeatState state_of(ThJobQueue *self, const Seat *seat)
@@ -105,13 +101,17 @@ static void note_failure(ThJobQueue *self, const Seat *seat, bool is_final, char
 {
     bool is_alone = count_seats(self, VACANT) == self->n_seats;
 
+    g_autoptr(GString) indented = g_string_new(text);
+
+    g_free(text);
+    g_string_replace(indented, "\n", "\n  ", 0);
     self->n_failures++;
     self->next_submission = now() + fmin(ldexp(RETRY_SECONDS, self->n_failures - 1), LONGEST_RETRY_SECONDS);
     if (is_alone && (is_final || self->n_failures >= MOST_FAILURES)) {
         g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&self->lock);
-        self->failure = self->failure ? self->failure : g_strdup(text);
+        self->failure = self->failure ? self->failure : g_strdup(indented->str);
     }
-    tell(self, seat, true, text);
+    tell(self, seat, true, g_strdup(indented->str));
 }
 
 static void submit(ThJobQueue *self, int n_jobs)

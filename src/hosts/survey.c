@@ -183,6 +183,11 @@ bool th_target_lose(ThTarget *target, const char *output)
     g_autofree char *said = g_strstrip(g_strdup(output + MAX(strlen(output), LONGEST_QUOTE) - LONGEST_QUOTE));
     size_t cause = 0;
 
+    if (g_str_has_suffix(said, TH_SETUP_FAILED))
+        return th_target_add_finding(
+            target, TH_FINDING_FAULT, "setup",
+            g_strdup_printf(_("its setup fails\n%.*s"), (int)(strlen(said) - strlen(TH_SETUP_FAILED)), said),
+            g_strdup(_("Correct the host's 'setup' in the pool.")));
     while (!strstr(output, causes[cause].sign))
         cause++;
     if (target->host->kind == TH_HOST_JOINED)

@@ -136,7 +136,7 @@ static void check_element(const ThElement *element, ThDiagnostics *diagnostics)
         check_element(child, diagnostics);
     }
 
-    unsigned missing = allowed & AT_LEAST_ONCE & ~seen;
+    unsigned missing = allowed & AT_LEAST_ONCE & ~(seen & BIT(SLURM) ? seen | BIT(HOST) : seen);
     if (missing)
         th_report_error(diagnostics, th_site(element, NULL), _("<%s> needs a <%s>"), element->name,
                         th_tag_name((ThTag)__builtin_ctz(missing)));

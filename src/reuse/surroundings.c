@@ -29,7 +29,7 @@ static const char functions[] =
 /* Each of these has the name in $1. */
 static const char *const questions[TH_N_DEPENDENCY_KINDS] = {
     [TH_DEPENDS_ON_COMMAND] =
-        "found=$(bash -c 'type -P -- \"$0\"' \"$1\") && tell digest contents \"$found\" && "
+        "found=$(bash --norc -c 'type -P -- \"$0\"' \"$1\") && tell digest contents \"$found\" && "
         "tell libraries libraries \"$found\"",
     [TH_DEPENDS_ON_FILE] = "if [ -d \"$1\" ]; then tell digest tree \"$1\"; else [ -f \"$1\" ] && tell "
                            "digest contents \"$1\"; fi",

@@ -36,7 +36,7 @@ static void show_diagnostics(Field *field)
 {
     const GPtrArray *items = field->project->diagnostics->items;
     g_autofree char *fault =
-        field->element->tag == TH_TAG_HOST ? th_host_fault(field->element, field->attribute) : NULL;
+        th_tag_is_host(field->element->tag) ? th_host_fault(field->element, field->attribute) : NULL;
     const char *message = fault;
 
     for (guint i = 0; i < items->len && !message; i++) {
@@ -139,7 +139,7 @@ static gboolean on_escape(GtkWidget *entry, GVariant *arguments, void *data)
     const Field *field = g_object_get_data(G_OBJECT(entry), "field");
 
     on_project_changed(entry);
-    if (field->element->tag != TH_TAG_HOST)
+    if (!th_tag_is_host(field->element->tag))
         return_to_canvas(entry);
     return TRUE;
 }

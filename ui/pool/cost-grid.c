@@ -20,7 +20,7 @@ static ThElement *cost_of(const Cell *cell)
 {
     TH_FOR_CHILDREN (cost, cell->project->pool->root) {
         if (cost->tag == TH_TAG_COST &&
-            g_str_equal(th_element_text_of(cost, "host"), th_element_text_of(cell->host, "name")) &&
+            g_str_equal(th_element_text_of(cost, "host"), th_pool_element_name(cell->host)) &&
             g_str_equal(th_element_text_of(cost, "routine"), th_element_text_of(cell->routine, "name")))
             return cost;
     }
@@ -69,7 +69,7 @@ static void on_cell_changed(GtkEditable *entry, Cell *cell)
         th_edit_set(history, cost, "value", text);
     else if (text[0])
         th_edit_add(history, cell->project->pool->root, TH_TAG_COST, "routine",
-                    th_element_text_of(cell->routine, "name"), "host", th_element_text_of(cell->host, "name"),
+                    th_element_text_of(cell->routine, "name"), "host", th_pool_element_name(cell->host),
                     "value", text, NULL);
     cell->is_busy = true;
     th_project_commit(cell->project, cell->gesture);
@@ -82,7 +82,7 @@ static GtkWidget *new_cell(ThProject *project, ThElement *host, ThElement *routi
     GtkWidget *entry = g_object_new(GTK_TYPE_ENTRY, "placeholder-text", _("automatic"), "width-chars", 10,
                                     "max-width-chars", 10, "enable-undo", FALSE, "name", "cost", NULL);
     g_autofree char *label = g_strdup_printf(_("Cost of %s on %s"), th_element_text_of(routine, "name"),
-                                             th_element_text_of(host, "name"));
+                                             th_pool_element_name(host));
 
     th_set_accessible_label(entry, label);
     th_leave_undo_to_window(entry);

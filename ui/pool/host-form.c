@@ -52,7 +52,7 @@ static GtkWidget *new_architecture(const Form *form)
 static bool has_rare_settings(const ThElement *host)
 {
     for (int setting = TH_SETTING_DIRECTORY; setting < TH_N_SETTINGS; setting++) {
-        if (th_element_get(host, th_setting_names[setting]))
+        if (setting != TH_SETTING_SETUP && th_element_get(host, th_setting_names[setting]))
             return true;
     }
     return false;
@@ -70,10 +70,43 @@ static GtkWidget *new_rare_settings(const Form *form)
     add_pair(box, new_text(form, "cxx", _("C++ Compiler"), _("automatic")),
              new_text(form, "cxxflags", _("C++ Flags"), _("the usual")));
     add_pair(box, new_text(form, "directory", _("Working Directory"), _("automatic")),
-             new_text(form, "pvmd", _("PVM Daemon"), _("automatic")));
-    gtk_box_append(GTK_BOX(box), new_text(form, "python", _("Python Interpreter"), _("automatic")));
+             new_text(form, "python", _("Python Interpreter"), _("automatic")));
+    if (form->host->tag == TH_TAG_HOST)
+        gtk_box_append(GTK_BOX(box), new_text(form, "pvmd", _("PVM Daemon"), _("automatic")));
     return g_object_new(GTK_TYPE_EXPANDER, "label", _("Compilers and Paths"), "child", box, "expanded",
                         has_rare_settings(form->host), NULL);
+}
+
+static void add_route_and_setup(GtkWidget *box, const Form *form)
+{
+    static const char *const routes[] = {"pvm", "ssh", NULL};
+    bool is_queue = form->host->tag == TH_TAG_SLURM;
+
+    add_pair(
+        box, new_text(form, "setup", _("Commands to Run First"), "module load …"),
+        labelled(_("Route"), th_choice_field_new(form->project, form->host, "route", _("Route"),
+                                                 routes + is_queue, is_queue ? "srun" : _("automatic"))));
+}
+
+static GtkWidget *new_queue_fields(const Form *form)
+{
+    GtkWidget *box = gtk_box_new(GTK_ORIENTATION_VERTICAL, 12);
+
+    gtk_box_append(GTK_BOX(box),
+                   th_row_of(th_line_new(_("Slurm Queue"), "heading"), th_delete_button_new(form->host)));
+    add_pair(box, labelled(_("Name"), th_name_field_new(form->project, form->host, "name", _("Name"))),
+             new_text(form, "login", _("Login Host"), _("this machine")));
+    add_pair(box, new_text(form, "jobs", _("Most Jobs at Once"), "1"),
+             new_text(form, "slots", _("Slots in Each Job"), "1"));
+    gtk_box_append(GTK_BOX(box),
+                   new_text(form, "options", _("Options for sbatch"), "--time=60 --partition=…"));
+    add_pair(box, new_text(form, "memory", _("Memory"), _("the usual")),
+             new_text(form, "gpus", _("GPUs"), "0"));
+    add_pair(box, new_text(form, "idle", _("Seconds to Stay Idle"), "60"),
+             new_text(form, "speed", _("Relative Speed"), _("as measured")));
+    add_route_and_setup(box, form);
+    gtk_box_append(GTK_BOX(box), new_rare_settings(form));
+    return box;
 }
 
 static GtkWidget *new_fields(const Form *form)
@@ -92,6 +125,8 @@ static GtkWidget *new_fields(const Form *form)
              new_text(form, "speed", _("Relative Speed"), _("as measured")));
     add_pair(box, new_text(form, "memory", _("Memory"), _("as found")),
              new_text(form, "gpus", _("GPUs"), _("as found")));
+    if (!is_virtual(host) || th_element_get(host, "route") || th_element_get(host, "setup"))
+        add_route_and_setup(box, form);
     gtk_box_append(GTK_BOX(box),
                    th_flag_field_new(form->project, host, "virtual", _("Virtual: it is on this machine")));
     gtk_box_append(GTK_BOX(box), new_rare_settings(form));
@@ -107,7 +142,9 @@ static GtkWidget *build(ThProject *project)
                             _("No Hosts"), "description", _("A pool needs at least one."), NULL);
 
     GtkWidget *verdict = th_verdict_view_new(project);
-    GtkWidget *halves = th_box_of(GTK_ORIENTATION_HORIZONTAL, 24, new_fields(&form), verdict, NULL);
+    GtkWidget *halves = th_box_of(
+        GTK_ORIENTATION_HORIZONTAL, 24,
+        form.host->tag == TH_TAG_SLURM ? new_queue_fields(&form) : new_fields(&form), verdict, NULL);
     gtk_widget_set_valign(verdict, GTK_ALIGN_START);
     gtk_box_set_homogeneous(GTK_BOX(halves), TRUE);
     return th_scroller_new(g_object_new(ADW_TYPE_CLAMP, "child", th_padded(halves, 18), "maximum-size", 1200,

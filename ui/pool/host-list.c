@@ -8,14 +8,17 @@
 ThElement *th_chosen_host(ThProject *project)
 {
     ThElement *host = project->chosen_host, *pool = project->pool->root;
-    return host && host->parent == pool ? host : th_element_child(pool, TH_TAG_HOST);
+    g_autoptr(GPtrArray) hosts = th_project_hosts(project);
+
+    return host && host->parent == pool ? host : hosts->len > 0 ? hosts->pdata[0] : NULL;
 }
 
 char *th_describe_kind(const ThElement *element)
 {
     ThPoolHost *host = th_host_identity(element);
     char *kind =
-        host->kind != TH_HOST_VIRTUAL ? g_strdup(_("Another machine"))
+        host->kind == TH_HOST_QUEUE     ? g_strdup(_("Slurm queue"))
+        : host->kind != TH_HOST_VIRTUAL ? g_strdup(_("Another machine"))
         : th_pool_host_is_emulated(host)
             ? g_strdup_printf(_("Emulated %s"), th_architecture_name(host->settings[TH_SETTING_ARCH]))
             : g_strdup(_("Virtual"));
@@ -27,8 +30,8 @@ char *th_describe_kind(const ThElement *element)
 void th_summarise_hosts(ThProject *project, GString *summary)
 {
     TH_FOR_CHILDREN (host, project->pool->root) {
-        if (host->tag == TH_TAG_HOST)
-            g_string_append_printf(summary, " %p %s %s %s\n", (void *)host, th_element_text_of(host, "name"),
+        if (th_tag_is_host(host->tag))
+            g_string_append_printf(summary, " %p %s %s %s\n", (void *)host, th_pool_element_name(host),
                                    th_element_text_of(host, "virtual"), th_element_text_of(host, "arch"));
     }
 }
@@ -52,7 +55,8 @@ static void show_choice(GtkWidget *row, ThProject *project)
 static GtkWidget *new_row(ThProject *project, ThElement *element)
 {
     ThPoolHost *host = th_host_identity(element);
-    const char *icon = host->kind != TH_HOST_VIRTUAL    ? "network-server-symbolic"
+    const char *icon = host->kind == TH_HOST_QUEUE      ? "network-workgroup-symbolic"
+                       : host->kind != TH_HOST_VIRTUAL  ? "network-server-symbolic"
                        : th_pool_host_is_emulated(host) ? "application-x-firmware-symbolic"
                                                         : "computer-symbolic";
     g_autofree char *fault = th_host_fault(element, NULL), *standing = describe_standing(project, element);
@@ -85,7 +89,7 @@ static GtkWidget *build(ThProject *project)
                                    (const char *[]){"navigation-sidebar", "hosts", NULL}, NULL);
 
     TH_FOR_CHILDREN (host, project->pool->root) {
-        if (host->tag == TH_TAG_HOST)
+        if (th_tag_is_host(host->tag))
             gtk_list_box_append(GTK_LIST_BOX(list), new_row(project, host));
     }
     th_set_accessible_label(list, _("Hosts"));
@@ -97,7 +101,7 @@ static void summarise(ThProject *project, GString *summary)
 {
     th_summarise_hosts(project, summary);
     TH_FOR_CHILDREN (host, project->pool->root) {
-        g_autofree char *standing = host->tag == TH_TAG_HOST ? describe_standing(project, host) : NULL;
+        g_autofree char *standing = th_tag_is_host(host->tag) ? describe_standing(project, host) : NULL;
         if (standing)
             g_string_append_printf(summary, "%s\n", standing);
     }

@@ -28,7 +28,7 @@ static ThHostSpeed speed_of(const Map *map, guint host)
 
 static const char *name_of(const Map *map, guint host)
 {
-    return th_element_text_of(map->elements->pdata[host], "name");
+    return th_pool_element_name(map->elements->pdata[host]);
 }
 
 static GtkWidget *new_bar(double speed, double first, double greatest)
@@ -169,7 +169,9 @@ static GtkWidget *build(ThProject *project)
             g_ptr_array_add(elements, all->pdata[i]);
             g_ptr_array_add(hosts, host);
         } else {
-            g_string_append_printf(unprobed, "%s%s", unprobed->len > 0 ? ", " : "", host->name);
+            /* A probe submits no jobs. */
+            if (host->kind != TH_HOST_QUEUE)
+                g_string_append_printf(unprobed, "%s%s", unprobed->len > 0 ? ", " : "", host->name);
             th_pool_host_free(host);
         }
     }

@@ -115,7 +115,7 @@ ThPoolCommand *th_pool_command_start(ThProject *project, ThQuestion question, Th
                             .ended = ended,
                             .data = data};
     for (guint i = 0; i < hosts->len; i++)
-        g_hash_table_insert(self->keys, g_strdup(th_element_text_of(hosts->pdata[i], "name")),
+        g_hash_table_insert(self->keys, g_strdup(th_pool_element_name(hosts->pdata[i])),
                             th_verdict_key(hosts->pdata[i]));
     if (question == TH_QUESTION_CHECK) {
         g_hash_table_remove_all(project->verdicts);

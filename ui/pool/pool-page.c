@@ -35,22 +35,24 @@ static void show_host(ThPoolPage *self, ThElement *host)
 void th_pool_page_go_to(ThPoolPage *self, int line)
 {
     TH_FOR_CHILDREN (element, self->project->pool->root) {
-        if (element->line == line && element->tag == TH_TAG_HOST)
+        if (element->line == line && th_tag_is_host(element->tag))
             show_host(self, element);
         else if (element->line == line && element->tag == TH_TAG_COST)
             gtk_stack_set_visible_child_name(self->views, "costs");
     }
 }
 
-/* The parameter is "ssh", "virtual", or an architecture to emulate. */
+/* The parameter is "ssh", "slurm", "virtual", or an architecture to emulate. */
 ACTION(add_host)
 {
     ThPoolPage *self = TH_POOL_PAGE(widget);
     ThProject *project = self->project;
     const char *kind = g_variant_get_string(parameter, NULL);
-    bool is_remote = g_str_equal(kind, "ssh"), is_emulated = !is_remote && !g_str_equal(kind, "virtual");
-    ThElement *host = th_add_declaration(project, project->pool->root, TH_TAG_HOST,
-                                         is_remote     ? "machine"
+    bool is_queue = g_str_equal(kind, "slurm"), is_remote = is_queue || g_str_equal(kind, "ssh");
+    bool is_emulated = !is_remote && !g_str_equal(kind, "virtual");
+    ThElement *host = th_add_declaration(project, project->pool->root, is_queue ? TH_TAG_SLURM : TH_TAG_HOST,
+                                         is_queue      ? "cluster"
+                                         : is_remote   ? "machine"
                                          : is_emulated ? kind
                                                        : "host");
 

@@ -2,6 +2,7 @@
 #include "pool/table.h"
 
 #include "model/element.h"
+#include "pool/pool.h"
 
 #define SCROLLBAR_ROOM 24
 #define LONGEST_NAME 12
@@ -27,7 +28,7 @@ ThTable th_table_new(const GPtrArray *hosts, float name_alignment)
     ThTable table = {new_grid(), new_grid()};
 
     for (guint i = 0; i < hosts->len; i++) {
-        GtkWidget *name = th_host_label_new(th_element_text_of(hosts->pdata[i], "name"), "inset");
+        GtkWidget *name = th_host_label_new(th_pool_element_name(hosts->pdata[i]), "inset");
         gtk_label_set_xalign(GTK_LABEL(name), name_alignment);
         gtk_grid_attach(table.cells, name, (int)i, 0, 1, 1);
     }

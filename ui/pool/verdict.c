@@ -11,10 +11,11 @@ typedef struct {
 
 char *th_verdict_key(const ThElement *host)
 {
-    GString *key = g_string_new(th_element_text_of(host, "name"));
+    GString *key = g_string_new(th_pool_element_name(host));
 
-    g_string_append_printf(key, "\n%s\n%s", th_element_text_of(host, "virtual"),
-                           th_element_text_of(host, "slots"));
+    for (const char *const *name = (const char *[]){"virtual", "slots", "jobs", "memory", "gpus", NULL};
+         *name; name++)
+        g_string_append_printf(key, "\n%s", th_element_text_of(host, *name));
     for (int setting = 0; setting < TH_N_SETTINGS; setting++)
         g_string_append_printf(key, "\n%s", th_element_text_of(host, th_setting_names[setting]));
     return g_string_free(key, FALSE);
@@ -72,9 +73,20 @@ static char *describe_hardware(JsonObject *verdict)
     int cores = (int)json_object_get_int_member(verdict, "cores");
     int slots = (int)json_object_get_int_member(verdict, "slots");
 
-    g_string_append_printf(text, ngettext(", %d core", ", %d cores", (unsigned long)cores), cores);
-    if (slots > 0)
+    int jobs = (int)json_object_get_int_member(verdict, "jobs");
+    g_autofree char *route = text_of(verdict, "route");
+
+    if (jobs > 0) {
+        g_string_append_printf(text, ngettext(", up to %d job", ", up to %d jobs", (unsigned long)jobs),
+                               jobs);
+        g_string_append_printf(text, ngettext(" of %d slot", " of %d slots", (unsigned long)slots), slots);
+    } else {
+        g_string_append_printf(text, ngettext(", %d core", ", %d cores", (unsigned long)cores), cores);
+    }
+    if (jobs == 0 && slots > 0)
         g_string_append_printf(text, ngettext(", %d slot", ", %d slots", (unsigned long)slots), slots);
+    if (!g_str_equal(route, "pvm") || json_object_get_string_member(verdict, "address"))
+        g_string_append_printf(text, _(", through %s"), g_str_equal(route, "pvm") ? "PVM" : route);
     return g_string_free(text, FALSE);
 }
 

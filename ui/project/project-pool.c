@@ -7,7 +7,7 @@ GPtrArray *th_project_hosts(ThProject *self)
     GPtrArray *hosts = g_ptr_array_new();
 
     TH_FOR_CHILDREN (host, self->pool->root) {
-        if (host->tag == TH_TAG_HOST)
+        if (th_tag_is_host(host->tag))
             g_ptr_array_add(hosts, host);
     }
     return hosts;
@@ -17,7 +17,9 @@ ThPoolHost *th_host_identity(const ThElement *element)
 {
     bool is_virtual = g_str_equal(th_element_text_of(element, "virtual"), "true");
     ThPoolHost *host =
-        th_pool_host_new(th_element_text_of(element, "name"), is_virtual ? TH_HOST_VIRTUAL : TH_HOST_SSH);
+        th_pool_host_new(th_pool_element_name(element), element->tag == TH_TAG_SLURM ? TH_HOST_QUEUE
+                                                        : is_virtual                 ? TH_HOST_VIRTUAL
+                                                                                     : TH_HOST_SSH);
 
     host->settings[TH_SETTING_ARCH] = g_strdup(th_element_get(element, "arch"));
     return host;

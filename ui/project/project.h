@@ -125,6 +125,10 @@ bool th_edit_relocate(ThHistory *history, const ThDocument *program, const char 
 
 /* project-launch.c. For both, the project may be NULL. */
 char *th_project_run_directory(const ThProject *self);
+/* Starts `thence` there, in a session of its own. It ends when the pipe that `lifeline` reads closes, unless
+ * O_ASYNC has been cleared on that by then. */
+GSubprocess *th_project_launch_on_lifeline(ThProject *self, GSubprocessLauncher *launcher,
+                                           GStrvBuilder *arguments, int lifeline, GError **error);
 /* Starts `thence` there. It ends with the editor. */
 GSubprocess *th_project_launch(ThProject *self, GSubprocessLauncher *launcher, GStrvBuilder *arguments,
                                GError **error);

@@ -6,22 +6,29 @@
 #include "run/reuse-button.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <glib-unix.h>
 #include <signal.h>
+#include <sys/pidfd.h>
 #include <sys/socket.h>
 
-#define READ_SIZE 65536
+#define READ_SIZE 4096
+#define TRACE_FILE "run.trace"
+#define MESSAGE_FILE "messages"
 
 void th_child_stop(ThChild *self)
 {
     if (self->process)
         g_subprocess_send_signal(self->process, SIGINT);
+    else if (self->is_running)
+        pidfd_send_signal(self->pidfd, SIGINT, NULL, 0);
 }
 
 void th_child_tell(ThChild *self, const char *command)
 {
     g_autofree char *line = g_strconcat(command, "\n", NULL);
 
-    if (self->process)
+    if (self->process && self->is_running)
         send(self->control, line, strlen(line), MSG_NOSIGNAL | MSG_DONTWAIT);
 }
 
@@ -62,50 +69,63 @@ void th_child_follow_watch(ThChild *self, const ThWatch *watch)
     tell_changes(self, "probe", "unprobe", self->probes, watch->probes);
 }
 
+static void read_messages(ThChild *self)
+{
+    char text[READ_SIZE];
+
+    for (ssize_t got; (got = pread(self->message_file, text, sizeof text, (off_t)self->heard->len)) > 0;)
+        g_string_append_len(self->heard, text, got);
+}
+
+/* Only its parent can learn a process's status, so a left run's is taken from its trace. */
+static void on_followed(void *data)
+{
+    ThChild *self = data;
+    const ThFollower *follower = self->follower;
+
+    read_messages(self);
+    if (!self->process && follower->is_finished)
+        self->status = !follower->trace                                                ? TH_ERROR_REFUSED
+                       : follower->trace->state == TH_TRACE_INTERRUPTED                ? TH_ERROR_INTERRUPTED
+                       : th_follower_has_succeeded(follower) || follower->is_too_large ? 0
+                                                                                       : TH_ERROR_FAILED;
+    self->options.changed(self->options.data);
+}
+
+static void note_end(ThChild *self)
+{
+    read_messages(self);
+    self->is_running = self->follower->expects_writer = false;
+    self->messages = g_utf8_make_valid(self->heard->str, (gssize)self->heard->len);
+}
+
 static void on_ended(GObject *source, GAsyncResult *result, void *data)
 {
     g_autoptr(GError) error = NULL;
+    GSubprocess *process = G_SUBPROCESS(source);
     ThChild *self = data;
 
-    g_subprocess_wait_finish(G_SUBPROCESS(source), result, &error);
+    g_subprocess_wait_finish(process, result, &error);
     if (g_error_matches(error, G_IO_ERROR, G_IO_ERROR_CANCELLED))
         return;
-    g_autoptr(GSubprocess) process = g_steal_pointer(&self->process);
-
-    self->messages = g_utf8_make_valid(self->heard->str, (gssize)self->heard->len);
     if (error)
         self->status = TH_ERROR_FAILED;
     else if (g_subprocess_get_if_exited(process))
         self->status = g_subprocess_get_exit_status(process);
     else
         self->status = g_subprocess_get_term_sig(process) == SIGINT ? TH_ERROR_INTERRUPTED : TH_ERROR_FAILED;
-    self->follower->expects_writer = false;
+    note_end(self);
     self->options.changed(self->options.data);
 }
 
-static void listen_to(ThChild *self);
-
-static void on_heard(GObject *stream, GAsyncResult *result, void *data)
+static gboolean on_left_run_ended(int pidfd, GIOCondition condition, void *data)
 {
-    g_autoptr(GError) error = NULL;
-    g_autoptr(GBytes) bytes = g_input_stream_read_bytes_finish(G_INPUT_STREAM(stream), result, &error);
     ThChild *self = data;
 
-    if (g_error_matches(error, G_IO_ERROR, G_IO_ERROR_CANCELLED))
-        return;
-    if (!bytes || g_bytes_get_size(bytes) == 0) {
-        g_subprocess_wait_async(self->process, self->cancellable, on_ended, self);
-        return;
-    }
-    g_string_append_len(self->heard, g_bytes_get_data(bytes, NULL), (gssize)g_bytes_get_size(bytes));
-    listen_to(self);
+    self->exit_watch = 0;
+    note_end(self);
     self->options.changed(self->options.data);
-}
-
-static void listen_to(ThChild *self)
-{
-    g_input_stream_read_bytes_async(g_subprocess_get_stderr_pipe(self->process), READ_SIZE,
-                                    G_PRIORITY_DEFAULT, self->cancellable, on_heard, self);
+    return G_SOURCE_REMOVE;
 }
 
 static bool add_place(const char *where, ThProject *project, GStrvBuilder *command, GError **error)
@@ -139,10 +159,10 @@ static void add_outputs(const ThWorkDir *work_dir, ThProject *project, GStrvBuil
     }
 }
 
-static GSubprocess *launch(ThChild *self, ThProject *project, const char *trace, GError **error)
+static GSubprocess *launch(ThChild *self, ThProject *project, GError **error)
 {
-    g_autoptr(GSubprocessLauncher) launcher =
-        g_subprocess_launcher_new(G_SUBPROCESS_FLAGS_STDOUT_SILENCE | G_SUBPROCESS_FLAGS_STDERR_PIPE);
+    g_autoptr(GSubprocessLauncher) launcher = g_subprocess_launcher_new(G_SUBPROCESS_FLAGS_STDOUT_SILENCE);
+    g_autofree char *trace = g_build_filename(self->work_dir->path, TRACE_FILE, NULL);
     g_autoptr(GStrvBuilder) command = g_strv_builder_new();
     int ends[2];
 
@@ -157,55 +177,116 @@ static GSubprocess *launch(ThChild *self, ThProject *project, const char *trace,
     add_outputs(self->work_dir, project, command);
 
     /* Unlike a pipe, a socket can be written to with no risk of SIGPIPE. */
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0) {
+    if ((self->message_file =
+             openat(self->work_dir->lock, MESSAGE_FILE, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0600)) < 0 ||
+        pipe2(self->lifeline, O_CLOEXEC) < 0 ||
+        socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0) {
         g_set_error_literal(error, G_IO_ERROR, (int)g_io_error_from_errno(errno), g_strerror(errno));
         return NULL;
     }
     self->control = ends[0];
     g_subprocess_launcher_take_stdin_fd(launcher, ends[1]);
-    return th_project_launch(project, launcher, command, error);
+    g_subprocess_launcher_take_stderr_fd(launcher, fcntl(self->message_file, F_DUPFD_CLOEXEC, 0));
+    g_subprocess_launcher_take_fd(launcher, fcntl(self->work_dir->lock, F_DUPFD_CLOEXEC, 0),
+                                  self->work_dir->lock);
+    return th_project_launch_on_lifeline(project, launcher, command, self->lifeline[0], error);
+}
+
+static ThChild *new_child(ThChildOptions options, ThWorkDir *work_dir, char *program_text)
+{
+    ThChild *self = g_new(ThChild, 1);
+
+    *self = (ThChild){.options = options,
+                      .work_dir = work_dir,
+                      .heard = g_string_new(NULL),
+                      .pidfd = -1,
+                      .note = -1,
+                      .control = -1,
+                      .lifeline = {-1, -1},
+                      .message_file = -1,
+                      .breakpoints = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                      .probes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                      .program_text = program_text,
+                      .cancellable = g_cancellable_new()};
+    return self;
+}
+
+static void follow(ThChild *self, ThWatch *watch)
+{
+    g_autofree char *trace = g_build_filename(self->work_dir->path, TRACE_FILE, NULL);
+
+    self->follower = th_follower_new(watch, trace, on_followed, self);
+    self->is_running = self->follower->expects_writer = true;
 }
 
 ThChild *th_child_start(ThProject *project, ThWatch *watch, ThChildOptions options)
 {
     g_autoptr(GError) error = NULL;
-    ThChild *self = g_new(ThChild, 1);
+    ThChild *self = new_child(options, th_work_dir_new(&error), g_strdup(project->program_text));
 
-    *self = (ThChild){.options = options,
-                      .work_dir = th_work_dir_new(&error),
-                      .heard = g_string_new(NULL),
-                      .control = -1,
-                      .breakpoints = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-                      .probes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-                      .program_text = g_strdup(project->program_text),
-                      .cancellable = g_cancellable_new()};
-    g_autofree char *trace =
-        self->work_dir ? g_build_filename(self->work_dir->path, "run.trace", NULL) : NULL;
-    self->process = trace ? launch(self, project, trace, &error) : NULL;
+    self->process = self->work_dir ? launch(self, project, &error) : NULL;
     if (!self->process) {
         self->status = TH_ERROR_REFUSED;
         self->messages = g_utf8_make_valid(error->message, -1);
         return self;
     }
-    self->follower = th_follower_new(watch, trace, options.changed, options.data);
-    self->follower->expects_writer = true;
+    follow(self, watch);
     th_child_follow_watch(self, watch);
     if (!options.starts_paused)
         th_child_tell(self, "continue");
-    listen_to(self);
+    g_subprocess_wait_async(self->process, self->cancellable, on_ended, self);
     return self;
+}
+
+ThChild *th_child_find(ThProject *project, ThWatch *watch, ThChildOptions options)
+{
+    ThLeftRun left;
+
+    if (!th_take_left_run(project->program->path, &left))
+        return NULL;
+    ThChild *self = new_child(options, left.work_dir, left.program_text);
+
+    self->pidfd = left.process;
+    self->note = left.note;
+    self->message_file = openat(self->work_dir->lock, MESSAGE_FILE, O_RDONLY | O_CLOEXEC);
+    follow(self, watch);
+    if (self->pidfd >= 0)
+        self->exit_watch = g_unix_fd_add(self->pidfd, G_IO_IN, on_left_run_ended, self);
+    else
+        note_end(self);
+    return self;
+}
+
+bool th_child_leave(ThChild *self, const ThProject *project, GError **error)
+{
+    const char *id = self->process ? g_subprocess_get_identifier(self->process) : NULL;
+
+    if (self->process &&
+        !th_note_left_run(self->work_dir, project->program->path, self->program_text, id ? id : "0", error))
+        return false;
+    if (self->process)
+        fcntl(self->lifeline[0], F_SETFL, 0);
+    return self->is_left = true;
 }
 
 void th_child_free(ThChild *self)
 {
-    th_child_stop(self);
+    const int descriptors[] = {self->pidfd,       self->note,        self->control,
+                               self->lifeline[0], self->lifeline[1], self->message_file};
+
+    if (!self->is_left)
+        th_child_stop(self);
+    g_clear_handle_id(&self->exit_watch, g_source_remove);
     g_cancellable_cancel(self->cancellable);
     g_object_unref(self->cancellable);
     g_clear_object(&self->process);
     g_clear_pointer(&self->follower, th_follower_free);
-    g_clear_pointer(&self->work_dir, th_work_dir_remove);
-    if (self->control >= 0)
-        close(self->control);
+    if (self->work_dir)
+        (self->is_left ? th_work_dir_free : th_work_dir_remove)(self->work_dir);
+    for (size_t i = 0; i < G_N_ELEMENTS(descriptors); i++) {
+        if (descriptors[i] >= 0)
+            close(descriptors[i]);
+    }
     g_hash_table_unref(self->breakpoints);
     g_hash_table_unref(self->probes);
     g_free(self->program_text);

@@ -4,6 +4,7 @@
 
 #include "project/project.h"
 #include "run/follower.h"
+#include "run/left-run.h"
 
 typedef struct {
     /* "machine", "pool", "serial", or a number of hosts with one slot each. */
@@ -15,7 +16,7 @@ typedef struct {
 } ThChildOptions;
 
 typedef struct {
-    GSubprocess *process; /* NULL once it has ended. Then `status` and `messages` are set. */
+    bool is_running;      /* Once it is not, `status` and `messages` are set. */
     int status;           /* 0, or a ThError. */
     char *messages;       /* From the checker, the compilers and a failure. */
     GString *heard;       /* The same as far as they have come, which may be within a character. */
@@ -24,14 +25,22 @@ typedef struct {
     char *program_text; /* The project's, when it started. */
     ThChildOptions options;
     ThWorkDir *work_dir;
-    int control;
+    GSubprocess *process; /* NULL if an earlier window started it. Then it takes no commands. */
+    int pidfd, note;      /* For such a one, as in ThLeftRun. */
+    int control, lifeline[2], message_file;
+    guint exit_watch;
+    bool is_left;
     GHashTable *breakpoints, *probes; /* Those that it has been told of. */
     GCancellable *cancellable;
 } ThChild;
 
 /* The project must have been saved. */
 ThChild *th_child_start(ThProject *project, ThWatch *watch, ThChildOptions options);
-/* Stops it too. */
+/* One that an earlier window has left going, even if it has ended since; or NULL. */
+ThChild *th_child_find(ThProject *project, ThWatch *watch, ThChildOptions options);
+/* It will go on when it is freed. */
+bool th_child_leave(ThChild *self, const ThProject *project, GError **error);
+/* Stops it too, unless it has been left. */
 void th_child_free(ThChild *self);
 
 void th_child_stop(ThChild *self);

@@ -106,7 +106,7 @@ static void on_run_changed(void *data)
 
     if (trace) {
         retire_earlier_child(self);
-        if (self->file)
+        if (self->file || !self->child->process)
             show_recorded_probes(self, trace);
         if (trace->halts->len > self->n_halts_seen && th_run_page_is_paused(self))
             offer_view(self, "arguments");
@@ -118,7 +118,7 @@ static void on_run_changed(void *data)
         show_host_warnings(self);
     th_run_page_forget_state(self);
     th_run_page_show_state(self);
-    if (!self->child || self->child->process || self->has_seen_exit)
+    if (!self->child || self->child->is_running || self->has_seen_exit)
         return;
     on_child_exited(self);
     if (self->runs_again)
@@ -156,6 +156,16 @@ void th_run_page_start(ThRunPage *self, bool paused)
     show_host_warnings(self);
     g_signal_emit_by_name(self, "state-changed");
     on_run_changed(self);
+}
+
+bool th_run_page_find_left_run(ThRunPage *self)
+{
+    if (!(self->child = th_child_find(self->project, self->watch,
+                                      (ThChildOptions){.changed = on_run_changed, .data = self})))
+        return false;
+    g_signal_emit_by_name(self, "state-changed");
+    on_run_changed(self);
+    return true;
 }
 
 void th_run_page_stop(ThRunPage *self)

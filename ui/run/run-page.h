@@ -54,6 +54,9 @@ void th_run_page_stop(ThRunPage *self);
 void th_run_page_pause_or_continue(ThRunPage *self);
 void th_run_page_step(ThRunPage *self);
 bool th_run_page_is_running(const ThRunPage *self);
+bool th_run_page_can_pause(const ThRunPage *self);
+/* Returns whether an earlier window has left a run of the program going, which the page then shows. */
+bool th_run_page_find_left_run(ThRunPage *self);
 
 /* In large type, unless the scale is 1. The rest is for the window to do. */
 void th_run_page_set_text_scale(ThRunPage *self, double scale);

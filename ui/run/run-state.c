@@ -32,7 +32,12 @@ const ThFollower *th_run_page_last_success(const ThRunPage *self)
 
 bool th_run_page_is_running(const ThRunPage *self)
 {
-    return self->child && self->child->process;
+    return self->child && self->child->is_running;
+}
+
+bool th_run_page_can_pause(const ThRunPage *self)
+{
+    return th_run_page_is_running(self) && self->child->process;
 }
 
 bool th_run_page_is_paused(const ThRunPage *self)
@@ -272,7 +277,8 @@ void th_run_page_show_state(ThRunPage *self)
     gtk_inscription_set_text(self->status, status);
     show_banner(self);
     gtk_button_set_label(self->step, is_running ? _("Step") : _("Start Paused"));
-    gtk_widget_set_visible(GTK_WIDGET(self->pause_or_continue), is_running);
+    gtk_widget_set_visible(GTK_WIDGET(self->step), !is_running || th_run_page_can_pause(self));
+    gtk_widget_set_visible(GTK_WIDGET(self->pause_or_continue), th_run_page_can_pause(self));
     gtk_stack_set_visible_child_name(self->pause_or_continue, is_paused ? "continue" : "pause");
     gtk_stack_set_visible_child_name(self->run_or_stop, is_running ? "stop" : "run");
     gtk_widget_action_set_enabled(GTK_WIDGET(self), "run.save-trace", th_run_page_trace(self) && !is_running);
