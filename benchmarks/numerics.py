@@ -40,19 +40,19 @@ def heat(bench: Bench) -> None:
     bench.judge("heat, bytes moved over those of the halos", max(moved) / (SWEEPS * 2 * N * 8), at_most=1)
 
 
-def transfer(bench: Bench) -> None:
+def time_transfer(bench: Bench, pool: str, rows: int) -> Result:
     """From the end of the call that makes the array to the start of the one that reads it."""
+    report, table = bench.traced("transfer", pool, rows=rows, n=N)
+    make, add = (row for row in table if row["kind"] == "call")
+    require(report["bytes_between_hosts"] == 2**30, f"{report['bytes_between_hosts']} bytes moved")
+    return Result(float(add["start"]) - float(make["end"]), report["outputs"]["total"])
+
+
+def transfer(bench: Bench) -> None:
     rows = 2**30 // (8 * N)
     pool = bench.pool({"a": "", "b": ""}, '<cost routine="make_band" host="b" value="never"/>'
                                           '<cost routine="add_band" host="a" value="never"/>')
-
-    def with_thence() -> Result:
-        report, table = bench.traced("transfer", pool, rows=rows, n=N)
-        make, add = (row for row in table if row["kind"] == "call")
-        require(report["bytes_between_hosts"] == 2**30, f"{report['bytes_between_hosts']} bytes moved")
-        return Result(float(add["start"]) - float(make["end"]), report["outputs"]["total"])
-
-    seconds = bench.race({"Thence": with_thence,
+    seconds = bench.race({"Thence": partial(time_transfer, bench, pool, rows),
                           "TCP": partial(rivals.run, bench, "transfer", "tcp", rows, N)})
     show(seconds)
     bench.judge("1 GiB, rate over a bare socket's", seconds["TCP"] / seconds["Thence"], at_least=0.6)

@@ -16,6 +16,7 @@ import resources
 import reuse
 import scale
 import scheduling
+import ssh_hosts
 import window
 import workflows
 from harness import RECORDED, Bench
@@ -38,6 +39,10 @@ BENCHMARKS: dict[str, Callable[[Bench], None]] = {
     "mixed-cores": resources.mixed_cores,
     "large-rows": resources.rows,
     "large-transposition": resources.transposition,
+    "ssh-transfer": ssh_hosts.transfer,
+    "ssh-metg": ssh_hosts.shortest_call,
+    "ssh-far-away": ssh_hosts.far_away,
+    "ssh-start-up": ssh_hosts.start_up,
     "slow-links": scheduling.slow_links,
     "start-up": scale.start_up,
     "many-calls": scale.many_calls,

@@ -6,6 +6,7 @@ fuzz_sources = files(
   'orders.c',
   'reports.c',
   'script.c',
+  'streams.c',
   'targets.c',
   'traces.c',
 )

@@ -4,14 +4,9 @@
 #include <unistd.h>
 
 const FuzzTarget fuzz_targets[] = {
-    {"expressions", fuzz_expressions},
-    {"csv", fuzz_csv},
-    {"npy", fuzz_npy},
-    {"hostfiles", fuzz_hostfiles},
-    {"traces", fuzz_traces},
-    {"orders", fuzz_orders},
-    {"reports", fuzz_reports},
-    {NULL},
+    {"expressions", fuzz_expressions}, {"csv", fuzz_csv},         {"npy", fuzz_npy},
+    {"hostfiles", fuzz_hostfiles},     {"traces", fuzz_traces},   {"orders", fuzz_orders},
+    {"reports", fuzz_reports},         {"streams", fuzz_streams}, {NULL},
 };
 
 const char *__asan_default_options(void);

@@ -16,7 +16,8 @@ typedef struct {
 /* One with no name ends them. */
 extern const FuzzTarget fuzz_targets[];
 
-FuzzFunction fuzz_expressions, fuzz_csv, fuzz_npy, fuzz_hostfiles, fuzz_traces, fuzz_orders, fuzz_reports;
+FuzzFunction fuzz_expressions, fuzz_csv, fuzz_npy, fuzz_hostfiles, fuzz_traces, fuzz_orders, fuzz_reports,
+    fuzz_streams;
 
 /* The path of a file with these contents, until the next call. */
 const char *fuzz_file(const char *bytes, size_t length);
