@@ -2,6 +2,7 @@
 import json
 import os
 import subprocess
+import tempfile
 import time
 from functools import partial
 
@@ -35,16 +36,19 @@ def transfer(bench: Bench) -> None:
     data = bench.scratch / "gibibyte"
     data.write_bytes(bytes(2**30))
 
-    def with_cat() -> Result:
-        whole, empty = (time_all([["sh", "-c", f"ssh far0 'cat >/dev/null' <{path}"]]) for path in (data, "/dev/null"))
+    def with_cat(into: str) -> Result:
+        whole, empty = (time_all([["sh", "-c", f"ssh far0 'cat >{into}' <{path}"]]) for path in (data, "/dev/null"))
         return Result(whole.seconds - empty.seconds, 0)
 
-    with private_sshd(bench.scratch / "sshd"):
+    # Thence keeps what arrives, and fresh memory can cost as much as the cipher.
+    with private_sshd(bench.scratch / "sshd"), tempfile.NamedTemporaryFile(dir="/dev/shm") as kept:
+        peers = {"cat to memory": partial(with_cat, kept.name), "cat to nowhere": partial(with_cat, "/dev/null")}
         seconds = bench.race({"Thence": lambda: Result(time_transfer(bench, pool, 2**30 // (8 * N)).seconds, 0),
-                              "cat": with_cat})
+                              **peers})
     data.unlink()
     show(seconds)
-    bench.judge("1 GiB, rate over that of ssh to cat", seconds["cat"] / seconds["Thence"], at_least=0.7)
+    for name in peers:
+        bench.judge(f"1 GiB, rate over that of {name}", seconds[name] / seconds["Thence"], at_least=0.7)
 
 
 def shortest_call(bench: Bench) -> None:

@@ -64,7 +64,31 @@ static void test_allocations(void)
     g_unsetenv("SLURM_JOB_CPUS_PER_NODE");
     test_write("nodes", "a\na\nb\na\n");
     assert_allocation("PBS_NODEFILE", "nodes", "'a' slots='3'.*'b' slots='1'");
+    test_write("nodes", "a\nb\n");
+    g_setenv("NCPUS", "32", TRUE);
+    assert_allocation("PBS_NODEFILE", "nodes", "'a' slots='32'.*'b' slots='32'");
+    g_unsetenv("NCPUS");
     assert_allocation("UNRELATED", "", "no Slurm or PBS job");
+}
+
+/* PBS gives select=1:ncpus=4 one line in its file, and sets the number of threads to 4. */
+static void test_threads_in_allocation(void)
+{
+    static const int cases[][3] = {{4, 4, 1}, {2, 2, 2}, {64, 1, 4}};
+
+    test_write_c_program("int threads(void) { return atoi(getenv(\"OMP_NUM_THREADS\")); }",
+                         "<routine name='threads' returns='int32'/><arg name='n' type='int32' intent='out'/>",
+                         "<node id='a' call='n = threads()'/>");
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *command =
+            g_strdup_printf("uname -n >nodes; PBS_NODEFILE=nodes NCPUS=4 OMP_NUM_THREADS=%d \"$THENCE\" run "
+                            "p.thence --allocation --json",
+                            cases[i][0]);
+        g_autoptr(Run) run = run_shell(command);
+        assert_status(run, 0, "^$");
+        g_assert_cmpint(run_integer(run, "hosts.0.slots"), ==, cases[i][1]);
+        g_assert_cmpint(run_integer(run, "outputs.n"), ==, cases[i][2]);
+    }
 }
 
 static void test_many_hosts(void)
@@ -178,5 +202,6 @@ int main(int argc, char **argv)
     test_add("/pools/probe", test_probe);
     test_add("/pools/learning", test_learning);
     test_add("/pools/runs-share-cores", test_runs_share_cores);
+    test_add("/pools/threads-in-allocation", test_threads_in_allocation);
     return g_test_run();
 }
