@@ -11,9 +11,9 @@ TOPS = ["runtime", "src", "ui"]
 # In each list, a folder may include only itself and those before it.
 COORDINATOR = ["protocol", "base", "plan"] + [
     f"coordinator/{layer}"
-    for layer in "tracing status data tasks hosts schedule unfold reuse recovery".split()
+    for layer in "tracing status data tasks hosts schedule bundle unfold reuse recovery".split()
 ] + ["coordinator"]
-HOST = ["protocol", "host/shared", "host/routines", "host/worker", "host/agent", "host/tools"]
+HOST = ["protocol", "host/shared", "host/routines", "host/bundle", "host/worker", "host/agent", "host/tools"]
 MOST_FILES_IN_A_FOLDER = 30
 MOST_MODULES_IN_A_CYCLE = 4
 

@@ -35,7 +35,7 @@ def output_of(*command: object, environment: Mapping[str, str] = {}) -> str:
                           env={**os.environ, **environment}).stdout
 
 
-def run_watching_memory(command: list[str]) -> tuple[Any, float]:
+def run_watching_memory(command: list[str], interval: float = 0.1) -> tuple[Any, float]:
     """The run's report, and the most MiB that it and its hosts held at once, by their proportional shares."""
     most = 0
     with psutil.Popen(command, stdout=subprocess.PIPE) as run:
@@ -46,7 +46,7 @@ def run_watching_memory(command: list[str]) -> tuple[Any, float]:
             except psutil.NoSuchProcess:
                 pass
             most = max(most, held)
-            time.sleep(0.1)
+            time.sleep(interval)
         return json.load(run.stdout), most / 2**20
 
 

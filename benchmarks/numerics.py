@@ -2,7 +2,7 @@
 from functools import partial
 
 import rivals
-from harness import ONE_HOST, TWO_HOSTS, Bench, Result, require
+from harness import ONE_HOST, TWO_HOSTS, Bench, Result, require, run_watching_memory
 
 N = 4096
 TILES = [256, 512]
@@ -38,6 +38,16 @@ def heat(bench: Bench) -> None:
     show(seconds)
     bench.judge("heat, over MPI", seconds["Thence"] / seconds["MPI"], at_most=1.25)
     bench.judge("heat, bytes moved over those of the halos", max(moved) / (SWEEPS * 2 * N * 8), at_most=1)
+
+
+def rows_then_columns(bench: Bench) -> None:
+    n = 1500
+    seconds = bench.race({name: partial(bench.thence, "rows-then-columns", TWO_HOSTS, n=n, block=block)
+                          for name, block in [("singly", 1), ("in blocks of 50", 50)]})
+    show(seconds)
+    bench.judge("singly, over blocks of 50", seconds["singly"] / seconds["in blocks of 50"], at_most=4)
+    _, mebibytes = run_watching_memory(bench.command("rows-then-columns", TWO_HOSTS, n=n, block=1), 0.002)
+    bench.judge("memory of all processes, over the matrix's", mebibytes * 2**20 / (8 * n * n), at_most=5)
 
 
 def time_transfer(bench: Bench, pool: str, rows: int) -> Result:

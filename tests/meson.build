@@ -25,6 +25,7 @@ tests = {
   'architectures': [],
   'arrays': [],
   'build': [],
+  'bundles': files('ordeal.c'),
   'calling': [],
   'chaos': files('ordeal.c') + random_programs,
   'check': [],

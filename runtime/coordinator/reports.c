@@ -9,6 +9,8 @@
 #include "coordinator/tasks/probes.h"
 #include "coordinator/tracing/records.h"
 
+#include "coordinator/unfold/bundling.h"
+
 #include <glib/gi18n.h>
 #include <unistd.h>
 
@@ -61,12 +63,27 @@ static void take_done(ThRun *run, int host, ThReader *message)
         th_tracer_done(task, worker, start, duration, fed);
     th_hosts_count_task(&run->hosts, task, seconds);
     th_dispatch_returned(&run->dispatcher, task, seconds);
+    if (run->unfolder.bundling && task->kind == TH_TASK_CALL)
+        th_bundling_note_call(run->unfolder.bundling, task, seconds);
+    if (run->recovery && task->kind == TH_TASK_BUNDLE)
+        run->recovery->journal.unsaved_seconds += seconds;
     if (run->reuse && task->kind == TH_TASK_CALL)
         th_reuse_keep(run->reuse, task, seconds);
     if (run->recovery && task->kind == TH_TASK_CALL)
         th_journal_finish(&run->recovery->journal, task, seconds);
     else
         th_task_done(task);
+}
+
+/* It is done with no tally, so it is dropped. The call at fault then fails by itself. */
+static void give_up_bundle(ThRun *run, ThTask *task)
+{
+    for (int i = 0; i < task->n_operands; i++) {
+        if (task->operands[i].output)
+            th_piece_withdraw(task->operands[i].output);
+    }
+    th_dispatch_returned(&run->dispatcher, task, -1);
+    th_task_done(task);
 }
 
 static void take_failure(ThRun *run, int host, ThReader *message)
@@ -81,6 +98,10 @@ static void take_failure(ThRun *run, int host, ThReader *message)
 
     if (message->bad)
         return;
+    if (task && task->kind == TH_TASK_BUNDLE && cause != TH_CAUSE_PROTOCOL) {
+        give_up_bundle(run, task);
+        return;
+    }
     g_autofree char *description =
         setup ? th_describe_routine_failure(run->options, host, setup->routine, cause, number, text)
               : th_describe_failure(run->options, host, task, cause, number, text);
@@ -295,6 +316,13 @@ static void take_peak(ThRun *run, int host, ThReader *message)
         th_tracer_peak(task, bytes);
 }
 
+static void take_port(ThRun *run, int host, ThReader *message)
+{
+    int port = th_get_below(message, G_MAXUINT16 + 1);
+
+    run->hosts.ports[host] = run->options->hosts[host].ip_address ? port : 0;
+}
+
 void th_take_reports(ThRun *run, int host, ThReader *message)
 {
     static const struct {
@@ -325,6 +353,7 @@ void th_take_reports(ThRun *run, int host, ThReader *message)
         [TH_REPORT_SAMPLES] = {take_samples, true},
         [TH_REPORT_SLOTS] = {take_slots, true},
         [TH_REPORT_PEAK] = {take_peak, true},
+        [TH_REPORT_PORT] = {take_port},
     };
 
     th_dispatch_hear(&run->dispatcher);

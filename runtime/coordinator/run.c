@@ -77,6 +77,7 @@ static void run_graph(ThRun *run)
             free_unused_values(run);
         if (run->membership)
             th_membership_advance(run->membership, run->control);
+        run->unfolder.is_replaying = run->recovery && th_recovery_is_replaying(run->recovery);
         bool has_reused = run->reuse && th_reuse_advance(run->reuse);
         /* Dispatching may finish built-in tasks, and so let the unfolding go on. */
         th_dispatch(&run->dispatcher);

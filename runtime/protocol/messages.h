@@ -42,7 +42,8 @@ typedef enum {
      * <a message of the packed calls that set a worker up>,
      * its memory, the bytes of arrays that it may keep there, <GPU>…,
      * (cores, GPUs, memory, whether it may run there)… for each routine or, if none needs anything, for none,
-     * whether it sees the coordinator's files, (peer address or 0)… */
+     * whether it sees the coordinator's files, <the IPv4 address at which to await the other members of
+     * bundles, if any>, (peer address or 0)… */
     TH_ORDER_SETUP,
     /* ticket, priority, lane, step, input…, (output, bytes, is reported)…, <recipe> */
     TH_ORDER_JOB,
@@ -93,6 +94,7 @@ enum {
     TH_OPERATION_REDUCE = -2,  /* its operands are the ThReduction, the section and the running total */
     TH_OPERATION_COMBINE = -3, /* likewise, with a total of the section's own type and shape */
     TH_OPERATION_BLANK = -4,   /* stands in for a call that has failed: what has no parts becomes NaN or 0 */
+    TH_OPERATION_BUNDLE = -5,  /* see bundle.h */
 };
 
 typedef enum {
@@ -175,6 +177,8 @@ typedef enum {
     TH_REPORT_SLOTS,
     /* ticket of a call that is yet to be reported, and the most bytes of memory that it had */
     TH_REPORT_PEAK,
+    /* the port at which it awaits the other members of bundles */
+    TH_REPORT_PORT,
 } ThReport;
 
 typedef enum {

@@ -192,9 +192,9 @@ static void print_json_statistics(const ThHostSpec *hosts, const ThStatistics *s
 {
     fputs("\"seconds\": ", stdout);
     th_json_value(stdout, th_real(statistics->seconds));
-    printf(", \"calls\": %jd, \"reused\": %jd, \"bytes_between_hosts\": %jd, \"hosts\": [",
+    printf(", \"calls\": %jd, \"reused\": %jd, \"bundled\": %jd, \"bytes_between_hosts\": %jd, \"hosts\": [",
            (intmax_t)statistics->calls, (intmax_t)statistics->reused,
-           (intmax_t)statistics->bytes_between_hosts);
+           (intmax_t)MIN(statistics->bundled, statistics->calls), (intmax_t)statistics->bytes_between_hosts);
     /* An extra host for the user's machine is no part of the pool, unless it has run local routines. */
     int first = hosts[0].slots == 0 && statistics->hosts[0].calls == 0;
     for (int i = first; i < statistics->n_hosts; i++) {

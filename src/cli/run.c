@@ -22,7 +22,7 @@ typedef struct {
     char *missing, *trace, *schedule, *checkpoint, *resume, *interval, *timeout, *call, *cache;
     char **probes;
     ThPoolChoice pool;
-    gboolean json, quiet, control, debug, is_fragile, keeps_going, explains;
+    gboolean json, quiet, control, debug, is_fragile, keeps_going, explains, makes_no_bundles;
 } Options;
 
 static void clear_options(Options *options)
@@ -91,6 +91,8 @@ static const char *parse_options(const ThCommand *command, char ***arguments, Op
          N_("Take a silent host for lost within this time (5 by default)"), N_("SECONDS")},
         {"no-recovery", 0, 0, G_OPTION_ARG_NONE, &options->is_fragile,
          N_("Fail if a host is lost, so that no call ever runs twice"), NULL},
+        {"no-bundles", 0, 0, G_OPTION_ARG_NONE, &options->makes_no_bundles,
+         N_("Send even the shortest calls one by one"), NULL},
         {"debug", 0, 0, G_OPTION_ARG_NONE, &options->debug,
          N_("Build with sanitizers and bounds checks, and check what routines do to their args"), NULL},
         {"save-call", 0, 0, G_OPTION_ARG_FILENAME, &options->call,
@@ -227,6 +229,7 @@ static bool run_on_hosts(const Options *options, ThRunOptions settings, ThDeploy
         return false;
     run->save_call = options->call ? th_call_saver_save : NULL;
     run->place_for_call = &saver;
+    run->makes_bundles = !options->makes_no_bundles;
     g_autoptr(ThCachedRun) cached = cache ? th_cached_run_new(cache, deployment, run) : NULL;
     if (options->trace)
         th_interrupts_wait_briefly();

@@ -52,6 +52,9 @@ void th_pool_model_describe(ThPoolModel *pool_model, int host)
                                            target->n_gpus,
                                            target->host->kind == TH_HOST_VIRTUAL && !target->emulator,
                                            target->is_streamed ? th_connection_name(target->host) : NULL,
+                                           target->is_streamed ? NULL
+                                           : target->address   ? target->address
+                                                               : pool_model->deployment->master_address,
                                            target->queue != NULL,
                                            th_target_is_away(target),
                                            target->host->idle_seconds};
@@ -119,7 +122,8 @@ ThPoolModel *th_pool_model_new(const ThDeployment *deployment, const ThRunOption
     int n_hosts = (int)targets->len;
     g_autoptr(GKeyFile) map = uses_measurements && n_hosts > 1 ? th_map_load() : NULL;
 
-    *pool_model = (ThPoolModel){plan,
+    *pool_model = (ThPoolModel){deployment,
+                                plan,
                                 targets,
                                 n_hosts,
                                 g_new(ThHostSpec, n_hosts),

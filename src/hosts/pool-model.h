@@ -5,6 +5,7 @@
 #include "hosts/deployment.h"
 
 typedef struct {
+    const ThDeployment *deployment;
     const ThPlan *plan;
     GPtrArray *targets;
     int n_hosts;

@@ -49,7 +49,8 @@ static bool work(ThJobTable *job_table, ThExecutor *executor)
         th_executor_run(executor, job);
         succeeded &= job->cause == TH_CAUSE_NONE;
         th_job_table_finish(job_table, job);
-        th_job_table_free_job(job_table, th_job_table_collect_done(job_table));
+        if (job_table->n_done > 0)
+            th_job_table_free_job(job_table, th_job_table_collect_done(job_table));
     }
     return succeeded;
 }

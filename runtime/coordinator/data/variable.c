@@ -234,12 +234,16 @@ static void cut_out(ThVariable *variable, ThMapping *mapping, const ThSpan *hole
 
 void th_variable_write(ThVariable *variable, ThPiece *piece, GSList **sparse)
 {
-    const ThSpan *box = piece->box;
+    th_variable_write_part(variable, piece, piece->box, sparse);
+}
+
+void th_variable_write_part(ThVariable *variable, ThPiece *piece, const ThSpan *box, GSList **sparse)
+{
     ThSpan point[TH_MAX_RANK];
 
     piece->name = variable->declaration->name;
     forget_reads(variable, box);
-    if (th_box_volume(box, variable->rank) <= TH_SMALL_VOLUME) {
+    if (th_box_volume(piece->box, variable->rank) <= TH_SMALL_VOLUME) {
         TH_FOR_POINTS (point, box, variable->rank)
             th_pages_set(&variable->pages, page_for(variable, point), point, locate_in(piece, point));
         return;

@@ -72,6 +72,8 @@ void th_variable_read(ThVariable *variable, const ThSpan *box, ThParts *parts, T
 /* Both add to `sparse`, with a claim, each large piece of which little is left afterwards. A piece of a
  * small box must be known or reported. */
 void th_variable_write(ThVariable *variable, ThPiece *piece, GSList **sparse);
+/* Likewise, with only a box within the piece. */
+void th_variable_write_part(ThVariable *variable, ThPiece *piece, const ThSpan *box, GSList **sparse);
 void th_variable_fill(ThVariable *variable, const ThSpan *box, const void *element, ThMark maker,
                       GSList **sparse);
 

@@ -34,6 +34,8 @@ void th_hosts_init(ThHosts *hosts, ThStatus *status, const ThTaskTable *tasks, T
         .states = g_new0(ThHostState, options->n_hosts),
         .absences = g_new0(ThAbsence, options->n_hosts),
         .is_closed = g_new0(bool, options->n_hosts),
+        .ports = g_new0(int, options->n_hosts),
+        .n_bundles = g_new0(int, options->n_hosts),
         .statistics = {.n_hosts = options->n_hosts,
                        .hosts = g_new0(ThHostStatistics, options->n_hosts),
                        .losses = g_array_new(FALSE, FALSE, sizeof(ThLoss))},
@@ -51,6 +53,8 @@ void th_hosts_clear(ThHosts *hosts)
     g_free(hosts->states);
     g_free(hosts->absences);
     g_free(hosts->is_closed);
+    g_free(hosts->ports);
+    g_free(hosts->n_bundles);
     g_hash_table_unref(hosts->downloads);
     g_ptr_array_unref(hosts->passing_copies);
     g_free(hosts->file_reads);
@@ -61,7 +65,9 @@ void th_hosts_clear(ThHosts *hosts)
 
 void th_hosts_count_task(ThHosts *hosts, const ThTask *task, double seconds)
 {
-    hosts->statistics.hosts[task->host].busy_seconds += seconds * task->n_slots;
+    /* A bundle counts only once it is taken. */
+    hosts->statistics.hosts[task->host].busy_seconds +=
+        task->kind == TH_TASK_BUNDLE ? 0 : seconds * task->n_slots;
     hosts->statistics.hosts[task->host].calls += task->kind == TH_TASK_CALL;
     hosts->statistics.calls += task->kind == TH_TASK_CALL;
 }

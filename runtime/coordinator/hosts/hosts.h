@@ -27,6 +27,8 @@ typedef struct {
     ThHostState *states;
     ThAbsence *absences;
     bool *is_closed; /* By host: it is on its way in or out, and takes no tasks. */
+    int *ports;      /* Likewise: where it awaits the other members of bundles, or 0. */
+    int *n_bundles;  /* Likewise: those that are for it, and have not come back. */
     int n_slots;     /* Of those that are present. */
     bool is_stopping;
     ThLiveness *liveness;    /* NULL unless hosts have a timeout. */

@@ -174,7 +174,8 @@ static int operation_of(const ThTask *task)
 {
     static const int builtin_tasks[] = {[TH_TASK_GATHER] = TH_OPERATION_GATHER,
                                         [TH_TASK_REDUCE] = TH_OPERATION_REDUCE,
-                                        [TH_TASK_COMBINE] = TH_OPERATION_COMBINE};
+                                        [TH_TASK_COMBINE] = TH_OPERATION_COMBINE,
+                                        [TH_TASK_BUNDLE] = TH_OPERATION_BUNDLE};
 
     if (task->has_failed)
         return TH_OPERATION_BLANK;
@@ -198,6 +199,7 @@ void th_order_job(ThHosts *hosts, ThTask *task, ThLane lane)
         else
             put_operand(hosts, task, &task->operands[i], th_task_stored_output(task, i) ? n_outputs++ : -1);
     }
+    th_put_words(recipe, task->template, task->n_template_words);
     if (hosts->tracer && hosts->tracer->probes && operation_of(task) >= 0)
         th_order_samples(hosts->tracer, task, recipe);
     /* A file that could not be read has left it without its operands, so it waits for what never comes. */

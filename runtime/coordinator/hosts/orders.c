@@ -131,6 +131,7 @@ void th_order_setup(ThHosts *hosts, int host)
     put_setups(orders, spec->slots > 0 || options->plan->has_local_calls ? options->setups : NULL, spec);
     put_needs(orders, options, host);
     th_put(orders, spec->sees_files);
+    th_put_string(orders, options->n_hosts > 1 && spec->ip_address ? spec->ip_address : "");
     th_put(orders, options->n_hosts);
     for (int peer = 0; peer < options->n_hosts; peer++)
         th_put(orders, options->hosts[peer].address);

@@ -79,14 +79,16 @@ static bool is_snapshot_due(ThRecovery *recovery, double now)
     return now - timing->start >= SECONDS_PER_COST * (timing->cost + growth / BYTES_PER_SECOND);
 }
 
+bool th_recovery_is_replaying(const ThRecovery *recovery)
+{
+    return recovery->checkpoint->saved && g_hash_table_size(recovery->checkpoint->saved->calls) > 0;
+}
+
 /* A snapshot would drop the journal, so it waits until all of that has been replayed. */
 static void consider_snapshot(ThRecovery *recovery, double now)
 {
-    const ThSaved *saved = recovery->checkpoint->saved;
-
     if (recovery->unfolder->is_paused || recovery->unfolder->finished || recovery->tasks->n_abandoned > 0 ||
-        (saved && g_hash_table_size(saved->calls) > 0) ||
-        !(recovery->awaits_host || is_snapshot_due(recovery, now)))
+        th_recovery_is_replaying(recovery) || !(recovery->awaits_host || is_snapshot_due(recovery, now)))
         return;
     recovery->timing.busy_slots =
         (recovery->journal.busy_seconds - recovery->timing.start_busy) / (now - recovery->timing.start);

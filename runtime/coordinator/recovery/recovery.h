@@ -38,6 +38,8 @@ bool th_recovery_restore(ThRecovery *recovery);
 /* Called at each turn of the run, to take a snapshot when one is due. Returns whether the unfolding, which it
  * had held up, may go on. */
 bool th_recovery_advance(ThRecovery *recovery);
+/* Whether the journal has calls that the run has yet to come to. */
+bool th_recovery_is_replaying(const ThRecovery *recovery);
 /* Gives the run new hosts, or else an error. The second follows once the run has been emptied. */
 bool th_recovery_restart(ThRecovery *recovery);
 void th_recovery_roll_back(ThRecovery *recovery);

@@ -56,6 +56,7 @@ void th_dispatcher_init(ThDispatcher *dispatcher, ThTaskTable *tasks, ThHosts *h
     th_quotas_init(&dispatcher->quotas, tasks->options);
     for (int host = 0; host < n_hosts; host++) {
         dispatcher->loads[host].slots = MAX(dispatcher->options->hosts[host].slots, 1);
+        hosts->n_bundles[host] = 0;
         note_load_change(dispatcher, host);
     }
 }
@@ -232,8 +233,8 @@ static void send_to(ThDispatcher *dispatcher, ThTask *task, int host, const ThEs
  */
 static void send_unplaced(ThDispatcher *dispatcher, ThTask *task)
 {
-    if (dispatcher->options->n_hosts == 1 || task->kind == TH_TASK_CALL) {
-        send_to(dispatcher, task, 0, NULL);
+    if (dispatcher->options->n_hosts == 1 || task->kind == TH_TASK_CALL || task->kind == TH_TASK_BUNDLE) {
+        send_to(dispatcher, task, task->kind == TH_TASK_BUNDLE ? task->host : 0, NULL);
         return;
     }
     ThCandidates list = th_task_candidates(dispatcher, task);
@@ -500,6 +501,7 @@ void th_dispatch_returned(ThDispatcher *dispatcher, ThTask *task, double seconds
 
     dispatcher->n_at_hosts--;
     dispatcher->n_tasks_at[task->host]--;
+    dispatcher->hosts->n_bundles[task->host] -= task->kind == TH_TASK_BUNDLE;
     dispatcher->longest_call = MAX(dispatcher->longest_call, seconds);
     dispatcher->n_running -= task->kind == TH_TASK_CALL;
     if (task->cost && seconds >= 0)

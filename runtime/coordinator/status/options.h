@@ -31,6 +31,7 @@ typedef struct {
     bool sees_files;   /* It can open the coordinator's, and has the same byte order. */
     const char *route; /* "ssh", "srun" or the like, if only a stream leads to it; otherwise NULL. */
 
+    const char *ip_address; /* At which PVM's other hosts reach it, or NULL. */
     /* For one that a supplier brings and takes away. */
     bool is_supplied, is_away;
     double idle_seconds; /* After so long without work it is to go. */
@@ -111,6 +112,7 @@ typedef struct {
     /* Reads what a script has written in a file of that name. Its errors and warnings name no file. */
     ThArray *(*read_numbers)(const char *path, const char *name, ThType type, int rank, GString *warnings,
                              GError **error);
+    bool makes_bundles;
     bool keeps_going; /* After a call has failed, with all that does not depend on it. */
 
     /* The link's peers are the hosts' agents. Host 0 is on the user's machine. */

@@ -17,6 +17,7 @@ typedef struct {
 typedef struct {
     double seconds;
     int64_t calls, reused;
+    int64_t bundled; /* The calls that were made in bundles, with any that a rollback has undone. */
     int64_t bytes_between_hosts;
     int n_running;
     int n_hosts;

@@ -18,6 +18,7 @@ typedef enum {
     TH_TASK_GATHER,   /* Assembles its one operand. */
     TH_TASK_REDUCE,   /* Its operands are the reduction, a section and the running total. */
     TH_TASK_COMBINE,  /* Likewise, but the total is an array too, and they join element by element. */
+    TH_TASK_BUNDLE,   /* Its host is chosen before it is submitted. */
     TH_TASK_EVALUATE, /* Finishes an expression, whose missing leaves are the parts of its one operand. */
 } ThTaskKind;
 
@@ -109,6 +110,8 @@ struct ThTask {
     const ThExpr *expr;
     ThLeaf *leaves;
     int n_leaves;
+    const int64_t *template; /* A bundle's. */
+    size_t n_template_words;
     int64_t bulk; /* About the memory that its parts take, here and in its job. */
 
     int n_unsent, n_unmade; /* Of its producers, and of the event that it must wait for. */

@@ -74,6 +74,7 @@ struct ThBlock {
     uint64_t n_left;
     bool stalled;
     GQueue frames;
+    GQueue bundles; /* Of its next runs, in order. It has either these or frames. */
     ThJoin end;
     ThCauses end_causes;
     ThMark mark;
@@ -124,12 +125,24 @@ void th_block_enter_frame(ThUnfolder *unfolder, ThFrame *frame);
 /* Queues it for its next run of its body. */
 void th_block_requeue(ThUnfolder *unfolder, ThBlock *block);
 
+/* Likewise, once another task is done. */
+void th_block_await_tasks(ThUnfolder *unfolder, ThBlock *block);
+/* For 2^level instances that have had no frames. `totals` go by reducer, and are known. */
+void th_block_add_subtotal(ThUnfolder *unfolder, ThBlock *block, int64_t first, int level,
+                           ThPiece *const *totals);
+
+/* bundling.c. Takes the block's bundles that are back, and submits more. Returns false if its next run is to
+ * be unfolded. */
+bool th_block_bundle(ThUnfolder *unfolder, ThBlock *block);
+void th_block_drop_bundles(ThBlock *block);
+
 /* reductions.c. The first takes over the targets, whose subscripts have been checked. */
 void th_reductions_init(ThBlock *block, ThPlace *targets);
 /* Its parts start as NULL. Returns NULL if the block has one from that instance already. */
 ThSubtotal *th_reductions_add_subtotal(ThBlock *block, int64_t first, int level);
-/* Takes the frame's parts. `end` is its end, and is put off until they are joined with those before. */
-void th_reductions_leave_frame(ThUnfolder *unfolder, ThFrame *frame, ThEvent **end);
+/* Takes the frame's parts, which are those of 2^level instances. `end` is its end, and is put off until they
+ * are joined with those before. */
+void th_reductions_leave_frame(ThUnfolder *unfolder, ThFrame *frame, int level, ThEvent **end);
 void th_reductions_store(ThUnfolder *unfolder, ThBlock *block);
 void th_reductions_clear(ThBlock *block);
 
@@ -140,6 +153,10 @@ extern const ThSpan th_size_point[TH_MAX_RANK];
 ThAccess *th_races_note(ThFrame *frame, const ThSection *section, ThVariable *variable, const ThSpan *box);
 /* Records an access. Returns a description of the race that it is in, or NULL. */
 char *th_races_check(ThStepRun *at, const ThSection *section, ThVariable *variable, const ThSpan *box);
+/* For runs of the block that have no frames: whether an access of theirs would be in a race, and recording
+ * it. */
+bool th_races_foresee(ThBlock *block, const ThSection *section, ThVariable *variable, const ThSpan *box);
+void th_races_note_past(ThBlock *block, const ThSection *section, ThVariable *variable, const ThSpan *box);
 /* The frame, or the block, is wholly unfolded: its accesses pass outwards, or are forgotten. */
 void th_races_leave_frame(ThFrame *frame);
 void th_races_leave_block(ThBlock *block);

@@ -207,6 +207,31 @@ char *th_races_check(ThStepRun *at, const ThSection *section, ThVariable *variab
     return NULL;
 }
 
+static bool may_race_beyond_its_run(const ThBlock *block, const ThSection *section)
+{
+    return section->variable->contested && section->outermost_level <= 2 * block->body->depth;
+}
+
+bool th_races_foresee(ThBlock *block, const ThSection *section, ThVariable *variable, const ThSpan *box)
+{
+    ThFrame next = {
+        .parent = block->at->frame, .block = block, .body = block->body, .ordinal = block->n_started};
+
+    for (int written = !section->writes; may_race_beyond_its_run(block, section) && written <= 1; written++) {
+        TH_FOR_OVERLAPS (ThAccess, access, &variable->accesses[written], box) {
+            if (!is_ordered_before(access, &next, section->step))
+                return true;
+        }
+    }
+    return false;
+}
+
+void th_races_note_past(ThBlock *block, const ThSection *section, ThVariable *variable, const ThSpan *box)
+{
+    if (may_race_beyond_its_run(block, section))
+        pass_to_block(th_races_note(&block->past, section, variable, box), block);
+}
+
 void th_races_leave_frame(ThFrame *frame)
 {
     while (frame->accesses.head) {

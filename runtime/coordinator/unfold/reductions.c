@@ -81,12 +81,12 @@ static void join(ThUnfolder *unfolder, ThStepRun *at, ThSubtotal *left, ThSubtot
     left->level++;
 }
 
-void th_reductions_leave_frame(ThUnfolder *unfolder, ThFrame *frame, ThEvent **end)
+void th_reductions_leave_frame(ThUnfolder *unfolder, ThFrame *frame, int level, ThEvent **end)
 {
     ThBlock *block = frame->block;
     const ThStep *fan = block->at->step;
     uint64_t n_instances = (uint64_t)block->n_started + block->n_left;
-    ThSubtotal *subtotal = th_reductions_add_subtotal(block, frame->ordinal, 0);
+    ThSubtotal *subtotal = th_reductions_add_subtotal(block, frame->ordinal, level);
     ThStepRun at = {.frame = frame, .after = *end, .causes = frame->end_causes};
 
     for (int i = 0; subtotal && i < fan->n_reducers; i++)

@@ -134,9 +134,15 @@ static void compact(ThTaskTable *tasks, const ThOrigin *origin, ThVariable *vari
 
 void th_section_write(ThTaskTable *tasks, const ThOrigin *origin, ThVariable *variable, ThPiece *piece)
 {
+    th_section_write_part(tasks, origin, variable, piece, piece->box);
+}
+
+void th_section_write_part(ThTaskTable *tasks, const ThOrigin *origin, ThVariable *variable, ThPiece *piece,
+                           const ThSpan *box)
+{
     GSList *sparse = NULL;
 
-    th_variable_write(variable, piece, &sparse);
+    th_variable_write_part(variable, piece, box, &sparse);
     if (sparse)
         compact(tasks, origin, variable, sparse);
 }

@@ -13,6 +13,8 @@ void th_section_read_shared(ThTask *task, ThOperand *operand, ThVariable *variab
 ThPiece *th_section_new_piece(ThVariable *variable, const ThSpan *box, bool column_major);
 
 void th_section_write(ThTaskTable *tasks, const ThOrigin *origin, ThVariable *variable, ThPiece *piece);
+void th_section_write_part(ThTaskTable *tasks, const ThOrigin *origin, ThVariable *variable, ThPiece *piece,
+                           const ThSpan *box);
 /* Writes the whole of an arg. The array must outlast the run. */
 void th_section_take_input(ThUnfolder *unfolder, ThVariable *variable, const ThArray *input);
 void th_section_fill(ThTaskTable *tasks, const ThOrigin *origin, ThVariable *variable, const ThSpan *box,

@@ -6,6 +6,7 @@
 #include "coordinator/unfold/unfold.h"
 
 #include "base/freelist.h"
+#include "coordinator/unfold/bundling.h"
 #include "coordinator/unfold/outputs.h"
 #include "coordinator/unfold/scope.h"
 
@@ -81,6 +82,7 @@ static ThFrame *new_frame(ThUnfolder *unfolder, const ThBody *body, ThFrame *par
 
 static void free_block(ThBlock *block)
 {
+    th_block_drop_bundles(block);
     th_races_clear_block(block);
     if (block->targets)
         th_reductions_clear(block);
@@ -124,6 +126,11 @@ void th_block_requeue(ThUnfolder *unfolder, ThBlock *block)
         g_queue_push_head_link(&unfolder->fans, &block->at->link);
     else
         g_queue_push_tail_link(&unfolder->turns, &block->at->link);
+}
+
+void th_block_await_tasks(ThUnfolder *unfolder, ThBlock *block)
+{
+    g_queue_push_tail_link(&unfolder->waiting, &block->at->link);
 }
 
 ThFrame *th_block_add_frame(ThUnfolder *unfolder, ThBlock *block, int64_t ordinal, int64_t index)
@@ -186,6 +193,32 @@ static void finish_block(ThUnfolder *unfolder, ThBlock *block)
     finish_step(unfolder, at);
 }
 
+/* Every frame's end comes after the block's start, so one that adds nothing to it can be left out. */
+static void add_end(ThUnfolder *unfolder, ThBlock *block, ThEvent *end)
+{
+    if (end != block->at->after)
+        th_join_add(&unfolder->tasks->events, &block->end, end);
+    th_event_unref(&unfolder->tasks->events, end);
+}
+
+void th_block_add_subtotal(ThUnfolder *unfolder, ThBlock *block, int64_t first, int level,
+                           ThPiece *const *totals)
+{
+    const ThStep *fan = block->at->step;
+    ThFrame *frame = th_block_add_frame(unfolder, block, first, 0);
+    ThEvent *end = th_event_ref(block->at->after);
+
+    for (int i = 0; i < fan->n_reducers; i++) {
+        ThVariable *part = frame->variables[fan->reducers[i].part->slot] =
+            th_variable_new(unfolder->registry, fan->reducers[i].part, NULL);
+        th_section_fill(unfolder->tasks, &(ThOrigin){.step = fan}, part, part->whole, totals[i]->storage, 0);
+    }
+    th_reductions_leave_frame(unfolder, frame, level, &end);
+    g_queue_unlink(&block->frames, &frame->link);
+    free_frame(unfolder, frame);
+    add_end(unfolder, block, end);
+}
+
 static void finish_frame(ThUnfolder *unfolder, ThFrame *frame)
 {
     ThBlock *block = frame->block;
@@ -199,21 +232,17 @@ static void finish_frame(ThUnfolder *unfolder, ThFrame *frame)
 
     th_races_leave_frame(frame);
     if (block->targets)
-        th_reductions_leave_frame(unfolder, frame, &end);
+        th_reductions_leave_frame(unfolder, frame, 0, &end);
     if (runs_at_once(block))
         join_causes(unfolder, &block->end_causes, frame->end_causes);
     else
         block->at->causes = frame->end_causes;
     g_queue_unlink(&block->frames, &frame->link);
     free_frame(unfolder, frame);
-    if (runs_at_once(block)) {
-        /* Every frame's end comes after the block's start, so one that adds nothing to it can be left out. */
-        if (end != block->at->after)
-            th_join_add(&unfolder->tasks->events, &block->end, end);
-        th_event_unref(&unfolder->tasks->events, end);
-    } else {
+    if (runs_at_once(block))
+        add_end(unfolder, block, end);
+    else
         th_event_replace(&unfolder->tasks->events, &block->at->after, end);
-    }
 
     if (block->n_left == 0 && !block->frames.head) {
         finish_block(unfolder, block);
@@ -354,7 +383,7 @@ static ThOutcome advance_block(ThScope *scope)
     ThOutcome outcome = scope->at->block ? TH_KNOWN : open_block(scope);
     ThBlock *block = scope->at->block;
 
-    if (outcome != TH_KNOWN)
+    if (outcome != TH_KNOWN || (unfolder->bundling && th_block_bundle(unfolder, block)))
         return outcome;
     if (block->n_left > 0 && scope->step->kind == TH_STEP_LOOP && scope->step->test) {
         bool truth = false;
@@ -482,7 +511,8 @@ static GQueue *next_queue(ThUnfolder *unfolder)
 {
     if (unfolder->next_steps.head)
         return &unfolder->next_steps;
-    if (!unfolder->fans.head || (int)unfolder->turns.length >= 2 * unfolder->hosts->n_slots)
+    if (!unfolder->fans.head ||
+        (int)(unfolder->turns.length + unfolder->waiting.length) >= 2 * unfolder->hosts->n_slots)
         return &unfolder->turns;
     if (!unfolder->turns.head)
         return &unfolder->fans;
@@ -490,8 +520,18 @@ static GQueue *next_queue(ThUnfolder *unfolder)
     return unfolder->fans_go_next ? &unfolder->fans : &unfolder->turns;
 }
 
+static void requeue_waiting_blocks(ThUnfolder *unfolder)
+{
+    int64_t n_done = unfolder->tasks->last_age - unfolder->tasks->count;
+
+    for (GList *link; n_done != unfolder->n_done && (link = g_queue_pop_head_link(&unfolder->waiting));)
+        th_step_schedule(unfolder, link->data);
+    unfolder->n_done = n_done;
+}
+
 bool th_unfolder_advance(ThUnfolder *unfolder)
 {
+    requeue_waiting_blocks(unfolder);
     for (int i = 0; i < STEPS_PER_ADVANCE; i++) {
         GList *link = must_pause(unfolder) ? NULL : g_queue_pop_head_link(next_queue(unfolder));
         if (!link)
@@ -527,6 +567,7 @@ void th_unfolder_init(ThUnfolder *unfolder, ThTaskTable *tasks, ThHosts *hosts)
                              tasks->registry,
                              tasks,
                              hosts,
+                             .bundling = th_bundling_new(tasks->options),
                              .most_pending = G_MAXINT,
                              .tape = g_array_new(FALSE, FALSE, sizeof(ThLeaf)),
                              .bytes_per_slot = WINDOW_BYTES_PER_SLOT};
@@ -581,5 +622,6 @@ void th_unfolder_clear(ThUnfolder *unfolder)
 {
     if (unfolder->root)
         free_frame(unfolder, unfolder->root);
+    g_clear_pointer(&unfolder->bundling, th_bundling_free);
     g_clear_pointer(&unfolder->tape, g_array_unref);
 }

@@ -5,6 +5,7 @@
 #include "coordinator/data/variable.h"
 #include "coordinator/hosts/hosts.h"
 
+typedef struct ThBundling ThBundling;
 typedef struct ThFrame ThFrame;
 
 /* What counts against the window. */
@@ -20,9 +21,13 @@ typedef struct {
     ThHosts *hosts;
 
     ThFrame *root;
-    GQueue next_steps; /* Steps to unfold next, as a stack. */
-    GQueue turns;      /* Loops and pipes, which go round in turn. */
-    GQueue fans;       /* Fans with instances yet to start, innermost first. */
+    GQueue next_steps;    /* Steps to unfold next, as a stack. */
+    GQueue turns;         /* Loops and pipes, which go round in turn. */
+    GQueue fans;          /* Fans with instances yet to start, innermost first. */
+    GQueue waiting;       /* Blocks that go on once any more tasks are done. */
+    int64_t n_done;       /* The tasks that were, when those last went on. */
+    ThBundling *bundling; /* NULL if the run makes no bundles. */
+    bool is_replaying;    /* A journal has calls to answer, which it knows only one by one. */
     bool fans_go_next;
     int n_frames, n_parked;
     int64_t local_bytes;     /* Of blocks' frames and their variables. */

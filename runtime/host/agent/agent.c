@@ -299,6 +299,8 @@ static void serve(ThAgent *agent)
     bool stopped = false;
 
     th_wake_promptly();
+    if (agent->port != 0)
+        TH_PUT_RECORD(&agent->reports, TH_REPORT_PORT, agent->port);
     for (;;) {
         share_cores(agent);
         th_agent_send_some(agent);

@@ -39,6 +39,7 @@ typedef struct {
     const char *contents; /* Their directory. */
     bool shares_contents; /* That is the coordinator's. */
     bool sees_files;      /* It may be ordered to read and write the coordinator's. */
+    int port;             /* Of the job table's listener, or 0. */
     ThShipments shipments;
     bool is_withdrawing, is_leaving;
     bool broken;

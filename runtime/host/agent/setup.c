@@ -1,8 +1,11 @@
 /* An agent's first order, which brings its job table and its workers into being. */
 #include "host/agent/agent.h"
 
+#include "host/bundle/exchange.h"
+
 #include <errno.h>
 #include <fnmatch.h>
+#include <netinet/in.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -186,6 +189,8 @@ bool th_agent_set_up(ThAgent *agent, ThReader *setup)
     ThProgram program = read_program(setup, &directory);
     read_needs(setup, &program);
     agent->sees_files = th_get(setup) != 0;
+    char address[INET_ADDRSTRLEN];
+    snprintf(address, sizeof address, "%s", th_get_string(setup));
     bool has_met = (is_setup && !setup->bad) ? meet_other_hosts(agent, setup)
                                              : th_agent_fail(agent, TH_CAUSE_PROTOCOL, 0, "");
 
@@ -209,6 +214,7 @@ bool th_agent_set_up(ThAgent *agent, ThReader *setup)
     th_store_add_disk(agent->job_table->store, program.array_budget, agent->disk);
     agent->job_table->debugs_calls = debugs_calls;
     agent->job_table->is_serial = is_serial;
+    agent->job_table->listener = th_listen_for_members(address, &agent->port);
     agent->supervisor = th_supervisor_new(agent->job_table, &agent->reports, program);
     if (!start_workers(agent, &program, has_local_worker))
         return fail_with_errno(agent);

@@ -106,7 +106,7 @@ static void detach_from_agent(const ThJobTable *job_table, pid_t agent, int outp
     dup2(errors, STDERR_FILENO);
     int highest = output > errors ? output : errors;
     for (int descriptor = STDERR_FILENO + 1; descriptor <= highest || descriptor < FD_SETSIZE; descriptor++) {
-        if (descriptor != job_table->agent_alarm &&
+        if (descriptor != job_table->agent_alarm && descriptor != job_table->listener &&
             descriptor != th_store_descriptor(job_table->store, TH_IN_MEMORY) &&
             descriptor != th_store_descriptor(job_table->store, TH_ON_DISK))
             close(descriptor);
@@ -197,7 +197,9 @@ void th_supervisor_stop_workers(ThSupervisor *supervisor)
     supervisor->job_table->stopping = true;
     for (Worker *worker = supervisor->workers; worker < supervisor->workers + supervisor->n_workers;
          worker++) {
-        if (worker->pid > 0 && (worker->state->job || !worker->state->loaded || worker->state->setup))
+        /* A helper ends with its bundle. */
+        bool is_busy = worker->state->job && !worker->state->job->is_helper;
+        if (worker->pid > 0 && (is_busy || !worker->state->loaded || worker->state->setup))
             kill(worker->pid, SIGKILL);
     }
     th_job_table_unlock(supervisor->job_table);

@@ -19,6 +19,7 @@ ThJobTable *th_job_table_new(void)
     if (!job_table)
         return NULL;
     job_table->arena = arena;
+    job_table->listener = -1;
     job_table->store = th_store_new(arena);
     job_table->agent_alarm = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     if (!job_table->store || job_table->agent_alarm < 0)
@@ -331,7 +332,7 @@ void th_job_table_finish(ThJobTable *job_table, ThJob *job)
 
     job_table->n_open--;
     count_jobs(job->queue, 0, -1);
-    if (job->lane == TH_LANE_AGENT) {
+    if (job->lane == TH_LANE_AGENT || job->is_helper) {
         th_job_table_free_job(job_table, job);
         return;
     }

@@ -59,6 +59,7 @@ struct ThJob {
     size_t size;
     int64_t ticket;
     ThLane lane;
+    bool is_helper; /* Of a bundle. Its recipe is only the template, and the coordinator never hears of it. */
     int step;
     int n_inputs, n_outputs, n_missing;
     ThJobInput *inputs;
@@ -95,7 +96,7 @@ struct ThJob {
 static inline int64_t th_job_operation(const ThJob *job)
 {
     ThReader recipe = job->recipe;
-    return th_get(&recipe);
+    return job->is_helper ? TH_OPERATION_BUNDLE : th_get(&recipe);
 }
 
 static inline bool th_job_may_fail(const ThJob *job)
@@ -139,6 +140,7 @@ typedef struct {
     atomic_bool *halts_at;         /* By step. NULL unless the run is under control. */
     ThAgentState agent_state;
     int agent_alarm;
+    int listener; /* For the other members of bundles, or -1. */
     ThSharedArena *arena;
     ThStore *store;
     ThHostPiece *oldest_idle, *newest_idle;

@@ -1,10 +1,11 @@
 /* Preparing each operand in place or as a copy, and then running the job's routine or built-in operation. */
 #include "host/worker/executor.h"
 
+#include "host/bundle/bundle.h"
 #include "host/routines/files.h"
+#include "host/routines/isolation.h"
 #include "host/shared/spilling.h"
 #include "host/worker/debug-call.h"
-#include "host/worker/isolation.h"
 #include "protocol/clock.h"
 #include "protocol/prefetch.h"
 #include "protocol/reduce.h"
@@ -490,6 +491,22 @@ static void measure_memory(ThExecutor *executor, int routine, int n_operands)
     }
 }
 
+static ThBundleWorker bundle_worker(const ThExecutor *executor)
+{
+    return (ThBundleWorker){executor->job_table, executor->caller, &executor->floating_point};
+}
+
+static void lead_bundle(ThExecutor *executor, int n_operands)
+{
+    ThBundleWorker worker = bundle_worker(executor);
+    ThBundleOperand operands[TH_MAX_OPERANDS];
+
+    for (int i = 0; i < n_operands; i++)
+        operands[i] = (ThBundleOperand){executor->pointers[i], executor->operands[i].bytes,
+                                        executor->operands[i].output};
+    fail(executor, th_lead_bundle(&worker, executor->recipe, operands, n_operands), 0);
+}
+
 static void prefetch_job(const ThJob *job)
 {
     th_prefetch(job, job->size);
@@ -505,10 +522,15 @@ void th_executor_run(ThExecutor *executor, ThJob *job)
     int64_t start = th_nanoseconds();
 
     th_store_unpin();
+    if (job->is_helper) {
+        ThBundleWorker worker = bundle_worker(executor);
+        th_help_bundle(&worker, job);
+        return;
+    }
     executor->job = job;
     executor->recipe = job->recipe;
     int64_t operation =
-        th_get_within(&executor->recipe, TH_OPERATION_BLANK, executor->caller->table->n_routines);
+        th_get_within(&executor->recipe, TH_OPERATION_BUNDLE, executor->caller->table->n_routines);
     unsigned flags = (unsigned)th_get(&executor->recipe);
     int n_operands = th_get_below(&executor->recipe, TH_MAX_OPERANDS + 1);
 
@@ -522,13 +544,13 @@ void th_executor_run(ThExecutor *executor, ThJob *job)
         halt(executor, n_operands);
         start = th_nanoseconds();
     }
-    bool is_probed = th_reader_has_more(&executor->recipe);
+    bool is_probed = operation != TH_OPERATION_BUNDLE && th_reader_has_more(&executor->recipe);
     if (is_probed)
         serve_probes(executor, n_operands, false);
     atomic_store_explicit(&job->start, start, memory_order_relaxed);
 
     /* The graph's own arithmetic must round here as it does at the coordinator. */
-    if (operation < 0)
+    if (operation < 0 && operation != TH_OPERATION_BUNDLE)
         fesetmode(FE_DFL_MODE);
     if (executor->recipe.bad)
         fail(executor, TH_CAUSE_PROTOCOL, 0);
@@ -540,6 +562,8 @@ void th_executor_run(ThExecutor *executor, ThJob *job)
         combine(executor, n_operands);
     else if (operation == TH_OPERATION_BLANK)
         blank(executor, n_operands);
+    else if (operation == TH_OPERATION_BUNDLE)
+        lead_bundle(executor, n_operands);
     th_end_forked_child();
     th_reset_floating_point(&executor->floating_point);
     if (job->cause != TH_CAUSE_NONE)

@@ -2,10 +2,10 @@
 #include "host/worker/worker.h"
 
 #include "host/routines/binder.h"
+#include "host/routines/isolation.h"
 #include "host/shared/resource-limits.h"
 #include "host/worker/environment.h"
 #include "host/worker/executor.h"
-#include "host/worker/isolation.h"
 #include "host/worker/packed-call.h"
 #include "protocol/clock.h"
 
@@ -220,6 +220,8 @@ void th_worker_main(ThJobTable *job_table, ThWorkerState *state, const ThProgram
     while ((state->job = await_job(job_table, state))) {
         state->job->worker =
             job_table->crews && state->lane == TH_LANE_SHARED ? state->job->grant.first_slot : state->number;
+        if (state->job->is_helper)
+            find_own_core(job_table, state->number);
         th_job_table_unlock(job_table);
         run_job(executor, state, &program->table);
         /* The agent keeps the start of a line, even if this process dies before its end. */

@@ -1,5 +1,5 @@
 /* Ending a child that a routine has forked, before it can touch the worker's shared memory. */
-#include "host/worker/isolation.h"
+#include "host/routines/isolation.h"
 
 #include "host/shared/store.h"
 

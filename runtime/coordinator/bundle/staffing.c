@@ -1,0 +1,202 @@
+/* Estimating a bundle's time with one worker, with one host's, and with several hosts'. */
+#include "coordinator/bundle/staffing.h"
+
+#include "coordinator/schedule/costs.h"
+
+#include <math.h>
+
+/* For a leader to hand out a phase, and to hear that it is done. */
+#define SHARING_SECONDS 0.4e-6
+/* Hopeful, so that it is tried and measured. */
+#define FIRST_EXCHANGE_SECONDS 8e-6
+/* From one unbundled call to the next that needs it, on one host; and what its worker spends beside the call.
+ */
+#define HOP_SECONDS 1.5e-6
+#define JOB_SECONDS 0.7e-6
+/* With several hosts, placing it takes so many times as long. */
+#define PLACING_FACTOR 3
+/* What is not in use is remembered as so much less slow each time, so that it is tried again. */
+#define FORGETTING 0.9
+
+typedef struct {
+    size_t n_entries, n_calls;
+    int64_t written_bytes;
+} Phase;
+
+bool th_host_can_run_nest(const ThHosts *hosts, int host, const ThNest *nest)
+{
+    bool can = hosts->states[host] == TH_HOST_READY && hosts->options->hosts[host].slots > 0;
+
+    for (guint i = 0; can && i < nest->calls->len; i++)
+        can = isfinite(*th_costs_given(hosts->options->costs,
+                                       ((const ThStep *)nest->calls->pdata[i])->routine->number, host));
+    return can;
+}
+
+double th_pace_on(const ThPace *pace, int host)
+{
+    return pace->call_seconds_on[host] > 0 ? pace->call_seconds_on[host] : pace->call_seconds;
+}
+
+void th_pace_learn(ThPace *pace, int host, double call_seconds)
+{
+    pace->call_seconds_on[host] =
+        pace->call_seconds_on[host] > 0 ? (pace->call_seconds_on[host] + call_seconds) / 2 : call_seconds;
+    pace->call_seconds = (pace->call_seconds + call_seconds) / 2;
+}
+
+static const ThLinkSpec *link_between(const ThHosts *hosts, int from, int to)
+{
+    return &hosts->options->links[from * hosts->options->n_hosts + to];
+}
+
+static void estimate(ThStaff *staff, const Phase *phases, int n_phases, const ThPace *pace)
+{
+    staff->local_seconds = 0;
+    for (const Phase *phase = phases; phase < phases + n_phases; phase++) {
+        double longest = 0;
+        for (int i = 0, start = 0; i < staff->n_members; start = staff->members[i++].share_end) {
+            size_t count = th_count_in_share(phase->n_calls, staff->members[i].share_end) -
+                           th_count_in_share(phase->n_calls, start);
+            int workers = staff->members[i].n_workers;
+            longest = fmax(longest, ceil((double)count / workers) * th_pace_on(pace, staff->members[i].host) +
+                                        (count > 1 && workers > 1 ? SHARING_SECONDS : 0));
+        }
+        staff->local_seconds += longest;
+    }
+    staff->seconds = staff->local_seconds + (staff->n_members > 1 ? n_phases * pace->exchange_seconds : 0);
+}
+
+static double rate_of(const ThHosts *hosts, const ThPace *pace, int host, size_t width)
+{
+    return (double)MIN((size_t)hosts->options->hosts[host].slots, width) / th_pace_on(pace, host) /
+           (1 + hosts->n_bundles[host]);
+}
+
+static bool can_join(const ThHosts *hosts, const ThStaff *staff, int host)
+{
+    const ThHostSpec *specs = hosts->options->hosts;
+    bool can = staff->n_members == 0 ||
+               (hosts->ports[host] != 0 && hosts->ports[staff->members[0].host] != 0 &&
+                g_strcmp0(specs[host].architecture, specs[staff->members[0].host].architecture) == 0);
+
+    for (int i = 0; i < staff->n_members; i++)
+        can &= staff->members[i].host != host;
+    return can;
+}
+
+/* Adds the fastest host that is left, and shares the work out by the members' rates. Returns false if there
+ * is none. */
+static bool add_member(ThStaff *staff, const ThHosts *hosts, const ThNest *nest, const ThPace *pace,
+                       size_t width)
+{
+    int best = -1;
+    double total = 0, sum = 0;
+
+    for (int host = 0; staff->n_members < TH_MOST_MEMBERS && host < hosts->options->n_hosts; host++) {
+        if (th_host_can_run_nest(hosts, host, nest) && can_join(hosts, staff, host) &&
+            (best < 0 || rate_of(hosts, pace, host, width) > rate_of(hosts, pace, best, width)))
+            best = host;
+    }
+    if (best < 0)
+        return false;
+    staff->members[staff->n_members].host = best;
+    staff->members[staff->n_members++].n_workers = (int)MIN((size_t)hosts->options->hosts[best].slots, width);
+    for (int i = 0; i < staff->n_members; i++)
+        total += rate_of(hosts, pace, staff->members[i].host, width);
+    for (int i = 0; i < staff->n_members; i++) {
+        sum += rate_of(hosts, pace, staff->members[i].host, width);
+        staff->members[i].share_end = (int)lround(TH_WHOLE_SHARE * sum / total);
+    }
+    return true;
+}
+
+/* If it only writes what it does not read, its turns need not wait for each other. */
+static bool carries_values(const ThTemplate *template)
+{
+    bool does = false;
+
+    for (guint i = 0; i < template->arrays->len; i++)
+        does |= th_template_array(template, i)->is_read && th_template_array(template, i)->is_written;
+    return does;
+}
+
+static double estimate_unbundled(const ThHosts *hosts, const ThTemplate *template, const Phase *phases,
+                                 const ThPace *pace, int host)
+{
+    int n_hosts = hosts->options->n_hosts;
+    double call = th_pace_on(pace, host), chain = 0;
+
+    for (const Phase *phase = phases; carries_values(template) && phase < phases + template->n_phases;
+         phase++) {
+        bool spreads = n_hosts > 1 && phase->n_calls > (size_t)hosts->options->hosts[host].slots;
+        chain +=
+            ceil((double)phase->n_calls / hosts->n_slots) * call + HOP_SECONDS +
+            (spreads || phase->n_calls == 0 ? link_between(hosts, host, (host + 1) % n_hosts)->alone.latency
+                                            : 0);
+    }
+    return fmax(chain,
+                (double)template->n_calls * fmax(TH_SECONDS_PER_CALL * (n_hosts > 1 ? PLACING_FACTOR : 1),
+                                                 (call + JOB_SECONDS) / hosts->n_slots));
+}
+
+static void forget_a_little(const ThHosts *hosts, ThPace *pace, const ThStaff *staff)
+{
+    double best = th_pace_on(pace, staff->members[0].host);
+
+    pace->exchange_seconds *= staff->n_members == 1 ? FORGETTING : 1;
+    for (int host = 0; host < hosts->options->n_hosts; host++)
+        pace->call_seconds_on[host] -=
+            pace->call_seconds_on[host] > best ? (1 - FORGETTING) * (pace->call_seconds_on[host] - best) : 0;
+}
+
+ThStaff th_staff_loop(const ThHosts *hosts, const ThTemplate *template, ThPace *pace, bool may_meet)
+{
+    g_autofree Phase *phases = g_new0(Phase, template->n_phases);
+    size_t width = 1;
+    ThStaff staff = {0};
+
+    for (guint i = 0; i < template->entries->len; i++) {
+        const ThTemplateEntry *entry = &g_array_index(template->entries, ThTemplateEntry, i);
+        phases[entry->phase].n_calls += entry->is_call;
+        width = MAX(width, phases[entry->phase].n_calls);
+        may_meet &= (phases[entry->phase].written_bytes += entry->written_bytes) <= TH_MOST_EXCHANGED_BYTES;
+    }
+    pace->exchange_seconds = fmax(pace->exchange_seconds, FIRST_EXCHANGE_SECONDS);
+    if (!add_member(&staff, hosts, template->nest, pace, width))
+        return staff;
+    ThStaff best = staff;
+    best.members[0].n_workers = 1;
+    estimate(&best, phases, template->n_phases, pace);
+    do {
+        estimate(&staff, phases, template->n_phases, pace);
+        best = staff.seconds < best.seconds ? staff : best;
+    } while (may_meet && add_member(&staff, hosts, template->nest, pace, width));
+    best.unbundled_seconds = estimate_unbundled(hosts, template, phases, pace, best.members[0].host);
+    forget_a_little(hosts, pace, &best);
+    return best;
+}
+
+ThStaff th_staff_fan(const ThHosts *hosts, const ThTemplate *template, const ThPace *pace,
+                     const int64_t *local_bytes)
+{
+    int n_hosts = hosts->options->n_hosts;
+    double earliest = INFINITY;
+    int64_t bytes = 0;
+    ThStaff staff = {0};
+
+    for (int host = 0; host < n_hosts; host++)
+        bytes += local_bytes[host];
+    for (int host = 0; host < n_hosts; host++) {
+        if (!th_host_can_run_nest(hosts, host, template->nest))
+            continue;
+        double seconds = (double)(template->n_calls * template->repeats) * th_pace_on(pace, host);
+        double finish = seconds * (1 + (double)hosts->n_bundles[host] / hosts->options->hosts[host].slots) +
+                        (double)(bytes - local_bytes[host]) /
+                            link_between(hosts, (host + 1) % n_hosts, host)->alone.bandwidth;
+        if (finish < earliest)
+            staff = (ThStaff){1, {{host, 1, TH_WHOLE_SHARE}}};
+        earliest = fmin(earliest, finish);
+    }
+    return staff;
+}

@@ -1,0 +1,36 @@
+/* Which hosts and workers a bundle gets, and whether it would beat making its calls one by one. Times are in
+ * seconds. */
+#pragma once
+
+#include "coordinator/bundle/template.h"
+#include "coordinator/hosts/hosts.h"
+
+/* What the coordinator spends on a call that is made by itself, and on each part that the call reads. */
+#define TH_SECONDS_PER_CALL 1.2e-6
+#define TH_SECONDS_PER_PART 0.3e-6
+
+/* How fast one nest's bundles have gone. */
+typedef struct {
+    double call_seconds;
+    double *call_seconds_on; /* By host; 0 where it is not known. */
+    double exchange_seconds; /* After a phase, among several members; or 0. */
+} ThPace;
+
+typedef struct {
+    int n_members;
+    struct {
+        int host, n_workers, share_end;
+    } members[TH_MOST_MEMBERS];
+    /* Of a repeat: in all, and leaving out the exchanges; and if its calls were not bundled. */
+    double seconds, local_seconds, unbundled_seconds;
+} ThStaff;
+
+bool th_host_can_run_nest(const ThHosts *hosts, int host, const ThNest *nest);
+double th_pace_on(const ThPace *pace, int host);
+void th_pace_learn(ThPace *pace, int host, double call_seconds);
+
+/* It has no members if no host can run it. Several are chosen only if they `may_meet`. */
+ThStaff th_staff_loop(const ThHosts *hosts, const ThTemplate *template, ThPace *pace, bool may_meet);
+/* `local_bytes` goes by host, and says how much of what it reads is there. */
+ThStaff th_staff_fan(const ThHosts *hosts, const ThTemplate *template, const ThPace *pace,
+                     const int64_t *local_bytes);

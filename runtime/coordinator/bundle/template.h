@@ -1,0 +1,62 @@
+/* Making the template of a bundle, for the next runs of a regular nest. protocol/bundle.h defines the terms.
+ * Whatever it covers has no error that the unfolder would find, and no race within it. */
+#pragma once
+
+#include "coordinator/bundle/footprints.h"
+#include "coordinator/bundle/nest.h"
+#include "protocol/bundle.h"
+
+/* The runs that are to come, and what surrounds them. */
+typedef struct {
+    const ThNest *nest;
+    int64_t index, stride, count;
+    const int64_t *indices; /* By depth. */
+    const ThValue *parameters;
+    ThVariable *(*find_variable)(const void *data, const ThDeclaration *declaration);
+    const void *data;
+} ThRuns;
+
+typedef struct {
+    const ThDeclaration *declaration;
+    ThVariable *variable; /* As in a footprint. */
+    bool is_read, is_written, column_major;
+} ThTemplateArray;
+
+typedef struct {
+    int phase;
+    size_t first_word, n_words;
+    int64_t written_bytes;
+    bool is_call;
+} ThTemplateEntry;
+
+typedef struct {
+    const ThNest *nest;
+    int64_t period, repeats; /* A repeat is so many runs. The repeats may be made fewer. */
+    int64_t n_calls;         /* In each repeat, like the next. */
+    int n_phases;
+    GArray *run_starts; /* The phase in which each run of the first repeat starts. */
+    GArray *entries;    /* In an order in which they could be made. */
+    ThWriter words;
+    GArray *arrays, *footprints;
+} ThTemplate;
+
+/* Returns NULL if there is none. One that cannot be repeated has about `n_calls`, and a number of runs that
+ * is a power of two. */
+ThTemplate *th_template_new(const ThRuns *runs, int64_t n_calls);
+void th_template_free(ThTemplate *template);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ThTemplate, th_template_free)
+
+static inline const ThTemplateArray *th_template_array(const ThTemplate *template, guint place)
+{
+    return &g_array_index(template->arrays, ThTemplateArray, place);
+}
+
+static inline const ThFootprint *th_template_footprint(const ThTemplate *template, guint place)
+{
+    return &g_array_index(template->footprints, ThFootprint, place);
+}
+
+/* The least box that holds all the array's footprints, at all the repeats. Returns its rank. */
+int th_template_hull(const ThTemplate *template, const ThTemplateArray *array, ThSpan *hull);
+/* Whether no section of the array, or for NULL of any, moves. */
+bool th_template_stays_put(const ThTemplate *template, const ThTemplateArray *array);

@@ -1,0 +1,450 @@
+/* A block's first runs are unfolded, and the rest wait until a call has been timed. If the calls are short,
+ * the next runs go as bundles. Those are taken in order, and the block moves on only then; so a snapshot need
+ * know nothing of them. After anything unusual the bundles are dropped, and their runs are unfolded. That is
+ * how each error comes to be found, and told, in just one way. */
+#include "coordinator/unfold/bundling.h"
+
+#include "coordinator/bundle/bundle.h"
+#include "coordinator/schedule/placement.h"
+#include "coordinator/unfold/scope.h"
+
+#include <math.h>
+
+#define SHORT_CALL_SECONDS 200e-6
+/* A longer call is bundled too if the coordinator would take a fifth as long over its parts. */
+#define LONGEST_CALL_SECONDS 20e-3
+#define SECONDS_PER_OVERHEAD 5
+#define FAN_BUNDLE_SECONDS 4e-3
+#define LOOP_BUNDLE_SECONDS 25e-3
+#define LEAST_BUNDLE_SECONDS 0.2e-3
+/* Of the coordinator's time. With less to save, the wait for a bundle costs more. */
+#define LEAST_SAVING_SECONDS 0.4e-3
+#define LISTED_CALLS 1024
+#define BYTES_PER_SECOND 1e9
+#define FEWEST_RUNS 16
+#define BUNDLES_PER_SLOT 3
+#define FIRST_PATIENCE 64
+/* A worker's first call may be slow by this much, so the quickest of the first few counts. */
+#define WARMING_SECONDS 5e-3
+#define FIRST_TIMINGS 3
+
+/* What is known of one step of the plan. */
+typedef struct {
+    /* For a call. */
+    int n_timed; /* Up to FIRST_TIMINGS. */
+    double seconds, n_parts;
+
+    /* For a block. */
+    bool is_examined;
+    ThNest *nest;
+    ThPace pace;
+    double overhead;                 /* For each run, if that were unfolded; or 0. */
+    int64_t patience, next_patience; /* The runs to unfold before bundles are tried again. */
+} Site;
+
+struct ThBundling {
+    guint n_sites;
+    Site sites[]; /* By a step's number. */
+};
+
+typedef enum { SUBMITTED, MUST_WAIT, DECLINED } Verdict;
+
+ThBundling *th_bundling_new(const ThRunOptions *options)
+{
+    if (!options->makes_bundles || !options->policy->adapts || options->serial || options->trace ||
+        options->is_debugged || options->keeps_going || options->reuse || options->needs || options->supplier)
+        return NULL;
+    ThBundling *bundling = g_malloc0(sizeof *bundling + (options->plan->steps->len + 1) * sizeof(Site));
+
+    bundling->n_sites = options->plan->steps->len + 1;
+    return bundling;
+}
+
+void th_bundling_free(ThBundling *bundling)
+{
+    for (Site *site = bundling->sites; site < bundling->sites + bundling->n_sites; site++) {
+        g_clear_pointer(&site->nest, th_nest_free);
+        g_free(site->pace.call_seconds_on);
+    }
+    g_free(bundling);
+}
+
+void th_bundling_note_call(ThBundling *bundling, const ThTask *task, double seconds)
+{
+    Site *site = &bundling->sites[task->origin.step->number];
+
+    site->seconds = site->n_timed == 0              ? seconds
+                    : site->n_timed < FIRST_TIMINGS ? fmin(site->seconds, seconds)
+                                                    : site->seconds + (seconds - site->seconds) / 4;
+    site->n_timed = MIN(site->n_timed + 1, FIRST_TIMINGS);
+    site->n_parts = 0;
+    for (const ThOperand *operand = task->operands; operand < task->operands + task->n_operands; operand++)
+        site->n_parts += operand->box ? operand->parts.count : 0;
+}
+
+static Site *site_of(const ThUnfolder *unfolder, const ThStep *step)
+{
+    return &unfolder->bundling->sites[step->number];
+}
+
+static Verdict decline(Site *site, int64_t n_runs)
+{
+    site->next_patience = MIN(MAX(2 * site->next_patience, FIRST_PATIENCE), G_MAXINT32);
+    site->patience = MAX(site->next_patience, n_runs);
+    return DECLINED;
+}
+
+static void forget_times(const ThUnfolder *unfolder, Site *site)
+{
+    site->pace.call_seconds = 0;
+    memset(site->pace.call_seconds_on, 0, (size_t)unfolder->options->n_hosts * sizeof(double));
+    for (guint i = 0; i < site->nest->calls->len; i++)
+        site_of(unfolder, site->nest->calls->pdata[i])->n_timed = 0;
+}
+
+typedef struct {
+    bool are_timed, are_short;
+    double seconds, overhead; /* Means over the nest's call steps. */
+} Calls;
+
+static Calls survey_calls(const ThUnfolder *unfolder, const Site *site)
+{
+    const GPtrArray *steps = site->nest->calls;
+    Calls calls = {true, true};
+
+    for (guint i = 0; i < steps->len; i++) {
+        const Site *call = site_of(unfolder, steps->pdata[i]);
+        double overhead =
+            TH_SECONDS_PER_CALL + call->n_parts * TH_SECONDS_PER_PART * unfolder->options->n_hosts;
+        double seconds = site->pace.call_seconds > 0 ? site->pace.call_seconds
+                         : call->n_timed > 0         ? call->seconds
+                                                     : 0;
+        bool is_short =
+            seconds < CLAMP(SECONDS_PER_OVERHEAD * overhead, SHORT_CALL_SECONDS, LONGEST_CALL_SECONDS);
+        bool is_in_doubt = !is_short && call->n_timed < FIRST_TIMINGS && seconds < WARMING_SECONDS &&
+                           unfolder->tasks->count > 0;
+        calls.are_timed &= site->pace.call_seconds > 0 || (call->n_timed > 0 && !is_in_doubt);
+        calls.are_short &= is_short || (is_in_doubt && site->pace.call_seconds == 0);
+        calls.seconds += seconds / steps->len;
+        calls.overhead += overhead / steps->len;
+    }
+    return calls;
+}
+
+static int64_t count_runs(const ThTemplate *template)
+{
+    return template->period * template->repeats;
+}
+
+static int64_t count_bundled_runs(const ThBlock *block)
+{
+    int64_t count = 0;
+
+    for (const GList *link = block->bundles.head; link; link = link->next)
+        count += count_runs(((const ThBundle *)link->data)->template);
+    return count;
+}
+
+static bool races_with_bundles(const ThBlock *block, const ThFootprint *footprint, const ThSpan *box)
+{
+    ThSpan other_box[TH_MAX_RANK];
+
+    for (const GList *link = block->bundles.head; link; link = link->next) {
+        const ThTemplate *template = ((const ThBundle *)link->data)->template;
+        for (guint i = 0; i < template->footprints->len; i++) {
+            const ThFootprint *other = th_template_footprint(template, i);
+            th_footprint_sweep(other, template->repeats, other_box);
+            if (other->variable == footprint->variable &&
+                (other->section->writes || footprint->section->writes) &&
+                th_box_overlaps(box, other_box, other->rank))
+                return true;
+        }
+    }
+    return false;
+}
+
+/* With what has been unfolded or, if it is new, with the block's bundles that are still out. */
+static bool has_race(ThBlock *block, const ThTemplate *template, bool is_new)
+{
+    ThSpan box[TH_MAX_RANK];
+
+    for (guint i = 0; i < template->footprints->len; i++) {
+        const ThFootprint *footprint = th_template_footprint(template, i);
+        th_footprint_sweep(footprint, template->repeats, box);
+        if (footprint->variable && (th_races_foresee(block, footprint->section, footprint->variable, box) ||
+                                    (is_new && races_with_bundles(block, footprint, box))))
+            return true;
+    }
+    return false;
+}
+
+static ThVariable *find_variable(const void *frame, const ThDeclaration *declaration)
+{
+    return th_frame_variable(frame, declaration);
+}
+
+/* A reduction's bundle is a whole branch of its tree. */
+static ThTemplate *make_template(const ThBlock *block, const Site *site, int64_t skipped, double n_calls)
+{
+    const ThFrame *frame = block->at->frame;
+    int64_t first = block->n_started + skipped,
+            count = (int64_t)MIN(block->n_left - (uint64_t)skipped, (uint64_t)TH_FARTHEST);
+    ThRuns runs = {
+        site->nest,     (int64_t)((uint64_t)block->index + (uint64_t)skipped * (uint64_t)block->stride),
+        block->stride,  block->targets && first > 0 ? MIN(count, first & -first) : count,
+        frame->indices, frame->invocation->parameters,
+        find_variable,  frame};
+
+    return th_template_new(&runs, (int64_t)fmin(n_calls, LISTED_CALLS));
+}
+
+/* Returns its bytes, or -1 if even one repeat has too many. */
+static int64_t fit_repeats(const ThUnfolder *unfolder, const ThBlock *block, ThTemplate *template,
+                           double repeats)
+{
+    int64_t bytes;
+
+    template->repeats = (int64_t)CLAMP(repeats, 1, (double)template->repeats);
+    if (block->targets)
+        template->repeats = INT64_C(1) << g_bit_nth_msf((gulong) template->repeats, -1);
+    while ((bytes = th_bundle_bytes(template)) > unfolder->bytes_per_slot / BUNDLES_PER_SLOT &&
+           template->repeats > 1)
+        template->repeats /= 2;
+    return bytes <= unfolder->bytes_per_slot / BUNDLES_PER_SLOT ? bytes : -1;
+}
+
+/* Towards its end a fan's bundles get smaller, so that the slots finish together. */
+static ThBundle *bundle_fan(ThUnfolder *unfolder, ThBlock *block, Site *site, ThTemplate *template,
+                            int64_t n_left, double overhead)
+{
+    double repeat_seconds = (double)template->n_calls * site->pace.call_seconds,
+           all_seconds = repeat_seconds * (double)n_left / (double)template->period;
+    double least = fmax(LEAST_BUNDLE_SECONDS, FEWEST_RUNS * overhead);
+
+    if (fit_repeats(unfolder, block, template,
+                    fmax(fmin(FAN_BUNDLE_SECONDS, all_seconds / 2 / unfolder->hosts->n_slots), least) /
+                        repeat_seconds) >= 0 &&
+        !has_race(block, template, true))
+        return th_bundle_submit_fan(unfolder->tasks, unfolder->hosts, template, &site->pace);
+    th_template_free(template);
+    return NULL;
+}
+
+/* Members wait for each other, so they start only when nothing else can hold one of them up. */
+static Verdict bundle_loop(ThUnfolder *unfolder, ThBlock *block, Site *site, ThTemplate *template,
+                           ThBundle **bundle)
+{
+    bool is_quiet = unfolder->tasks->count == 0, will_be_quiet = !th_event_has_happened(block->at->after);
+    ThStaff staff = th_staff_loop(unfolder->hosts, template, &site->pace, is_quiet || will_be_quiet);
+    double repeats = fmin(LOOP_BUNDLE_SECONDS / staff.seconds,
+                          fmax(FAN_BUNDLE_SECONDS / 2 / staff.seconds,
+                               4.0 * (double)block->n_started / (double)template->period));
+    int64_t bytes = staff.n_members > 0 ? fit_repeats(unfolder, block, template, repeats) : -1;
+    bool pays = bytes >= 0 && (double)bytes * staff.n_members / BYTES_PER_SECOND <=
+                                  (staff.unbundled_seconds - staff.seconds) * (double)template->repeats;
+
+    if (pays && (is_quiet || staff.n_members == 1) && !has_race(block, template, true)) {
+        *bundle = th_bundle_submit_loop(unfolder->tasks, unfolder->hosts, template, &staff, &site->pace);
+        return SUBMITTED;
+    }
+    th_template_free(template);
+    return pays && !is_quiet && staff.n_members > 1 ? MUST_WAIT : DECLINED;
+}
+
+static Verdict submit_next(ThUnfolder *unfolder, ThBlock *block, Site *site, Calls calls)
+{
+    int64_t skipped = count_bundled_runs(block),
+            n_left = (int64_t)MIN(block->n_left - (uint64_t)skipped, (uint64_t)TH_FARTHEST);
+    bool is_first = !block->bundles.head, is_loop = block->at->step->kind == TH_STEP_LOOP;
+    ThBundle *bundle = NULL;
+
+    if (n_left == 0 ||
+        (is_first && site->overhead > 0 && site->overhead * (double)n_left < LEAST_SAVING_SECONDS))
+        return DECLINED;
+    ThTemplate *template = make_template(
+        block, site, skipped, is_loop ? LISTED_CALLS : FAN_BUNDLE_SECONDS / site->pace.call_seconds);
+    if (!template)
+        return decline(site, 0);
+    site->overhead = calls.overhead * (double)template->n_calls / (double)template->period;
+    bool pays = !is_first || site->overhead * (double)n_left >= LEAST_SAVING_SECONDS;
+    if (!pays || block->frames.head) {
+        th_template_free(template);
+        return pays ? MUST_WAIT : DECLINED;
+    }
+    if (!is_loop)
+        bundle = bundle_fan(unfolder, block, site, template, n_left, calls.overhead);
+    else if (bundle_loop(unfolder, block, site, template, &bundle) == MUST_WAIT)
+        return MUST_WAIT;
+    if (!bundle)
+        return decline(site, 0);
+    g_queue_push_tail(&block->bundles, bundle);
+    return SUBMITTED;
+}
+
+static Verdict submit_more(ThUnfolder *unfolder, ThBlock *block, Site *site)
+{
+    Calls calls = survey_calls(unfolder, site);
+    guint most =
+        block->at->step->kind == TH_STEP_LOOP ? 1 : BUNDLES_PER_SLOT * (guint)unfolder->hosts->n_slots;
+    Verdict verdict = SUBMITTED;
+
+    if (!calls.are_short) {
+        site->pace.call_seconds = 0;
+        site->patience = FEWEST_RUNS;
+        return DECLINED;
+    }
+    if (!calls.are_timed && (unfolder->tasks->count > 0 || block->n_started < 2 * unfolder->hosts->n_slots))
+        return block->n_started < 2 * unfolder->hosts->n_slots || block->bundles.head ? DECLINED : MUST_WAIT;
+    if (site->pace.call_seconds == 0)
+        site->pace.call_seconds = fmax(calls.seconds, 1e-8);
+    while (verdict == SUBMITTED && site->patience == 0 && block->bundles.length < most)
+        verdict = submit_next(unfolder, block, site, calls);
+    return verdict;
+}
+
+static void learn_from(Site *site, const ThBundle *bundle)
+{
+    const ThStaff *staff = &bundle->staff;
+    const int64_t *first = th_bundle_tally(bundle, 0);
+    double n_phases = (double)MAX(first[TH_TALLY_PHASES], 1),
+           seconds = (double)first[TH_TALLY_NANOSECONDS] / 1e9, before = site->pace.call_seconds;
+
+    for (int member = 0; member < staff->n_members; member++) {
+        const int64_t *tally = th_bundle_tally(bundle, member);
+        if (tally[TH_TALLY_TIMED_CALLS] > 0)
+            th_pace_learn(&site->pace, staff->members[member].host,
+                          (double)MAX(tally[TH_TALLY_TIMED_NANOSECONDS], 1) / 1e9 /
+                              (double)tally[TH_TALLY_TIMED_CALLS]);
+    }
+    if (staff->n_members > 1 && before > 0)
+        site->pace.exchange_seconds =
+            (site->pace.exchange_seconds + seconds / n_phases -
+             staff->local_seconds * site->pace.call_seconds / before / bundle->template->n_phases) /
+            2;
+}
+
+static void count_calls(ThUnfolder *unfolder, const ThBundle *bundle, int64_t n_runs)
+{
+    ThStatistics *statistics = &unfolder->hosts->statistics;
+    const ThTemplate *template = bundle->template;
+
+    for (int member = 0; member < bundle->staff.n_members; member++) {
+        const int64_t *tally = th_bundle_tally(bundle, member);
+        ThHostStatistics *host = &statistics->hosts[bundle->staff.members[member].host];
+        host->calls += tally[TH_TALLY_CALLS];
+        host->busy_seconds += (double)tally[TH_TALLY_CALLS] * (double)tally[TH_TALLY_TIMED_NANOSECONDS] /
+                              1e9 / (double)MAX(tally[TH_TALLY_TIMED_CALLS], 1);
+        statistics->calls += tally[TH_TALLY_CALLS];
+        statistics->bundled += tally[TH_TALLY_CALLS];
+    }
+    for (guint i = 0; i < template->entries->len; i++)
+        statistics->bytes_between_hosts +=
+            g_array_index(template->entries, ThTemplateEntry, i).written_bytes * (n_runs / template->period) *
+            (bundle->staff.n_members - 1);
+}
+
+static void store_array(ThUnfolder *unfolder, const ThBlock *block, const ThBundle *bundle, guint number)
+{
+    const ThTemplate *template = bundle->template;
+    const ThTemplateArray *array = th_template_array(template, number);
+    ThPiece *piece = bundle->outputs[number];
+    ThSpan box[TH_MAX_RANK];
+
+    /* Its boxes may overlap, and it is not to count as unused between two of them. */
+    piece->n_mapped++;
+    for (guint i = 0; i < template->footprints->len; i++) {
+        const ThFootprint *footprint = th_template_footprint(template, i);
+        if (footprint->section->variable != array->declaration || !footprint->section->writes)
+            continue;
+        th_footprint_sweep(footprint, template->repeats, box);
+        ThPlace place = th_place_in(array->variable, box);
+        th_section_write_part(unfolder->tasks, &(ThOrigin){.step = block->at->step}, place.variable, piece,
+                              place.box);
+    }
+    piece->n_mapped--;
+}
+
+static void take(ThUnfolder *unfolder, ThBlock *block, const ThBundle *bundle, int64_t n_runs)
+{
+    const ThTemplate *template = bundle->template;
+    int64_t first = block->n_started, index = block->index;
+    ThSpan box[TH_MAX_RANK];
+
+    for (guint i = 0; i < template->footprints->len; i++) {
+        const ThFootprint *footprint = th_template_footprint(template, i);
+        th_footprint_sweep(footprint, template->repeats, box);
+        if (footprint->variable)
+            th_races_note_past(block, footprint->section, footprint->variable, box);
+    }
+    for (guint i = 0; i < template->arrays->len; i++) {
+        if (bundle->outputs[i])
+            store_array(unfolder, block, bundle, i);
+    }
+    count_calls(unfolder, bundle, n_runs);
+    block->n_started += n_runs;
+    block->n_left -= (uint64_t)n_runs;
+    block->index = (int64_t)((uint64_t)index + (uint64_t)n_runs * (uint64_t)block->stride);
+    if (block->targets)
+        th_block_add_subtotal(unfolder, block, first, g_bit_nth_msf((gulong)n_runs, -1),
+                              bundle->outputs + template->arrays->len);
+}
+
+/* What a loop has written when it stops is its footprints only if those do not move. */
+static void take_or_drop_first(ThUnfolder *unfolder, ThBlock *block, Site *site)
+{
+    ThBundle *bundle = g_queue_peek_head(&block->bundles);
+    ThBundleEnding ending = th_bundle_ending(bundle);
+    int64_t n_runs = th_bundle_count_runs(bundle), n_bundled = count_bundled_runs(block);
+    bool is_whole = ending == TH_BUNDLE_COMPLETED ||
+                    (ending == TH_BUNDLE_STOPPED && !block->targets && n_runs >= bundle->template->period &&
+                     th_template_stays_put(bundle->template, NULL));
+    bool is_taken = is_whole && !has_race(block, bundle->template, false);
+
+    learn_from(site, bundle);
+    if (is_taken)
+        take(unfolder, block, bundle, n_runs);
+    th_bundle_free(g_queue_pop_head(&block->bundles));
+    if (is_taken && ending == TH_BUNDLE_COMPLETED) {
+        site->next_patience /= 2;
+        return;
+    }
+    th_block_drop_bundles(block);
+    if (ending == TH_BUNDLE_STOPPED) {
+        site->patience = is_taken ? 1 : n_runs + 1;
+        return;
+    }
+    decline(site, ending == TH_BUNDLE_PRINTED ? INT64_MAX : n_bundled);
+    forget_times(unfolder, site);
+}
+
+void th_block_drop_bundles(ThBlock *block)
+{
+    g_queue_clear_full(&block->bundles, (GDestroyNotify)th_bundle_free);
+}
+
+bool th_block_bundle(ThUnfolder *unfolder, ThBlock *block)
+{
+    Site *site = site_of(unfolder, block->at->step);
+
+    if (!block->bundles.head && (site->patience > 0 || block->n_left < FEWEST_RUNS || block->at->reductions ||
+                                 unfolder->is_replaying)) {
+        site->patience -= site->patience > 0;
+        return false;
+    }
+    if (!site->is_examined && (site->nest = th_nest_new(block->at->step)))
+        site->pace.call_seconds_on = g_new0(double, unfolder->options->n_hosts);
+    site->is_examined = true;
+    if (!site->nest) {
+        site->patience = INT64_MAX;
+        return false;
+    }
+    while (block->bundles.head && th_bundle_is_back(block->bundles.head->data))
+        take_or_drop_first(unfolder, block, site);
+    Verdict verdict =
+        block->n_left > 0 && site->patience == 0 ? submit_more(unfolder, block, site) : DECLINED;
+    if (verdict == MUST_WAIT && block->frames.head)
+        block->stalled = true;
+    else if (verdict == MUST_WAIT || block->bundles.head)
+        th_block_await_tasks(unfolder, block);
+    return verdict == MUST_WAIT || block->bundles.head;
+}

@@ -1,0 +1,81 @@
+/* A *bundle* is one job that makes many short calls. Its *template* lists the calls of a few runs of a block,
+ * and is repeated. At each repeat, each section moves by its *shift*, and each literal grows by its *slope*.
+ *
+ * A loop's template has *phases*. The entries of one phase are independent, so the workers of a host share
+ * them out, and so may several hosts, the bundle's *members*. Each member has all the arrays, and tells the
+ * others what it has written. */
+#pragma once
+
+#include "protocol/messages.h"
+
+/* A bundle that is still going after this long gives up. */
+#define TH_BUNDLE_NANOSECONDS INT64_C(1000000000)
+#define TH_MOST_BUNDLE_ARRAYS 64
+#define TH_MOST_MEMBERS 16
+/* Each member's share of a phase is so many of these parts. */
+#define TH_WHOLE_SHARE 1024
+/* Members send before they receive, so a phase may write no more than a socket holds. */
+#define TH_MOST_EXCHANGED_BYTES 32768
+
+/* How many of a phase's entries come before that many parts. */
+static inline size_t th_count_in_share(size_t n_entries, int parts)
+{
+    return (n_entries * (size_t)parts + TH_WHOLE_SHARE / 2) / TH_WHOLE_SHARE;
+}
+
+/* The job's operands. The workspace is a literal in a fan's bundle, which has one worker. Otherwise it has
+ * room for the arrays, which its workers share there. */
+enum { TH_BUNDLE_TALLY, TH_BUNDLE_WORKSPACE, TH_BUNDLE_FIRST_ARRAY };
+
+#define TH_WORKSPACE_HEADER_BYTES 256
+
+static inline int64_t th_bytes_in_workspace(int64_t bytes)
+{
+    return (bytes + 63) / 64 * 64;
+}
+
+/* The int64 elements of the tally. Only some of the calls are timed. */
+enum {
+    TH_TALLY_ENDING,
+    TH_TALLY_PHASES,
+    TH_TALLY_CALLS,
+    TH_TALLY_NANOSECONDS,
+    TH_TALLY_TIMED_CALLS,
+    TH_TALLY_TIMED_NANOSECONDS,
+    TH_TALLY_LENGTH
+};
+
+typedef enum {
+    TH_BUNDLE_COMPLETED,
+    TH_BUNDLE_STOPPED, /* A loop's test did not hold. The phases before it are complete. */
+    TH_BUNDLE_PRINTED, /* What it printed has been dropped. */
+    TH_BUNDLE_GAVE_UP,
+} ThBundleEnding;
+
+/* After the operands, the recipe has:
+ *
+ *   repeats, workers, the fewest entries that are worth a worker's claim,
+ *   the member that this is, (the end of a member's share)…, password, <the first member's address>, its
+ * port, (type, is column-major, (first subscript, extent)…)… for the arrays, (entry…)… for the phases,
+ *   (ThReduction, an array of parts, the array for their total)…
+ *
+ * An entry is a routine or one of the next two, and then argument…. */
+enum {
+    TH_ENTRY_STORE = -1, /* Its arguments are a section and the literal that fills it. */
+    /* They are a section, and literals: its ThReduction, the ThComparisons that may hold, and the value to
+       compare with. */
+    TH_ENTRY_TEST = -2,
+};
+
+typedef enum { TH_IS_LESS = 1 << 0, TH_IS_EQUAL = 1 << 1, TH_IS_GREATER = 1 << 2 } ThComparisons;
+
+/* An argument is: an array, its ThArgumentFlags, a bit for each dimension that it keeps, and (first
+ * subscript, extent, shift) for each of the array's. Or else it is this, type, slope, <value>; with a slope,
+ * the value is an int64. */
+#define TH_LITERAL_ARGUMENT (-1)
+
+typedef enum {
+    TH_ARGUMENT_IS_READ = 1 << 0,
+    TH_ARGUMENT_IS_WRITTEN = 1 << 1,
+    TH_ARGUMENT_IS_COLUMN_MAJOR = 1 << 2
+} ThArgumentFlags;

@@ -1,0 +1,340 @@
+/* Short calls that go in bundles, against the same calls made one by one.
+ *
+ * THENCE_TEST_SEEDS=FIRST:END runs other seeds. */
+#include "ordeal.h"
+
+#include <stdint.h>
+
+#define PROGRAMS_PER_SEED 12
+
+static const char *const pools[] = {"--hosts 1 --slots 2", "--hosts 2 --slots 1", "--hosts 3 --slots 2"};
+
+/* A call with the seed `fault` misbehaves in the way that `how` says. */
+static const char code[] =
+    "#include <stdint.h>\n"
+    "static uint64_t stir(uint64_t x) { return (x * 6364136223846793005u + 1442695040888963407u) >> 40; }\n"
+    "int64_t mix(int64_t seed, int64_t fault, int how, int steps, int n, const int64_t *in) {\n"
+    "  uint64_t x = seed;\n"
+    "  if (seed == fault && how == 1) abort();\n"
+    "  if (seed == fault && how == 2) puts(\"said\");\n"
+    "  if (seed == fault && how == 3) usleep(1100000);\n"
+    "  if (how == 4 && seed % 64 < 2) fclose(fopen(getenv(\"THENCE_HOST\"), \"w\"));\n"
+    "  for (volatile int i = 0; i < steps; i++) continue;\n"
+    "  for (int i = 0; i < n; i++) x = stir(x + in[i]);\n"
+    "  return n > 0 && (uintptr_t)in % 64 ? -1 : x;\n}\n"
+    "void bump(int seed, int64_t by, int n, int64_t *a) { for (int i = 0; i < n; i++) a[i] = stir(a[i] + "
+    "seed + by + i); }\n"
+    "double shrink(double t, double x) { return x * 0.999 + 1e-3 / (t + 1); }\n";
+static const char fortran[] = "subroutine turn(m, n, a, b)\ninteger(8) a(m, n), b(m, n)\ndo i = 1, m\nb(i, "
+                              ":) = mod(a(m + 1 - i, :) * 3 + i, 9973_8)\nend do\nend\n";
+
+#define DECLARATIONS                                                                                         \
+    "<source file='t.f90'/><arg name='n' type='int64' default='3000'/><arg name='w' type='int32' "           \
+    "default='4'/>"                                                                                          \
+    "<arg name='fault' type='int64' default='-1'/><arg name='how' type='int32' default='0'/><arg "           \
+    "name='steps' type='int32' default='0'/>"                                                                \
+    "<arg name='a' type='int64' shape='n + 2, w' intent='out'/><arg name='b' type='int64' shape='n + 2, w' " \
+    "intent='out'/><arg name='x' type='float64' intent='out'/>"                                              \
+    "<arg name='k' type='int64' intent='out'/>"                                                              \
+    "<routine name='mix' returns='int64' pure='true'><arg name='seed' type='int64'/><arg name='fault' "      \
+    "type='int64'/><arg name='how' type='int32'/><arg name='steps' type='int32'/>"                           \
+    "<arg name='n' type='int32'/><arg name='in' type='int64' shape='n'/></routine>"                          \
+    "<routine name='bump' pure='true'><arg name='seed' type='int32'/><arg name='by' type='int64'/><arg "     \
+    "name='n' type='int32'/><arg name='a' type='int64' shape='n' intent='inout'/></routine>"                 \
+    "<routine name='shrink' returns='float64' pure='true'><arg name='t' type='float64'/><arg name='x' "      \
+    "type='float64'/></routine>"                                                                             \
+    "<routine name='turn' language='fortran' pure='true'><arg name='m' type='int32'/><arg name='n' "         \
+    "type='int32'/><arg name='a' type='int64' shape='m, n'/>"                                                \
+    "<arg name='b' type='int64' shape='m, n' intent='out'/></routine>"
+
+#define MIX(seed, count, section) "mix(" seed ", fault, how, steps, " count ", " section ")"
+#define STENCIL(to, from)                                                                                    \
+    "<loop id='l' index='t' range='0:n'><fan id='f' index='i' range='0:w'><variable name='lo' type='int32' " \
+    "init='max(i - 1, 0)'/>"                                                                                 \
+    "<node id='c' call='a[" to                                                                               \
+    ", i] = " MIX("t * w + i", "min(i + 2, w) - lo", "a[" from ", lo:min(i + 2, w)]") "'/></fan></loop>"
+#define ROWS(to)                                                                                             \
+    "<fan id='f' index='t' range='0:n'><node id='c' call='a[" to                                             \
+    ", 0] = " MIX("t * w", "w", "b[t]") "'/></fan>"
+
+static void write_program(const char *graph)
+{
+    test_write("t.f90", fortran);
+    test_write_c_program(code, DECLARATIONS, graph);
+}
+
+static Run *run_and_digest(const char *pool, const char *options)
+{
+    Run *run = run_thence("run p.thence --json --out a=a.npy --out b=b.npy %s %s", pool, options);
+
+    if (run->status == 0)
+        assert_shell("cat a.npy b.npy >arrays");
+    return run;
+}
+
+/* Which of two racing steps is found first may vary, so of a race only that is compared. */
+static char *describe_failure(const Run *run)
+{
+    const char *error = json_node_get_string(run_member(run, "error"));
+    g_autoptr(GRegex) varying = g_regex_new("(?s) on host .*|^.*(race):.*", 0, 0, NULL);
+
+    return g_regex_replace(varying, error, -1, 0, "\\1", 0, NULL);
+}
+
+/* Returns the fewest calls that were bundled on any pool, or -1 if the program fails. */
+static int64_t assert_as_unbundled(const char *options, size_t first_pool, size_t n_pools)
+{
+    g_autoptr(Run) plain = run_and_digest("--no-bundles", options);
+    int64_t fewest = INT64_MAX;
+
+    assert_status(plain, MIN(plain->status, 1), NULL);
+    if (plain->status == 0)
+        assert_shell("mv arrays right");
+    for (size_t i = first_pool; i < first_pool + n_pools; i++) {
+        g_autoptr(Run) run = run_and_digest(pools[i % G_N_ELEMENTS(pools)], options);
+        assert_status(run, plain->status, NULL);
+        if (plain->status != 0) {
+            g_autofree char *wanted = describe_failure(plain), *given = describe_failure(run);
+            g_assert_cmpstr(given, ==, wanted);
+            continue;
+        }
+        assert_shell("cmp arrays right");
+        g_assert_cmpstr(run->errors, ==, plain->errors);
+        g_assert_true(json_node_equal(run_member(run, "outputs"), run_member(plain, "outputs")));
+        g_assert_cmpint(run_integer(run, "calls"), ==, run_integer(plain, "calls"));
+        fewest = MIN(fewest, run_integer(run, "bundled"));
+    }
+    return plain->status == 0 ? fewest : -1;
+}
+
+static const char *const shapes[][2] = {
+    {"stencil", STENCIL("t + 1", "t")},
+    {"two-rows", STENCIL("1 - t % 2", "t % 2")},
+    {"fan", ROWS("n - t")},
+    {"reduction",
+     "<fan id='f' index='t' range='3:3 * n:3'><reduce name='p' into='x' by='sum'/><reduce name='q' into='k' "
+     "by='max'/>"
+     "<node id='c' call='p = shrink(t, 0.1)'/><node id='d' call='q = " MIX("t", "w", "b[0]") "'/></fan>"},
+    {"while",
+     "<node id='s' call='x = 500'/><loop id='l' index='t' while='x > 1 and t &lt; 10 * n'><node id='c' "
+     "call='x = shrink(t * 0.5, x)'/><node id='d' call='k = t + 1'/></loop><arc from='s' to='l'/>"},
+    {"while-with-history", "<loop id='l' index='t' range='0:n' while='max(a[t]) &lt; 16776000 and a[t, 0] != "
+                           "5'><node id='c' call='a[t + 1, 0] = " MIX("t", "w", "a[t]") "'/></loop>"},
+    {"fortran-tiles", "<fan id='f' index='t' range='0:n:2'><fan id='c' index='r' range='t:t + 2'><node "
+                      "id='e' call='bump(r, 1, w, a[r])'/></fan><node id='d' call='turn(2, w - 1, a[t:t + 2, "
+                      "1:w], b[t:t + 2, 0:w - 1])'/><arc from='c' to='d'/></fan>"},
+    {"columns", "<variable name='m' type='int64' shape='400, 400'/><fan id='f' index='i' range='0:400'><node "
+                "id='c' call='bump(i, 1, 400, m[i])'/></fan>"
+                "<fan id='g' index='j' range='0:400'><node id='d' call='bump(j, 2, 400, m[:, "
+                "j])'/></fan><node id='e' call='k = sum(m)'/><arc from='f' to='g'/><arc from='g' to='e'/>"},
+};
+
+static void test_shape(const void *graph)
+{
+    write_program(graph);
+    g_assert_cmpint(assert_as_unbundled("--set n=20000", 0, 2), >, 0);
+}
+
+static void test_called_graph(void)
+{
+    test_write("inner.thence", "<program version='1'><use file='p.thence'/><arg name='m' type='int64'/><arg "
+                               "name='v' type='int64' shape='m' intent='inout'/>"
+                               "<graph><fan id='f' index='i' range='0:m'><node id='c' call='bump(i, m, 1, "
+                               "v[i:i + 1])'/></fan></graph></program>");
+    write_program("");
+    assert_shell("mv p.thence routines.thence; sed -i s/p.thence/routines.thence/ inner.thence");
+    test_write_program(
+        "<routine name='inner' graph='inner.thence'/><arg name='a' type='int64' shape='9000, 3' "
+        "intent='out'/><arg name='b' type='int64' intent='out'/>",
+        "<fan id='f' index='j' range='0:3'><node id='c' call='inner(8000, a[j:8000 + j, j])'/></fan>");
+    g_assert_cmpint(assert_as_unbundled("", 0, 2), >, 0);
+}
+
+static void assert_late_fault(const char *graph, const char *options, const char *error)
+{
+    write_program(graph);
+    g_assert_cmpint(assert_as_unbundled(options, 0, 2), ==, -1);
+    g_autoptr(Run) run = run_thence("run p.thence %s", options);
+    assert_status(run, 1, error);
+}
+
+static void test_late_faults(void)
+{
+    assert_late_fault(STENCIL("t + 1", "t"), "--set n=20000 --set how=1 --set fault=76003 --set steps=2000",
+                      "node 'c' \\(t = 19000, i = 3\\).*SIGABRT");
+    assert_late_fault(STENCIL("t + 1", "max(t, 2 * t - 19000)"), "--set n=20000",
+                      "\\(t = 19001, i = 1\\): race");
+    assert_late_fault(STENCIL("t + 9", "t"), "--set n=20000",
+                      "\\(t = 19993, i = 0\\): a\\[20002, 0\\] is out of bounds");
+    assert_late_fault(ROWS("min(t, 19000)"), "--set n=20000",
+                      "\\(t = 19001\\): race: it writes a\\[19000, 0\\]");
+    assert_late_fault(ROWS("t") "<node id='late' call='k = a[19000, 0]'/>", "--set n=20000",
+                      "race: .*a\\[19000, 0\\]");
+    assert_late_fault(
+        "<fan id='f' index='t' range='0:n'><node id='c' call='bump(t * 110000, 1, w, a[t])'/></fan>",
+        "--set n=20000", "\\(t = 19523\\): .*int32");
+}
+
+/* Neither is a fault, but the calls must be made again, by themselves. */
+static void test_late_surprises(void)
+{
+    write_program(STENCIL("t + 1", "t"));
+    g_assert_cmpint(assert_as_unbundled("--set n=20000 --set how=2 --set fault=76003 --set steps=2000", 0, 2),
+                    >, 0);
+    write_program(ROWS("t"));
+    g_assert_cmpint(assert_as_unbundled("--set n=20000 --set how=3 --set fault=76000", 0, 1), >, 0);
+}
+
+#define LONG_STENCIL                                                                                         \
+    "run p.thence --json --out a=a.npy --out b=b.npy --set n=9000 --set w=2 --set steps=60000 --set how=4 "
+
+static void test_lost_host_and_resumption(void)
+{
+    write_program(STENCIL("1 - t % 2", "t % 2"));
+    g_autoptr(Run) plain = run_and_digest("--no-bundles", "--set n=9000 --set w=2");
+    assert_shell("mv a.npy right.npy");
+    g_autoptr(Run) run =
+        run_start(LONG_STENCIL "--hosts 2 --slots 1 --checkpoint saved --checkpoint-every 0.05");
+    for (int i = 0; i < 20; i++) {
+        remove("host1");
+        await_file("host1");
+    }
+    signal_host(2, SIGKILL);
+    run_finish(run);
+    assert_status(run, 0, "'host2' was lost");
+    g_assert_cmpint(run_integer(run, "bundled"), >, 0);
+    assert_shell("cmp a.npy right.npy && rm -r a.npy saved host1");
+
+    g_autoptr(Run) stopped = run_start(LONG_STENCIL "--hosts 2 --checkpoint saved --checkpoint-every 0.05");
+    await_file("host1");
+    g_subprocess_send_signal(stopped->process, SIGINT);
+    run_finish(stopped);
+    g_autoptr(Run) resumed = run_thence(LONG_STENCIL "--resume saved");
+    assert_status(resumed, 0, NULL);
+    assert_shell("cmp a.npy right.npy");
+}
+
+static const char *pick(GRand *random, const char *const *choices)
+{
+    return choices[g_rand_int_range(random, 0, (int)g_strv_length((char **)choices))];
+}
+
+#define PICK(...) pick(random, (const char *const[]){__VA_ARGS__, NULL})
+
+/* Some pairs of these meet only late in a run. */
+static const char *pick_row(GRand *random, bool is_concurrent)
+{
+    return is_concurrent && g_rand_int_range(random, 0, 8) > 0
+               ? PICK("t", "t", "t + 1", "n - t")
+               : PICK("t", "t + 1", "t % 2", "1 - t % 2", "(t + 1) % 3", "t / 2", "n - t", "0", "n + 1",
+                      "min(t, 2500)", "max(t - 2700, 0)", "abs(t - 2000)", "t + (t > 2800) * 3", "t * t % 7",
+                      "h");
+}
+
+static void add_node(GString *graph, GRand *random, const char *id, bool has_column, bool is_concurrent)
+{
+    const char *to = PICK("a", "b"), *from = g_rand_int_range(random, 0, 3) == 0 ? to
+                                             : *to == 'a'                        ? "b"
+                                                                                 : "a";
+    const char *row = pick_row(random, is_concurrent), *other_row = pick_row(random, false);
+    const char *column =
+        has_column ? PICK("i", "i", "w - 1 - i", "(i + t) % w") : PICK("0", "w - 1", "t % w");
+    const char *seed = PICK("t", "3 * t - 5", "t % 5", "-t / 3", "h + t", "floor(t * 0.3)");
+
+    g_string_append_printf(graph, "<node id='%s' call='", id);
+    switch (g_rand_int_range(random, 0, has_column ? 5 : 7)) {
+    case 0:
+    case 1:
+        g_string_append_printf(graph, "%s[%s, %s] = " MIX("%s", "w", "%s[%s]"), to, row, column, seed, from,
+                               other_row);
+        break;
+    case 2:
+        g_string_append_printf(graph, "%s[%s, %s] = " MIX("%s", "1", "%s[%s, %s:%s + 1]"), to, row, column,
+                               seed, from, other_row, column, column);
+        break;
+    case 3:
+        g_string_append_printf(graph, "bump(%s, %s[%s, %s], 1, %s[%s, %s:%s + 1])", seed, from, other_row,
+                               column, to, row, column, column);
+        break;
+    case 4:
+        g_string_append_printf(graph, "%s[%s, %s] = %s", to, row, column, seed);
+        break;
+    case 5:
+        g_string_append_printf(graph, "bump(%s, 7, w, %s[%s])", seed, to, row);
+        break;
+    default:
+        g_string_append_printf(graph, "turn(1, w, %s[%s:%s + 1], %s[%s:%s + 1])", from, other_row, other_row,
+                               to, row, row);
+    }
+    g_string_append(graph, "'/>");
+}
+
+static void add_nest(GString *graph, GRand *random, char name)
+{
+    const char *kind = PICK("loop", "loop", "fan");
+    int n_steps = g_rand_int_range(random, 1, 3);
+
+    g_string_append_printf(graph, "<%s id='%c' index='t' range='%s'>", kind, name,
+                           PICK("0:n", "0:n", "1:n:2", "n - 1:0:-1"));
+    for (int i = 0; i < n_steps; i++) {
+        const char *inner = PICK("", "fan", "fan", "loop");
+        g_autofree char *id = g_strdup_printf("%c%d%s", name, i, *inner ? "n" : "");
+        if (*inner)
+            g_string_append_printf(graph, "<%s id='%c%d' index='i' range='0:w'>", inner, name, i);
+        add_node(graph, random, id, *inner, *kind == 'f');
+        if (*inner)
+            g_string_append_printf(graph, "</%s>", inner);
+    }
+    if (n_steps == 2 && g_rand_int_range(random, 0, 4) > 0)
+        g_string_append_printf(graph, "<arc from='%c0' to='%c1'/>", name, name);
+    g_string_append_printf(graph, "</%s>", kind);
+}
+
+static void test_random(const void *seed)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(GPOINTER_TO_UINT(seed));
+    int64_t n_bundled = 0;
+
+    for (int n_sound = 0; n_sound < PROGRAMS_PER_SEED;) {
+        g_autoptr(GString) graph = g_string_new("<variable name='h' type='int32' init='n / 2'/>");
+        /* Every routine is called, so that all the programs have one build. */
+        g_string_append(
+            graph, "<if id='never' test='n &lt; 0'><then><variable name='v' type='int64' shape='2, 1'/><node "
+                   "id='u1' call='bump(0, "
+                   "0, 1, v[0])'/>"
+                   "<node id='u2' call='turn(1, 1, v[0:1], v[1:2])'/><node id='u3' call='k = " MIX(
+                       "0", "1", "v[0]") "'/><arc from='u1' to='u2'/><arc from='u2' to='u3'/></then></if>");
+        add_nest(graph, random, 'p');
+        if (g_rand_boolean(random)) {
+            add_nest(graph, random, 'q');
+            g_string_append(graph, g_rand_int_range(random, 0, 6) > 0 ? "<arc from='p' to='q'/>" : "");
+        }
+        write_program(graph->str);
+        g_autoptr(Run) check = run_thence("check p.thence");
+        if (check->status != 0)
+            continue;
+        g_autofree char *options = g_strdup_printf(
+            "--set w=%s --set steps=%s", PICK("1", "2", "3", "8", "40"), PICK("0", "0", "1000", "9000"));
+        g_test_message("%s %s", options, graph->str);
+        int64_t count = assert_as_unbundled(strstr(options, "w=40") ? "--set w=40" : options,
+                                            (size_t)g_rand_int_range(random, 0, G_N_ELEMENTS(pools)), 1);
+        n_sound += count >= 0;
+        n_bundled += MAX(count, 0);
+    }
+    g_assert_cmpint(n_bundled, >, 0);
+}
+
+int main(int argc, char **argv)
+{
+    test_init(&argc, &argv);
+    for (size_t i = 0; i < G_N_ELEMENTS(shapes); i++) {
+        g_autofree char *path = g_strconcat("/bundles/", shapes[i][0], NULL);
+        test_add_data(path, shapes[i][1], test_shape);
+    }
+    test_add("/bundles/called-graph", test_called_graph);
+    test_add("/bundles/late-faults", test_late_faults);
+    test_add("/bundles/late-surprises", test_late_surprises);
+    test_add("/bundles/lost-host-and-resumption", test_lost_host_and_resumption);
+    test_add_seeds("/bundles/random", "0:2", test_random);
+    return g_test_run();
+}
