@@ -21,7 +21,7 @@ def cholesky(bench: Bench) -> None:
                for tile in TILES]
     seconds = {name: min(times[name] for times in by_tile) for name in by_tile[0]}
     show(seconds)
-    for pool, target in ("one host", 1.05), ("two hosts", 1.25):
+    for pool, target in ("one host", 1), ("two hosts", 1.1):
         bench.judge(f"Cholesky, {pool}, over the better peer",
                     seconds[pool] / min(seconds["StarPU"], seconds["OpenMP"]), at_most=target)
 
@@ -36,7 +36,7 @@ def heat(bench: Bench) -> None:
 
     seconds = bench.race({"Thence": with_thence, "MPI": partial(rivals.run, bench, "heat", "mpi", N, SWEEPS)})
     show(seconds)
-    bench.judge("heat, over MPI", seconds["Thence"] / seconds["MPI"], at_most=1.25)
+    bench.judge("heat, over MPI", seconds["Thence"] / seconds["MPI"], at_most=1.1)
     bench.judge("heat, bytes moved over those of the halos", max(moved) / (SWEEPS * 2 * N * 8), at_most=1)
 
 

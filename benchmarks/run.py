@@ -10,6 +10,7 @@ from pathlib import Path
 
 import basics
 import granularity
+import networks
 import numerics
 import prediction
 import resources
@@ -57,6 +58,8 @@ BENCHMARKS: dict[str, Callable[[Bench], None]] = {
     "prediction": prediction.accuracy,
     "predicted-transfers": prediction.transfers,
     "large-pools": prediction.placement,
+    "booksim": networks.against_booksim,
+    "flits": networks.messages_against_flits,
     "panning": window.panning,
     "drawing": window.drawing,
     "scrubbing": window.scrubbing,

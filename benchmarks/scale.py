@@ -59,7 +59,7 @@ def many_calls(bench: Bench) -> None:
     print(" ", ", ".join(f"{calls:,}: {seconds[calls]:.2f} s, {memory[calls] / 1e6:.0f} MB"
                          for calls in seconds))
     bench.judge("ten million calls over one, time", seconds[many] / seconds[few], at_most=11)
-    bench.judge("ten million calls over one, memory", memory[many] / memory[few], at_most=1.2)
+    bench.judge("ten million calls over one, memory", memory[many] / memory[few], at_most=1.1)
 
 
 def write_layers(path: Path, steps: int) -> None:

@@ -17,6 +17,7 @@ commands = {
   'trace': 'summarise or export a trace',
   'pool': 'check, measure and emulate hosts',
   'predict': 'say how a recorded run would go on other hosts',
+  'network': 'check and simulate networks of routers',
   'cache': 'measure or trim a cache of results',
   'replay': 'run a saved call again, under gdb',
 }

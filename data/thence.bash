@@ -18,11 +18,11 @@ _thence() {
     local cur prev words cword command
     _init_completion -n = || return
     command=("${words[1]}")
-    [[ ${words[1]} != @(pool|cache|trace) ]] || ((cword < 3)) || command+=("${words[2]}")
+    [[ ${words[1]} != @(pool|cache|network|trace) ]] || ((cword < 3)) || command+=("${words[2]}")
 
     if ((cword == 1)); then
         _thence_offer "--help --version $(LC_ALL=C "$1" --help | grep -oP '^  \K[a-z]+')"
-    elif [[ ${words[1]} == @(pool|cache|trace) ]] && ((cword == 2)); then
+    elif [[ ${words[1]} == @(pool|cache|network|trace) ]] && ((cword == 2)); then
         _thence_offer "$(LC_ALL=C "$1" "${words[1]}" --help | grep -oP '^  thence [a-z]+ \K[a-z]+')"
     elif [[ $cur == *=* ]]; then
         cur=${cur##*=}

@@ -37,6 +37,7 @@ tests = {
   'examples': [],
   'faults': files('ordeal.c'),
   'files': [],
+  'flits': [],
   'flows': random_programs,
   'graphs': [],
   'language': [],
@@ -76,7 +77,7 @@ tests = {
 
 editor_tests = {}
 if has_editor
-  foreach name : ['charts', 'code', 'conflicts', 'data-views', 'drawing', 'editor', 'ports', 'watch', 'gestures', 'pool-page', 'views', 'welcome', 'workflows']
+  foreach name : ['charts', 'code', 'conflicts', 'data-views', 'drawing', 'editor', 'ports', 'watch', 'gestures', 'lab-page', 'pool-page', 'views', 'welcome', 'workflows']
     editor_tests += {name: files('screen.c')}
   endforeach
   # The tests are the editor, so they need its companions beside them.

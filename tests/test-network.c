@@ -102,8 +102,21 @@ static void test_blocking(void)
         send_to(&trial, 0, 3);
         trial.event_queue.now = 2;
         send_to(&trial, 0, 1);
-        assert_time(finish(&trial, 3), LATENCY + (switching == TH_SWITCHING_WORMHOLE ? 3 : 2) * ON_THE_WIRE);
+        g_assert_cmpfloat_with_epsilon(
+            finish(&trial, 3), (switching == TH_SWITCHING_WORMHOLE ? 3 : 2) * ON_THE_WIRE, ON_THE_WIRE / 20);
     }
+}
+
+/* The second worm is blocked, but fits in one buffer, so the third has the links behind it at once. */
+static void test_short_worm(void)
+{
+    Trial trial;
+
+    start(&trial, TH_NETWORK_MESH, 16, TH_SWITCHING_WORMHOLE, 0);
+    send_to(&trial, 2, 3);
+    th_network_send(trial.network, &(ThPacket){0, &(int){3}, 1, 100, ignore, ignore, &trial});
+    send_to(&trial, 0, 1);
+    g_assert_cmpfloat_with_epsilon(finish(&trial, 2), ON_THE_WIRE, ON_THE_WIRE / 20);
 }
 
 static void test_limit_of_a_switch(void)
@@ -127,11 +140,11 @@ static void test_mean_distance(void)
             int node = pair / 64, dimension = 0;
             th_topology_route(&torus, node, pair % 64, g_array_set_size(route, 0));
             for (guint i = 0; i < route->len; i++) {
-                ThCubeLink link = th_topology_link(&torus, g_array_index(route, int, i));
+                ThLinkEnds link = th_topology_link(&torus, g_array_index(route, int, i));
                 g_assert_cmpint(link.from, ==, node);
-                g_assert_cmpint(link.dimension, >=, dimension);
+                g_assert_cmpint(g_array_index(route, int, i) % torus.n_ports / 2, >=, dimension);
                 node = link.to;
-                dimension = link.dimension;
+                dimension = g_array_index(route, int, i) % torus.n_ports / 2;
             }
             g_assert_cmpint(node, ==, pair % 64);
             g_assert_cmpint(th_topology_distance(&torus, pair / 64, node), ==, route->len);
@@ -177,6 +190,7 @@ int main(int argc, char **argv)
     g_test_add_func("/network/alone", test_alone);
     g_test_add_func("/network/sharing", test_sharing);
     g_test_add_func("/network/blocking", test_blocking);
+    g_test_add_func("/network/short-worm", test_short_worm);
     g_test_add_func("/network/limit-of-a-switch", test_limit_of_a_switch);
     g_test_add_func("/network/mean-distance", test_mean_distance);
     g_test_add_func("/network/bisection", test_bisection);

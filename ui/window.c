@@ -1,6 +1,7 @@
 /* The window's widget: what it shows, its title, and which of its actions are enabled. */
 #include "window.h"
 
+#include "lab/lab.h"
 #include "manual/manual.h"
 #include "predict/what-if.h"
 
@@ -61,11 +62,13 @@ ACTION(help)
                                            {"run", "watching.md"},
                                            {"what-if", "prediction.md"}};
     GtkStack *pages = gtk_stack_switcher_get_stack(TH_WINDOW(self)->switcher);
+    GtkWidget *lab = th_find_widget(self, "lab");
     const char *link = "tutorial.md";
 
     for (size_t i = 0; pages && i < G_N_ELEMENTS(links); i++)
         link = g_str_equal(links[i][0], gtk_stack_get_visible_child_name(pages)) ? links[i][1] : link;
-    th_show_manual(gtk_window_get_application(self), link);
+    th_show_manual(gtk_window_get_application(self),
+                   lab && gtk_widget_get_mapped(lab) ? "networks.md" : link);
 }
 
 ACTION(edit_selection)
@@ -264,6 +267,15 @@ ThWindow *th_window_show_trace(ThWindow *self, const char *path)
     return self;
 }
 
+ACTION(open_laboratory)
+{
+    ThWindow *window = vacant_window(self);
+
+    adw_toast_overlay_set_child(window->toasts, th_lab_new());
+    gtk_window_set_title(GTK_WINDOW(window), _("Network Laboratory"));
+    gtk_window_present(GTK_WINDOW(window));
+}
+
 /* The actions hold parts of the workspace, and through them the project, which must end with its window. */
 static void th_window_dispose(GObject *object)
 {
@@ -349,7 +361,7 @@ static void on_active_changed(ThWindow *self)
 
 static void th_window_init(ThWindow *self)
 {
-    static const GActionEntry entries[] = {{"help", help}};
+    static const GActionEntry entries[] = {{"help", help}, {"laboratory", open_laboratory}};
 
     gtk_widget_init_template(GTK_WIDGET(self));
     g_action_map_add_action_entries(G_ACTION_MAP(self), entries, G_N_ELEMENTS(entries), self);

@@ -27,6 +27,19 @@ bool th_refuse_usage(GError **error, const char *format, ...)
     return th_refuse(error, _("%s: error: %s"), "thence", message);
 }
 
+bool th_make_usage_error(GError **error)
+{
+    g_autoptr(GError) reason = g_steal_pointer(error);
+
+    return th_refuse_usage(error, "%s", reason->message);
+}
+
+/* gettext would give its header for "". */
+static const char *name_operand(const ThCommand *command)
+{
+    return !command->operand ? _("PROGRAM") : command->operand[0] ? _(command->operand) : "";
+}
+
 bool th_command_dispatch(const ThCommand *command, const ThCommand *actions, char ***arguments,
                          GError **error)
 {
@@ -51,8 +64,8 @@ bool th_command_dispatch(const ThCommand *command, const ThCommand *actions, cha
 
     puts(_("Usage:"));
     for (const ThCommand *action = actions; action->name; action++)
-        printf(_("  thence %s %s [OPTION...]\n      %s\n"), action->name, _(action->operand),
-               _(action->summary));
+        printf(_("  thence %s%s%s [OPTION...]\n      %s\n"), action->name, name_operand(action)[0] ? " " : "",
+               name_operand(action), _(action->summary));
     puts(_("\nEach has a --help of its own."));
     return true;
 }
@@ -60,8 +73,7 @@ bool th_command_dispatch(const ThCommand *command, const ThCommand *actions, cha
 char **th_command_parse_words(const ThCommand *command, char ***arguments, const GOptionEntry *options,
                               const char *details, GError **error)
 {
-    g_autoptr(GOptionContext) context =
-        g_option_context_new(command->operand ? _(command->operand) : _("PROGRAM"));
+    g_autoptr(GOptionContext) context = g_option_context_new(name_operand(command));
     g_autofree char *name = g_strconcat("thence ", command->name, NULL);
     g_autoptr(GError) cause = NULL;
 

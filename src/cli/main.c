@@ -10,10 +10,10 @@
 #include <signal.h>
 #include <unistd.h>
 
-static const ThCommand *const commands[] = {&th_run_command,      &th_check_command,  &th_build_command,
-                                            &th_describe_command, &th_import_command, &th_edit_command,
-                                            &th_draw_command,     &th_trace_command,  &th_predict_command,
-                                            &th_pool_command,     &th_cache_command,  &th_replay_command};
+static const ThCommand *const commands[] = {
+    &th_run_command,  &th_check_command, &th_build_command, &th_describe_command, &th_import_command,
+    &th_edit_command, &th_draw_command,  &th_trace_command, &th_predict_command,  &th_network_command,
+    &th_pool_command, &th_cache_command, &th_replay_command};
 
 static void print_help(FILE *file)
 {

@@ -89,7 +89,7 @@ static bool predict(const ThCommand *command, char ***arguments, GError **error)
          N_("Write the last of the predicted runs, to watch or analyse"), N_("FILE")},
         G_OPTION_ENTRY_NULL,
     };
-    g_autofree GOptionEntry *options = th_scenario_options(&choice.words, own);
+    g_autofree GOptionEntry *options = th_scenario_options(&choice, own);
     g_autofree char *details = list_networks();
     const char *path = th_command_parse(command, arguments, options, details, error);
     g_autoptr(ThRecording) recording =

@@ -1,18 +1,11 @@
-/* Messages crossing a modelled network. A link carries one message at a time, and the others queue for it.
+/* Messages crossing a modelled network, whole or as flits.
  *
  * Alone, L bytes over d switches take 2 overhead + d latency + L / bandwidth. Storing and forwarding, the
  * last term counts d times. */
 #pragma once
 
 #include "coordinator/run.h"
-#include "predict/event-queue.h"
-#include "predict/topology.h"
-
-typedef enum {
-    TH_SWITCHING_WORMHOLE,    /* A message that is blocked keeps the links behind it. */
-    TH_SWITCHING_CUT_THROUGH, /* It waits in a buffer. */
-    TH_SWITCHING_STORE_AND_FORWARD,
-} ThSwitching;
+#include "network/messaging.h"
 
 /* In seconds, and bytes a second. */
 typedef struct {
@@ -23,10 +16,16 @@ typedef struct {
     double total_bandwidth;    /* Of a star's switch; 0 for no limit. */
     /* For a star that was probed, by sender and receiver. Its latencies include the overheads. */
     const ThLinkSpec *pairs;
+    ThRouting routing;
+    ThMulticast multicast;
+    bool uses_flits;
 } ThNetworkSpec;
 
-/* Between two hosts that have the network to themselves. */
+/* Between two hosts that have the network to themselves: of the wire alone, and with all else. */
+ThLinkSpeed th_network_wire_speed(const ThNetworkSpec *spec, int from, int to);
 ThLinkSpeed th_network_speed(const ThNetworkSpec *spec, int from, int to);
+/* Refuses what makes no sense, or could deadlock. */
+bool th_network_spec_check(const ThNetworkSpec *spec, GError **error);
 
 typedef struct ThNetwork ThNetwork;
 
@@ -36,11 +35,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ThNetwork, th_network_free)
 
 typedef struct {
     int from;
-    const int *to; /* With several, it passes each in turn. */
+    const int *to; /* A multidestination message passes each in turn. */
     int n_to;
     int64_t bytes;
     ThHappening *left;    /* The sender may send another. Its number is the sender. */
-    ThHappening *arrived; /* Its number is a place in `to`. */
+    ThHappening *arrived; /* Its number is the receiver. */
     void *subject;
 } ThPacket;
 

@@ -7,9 +7,10 @@
 
 #include <glib/gi18n.h>
 
-/* The coordinator's time for each task, as the benchmark of empty calls finds it; and the length of its
- * turns. */
+/* The coordinator's time for each task, as measured with one host and with a choice of hosts; and the length
+ * of its turns. */
 #define TASK_SECONDS 1e-6
+#define PLACED_TASK_SECONDS 4e-6
 #define TASKS_PER_TURN 512
 
 typedef struct {
@@ -64,7 +65,7 @@ static bool submit_some(ThSimulation *self)
         if (self->writer)
             th_copy_task(self->writer, self->recording, script_task, self->clock - TH_EPOCH);
         th_scripted_run_submit(self->scripted_run);
-        self->clock += th_duration(TASK_SECONDS);
+        self->clock += th_duration(self->scenario->n_hosts > 1 ? PLACED_TASK_SECONDS : TASK_SECONDS);
     }
     return count > 0;
 }

@@ -20,9 +20,6 @@ const ThPreset th_presets[] = {
     {NULL},
 };
 
-const char *const th_switching_names[] = {"wormhole", "cut-through", "store-and-forward", NULL};
-const char *const th_multicast_names[] = {"tree", "separate", "multidestination", NULL};
-
 static void add_host(const ThScenario *scenario, ThScenarioPool *pool, int number, const double *pool_speeds)
 {
     guint n_given = scenario->pool->hosts->len, turn = (guint)number / n_given;
@@ -87,6 +84,20 @@ static void use_modelled_links(ThScenarioPool *pool, int n_hosts)
     }
 }
 
+ThNetworkSpec th_scenario_network(const ThScenario *scenario)
+{
+    return (ThNetworkSpec){th_topology_of(scenario->shape, scenario->n_hosts, scenario->dimensions),
+                           scenario->switching,
+                           scenario->bandwidth,
+                           scenario->latency,
+                           scenario->overhead,
+                           scenario->preset ? scenario->preset->total_bandwidth : 0,
+                           NULL,
+                           scenario->routing,
+                           scenario->multicast,
+                           scenario->uses_flits};
+}
+
 ThScenarioPool th_scenario_pool_of(const ThScenario *scenario)
 {
     int n_hosts = scenario->n_hosts;
@@ -96,9 +107,7 @@ ThScenarioPool th_scenario_pool_of(const ThScenario *scenario)
         th_pool_new(NULL),
         g_new(ThHostSpec, n_hosts),
         g_new(ThLinkSpec, (gsize)n_hosts * n_hosts),
-        {th_topology_of(scenario->shape, n_hosts, scenario->dimensions), scenario->switching,
-         scenario->bandwidth, scenario->latency, scenario->overhead,
-         scenario->preset ? scenario->preset->total_bandwidth : 0},
+        th_scenario_network(scenario),
     };
 
     th_relative_speeds(map, scenario->pool->hosts, pool_speeds);
@@ -132,9 +141,15 @@ char *th_describe_network(const ThScenario *scenario)
          th_topology_is_cube(&topology) && scenario->shape != TH_NETWORK_HYPERCUBE && d < topology.dimensions;
          d++)
         g_string_append_printf(text, d == 0 ? " %d" : " × %d", topology.radix);
-    if (th_topology_is_cube(&topology))
+    if (scenario->shape == TH_NETWORK_FAT_TREE)
+        g_string_append_printf(text, " %d^%d", topology.radix, topology.dimensions);
+    if (th_topology_has_routers(&topology))
         g_string_append_printf(text, ", %s", th_switching_names[scenario->switching]);
+    if (scenario->routing != TH_ROUTING_DIMENSION_ORDER)
+        g_string_append_printf(text, ", %s", th_routing_names[scenario->routing]);
     if (scenario->multicast != TH_MULTICAST_TREE)
         g_string_append_printf(text, ", %s", th_multicast_names[scenario->multicast]);
+    if (scenario->uses_flits)
+        g_string_append(text, _(", as flits"));
     return g_string_free(text, FALSE);
 }

@@ -14,10 +14,6 @@ typedef struct {
 /* One with no name ends the list. */
 extern const ThPreset th_presets[];
 
-typedef enum { TH_MULTICAST_TREE, TH_MULTICAST_SEPARATE, TH_MULTICAST_MULTIDESTINATION } ThMulticast;
-
-extern const char *const th_switching_names[], *const th_multicast_names[];
-
 #define TH_USUAL_OVERHEAD 15e-6
 
 typedef struct {
@@ -33,6 +29,8 @@ typedef struct {
     ThSwitching switching;
     ThMulticast multicast;
     double bandwidth, latency, overhead; /* The first two are unused without a preset. */
+    ThRouting routing;
+    bool uses_flits;
 } ThScenario;
 
 /* The scenario's hosts, as the coordinator and the model want them. */
@@ -43,6 +41,8 @@ typedef struct {
     ThNetworkSpec network;
 } ThScenarioPool;
 
+/* Without a preset, its links are yet to be filled in. */
+ThNetworkSpec th_scenario_network(const ThScenario *scenario);
 ThScenarioPool th_scenario_pool_of(const ThScenario *scenario);
 void th_scenario_pool_clear(ThScenarioPool *pool);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ThScenarioPool, th_scenario_pool_clear)

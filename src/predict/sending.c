@@ -30,7 +30,7 @@ typedef struct {
 typedef struct {
     ThSimulation *simulation;
     GArray *shares;
-    int n_to, n_events; /* Either all shares are for one host, or each is for another. */
+    int n_events; /* Its leaving, and its arrival at each host. */
 } Message;
 
 static guint hash_transfer(const void *data)
@@ -90,7 +90,7 @@ void th_sending_order(ThModelledHost *host, int64_t piece, int64_t priority, ThR
     }
     transfer = g_memdup2(&wanted, sizeof wanted);
     transfer->destinations = g_array_append_val(g_array_new(FALSE, FALSE, sizeof(Destination)), destination);
-    if (simulation->scenario->multicast == TH_MULTICAST_MULTIDESTINATION)
+    if (simulation->scenario->multicast >= TH_MULTICAST_MULTIDESTINATION)
         g_hash_table_add(simulation->unstarted, transfer);
     enqueue(host, transfer);
 }
@@ -130,13 +130,15 @@ static void on_left(void *subject, int from)
     th_sending_start(host);
 }
 
-static void on_arrived(void *subject, int place)
+static void on_arrived(void *subject, int host)
 {
     Message *message = subject;
     ThSimulation *simulation = message->simulation;
 
-    for (int i = place; i < (message->n_to > 1 ? place + 1 : (int)message->shares->len); i++) {
+    for (guint i = 0; i < message->shares->len; i++) {
         const Share *share = &g_array_index(message->shares, Share, i);
+        if (share->destination.host != host)
+            continue;
         if (share->is_last)
             th_sending_record(simulation, share->destination.tag, share->departure, share->via);
         th_modelled_host_receive(&simulation->hosts[share->destination.host], share->destination.piece,
@@ -148,6 +150,11 @@ static void on_arrived(void *subject, int place)
 static int compare_ranks(const void *a, const void *b)
 {
     return ((const Destination *)a)->rank - ((const Destination *)b)->rank;
+}
+
+static bool passes_each(const ThNetworkSpec *network)
+{
+    return network->multicast == TH_MULTICAST_MULTIDESTINATION && th_topology_has_routers(&network->topology);
 }
 
 /* Returns the bytes that it added. A whole piece is passed on as it arrives. */
@@ -170,8 +177,7 @@ static int64_t add_chunk(ThModelledHost *host, Target *target, GArray *shares)
     bool is_last = (transfer->sent += bytes) == transfer->bytes;
     for (guint i = 0; i < transfer->destinations->len; i++) {
         const Destination *destination = &g_array_index(transfer->destinations, Destination, i);
-        int via = i > 0 && th_topology_is_cube(&simulation->pool->network.topology) ? destination[-1].host
-                                                                                    : TH_NONE;
+        int via = i > 0 && passes_each(&simulation->pool->network) ? destination[-1].host : TH_NONE;
         g_array_append_vals(shares, &(Share){*destination, via, bytes, transfer->departure, is_last}, 1);
     }
     if (is_last) {
@@ -181,13 +187,17 @@ static int64_t add_chunk(ThModelledHost *host, Target *target, GArray *shares)
     return bytes;
 }
 
-static void send(ThModelledHost *host, GArray *shares, int n_to, int64_t bytes)
+static void send(ThModelledHost *host, GArray *shares, int64_t bytes)
 {
-    Message *message = g_memdup2(&(Message){host->simulation, shares, n_to, n_to + 1}, sizeof(Message));
-    g_autofree int *to = g_new(int, n_to);
+    Message *message = g_memdup2(&(Message){host->simulation, shares}, sizeof(Message));
+    g_autofree int *to = g_new(int, shares->len);
+    int n_to = 0;
 
-    for (int i = 0; i < n_to; i++)
-        to[i] = g_array_index(shares, Share, i).destination.host;
+    for (guint i = 0; i < shares->len; i++) {
+        to[n_to] = g_array_index(shares, Share, i).destination.host;
+        n_to += n_to == 0 || to[n_to] != to[n_to - 1];
+    }
+    message->n_events = n_to + 1;
     host->is_sending = true;
     th_network_send(host->simulation->network,
                     &(ThPacket){host->host, to, n_to, bytes, on_left, on_arrived, message});
@@ -211,6 +221,6 @@ void th_sending_start(ThModelledHost *host)
         if (target->transfers.least)
             g_queue_push_tail_link(&host->targets, &target->link);
         if (bytes > 0)
-            send(host, g_steal_pointer(&shares), n_to, bytes);
+            send(host, g_steal_pointer(&shares), bytes);
     }
 }

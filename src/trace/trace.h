@@ -4,8 +4,8 @@
 #pragma once
 
 #include "base/array.h"
+#include "network/topology.h"
 #include "plan/plan.h"
-#include "predict/topology.h"
 #include "protocol/sample.h"
 #include "protocol/trace.h"
 

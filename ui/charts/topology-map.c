@@ -1,5 +1,5 @@
 /* A star and a ring are circles, and a bus is rows. A cube's dimensions go across and down in turn, each
- * later one repeating the whole of those before. */
+ * later one repeating the whole of those before. A fat tree's levels are rows above its nodes. */
 #include "charts/topology-map.h"
 
 #include <math.h>
@@ -37,6 +37,12 @@ ThTopologyMap th_topology_map_of(const ThTopology *topology, ThArea room)
 {
     ThSpot centre = th_area_centre(room);
 
+    if (topology->shape == TH_NETWORK_FAT_TREE) {
+        double level = room.height / (topology->dimensions + 0.5);
+        return (ThTopologyMap){*topology,
+                               {room.x, room.y + level / 4, room.width, room.height - level / 2},
+                               fmin(2 * room.width / topology->n_nodes, level)};
+    }
     if (is_circle(topology)) {
         double side = fmin(room.width, room.height) * 0.88;
         return (ThTopologyMap){*topology,
@@ -52,20 +58,42 @@ ThTopologyMap th_topology_map_of(const ThTopology *topology, ThArea room)
                            spacing};
 }
 
+/* The nodes are row 0. */
+static ThSpot place_in_tree(const ThTopologyMap *map, int row, int place, int count)
+{
+    return (ThSpot){map->room.x + map->room.width * (place + 0.5) / count,
+                    map->room.y + map->room.height * (1 - (double)row / map->topology.dimensions)};
+}
+
 ThSpot th_map_node(const ThTopologyMap *map, int node)
 {
+    if (map->topology.shape == TH_NETWORK_FAT_TREE)
+        return place_in_tree(map, 0, node, map->topology.n_nodes);
     if (is_circle(&map->topology)) {
         ThSpot centre = th_area_centre(map->room);
         double angle = 2 * G_PI * node / map->topology.n_nodes, radius = map->room.width / 2;
         return (ThSpot){centre.x + radius * sin(angle), centre.y - radius * cos(angle)};
     }
     ThSpot place = place_in_grid(&map->topology, node);
-    return (ThSpot){map->room.x + place.x * map->spacing, map->room.y + place.y * map->spacing};
+    double down = place.y * map->spacing;
+    return (ThSpot){map->room.x + place.x * map->spacing,
+                    map->room.y + (map->is_upright ? map->room.height - down : down)};
+}
+
+ThSpot th_map_router(const ThTopologyMap *map, int router)
+{
+    int count = map->topology.n_nodes / map->topology.radix;
+
+    return map->topology.shape == TH_NETWORK_FAT_TREE
+               ? place_in_tree(map, 1 + router / count, router % count, count)
+               : th_map_node(map, router);
 }
 
 bool th_map_has_link(const ThTopologyMap *map, int link)
 {
-    return !th_topology_is_cube(&map->topology) || th_topology_link(&map->topology, link).to >= 0;
+    ThLinkEnds ends = th_topology_link(&map->topology, link);
+
+    return ends.node >= 0 ? !th_topology_is_cube(&map->topology) : ends.to >= 0;
 }
 
 static ThSpot between(ThSpot from, ThSpot to, double share)
@@ -81,12 +109,13 @@ static void find_curve(const ThTopologyMap *map, int link, ThSpot *points)
         points[link % 2 ? 2 : 0] = th_map_node(map, link / 2);
         points[link % 2 ? 0 : 2] = th_area_centre(map->room);
     } else {
-        ThCubeLink ends = th_topology_link(&map->topology, link);
-        points[0] = th_map_node(map, ends.from);
-        points[2] = th_map_node(map, ends.to);
+        ThLinkEnds ends = th_topology_link(&map->topology, link);
+        points[0] = ends.from >= 0 ? th_map_router(map, ends.from) : th_map_node(map, ends.node);
+        points[2] = ends.to >= 0 ? th_map_router(map, ends.to) : th_map_node(map, ends.node);
     }
     double dx = points[2].x - points[0].x, dy = points[2].y - points[0].y, length = fmax(hypot(dx, dy), 1);
-    bool passes_others = !is_circle(&map->topology) && length > 1.01 * map->spacing;
+    bool passes_others =
+        th_topology_is_cube(&map->topology) && !is_circle(&map->topology) && length > 1.01 * map->spacing;
     double aside = map->spacing * 0.05 / length;
     double bend = passes_others ? fmin(BEND * 2, 0.8 * map->spacing / length) * (dx + dy > 0 ? 1 : -1) : 0;
 

@@ -2,16 +2,18 @@
 #pragma once
 
 #include "charts/pen.h"
-#include "predict/topology.h"
+#include "network/topology.h"
 
 typedef struct {
     ThTopology topology;
     ThArea room;
-    double spacing; /* Between neighbours. */
+    double spacing;  /* Between neighbours. */
+    bool is_upright; /* A cube's coordinates grow upwards, as on a map, and not downwards. */
 } ThTopologyMap;
 
 ThTopologyMap th_topology_map_of(const ThTopology *topology, ThArea room);
 ThSpot th_map_node(const ThTopologyMap *map, int node);
+ThSpot th_map_router(const ThTopologyMap *map, int router);
 /* Whether the link is there, and leads anywhere. */
 bool th_map_has_link(const ThTopologyMap *map, int link);
 /* Adds the link to the current path. */

@@ -156,6 +156,11 @@ static void draw_hosts(const ThTopologyView *self, const ThPen *pen)
         ThSpot hub = th_area_centre(self->map.room);
         th_pen_fill(pen, th_area_inset((ThArea){hub.x, hub.y}, -7), 3, pen->colors->wire);
     }
+    for (int router = 0;
+         self->map.topology.shape == TH_NETWORK_FAT_TREE && router < self->map.topology.n_routers; router++) {
+        ThSpot spot = th_map_router(&self->map, router);
+        th_pen_fill(pen, th_area_inset((ThArea){spot.x, spot.y}, -radius), radius / 3, pen->colors->wire);
+    }
     for (int host = 0; host < self->map.topology.n_hosts; host++) {
         const ThTraceHost *record = th_trace_host(watch->trace, host);
         ThSpot spot = th_map_node(&self->map, host);

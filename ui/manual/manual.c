@@ -9,10 +9,10 @@
 
 #define TEXT_WIDTH 780
 
-const char *const th_manual_pages[] = {"tutorial", "editor",    "watching",       "prediction",   "teaching",
-                                       "traces",   "language",  "own-code",       "commands",     "python",
-                                       "reuse",    "resources", "large-programs", "command-line", "pools",
-                                       "faults",   "debugging", "performance",    "architecture", NULL};
+const char *const th_manual_pages[] = {
+    "tutorial",     "editor",   "watching", "prediction", "networks",    "teaching",     "traces",
+    "language",     "own-code", "commands", "python",     "reuse",       "resources",    "large-programs",
+    "command-line", "pools",    "faults",   "debugging",  "performance", "architecture", NULL};
 
 G_DECLARE_FINAL_TYPE(ThManual, th_manual, TH, MANUAL, AdwApplicationWindow)
 

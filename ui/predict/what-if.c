@@ -1,6 +1,8 @@
 /* Turning the page's settings into a prediction, and showing its result. */
 #include "predict/what-if.h"
 
+#include "lab/experiment.h"
+#include "lab/lab.h"
 #include "predict/curve.h"
 #include "predict/scenario.h"
 #include "views/parts.h"
@@ -16,7 +18,8 @@
 typedef struct {
     ThRunPage *run;
     GtkWidget *page, *notice, *curve, *headline, *advice, *spinner, *watch, *forget;
-    GtkWidget *hosts, *slots, *speeds, *network, *topology, *dimensions, *switching, *multicast;
+    GtkWidget *hosts, *slots, *speeds, *network, *topology, *dimensions, *switching, *routing, *multicast,
+        *detail;
     ThForecast *forecast, *watched_forecast;
     char *run_path;      /* The trace of the last run that was predicted from, */
     int run_number;      /* and how many there have been. */
@@ -74,7 +77,9 @@ static ThForecast *ask(WhatIf *self, const char *hosts, const char *trace, ThFor
                                 th_network_shape_names[chosen_shape(self)], "--speeds",
                                 gtk_editable_get_text(GTK_EDITABLE(self->speeds)), NULL);
     if (gtk_widget_is_sensitive(self->switching))
-        g_strv_builder_add_many(arguments, "--switching", th_switching_names[chosen(self->switching)], NULL);
+        g_strv_builder_add_many(arguments, "--switching", th_switching_names[chosen(self->switching)],
+                                "--routing", th_routing_names[chosen(self->routing)],
+                                chosen(self->detail) > 0 ? "--flits" : NULL, NULL);
     if (trace)
         g_strv_builder_add_many(arguments, "--trace", trace, NULL);
 
@@ -127,12 +132,13 @@ static const char *chosen_title(GtkWidget *list)
 /* By its network, and whatever else is not as it is at first. */
 static char *name_curve(const WhatIf *self)
 {
-    GtkWidget *const lists[] = {self->topology, self->switching, self->multicast};
+    GtkWidget *const lists[] = {self->topology, self->switching, self->routing, self->multicast,
+                                self->detail};
     const char *speeds = gtk_editable_get_text(GTK_EDITABLE(self->speeds));
     GString *name = g_string_new(chosen_title(self->network));
 
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
-        if (gtk_widget_is_sensitive(lists[i]) && chosen(lists[i]) > 0)
+        if (gtk_widget_is_sensitive(lists[i]) && gtk_widget_is_visible(lists[i]) && chosen(lists[i]) > 0)
             g_string_append_printf(name, ", %s", chosen_title(lists[i]));
     }
     if (gtk_widget_is_sensitive(self->dimensions))
@@ -218,7 +224,9 @@ static void renew(GtkWidget *page)
     gtk_widget_set_sensitive(gtk_widget_get_parent(self->speeds), !uses_pool(self));
     gtk_widget_set_sensitive(gtk_widget_get_parent(self->topology), !uses_pool(self));
     gtk_widget_set_sensitive(gtk_widget_get_parent(self->dimensions),
-                             shape == TH_NETWORK_MESH || shape == TH_NETWORK_TORUS);
+                             shape >= TH_NETWORK_MESH && shape != TH_NETWORK_HYPERCUBE);
+    gtk_widget_set_visible(gtk_widget_get_parent(self->routing), shape >= TH_NETWORK_MESH);
+    gtk_widget_set_visible(gtk_widget_get_parent(self->detail), shape >= TH_NETWORK_MESH);
     gtk_widget_set_sensitive(gtk_widget_get_parent(self->switching), shape >= TH_NETWORK_MESH);
     if (gtk_widget_get_mapped(page))
         update(self);
@@ -312,6 +320,12 @@ static GtkWidget *new_network_list(const WhatIf *self)
 static GtkWidget *new_form(WhatIf *self)
 {
     GtkWidget *form = gtk_box_new(GTK_ORIENTATION_VERTICAL, 12);
+    GtkStringList *routings = gtk_string_list_new(NULL), *schemes = gtk_string_list_new(NULL);
+
+    for (ThRouting routing = 0; routing <= TH_ROUTING_ADAPTIVE; routing++)
+        gtk_string_list_append(routings, th_routing_title(routing));
+    for (ThMulticast scheme = 0; scheme < TH_N_MULTICASTS; scheme++)
+        gtk_string_list_append(schemes, th_multicast_title(scheme));
 
     self->hosts = add_field(self, form, "hosts", _("Hosts"), new_number(USUAL_HOSTS, TH_MAX_PREDICTED_HOSTS));
     self->slots = add_field(self, form, "slots", _("Slots of Each"), new_number(1, TH_MAX_SLOTS));
@@ -319,13 +333,17 @@ static GtkWidget *new_form(WhatIf *self)
         add_field(self, form, "speeds", _("Speeds, in Turn"),
                   g_object_new(GTK_TYPE_ENTRY, "placeholder-text", _("1, or a list such as 1, 0.5"), NULL));
     self->network = add_field(self, form, "network", _("Network"), new_network_list(self));
-    self->topology = add_field(self, form, "topology", _("Topology"),
-                               LIST(_("The network’s own"), _("Mesh"), _("Torus"), _("Hypercube")));
+    self->topology =
+        add_field(self, form, "topology", _("Topology"),
+                  LIST(_("The network’s own"), _("Mesh"), _("Torus"), _("Hypercube"), _("Fat tree")));
     self->dimensions = add_field(self, form, "dimensions", _("Dimensions"), new_number(2, TH_MAX_DIMENSIONS));
     self->switching = add_field(self, form, "switching", _("Switching"),
                                 LIST(_("Wormhole"), _("Cut-through"), _("Store and forward")));
-    self->multicast = add_field(self, form, "multicast", _("Multicast"),
-                                LIST(_("Along a tree"), _("Separate sends"), _("Multidestination")));
+    self->routing =
+        add_field(self, form, "routing", _("Routing"), gtk_drop_down_new(G_LIST_MODEL(routings), NULL));
+    self->multicast =
+        add_field(self, form, "multicast", _("Multicast"), gtk_drop_down_new(G_LIST_MODEL(schemes), NULL));
+    self->detail = add_field(self, form, "detail", _("Model"), LIST(_("Whole messages"), _("Each flit")));
     return g_object_new(GTK_TYPE_SCROLLED_WINDOW, "child", th_padded(form, 12), "hscrollbar-policy",
                         GTK_POLICY_NEVER, "width-request", 260, "hexpand", FALSE, NULL);
 }
@@ -373,5 +391,13 @@ GtkWidget *th_what_if_new(ThRunPage *run)
     g_signal_connect_swapped(self->page, "unmap", G_CALLBACK(stop), self);
     g_signal_connect_object(run->watch, "changed", G_CALLBACK(on_watch_changed), self->page,
                             G_CONNECT_SWAPPED);
-    return self->page;
+
+    GtkStack *subjects = g_object_new(GTK_TYPE_STACK, "vexpand", TRUE, "hhomogeneous", FALSE, NULL);
+    gtk_stack_add_titled(subjects, self->page, "program", _("Your Program"));
+    gtk_stack_add_titled(subjects, th_lab_new(), "laboratory", _("Network Laboratory"));
+    return th_box_of(
+        GTK_ORIENTATION_VERTICAL, 0,
+        th_padded(g_object_new(GTK_TYPE_STACK_SWITCHER, "stack", subjects, "halign", GTK_ALIGN_CENTER, NULL),
+                  4),
+        gtk_separator_new(GTK_ORIENTATION_HORIZONTAL), subjects, NULL);
 }

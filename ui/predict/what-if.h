@@ -1,4 +1,4 @@
-/* The page on which the latest run is predicted for other hosts. */
+/* The page on which the latest run is predicted for other hosts, beside the network laboratory. */
 #pragma once
 
 #include "run/run-page.h"

@@ -6,18 +6,39 @@
 
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #define ORDER 48
 #define BURSTS 3
 #define PINGS_PER_BURST 5
+#define KEPT_BALLAST_BYTES ((size_t)32 << 20)
 
 typedef struct {
     ThLink *link;
     int host, n_hosts;
     ThWriter outbox;
+    char *ballast;
+    size_t ballast_bytes;
 } Prober;
+
+/* An array arrives in memory that has never been touched, and on a fast link that is what limits its rate. */
+static void keep_ballast(Prober *prober, ThReader *message)
+{
+    size_t bytes;
+    const void *chunk = th_get_blob(message, &bytes);
+
+    if (!prober->ballast || prober->ballast_bytes == KEPT_BALLAST_BYTES) {
+        prober->ballast = mmap(prober->ballast, KEPT_BALLAST_BYTES, PROT_READ | PROT_WRITE,
+                               MAP_SHARED | MAP_ANONYMOUS | (prober->ballast ? MAP_FIXED : 0), -1, 0);
+        prober->ballast_bytes = 0;
+    }
+    if (bytes != TH_CHUNK_BYTES || prober->ballast == MAP_FAILED)
+        exit(EXIT_FAILURE);
+    memcpy(prober->ballast + prober->ballast_bytes, chunk, TH_CHUNK_BYTES);
+    prober->ballast_bytes += TH_CHUNK_BYTES;
+}
 
 static void send_bare(Prober *prober, int peer, ThProbeMessage kind)
 {
@@ -43,6 +64,8 @@ static int receive(Prober *prober, ThReader *message, bool waits)
         int kind = th_get_below(message, TH_PROBE_BALLAST + 1);
         if (kind == TH_PROBE_PING)
             send_bare(prober, peer, TH_PROBE_PONG);
+        else if (kind == TH_PROBE_BALLAST)
+            keep_ballast(prober, message);
         else if (kind == TH_PROBE_PONG || (kind < TH_PROBE_FIGURES && peer == TH_COORDINATOR_PEER))
             return kind;
     }

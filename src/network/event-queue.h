@@ -9,7 +9,7 @@ typedef void ThHappening(void *subject, int number);
 
 /* It starts zeroed. */
 typedef struct {
-    int64_t now; /* In nanoseconds. */
+    int64_t now; /* In nanoseconds for a prediction, and otherwise in cycles. */
     ThHeap entries;
     ThHeapNode *spare;
 } ThEventQueue;
@@ -24,5 +24,9 @@ static inline int64_t th_duration(double seconds)
 
 void th_event_queue_add(ThEventQueue *event_queue, int64_t time, ThHappening *happen, void *subject,
                         int number);
-/* Goes on until nothing is left, and frees what the event queue has used. */
+/* Runs all that is due before that time. */
+void th_event_queue_run_until(ThEventQueue *event_queue, int64_t end);
+/* Goes on until nothing is left, and clears it. */
 void th_event_queue_run(ThEventQueue *event_queue);
+/* Drops what is left, and frees what it has used. */
+void th_event_queue_clear(ThEventQueue *event_queue);
