@@ -88,7 +88,7 @@ static void test_sharing(void)
     assert_time(time_two(TH_NETWORK_STAR, 1, 1, 0), LATENCY + ON_THE_WIRE);
     assert_time(time_two(TH_NETWORK_STAR, 1, 2, 1), LATENCY + 2 * ON_THE_WIRE);
     assert_time(time_two(TH_NETWORK_BUS, 1, 2, 3), LATENCY + 2 * ON_THE_WIRE);
-    assert_time(time_two(TH_NETWORK_MESH, 2, 1, 2), LATENCY + 2 * ON_THE_WIRE);
+    assert_time(time_two(TH_NETWORK_MESH, 2, 1, 2), 2 * LATENCY + 2 * ON_THE_WIRE);
 }
 
 /* In a row, 2 → 3 blocks 0 → 3. A worm then keeps the link 0 → 1 from a third message. */
@@ -154,8 +154,8 @@ static void test_mean_distance(void)
     }
 }
 
-/* When all of N nodes send to all, N² / 4 messages cross each way between two halves, over 2 k links. Worms
- * do worse, but must not deadlock. */
+/* When all of N nodes send to all, N² / 4 messages cross each way between two halves, over 2 k links.
+ * Messages that block each other do worse, but must not deadlock. */
 static void test_bisection(void)
 {
     const double limit = 64 * 64 / 4.0 / (2 * 8) * ON_THE_WIRE;
@@ -167,7 +167,7 @@ static void test_bisection(void)
             send_to(&trial, pair % 64, (pair % 64 + pair / 64 * 11) % 64);
         double time = finish(&trial, 64 * 63);
         g_assert_cmpfloat(time, >=, limit);
-        g_assert_cmpfloat(time, <, limit * (switching == TH_SWITCHING_WORMHOLE ? 6 : 1.5));
+        g_assert_cmpfloat(time, <, 6 * limit);
     }
 }
 

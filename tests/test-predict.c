@@ -126,6 +126,45 @@ static void test_multicast(void)
 }
 
 /* Its trace is whole, and obeys the program's order and the hosts' slots. */
+/* Whatever the scheme, each reader gets the array once, and whole messages take about as long as their flits.
+ */
+static void test_routers(void)
+{
+    static const char *const networks[] = {
+        "mesh --routing adaptive --multicast separate",
+        "mesh --routing west-first --multicast base-routed",
+        "torus --routing adaptive --multicast unicast-tree",
+        "hypercube --routing negative-first --switching store-and-forward",
+        "mesh --multicast double-channel-tree",
+        "mesh --multicast dual-path",
+        "mesh --multicast multi-path",
+        "mesh --multicast fixed-path --switching cut-through",
+        "fat-tree --dimensions 3 --multicast replicated",
+        "fat-tree --routing adaptive",
+    };
+
+    write_recording(26, SECOND / 1000, 4 * TH_CHUNK_BYTES);
+    for (size_t i = 0; i < G_N_ELEMENTS(networks); i++) {
+        g_autoptr(Run) messages = run_thence("predict one.trace --json --hosts 27 --schedule round-robin "
+                                             "--network myrinet --trace p.trace --topology %s",
+                                             networks[i]);
+        g_autoptr(Run) flits = run_thence("predict one.trace --json --hosts 27 --schedule round-robin "
+                                          "--network myrinet --flits --topology %s",
+                                          networks[i]);
+        g_autoptr(Run) summary = run_thence("trace summary p.trace --json");
+        g_test_message("%s", networks[i]);
+        g_assert_cmpint(run_integer(flits, "bytes_between_hosts"), >=, (int64_t)25 * 4 * TH_CHUNK_BYTES);
+        g_assert_cmpint(run_integer(summary, "bytes_between_hosts"), ==,
+                        run_integer(flits, "bytes_between_hosts"));
+        g_assert_cmpfloat_with_epsilon(run_real(messages, "seconds") / run_real(flits, "seconds"), 1, 0.15);
+    }
+
+    g_autoptr(Run) unsafe = run_thence("predict one.trace --hosts 27 --topology mesh --routing unrestricted");
+    g_autoptr(Run) star = run_thence("predict one.trace --hosts 27 --flits");
+    assert_status(unsafe, 2, "unrestricted can deadlock");
+    assert_status(star, 2, "--flits is for a mesh");
+}
+
 static void test_example(const void *example)
 {
     g_autoptr(Run) real =
@@ -232,6 +271,7 @@ int main(int argc, char **argv)
     test_add("/predict/pool", test_pool);
     test_add("/predict/large-pool", test_large_pool);
     test_add("/predict/multicast", test_multicast);
+    test_add("/predict/routers", test_routers);
     test_add("/predict/few-able-hosts", test_few_able_hosts);
     test_add("/predict/local-calls", test_local_calls);
     test_add("/predict/traffic", test_traffic);

@@ -26,7 +26,9 @@ typedef struct {
     int link, parent;
     int64_t passed; /* When its last byte will have entered the link, unless it is blocked. */
     int64_t tail;   /* When that will be at the far end. */
+    int n_waiting;  /* The branches after it that have yet to get their links. */
     bool is_held;
+    bool is_shortcut; /* Adaptive routing took it, out of the order of dimensions. */
 } Hop;
 
 /* With no route, it gets its hops from the routing function as it goes. */
@@ -35,7 +37,7 @@ struct Message {
     ThWorm worm;
     ThRoute own_route;
     int64_t length, latency; /* Its time on a link, and in a switch. */
-    bool is_path;            /* It has one destination. */
+    bool may_block;
     int n_events;
     Hop hops[];
 };
@@ -86,8 +88,8 @@ static void arrive(void *subject, int unused)
     end_event(hop->message);
 }
 
-/* The link with the shortest queue. */
-static int choose_link(const Hop *hop)
+/* The link with the shortest queue. A message that has an escape waits for no other. */
+static int choose_link(Hop *hop)
 {
     const ThMessageModel *self = hop->message->model;
     ThRoutingChoice choices[TH_MOST_CHOICES];
@@ -95,13 +97,17 @@ static int choose_link(const Hop *hop)
                                   hop->message->worm.destination, choices);
     int best = NO_LINK, shortest = INT_MAX;
 
+    bool has_escape = choices[count - 1].kind == TH_CHOICE_ESCAPE;
     for (int i = 0; i < count; i++) {
         const Link *link = &self->links[choices[i].link];
+        if (has_escape && link->n_free == 0 && i < count - 1)
+            continue;
         if ((int)link->waiting.length - link->n_free < shortest) {
             shortest = (int)link->waiting.length - link->n_free;
             best = choices[i].link;
         }
     }
+    hop->is_shortcut = has_escape && best != choices[count - 1].link;
     return best;
 }
 
@@ -122,28 +128,32 @@ static void advance(void *subject, int unused)
     cross(hop);
 }
 
-/* Whether it keeps the links behind it, if it is blocked after this one. Where real routers have further
- * virtual channels, on which others pass it, it is taken into a buffer instead: where it wraps round a torus,
- * and with escape channels. */
+/* Whether it keeps this link, if it is blocked at the next. Where real routers need further virtual channels
+ * against deadlock, it is taken out of the network instead: where it wraps round a torus, and after a
+ * shortcut. */
 static bool holds_on(const Hop *hop)
 {
-    const ThNetworkSpec *spec = hop->message->model->spec;
     ThLinkEnds ends = ends_of(hop);
 
-    return spec->switching == TH_SWITCHING_WORMHOLE && th_topology_has_routers(&spec->topology) &&
-           hop->message->is_path && ends.to >= 0 && !ends.wraps &&
-           (spec->routing != TH_ROUTING_ADAPTIVE || !th_topology_is_cube(&spec->topology));
+    return hop->message->may_block && ends.to >= 0 && !ends.wraps && !hop->is_shortcut;
 }
 
-/* A short worm frees a link once the buffers from there to its head can hold all of it. */
+/* A link is freed once the buffers from there to the head can hold all of the message, and the tail has left
+ * its own. */
 static void let_go(Hop *head)
 {
     Message *message = head->message;
     bool is_blockable = holds_on(head);
     int64_t room = 0;
 
-    for (Hop *hop = head; hop && hop->is_held;
-         hop = hop->parent == TH_NO_HOP ? NULL : &message->hops[hop->parent]) {
+    if (!is_blockable)
+        schedule(head, head->passed, release);
+    head->is_held = is_blockable;
+    for (Hop *hop = head; hop->parent != TH_NO_HOP;) {
+        bool is_next = hop == head;
+        hop = &message->hops[hop->parent];
+        if (!hop->is_held || (is_next && --hop->n_waiting > 0))
+            break;
         hop->is_held = is_blockable && room + message->model->buffer_time < message->length;
         if (!hop->is_held)
             schedule(hop, MAX(hop->passed, head->passed - room), release);
@@ -155,6 +165,7 @@ static void go_on(Hop *hop, int next, int link, int64_t time)
 {
     Message *message = hop->message;
 
+    hop->n_waiting++;
     message->hops[next] = (Hop){message, link, (int)(hop - message->hops)};
     schedule(&message->hops[next], time, advance);
 }
@@ -173,7 +184,6 @@ static void cross(Hop *hop)
                           : 0;
     int number = (int)(hop - message->hops);
 
-    hop->is_held = true;
     hop->passed = now + (hop->link == self->switch_link
                              ? th_duration((double)message->worm.size / self->switch_bandwidth)
                              : message->length);
@@ -231,13 +241,19 @@ static void send(ThCarrier *carrier, const ThWorm *worm)
     ThLinkSpeed wire = th_network_wire_speed(self->spec, worm->source, last);
     Message *message = g_malloc(sizeof *message + (size_t)n_hops * sizeof(Hop));
 
-    *message = (Message){
-        self, *worm, own_route, th_duration((double)worm->size / wire.bandwidth), th_duration(wire.latency),
-        true, 1};
+    *message = (Message){self,
+                         *worm,
+                         own_route,
+                         th_duration((double)worm->size / wire.bandwidth),
+                         th_duration(wire.latency),
+                         self->routing != NULL,
+                         1};
     if (own_route.hops)
         message->worm.route = &message->own_route;
-    for (int hop = 0; route && hop < n_hops; hop++)
-        message->is_path &= th_route_hop(route, hop)->next_sibling == TH_NO_HOP;
+    /* A snaking message starts its order of dimensions again at each host, and a tree in step has channels of
+     * its own. */
+    if (route && (route->is_in_step || self->spec->multicast <= TH_MULTICAST_MULTIDESTINATION))
+        message->may_block = false;
     message->hops[0] = (Hop){
         message, route ? th_route_hop(route, 0)->link : th_injection_link(topology, worm->source), TH_NO_HOP};
     advance(message->hops, 0);
