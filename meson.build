@@ -59,7 +59,7 @@ host_archive = custom_target(
   output: 'thence-host.tar.gz',
   command: [
     'tar', '--create', '--gzip', '--sort=name', '--mtime=@0', '--owner=0', '--group=0', '--file', '@OUTPUT@',
-    '--directory', meson.current_source_dir() / 'runtime', 'host', 'protocol',
+    '--directory', meson.current_source_dir() / 'runtime', 'host', 'link', 'protocol',
   ],
   depends: thence_host,
   install: true,

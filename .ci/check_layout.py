@@ -9,11 +9,11 @@ from pathlib import Path
 
 TOPS = ["runtime", "src", "ui"]
 # In each list, a folder may include only itself and those before it.
-COORDINATOR = ["protocol", "base", "plan"] + [
+COORDINATOR = ["protocol", "link", "base", "plan"] + [
     f"coordinator/{layer}"
     for layer in "tracing status data tasks hosts schedule bundle unfold reuse recovery".split()
 ] + ["coordinator"]
-HOST = ["protocol", "host/shared", "host/routines", "host/bundle", "host/worker", "host/agent", "host/tools"]
+HOST = ["protocol", "link"] + [f"host/{layer}" for layer in "shared routines bundle worker agent tools".split()]
 MOST_FILES_IN_A_FOLDER = 30
 MOST_MODULES_IN_A_CYCLE = 4
 

@@ -1,17 +1,17 @@
 runtime_include = include_directories('.')
 
 protocol_sources = files(
+  'link/link-pvm.c',
+  'link/link-relay.c',
+  'link/link-stream.c',
+  'link/stream.c',
   'protocol/admission.c',
   'protocol/contents.c',
   'protocol/file-view.c',
   'protocol/heap.c',
-  'protocol/link-pvm.c',
-  'protocol/link-relay.c',
-  'protocol/link-stream.c',
   'protocol/promptness.c',
   'protocol/reduce.c',
   'protocol/sample.c',
-  'protocol/stream.c',
   'protocol/strided.c',
   'protocol/types.c',
   'protocol/wire.c',

@@ -26,6 +26,7 @@ static void show_header(ThWindow *self)
 
 void th_window_apply_text_scale(ThWindow *self)
 {
+    th_set_text_scale(GTK_WINDOW(self), self->text_scale);
     th_set_css_class(GTK_WIDGET(self->toasts), "presenting", self->text_scale > 1);
     th_set_css_class(GTK_WIDGET(self->toasts), "tall", self->text_scale > SCALE);
     if (self->workspace)

@@ -1,6 +1,8 @@
 /* A supplied host goes round from away, by starting, working, closing and leaving, to away again. */
 #include "coordinator/membership.h"
 
+#include "coordinator/hosts/transfers.h"
+
 #include <glib/gi18n.h>
 #include <math.h>
 #include <unistd.h>
@@ -137,7 +139,8 @@ static void advance_member(ThMembership *membership, int host, double now, ThCon
         th_dispatch_regroup(dispatcher);
     } else if (member->stage == CLOSING && dispatcher->n_tasks_at[host] == 0) {
         member->stage = LEAVING;
-        th_hosts_evacuate(hosts, host);
+        th_move_pieces(hosts, host, 0);
+        th_hosts_dismiss(hosts, host);
     } else if (hosts->states[host] == TH_HOST_STOPPED) {
         th_hosts_remove(hosts, host);
         membership->supplier->dismiss(membership->supplier, host);

@@ -9,8 +9,6 @@
 #include "coordinator/tasks/probes.h"
 #include "coordinator/tracing/records.h"
 
-#include "coordinator/unfold/bundling.h"
-
 #include <glib/gi18n.h>
 #include <unistd.h>
 

@@ -38,7 +38,7 @@ static ThBuiltFile *build_afresh(const ThToolchain *toolchain, const char *archi
         g_strconcat(compiler, th_sanitizer_link_flags(toolchain, facts.family),
                     toolchain->is_for_debugging ? " -DTH_FOR_DEBUGGING" : "",
                     " -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I. -o thence-host"
-                    " host/*/*.c protocol/*.c -pthread -ldl -lm",
+                    " host/*/*.c link/*.c protocol/*.c -pthread -ldl -lm",
                     pvm, NULL);
 
     g_string_append(unpack, toolchain->is_without_pvm ? " --exclude=link-pvm.c --exclude=resident.c" : "");

@@ -111,10 +111,13 @@ static bool time_links(Probe *probe, int distance, GKeyFile *map)
         order(probe, from, TH_PROBE_SEND, (from + distance) % n_hosts);
     if (!await_answers(probe, n_hosts))
         return false;
-    for (int from = 0; from < n_hosts; from++)
+    for (int from = 0; from < n_hosts; from++) {
+        ThLinkSpec link = {alone[from], link_speed(probe, from)};
+        /* Only a prober that is not sending stores what it gets, so contention may seem to help. */
+        link.contended.bandwidth = MIN(link.contended.bandwidth, link.alone.bandwidth);
         th_map_set_link(map, target_at(probe, from)->host,
-                        target_at(probe, (from + distance) % n_hosts)->host,
-                        &(ThLinkSpec){alone[from], link_speed(probe, from)});
+                        target_at(probe, (from + distance) % n_hosts)->host, &link);
+    }
     return true;
 }
 

@@ -3,7 +3,7 @@
  * sent from.
  */
 #include "hosts/deployment.h"
-#include "protocol/udp-check.h"
+#include "link/udp-check.h"
 
 #include <arpa/inet.h>
 #include <glib/gi18n.h>

@@ -1,8 +1,8 @@
 /* Hearing the streams and PVM in turn, and passing on what is for another host. */
 #include "remote/hub-link.h"
 
-#include "protocol/relay.h"
-#include "protocol/stream.h"
+#include "link/relay.h"
+#include "link/stream.h"
 
 #include <glib.h>
 #include <sys/socket.h>

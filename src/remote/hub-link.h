@@ -1,8 +1,8 @@
 /* The coordinator's link to a pool in which some hosts are outside PVM. Each of those has a stream, and all
- * that passes between it and another host is relayed here. See protocol/relay.h. */
+ * that passes between it and another host is relayed here. See link/relay.h. */
 #pragma once
 
-#include "protocol/link.h"
+#include "link/link.h"
 
 /* Takes over a link in PVM that has all the peers, with those outside PVM skipped. */
 ThLink *th_hub_link_new(ThLink *routes, int n_peers);

@@ -1,7 +1,7 @@
 /* Naming and checking an experiment, and the widget that its pictures are drawn in. */
 #include "lab/experiment.h"
 
-#include "window.h"
+#include "panels/widgets.h"
 
 #include <glib/gi18n.h>
 
@@ -90,7 +90,7 @@ typedef struct {
 static void draw_picture(GtkDrawingArea *widget, cairo_t *cr, int width, int height, void *data)
 {
     const Picture *picture = data;
-    double scale = TH_WINDOW(gtk_widget_get_root(GTK_WIDGET(widget)))->text_scale;
+    double scale = th_get_text_scale(GTK_WIDGET(widget));
     ThPen pen = {cr, th_run_colors(adw_style_manager_get_dark(adw_style_manager_get_default())),
                  picture->texts, scale * gtk_widget_get_scale_factor(GTK_WIDGET(widget))};
 

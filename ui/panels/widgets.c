@@ -82,6 +82,18 @@ void th_set_accessible_label(GtkWidget *widget, const char *label)
     gtk_accessible_update_property(GTK_ACCESSIBLE(widget), GTK_ACCESSIBLE_PROPERTY_LABEL, label, -1);
 }
 
+void th_set_text_scale(GtkWindow *window, double scale)
+{
+    g_object_set_data_full(G_OBJECT(window), "text-scale", g_memdup2(&scale, sizeof scale), g_free);
+}
+
+double th_get_text_scale(GtkWidget *widget)
+{
+    const double *scale = g_object_get_data(G_OBJECT(gtk_widget_get_root(widget)), "text-scale");
+
+    return scale ? *scale : 1;
+}
+
 void th_set_css_class(GtkWidget *widget, const char *name, bool on)
 {
     (on ? gtk_widget_add_css_class : gtk_widget_remove_css_class)(widget, name);

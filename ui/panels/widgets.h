@@ -23,6 +23,9 @@ GtkWidget *th_padded(GtkWidget *widget, int margin);
 
 void th_set_accessible_label(GtkWidget *widget, const char *label);
 void th_set_css_class(GtkWidget *widget, const char *name, bool on);
+/* How much a window enlarges its type, for the widgets in it that draw their own. */
+void th_set_text_scale(GtkWindow *window, double scale);
+double th_get_text_scale(GtkWidget *widget);
 /* `keys` are as for gtk_shortcut_trigger_parse_string(). They work while the focus is within the widget. */
 void th_add_shortcut(GtkWidget *widget, const char *keys, GtkShortcutFunc callback);
 /* GTK 4.8 leaves the focus in a menu that closes from a submenu, and then no key works. */

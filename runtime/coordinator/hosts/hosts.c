@@ -3,7 +3,6 @@
 
 #include "coordinator/hosts/liveness.h"
 #include "coordinator/hosts/orders.h"
-#include "coordinator/hosts/transfers.h"
 #include "coordinator/hosts/uploads.h"
 #include "protocol/pacing.h"
 
@@ -295,9 +294,8 @@ void th_hosts_close(ThHosts *hosts, int host)
     count_slots(hosts);
 }
 
-void th_hosts_evacuate(ThHosts *hosts, int host)
+void th_hosts_dismiss(ThHosts *hosts, int host)
 {
-    th_move_pieces(hosts, host, 0);
     TH_PUT_RECORD(th_orders_to(hosts->registry, host), TH_ORDER_LEAVE);
     th_orders_flush(hosts);
 }

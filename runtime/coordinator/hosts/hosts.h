@@ -57,9 +57,9 @@ bool th_hosts_restart(ThHosts *hosts, bool *has_local_process, GError **error);
 void th_hosts_add(ThHosts *hosts, int host);
 void th_hosts_open(ThHosts *hosts, int host);
 void th_hosts_close(ThHosts *hosts, int host);
-/* For one that is closed and has no tasks: moves its pieces to the first host, and tells it to leave. Once it
- * has stopped, it is removed. */
-void th_hosts_evacuate(ThHosts *hosts, int host);
+/* Tells one that is closed, and has neither tasks nor pieces, to leave. Once it has stopped, it is removed.
+ */
+void th_hosts_dismiss(ThHosts *hosts, int host);
 void th_hosts_remove(ThHosts *hosts, int host);
 
 /* Passes on the messages that have come. With `wait`, it waits a moment if there are none. */

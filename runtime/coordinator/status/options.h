@@ -4,9 +4,9 @@
 #include "base/array.h"
 #include "coordinator/status/statistics.h"
 #include "coordinator/tracing/trace-writer.h"
+#include "link/link.h"
 #include "plan/packed-call.h"
 #include "plan/routine-table.h"
-#include "protocol/link.h"
 
 #include <signal.h>
 

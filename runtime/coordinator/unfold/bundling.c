@@ -2,8 +2,6 @@
  * the next runs go as bundles. Those are taken in order, and the block moves on only then; so a snapshot need
  * know nothing of them. After anything unusual the bundles are dropped, and their runs are unfolded. That is
  * how each error comes to be found, and told, in just one way. */
-#include "coordinator/unfold/bundling.h"
-
 #include "coordinator/bundle/bundle.h"
 #include "coordinator/schedule/placement.h"
 #include "coordinator/unfold/scope.h"

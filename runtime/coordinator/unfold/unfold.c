@@ -6,7 +6,6 @@
 #include "coordinator/unfold/unfold.h"
 
 #include "base/freelist.h"
-#include "coordinator/unfold/bundling.h"
 #include "coordinator/unfold/outputs.h"
 #include "coordinator/unfold/scope.h"
 

@@ -61,4 +61,10 @@ bool th_unfolder_write_off(ThUnfolder *unfolder);
 /* marking.c. Marks each string, file and object that the variables or the tasks hold. */
 void th_unfolder_mark(const ThUnfolder *unfolder);
 
+/* bundling.c. Returns NULL for a run that has a use for each single call. */
+ThBundling *th_bundling_new(const ThRunOptions *options);
+void th_bundling_free(ThBundling *bundling);
+/* A host has made a call by itself. */
+void th_bundling_note_call(ThBundling *bundling, const ThTask *task, double seconds);
+
 ThVariable *th_unfolder_arg(const ThUnfolder *unfolder, int arg);

@@ -5,7 +5,7 @@
 #include "host/agent/core-share.h"
 #include "host/agent/piece-table.h"
 #include "host/agent/supervisor.h"
-#include "protocol/link.h"
+#include "link/link.h"
 
 /* The calls that are done, but whose contents have yet to go to the coordinator. */
 typedef struct {

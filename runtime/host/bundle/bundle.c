@@ -190,7 +190,8 @@ static ThBundleEnding lead_phase(const Run *run, int64_t repeat, size_t phase, i
     Team *team = run->team;
     size_t n_portions = count_portions(run->template, phase);
     Portion own = portion_of(run->template, phase, 0, n_portions);
-    int64_t n_offered = n_portions > 1 ? team->n_offered += (int64_t)n_portions - 1 : 0;
+    int64_t n_others = (int64_t)n_portions - 1;
+    int64_t n_offered = n_others > 0 ? atomic_fetch_add(&team->n_offered, n_others) + n_others : 0;
     int64_t start = repeat % REPEATS_PER_TIMING == 0 ? th_nanoseconds() : 0, n_calls = run->runner->n_calls;
     ThBundleEnding ending = th_run_entries(run->runner, repeat, own.first, own.end);
 

@@ -23,7 +23,8 @@ typedef struct {
     size_t ballast_bytes;
 } Prober;
 
-/* An array arrives in memory that has never been touched, and on a fast link that is what limits its rate. */
+/* An array arrives in memory that has never been touched, and on a fast link that is what limits its rate. A
+ * prober that is sending skips this, or it would get no turn to send. */
 static void keep_ballast(Prober *prober, ThReader *message)
 {
     size_t bytes;
@@ -64,7 +65,7 @@ static int receive(Prober *prober, ThReader *message, bool waits)
         int kind = th_get_below(message, TH_PROBE_BALLAST + 1);
         if (kind == TH_PROBE_PING)
             send_bare(prober, peer, TH_PROBE_PONG);
-        else if (kind == TH_PROBE_BALLAST)
+        else if (kind == TH_PROBE_BALLAST && waits)
             keep_ballast(prober, message);
         else if (kind == TH_PROBE_PONG || (kind < TH_PROBE_FIGURES && peer == TH_COORDINATOR_PEER))
             return kind;

@@ -1,7 +1,7 @@
 /* Sending a datagram to the master's address until it is answered. */
 #include "host/tools/udp-check.h"
 
-#include "protocol/udp-check.h"
+#include "link/udp-check.h"
 
 #include <arpa/inet.h>
 #include <poll.h>

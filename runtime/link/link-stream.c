@@ -1,6 +1,6 @@
 /* A link whose only peer is at the other end of a stream. */
-#include "protocol/link.h"
-#include "protocol/stream.h"
+#include "link/link.h"
+#include "link/stream.h"
 
 #include <stdlib.h>
 #include <unistd.h>

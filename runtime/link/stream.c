@@ -1,5 +1,5 @@
 /* Buffering a stream's two directions, and finding the messages in it. */
-#include "protocol/stream.h"
+#include "link/stream.h"
 
 #include <endian.h>
 #include <errno.h>

@@ -1,6 +1,6 @@
 /* Messages over PVM, as raw bytes on direct routes: the daemons' route is several times slower, and XDR
  * silently cuts longs to 32 bits. */
-#include "protocol/link.h"
+#include "link/link.h"
 
 #include <netinet/in.h>
 #include <netinet/tcp.h>

@@ -1,6 +1,6 @@
 /* A host's link, on which the hosts that have no route are peers like the others. See relay.h. */
-#include "protocol/link.h"
-#include "protocol/relay.h"
+#include "link/link.h"
+#include "link/relay.h"
 
 #include <stdlib.h>
 
