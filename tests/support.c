@@ -151,6 +151,20 @@ Run *run_start(const char *format, ...)
     return run;
 }
 
+/* An agent that is killed during its search for leaks leaves a log with no finding in it. */
+static void assert_no_sanitizer_finding(void)
+{
+    g_autoptr(GDir) files = g_dir_open(run_directory, 0, NULL);
+
+    for (const char *file; (file = g_dir_read_name(files));) {
+        g_autofree char *path = g_build_filename(run_directory, file, NULL);
+        g_autofree char *log = NULL;
+        if (g_str_has_prefix(file, "sanitizer") && g_file_get_contents(path, &log, NULL, NULL) &&
+            strstr(log, "ERROR"))
+            g_error("%s", log);
+    }
+}
+
 void run_finish(Run *run)
 {
     g_autoptr(GError) error = NULL;
@@ -159,6 +173,7 @@ void run_finish(Run *run)
     g_assert_no_error(error);
     run->status = g_subprocess_get_if_exited(run->process) ? g_subprocess_get_exit_status(run->process)
                                                            : -g_subprocess_get_term_sig(run->process);
+    assert_no_sanitizer_finding();
     if (run->output[0] == '{')
         run->json = json_from_string(run->output, NULL);
 }
@@ -293,16 +308,11 @@ static char *find_leftover(void)
         return g_strdup_printf("process %s, %s", pid, g_strdelimit(command, "\n", ' '));
     }
     for (const char *file; (file = g_dir_read_name(files));) {
-        g_autofree char *path = g_build_filename(run_directory, file, NULL);
-        g_autofree char *contents = NULL;
-        g_file_get_contents(path, &contents, NULL, NULL);
         /* The directory of a failed call is left for the user. */
-        if (g_str_has_prefix(file, "thence-failed-"))
-            continue;
-        /* An agent that is killed during its search for leaks leaves a log with no finding in it. */
-        if (!g_str_has_prefix(file, "sanitizer") || (contents && strstr(contents, "ERROR")))
-            return g_strdup_printf("%s\n%s", path, contents ? contents : "");
+        if (!g_str_has_prefix(file, "thence-failed-") && !g_str_has_prefix(file, "sanitizer"))
+            return g_build_filename(run_directory, file, NULL);
     }
+    assert_no_sanitizer_finding();
     return NULL;
 }
 

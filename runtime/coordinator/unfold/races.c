@@ -140,7 +140,8 @@ static bool absorb_neighbour(ThAccess *keeper)
     return false;
 }
 
-/* Most accesses continue the last one from the same place. One that has stopped growing looks around. */
+/* Most accesses continue the last one from the same place. One that has stopped growing looks around, among
+ * the block's; so `access` must not be one of those yet. */
 static void pass_to_block(ThAccess *access, ThBlock *block)
 {
     ThAccess **hint;
@@ -212,10 +213,15 @@ static bool may_race_beyond_its_run(const ThBlock *block, const ThSection *secti
     return section->variable->contested && section->outermost_level <= 2 * block->body->depth;
 }
 
+static ThFrame next_frame(ThBlock *block)
+{
+    return (ThFrame){
+        .parent = block->at->frame, .block = block, .body = block->body, .ordinal = block->n_started};
+}
+
 bool th_races_foresee(ThBlock *block, const ThSection *section, ThVariable *variable, const ThSpan *box)
 {
-    ThFrame next = {
-        .parent = block->at->frame, .block = block, .body = block->body, .ordinal = block->n_started};
+    ThFrame next = next_frame(block);
 
     for (int written = !section->writes; may_race_beyond_its_run(block, section) && written <= 1; written++) {
         TH_FOR_OVERLAPS (ThAccess, access, &variable->accesses[written], box) {
@@ -228,8 +234,10 @@ bool th_races_foresee(ThBlock *block, const ThSection *section, ThVariable *vari
 
 void th_races_note_past(ThBlock *block, const ThSection *section, ThVariable *variable, const ThSpan *box)
 {
+    ThFrame next = next_frame(block);
+
     if (may_race_beyond_its_run(block, section))
-        pass_to_block(th_races_note(&block->past, section, variable, box), block);
+        pass_to_block(th_races_note(&next, section, variable, box), block);
 }
 
 void th_races_leave_frame(ThFrame *frame)
