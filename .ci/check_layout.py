@@ -13,7 +13,9 @@ COORDINATOR = ["protocol", "link", "base", "plan"] + [
     f"coordinator/{layer}"
     for layer in "tracing status data tasks hosts schedule bundle unfold reuse recovery".split()
 ] + ["coordinator"]
-HOST = ["protocol", "link"] + [f"host/{layer}" for layer in "shared routines bundle worker agent tools".split()]
+HOST = ["protocol", "link"] + [
+    f"host/{layer}" for layer in "shared routines bundle worker agent tools".split()
+]
 MOST_FILES_IN_A_FOLDER = 30
 MOST_MODULES_IN_A_CYCLE = 4
 

@@ -93,7 +93,8 @@ def one_host(bench: Bench) -> None:
         for peer, target in [("StarPU", 0.33), ("OpenMP", 1)][:1 + is_stencil]:
             bench.judge(f"{name}, over {peer}", figures["Thence"] / figures[peer], at_most=target)
             if is_stencil:
-                bench.judge(f"{name}, on two rows, over {peer}", figures[TWO_ROWS] / figures[peer], at_most=target)
+                bench.judge(f"{name}, on two rows, over {peer}", figures[TWO_ROWS] / figures[peer],
+                            at_most=target)
     plot(panels, len(PATTERNS), bench.build / "efficiency-one-host.svg")
 
 

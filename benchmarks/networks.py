@@ -86,10 +86,10 @@ def against_booksim(bench: Bench) -> None:
 def messages_against_flits(bench: Bench) -> None:
     trace = bench.scratch / "one.trace"
     for example in "cg", "cholesky", "fft", "heat", "imaging", "nbody", "pipeline", "sort":
+        inputs = [f"--in=a={EXAMPLES}/cholesky/walk.npz"] if example == "cholesky" else []
         output_of(bench.build / "thence", "run", EXAMPLES / example / f"{example}.thence", "--slots=1",
-                  "--quiet", "--trace", trace, "--results", bench.scratch / example,
-                  *([f"--in=a={EXAMPLES}/cholesky/walk.npz"] if example == "cholesky" else []))
-        errors = {}
+                  "--quiet", "--trace", trace, "--results", bench.scratch / example, *inputs)
+        errors: dict[str, float] = {}
         for network in "myrinet", "ethernet-1g":
             for scenario in SCENARIOS:
                 messages, flits = (json.loads(output_of(

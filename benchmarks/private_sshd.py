@@ -1,5 +1,8 @@
 #!/usr/bin/python3
-"""private_sshd.py DIRECTORY COMMAND...: runs the command with an `ssh` that leads every name to an sshd on loopback."""
+"""private_sshd.py DIRECTORY COMMAND...
+
+Runs the command with an `ssh` that leads every name to an sshd on loopback.
+"""
 import os
 import shutil
 import socket
@@ -31,8 +34,8 @@ def private_sshd(directory: Path) -> Iterator[None]:
     write_client(directory, port)
     if os.geteuid() == 0:
         os.makedirs("/run/sshd", exist_ok=True)
-    settings = [f"ListenAddress=127.0.0.1:{port}", f"AuthorizedKeysFile={key}.pub", "StrictModes=no", "PidFile=none",
-                "MaxStartups=100", f"SetEnv=HOME={directory}"]
+    settings = [f"ListenAddress=127.0.0.1:{port}", f"AuthorizedKeysFile={key}.pub", "StrictModes=no",
+                "PidFile=none", "MaxStartups=100", f"SetEnv=HOME={directory}"]
     with subprocess.Popen(["/usr/sbin/sshd", "-D", "-f", "/dev/null", "-h", key, "-E", "/dev/null",
                            *(f"-o{setting}" for setting in settings)]) as server:
         os.environ["PATH"] = f"{directory}:{path}"

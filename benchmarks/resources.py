@@ -43,7 +43,7 @@ def timed(action: Callable[[], object], output: Path, is_right: Callable[[int], 
 
 @contextmanager
 def memory_cap() -> Iterator[list[str]]:
-    """Gives the words that put a command, with its share of the disk's cache, under the cap. It needs root."""
+    """The words that put a command, with its share of the disk's cache, under the cap. It needs root."""
     old = re.search(r":memory:(.*)", Path("/proc/self/cgroup").read_text())
     group = Path(f"/sys/fs/cgroup/memory{old[1]}" if old else "/sys/fs/cgroup", "thence-benchmark")
     group.mkdir()

@@ -34,8 +34,8 @@ def finished_sweep(bench: Bench) -> None:
     for name in commands:
         run(name)
     seconds = bench.race({name: partial(run, name) for name in commands})
-    bench.judge("500 finished commands, times faster than Snakemake", seconds["Snakemake"] / seconds["Thence"],
-                at_least=10, note=f"{seconds['Thence']:.3f} s against {seconds['Snakemake']:.2f} s")
+    bench.judge("500 finished commands, times faster than Snakemake",
+                seconds["Snakemake"] / seconds["Thence"], at_least=10, note=f"{seconds['Thence']:.3f} s against {seconds['Snakemake']:.2f} s")
 
 
 def run_naps(bench: Bench, options: str, count: int, n_reused: int) -> Result:
@@ -53,7 +53,8 @@ def first_run(bench: Bench) -> None:
 
     keeping()
     seconds = bench.race({"cache": keeping, "none": partial(run_naps, bench, ONE_HOST, 200, 0)})
-    bench.judge("calls of 20 ms, with a new cache over none", seconds["cache"] / seconds["none"], at_most=1.05)
+    bench.judge("calls of 20 ms, with a new cache over none", seconds["cache"] / seconds["none"],
+                at_most=1.05)
 
 
 def many_kept(bench: Bench) -> None:

@@ -37,13 +37,16 @@ def transfer(bench: Bench) -> None:
     data.write_bytes(bytes(2**30))
 
     def with_cat(into: str) -> Result:
-        whole, empty = (time_all([["sh", "-c", f"ssh far0 'cat >{into}' <{path}"]]) for path in (data, "/dev/null"))
+        whole, empty = (time_all([["sh", "-c", f"ssh far0 'cat >{into}' <{path}"]])
+                        for path in (data, "/dev/null"))
         return Result(whole.seconds - empty.seconds, 0)
 
     # Thence keeps what arrives, and fresh memory can cost as much as the cipher.
     with private_sshd(bench.scratch / "sshd"), tempfile.NamedTemporaryFile(dir="/dev/shm") as kept:
-        peers = {"cat to memory": partial(with_cat, kept.name), "cat to nowhere": partial(with_cat, "/dev/null")}
-        seconds = bench.race({"Thence": lambda: Result(time_transfer(bench, pool, 2**30 // (8 * N)).seconds, 0),
+        peers = {"cat to memory": partial(with_cat, kept.name),
+                 "cat to nowhere": partial(with_cat, "/dev/null")}
+        n_rows = 2**30 // (8 * N)
+        seconds = bench.race({"Thence": lambda: Result(time_transfer(bench, pool, n_rows).seconds, 0),
                               **peers})
     data.unlink()
     show(seconds)
@@ -85,4 +88,5 @@ def start_up(bench: Bench) -> None:
         seconds = bench.race({"Thence": partial(time_all, [command]),
                               "ssh": partial(time_all, [["ssh", f"far{i}", "true"] for i in range(n_hosts)])})
     show(seconds)
-    bench.judge(f"{n_hosts} hosts, over as many of ssh to true", seconds["Thence"] / seconds["ssh"], at_most=2)
+    bench.judge(f"{n_hosts} hosts, over as many of ssh to true", seconds["Thence"] / seconds["ssh"],
+                at_most=2)

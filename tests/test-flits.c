@@ -297,7 +297,8 @@ static ThNetworkDesign draw_design(GRand *random)
             by_turns ? TH_ROUTING_BY_TURNS
                      : (ThRouting)(g_rand_boolean(random) * g_rand_int_range(random, 0, TH_ROUTING_BY_TURNS));
         design = design_of(shape, radix, dimensions, routing, g_rand_int_range(random, 1, 4));
-        design.forbidden = by_turns ? g_rand_int(random) & g_rand_int(random) & 0x33CC : 0;
+        design.forbidden = by_turns ? g_rand_int(random) & 0x33CC : 0;
+        design.forbidden &= by_turns ? g_rand_int(random) : 0;
         design.switching = (ThSwitching)(g_rand_boolean(random) * g_rand_int_range(random, 1, 3));
         design.buffer = g_rand_int_range(random, 1, 7);
         design.packet = g_rand_int_range(random, 1, 13);

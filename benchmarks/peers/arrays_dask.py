@@ -6,8 +6,9 @@ its chunks are a sixteenth of MIB. The time leaves out starting Python.
 import sys
 import time
 
-import dask.array
 import numpy
+from dask.array.core import from_array
+from numpy.lib.format import open_memmap
 
 
 def main() -> None:
@@ -16,8 +17,8 @@ def main() -> None:
     start = time.monotonic()
     matrix = numpy.load(source, "r")
     chunks = (elements // len(matrix), -1) if work == "rows" else int(elements**0.5)
-    array = dask.array.from_array(matrix, chunks=chunks, name=False)
-    target = numpy.lib.format.open_memmap(output, "w+", matrix.dtype, matrix.shape)  # type: ignore[no-untyped-call]
+    array = from_array(matrix, chunks=chunks, name=False)
+    target = open_memmap(output, "w+", matrix.dtype, matrix.shape)  # type: ignore[no-untyped-call]
     (2 * array + 1 if work == "rows" else array.T).store(target, lock=False, num_workers=2)
     print(time.monotonic() - start)
 

@@ -295,9 +295,10 @@ static bool run(const ThCommand *command, char ***arguments, GError **error)
         bindings && options.cache ? th_result_cache_open(options.cache, true, error) : NULL;
     ThPurpose purpose =
         (options.debug ? TH_DEPLOY_TO_DEBUG : TH_DEPLOY_TO_RUN) | (cache ? TH_DEPLOY_TO_REUSE : 0);
-    g_autoptr(ThDeployment) deployment = !*error && th_program_files_read(&files, plan, has_checkpoint, error)
-                                             ? th_deploy(pool, plan, purpose, remarks, error)
-                                             : NULL;
+    g_autoptr(ThDeployment) deployment =
+        bindings && !*error && th_program_files_read(&files, plan, has_checkpoint, error)
+            ? th_deploy(pool, plan, purpose, remarks, error)
+            : NULL;
     if (!deployment)
         return false;
     bool can_run = th_deployment_review(deployment, remarks, error);

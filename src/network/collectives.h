@@ -40,7 +40,7 @@ typedef struct {
 
 ThCollectiveRun *th_collective_run_new(const ThNetworkDesign *design, const ThCollective *collective,
                                        guint32 seed);
-void th_collective_run_free(ThCollectiveRun *run);
+void th_collective_run_free(ThCollectiveRun *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ThCollectiveRun, th_collective_run_free)
 
 /* Goes on to that cycle. Returns false once it has finished or deadlocked. */

@@ -91,7 +91,7 @@ typedef struct {
 } ThFabric;
 
 ThFabric *th_fabric_new(const ThNetworkDesign *design, ThEventQueue *event_queue, int64_t cycle_length);
-void th_fabric_free(ThFabric *fabric);
+void th_fabric_free(ThFabric *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ThFabric, th_fabric_free)
 
 static inline ThSegment **th_fabric_holder(const ThFabric *fabric, int link, int channel)

@@ -16,7 +16,7 @@ typedef struct {
 
 ThMessaging *th_messaging_new(ThCarrier *carrier, ThEventQueue *event_queue, const ThTopology *topology,
                               int64_t overhead);
-void th_messaging_free(ThMessaging *messaging);
+void th_messaging_free(ThMessaging *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ThMessaging, th_messaging_free)
 
 typedef struct {
@@ -27,4 +27,4 @@ typedef struct {
 } ThMessage;
 
 /* It takes the plan. */
-void th_messaging_send(ThMessaging *messaging, GArray *plan, ThMessage message);
+void th_messaging_send(ThMessaging *self, GArray *plan, ThMessage message);

@@ -28,10 +28,10 @@ typedef struct {
 } ThRoutingFunction;
 
 ThRoutingFunction *th_routing_new(const ThNetworkDesign *design);
-void th_routing_free(ThRoutingFunction *routing);
+void th_routing_free(ThRoutingFunction *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ThRoutingFunction, th_routing_free)
 
 /* For a packet that has come to a router by that link. Returns how many choices it has, with the best kind
  * first. */
-int th_routing_choose(ThRoutingFunction *routing, int link, int destination, ThRoutingChoice *choices);
+int th_routing_choose(ThRoutingFunction *self, int link, int destination, ThRoutingChoice *choices);
 bool th_routing_connects(ThRoutingFunction *routing, int source, int destination);

@@ -39,13 +39,14 @@ typedef struct {
     GArray *deadlock; /* Of ThStuckPacket, once there is one. */
 } ThTrafficRun;
 
-ThTrafficRun *th_traffic_run_new(const ThNetworkDesign *design, const ThTrafficSpec *traffic);
-void th_traffic_run_free(ThTrafficRun *run);
+__attribute__((returns_nonnull)) ThTrafficRun *th_traffic_run_new(const ThNetworkDesign *design,
+                                                                  const ThTrafficSpec *traffic);
+void th_traffic_run_free(ThTrafficRun *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ThTrafficRun, th_traffic_run_free)
 
 /* Goes on to that cycle. Returns false, having stopped short, once it has found a deadlock. */
 bool th_traffic_run_until(ThTrafficRun *run, int64_t end);
 /* Flits for each node and cycle, and the mean of the cycles from a packet's making to its tail's arrival;
  * that is NaN after a deadlock, or if none has arrived. */
-double th_traffic_run_accepted(const ThTrafficRun *run);
-double th_traffic_run_latency(const ThTrafficRun *run);
+double th_traffic_run_accepted(const ThTrafficRun *self);
+double th_traffic_run_latency(const ThTrafficRun *self);

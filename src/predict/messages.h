@@ -9,10 +9,10 @@ typedef struct ThMessageModel ThMessageModel;
 /* A buffer holds what a link carries in `buffer_time`. */
 ThMessageModel *th_message_model_new(const ThNetworkSpec *spec, const ThNetworkDesign *design,
                                      int64_t buffer_time, ThEventQueue *event_queue);
-void th_message_model_free(ThMessageModel *model);
+void th_message_model_free(ThMessageModel *self);
 
 /* Its units are bytes. */
-ThCarrier *th_message_model_carrier(ThMessageModel *model);
+ThCarrier *th_message_model_carrier(ThMessageModel *self);
 /* Through each host in turn. A star's switch copies a message to each port, and on a bus all hear it at once.
  */
-ThRoute th_message_model_route(const ThMessageModel *model, int from, const int *to, int n_to);
+ThRoute th_message_model_route(const ThMessageModel *self, int from, const int *to, int n_to);

@@ -30,7 +30,7 @@ bool th_network_spec_check(const ThNetworkSpec *spec, GError **error);
 typedef struct ThNetwork ThNetwork;
 
 ThNetwork *th_network_new(const ThNetworkSpec *spec, ThEventQueue *event_queue);
-void th_network_free(ThNetwork *network);
+void th_network_free(ThNetwork *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ThNetwork, th_network_free)
 
 typedef struct {
@@ -43,4 +43,4 @@ typedef struct {
     void *subject;
 } ThPacket;
 
-void th_network_send(ThNetwork *network, const ThPacket *packet);
+void th_network_send(ThNetwork *self, const ThPacket *packet);

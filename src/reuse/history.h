@@ -24,8 +24,8 @@ typedef struct {
 
 ThRunHistory *th_run_history_new(const char *cache, const ThCodes *codes);
 void th_run_history_free(ThRunHistory *history);
-/* For ThReuseOptions. */
-void th_run_history_note(const ThStep *step, ThFate fate, const ThDigest *args, void *history);
+/* For ThReuseOptions, whose data is a history. */
+void th_run_history_note(const ThStep *step, ThFate fate, const ThDigest *args, void *data);
 /* A routine that this run has not reached stays as it was in the last record. */
 GKeyFile *th_run_history_record(ThRunHistory *history);
 

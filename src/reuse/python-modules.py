@@ -1,8 +1,8 @@
 """Finds the code that each routine may import, and digests it. It imports nothing of theirs.
 
-Its input is fields that each end with a NUL: the number of sources, a path and the lines that may load code for
-each, and then for each routine its number, the places of the sources that it starts from, and the modules that it
-starts from. Its output is a key file, with a group for each routine.
+Its input is fields that each end with a NUL: the number of sources, a path and the lines that may load
+code for each, and then for each routine its number, the places of the sources that it starts from, and the
+modules that it starts from. Its output is a key file, with a group for each routine.
 """
 from __future__ import annotations
 
@@ -15,13 +15,14 @@ import sys
 from typing import Iterable, Iterator
 
 PORTABLE, PLATFORM = 0, 1
-# An installed package that is larger than this goes by the sizes and dates of its files, as does any larger file.
+# A larger installed package goes by the sizes and dates of its files, as does any larger file.
 MOST_INSTALLED_BYTES = 2 << 20
 MOST_FILE_BYTES = 64 << 20
 LITERAL = r"""\(\s*['"](\w[\w.]*)['"]\s*[,)]"""
 IMPORTS = re.compile(r"\bfrom[ \t]+(\w[\w.]*)[ \t]+import\b|(?:^\ufeff?|[;:])[ \t]*import[ \t]+([^\n;#]+)"
                      r"|(?:import_module|__import__)" + LITERAL, re.MULTILINE)
-UNKNOWABLE = re.compile(rf"^[^#\n]*?((?:import_module|__import__)(?=\()(?!{LITERAL})|(?<![\w.])exec(?=\()|\bsys\.path\b"
+UNKNOWABLE = re.compile(rf"^[^#\n]*?((?:import_module|__import__)(?=\()(?!{LITERAL})"
+                        r"|(?<![\w.])exec(?=\()|\bsys\.path\b"
                         r"|\b(?:runpy|addsitedir|spec_from_file_location|SourceFileLoader|CDLL|LoadLibrary"
                         r"|load_library|Unpickler|allow_pickle|(?:pickle|dill|joblib|torch)\.loads?"
                         r"|from pickle import|from sys import.*path|(?:import_module|import sys) as)\b"
@@ -109,8 +110,10 @@ def examine_module(name: str) -> Unit:
                      for root in roots) or spec and spec.origin == "frozen":
         return unit
     # A module in an archive has the archive among its parents.
-    roots = [root if os.path.exists(root) else getattr(spec and spec.loader, "archive", root) for root in roots]
-    files = {f"{place}{path[len(root):]}": path for place, root in enumerate(roots) for path in list_files(root)}
+    roots = [root if os.path.exists(root) else getattr(spec and spec.loader, "archive", root)
+             for root in roots]
+    files = {f"{place}{path[len(root):]}": path
+             for place, root in enumerate(roots) for path in list_files(root)}
     are_installed = bool(files) and all(map(is_installed, roots))
     extensions = [path for path in files.values() if path.endswith(".so") and not are_installed]
     files.update((os.path.basename(library), library) for path in extensions for library in list_linked(path))
@@ -158,7 +161,8 @@ def main() -> None:
                 reached += [other for other in found if other not in reached]
         answers += [f"[{number.decode()}]",
                     "ingredients=" + " ".join(sorted(set().union(*(unit.ingredients for unit in reached)))),
-                    "sources=" + "".join(f"{place};" for place, unit in enumerate(sources) if unit in reached)]
+                    "sources=" + "".join(f"{place};" for place, unit in enumerate(sources)
+                                         if unit in reached)]
         answers += [f"unknown={unit.unknown}" for unit in reached if unit.unknown][:1]
     print("\n".join(answers))
 

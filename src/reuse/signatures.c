@@ -78,7 +78,7 @@ static void sign_expression(Signer *signer, const ThExpr *expression)
 static void sign_own_parts(Signer *signer, const ThStep *step)
 {
     g_string_append_printf(signer->text, "\n%d %s ", step->kind, step->routine ? step->routine->name : "");
-    for (int i = 0; step->arguments && i < step->routine->n_args; i++) {
+    for (int i = 0; step->routine && step->arguments && i < step->routine->n_args; i++) {
         if (step->routine->args[i].intent == TH_INTENT_OUT && step->arguments[i] &&
             step->arguments[i]->op == TH_OP_SECTION)
             sign_section(signer, step->arguments[i]->section, false);

@@ -37,8 +37,8 @@ typedef struct {
 } ThCacheDraft;
 
 ThCacheDraft th_cache_draft_new(const ThResultCache *cache);
-/* A ThTakeBytes. */
-void th_cache_draft_add(const void *bytes, size_t count, void *draft);
+/* A ThTakeBytes, whose data is a draft. */
+void th_cache_draft_add(const void *bytes, size_t count, void *data);
 /* Either ends the draft. The first returns an errno, or 0. */
 int th_cache_draft_commit(ThCacheDraft *draft, ThShelf shelf, ThDigest name);
 void th_cache_draft_discard(ThCacheDraft *draft);

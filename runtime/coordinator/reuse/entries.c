@@ -325,7 +325,8 @@ static void put_output(Writing *writing, const ThTask *task, int number)
     ThView shape;
     const void *elements = elements_of(task, number, &shape);
 
-    th_put_words(&writing->outputs, shape.extents, (size_t)shape.rank);
+    for (int d = 0; d < shape.rank; d++)
+        th_put(&writing->outputs, shape.extents[d]);
     if (!elements)
         put_piece(writing, &task->operands[number]);
     else if (th_type_is_number(type))

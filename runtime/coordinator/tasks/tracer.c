@@ -13,7 +13,7 @@ static void write_step(const ThRunOptions *options, const ThStep *step)
     g_autofree char *id = th_step_full_id(step);
     const ThRoutine *routine = step->routine;
 
-    bool has_needs = options->needs && step->kind == TH_STEP_CALL;
+    bool has_needs = options->needs && routine && step->kind == TH_STEP_CALL;
 
     th_record_step(options->trace,
                    &(ThStepRecord){step->kind, step->owner->block ? step->owner->block->number - 1 : -1, id,

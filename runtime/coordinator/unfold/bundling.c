@@ -291,8 +291,9 @@ static Verdict submit_more(ThUnfolder *unfolder, ThBlock *block, Site *site)
         site->patience = FEWEST_RUNS;
         return DECLINED;
     }
-    if (!calls.are_timed && (unfolder->tasks->count > 0 || block->n_started < 2 * unfolder->hosts->n_slots))
-        return block->n_started < 2 * unfolder->hosts->n_slots || block->bundles.head ? DECLINED : MUST_WAIT;
+    bool has_filled_slots = block->n_started / 2 >= unfolder->hosts->n_slots;
+    if (!calls.are_timed && (unfolder->tasks->count > 0 || !has_filled_slots))
+        return !has_filled_slots || block->bundles.head ? DECLINED : MUST_WAIT;
     if (site->pace.call_seconds == 0)
         site->pace.call_seconds = fmax(calls.seconds, 1e-8);
     while (verdict == SUBMITTED && site->patience == 0 && block->bundles.length < most)

@@ -27,7 +27,7 @@ bool th_store_suits_memory(const ThStore *store, int64_t bytes);
 ThTier th_block_tier(const ThBlock *block);
 
 /* Callers hold the job table's lock. Returns NULL when the tier has no room. */
-ThBlock *th_store_alloc(ThStore *store, ThTier tier, int64_t bytes);
+ThBlock *th_store_alloc(ThStore *store, ThTier which, int64_t bytes);
 void th_store_free(ThStore *store, ThBlock *block);
 /* Giving back the pages of a large block takes seconds, for which an agent must not fall silent. So it is
  * done a little at a time. The first needs no lock. */
