@@ -15,6 +15,7 @@ import psutil
 
 HERE = Path(__file__).resolve().parent
 PROGRAMS = HERE / "programs"
+EXAMPLES = HERE.parent / "examples"
 ONE_HOST = "--hosts 1 --slots 2"
 TWO_HOSTS = "--hosts 2 --slots 1"
 

@@ -4,11 +4,9 @@ import os
 import re
 import time
 from functools import partial
-from pathlib import Path
 
-from harness import Bench, Result, output_of, require
+from harness import EXAMPLES, Bench, Result, output_of, require
 
-EXAMPLES = Path(__file__).resolve().parent.parent / "examples"
 CYCLES = 15000
 # The topology, radix, dimensions, channels, buffer, packet and traffic.
 Network = tuple[str, int, int, int, int, int, str]
@@ -92,9 +90,10 @@ def messages_against_flits(bench: Bench) -> None:
         errors: dict[str, float] = {}
         for network in "myrinet", "ethernet-1g":
             for scenario in SCENARIOS:
-                messages, flits = (json.loads(output_of(
-                    bench.build / "thence", "predict", trace, "--json", "--hosts=16,64", "--network", network,
-                    *scenario.split(), *more))["curve"] for more in ([], ["--flits"]))
+                command = [bench.build / "thence", "predict", trace, "--json", "--hosts=16,64", "--network",
+                           network, *scenario.split()]
+                messages = json.loads(output_of(*command))["curve"]
+                flits = json.loads(output_of(*command, "--flits"))["curve"]
                 for first, second in zip(messages, flits):
                     require(second["seconds"] > 0, f"{example} takes no time")
                     errors[f"{network} {scenario} --hosts {first['hosts']}"] = abs(

@@ -1,8 +1,9 @@
 """Programs with large arrays."""
+import json
 from functools import partial
 
 import rivals
-from harness import ONE_HOST, TWO_HOSTS, Bench, Result, require, run_watching_memory
+from harness import EXAMPLES, ONE_HOST, TWO_HOSTS, Bench, Result, output_of, require, run_watching_memory
 
 N = 4096
 TILES = [256, 512]
@@ -38,6 +39,21 @@ def heat(bench: Bench) -> None:
     show(seconds)
     bench.judge("heat, over MPI", seconds["Thence"] / seconds["MPI"], at_most=1.1)
     bench.judge("heat, bytes moved over those of the halos", max(moved) / (SWEEPS * 2 * N * 8), at_most=1)
+
+
+def conjugate_gradients(bench: Bench) -> None:
+    """The example as it is, with a band for each host. The larger grid stops early."""
+    def with_thence(m: int, tolerance: float) -> Result:
+        report = json.loads(output_of(bench.build / "thence", "run", EXAMPLES / "cg/cg.thence", "--json",
+                                      *TWO_HOSTS.split(), f"--set=m={m}", f"--set=band={m // 2}",
+                                      f"--set=tolerance={tolerance}", "--set=limit=10000"))
+        return Result(report["seconds"], report["outputs"]["centre"])
+
+    for m, tolerance in (256, 1e-8), (1024, 0.9):
+        seconds = bench.race({"Thence": partial(with_thence, m, tolerance),
+                              "MPI": partial(rivals.run, bench, "cg", "mpi", m, tolerance)}, 1e-9)
+        show(seconds)
+        bench.judge(f"{m} by {m}, over MPI", seconds["Thence"] / seconds["MPI"], at_most=1.1)
 
 
 def rows_then_columns(bench: Bench) -> None:

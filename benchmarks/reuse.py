@@ -35,7 +35,8 @@ def finished_sweep(bench: Bench) -> None:
         run(name)
     seconds = bench.race({name: partial(run, name) for name in commands})
     bench.judge("500 finished commands, times faster than Snakemake",
-                seconds["Snakemake"] / seconds["Thence"], at_least=10, note=f"{seconds['Thence']:.3f} s against {seconds['Snakemake']:.2f} s")
+                seconds["Snakemake"] / seconds["Thence"], at_least=10,
+                note=f"{seconds['Thence']:.3f} s against {seconds['Snakemake']:.2f} s")
 
 
 def run_naps(bench: Bench, options: str, count: int, n_reused: int) -> Result:

@@ -2,7 +2,7 @@
 import os
 from pathlib import Path
 
-from harness import HERE, PROGRAMS, Bench, Result, output_of
+from harness import EXAMPLES, HERE, PROGRAMS, Bench, Result, output_of
 
 PACKAGES = {"starpu": ["starpu-1.3"], "mpi": ["ompi-c"]}
 MPIRUN = ["mpirun", "-np", "2", "--oversubscribe", *(["--allow-run-as-root"] if os.geteuid() == 0 else []),
@@ -16,7 +16,7 @@ def compile_once(output: Path, *words: object) -> Path:
 
 
 def kernels(bench: Bench) -> Path:
-    sources = [PROGRAMS / name for name in ("calls.c", "tiles.c", "bands.c")]
+    sources = [*(PROGRAMS / name for name in ("calls.c", "tiles.c", "bands.c")), EXAMPLES / "cg/poisson.c"]
     return compile_once(bench.scratch / "kernels.so", "-shared", "-fPIC", *sources, "-lopenblas", "-lm")
 
 
@@ -26,7 +26,8 @@ def command_for(bench: Bench, work: str, runtime: str) -> list[object]:
     flags = [flag for name in PACKAGES.get(runtime, [])
              for flag in output_of("pkg-config", "--cflags", "--libs", name).split()]
     program = compile_once(bench.scratch / f"{work}-{runtime}", HERE / "peers" / f"{work}-{runtime}.c",
-                           kernels(bench), "-fopenmp" if runtime == "openmp" else "-pthread", *flags)
+                           kernels(bench), "-fopenmp" if runtime == "openmp" else "-pthread", *flags,
+                           "-lopenblas", "-lm")
     return [*MPIRUN, program] if runtime == "mpi" else [program]
 
 

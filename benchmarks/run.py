@@ -28,6 +28,7 @@ BENCHMARKS: dict[str, Callable[[Bench], None]] = {
     "empty-calls": granularity.empty_calls,
     "cholesky": numerics.cholesky,
     "heat": numerics.heat,
+    "cg": numerics.conjugate_gradients,
     "rows-then-columns": numerics.rows_then_columns,
     "transfer": numerics.transfer,
     "python-calls": workflows.python_calls,

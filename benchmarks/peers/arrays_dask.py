@@ -17,7 +17,7 @@ def main() -> None:
     start = time.monotonic()
     matrix = numpy.load(source, "r")
     chunks = (elements // len(matrix), -1) if work == "rows" else int(elements**0.5)
-    array = from_array(matrix, chunks=chunks, name=False)
+    array = from_array(matrix, chunks=chunks, name=False)  # type: ignore[no-untyped-call]
     target = open_memmap(output, "w+", matrix.dtype, matrix.shape)  # type: ignore[no-untyped-call]
     (2 * array + 1 if work == "rows" else array.T).store(target, lock=False, num_workers=2)
     print(time.monotonic() - start)

@@ -39,8 +39,7 @@ typedef struct {
     GArray *deadlock; /* Of ThStuckPacket, once there is one. */
 } ThTrafficRun;
 
-__attribute__((returns_nonnull)) ThTrafficRun *th_traffic_run_new(const ThNetworkDesign *design,
-                                                                  const ThTrafficSpec *traffic);
+ThTrafficRun *th_traffic_run_new(const ThNetworkDesign *design, const ThTrafficSpec *traffic);
 void th_traffic_run_free(ThTrafficRun *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ThTrafficRun, th_traffic_run_free)
 

@@ -23,6 +23,7 @@ typedef struct {
 
 static const GArray *deadlock_of(const Player *self)
 {
+    g_assert(self->traffic || self->collective);
     return self->traffic ? self->traffic->deadlock : self->collective->deadlock;
 }
 
