@@ -87,7 +87,13 @@ if has_editor
 endif
 
 # These mostly run whole programs over code that other tests reach too, so CI spares them the sanitizers.
-end_to_end = ['acceptance', 'architectures', 'examples', 'layouts', 'projects', 'shared-state', 'stale-builds', 'stale-results', 'welcome']
+end_to_end = [
+  'acceptance', 'architectures', 'build', 'calling', 'communication', 'debugging', 'drawing', 'editor', 'examples',
+  'language', 'layouts', 'own-code', 'passing', 'pool-page', 'pools', 'probes', 'processes', 'projects', 'remote',
+  'scheduling', 'shared-state', 'slurm', 'stale-builds', 'stale-results', 'static-args', 'views', 'welcome', 'workflows',
+]
+# These start first, so that no core is idle at the end.
+longest = ['bundles', 'editor', 'faults', 'remote', 'slurm', 'ssh', 'watch', 'welcome']
 
 foreach name, sources : tests + editor_tests
   test(
@@ -100,13 +106,14 @@ foreach name, sources : tests + editor_tests
     ),
     depends: [thence, thence_host],
     suite: name in end_to_end ? 'end-to-end' : [],
+    priority: name in longest ? 1 : 0,
     protocol: 'tap',
     timeout: 600,
   )
 endforeach
 
 if has_editor and get_option('b_sanitize') == 'none'
-  test('shipping', find_program('shipping'), args: meson.project_build_root(), protocol: 'tap', timeout: 600)
+  test('shipping', find_program('shipping'), args: meson.project_build_root(), priority: 1, protocol: 'tap', timeout: 600)
 endif
 
 subdir('fuzz')
