@@ -5,7 +5,7 @@
 
 #include <stdint.h>
 
-#define PROGRAMS_PER_SEED 12
+#define PROGRAMS_PER_SEED (TEST_IS_BRIEF ? 6 : 12)
 
 static const char *const pools[] = {"--hosts 1 --slots 2", "--hosts 2 --slots 1", "--hosts 3 --slots 2"};
 
@@ -28,15 +28,17 @@ static const char code[] =
 static const char fortran[] = "subroutine turn(m, n, a, b)\ninteger(8) a(m, n), b(m, n)\ndo i = 1, m\nb(i, "
                               ":) = mod(a(m + 1 - i, :) * 3 + i, 9973_8)\nend do\nend\n";
 
-#define DECLARATIONS                                                                                         \
-    "<source file='t.f90'/><arg name='n' type='int64' default='3000'/><arg name='w' type='int32' "           \
+#define ARGS                                                                                                 \
+    "<arg name='n' type='int64' default='3000'/><arg name='w' type='int32' "                                 \
     "default='4'/>"                                                                                          \
     "<arg name='fault' type='int64' default='-1'/><arg name='how' type='int32' default='0'/><arg "           \
     "name='steps' type='int32' default='0'/>"                                                                \
     "<arg name='a' type='int64' shape='n + 2, w' intent='out'/><arg name='b' type='int64' shape='n + 2, w' " \
     "intent='out'/><arg name='x' type='float64' intent='out'/>"                                              \
-    "<arg name='k' type='int64' intent='out'/>"                                                              \
-    "<routine name='mix' returns='int64' pure='true'><arg name='seed' type='int64'/><arg name='fault' "      \
+    "<arg name='k' type='int64' intent='out'/>"
+#define ROUTINES                                                                                             \
+    "<source file='t.f90'/><routine name='mix' returns='int64' pure='true'><arg name='seed' "                \
+    "type='int64'/><arg name='fault' "                                                                       \
     "type='int64'/><arg name='how' type='int32'/><arg name='steps' type='int32'/>"                           \
     "<arg name='n' type='int32'/><arg name='in' type='int64' shape='n'/></routine>"                          \
     "<routine name='bump' pure='true'><arg name='seed' type='int32'/><arg name='by' type='int64'/><arg "     \
@@ -57,10 +59,26 @@ static const char fortran[] = "subroutine turn(m, n, a, b)\ninteger(8) a(m, n), 
     "<fan id='f' index='t' range='0:n'><node id='c' call='a[" to                                             \
     ", 0] = " MIX("t * w", "w", "b[t]") "'/></fan>"
 
+/* It changes only a part of `to`. */
+static const char called_graph[] =
+    "<program version='1'><use file='routines.thence'/><arg name='seed' type='int32'/><arg name='count' "
+    "type='int32'/>"
+    "<arg name='from' type='int64' shape='count'/><arg name='to' type='int64' shape='count' intent='inout'/>"
+    "<arg name='total' type='int64' intent='out'/><graph><variable name='band' type='int32' init='count / "
+    "4'/>"
+    "<fan id='f' index='i' range='band:count:band'><reduce name='part' into='total' by='sum'/>"
+    "<node id='c' call='part = mix(seed, -1, 0, 2000, band + 1, from[i - 1:i + band])'/>"
+    "<node id='d' call='bump(seed, part, band, to[i:i + band])'/><arc from='c' "
+    "to='d'/></fan></graph></program>";
+
 static void write_program(const char *graph)
 {
     test_write("t.f90", fortran);
-    test_write_c_program(code, DECLARATIONS, graph);
+    test_write("inner.thence", called_graph);
+    test_write_c_program(code, ROUTINES, "");
+    g_assert_cmpint(rename("p.thence", "routines.thence"), ==, 0);
+    test_write_program("<use file='routines.thence'/><routine name='inner' graph='inner.thence'/>" ARGS,
+                       graph);
 }
 
 static Run *run_and_digest(const char *pool, const char *options)
@@ -123,6 +141,14 @@ static const char *const shapes[][2] = {
     {"fortran-tiles", "<fan id='f' index='t' range='0:n:2'><fan id='c' index='r' range='t:t + 2'><node "
                       "id='e' call='bump(r, 1, w, a[r])'/></fan><node id='d' call='turn(2, w - 1, a[t:t + 2, "
                       "1:w], b[t:t + 2, 0:w - 1])'/><arc from='c' to='d'/></fan>"},
+    {"reduction-from-a-value",
+     "<fan id='f' index='t' range='0:n'><reduce name='q' into='k' by='sum' init='n + w'/><reduce name='p' "
+     "into='x' by='sum' init='t'/>"
+     "<node id='c' call='p = shrink(t, p)'/><node id='d' call='q = " MIX("q", "w", "b[0]") "'/></fan>"},
+    {"arithmetic",
+     "<node id='s' call='x = 500'/><loop id='l' index='t' while='sqrt(abs(x)) > 1 and t &lt; 10 * n'>"
+     "<variable name='old' type='float64' init='x'/><node id='c' call='x = shrink(t / (old + 1), max(-old, "
+     "old / 1.0001))'/></loop><arc from='s' to='l'/>"},
     {"columns", "<variable name='m' type='int64' shape='400, 400'/><fan id='f' index='i' range='0:400'><node "
                 "id='c' call='bump(i, 1, 400, m[i])'/></fan>"
                 "<fan id='g' index='j' range='0:400'><node id='d' call='bump(j, 2, 400, m[:, "
@@ -137,17 +163,31 @@ static void test_shape(const void *graph)
 
 static void test_called_graph(void)
 {
-    test_write("inner.thence", "<program version='1'><use file='p.thence'/><arg name='m' type='int64'/><arg "
-                               "name='v' type='int64' shape='m' intent='inout'/>"
-                               "<graph><fan id='f' index='i' range='0:m'><node id='c' call='bump(i, m, 1, "
-                               "v[i:i + 1])'/></fan></graph></program>");
     write_program("");
-    assert_shell("mv p.thence routines.thence; sed -i s/p.thence/routines.thence/ inner.thence");
+    test_write("inner.thence",
+               "<program version='1'><use file='routines.thence'/><arg name='m' type='int64'/><arg "
+               "name='v' type='int64' shape='m' intent='inout'/>"
+               "<graph><fan id='f' index='i' range='0:m'><node id='c' call='bump(i, m, 1, "
+               "v[i:i + 1])'/></fan></graph></program>");
     test_write_program(
         "<routine name='inner' graph='inner.thence'/><arg name='a' type='int64' shape='9000, 3' "
         "intent='out'/><arg name='b' type='int64' intent='out'/>",
         "<fan id='f' index='j' range='0:3'><node id='c' call='inner(8000, a[j:8000 + j, j])'/></fan>");
     g_assert_cmpint(assert_as_unbundled("", 0, 2), >, 0);
+}
+
+static void test_conjugate_gradients(void)
+{
+    g_autoptr(Run) plain = run_thence("run " SOURCE_DIR "/examples/cg/cg.thence --json --no-bundles");
+
+    assert_status(plain, 0, NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(pools); i++) {
+        g_autoptr(Run) run = run_thence("run " SOURCE_DIR "/examples/cg/cg.thence --json %s", pools[i]);
+        assert_status(run, 0, NULL);
+        g_assert_true(json_node_equal(run_member(run, "outputs"), run_member(plain, "outputs")));
+        g_assert_cmpint(run_integer(run, "calls"), ==, run_integer(plain, "calls"));
+        g_assert_cmpint(run_integer(run, "bundled"), >, 0);
+    }
 }
 
 static void assert_late_fault(const char *graph, const char *options, const char *error)
@@ -173,6 +213,10 @@ static void test_late_faults(void)
     assert_late_fault(
         "<fan id='f' index='t' range='0:n'><node id='c' call='bump(t * 110000, 1, w, a[t])'/></fan>",
         "--set n=20000", "\\(t = 19523\\): .*int32");
+    assert_late_fault("<loop id='l' index='t' range='0:n'><fan id='f' index='i' range='0:2'><reduce name='q' "
+                      "into='k' by='sum' init='t * 240000000000000'/>"
+                      "<node id='c' call='bump(t, 1, 1, a[0, i:i + 1])'/></fan></loop>",
+                      "--set n=20000", "t = 19216.*overflow");
 }
 
 /* Neither is a fault, but the calls must be made again, by themselves. */
@@ -290,38 +334,141 @@ static void add_nest(GString *graph, GRand *random, char name)
     g_string_append_printf(graph, "</%s>", kind);
 }
 
-static void test_random(const void *seed)
+/* Every routine is called, so that all the programs have one build. */
+#define CALLS_OF_ALL                                                                                         \
+    "<if id='never' test='n &lt; 0'><then><variable name='v' type='int64' shape='2, 1'/><node id='u1' "      \
+    "call='bump(0, 0, 1, v[0])'/>"                                                                           \
+    "<node id='u2' call='turn(1, 1, v[0:1], v[1:2])'/><node id='u3' call='k = " MIX(                         \
+        "0", "1", "v[0]") "'/><node id='u4' call='x = shrink(0, 0)'/>"                                       \
+                          "<arc from='u1' to='u2'/><arc from='u2' to='u3'/></then></if>"
+
+static void add_nests(GString *graph, GRand *random)
+{
+    add_nest(graph, random, 'p');
+    if (g_rand_boolean(random)) {
+        add_nest(graph, random, 'q');
+        g_string_append(graph, g_rand_int_range(random, 0, 6) > 0 ? "<arc from='p' to='q'/>" : "");
+    }
+}
+
+static void add_arithmetic(GString *graph, GRand *random, int depth)
+{
+    if (depth == 0) {
+        g_string_append(graph, PICK("x", "x", "y", "old", "old", "t", "0.25", "w", "t % 3"));
+        return;
+    }
+    bool is_function = g_rand_boolean(random), is_unary = g_rand_int_range(random, 0, 4) == 0;
+    g_string_append(graph, is_unary      ? PICK("(-", "abs(", "sqrt(9 + ")
+                           : is_function ? PICK("min(", "max(")
+                                         : "(");
+    add_arithmetic(graph, random, g_rand_int_range(random, 0, depth));
+    if (!is_unary) {
+        g_string_append(graph, is_function ? ", " : PICK(" + ", " - ", " * 0.5 * ", " * 1.0 / "));
+        add_arithmetic(graph, random, depth - 1);
+    }
+    g_string_append_c(graph, ')');
+}
+
+/* Rows 0 and 1 are in bands of `w` / 4, which read each other's edges. */
+static void add_solver_step(GString *graph, GRand *random, int id)
+{
+    const char *to = PICK("a", "b"), *from = *to == 'a' ? "b" : "a", *row = PICK("0", "0", "1", "t % 2", "t");
+    const char *band = "index='i' range='0:w:w / 4'", *real = PICK("x", "y");
+
+    switch (g_rand_int_range(random, 0, 8)) {
+    case 0:
+    case 1:
+        g_string_append_printf(graph,
+                               "<fan id='s%d' %s><variable name='lo' type='int32' init='max(i - %s, "
+                               "0)'/><variable name='m' type='int64'/>"
+                               "<node id='r%d' call='m = " MIX(
+                                   "m + k", "i + w / 4 - lo",
+                                   "%s[%s, lo:i + w / 4]") "'/>"
+                                                           "<node id='w%d' call='bump(i, m, w / 4, %s[%s, "
+                                                           "i:i + w / 4])'/><arc from='r%d' to='w%d'/></fan>",
+                               id, band, PICK("0", "1", "2", "w"), id, from, row, id, to,
+                               PICK("0", "1", "1 - t % 2"), id, id);
+        break;
+    case 2:
+        g_string_append_printf(
+            graph,
+            "<fan id='s%d' %s><reduce name='m' into='%s' by='%s'/><reduce name='z' into='%s' by='sum' "
+            "init='old / 8'/>"
+            "<node id='r%d' call='m = " MIX(
+                "i", "w / 4", "%s[%s, i:i + w / 4]") "'/><node id='w%d' call='z = shrink(i, z)'/></fan>",
+            id, band, PICK("k", "k", "a[1, 0]", "b[t, 1]"), PICK("sum", "min", "max"), real, id, from, row,
+            id);
+        break;
+    case 3:
+    case 4:
+        g_string_append_printf(graph, "<node id='s%d' call='inner(%s, w, %s[%s], %s[%s], %s)'/>", id,
+                               PICK("t", "3", "t % 2"), from, row, to, PICK("0", "1", "t + 1"),
+                               PICK("k", "k", "a[n + 1, 0]"));
+        break;
+    case 5:
+        g_string_append_printf(graph, "<node id='s%d' call='%s'/>", id,
+                               PICK("x = y", "y = old", "k = a[0, 0]", "b[1] = k", "a[t, 0] = b[0, w - 1]"));
+        break;
+    default:
+        g_string_append_printf(graph, "<node id='s%d' call='%s = %s(", id, real, PICK("shrink", "min"));
+        add_arithmetic(graph, random, 2);
+        g_string_append(graph, ", ");
+        add_arithmetic(graph, random, 3);
+        g_string_append(graph, ")'/>");
+    }
+}
+
+/* A loop such as a solver has: with reductions, arithmetic on their results, and calls of a graph. */
+static void add_solver(GString *graph, GRand *random)
+{
+    g_string_append_printf(
+        graph,
+        "<variable name='y' type='float64' init='2'/><loop id='l' index='t' range='0:n / 4' %s>"
+        "<variable name='old' type='float64' init='%s'/>",
+        PICK("", "", "while='k >= 0 and t &lt; 600'", "while='k != 7'", "while='abs(x) * 2 &lt; 900'"),
+        PICK("x", "y / 2", "t"));
+    for (int i = 0, count = g_rand_int_range(random, 2, 6); i < count; i++) {
+        add_solver_step(graph, random, i);
+        if (i > 0 && g_rand_int_range(random, 0, 12) > 0)
+            g_string_append_printf(graph, "<arc from='s%d' to='s%d'/>", i - 1, i);
+    }
+    g_string_append(graph, "</loop>");
+}
+
+static void try_random_programs(const void *seed, void (*add_steps)(GString *graph, GRand *random),
+                                const char *const *widths)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(GPOINTER_TO_UINT(seed));
     int64_t n_bundled = 0;
 
     for (int n_sound = 0; n_sound < PROGRAMS_PER_SEED;) {
         g_autoptr(GString) graph = g_string_new("<variable name='h' type='int32' init='n / 2'/>");
-        /* Every routine is called, so that all the programs have one build. */
-        g_string_append(
-            graph, "<if id='never' test='n &lt; 0'><then><variable name='v' type='int64' shape='2, 1'/><node "
-                   "id='u1' call='bump(0, "
-                   "0, 1, v[0])'/>"
-                   "<node id='u2' call='turn(1, 1, v[0:1], v[1:2])'/><node id='u3' call='k = " MIX(
-                       "0", "1", "v[0]") "'/><arc from='u1' to='u2'/><arc from='u2' to='u3'/></then></if>");
-        add_nest(graph, random, 'p');
-        if (g_rand_boolean(random)) {
-            add_nest(graph, random, 'q');
-            g_string_append(graph, g_rand_int_range(random, 0, 6) > 0 ? "<arc from='p' to='q'/>" : "");
-        }
+        add_steps(g_string_append(graph, CALLS_OF_ALL), random);
         write_program(graph->str);
         g_autoptr(Run) check = run_thence("check p.thence");
         if (check->status != 0)
             continue;
-        g_autofree char *options = g_strdup_printf(
-            "--set w=%s --set steps=%s", PICK("1", "2", "3", "8", "40"), PICK("0", "0", "1000", "9000"));
+        const char *width = pick(random, widths);
+        g_autofree char *options =
+            g_strdup_printf("--set w=%s --set steps=%s", width,
+                            g_str_equal(width, "40") ? "0" : PICK("0", "0", "1000", "9000"));
         g_test_message("%s %s", options, graph->str);
-        int64_t count = assert_as_unbundled(strstr(options, "w=40") ? "--set w=40" : options,
-                                            (size_t)g_rand_int_range(random, 0, G_N_ELEMENTS(pools)), 1);
+        int64_t count =
+            assert_as_unbundled(options, (size_t)g_rand_int_range(random, 0, G_N_ELEMENTS(pools)), 1);
         n_sound += count >= 0;
         n_bundled += MAX(count, 0);
     }
     g_assert_cmpint(n_bundled, >, 0);
+}
+
+static void test_random_nests(const void *seed)
+{
+    try_random_programs(seed, add_nests, (const char *const[]){"1", "2", "3", "8", "40", NULL});
+}
+
+static void test_random_solvers(const void *seed)
+{
+    try_random_programs(seed, add_solver, (const char *const[]){"4", "8", "400", "2400", NULL});
 }
 
 int main(int argc, char **argv)
@@ -335,6 +482,8 @@ int main(int argc, char **argv)
     test_add("/bundles/late-faults", test_late_faults);
     test_add("/bundles/late-surprises", test_late_surprises);
     test_add("/bundles/lost-host-and-resumption", test_lost_host_and_resumption);
-    test_add_seeds("/bundles/random", "0:2", test_random);
+    test_add("/bundles/conjugate-gradients", test_conjugate_gradients);
+    test_add_seeds("/bundles/random-nests", "0:1", test_random_nests);
+    test_add_seeds("/bundles/random-solvers", "0:1", test_random_solvers);
     return g_test_run();
 }

@@ -3,19 +3,17 @@
  *
  * A loop's template has *phases*. The entries of one phase are independent, so the workers of a host share
  * them out, and so may several hosts, the bundle's *members*. Each member has all the arrays, and tells the
- * others what it has written. */
+ * others what it has written of the elements that they use too. A phase with no call is not shared: every
+ * member does all of it. */
 #pragma once
 
 #include "protocol/messages.h"
+#include "protocol/routines.h"
 
-/* A bundle that is still going after this long gives up. */
-#define TH_BUNDLE_NANOSECONDS INT64_C(1000000000)
 #define TH_MOST_BUNDLE_ARRAYS 64
 #define TH_MOST_MEMBERS 16
 /* Each member's share of a phase is so many of these parts. */
 #define TH_WHOLE_SHARE 1024
-/* Members send before they receive, so a phase may write no more than a socket holds. */
-#define TH_MOST_EXCHANGED_BYTES 32768
 
 /* How many of a phase's entries come before that many parts. */
 static inline size_t th_count_in_share(size_t n_entries, int parts)
@@ -42,6 +40,7 @@ enum {
     TH_TALLY_NANOSECONDS,
     TH_TALLY_TIMED_CALLS,
     TH_TALLY_TIMED_NANOSECONDS,
+    TH_TALLY_SENT_BYTES,
     TH_TALLY_LENGTH
 };
 
@@ -54,18 +53,41 @@ typedef enum {
 
 /* After the operands, the recipe has:
  *
- *   repeats, workers, the fewest entries that are worth a worker's claim,
+ *   repeats, the milliseconds after which it gives up, workers, the fewest entries that are worth a claim,
  *   the member that this is, (the end of a member's share)…, password, <the first member's address>, its
  * port, (type, is column-major, (first subscript, extent)…)… for the arrays, (entry…)… for the phases,
  *   (ThReduction, an array of parts, the array for their total)…
  *
- * An entry is a routine or one of the next two, and then argument…. */
+ * An entry is a routine or one of these, and then argument…. */
 enum {
-    TH_ENTRY_STORE = -1, /* Its arguments are a section and the literal that fills it. */
+    TH_ENTRY_STORE = -1, /* Its arguments are a section, and the literal or the element that fills it. */
     /* They are a section, and literals: its ThReduction, the ThComparisons that may hold, and the value to
        compare with. */
     TH_ENTRY_TEST = -2,
+    /* A section, and the expression that fills it, in postfix: each is a float64, or a literal ThArithmetic.
+     */
+    TH_ENTRY_COMPUTE = -3,
+    TH_ENTRY_FOLD = -4, /* An element for the total, a section of parts, and a literal ThReduction. */
 };
+
+/* IEEE 754 fixes the bits of these, so a worker finds what the coordinator would. */
+typedef enum {
+    TH_ARITHMETIC_ADD,
+    TH_ARITHMETIC_SUBTRACT,
+    TH_ARITHMETIC_MULTIPLY,
+    TH_ARITHMETIC_DIVIDE,
+    TH_ARITHMETIC_MIN,
+    TH_ARITHMETIC_MAX,
+    TH_ARITHMETIC_NEGATE,
+    TH_ARITHMETIC_ABS,
+    TH_ARITHMETIC_ROOT,
+    TH_N_ARITHMETIC
+} ThArithmetic;
+
+static inline bool th_is_unary(ThArithmetic operation)
+{
+    return operation >= TH_ARITHMETIC_NEGATE;
+}
 
 typedef enum { TH_IS_LESS = 1 << 0, TH_IS_EQUAL = 1 << 1, TH_IS_GREATER = 1 << 2 } ThComparisons;
 
@@ -79,3 +101,9 @@ typedef enum {
     TH_ARGUMENT_IS_WRITTEN = 1 << 1,
     TH_ARGUMENT_IS_COLUMN_MAJOR = 1 << 2
 } ThArgumentFlags;
+
+static inline unsigned th_argument_flags(ThIntent intent)
+{
+    return (intent != TH_INTENT_OUT ? TH_ARGUMENT_IS_READ : 0) |
+           (intent != TH_INTENT_IN ? TH_ARGUMENT_IS_WRITTEN : 0);
+}

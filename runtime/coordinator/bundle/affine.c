@@ -95,11 +95,9 @@ bool th_affine_evaluate(ThAffineEvaluator *evaluator, const ThExpr *expr, ThAffi
     ThAffine left, right = {th_integer(0)};
     ThValue second;
 
-    *result = (ThAffine){expr->op == TH_OP_CONSTANT    ? expr->constant
-                         : expr->op == TH_OP_PARAMETER ? evaluator->parameters[expr->slot]
-                                                       : right.value};
+    *result = (ThAffine){expr->op == TH_OP_CONSTANT ? expr->constant : right.value};
     if (expr->op <= TH_OP_REDUCE)
-        return expr->op <= TH_OP_PARAMETER || evaluator->read(evaluator, expr, result);
+        return expr->op == TH_OP_CONSTANT || evaluator->read(evaluator, expr, result);
     if (!th_affine_evaluate(evaluator, expr->left, &left) ||
         (expr->op >= TH_OP_ADD && !th_affine_evaluate(evaluator, expr->right, &right)) ||
         !apply(expr, left.value, right.value, &result->value))

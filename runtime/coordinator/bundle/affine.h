@@ -18,7 +18,6 @@ typedef struct ThAffineEvaluator ThAffineEvaluator;
 /* Whatever returns false here has met an error, or what is not affine. */
 struct ThAffineEvaluator {
     bool (*read)(ThAffineEvaluator *evaluator, const ThExpr *leaf, ThAffine *result);
-    const ThValue *parameters;
     int64_t repeats;
     int64_t period_factor; /* A division has failed, but would not with repeats that were so many times as
                               long; or 0. */

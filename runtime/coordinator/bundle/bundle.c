@@ -6,6 +6,9 @@
 /* An array may have this many elements beyond twice those that are used. */
 #define FEW_HOLES 4096
 #define SECONDS_WORTH_A_CLAIM 4e-6
+/* A bundle gives up after this long, and so many times as long as it should take. */
+#define SPARE_SECONDS 1
+#define MOST_SLOWDOWN 3
 
 ThPlace th_place_in(ThVariable *variable, const ThSpan *box)
 {
@@ -99,7 +102,7 @@ static void pass_array(ThTask *task, const ThTemplate *template, int number)
     operand->column_major = array->column_major;
     if (!array->variable) {
         ThCell start = {{0}};
-        if (array->declaration->init)
+        if (array->declaration->init && th_has_constant_start(array->declaration))
             th_evaluate_cell(&(ThEvaluator){0}, array->declaration->init, operand->type, &start);
         ThPiece *parts = th_piece_new_uniform(task->table->registry, operand->type, place.box, rank, &start);
         th_parts_add(&operand->parts, &task->scratch, parts, place.box);
@@ -190,7 +193,10 @@ static void submit(ThTask *task, ThHosts *hosts, const ThBundle *bundle, int mem
     int first = staff->members[0].host;
     ThWriter words = {0};
 
-    TH_PUT(&words, template->repeats, staff->members[member].n_workers,
+    TH_PUT(&words, template->repeats,
+           (int64_t)fmin(1e3 * (SPARE_SECONDS + MOST_SLOWDOWN * staff->seconds * (double)template->repeats),
+                         G_MAXINT16),
+           staff->members[member].n_workers,
            (int64_t)fmin(ceil(SECONDS_WORTH_A_CLAIM / pace->call_seconds), G_MAXINT16), member,
            staff->n_members);
     for (int i = 0; i < staff->n_members; i++)
@@ -227,7 +233,6 @@ ThBundle *th_bundle_submit_loop(ThTaskTable *tasks, ThHosts *hosts, ThTemplate *
 
 ThBundle *th_bundle_submit_fan(ThTaskTable *tasks, ThHosts *hosts, ThTemplate *template, const ThPace *pace)
 {
-    const ThStep *block = template->nest->block;
     g_autofree int64_t *local_bytes = g_new0(int64_t, hosts->options->n_hosts);
     ThBundle *bundle = g_new(ThBundle, 1);
 
@@ -242,8 +247,6 @@ ThBundle *th_bundle_submit_fan(ThTaskTable *tasks, ThHosts *hosts, ThTemplate *t
         }
     }
     bundle->staff = th_staff_fan(hosts, template, pace, local_bytes);
-    for (int i = 0; i < block->n_reducers; i++)
-        bundle->staff.n_members *= find_parts(template, &block->reducers[i]) >= 0;
     if (bundle->staff.n_members == 0) {
         th_task_free(task);
         g_clear_pointer(&bundle, th_bundle_free);

@@ -8,6 +8,15 @@ static ThFootprint *at(const GArray *footprints, guint place)
     return &g_array_index(footprints, ThFootprint, place);
 }
 
+bool th_footprint_is_fixed(const ThFootprint *footprint)
+{
+    for (int d = 0; d < footprint->rank; d++) {
+        if (footprint->shift[d] != 0)
+            return false;
+    }
+    return true;
+}
+
 static bool may_conflict(const ThFootprint *a, const ThFootprint *b)
 {
     return a->section->variable == b->section->variable && (a->section->writes || b->section->writes);

@@ -8,8 +8,7 @@
 
 typedef struct {
     const ThSection *section;
-    ThVariable *variable; /* NULL for the parts of a reduction, which are an array with an element for each
-                             instance. */
+    ThVariable *variable; /* NULL for one of the nest's own. */
     int rank;
     ThSpan box[TH_MAX_RANK];
     int64_t shift[TH_MAX_RANK];
@@ -17,6 +16,8 @@ typedef struct {
 
 /* How the footprints that are joined stand to the earlier ones. */
 typedef enum { TH_JOIN_ORDERED, TH_JOIN_CONCURRENT, TH_JOIN_BY_ARCS } ThJoining;
+
+bool th_footprint_is_fixed(const ThFootprint *footprint);
 
 /* Cuts the repeats down to those at which the two do not overlap. Returns false if they do at the first. */
 bool th_footprints_keep_apart(const ThFootprint *a, const ThFootprint *b, int64_t *repeats);

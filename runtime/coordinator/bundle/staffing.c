@@ -18,9 +18,11 @@
 /* What is not in use is remembered as so much less slow each time, so that it is tried again. */
 #define FORGETTING 0.9
 
+/* Of copying into fresh memory. */
+#define BYTES_PER_SECOND 1e9
+
 typedef struct {
-    size_t n_entries, n_calls;
-    int64_t written_bytes;
+    size_t n_calls;
 } Phase;
 
 bool th_host_can_run_nest(const ThHosts *hosts, int host, const ThNest *nest)
@@ -53,6 +55,7 @@ static const ThLinkSpec *link_between(const ThHosts *hosts, int from, int to)
 static void estimate(ThStaff *staff, const Phase *phases, int n_phases, const ThPace *pace)
 {
     staff->local_seconds = 0;
+    staff->n_exchanges = 0;
     for (const Phase *phase = phases; phase < phases + n_phases; phase++) {
         double longest = 0;
         for (int i = 0, start = 0; i < staff->n_members; start = staff->members[i++].share_end) {
@@ -63,8 +66,9 @@ static void estimate(ThStaff *staff, const Phase *phases, int n_phases, const Th
                                         (count > 1 && workers > 1 ? SHARING_SECONDS : 0));
         }
         staff->local_seconds += longest;
+        staff->n_exchanges += staff->n_members > 1 && phase->n_calls > 0;
     }
-    staff->seconds = staff->local_seconds + (staff->n_members > 1 ? n_phases * pace->exchange_seconds : 0);
+    staff->seconds = staff->local_seconds + staff->n_exchanges * pace->exchange_seconds;
 }
 
 static double rate_of(const ThHosts *hosts, const ThPace *pace, int host, size_t width)
@@ -125,7 +129,7 @@ static double estimate_unbundled(const ThHosts *hosts, const ThTemplate *templat
                                  const ThPace *pace, int host)
 {
     int n_hosts = hosts->options->n_hosts;
-    double call = th_pace_on(pace, host), chain = 0;
+    double call = th_pace_on(pace, host) + pace->assembly_seconds, chain = 0;
 
     for (const Phase *phase = phases; carries_values(template) && phase < phases + template->n_phases;
          phase++) {
@@ -160,7 +164,6 @@ ThStaff th_staff_loop(const ThHosts *hosts, const ThTemplate *template, ThPace *
         const ThTemplateEntry *entry = &g_array_index(template->entries, ThTemplateEntry, i);
         phases[entry->phase].n_calls += entry->is_call;
         width = MAX(width, phases[entry->phase].n_calls);
-        may_meet &= (phases[entry->phase].written_bytes += entry->written_bytes) <= TH_MOST_EXCHANGED_BYTES;
     }
     pace->exchange_seconds = fmax(pace->exchange_seconds, FIRST_EXCHANGE_SECONDS);
     if (!add_member(&staff, hosts, template->nest, pace, width))
@@ -175,6 +178,17 @@ ThStaff th_staff_loop(const ThHosts *hosts, const ThTemplate *template, ThPace *
     best.unbundled_seconds = estimate_unbundled(hosts, template, phases, pace, best.members[0].host);
     forget_a_little(hosts, pace, &best);
     return best;
+}
+
+double th_staff_moving_seconds(const ThHosts *hosts, const ThStaff *staff, int64_t bytes)
+{
+    double seconds = (double)bytes / BYTES_PER_SECOND;
+
+    for (int i = 1; i < staff->n_members; i++)
+        seconds += (double)bytes /
+                   fmin(BYTES_PER_SECOND,
+                        link_between(hosts, staff->members[0].host, staff->members[i].host)->alone.bandwidth);
+    return seconds;
 }
 
 ThStaff th_staff_fan(const ThHosts *hosts, const ThTemplate *template, const ThPace *pace,

@@ -12,8 +12,9 @@
 /* How fast one nest's bundles have gone. */
 typedef struct {
     double call_seconds;
+    double assembly_seconds; /* What a call that is made by itself spends on joining its operands' parts. */
     double *call_seconds_on; /* By host; 0 where it is not known. */
-    double exchange_seconds; /* After a phase, among several members; or 0. */
+    double exchange_seconds; /* After a phase that has calls, among several members; or 0. */
 } ThPace;
 
 typedef struct {
@@ -21,6 +22,7 @@ typedef struct {
     struct {
         int host, n_workers, share_end;
     } members[TH_MOST_MEMBERS];
+    int n_exchanges; /* In a repeat. */
     /* Of a repeat: in all, and leaving out the exchanges; and if its calls were not bundled. */
     double seconds, local_seconds, unbundled_seconds;
 } ThStaff;
@@ -31,6 +33,8 @@ void th_pace_learn(ThPace *pace, int host, double call_seconds);
 
 /* It has no members if no host can run it. Several are chosen only if they `may_meet`. */
 ThStaff th_staff_loop(const ThHosts *hosts, const ThTemplate *template, ThPace *pace, bool may_meet);
+/* To bring arrays of that size to all the members, and back. */
+double th_staff_moving_seconds(const ThHosts *hosts, const ThStaff *staff, int64_t bytes);
 /* `local_bytes` goes by host, and says how much of what it reads is there. */
 ThStaff th_staff_fan(const ThHosts *hosts, const ThTemplate *template, const ThPace *pace,
                      const int64_t *local_bytes);

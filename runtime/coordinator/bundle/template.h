@@ -18,14 +18,20 @@ typedef struct {
 
 typedef struct {
     const ThDeclaration *declaration;
-    ThVariable *variable; /* As in a footprint. */
+    ThVariable *variable; /* NULL for one of the nest's own, which has a cell for each run of its body. */
     bool is_read, is_written, column_major;
+    int64_t n_cells; /* If every repeat uses the same ones; or else 0. */
 } ThTemplateArray;
+
+/* Whether a bundle is given the variable's cells with their first value in them. */
+static inline bool th_has_constant_start(const ThDeclaration *variable)
+{
+    return !variable->init || variable->init->op == TH_OP_CONSTANT;
+}
 
 typedef struct {
     int phase;
     size_t first_word, n_words;
-    int64_t written_bytes;
     bool is_call;
 } ThTemplateEntry;
 

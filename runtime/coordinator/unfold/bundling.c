@@ -14,11 +14,17 @@
 #define SECONDS_PER_OVERHEAD 5
 #define FAN_BUNDLE_SECONDS 4e-3
 #define LOOP_BUNDLE_SECONDS 25e-3
+/* A loop's bundle is longer if its arrays are large, so that moving them takes only a part of its time. */
+#define SECONDS_PER_MOVING 40
+#define LONGEST_BUNDLE_SECONDS 1.0
 #define LEAST_BUNDLE_SECONDS 0.2e-3
 /* Of the coordinator's time. With less to save, the wait for a bundle costs more. */
 #define LEAST_SAVING_SECONDS 0.4e-3
 #define LISTED_CALLS 1024
-#define BYTES_PER_SECOND 1e9
+#define ASSEMBLED_BYTES_PER_SECOND 3e9
+#define MOST_LOOP_BYTES ((int64_t)128 << 20)
+/* A host holds a loop's arrays three times over, and needs room for others. */
+#define LOOPS_PER_BUDGET 8
 #define FEWEST_RUNS 16
 #define BUNDLES_PER_SLOT 3
 #define FIRST_PATIENCE 64
@@ -30,7 +36,7 @@
 typedef struct {
     /* For a call. */
     int n_timed; /* Up to FIRST_TIMINGS. */
-    double seconds, n_parts;
+    double seconds, n_parts, assembly_seconds;
 
     /* For a block. */
     bool is_examined;
@@ -75,9 +81,13 @@ void th_bundling_note_call(ThBundling *bundling, const ThTask *task, double seco
                     : site->n_timed < FIRST_TIMINGS ? fmin(site->seconds, seconds)
                                                     : site->seconds + (seconds - site->seconds) / 4;
     site->n_timed = MIN(site->n_timed + 1, FIRST_TIMINGS);
-    site->n_parts = 0;
-    for (const ThOperand *operand = task->operands; operand < task->operands + task->n_operands; operand++)
+    site->n_parts = site->assembly_seconds = 0;
+    for (const ThOperand *operand = task->operands; operand < task->operands + task->n_operands; operand++) {
         site->n_parts += operand->box ? operand->parts.count : 0;
+        if (operand->box && operand->parts.count > 1)
+            site->assembly_seconds += (double)th_box_volume(operand->box, operand->rank) *
+                                      (double)th_type_size(operand->type) / ASSEMBLED_BYTES_PER_SECOND;
+    }
 }
 
 static Site *site_of(const ThUnfolder *unfolder, const ThStep *step)
@@ -102,13 +112,23 @@ static void forget_times(const ThUnfolder *unfolder, Site *site)
 
 typedef struct {
     bool are_timed, are_short;
-    double seconds, overhead; /* Means over the nest's call steps. */
+    double seconds, overhead, assembly_seconds; /* Means over the nest's call steps. */
 } Calls;
+
+/* A loop's bundle keeps each array in one piece from turn to turn, so it also saves assembling operands. */
+static double mean_assembly_seconds(const ThUnfolder *unfolder, const ThNest *nest)
+{
+    double sum = 0;
+
+    for (guint i = 0; nest->block->kind == TH_STEP_LOOP && i < nest->calls->len; i++)
+        sum += site_of(unfolder, nest->calls->pdata[i])->assembly_seconds;
+    return sum / nest->calls->len;
+}
 
 static Calls survey_calls(const ThUnfolder *unfolder, const Site *site)
 {
     const GPtrArray *steps = site->nest->calls;
-    Calls calls = {true, true};
+    Calls calls = {true, true, .assembly_seconds = mean_assembly_seconds(unfolder, site->nest)};
 
     for (guint i = 0; i < steps->len; i++) {
         const Site *call = site_of(unfolder, steps->pdata[i]);
@@ -118,7 +138,8 @@ static Calls survey_calls(const ThUnfolder *unfolder, const Site *site)
                          : call->n_timed > 0         ? call->seconds
                                                      : 0;
         bool is_short =
-            seconds < CLAMP(SECONDS_PER_OVERHEAD * overhead, SHORT_CALL_SECONDS, LONGEST_CALL_SECONDS);
+            seconds < CLAMP(SECONDS_PER_OVERHEAD * (overhead + calls.assembly_seconds * steps->len),
+                            SHORT_CALL_SECONDS, LONGEST_CALL_SECONDS);
         bool is_in_doubt = !is_short && call->n_timed < FIRST_TIMINGS && seconds < WARMING_SECONDS &&
                            unfolder->tasks->count > 0;
         calls.are_timed &= site->pace.call_seconds > 0 || (call->n_timed > 0 && !is_in_doubt);
@@ -169,8 +190,8 @@ static bool has_race(ThBlock *block, const ThTemplate *template, bool is_new)
     for (guint i = 0; i < template->footprints->len; i++) {
         const ThFootprint *footprint = th_template_footprint(template, i);
         th_footprint_sweep(footprint, template->repeats, box);
-        if (footprint->variable && (th_races_foresee(block, footprint->section, footprint->variable, box) ||
-                                    (is_new && races_with_bundles(block, footprint, box))))
+        if (th_races_foresee(block, footprint->section, footprint->variable, box) ||
+            (is_new && races_with_bundles(block, footprint, box)))
             return true;
     }
     return false;
@@ -196,19 +217,32 @@ static ThTemplate *make_template(const ThBlock *block, const Site *site, int64_t
     return th_template_new(&runs, (int64_t)fmin(n_calls, LISTED_CALLS));
 }
 
+/* A loop has only one bundle out at a time. */
+static int64_t most_bytes(const ThUnfolder *unfolder, const ThBlock *block)
+{
+    int64_t most = MOST_LOOP_BYTES;
+
+    if (block->at->step->kind != TH_STEP_LOOP)
+        return unfolder->bytes_per_slot / BUNDLES_PER_SLOT;
+    for (int host = 0; host < unfolder->options->n_hosts; host++) {
+        if (unfolder->options->hosts[host].slots > 0)
+            most = MIN(most, th_array_budget(&unfolder->options->hosts[host]) / LOOPS_PER_BUDGET);
+    }
+    return most;
+}
+
 /* Returns its bytes, or -1 if even one repeat has too many. */
 static int64_t fit_repeats(const ThUnfolder *unfolder, const ThBlock *block, ThTemplate *template,
                            double repeats)
 {
-    int64_t bytes;
+    int64_t bytes, most = most_bytes(unfolder, block);
 
     template->repeats = (int64_t)CLAMP(repeats, 1, (double)template->repeats);
     if (block->targets)
         template->repeats = INT64_C(1) << g_bit_nth_msf((gulong) template->repeats, -1);
-    while ((bytes = th_bundle_bytes(template)) > unfolder->bytes_per_slot / BUNDLES_PER_SLOT &&
-           template->repeats > 1)
+    while ((bytes = th_bundle_bytes(template)) > most && template->repeats > 1)
         template->repeats /= 2;
-    return bytes <= unfolder->bytes_per_slot / BUNDLES_PER_SLOT ? bytes : -1;
+    return bytes <= most ? bytes : -1;
 }
 
 /* Towards its end a fan's bundles get smaller, so that the slots finish together. */
@@ -237,8 +271,12 @@ static Verdict bundle_loop(ThUnfolder *unfolder, ThBlock *block, Site *site, ThT
     double repeats = fmin(LOOP_BUNDLE_SECONDS / staff.seconds,
                           fmax(FAN_BUNDLE_SECONDS / 2 / staff.seconds,
                                4.0 * (double)block->n_started / (double)template->period));
+    if (staff.n_members > 0 && th_template_stays_put(template, NULL)) {
+        double moving = th_staff_moving_seconds(unfolder->hosts, &staff, th_bundle_bytes(template));
+        repeats = fmax(repeats, fmin(SECONDS_PER_MOVING * moving, LONGEST_BUNDLE_SECONDS) / staff.seconds);
+    }
     int64_t bytes = staff.n_members > 0 ? fit_repeats(unfolder, block, template, repeats) : -1;
-    bool pays = bytes >= 0 && (double)bytes * staff.n_members / BYTES_PER_SECOND <=
+    bool pays = bytes >= 0 && th_staff_moving_seconds(unfolder->hosts, &staff, bytes) <=
                                   (staff.unbundled_seconds - staff.seconds) * (double)template->repeats;
 
     if (pays && (is_quiet || staff.n_members == 1) && !has_race(block, template, true)) {
@@ -263,6 +301,7 @@ static Verdict submit_next(ThUnfolder *unfolder, ThBlock *block, Site *site, Cal
         block, site, skipped, is_loop ? LISTED_CALLS : FAN_BUNDLE_SECONDS / site->pace.call_seconds);
     if (!template)
         return decline(site, 0);
+    site->pace.assembly_seconds = calls.assembly_seconds;
     site->overhead = calls.overhead * (double)template->n_calls / (double)template->period;
     bool pays = !is_first || site->overhead * (double)n_left >= LEAST_SAVING_SECONDS;
     if (!pays || block->frames.head) {
@@ -305,7 +344,7 @@ static void learn_from(Site *site, const ThBundle *bundle)
 {
     const ThStaff *staff = &bundle->staff;
     const int64_t *first = th_bundle_tally(bundle, 0);
-    double n_phases = (double)MAX(first[TH_TALLY_PHASES], 1),
+    double repeats = (double)MAX(first[TH_TALLY_PHASES], 1) / bundle->template->n_phases,
            seconds = (double)first[TH_TALLY_NANOSECONDS] / 1e9, before = site->pace.call_seconds;
 
     for (int member = 0; member < staff->n_members; member++) {
@@ -315,17 +354,15 @@ static void learn_from(Site *site, const ThBundle *bundle)
                           (double)MAX(tally[TH_TALLY_TIMED_NANOSECONDS], 1) / 1e9 /
                               (double)tally[TH_TALLY_TIMED_CALLS]);
     }
-    if (staff->n_members > 1 && before > 0)
-        site->pace.exchange_seconds =
-            (site->pace.exchange_seconds + seconds / n_phases -
-             staff->local_seconds * site->pace.call_seconds / before / bundle->template->n_phases) /
-            2;
+    if (staff->n_exchanges > 0 && before > 0) {
+        double exchanging = seconds / repeats - staff->local_seconds * site->pace.call_seconds / before;
+        site->pace.exchange_seconds = (site->pace.exchange_seconds + exchanging / staff->n_exchanges) / 2;
+    }
 }
 
-static void count_calls(ThUnfolder *unfolder, const ThBundle *bundle, int64_t n_runs)
+static void count_calls(ThUnfolder *unfolder, const ThBundle *bundle)
 {
     ThStatistics *statistics = &unfolder->hosts->statistics;
-    const ThTemplate *template = bundle->template;
 
     for (int member = 0; member < bundle->staff.n_members; member++) {
         const int64_t *tally = th_bundle_tally(bundle, member);
@@ -335,11 +372,8 @@ static void count_calls(ThUnfolder *unfolder, const ThBundle *bundle, int64_t n_
                               1e9 / (double)MAX(tally[TH_TALLY_TIMED_CALLS], 1);
         statistics->calls += tally[TH_TALLY_CALLS];
         statistics->bundled += tally[TH_TALLY_CALLS];
+        statistics->bytes_between_hosts += tally[TH_TALLY_SENT_BYTES];
     }
-    for (guint i = 0; i < template->entries->len; i++)
-        statistics->bytes_between_hosts +=
-            g_array_index(template->entries, ThTemplateEntry, i).written_bytes * (n_runs / template->period) *
-            (bundle->staff.n_members - 1);
 }
 
 static void store_array(ThUnfolder *unfolder, const ThBlock *block, const ThBundle *bundle, guint number)
@@ -372,14 +406,13 @@ static void take(ThUnfolder *unfolder, ThBlock *block, const ThBundle *bundle, i
     for (guint i = 0; i < template->footprints->len; i++) {
         const ThFootprint *footprint = th_template_footprint(template, i);
         th_footprint_sweep(footprint, template->repeats, box);
-        if (footprint->variable)
-            th_races_note_past(block, footprint->section, footprint->variable, box);
+        th_races_note_past(block, footprint->section, footprint->variable, box);
     }
     for (guint i = 0; i < template->arrays->len; i++) {
         if (bundle->outputs[i])
             store_array(unfolder, block, bundle, i);
     }
-    count_calls(unfolder, bundle, n_runs);
+    count_calls(unfolder, bundle);
     block->n_started += n_runs;
     block->n_left -= (uint64_t)n_runs;
     block->index = (int64_t)((uint64_t)index + (uint64_t)n_runs * (uint64_t)block->stride);

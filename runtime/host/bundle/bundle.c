@@ -46,8 +46,10 @@ static size_t count_portions(const ThBundleTemplate *template, size_t phase)
                    th_share_start(template, phase, template->member);
     size_t workers = (size_t) template->n_workers, worthwhile = count / (size_t) template->grain / workers;
 
-    if (workers == 1 || count <= workers)
-        return workers == 1 || count == 0 ? 1 : count;
+    if (workers == 1 || count == 0 || !template->is_shared[phase])
+        return 1;
+    if (count <= workers)
+        return count;
     return workers * (worthwhile < 1                          ? 1
                       : worthwhile > MOST_PORTIONS_PER_WORKER ? MOST_PORTIONS_PER_WORKER
                                                               : worthwhile);
@@ -206,20 +208,19 @@ static ThBundleEnding lead_phase(const Run *run, int64_t repeat, size_t phase, i
     return n_portions > 1 && team->ending != TH_BUNDLE_COMPLETED ? TH_BUNDLE_GAVE_UP : ending;
 }
 
-/* A test is a phase of its own, which every member makes for itself. */
 static ThBundleEnding lead_repeats(const Run *run, ThExchange *exchange, int64_t *tally)
 {
     const ThBundleTemplate *template = run->template;
 
     for (int64_t repeat = 0; repeat < template->repeats; repeat++) {
         for (size_t phase = 0; phase < template->n_phases; phase++, tally[TH_TALLY_PHASES]++) {
-            size_t first = template->phase_starts[phase];
-            bool is_test = template->entries[first].operation == TH_ENTRY_TEST;
-            ThBundleEnding ending = is_test ? th_run_entries(run->runner, repeat, first, first + 1)
-                                            : lead_phase(run, repeat, phase, tally);
+            const size_t *starts = &template->phase_starts[phase];
+            ThBundleEnding ending = template->is_shared[phase]
+                                        ? lead_phase(run, repeat, phase, tally)
+                                        : th_run_entries(run->runner, repeat, starts[0], starts[1]);
             if (ending != TH_BUNDLE_COMPLETED)
                 return ending;
-            if (exchange && !is_test && !th_exchange_phase(exchange, repeat, phase))
+            if (exchange && template->is_shared[phase] && !th_exchange_phase(exchange, repeat, phase))
                 return TH_BUNDLE_GAVE_UP;
         }
     }
@@ -244,8 +245,11 @@ static ThBundleEnding lead(const Run *run, int listener, int64_t *tally)
         exchange || run->template->n_members == 1 ? lead_repeats(run, exchange, tally) : TH_BUNDLE_GAVE_UP;
 
     tally[TH_TALLY_NANOSECONDS] = th_nanoseconds() - start;
-    if (exchange)
+    if (exchange) {
+        ending = ending == TH_BUNDLE_GAVE_UP || !th_exchange_collect(exchange) ? TH_BUNDLE_GAVE_UP : ending;
+        tally[TH_TALLY_SENT_BYTES] = exchange->sent_bytes;
         th_exchange_close(exchange);
+    }
     ending = dismiss_helpers(run, ending);
     tally[TH_TALLY_CALLS] = run->runner->n_calls + run->team->n_calls;
     fesetmode(FE_DFL_MODE);

@@ -38,7 +38,8 @@ ThEntryRunner *th_entry_runner_new(const ThBundleTemplate *template, const ThStu
 {
     ThEntryRunner *runner = th_reallocate(NULL, sizeof *runner);
 
-    *runner = (ThEntryRunner){template, stubs, floating_point, coarse_nanoseconds() + TH_BUNDLE_NANOSECONDS};
+    *runner =
+        (ThEntryRunner){template, stubs, floating_point, coarse_nanoseconds() + template->most_nanoseconds};
     for (int i = 0; i < TH_MAX_OPERANDS; i++) {
         uint64_t bytes = (uint64_t)th_bytes_in_workspace(template->most_bytes[i] + TH_INLINE_PIECE_BYTES);
         if (template->most_bytes[i] > 0 &&
@@ -94,7 +95,6 @@ static bool test_holds(const ThEntryRunner *runner, const ThBundleArgument *argu
     ThCell total = th_reduction_start(reduction, th_reduction_type(type)), bound = runner->literals[3];
     bool is_integer = th_type_is_integer(type), has_integer_bound = arguments[3].type == TH_INT64;
 
-    fesetmode(FE_DFL_MODE);
     bool has_total = th_reduce(reduction, type, runner->pointers[0],
                                (size_t)arguments[0].bytes / th_type_size(type), &total);
     double left = is_integer ? (double)total.integer : total.real,
@@ -116,19 +116,88 @@ static void fill(const ThBundleArgument *section, void *elements, const void *va
                  size);
 }
 
-static bool run_entry(ThEntryRunner *runner, const ThBundleEntry *entry, int64_t repeat)
+static double apply(ThArithmetic operation, double a, double b)
+{
+    switch (operation) {
+    case TH_ARITHMETIC_ADD:
+        return a + b;
+    case TH_ARITHMETIC_SUBTRACT:
+        return a - b;
+    case TH_ARITHMETIC_MULTIPLY:
+        return a * b;
+    case TH_ARITHMETIC_DIVIDE:
+        return a / b;
+    case TH_ARITHMETIC_MIN:
+        return th_real_min(a, b);
+    case TH_ARITHMETIC_MAX:
+        return th_real_max(a, b);
+    case TH_ARITHMETIC_NEGATE:
+        return -a;
+    case TH_ARITHMETIC_ABS:
+        return fabs(a);
+    default:
+        return sqrt(a);
+    }
+}
+
+static double compute(const ThEntryRunner *runner, const ThBundleArgument *arguments, int n_arguments)
+{
+    double stack[TH_MAX_OPERANDS] = {0}, *top = stack;
+
+    for (int i = 1; i < n_arguments; i++) {
+        ThArithmetic operation = (ThArithmetic)arguments[i].literal.integer;
+        if (arguments[i].type == TH_FLOAT64) {
+            memcpy(++top, runner->pointers[i], sizeof *top);
+        } else {
+            double right = *top;
+            top -= !th_is_unary(operation);
+            *top = apply(operation, *top, right);
+        }
+    }
+    return *top;
+}
+
+/* In the tree that the language gives a reduction. The total is left in the first part. */
+static bool fold(ThReduction reduction, ThType type, char *parts, int64_t bytes)
+{
+    for (int64_t distance = (int64_t)th_type_size(type); distance < bytes; distance *= 2) {
+        for (int64_t left = 0; left + distance < bytes; left += 2 * distance) {
+            if (!th_combine(reduction, type, parts + left + distance, 1, parts + left))
+                return false;
+        }
+    }
+    return true;
+}
+
+static ThBundleEnding run_built_in(const ThEntryRunner *runner, const ThBundleEntry *entry,
+                                   const ThBundleArgument *arguments)
+{
+    void *const *pointers = runner->pointers;
+
+    if (entry->operation != TH_ENTRY_STORE)
+        fesetmode(FE_DFL_MODE);
+    if (entry->operation == TH_ENTRY_TEST)
+        return test_holds(runner, arguments) ? TH_BUNDLE_COMPLETED : TH_BUNDLE_STOPPED;
+    if (entry->operation == TH_ENTRY_FOLD &&
+        !fold((ThReduction)arguments[2].literal.integer, arguments[1].type, pointers[1], arguments[1].bytes))
+        return TH_BUNDLE_GAVE_UP;
+    fill(&arguments[0], pointers[0],
+         entry->operation == TH_ENTRY_COMPUTE ? &(double){compute(runner, arguments, entry->n_arguments)}
+                                              : pointers[1]);
+    return TH_BUNDLE_COMPLETED;
+}
+
+static ThBundleEnding run_entry(ThEntryRunner *runner, const ThBundleEntry *entry, int64_t repeat)
 {
     const ThBundleArgument *arguments = runner->template->arguments + entry->first_argument;
-    bool holds = true;
+    ThBundleEnding ending = TH_BUNDLE_COMPLETED;
 
     for (int i = 0; i < entry->n_arguments; i++)
         runner->pointers[i] = pass(runner, &arguments[i], i, repeat);
     if (entry->operation >= 0)
         runner->stubs[entry->operation](runner->pointers, (const int64_t(*)[TH_MAX_RANK])runner->extents);
-    else if (entry->operation == TH_ENTRY_STORE)
-        fill(&arguments[0], runner->pointers[0], runner->pointers[1]);
     else
-        holds = test_holds(runner, arguments);
+        ending = run_built_in(runner, entry, arguments);
     th_end_forked_child();
     th_reset_floating_point(runner->floating_point);
     runner->n_calls += entry->operation >= 0;
@@ -136,32 +205,24 @@ static bool run_entry(ThEntryRunner *runner, const ThBundleEntry *entry, int64_t
         if (arguments[i].flags & TH_ARGUMENT_IS_WRITTEN && runner->pointers[i] == runner->copies[i])
             th_bundle_scatter(&arguments[i], repeat, runner->copies[i]);
     }
-    return holds;
+    return ending;
 }
 
 ThBundleEnding th_run_entries(ThEntryRunner *runner, int64_t repeat, size_t first, size_t end)
 {
-    for (size_t i = first; i < end; i++) {
-        if (th_is_overdue(runner))
-            return TH_BUNDLE_GAVE_UP;
-        if (!run_entry(runner, &runner->template->entries[i], repeat))
-            return TH_BUNDLE_STOPPED;
-    }
-    return TH_BUNDLE_COMPLETED;
+    ThBundleEnding ending = TH_BUNDLE_COMPLETED;
+
+    for (size_t i = first; ending == TH_BUNDLE_COMPLETED && i < end; i++)
+        ending = th_is_overdue(runner) ? TH_BUNDLE_GAVE_UP
+                                       : run_entry(runner, &runner->template->entries[i], repeat);
+    return ending;
 }
 
-/* In the tree that the language gives a reduction. */
-bool th_fold_parts(const ThBundleFold *fold)
+bool th_fold_parts(const ThBundleFold *order)
 {
-    int64_t size = (int64_t)th_type_size(fold->parts->type), bytes = fold->parts->bytes;
-    char *parts = fold->parts->elements;
+    const ThBundleArray *parts = order->parts;
+    bool has_total = fold(order->reduction, parts->type, parts->elements, parts->bytes);
 
-    for (int64_t distance = size; distance < bytes; distance *= 2) {
-        for (int64_t left = 0; left + distance < bytes; left += 2 * distance) {
-            if (!th_combine(fold->reduction, fold->parts->type, parts + left + distance, 1, parts + left))
-                return false;
-        }
-    }
-    memmove(fold->total->elements, parts, (size_t)size);
-    return true;
+    memmove(order->total->elements, parts->elements, th_type_size(parts->type));
+    return has_total;
 }

@@ -22,10 +22,10 @@ ThEntryRunner *th_entry_runner_new(const ThBundleTemplate *template, const ThStu
                                    const femode_t *floating_point);
 void th_entry_runner_free(ThEntryRunner *runner);
 
-/* Returns TH_BUNDLE_COMPLETED, unless a test fails or the time is up. */
+/* Returns TH_BUNDLE_COMPLETED, unless a test fails, a total overflows or the time is up. */
 ThBundleEnding th_run_entries(ThEntryRunner *runner, int64_t repeat, size_t first, size_t end);
 /* Returns false on an overflow. */
-bool th_fold_parts(const ThBundleFold *fold);
+bool th_fold_parts(const ThBundleFold *order);
 
 bool th_is_overdue(const ThEntryRunner *runner);
 /* For a loop that polls. It gives the processor away once that has gone on for a moment. Returns false if the

@@ -8,6 +8,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+/* Two members can send each other this much before either receives. */
+#define SOCKET_BYTES 32768
 #define SOCKET_KIND (SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK)
 
 int th_listen_for_members(const char *address, int *port)
@@ -33,8 +35,9 @@ static bool may_try_again(const ThExchange *exchange)
     return is_busy && !th_is_overdue(exchange->runner);
 }
 
-static bool move_bytes(const ThExchange *exchange, int socket, void *data, int64_t bytes, bool sends)
+static bool move_bytes(ThExchange *exchange, int socket, void *data, int64_t bytes, bool sends)
 {
+    exchange->sent_bytes += sends ? bytes : 0;
     for (char *next = data, *end = next + bytes; next < end;) {
         ssize_t moved = sends ? send(socket, next, (size_t)(end - next), MSG_NOSIGNAL)
                               : recv(socket, next, (size_t)(end - next), 0);
@@ -84,7 +87,7 @@ ThExchange *th_exchange_open(const ThEntryRunner *runner, int listener)
     const ThBundleTemplate *template = runner->template;
     ThExchange *exchange = th_reallocate(NULL, sizeof *exchange);
 
-    exchange->runner = runner;
+    *exchange = (ThExchange){runner, .sharing = th_sharing_find(template)};
     memset(exchange->sockets, -1, sizeof exchange->sockets);
     if (!(template->member == 0 ? answer_members(exchange, template, listener)
                                 : call_first_member(exchange, template))) {
@@ -104,53 +107,103 @@ void th_exchange_close(ThExchange *exchange)
         if (exchange->sockets[member] >= 0)
             close(exchange->sockets[member]);
     }
+    th_sharing_clear(&exchange->sharing);
+    free(exchange->buffer);
     free(exchange);
 }
 
-static void copy_writes(ThExchange *exchange, int64_t repeat, const ThBundleEntry *first,
-                        const ThBundleEntry *end, bool is_own)
+/* The parcels of some members' shares of a phase. */
+typedef struct {
+    size_t first, end;
+    int64_t bytes;
+} Delivery;
+
+static Delivery delivery_of(const ThExchange *exchange, size_t phase, int first_writer, int end_writer)
 {
-    const ThBundleArgument *arguments = exchange->runner->template->arguments;
+    const ThBundleTemplate *template = exchange->runner->template;
+    const size_t *starts = exchange->sharing.parcel_starts;
+    Delivery delivery = {starts[th_share_start(template, phase, first_writer)],
+                         starts[th_share_start(template, phase, end_writer)]};
+
+    for (size_t i = delivery.first; i < delivery.end; i++)
+        delivery.bytes += exchange->sharing.parcels[i].bytes;
+    return delivery;
+}
+
+static void copy_parcels(const ThExchange *exchange, int64_t repeat, Delivery delivery, bool packs)
+{
     char *next = exchange->buffer;
 
-    for (const ThBundleArgument *argument = arguments + first->first_argument;
-         argument < arguments + end->first_argument; argument++) {
-        if (!(argument->flags & TH_ARGUMENT_IS_WRITTEN))
-            continue;
-        if (is_own)
-            th_bundle_gather(argument, repeat, next);
+    for (size_t i = delivery.first; i < delivery.end; i++) {
+        const ThParcel *parcel = &exchange->sharing.parcels[i];
+        char *elements = th_bundle_locate(parcel->argument, repeat) + parcel->offset;
+        if (parcel->argument->is_dense)
+            memcpy(packs ? next : elements, packs ? elements : next, (size_t)parcel->bytes);
+        else if (packs)
+            th_bundle_gather(parcel->argument, repeat, next);
         else
-            th_bundle_scatter(argument, repeat, next);
-        next += argument->bytes;
+            th_bundle_scatter(parcel->argument, repeat, next);
+        next += parcel->bytes;
     }
 }
 
-static bool exchange_share(ThExchange *exchange, int64_t repeat, size_t phase, int writer)
+static bool deliver(ThExchange *exchange, int64_t repeat, Delivery delivery, int peer, bool sends)
+{
+    if (delivery.bytes == 0)
+        return true;
+    if (delivery.bytes > exchange->buffer_bytes)
+        exchange->buffer = th_reallocate(exchange->buffer, (size_t)(exchange->buffer_bytes = delivery.bytes));
+    if (sends)
+        copy_parcels(exchange, repeat, delivery, true);
+    if (!move_bytes(exchange, exchange->sockets[peer], exchange->buffer, delivery.bytes, sends))
+        return false;
+    if (!sends)
+        copy_parcels(exchange, repeat, delivery, false);
+    return true;
+}
+
+/* Between the first member and another: the shares of all from `first_writer` on, but that other's. */
+static bool deliver_others(ThExchange *exchange, int64_t repeat, size_t phase, int first_writer, int member)
 {
     const ThBundleTemplate *template = exchange->runner->template;
-    const ThBundleEntry *first = &template->entries[th_share_start(template, phase, writer)],
-                        *end = &template->entries[th_share_start(template, phase, writer + 1)];
-    int64_t bytes = end->written_before - first->written_before;
-    bool is_own = writer == template->member;
+    bool sends = template->member == 0;
 
-    if (!is_own && !move_bytes(exchange, exchange->sockets[template->member == 0 ? writer : 0],
-                               exchange->buffer, bytes, false))
-        return false;
-    copy_writes(exchange, repeat, first, end, is_own);
-    for (int member = 0; (is_own || template->member == 0) && member < template->n_members; member++) {
-        if (member != writer && exchange->sockets[member] >= 0 &&
-            !move_bytes(exchange, exchange->sockets[member], exchange->buffer, bytes, true))
-            return false;
-    }
-    return true;
+    return deliver(exchange, repeat, delivery_of(exchange, phase, first_writer, member), sends ? member : 0,
+                   sends) &&
+           deliver(exchange, repeat, delivery_of(exchange, phase, member + 1, template->n_members),
+                   sends ? member : 0, sends);
 }
 
 bool th_exchange_phase(ThExchange *exchange, int64_t repeat, size_t phase)
 {
     const ThBundleTemplate *template = exchange->runner->template;
-    bool is_sound = exchange_share(exchange, repeat, phase, template->member);
+    Delivery own = delivery_of(exchange, phase, template->member, template->member + 1);
+    bool goes_first = own.bytes <= SOCKET_BYTES, is_sound = true;
 
-    for (int writer = 0; is_sound && writer < template->n_members; writer++)
-        is_sound = writer == template->member || exchange_share(exchange, repeat, phase, writer);
+    if (template->member != 0)
+        return deliver(exchange, repeat, own, 0, true) &&
+               deliver_others(exchange, repeat, phase, 0, template->member);
+    for (int member = 1; is_sound && goes_first && member < template->n_members; member++)
+        is_sound = deliver(exchange, repeat, own, member, true);
+    for (int member = 1; is_sound && member < template->n_members; member++)
+        is_sound = deliver(exchange, repeat, delivery_of(exchange, phase, member, member + 1), member, false);
+    for (int member = 1; is_sound && member < template->n_members; member++)
+        is_sound = deliver_others(exchange, repeat, phase, goes_first ? 1 : 0, member);
+    return is_sound;
+}
+
+bool th_exchange_collect(ThExchange *exchange)
+{
+    const ThSharing *sharing = &exchange->sharing;
+    int member = exchange->runner->template->member;
+    bool is_sound = true;
+
+    for (const ThStretch *stretch = sharing->stretches;
+         is_sound && stretch < sharing->stretches + sharing->n_stretches; stretch++) {
+        if (stretch->user > 0 && (member == 0 || member == stretch->user))
+            is_sound = move_bytes(exchange, exchange->sockets[member == 0 ? stretch->user : 0],
+                                  stretch->array->elements + stretch->start, stretch->end - stretch->start,
+                                  member != 0);
+    }
     return is_sound;
 }

@@ -3,11 +3,14 @@
 #pragma once
 
 #include "host/bundle/entries.h"
+#include "host/bundle/sharing.h"
 
 typedef struct {
     const ThEntryRunner *runner;
     int sockets[TH_MOST_MEMBERS]; /* By member, or -1. */
-    char buffer[TH_MOST_EXCHANGED_BYTES];
+    ThSharing sharing;
+    char *buffer;
+    int64_t buffer_bytes, sent_bytes;
 } ThExchange;
 
 /* For an agent. Returns a socket for its workers to share, or -1. */
@@ -18,3 +21,5 @@ ThExchange *th_exchange_open(const ThEntryRunner *runner, int listener);
 void th_exchange_close(ThExchange *exchange);
 /* Once this member has done its share of the phase. Returns false if another has given up. */
 bool th_exchange_phase(ThExchange *exchange, int64_t repeat, size_t phase);
+/* At the end: brings what only one member has used to the first. */
+bool th_exchange_collect(ThExchange *exchange);

@@ -61,37 +61,71 @@ static void read_section(ThReader *recipe, int64_t repeats, ThBundleArgument *ar
     argument->bytes = th_view_count(view) * size;
 }
 
-/* The list has room for the least power of two that is more than its length. */
-static void *make_room(void *list, size_t length, size_t size)
+void *th_make_room(void *list, size_t length, size_t size)
 {
     return (length & (length + 1)) == 0 ? th_reallocate(list, 2 * (length + 1) * size) : list;
+}
+
+static bool is_one_of_type(const ThBundleArgument *argument, ThType type)
+{
+    return argument->type == type && (!argument->array || argument->bytes == (int64_t)th_type_size(type));
+}
+
+static bool is_code_below(const ThBundleArgument *argument, uint64_t end)
+{
+    return !argument->array && argument->type == TH_INT64 && (uint64_t)argument->literal.integer < end;
+}
+
+static bool is_postfix(const ThBundleArgument *terms, int count)
+{
+    int height = 0;
+
+    for (const ThBundleArgument *term = terms; term < terms + count; term++) {
+        if (is_one_of_type(term, TH_FLOAT64))
+            height++;
+        else if (!is_code_below(term, TH_N_ARITHMETIC) ||
+                 (height -= !th_is_unary((ThArithmetic)term->literal.integer)) < 1)
+            return false;
+    }
+    return height == 1;
 }
 
 static bool has_right_arguments(const ThBundleEntry *entry, const ThBundleArgument *arguments,
                                 const ThRoutineTable *routines)
 {
+    int count = entry->n_arguments;
+
     if (entry->operation >= 0)
         return routines->routines[entry->operation].is_plain &&
-               entry->n_arguments == routines->routines[entry->operation].n_operands;
-    if (entry->operation == TH_ENTRY_STORE)
-        return entry->n_arguments == 2 && arguments[0].array && !arguments[1].array &&
-               arguments[0].type == arguments[1].type;
-    return entry->n_arguments == 4 && arguments[0].array && arguments[0].type <= TH_FLOAT64 &&
-           (uint64_t)arguments[1].literal.integer <= TH_REDUCE_MAX && !arguments[3].array;
+               count == routines->routines[entry->operation].n_operands;
+    if (count < 2 || !arguments[0].array)
+        return false;
+    ThType type = arguments[0].type;
+    switch (entry->operation) {
+    case TH_ENTRY_STORE:
+        return count == 2 && is_one_of_type(&arguments[1], type);
+    case TH_ENTRY_COMPUTE:
+        return type == TH_FLOAT64 && is_postfix(arguments + 1, count - 1);
+    case TH_ENTRY_FOLD:
+        return count == 3 && arguments[1].array && arguments[1].type == type &&
+               is_code_below(&arguments[2], TH_REDUCE_MAX + 1);
+    default:
+        return count == 4 && type <= TH_FLOAT64 && is_code_below(&arguments[1], TH_REDUCE_MAX + 1) &&
+               !arguments[3].array;
+    }
 }
 
 static void read_entry(ThReader *recipe, ThBundleTemplate *template, const ThRoutineTable *routines)
 {
-    template->entries = make_room(template->entries, template->n_entries + 1, sizeof *template->entries);
+    template->entries = th_make_room(template->entries, template->n_entries + 1, sizeof *template->entries);
     ThBundleEntry *entry = &template->entries[template->n_entries++];
 
-    entry->operation = (int)th_get_within(recipe, TH_ENTRY_TEST, routines->n_routines);
+    entry->operation = (int)th_get_within(recipe, TH_ENTRY_FOLD, routines->n_routines);
     entry->n_arguments = th_get_below(recipe, TH_MAX_OPERANDS + 1);
-    entry[1] = (ThBundleEntry){.first_argument = template->n_arguments + (size_t)entry->n_arguments,
-                               entry->written_before};
+    entry[1] = (ThBundleEntry){.first_argument = template->n_arguments + (size_t)entry->n_arguments};
     for (int i = 0; i < entry->n_arguments && !recipe->bad; i++) {
         template->arguments =
-            make_room(template->arguments, template->n_arguments, sizeof *template->arguments);
+            th_make_room(template->arguments, template->n_arguments, sizeof *template->arguments);
         ThBundleArgument *argument = &template->arguments[template->n_arguments++];
         int64_t array = th_get_within(recipe, TH_LITERAL_ARGUMENT, template->n_arrays);
         *argument = (ThBundleArgument){array < 0 ? NULL : &template->arrays[array]};
@@ -99,7 +133,6 @@ static void read_entry(ThReader *recipe, ThBundleTemplate *template, const ThRou
             read_section(recipe, template->repeats, argument);
         else
             read_literal(recipe, argument);
-        entry[1].written_before += argument->flags & TH_ARGUMENT_IS_WRITTEN ? argument->bytes : 0;
         template->most_bytes[i] =
             argument->bytes > template->most_bytes[i] ? argument->bytes : template->most_bytes[i];
     }
@@ -112,17 +145,18 @@ static void read_phases(ThReader *recipe, ThBundleTemplate *template, const ThRo
     template->n_phases = th_get_count(recipe);
     template->phase_starts = th_reallocate(NULL, (template->n_phases + 1) * sizeof *template->phase_starts);
     template->phase_starts[0] = 0;
-    template->entries = make_room(NULL, 0, sizeof *template->entries);
+    template->is_shared = th_reallocate(NULL, template->n_phases + 1);
+    template->entries = th_make_room(NULL, 0, sizeof *template->entries);
     template->entries[0] = (ThBundleEntry){0};
     for (size_t phase = 0; phase < template->n_phases && !recipe->bad; phase++) {
         size_t first = template->n_entries, count = th_get_count(recipe);
-        while (template->n_entries < first + count && !recipe->bad)
+        template->is_shared[phase] = false;
+        while (template->n_entries < first + count && !recipe->bad) {
             read_entry(recipe, template, routines);
+            template->is_shared[phase] |= template->entries[template->n_entries - 1].operation >= 0;
+        }
         template->phase_starts[phase + 1] = template->n_entries;
-        recipe->bad |=
-            count == 0 || (template->n_members > 1 && template->entries[template->n_entries].written_before -
-                                                              template->entries[first].written_before >
-                                                          TH_MOST_EXCHANGED_BYTES);
+        recipe->bad |= count == 0;
     }
     recipe->bad |= template->n_phases == 0;
 }
@@ -145,6 +179,7 @@ ThBundleTemplate *th_bundle_template_read(ThReader recipe, const ThRoutineTable 
     ThBundleTemplate *template = memset(th_reallocate(NULL, sizeof *template), 0, sizeof *template);
 
     template->repeats = th_get_within(&recipe, 1, MOST_REPEATS + 1);
+    template->most_nanoseconds = th_get_within(&recipe, 0, INT16_MAX + 1) * 1000000;
     template->n_workers = (int)th_get_within(&recipe, 1, TH_MAX_SLOTS + 1);
     template->grain = (int)th_get_within(&recipe, 1, INT32_MAX);
     read_members(&recipe, template);
@@ -169,6 +204,7 @@ void th_bundle_template_free(ThBundleTemplate *template)
 {
     free(template->phase_starts);
     free(template->entries);
+    free(template->is_shared);
     free(template->arguments);
     free(template);
 }

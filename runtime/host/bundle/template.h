@@ -27,7 +27,6 @@ typedef struct {
 typedef struct {
     int operation, n_arguments;
     size_t first_argument;
-    int64_t written_before; /* The bytes that the earlier entries write. */
 } ThBundleEntry;
 
 typedef struct {
@@ -36,7 +35,7 @@ typedef struct {
 } ThBundleFold;
 
 typedef struct {
-    int64_t repeats;
+    int64_t repeats, most_nanoseconds;
     int n_workers, grain;
     int member, n_members, share_ends[TH_MOST_MEMBERS];
     int64_t password;
@@ -49,6 +48,7 @@ typedef struct {
     size_t n_phases, n_entries, n_arguments;
     size_t *phase_starts; /* With one more, for the end of the last; and likewise the next. */
     ThBundleEntry *entries;
+    bool *is_shared; /* By phase. */
     ThBundleArgument *arguments;
     int64_t most_bytes[TH_MAX_OPERANDS]; /* Of any argument in each place. */
 } ThBundleTemplate;
@@ -56,6 +56,9 @@ typedef struct {
 /* Returns NULL if it is malformed. No repeat of one that it returns can leave its arrays. */
 ThBundleTemplate *th_bundle_template_read(ThReader recipe, const ThRoutineTable *routines);
 void th_bundle_template_free(ThBundleTemplate *template);
+
+/* For one more item, in a list that has room for the least power of two that is more than its length. */
+void *th_make_room(void *list, size_t length, size_t size);
 
 /* Where a member's entries of a phase start. Those of the one after the last start at the phase's end. */
 static inline size_t th_share_start(const ThBundleTemplate *template, size_t phase, int member)
