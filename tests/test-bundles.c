@@ -354,7 +354,7 @@ static void add_nests(GString *graph, GRand *random)
 static void add_arithmetic(GString *graph, GRand *random, int depth)
 {
     if (depth == 0) {
-        g_string_append(graph, PICK("x", "x", "y", "old", "old", "t", "0.25", "w", "t % 3"));
+        g_string_append(graph, PICK("x", "x", "y", "old", "old", "t", "0.25", "w", "(t % 3 + 1)"));
         return;
     }
     bool is_function = g_rand_boolean(random), is_unary = g_rand_int_range(random, 0, 4) == 0;
@@ -363,7 +363,7 @@ static void add_arithmetic(GString *graph, GRand *random, int depth)
                                          : "(");
     add_arithmetic(graph, random, g_rand_int_range(random, 0, depth));
     if (!is_unary) {
-        g_string_append(graph, is_function ? ", " : PICK(" + ", " - ", " * 0.5 * ", " * 1.0 / "));
+        g_string_append(graph, is_function ? ", " : PICK(" + ", " - ", " * ", " / "));
         add_arithmetic(graph, random, depth - 1);
     }
     g_string_append_c(graph, ')');
@@ -372,7 +372,8 @@ static void add_arithmetic(GString *graph, GRand *random, int depth)
 /* Rows 0 and 1 are in bands of `w` / 4, which read each other's edges. */
 static void add_solver_step(GString *graph, GRand *random, int id)
 {
-    const char *to = PICK("a", "b"), *from = *to == 'a' ? "b" : "a", *row = PICK("0", "0", "1", "t % 2", "t");
+    const char *to = PICK("a", "b"), *from = *to == 'a' ? "b" : "a",
+               *row = PICK("0", "0", "0", "1", "1", "t % 2", "t % 2", "t");
     const char *band = "index='i' range='0:w:w / 4'", *real = PICK("x", "y");
 
     switch (g_rand_int_range(random, 0, 8)) {
@@ -382,7 +383,7 @@ static void add_solver_step(GString *graph, GRand *random, int id)
                                "<fan id='s%d' %s><variable name='lo' type='int32' init='max(i - %s, "
                                "0)'/><variable name='m' type='int64'/>"
                                "<node id='r%d' call='m = " MIX(
-                                   "m + k", "i + w / 4 - lo",
+                                   "k", "i + w / 4 - lo",
                                    "%s[%s, lo:i + w / 4]") "'/>"
                                                            "<node id='w%d' call='bump(i, m, w / 4, %s[%s, "
                                                            "i:i + w / 4])'/><arc from='r%d' to='w%d'/></fan>",
@@ -396,18 +397,19 @@ static void add_solver_step(GString *graph, GRand *random, int id)
             "init='old / 8'/>"
             "<node id='r%d' call='m = " MIX(
                 "i", "w / 4", "%s[%s, i:i + w / 4]") "'/><node id='w%d' call='z = shrink(i, z)'/></fan>",
-            id, band, PICK("k", "k", "a[1, 0]", "b[t, 1]"), PICK("sum", "min", "max"), real, id, from, row,
-            id);
+            id, band, PICK("k", "k", "a[1, 0]", "b[t % 2, 1]"), PICK("sum", "min", "max"), real, id, from,
+            row, id);
         break;
     case 3:
     case 4:
         g_string_append_printf(graph, "<node id='s%d' call='inner(%s, w, %s[%s], %s[%s], %s)'/>", id,
                                PICK("t", "3", "t % 2"), from, row, to, PICK("0", "1", "t + 1"),
-                               PICK("k", "k", "a[n + 1, 0]"));
+                               PICK("k", "k", "a[2, 0]"));
         break;
     case 5:
-        g_string_append_printf(graph, "<node id='s%d' call='%s'/>", id,
-                               PICK("x = y", "y = old", "k = a[0, 0]", "b[1] = k", "a[t, 0] = b[0, w - 1]"));
+        g_string_append_printf(
+            graph, "<node id='s%d' call='%s'/>", id,
+            PICK("x = y", "y = old", "k = a[0, 0]", "b[1] = k", "a[t % 3, 0] = b[0, w - 1]"));
         break;
     default:
         g_string_append_printf(graph, "<node id='s%d' call='%s = %s(", id, real, PICK("shrink", "min"));
@@ -423,7 +425,7 @@ static void add_solver(GString *graph, GRand *random)
 {
     g_string_append_printf(
         graph,
-        "<variable name='y' type='float64' init='2'/><loop id='l' index='t' range='0:n / 4' %s>"
+        "<variable name='y' type='float64' init='2'/><loop id='l' index='t' range='0:n' %s>"
         "<variable name='old' type='float64' init='%s'/>",
         PICK("", "", "while='k >= 0 and t &lt; 600'", "while='k != 7'", "while='abs(x) * 2 &lt; 900'"),
         PICK("x", "y / 2", "t"));
@@ -468,7 +470,8 @@ static void test_random_nests(const void *seed)
 
 static void test_random_solvers(const void *seed)
 {
-    try_random_programs(seed, add_solver, (const char *const[]){"4", "8", "400", "2400", NULL});
+    try_random_programs(seed, add_solver,
+                        (const char *const[]){"4", "8", "400 --set n=700", "12000 --set n=80", NULL});
 }
 
 int main(int argc, char **argv)
