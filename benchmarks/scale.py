@@ -9,7 +9,7 @@ from pathlib import Path
 import psutil
 
 import rivals
-from harness import ONE_HOST, PROGRAMS, TWO_HOSTS, Bench, Result, output_of, require
+from harness import ONE_HOST, PROGRAMS, TWO_HOSTS, Bench, Result, output_of, require, run_watching_memory
 
 LAYER = 50
 
@@ -38,14 +38,10 @@ def family(process: "subprocess.Popen[bytes]", measure: Callable[[psutil.Process
 
 
 def peak_bytes(bench: Bench, calls: int) -> float:
-    peak = 0.0
-    with subprocess.Popen(bench.command("calls", ONE_HOST, calls=calls, steps=0),
-                          stdout=subprocess.PIPE) as run:
-        while run.poll() is None:
-            peak = max(peak, family(run, lambda process: float(process.memory_info().rss)))
-        total = json.loads(run.communicate()[0])["outputs"]["total"]
+    report, mebibytes = run_watching_memory(bench.command("calls", ONE_HOST, calls=calls, steps=0), 0)
+    total = report["outputs"]["total"]
     require(total == calls * (calls - 1) // 2, f"{total} from {calls} calls")
-    return peak - 8 * calls
+    return mebibytes * 2**20 - 8 * calls
 
 
 def many_calls(bench: Bench) -> None:

@@ -10,6 +10,7 @@
 #include "protocol/messages.h"
 #include "protocol/routines.h"
 
+#define TH_SHORT_CALL_SECONDS 200e-6
 #define TH_MOST_BUNDLE_ARRAYS 64
 #define TH_MOST_MEMBERS 16
 /* Each member's share of a phase is so many of these parts. */

@@ -4,8 +4,11 @@
 #include "cli/command.h"
 #include "cli/printing.h"
 #include "cli/scenario-choice.h"
+#include "protocol/bundle.h"
 
 #include <glib/gi18n.h>
+
+#define MANY_CALLS 1000
 
 static void put_point(const ThPrediction *point)
 {
@@ -60,6 +63,9 @@ static void print_table(const ThPrediction *points, guint count, const char *net
         print_cell(traffic);
     }
     putchar('\n');
+    if (points->calls >= MANY_CALLS && points->work < (double)points->calls * TH_SHORT_CALL_SECONDS)
+        puts(_("These calls are short. A run with no trace may send them in bundles, and be much faster than "
+               "this."));
 }
 
 static char *list_networks(void)

@@ -8,8 +8,7 @@
 
 #include <math.h>
 
-#define SHORT_CALL_SECONDS 200e-6
-/* A longer call is bundled too if the coordinator would take a fifth as long over its parts. */
+/* A call that is not short is bundled too if the coordinator would take a fifth as long over its parts. */
 #define LONGEST_CALL_SECONDS 20e-3
 #define SECONDS_PER_OVERHEAD 5
 #define FAN_BUNDLE_SECONDS 4e-3
@@ -139,7 +138,7 @@ static Calls survey_calls(const ThUnfolder *unfolder, const Site *site)
                                                      : 0;
         bool is_short =
             seconds < CLAMP(SECONDS_PER_OVERHEAD * (overhead + calls.assembly_seconds * steps->len),
-                            SHORT_CALL_SECONDS, LONGEST_CALL_SECONDS);
+                            TH_SHORT_CALL_SECONDS, LONGEST_CALL_SECONDS);
         bool is_in_doubt = !is_short && call->n_timed < FIRST_TIMINGS && seconds < WARMING_SECONDS &&
                            unfolder->tasks->count > 0;
         calls.are_timed &= site->pace.call_seconds > 0 || (call->n_timed > 0 && !is_in_doubt);
