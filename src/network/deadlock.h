@@ -4,10 +4,6 @@
 #include "network/fabric.h"
 
 typedef struct {
-    int link, number;
-} ThVirtualChannel;
-
-typedef struct {
     int64_t serial;
     int source, destination;
     ThVirtualChannel held,

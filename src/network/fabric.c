@@ -154,7 +154,8 @@ static void route_head(ThFabric *self, ThSegment *segment)
 
     if (!route) {
         ask(self, segment, TH_NO_HOP, choices,
-            th_routing_choose(self->routing, segment->link, flight->worm.destination, choices));
+            th_routing_choose(self->routing, (ThVirtualChannel){segment->link, segment->channel},
+                              flight->worm.destination, choices));
         return;
     }
     for (int hop = th_route_hop(route, segment->hop)->first_child; hop != TH_NO_HOP;
@@ -241,13 +242,41 @@ static const ThRoutingChoice *choose(const ThFabric *self, const ThRequest *requ
     return best;
 }
 
+static unsigned input_of(const ThFabric *self, const ThRequest *request)
+{
+    return (unsigned)(request->segment->link * design_of(self)->channels + request->segment->channel);
+}
+
+/* A channel goes round the inputs that want it. `first` is one of those, and the others come after it. */
+static ThRequest *take_turn(ThFabric *self, const GList *first, const ThRoutingChoice **choice)
+{
+    const ThRoutingChoice *wanted = *choice;
+    unsigned *turn = &self->turns[wanted->link * design_of(self)->channels +
+                                  __builtin_ctz(wanted->channels & self->links[wanted->link].free)];
+    ThRequest *winner = first->data;
+
+    for (const GList *place = first->next; place; place = place->next) {
+        const ThRoutingChoice *rival = input_of(self, place->data) - *turn < input_of(self, winner) - *turn
+                                           ? choose(self, place->data)
+                                           : NULL;
+        if (rival && rival->link == wanted->link && rival->channels == wanted->channels) {
+            winner = place->data;
+            *choice = rival;
+        }
+    }
+    *turn = input_of(self, winner) + 1;
+    return winner;
+}
+
 static void grant_what_is_free(ThFabric *self, GQueue *requests)
 {
-    for (GList *place = requests->head, *next; place; place = next) {
+    for (GList *place = requests->head; place;) {
         const ThRoutingChoice *choice = choose(self, place->data);
-        next = place->next;
+        ThRequest *winner = choice && choice->channels ? take_turn(self, place, &choice) : place->data;
+        if (winner == place->data)
+            place = place->next;
         if (choice)
-            grant(self, requests, place->data, choice);
+            grant(self, requests, winner, choice);
     }
 }
 
@@ -433,6 +462,7 @@ ThFabric *th_fabric_new(const ThNetworkDesign *design, ThEventQueue *event_queue
     for (int link = 0; link < self->routing->n_links; link++)
         self->links[link] = (ThFabricLink){th_all_channels(design), .read_at = -1};
     self->holders = g_new0(ThSegment *, (size_t)self->routing->n_links * (size_t)design->channels);
+    self->turns = g_new0(unsigned, (size_t)self->routing->n_links *(size_t)design->channels);
     self->stations = g_new0(ThStation, th_fabric_count_stations(self));
     for (int line = 0; line < TH_N_LINES; line++)
         self->lines[line] = (ThDelayLine){g_new0(ThDelayed, 1), .size = 1, .delay = delays[line]};
@@ -468,6 +498,7 @@ void th_fabric_free(ThFabric *self)
     g_free(self->active_links);
     g_free(self->stations);
     g_free(self->holders);
+    g_free(self->turns);
     g_free(self->links);
     th_routing_free(self->routing);
     g_free(self);

@@ -82,6 +82,7 @@ typedef struct {
 
     ThFabricLink *links;
     ThSegment **holders; /* By link and channel. */
+    unsigned *turns;     /* Likewise: the input that comes first when it is next free. */
     ThStation *stations;
     ThDelayLine lines[TH_N_LINES];
     int *active_links, n_active_links;

@@ -24,13 +24,18 @@ void th_routing_free(ThRoutingFunction *self)
     g_free(self);
 }
 
+static ThChannels lower_half(int n_channels)
+{
+    return (1U << (n_channels + 1) / 2) - 1;
+}
+
 /* On a torus, a packet that has yet to wrap round takes the upper half of the channels, and any other the
  * lower. So neither half closes a ring (Dally and Seitz). */
 static ThRoutingChoice in_dimension_order(const ThTopology *topology, int router, int destination,
                                           int n_channels, ThChoiceKind kind)
 {
     int port = th_topology_port(topology, router, destination);
-    ThChannels all = (1U << n_channels) - 1, lower = (1U << (n_channels + 1) / 2) - 1;
+    ThChannels all = (1U << n_channels) - 1, lower = lower_half(n_channels);
     ThRoutingChoice choice = {router * topology->n_ports + port, all, kind};
 
     if (topology->shape == TH_NETWORK_TORUS && n_channels > 1) {
@@ -38,6 +43,23 @@ static ThRoutingChoice in_dimension_order(const ThTopology *topology, int router
                          th_topology_coordinate(topology, router, port / 2);
         choice.channels = is_behind != port % 2 ? all & ~lower : lower;
     }
+    return choice;
+}
+
+/* With no other channels to leave by, a packet that has wrapped round keeps to the upper half until it turns,
+ * which evens out the halves' loads. It never gets half way round, so that closes no ring either. */
+static ThRoutingChoice only_in_dimension_order(const ThRoutingFunction *self, ThVirtualChannel held,
+                                               int destination)
+{
+    const ThNetworkDesign *design = &self->design;
+    int n_ports = design->topology.n_ports;
+    ThRoutingChoice choice = in_dimension_order(&design->topology, self->links[held.link].to, destination,
+                                                design->channels, TH_CHOICE_USUAL);
+    ThChannels upper = th_all_channels(design) & ~lower_half(design->channels);
+
+    if (design->topology.shape == TH_NETWORK_TORUS && self->links[held.link].node < 0 &&
+        held.link % n_ports == choice.link % n_ports && upper >> held.number & 1)
+        choice.channels = upper;
     return choice;
 }
 
@@ -167,18 +189,19 @@ static int choose_by_turns(ThRoutingFunction *self, int link, int destination, T
     return count;
 }
 
-int th_routing_choose(ThRoutingFunction *self, int link, int destination, ThRoutingChoice *choices)
+int th_routing_choose(ThRoutingFunction *self, ThVirtualChannel held, int destination,
+                      ThRoutingChoice *choices)
 {
     const ThNetworkDesign *design = &self->design;
     const ThTopology *topology = &design->topology;
-    int router = self->links[link].to;
+    int router = self->links[held.link].to;
 
     if (router == th_topology_router_of(topology, destination))
         choices[0] = (ThRoutingChoice){th_ejection_link(topology, destination), th_all_channels(design)};
     else if (design->routing == TH_ROUTING_DIMENSION_ORDER)
-        choices[0] = in_dimension_order(topology, router, destination, design->channels, TH_CHOICE_USUAL);
+        choices[0] = only_in_dimension_order(self, held, destination);
     else if (design->routing == TH_ROUTING_BY_TURNS)
-        return choose_by_turns(self, link, destination, choices);
+        return choose_by_turns(self, held.link, destination, choices);
     else
         return (th_topology_is_cube(topology) ? choose_in_cube : choose_in_tree)(design, router, destination,
                                                                                  choices);
@@ -190,6 +213,6 @@ bool th_routing_connects(ThRoutingFunction *self, int source, int destination)
     ThRoutingChoice choices[TH_MOST_CHOICES];
 
     return self->design.routing != TH_ROUTING_BY_TURNS ||
-           th_routing_choose(self, th_injection_link(&self->design.topology, source), destination, choices) >
-               0;
+           th_routing_choose(self, (ThVirtualChannel){th_injection_link(&self->design.topology, source)},
+                             destination, choices) > 0;
 }

@@ -7,6 +7,10 @@
 /* As many as the ways up from a router of the widest fat tree. */
 #define TH_MOST_CHOICES 64
 
+typedef struct {
+    int link, number;
+} ThVirtualChannel;
+
 typedef enum {
     TH_CHOICE_USUAL,
     TH_CHOICE_ESCAPE, /* It is taken when no usual one is free. */
@@ -31,7 +35,8 @@ ThRoutingFunction *th_routing_new(const ThNetworkDesign *design);
 void th_routing_free(ThRoutingFunction *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ThRoutingFunction, th_routing_free)
 
-/* For a packet that has come to a router by that link. Returns how many choices it has, with the best kind
+/* For a packet that has come to a router by that channel. Returns how many choices it has, with the best kind
  * first. */
-int th_routing_choose(ThRoutingFunction *self, int link, int destination, ThRoutingChoice *choices);
+int th_routing_choose(ThRoutingFunction *self, ThVirtualChannel held, int destination,
+                      ThRoutingChoice *choices);
 bool th_routing_connects(ThRoutingFunction *routing, int source, int destination);

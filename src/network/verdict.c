@@ -68,7 +68,7 @@ static void add_ways_to(Judge *self, int destination)
             reached, &(int){vertex_of(self, th_injection_link(&self->design->topology, source), 1)}, 1);
     for (guint i = 0; i < reached->len; i++) {
         int held = g_array_index(reached, int, i), link = channel_of(self, held).link;
-        int count = th_routing_choose(self->routing, link, destination, choices);
+        int count = th_routing_choose(self->routing, channel_of(self, held), destination, choices);
         self->is_connected &= count > 0;
         for (const ThRoutingChoice *choice = choices;
              choice < choices + count && is_between_routers(self, choice->link); choice++) {
@@ -98,8 +98,8 @@ static ThDigraph *extend_escape_dependencies(const Judge *self)
     ThRoutingChoice choices[TH_MOST_CHOICES];
     for (int pair = 0; pair < topology->n_nodes * topology->n_nodes; pair++) {
         int destination = pair / topology->n_nodes, router = pair % topology->n_nodes;
-        int count =
-            th_routing_choose(self->routing, th_injection_link(topology, router), destination, choices);
+        int count = th_routing_choose(self->routing, (ThVirtualChannel){th_injection_link(topology, router)},
+                                      destination, choices);
         if (router != destination && choices[count - 1].kind != TH_CHOICE_ESCAPE)
             return NULL;
         for (const ThRoutingChoice *choice = choices; choice < choices + count && router != destination;
@@ -121,10 +121,9 @@ static ThDigraph *extend_escape_dependencies(const Judge *self)
  * all full. */
 static int count_full_choices(const Judge *self, const int *packets, int vertex, ThRoutingChoice *choices)
 {
-    int count =
-        may_hold(self, vertex, packets[vertex])
-            ? th_routing_choose(self->routing, channel_of(self, vertex).link, packets[vertex], choices)
-            : 0;
+    int count = may_hold(self, vertex, packets[vertex])
+                    ? th_routing_choose(self->routing, channel_of(self, vertex), packets[vertex], choices)
+                    : 0;
 
     for (int i = 0; i < count; i++) {
         if (packets[vertex_of(self, choices[i].link, choices[i].channels)] == self->design->topology.n_nodes)

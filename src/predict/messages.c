@@ -93,7 +93,7 @@ static int choose_link(Hop *hop)
 {
     const ThMessageModel *self = hop->message->model;
     ThRoutingChoice choices[TH_MOST_CHOICES];
-    int count = th_routing_choose(self->routing, hop->message->hops[hop->parent].link,
+    int count = th_routing_choose(self->routing, (ThVirtualChannel){hop->message->hops[hop->parent].link},
                                   hop->message->worm.destination, choices);
     int best = NO_LINK, shortest = INT_MAX;
 
