@@ -58,6 +58,15 @@ static void test_curve(void)
     g_assert_cmpfloat_with_epsilon(predict("--hosts 2 --slots 4 --speeds 2"), 4.5, 0.01);
 }
 
+static void test_short_calls(void)
+{
+    for (int is_short = 0; is_short < 2; is_short++) {
+        write_recording(5000, is_short ? SECOND / 100000 : SECOND / 100, 0);
+        g_autoptr(Run) run = run_thence("predict one.trace");
+        g_assert_cmpint(strstr(run->output, "in bundles") != NULL, ==, is_short);
+    }
+}
+
 static void test_pool(void)
 {
     write_recording(60, SECOND, 0);
@@ -268,6 +277,7 @@ int main(int argc, char **argv)
 {
     test_init(&argc, &argv);
     test_add("/predict/curve", test_curve);
+    test_add("/predict/short-calls", test_short_calls);
     test_add("/predict/pool", test_pool);
     test_add("/predict/large-pool", test_large_pool);
     test_add("/predict/multicast", test_multicast);
