@@ -71,6 +71,8 @@ static void test_deadlock(void)
     await_text("It Can Deadlock");
     play("Very fast");
     await_text("Deadlock in cycle");
+    xdotool("mousemove 1 1");
+    screen_settle();
     screenshot("lab-deadlock");
     click_text(window, "Dependencies");
     screenshot("lab-cycle");

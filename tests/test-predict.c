@@ -62,7 +62,7 @@ static void test_short_calls(void)
 {
     for (int is_short = 0; is_short < 2; is_short++) {
         write_recording(5000, is_short ? SECOND / 100000 : SECOND / 100, 0);
-        g_autoptr(Run) run = run_thence("predict one.trace");
+        g_autoptr(Run) run = run_thence("predict one.trace --hosts 2");
         g_assert_cmpint(strstr(run->output, "in bundles") != NULL, ==, is_short);
     }
 }
