@@ -144,6 +144,17 @@ static void test_python_modules(void)
 
     write_python("", "from importlib import import_module as load; return load('leaf').K");
     assert_run("", 1, 0, 2, "not reused, since import_module as in own.py may load code");
+    write_python("", "import pickle as p; return p.loads(b'cleaf\\nK\\n.')");
+    assert_run("", 1, 0, 2, "not reused, since pickle as in own.py may load code");
+    write_python("", "import pkgutil; return pkgutil.resolve_name('leaf:K')");
+    assert_run("", 1, 0, 2, "not reused, since pkgutil in own.py may load code");
+    write_python("", "import sys; return sys.K");
+    for (int k = 3; k < 5; k++) {
+        g_autofree char *code = g_strdup_printf("import sys\nsys.K = %d%s\n", k, k == 3 ? "" : ".0");
+        test_write("library/sitecustomize.py", code);
+        assert_run("", 1, 0, k, NULL);
+    }
+    remove("library/sitecustomize.py");
     write_python("", "return __import__('le' + 'af').K");
     for (int turn = 0; turn < 2; turn++)
         assert_run("", 1, 0, 2, "not reused, since __import__ in own.py may load code");
@@ -151,6 +162,30 @@ static void test_python_modules(void)
     assert_run("", 1, 0, 2, NULL);
     assert_run("", 0, 1, 2, NULL);
     g_unsetenv("PYTHONPATH");
+}
+
+static void test_code_from_surroundings(void)
+{
+    g_autofree char *path = g_canonicalize_filename("settings", NULL);
+
+    test_write_program("<arg name='y' type='float64' intent='out'/><routine name='f' language='shell' "
+                       "returns='float64' pure='true'>"
+                       "<script>echo $K</script></routine>",
+                       "<node id='n' call='y = f()'/>");
+    g_setenv("BASH_ENV", path, TRUE);
+    test_write(path, "K=1");
+    assert_run("", 1, 0, 1, NULL);
+    assert_run("", 0, 1, 1, NULL);
+    test_write(path, "K=2");
+    assert_run("", 1, 0, 2, NULL);
+    g_unsetenv("BASH_ENV");
+
+    test_write_c_program(
+        "#include <dlfcn.h>\ndouble f(void) { usleep(30000); return !dlopen(\"libabsent.so\", RTLD_NOW); }",
+        "<arg name='y' type='float64' intent='out'/><routine name='f' returns='float64' pure='true'/>",
+        "<node id='n' call='y = f()'/>");
+    for (int turn = 0; turn < 2; turn++)
+        assert_run("", 1, 0, 1, "not reused, since dlopen may load code");
 }
 
 /* Large arrays, sizes that the run finds, strings, files and directories, with an `inout` between them. */
@@ -319,5 +354,6 @@ int main(int argc, char **argv)
     test_add("/reuse/change-during-run", test_change_during_run);
     test_add("/reuse/trim", test_trim);
     test_add("/reuse/trace", test_trace);
+    test_add("/reuse/code-from-surroundings", test_code_from_surroundings);
     return g_test_run();
 }

@@ -12,6 +12,7 @@
 #include <glib/gi18n.h>
 
 #define GROUP "reach"
+#define OPENERS_GROUP "dlopen"
 #define COMMON_KEY "common"
 #define LONGEST_COMMAND ((gsize)64 * 1024)
 
@@ -368,6 +369,11 @@ static void note_routine(ThBuilder *builder, const ThRoutine *routine, const boo
             g_array_append_vals(reached, &(int){i == (int)units->len ? -1 : i}, 1);
     }
     g_key_file_set_integer_list(notes, GROUP, key, (int *)(void *)reached->data, reached->len);
+    for (guint i = 0; i < units->len; i++) {
+        const Unit *unit = units->pdata[i];
+        if (is_reached[i] && unit->symbols && g_hash_table_contains(unit->symbols, "dlopen"))
+            g_key_file_set_boolean(notes, OPENERS_GROUP, key, TRUE);
+    }
 }
 
 void th_note_reach(ThBuilder *builder, GKeyFile *notes)
@@ -403,7 +409,8 @@ bool th_has_noted_reach(GKeyFile *notes)
     return g_key_file_has_group(notes, GROUP);
 }
 
-bool th_read_reach(const ThBuiltFile *library, const ThRoutine *routine, GPtrArray *ingredients)
+bool th_read_reach(const ThBuiltFile *library, const ThRoutine *routine, GPtrArray *ingredients,
+                   bool *opens_libraries)
 {
     g_autoptr(GKeyFile) notes = g_key_file_new();
     g_autofree char *key = g_strdup_printf("routine-%d", routine->number);
@@ -415,6 +422,7 @@ bool th_read_reach(const ThBuiltFile *library, const ThRoutine *routine, GPtrArr
             : NULL;
     bool is_known = reached && th_ingredients_load(ingredients, notes, GROUP, COMMON_KEY);
 
+    *opens_libraries = g_key_file_get_boolean(notes, OPENERS_GROUP, key, NULL);
     for (gsize i = 0; is_known && i + 1 < count; i++) {
         g_autofree char *source = g_strdup_printf("source-%d", reached[i]);
         is_known = th_ingredients_load(ingredients, notes, GROUP, source);

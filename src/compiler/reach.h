@@ -15,5 +15,7 @@ void th_note_reach(ThBuilder *builder, GKeyFile *notes);
 bool th_has_noted_reach(GKeyFile *notes);
 void th_reach_free(ThReach *reach);
 
-/* Adds a routine's to the list. Returns false if the build does not know them. */
-bool th_read_reach(const ThBuiltFile *library, const ThRoutine *routine, GPtrArray *ingredients);
+/* Adds a routine's to the list, and says whether they open further libraries as they run. Returns false if
+ * the build does not know them. */
+bool th_read_reach(const ThBuiltFile *library, const ThRoutine *routine, GPtrArray *ingredients,
+                   bool *opens_libraries);

@@ -8,8 +8,10 @@ from __future__ import annotations
 import ast
 import importlib.util
 import os
+import re
 import sys
 
+CHANGES_PATH = re.compile(rb"sys\.path|addsitedir|from sys import.*path|import sys as")
 OLDEST_PYTHON = (3, 8)
 
 
@@ -55,7 +57,7 @@ def main() -> None:
             names.add(module.decode().split(".")[0])
         for text in sources.values():
             # A source may put directories on the path before it imports from them.
-            if not module and symbol in text and b"sys.path" not in text:
+            if not module and symbol in text and not CHANGES_PATH.search(text):
                 names |= list_imports(text)
         tell(f"missing-{number.decode()}", ", ".join(sorted(find_missing(names, sources, set()))))
 

@@ -66,16 +66,19 @@ bool th_network_spec_check(const ThNetworkSpec *spec, GError **error)
 {
     ThNetwork network = {spec};
     bool has_cycles = th_topology_is_cube(&spec->topology) &&
+                      (spec->topology.dimensions > 1 || spec->topology.shape == TH_NETWORK_TORUS) &&
                       (spec->routing == TH_ROUTING_UNRESTRICTED ||
                        (spec->routing == TH_ROUTING_SPLIT_NORTH && spec->switching == TH_SWITCHING_WORMHOLE));
 
     choose_design(&network);
+    if (!th_network_design_check(&network.design, error) ||
+        !th_multicast_check(spec->multicast, &network.design, error))
+        return false;
     if (has_cycles || spec->multicast == TH_MULTICAST_SINGLE_CHANNEL_TREE)
         return th_network_refuse(
             error, _("%s can deadlock, so no time can be predicted; 'thence network check' shows why"),
             has_cycles ? th_routing_names[spec->routing] : th_multicast_names[spec->multicast]);
-    return th_network_design_check(&network.design, error) &&
-           th_multicast_check(spec->multicast, &network.design, error);
+    return true;
 }
 
 ThNetwork *th_network_new(const ThNetworkSpec *spec, ThEventQueue *event_queue)

@@ -156,12 +156,18 @@ static void add_attachments(ThCodes *codes, GPtrArray *ingredients)
 
 static void start_recipe(ThCodes *codes, const ThTarget *target, const ThRoutine *routine, ThRecipe *recipe)
 {
+    bool opens_libraries = false;
+
     recipe->ingredients = th_ingredients_new();
     th_add_declared_ingredients(recipe->ingredients, routine);
     if (!th_routine_is_compiled(routine))
         add_attachments(codes, recipe->ingredients);
-    else if (!target->build->library || !th_read_reach(target->build->library, routine, recipe->ingredients))
+    else if (!target->build->library ||
+             !th_read_reach(target->build->library, routine, recipe->ingredients, &opens_libraries))
         recipe->doubt = g_strdup(_("a source was saved while it was being built"));
+    else if (opens_libraries && routine->n_dependencies == 0)
+        recipe->doubt = g_strdup_printf(
+            _("%s may load code that cannot be told in advance; name that with <depends>"), "dlopen");
 }
 
 static void *copy_ingredient(const void *data, void *unused)

@@ -25,7 +25,9 @@ UNKNOWABLE = re.compile(rf"^[^#\n]*?((?:import_module|__import__)(?=\()(?!{LITER
                         r"|(?<![\w.])exec(?=\()|\bsys\.path\b"
                         r"|\b(?:runpy|addsitedir|spec_from_file_location|SourceFileLoader|CDLL|LoadLibrary"
                         r"|load_library|Unpickler|allow_pickle|(?:pickle|dill|joblib|torch)\.loads?"
-                        r"|from pickle import|from sys import.*path|(?:import_module|import sys) as)\b"
+                        r"|pkgutil|pydoc|zipimport|shelve|cloudpickle|(?:pickle|dill|joblib|torch) as"
+                        r"|from (?:pickle|dill) import|from (?:joblib|torch) import.*load"
+                        r"|from sys import.*path|(?:import_module|import sys) as)\b"
                         r"|(?<== )(?:importlib\.)?import_module\b(?!\())", re.MULTILINE)
 
 
@@ -150,6 +152,7 @@ def main() -> None:
     for number, first_places, first_names in zip(fields, fields, fields):
         start = Unit("")
         start.imports = {name.split(".")[0] for name in first_names.decode().split()}
+        start.imports |= {"sitecustomize", "usercustomize"} & set(sys.modules)
         start.add(PLATFORM, "interpreter:", (sys.version, stamp(sys.executable), sys.flags.optimize))
         reached = [start] + [sources[int(place)] for place in first_places.split()]
         for unit in reached:

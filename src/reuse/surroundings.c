@@ -36,6 +36,11 @@ static const char *const questions[TH_N_DEPENDENCY_KINDS] = {
     [TH_DEPENDS_ON_ENV] = "echo \"thence digest=$(printenv \"$1\" | md5sum)\"",
 };
 
+/* Bash runs that file before any script. */
+static const char bash_question[] = "describe() { stat -L -c '%s %Y' \"$(command -v \"$1\")\" && { [ ! -f "
+                                    "\"${BASH_ENV-}\" ] || contents \"$BASH_ENV\"; }; }\n"
+                                    "tell digest describe \"$1\"";
+
 typedef struct {
     ThCodes *codes;
     ThTarget *target;
@@ -113,8 +118,7 @@ void th_add_surroundings(ThCodes *codes, ThTarget *target, ThRecipe *recipes)
         if (!recipes[i].ingredients)
             continue;
         if (routine->language == TH_LANGUAGE_SHELL)
-            add_platform(&asker, "interpreter:", "tell digest stat -L -c '%s %Y' \"$(command -v \"$1\")\"",
-                         "bash", &recipes[i]);
+            add_platform(&asker, "interpreter:", bash_question, "bash", &recipes[i]);
         /* The build has told of an emulated host's libraries. */
         else if (th_routine_is_compiled(routine) && target->library && !target->emulator)
             add_platform(&asker, "shared:", "tell digest libraries \"$1\"", target->library, &recipes[i]);

@@ -77,9 +77,9 @@ int th_store_disk_error(const ThStore *store)
     return 0;
 }
 
-ThBlock *th_store_alloc(ThStore *store, ThTier tier, int64_t bytes)
+ThBlock *th_store_alloc(ThStore *store, ThTier which, int64_t bytes)
 {
-    if (tier == TH_ON_DISK || bytes > CAPACITY - store->used)
+    if (which == TH_ON_DISK || bytes > CAPACITY - store->used)
         return NULL;
     store->used += bytes;
     return th_shared_alloc(store->arena, (size_t)bytes);
