@@ -219,6 +219,28 @@ static void test_late_faults(void)
                       "--set n=20000", "t = 19216.*overflow");
 }
 
+/* A graph's calls are timed once for all its callers, so a block may be bundled from its very first run. */
+static void test_faults_of_first_runs(void)
+{
+    assert_late_fault("<variable name='e' type='int8'/><loop id='l' index='t' range='0:400'><node id='c' "
+                      "call='inner(t, w, a[0], b[0], k)'/></loop>"
+                      "<fan id='f' index='t' range='0:n'><reduce name='p' into='e' by='max' "
+                      "init='300'/><node id='d' call='inner(t, w, a[0], b[t], a[t + 1, 0])'/></fan>"
+                      "<arc from='l' to='f'/>",
+                      "", "error: variable 'p' \\(t = 0\\): 300 does not fit");
+
+    test_write(
+        "deep.thence",
+        "<program version='1'><routine name='inner' graph='inner.thence'/><routine name='deep' "
+        "graph='deep.thence'/>"
+        "<arg name='d' type='int32'/><graph><variable name='v' type='int64' shape='3, 4'/>"
+        "<loop id='l' index='t' range='0:200'><node id='c' call='inner(t, 4, v[0], v[1], v[2, 0])'/></loop>"
+        "<if id='more' test='d > 0'><then><node id='again' call='deep(d - 1)'/></then></if><arc from='l' "
+        "to='more'/></graph></program>");
+    g_autoptr(Run) run = run_thence("run deep.thence --set d=100");
+    assert_status(run, 1, "more than 100 deep");
+}
+
 /* Neither is a fault, but the calls must be made again, by themselves. */
 static void test_late_surprises(void)
 {
@@ -483,6 +505,7 @@ int main(int argc, char **argv)
     }
     test_add("/bundles/called-graph", test_called_graph);
     test_add("/bundles/late-faults", test_late_faults);
+    test_add("/bundles/faults-of-first-runs", test_faults_of_first_runs);
     test_add("/bundles/late-surprises", test_late_surprises);
     test_add("/bundles/lost-host-and-resumption", test_lost_host_and_resumption);
     test_add("/bundles/conjugate-gradients", test_conjugate_gradients);

@@ -3,8 +3,6 @@
 
 #include "coordinator/bundle/affine.h"
 
-/* Of graphs that call graphs. It ends a recursion too. */
-#define MOST_GRAPH_DEPTH 4
 #define MOST_CALLS 256
 
 static bool survey_step(ThNest *nest, const ThStep *step, int graph_depth);
@@ -30,7 +28,7 @@ static bool survey_graph(ThNest *nest, const ThGraph *graph, int graph_depth)
         if (!th_is_parameter(&graph->args[i]))
             g_hash_table_add(nest->computed, &graph->args[i]);
     }
-    return graph_depth < MOST_GRAPH_DEPTH && graph != nest->block->owner->graph &&
+    return graph_depth < TH_MOST_NEST_GRAPH_DEPTH && graph != nest->block->owner->graph &&
            survey_body(nest, graph->body, graph_depth + 1);
 }
 
@@ -118,6 +116,13 @@ static bool is_regular_value(const ThNest *nest, ThType type, const ThExpr *expr
            (th_is_unary(operation) || is_regular_value(nest, type, expr->right));
 }
 
+/* The unfolder stores by way of a double, which would change the bits of a single's signalling NaN. */
+static bool is_regular_store(const ThNest *nest, ThType type, const ThExpr *expr)
+{
+    return is_regular_value(nest, type, expr) && !(expr && (type == TH_FLOAT32 || type == TH_COMPLEX64) &&
+                                                   th_nest_passes_element(nest, type, expr));
+}
+
 static bool is_regular_test(const ThNest *nest, const ThExpr *test)
 {
     if (th_nest_foresees(nest, test))
@@ -172,7 +177,7 @@ static bool is_regular_body(ThNest *nest, const ThBody *body)
             g_hash_table_add(nest->computed, variable);
         is_regular = variable->rank == 0 && th_type_is_number(variable->type) &&
                      !(variable->reducer && variable->reducer->joining->routine) &&
-                     is_regular_value(nest, variable->type, variable->init);
+                     is_regular_store(nest, variable->type, variable->init);
     }
     for (int i = 1; is_regular && i < body->n_steps; i++)
         is_regular = is_regular_step(nest, body->steps[i]);
@@ -197,7 +202,7 @@ static bool is_regular_step(ThNest *nest, const ThStep *step)
         return is_regular_call(nest, step);
     case TH_STEP_STORE:
         return step->target && can_be_array(nest, step->target) &&
-               is_regular_value(nest, step->target->variable->type, step->value);
+               is_regular_store(nest, step->target->variable->type, step->value);
     case TH_STEP_COPY:
         return step->target->rank == 0 && can_be_array(nest, step->target) &&
                th_nest_passes_element(nest, step->target->variable->type, step->value);

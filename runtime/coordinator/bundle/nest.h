@@ -9,6 +9,8 @@
 /* Of a body in a regular nest. */
 #define TH_MOST_NEST_STEPS 64
 #define TH_MOST_NEST_VARIABLES 32
+/* Of graphs that call graphs. It ends a recursion too. */
+#define TH_MOST_NEST_GRAPH_DEPTH 4
 
 typedef struct {
     const ThStep *block;

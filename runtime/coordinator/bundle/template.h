@@ -26,7 +26,8 @@ typedef struct {
 /* Whether a bundle is given the variable's cells with their first value in them. */
 static inline bool th_has_constant_start(const ThDeclaration *variable)
 {
-    return !variable->init || variable->init->op == TH_OP_CONSTANT;
+    return !variable->init || (variable->init->op == TH_OP_CONSTANT &&
+                               th_value_store(variable->init->constant, variable->type, &(ThCell){{0}}));
 }
 
 typedef struct {

@@ -457,8 +457,10 @@ bool th_block_bundle(ThUnfolder *unfolder, ThBlock *block)
 {
     Site *site = site_of(unfolder, block->at->step);
 
-    if (!block->bundles.head && (site->patience > 0 || block->n_left < FEWEST_RUNS || block->at->reductions ||
-                                 unfolder->is_replaying)) {
+    if (!block->bundles.head &&
+        (site->patience > 0 ||
+         block->at->frame->invocation->depth > TH_MAX_CALL_DEPTH - TH_MOST_NEST_GRAPH_DEPTH ||
+         block->n_left < FEWEST_RUNS || block->at->reductions || unfolder->is_replaying)) {
         site->patience -= site->patience > 0;
         return false;
     }
