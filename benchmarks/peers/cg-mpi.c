@@ -28,7 +28,7 @@ int main(int argc, char **argv)
     double start = now();
     for (int i = 0; i < n; i++)
         r[i] = 1.0 / pow(m + 1, 2);
-    double rr = pow(r[0] * m, 2), goal = pow(strtod(argv[2], NULL), 2) * rr, beta = 0;
+    double rr = pow(1.0 / pow(m + 1, 2) * m, 2), goal = pow(strtod(argv[2], NULL), 2) * rr, beta = 0;
     while (rr > goal) {
         double old = rr;
         redirect(n, beta, r, p);
