@@ -2,9 +2,9 @@
  * and is repeated. At each repeat, each section moves by its *shift*, and each literal grows by its *slope*.
  *
  * A loop's template has *phases*. The entries of one phase are independent, so the workers of a host share
- * them out, and so may several hosts, the bundle's *members*. Each member has all the arrays, and tells the
- * others what it has written of the elements that they use too. A phase with no call is not shared: every
- * member does all of it. */
+ * them out, and so may several hosts, the bundle's *members*. Each member has just its own entries and the
+ * parts of the arrays that they use. After a phase it swaps *parcels* with its *peers*, the members whose
+ * parts overlap its own. */
 #pragma once
 
 #include "protocol/messages.h"
@@ -12,18 +12,10 @@
 
 #define TH_SHORT_CALL_SECONDS 200e-6
 #define TH_MOST_BUNDLE_ARRAYS 64
-#define TH_MOST_MEMBERS 16
-/* Each member's share of a phase is so many of these parts. */
-#define TH_WHOLE_SHARE 1024
+#define TH_MOST_PEERS 32
 
-/* How many of a phase's entries come before that many parts. */
-static inline size_t th_count_in_share(size_t n_entries, int parts)
-{
-    return (n_entries * (size_t)parts + TH_WHOLE_SHARE / 2) / TH_WHOLE_SHARE;
-}
-
-/* The job's operands. The workspace is a literal in a fan's bundle, which has one worker. Otherwise it has
- * room for the arrays, which its workers share there. */
+/* The job's operands. With one worker the workspace is a literal. Otherwise it has room for the arrays, which
+ * the workers share there. */
 enum { TH_BUNDLE_TALLY, TH_BUNDLE_WORKSPACE, TH_BUNDLE_FIRST_ARRAY };
 
 #define TH_WORKSPACE_HEADER_BYTES 256
@@ -55,8 +47,9 @@ typedef enum {
 /* After the operands, the recipe has:
  *
  *   repeats, the milliseconds after which it gives up, workers, the fewest entries that are worth a claim,
- *   the member that this is, (the end of a member's share)…, password, <the first member's address>, its
- * port, (type, is column-major, (first subscript, extent)…)… for the arrays, (entry…)… for the phases,
+ *   the member that this is, password, (member, <address>, port)… for the peers,
+ *   (type, is column-major, (first subscript, extent)…)… for the arrays, (entry…)… for the phases,
+ *   (phase, the place of a peer, whether it is sent, argument)… for the parcels, in order of phase,
  *   (ThReduction, an array of parts, the array for their total)…
  *
  * An entry is a routine or one of these, and then argument…. */

@@ -88,12 +88,14 @@ static ThPiece *add_output(ThTask *task, ThOperand *operand, unsigned flags)
     return piece;
 }
 
-static void pass_array(ThTask *task, const ThTemplate *template, int number)
+static void pass_array(ThTask *task, const ThTemplate *template, int number, const ThRegion *region)
 {
     const ThTemplateArray *array = th_template_array(template, (guint)number);
     ThPlace place = {0};
-    int rank = th_template_hull(template, array, place.box);
+    int rank = th_template_rank(array);
     double used;
+
+    th_box_copy(place.box, region->kept, rank);
 
     if (array->variable)
         place = th_place_in(array->variable, place.box);
@@ -107,7 +109,7 @@ static void pass_array(ThTask *task, const ThTemplate *template, int number)
         ThPiece *parts = th_piece_new_uniform(task->table->registry, operand->type, place.box, rank, &start);
         th_parts_add(&operand->parts, &task->scratch, parts, place.box);
         th_piece_release(parts);
-    } else if (array->is_read || measure_footprints(template, array, &used) > 1) {
+    } else if (array->is_read || !region->is_used || measure_footprints(template, array, &used) > 1) {
         th_variable_read(place.variable, place.box, &operand->parts, &task->scratch);
     }
 }
@@ -120,67 +122,59 @@ static ThTask *draft_task(ThTaskTable *tasks, ThBundle *bundle, int member)
     ThTask *task = th_task_new(tasks, TH_TASK_BUNDLE, &(ThOrigin){.step = block},
                                TH_BUNDLE_FIRST_ARRAY + n_arrays + block->n_reducers);
     int64_t workspace_bytes = TH_WORKSPACE_HEADER_BYTES;
+    ThMemberResults *results = &bundle->results[member];
 
-    bundle->tallies[member] = th_piece_claim(add_output(
+    results->tally = th_piece_claim(add_output(
         task, th_task_set_section(task, TH_BUNDLE_TALLY, TH_INT64, &(ThSpan){0, TH_TALLY_LENGTH}, 1), 0));
     for (int i = 0; i < n_arrays; i++) {
         const ThTemplateArray *array = th_template_array(template, (guint)i);
-        pass_array(task, template, i);
-        workspace_bytes += th_bytes_in_workspace(bytes_of(template, array));
-        if (member == 0 && array->is_written && array->variable)
-            bundle->outputs[i] =
-                th_piece_claim(add_output(task, &task->operands[TH_BUNDLE_FIRST_ARRAY + i], 0));
+        const ThRegion *region = &th_bundle_share(bundle, member)->regions[i];
+        pass_array(task, template, i, region);
+        workspace_bytes += th_bytes_in_workspace(th_box_volume(region->kept, th_template_rank(array)) *
+                                                 (int64_t)th_type_size(array->declaration->type));
+        /* Parcels change even a region in which the member writes nothing. */
+        ThPiece *output = region->is_used && array->is_written && array->variable
+                              ? add_output(task, &task->operands[TH_BUNDLE_FIRST_ARRAY + i], 0)
+                              : NULL;
+        results->outputs[i] = output && region->is_written ? th_piece_claim(output) : NULL;
     }
     for (int i = 0; i < block->n_reducers; i++)
-        bundle->outputs[n_arrays + i] =
+        results->outputs[n_arrays + i] =
             th_piece_claim(add_output(task,
                                       th_task_set_section(task, TH_BUNDLE_FIRST_ARRAY + n_arrays + i,
                                                           block->reducers[i].part->type, NULL, 0),
                                       0));
-    if (block->kind == TH_STEP_LOOP)
+    if (bundle->staff.members[member].n_workers > 1)
         add_output(task,
                    th_task_set_section(task, TH_BUNDLE_WORKSPACE, TH_UINT8, &(ThSpan){0, workspace_bytes}, 1),
                    0);
     return task;
 }
 
-static void put_arrays(ThWriter *words, const ThTemplate *template)
+static void put_arrays(ThWriter *words, const ThTemplate *template, const ThRegion *regions)
 {
     const ThStep *block = template->nest->block;
-    ThSpan hull[TH_MAX_RANK];
 
     th_put(words, template->arrays->len + block->n_reducers);
     for (guint i = 0; i < template->arrays->len; i++) {
         const ThTemplateArray *array = th_template_array(template, i);
-        int rank = th_template_hull(template, array, hull);
-        TH_PUT(words, array->declaration->type, array->column_major, rank);
-        for (int d = 0; d < rank; d++)
-            TH_PUT(words, hull[d].lo, hull[d].hi - hull[d].lo);
+        const ThSpan *box = regions[i].kept;
+        TH_PUT(words, array->declaration->type, array->column_major, th_template_rank(array));
+        for (int d = 0; d < th_template_rank(array); d++)
+            TH_PUT(words, box[d].lo, box[d].hi - box[d].lo);
     }
     for (int i = 0; i < block->n_reducers; i++)
         TH_PUT(words, block->reducers[i].part->type, false, 0);
 }
 
-static int compare_phases(const void *a, const void *b)
+static void put_peers(ThWriter *words, const ThHosts *hosts, const ThStaff *staff, const ThShare *share)
 {
-    return ((const ThTemplateEntry *)a)->phase - ((const ThTemplateEntry *)b)->phase;
-}
-
-/* A fan's one worker takes all the entries as they come. */
-static void put_phases(ThWriter *words, const ThTemplate *template)
-{
-    bool is_loop = template->nest->block->kind == TH_STEP_LOOP;
-
-    if (is_loop)
-        g_array_sort(template->entries, compare_phases);
-    const ThTemplateEntry *next = (const ThTemplateEntry *)(void *)template->entries->data,
-                          *last = next + template->entries->len;
-    th_put(words, is_loop ? template->n_phases : 1);
-    for (const ThTemplateEntry *end = next; next < last;) {
-        while (end < last && (!is_loop || end->phase == next->phase))
-            end++;
-        for (th_put(words, end - next); next < end; next++)
-            th_put_words(words, template->words.words + next->first_word, next->n_words);
+    th_put(words, share->n_peers);
+    for (const int *peer = share->peers; peer < share->peers + share->n_peers; peer++) {
+        int host = staff->members[*peer].host;
+        th_put(words, *peer);
+        th_put_string(words, hosts->options->hosts[host].ip_address);
+        th_put(words, hosts->ports[host]);
     }
 }
 
@@ -190,22 +184,19 @@ static void submit(ThTask *task, ThHosts *hosts, const ThBundle *bundle, int mem
     const ThTemplate *template = bundle->template;
     const ThStaff *staff = &bundle->staff;
     const ThStep *block = template->nest->block;
-    int first = staff->members[0].host;
+    const ThShare *share = th_bundle_share(bundle, member);
     ThWriter words = {0};
 
     TH_PUT(&words, template->repeats,
            (int64_t)fmin(1e3 * (SPARE_SECONDS + MOST_SLOWDOWN * staff->seconds * (double)template->repeats),
                          G_MAXINT16),
            staff->members[member].n_workers,
-           (int64_t)fmin(ceil(SECONDS_WORTH_A_CLAIM / pace->call_seconds), G_MAXINT16), member,
-           staff->n_members);
-    for (int i = 0; i < staff->n_members; i++)
-        th_put(&words, staff->members[i].share_end);
-    th_put(&words, password);
-    th_put_string(&words, staff->n_members > 1 ? hosts->options->hosts[first].ip_address : "");
-    th_put(&words, hosts->ports[first]);
-    put_arrays(&words, template);
-    put_phases(&words, template);
+           (int64_t)fmin(ceil(SECONDS_WORTH_A_CLAIM / pace->call_seconds), G_MAXINT16), member, password);
+    put_peers(&words, hosts, staff, share);
+    put_arrays(&words, template, share->regions);
+    th_put_words(&words, share->phases.words, share->phases.length);
+    th_put(&words, share->n_parcels);
+    th_put_words(&words, share->parcels.words, share->parcels.length);
     th_put(&words, block->n_reducers);
     for (int i = 0; i < block->n_reducers; i++)
         TH_PUT(&words, block->reducers[i].operation, find_parts(template, &block->reducers[i]),
@@ -219,13 +210,28 @@ static void submit(ThTask *task, ThHosts *hosts, const ThBundle *bundle, int mem
     th_task_submit(task, NULL);
 }
 
-ThBundle *th_bundle_submit_loop(ThTaskTable *tasks, ThHosts *hosts, ThTemplate *template,
-                                const ThStaff *staff, const ThPace *pace)
+static ThBundle *new_bundle(ThTemplate *template, const ThStaff *staff)
 {
-    ThBundle *bundle = g_new(ThBundle, 1);
+    ThBundle *bundle = g_malloc0(sizeof *bundle + (size_t)staff->n_members * sizeof *bundle->results);
+
+    bundle->template = template;
+    bundle->staff = *staff;
+    bundle->shares = th_share_out(template, staff);
+    if (!bundle->shares)
+        g_clear_pointer(&bundle, th_bundle_free);
+    return bundle;
+}
+
+ThBundle *th_bundle_submit_loop(ThTaskTable *tasks, ThHosts *hosts, ThTemplate *template,
+                                const ThStaff *staff, ThPace *pace)
+{
+    ThBundle *bundle = new_bundle(template, staff);
     int64_t password = (int64_t)((uint64_t)g_random_int() << 32 | g_random_int());
 
-    *bundle = (ThBundle){template, *staff};
+    if (!bundle) {
+        pace->most_members = MAX(staff->n_members / 2, TH_MOST_PEERS + 1);
+        return NULL;
+    }
     for (int member = 0; member < staff->n_members; member++)
         submit(draft_task(tasks, bundle, member), hosts, bundle, member, pace, password);
     return bundle;
@@ -234,10 +240,9 @@ ThBundle *th_bundle_submit_loop(ThTaskTable *tasks, ThHosts *hosts, ThTemplate *
 ThBundle *th_bundle_submit_fan(ThTaskTable *tasks, ThHosts *hosts, ThTemplate *template, const ThPace *pace)
 {
     g_autofree int64_t *local_bytes = g_new0(int64_t, hosts->options->n_hosts);
-    ThBundle *bundle = g_new(ThBundle, 1);
-
-    *bundle = (ThBundle){template};
+    ThBundle *bundle = new_bundle(template, &(ThStaff){1, {{.n_workers = 1}}});
     ThTask *task = draft_task(tasks, bundle, 0);
+
     for (const ThOperand *operand = task->operands; operand < task->operands + task->n_operands; operand++) {
         TH_FOR_PARTS (part, operand) {
             if (part->piece->host != TH_NO_HOST &&
@@ -249,6 +254,7 @@ ThBundle *th_bundle_submit_fan(ThTaskTable *tasks, ThHosts *hosts, ThTemplate *t
     bundle->staff = th_staff_fan(hosts, template, pace, local_bytes);
     if (bundle->staff.n_members == 0) {
         th_task_free(task);
+        bundle->staff.n_members = 1;
         g_clear_pointer(&bundle, th_bundle_free);
     } else {
         submit(task, hosts, bundle, 0, pace, 0);
@@ -258,10 +264,13 @@ ThBundle *th_bundle_submit_fan(ThTaskTable *tasks, ThHosts *hosts, ThTemplate *t
 
 void th_bundle_free(ThBundle *bundle)
 {
-    for (int member = 0; member < TH_MOST_MEMBERS; member++)
-        g_clear_pointer(&bundle->tallies[member], th_piece_release);
-    for (int i = 0; i < TH_MOST_BUNDLE_ARRAYS; i++)
-        g_clear_pointer(&bundle->outputs[i], th_piece_release);
+    for (ThMemberResults *results = bundle->results; results < bundle->results + bundle->staff.n_members;
+         results++) {
+        g_clear_pointer(&results->tally, th_piece_release);
+        for (int i = 0; i < TH_MOST_BUNDLE_ARRAYS; i++)
+            g_clear_pointer(&results->outputs[i], th_piece_release);
+    }
+    g_clear_pointer(&bundle->shares, g_array_unref);
     th_template_free(bundle->template);
     g_free(bundle);
 }
@@ -270,8 +279,8 @@ bool th_bundle_is_back(const ThBundle *bundle)
 {
     bool is_back = true;
 
-    for (int member = 0; member < bundle->staff.n_members; member++)
-        is_back &= !bundle->tallies[member]->producer;
+    for (int member = 0; is_back && member < bundle->staff.n_members; member++)
+        is_back = !bundle->results[member].tally->producer;
     return is_back;
 }
 
@@ -279,7 +288,7 @@ const int64_t *th_bundle_tally(const ThBundle *bundle, int member)
 {
     static const int64_t failure[TH_TALLY_LENGTH] = {[TH_TALLY_ENDING] = TH_BUNDLE_GAVE_UP};
     const int64_t *tally =
-        th_piece_is_known(bundle->tallies[member]) ? bundle->tallies[member]->storage : failure;
+        th_piece_is_known(bundle->results[member].tally) ? bundle->results[member].tally->storage : failure;
 
     for (int i = 0; i < TH_TALLY_LENGTH; i++)
         tally = tally[i] >= 0 && tally[i] <= (i == TH_TALLY_ENDING ? TH_BUNDLE_GAVE_UP : TH_FARTHEST)

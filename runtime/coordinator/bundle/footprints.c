@@ -120,6 +120,14 @@ bool th_footprints_can_repeat(const GArray *footprints, bool is_concurrent)
     return true;
 }
 
+void th_put_footprint(ThWriter *words, guint array, unsigned flags, unsigned slices,
+                      const ThFootprint *footprint)
+{
+    TH_PUT(words, array, flags, slices);
+    for (int d = 0; d < footprint->rank; d++)
+        TH_PUT(words, footprint->box[d].lo, footprint->box[d].hi - footprint->box[d].lo, footprint->shift[d]);
+}
+
 void th_footprint_sweep(const ThFootprint *footprint, int64_t repeats, ThSpan *box)
 {
     for (int d = 0; d < footprint->rank; d++) {

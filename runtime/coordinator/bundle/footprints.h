@@ -32,3 +32,7 @@ bool th_footprints_join(GArray *footprints, guint first, guint middle, ThJoining
 bool th_footprints_can_repeat(const GArray *footprints, bool is_concurrent);
 /* That box. */
 void th_footprint_sweep(const ThFootprint *footprint, int64_t repeats, ThSpan *box);
+
+/* As an argument in a recipe. */
+void th_put_footprint(ThWriter *words, guint array, unsigned flags, unsigned slices,
+                      const ThFootprint *footprint);

@@ -52,15 +52,23 @@ static const ThLinkSpec *link_between(const ThHosts *hosts, int from, int to)
     return &hosts->options->links[from * hosts->options->n_hosts + to];
 }
 
+ThSpan th_staff_share(const ThStaff *staff, int member, int64_t n_entries)
+{
+    return (ThSpan){member == 0 ? 0 : llround((double)n_entries * staff->members[member - 1].share_end),
+                    member == staff->n_members - 1
+                        ? n_entries
+                        : llround((double)n_entries * staff->members[member].share_end)};
+}
+
 static void estimate(ThStaff *staff, const Phase *phases, int n_phases, const ThPace *pace)
 {
     staff->local_seconds = 0;
     staff->n_exchanges = 0;
     for (const Phase *phase = phases; phase < phases + n_phases; phase++) {
         double longest = 0;
-        for (int i = 0, start = 0; i < staff->n_members; start = staff->members[i++].share_end) {
-            size_t count = th_count_in_share(phase->n_calls, staff->members[i].share_end) -
-                           th_count_in_share(phase->n_calls, start);
+        for (int i = 0; i < staff->n_members; i++) {
+            ThSpan share = th_staff_share(staff, i, (int64_t)phase->n_calls);
+            int64_t count = share.hi - share.lo;
             int workers = staff->members[i].n_workers;
             longest = fmax(longest, ceil((double)count / workers) * th_pace_on(pace, staff->members[i].host) +
                                         (count > 1 && workers > 1 ? SHARING_SECONDS : 0));
@@ -77,42 +85,59 @@ static double rate_of(const ThHosts *hosts, const ThPace *pace, int host, size_t
            (1 + hosts->n_bundles[host]);
 }
 
-static bool can_join(const ThHosts *hosts, const ThStaff *staff, int host)
-{
-    const ThHostSpec *specs = hosts->options->hosts;
-    bool can = staff->n_members == 0 ||
-               (hosts->ports[host] != 0 && hosts->ports[staff->members[0].host] != 0 &&
-                g_strcmp0(specs[host].architecture, specs[staff->members[0].host].architecture) == 0);
+typedef struct {
+    int host;
+    double rate;
+} Candidate;
 
-    for (int i = 0; i < staff->n_members; i++)
-        can &= staff->members[i].host != host;
-    return can;
+static int compare_rates(const void *a, const void *b)
+{
+    return (((const Candidate *)a)->rate < ((const Candidate *)b)->rate) -
+           (((const Candidate *)a)->rate > ((const Candidate *)b)->rate);
 }
 
-/* Adds the fastest host that is left, and shares the work out by the members' rates. Returns false if there
- * is none. */
-static bool add_member(ThStaff *staff, const ThHosts *hosts, const ThNest *nest, const ThPace *pace,
-                       size_t width)
+static int compare_hosts(const void *a, const void *b)
 {
-    int best = -1;
+    return ((const Candidate *)a)->host - ((const Candidate *)b)->host;
+}
+
+/* The fastest host, and then those that could join it. */
+static GArray *list_candidates(const ThHosts *hosts, const ThNest *nest, const ThPace *pace, size_t width)
+{
+    const ThHostSpec *specs = hosts->options->hosts;
+    GArray *candidates = g_array_new(FALSE, FALSE, sizeof(Candidate));
+
+    for (int host = 0; host < hosts->options->n_hosts; host++) {
+        if (th_host_can_run_nest(hosts, host, nest))
+            g_array_append_vals(candidates, &(Candidate){host, rate_of(hosts, pace, host, width)}, 1);
+    }
+    g_array_sort(candidates, compare_rates);
+    for (guint i = candidates->len; i-- > 1;) {
+        int first = g_array_index(candidates, Candidate, 0).host,
+            host = g_array_index(candidates, Candidate, i).host;
+        if (hosts->ports[host] == 0 || hosts->ports[first] == 0 ||
+            g_strcmp0(specs[host].architecture, specs[first].architecture) != 0)
+            g_array_remove_index(candidates, i);
+    }
+    return candidates;
+}
+
+/* They share the work by their rates, and keep their order, so that each finds its arrays where it left them.
+ */
+static void appoint(ThStaff *staff, const ThHosts *hosts, const GArray *candidates, int count, size_t width)
+{
+    g_autofree Candidate *chosen = g_memdup2(candidates->data, (size_t)count * sizeof(Candidate));
     double total = 0, sum = 0;
 
-    for (int host = 0; staff->n_members < TH_MOST_MEMBERS && host < hosts->options->n_hosts; host++) {
-        if (th_host_can_run_nest(hosts, host, nest) && can_join(hosts, staff, host) &&
-            (best < 0 || rate_of(hosts, pace, host, width) > rate_of(hosts, pace, best, width)))
-            best = host;
+    qsort(chosen, (size_t)count, sizeof *chosen, compare_hosts);
+    for (int i = 0; i < count; i++)
+        total += chosen[i].rate;
+    staff->n_members = count;
+    for (int i = 0; i < count; i++) {
+        staff->members[i].host = chosen[i].host;
+        staff->members[i].n_workers = (int)MIN((size_t)hosts->options->hosts[chosen[i].host].slots, width);
+        staff->members[i].share_end = (sum += chosen[i].rate) / total;
     }
-    if (best < 0)
-        return false;
-    staff->members[staff->n_members].host = best;
-    staff->members[staff->n_members++].n_workers = (int)MIN((size_t)hosts->options->hosts[best].slots, width);
-    for (int i = 0; i < staff->n_members; i++)
-        total += rate_of(hosts, pace, staff->members[i].host, width);
-    for (int i = 0; i < staff->n_members; i++) {
-        sum += rate_of(hosts, pace, staff->members[i].host, width);
-        staff->members[i].share_end = (int)lround(TH_WHOLE_SHARE * sum / total);
-    }
-    return true;
 }
 
 /* If it only writes what it does not read, its turns need not wait for each other. */
@@ -166,15 +191,23 @@ ThStaff th_staff_loop(const ThHosts *hosts, const ThTemplate *template, ThPace *
         width = MAX(width, phases[entry->phase].n_calls);
     }
     pace->exchange_seconds = fmax(pace->exchange_seconds, FIRST_EXCHANGE_SECONDS);
-    if (!add_member(&staff, hosts, template->nest, pace, width))
+    g_autoptr(GArray) candidates = list_candidates(hosts, template->nest, pace, width);
+    int most = may_meet ? (int)MIN(MIN(candidates->len, width),
+                                   pace->most_members > 0 ? (size_t)pace->most_members : TH_MAX_HOSTS)
+                        : 1;
+    if (candidates->len == 0)
         return staff;
+    appoint(&staff, hosts, candidates, 1, width);
     ThStaff best = staff;
     best.members[0].n_workers = 1;
     estimate(&best, phases, template->n_phases, pace);
-    do {
+    for (int count = most; count > 0; count -= 1 + count / 8) {
+        appoint(&staff, hosts, candidates, count, width);
         estimate(&staff, phases, template->n_phases, pace);
-        best = staff.seconds < best.seconds ? staff : best;
-    } while (may_meet && add_member(&staff, hosts, template->nest, pace, width));
+        best = staff.seconds < best.seconds || (staff.seconds == best.seconds && count < best.n_members)
+                   ? staff
+                   : best;
+    }
     best.unbundled_seconds = estimate_unbundled(hosts, template, phases, pace, best.members[0].host);
     forget_a_little(hosts, pace, &best);
     return best;
@@ -182,13 +215,12 @@ ThStaff th_staff_loop(const ThHosts *hosts, const ThTemplate *template, ThPace *
 
 double th_staff_moving_seconds(const ThHosts *hosts, const ThStaff *staff, int64_t bytes)
 {
-    double seconds = (double)bytes / BYTES_PER_SECOND;
+    double bandwidth = BYTES_PER_SECOND;
 
     for (int i = 1; i < staff->n_members; i++)
-        seconds += (double)bytes /
-                   fmin(BYTES_PER_SECOND,
-                        link_between(hosts, staff->members[0].host, staff->members[i].host)->alone.bandwidth);
-    return seconds;
+        bandwidth = fmin(
+            bandwidth, link_between(hosts, staff->members[0].host, staff->members[i].host)->alone.bandwidth);
+    return (double)bytes / bandwidth;
 }
 
 ThStaff th_staff_fan(const ThHosts *hosts, const ThTemplate *template, const ThPace *pace,
@@ -197,7 +229,7 @@ ThStaff th_staff_fan(const ThHosts *hosts, const ThTemplate *template, const ThP
     int n_hosts = hosts->options->n_hosts;
     double earliest = INFINITY;
     int64_t bytes = 0;
-    ThStaff staff = {0};
+    int best = -1;
 
     for (int host = 0; host < n_hosts; host++)
         bytes += local_bytes[host];
@@ -209,8 +241,8 @@ ThStaff th_staff_fan(const ThHosts *hosts, const ThTemplate *template, const ThP
                         (double)(bytes - local_bytes[host]) /
                             link_between(hosts, (host + 1) % n_hosts, host)->alone.bandwidth;
         if (finish < earliest)
-            staff = (ThStaff){1, {{host, 1, TH_WHOLE_SHARE}}};
+            best = host;
         earliest = fmin(earliest, finish);
     }
-    return staff;
+    return (ThStaff){best >= 0, {{best, 1}}};
 }

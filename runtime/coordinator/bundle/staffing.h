@@ -15,17 +15,22 @@ typedef struct {
     double assembly_seconds; /* What a call that is made by itself spends on joining its operands' parts. */
     double *call_seconds_on; /* By host; 0 where it is not known. */
     double exchange_seconds; /* After a phase that has calls, among several members; or 0. */
+    int most_members;        /* With more, one had too many peers; or 0. */
 } ThPace;
 
 typedef struct {
     int n_members;
     struct {
-        int host, n_workers, share_end;
-    } members[TH_MOST_MEMBERS];
+        int host, n_workers;
+        double share_end; /* It and the earlier ones have this fraction of each phase. */
+    } members[TH_MAX_HOSTS];
     int n_exchanges; /* In a repeat. */
     /* Of a repeat: in all, and leaving out the exchanges; and if its calls were not bundled. */
     double seconds, local_seconds, unbundled_seconds;
 } ThStaff;
+
+/* Which of a phase's entries are the member's. */
+ThSpan th_staff_share(const ThStaff *staff, int member, int64_t n_entries);
 
 bool th_host_can_run_nest(const ThHosts *hosts, int host, const ThNest *nest);
 double th_pace_on(const ThPace *pace, int host);
@@ -33,7 +38,7 @@ void th_pace_learn(ThPace *pace, int host, double call_seconds);
 
 /* It has no members if no host can run it. Several are chosen only if they `may_meet`. */
 ThStaff th_staff_loop(const ThHosts *hosts, const ThTemplate *template, ThPace *pace, bool may_meet);
-/* To bring arrays of that size to all the members, and back. */
+/* To bring arrays of that size to the members, and back. */
 double th_staff_moving_seconds(const ThHosts *hosts, const ThStaff *staff, int64_t bytes);
 /* `local_bytes` goes by host, and says how much of what it reads is there. */
 ThStaff th_staff_fan(const ThHosts *hosts, const ThTemplate *template, const ThPace *pace,

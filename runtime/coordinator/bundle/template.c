@@ -6,12 +6,19 @@
 /* With fewer, the calls might as well be listed. */
 #define FEWEST_REPEATS 4
 
+static int compare_phases(const void *a, const void *b)
+{
+    return ((const ThTemplateEntry *)a)->phase - ((const ThTemplateEntry *)b)->phase;
+}
+
 static ThTemplate *new_empty(const ThNest *nest)
 {
     ThTemplate *template = g_new(ThTemplate, 1);
 
-    *template = (ThTemplate){nest, .run_starts = g_array_new(FALSE, FALSE, sizeof(int)),
+    *template = (ThTemplate){nest,
+                             .run_starts = g_array_new(FALSE, FALSE, sizeof(int)),
                              .entries = g_array_new(FALSE, FALSE, sizeof(ThTemplateEntry)),
+                             .uses = g_array_new(FALSE, FALSE, sizeof(ThTemplateUse)),
                              .arrays = g_array_new(FALSE, FALSE, sizeof(ThTemplateArray)),
                              .footprints = g_array_new(FALSE, FALSE, sizeof(ThFootprint))};
     return template;
@@ -54,6 +61,8 @@ static ThTemplate *try_period(const ThRuns *runs, int64_t period, int64_t n_call
         template->arrays->len + (guint)block->n_reducers <= TH_MOST_BUNDLE_ARRAYS &&
         (period == 0 || (template->repeats >= FEWEST_REPEATS &&
                          th_footprints_can_repeat(template->footprints, block->kind == TH_STEP_FAN)));
+    if (is_sound && block->kind == TH_STEP_LOOP)
+        g_array_sort(template->entries, compare_phases);
     return is_sound ? g_steal_pointer(&template) : NULL;
 }
 
@@ -76,6 +85,7 @@ void th_template_free(ThTemplate *template)
 {
     g_array_unref(template->run_starts);
     g_array_unref(template->entries);
+    g_array_unref(template->uses);
     g_array_unref(template->arrays);
     g_array_unref(template->footprints);
     th_writer_clear(&template->words);

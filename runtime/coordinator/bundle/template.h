@@ -30,9 +30,17 @@ static inline bool th_has_constant_start(const ThDeclaration *variable)
                                th_value_store(variable->init->constant, variable->type, &(ThCell){{0}}));
 }
 
+/* A section that is an argument of an entry. */
+typedef struct {
+    guint array;
+    bool writes;
+    ThFootprint footprint;
+} ThTemplateUse;
+
 typedef struct {
     int phase;
     size_t first_word, n_words;
+    guint first_use, n_uses;
     bool is_call;
 } ThTemplateEntry;
 
@@ -42,7 +50,8 @@ typedef struct {
     int64_t n_calls;         /* In each repeat, like the next. */
     int n_phases;
     GArray *run_starts; /* The phase in which each run of the first repeat starts. */
-    GArray *entries;    /* In an order in which they could be made. */
+    GArray *entries;    /* In an order in which they could be made; and a loop's by phase. */
+    GArray *uses;       /* Only a loop's are listed. */
     ThWriter words;
     GArray *arrays, *footprints;
 } ThTemplate;
@@ -61,6 +70,11 @@ static inline const ThTemplateArray *th_template_array(const ThTemplate *templat
 static inline const ThFootprint *th_template_footprint(const ThTemplate *template, guint place)
 {
     return &g_array_index(template->footprints, ThFootprint, place);
+}
+
+static inline int th_template_rank(const ThTemplateArray *array)
+{
+    return array->variable ? array->variable->rank : 1;
 }
 
 /* The least box that holds all the array's footprints, at all the repeats. Returns its rank. */

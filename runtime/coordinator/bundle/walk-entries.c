@@ -17,7 +17,9 @@ static int64_t *count_of_arguments(const ThTemplate *template)
 static void start_entry(ThTemplate *template, int operation, int phase)
 {
     g_array_append_vals(template->entries,
-                        &(ThTemplateEntry){phase, template->words.length, .is_call = operation >= 0}, 1);
+                        &(ThTemplateEntry){phase, template->words.length, .first_use = template->uses->len,
+                                           .is_call = operation >= 0},
+                        1);
     template->n_calls += operation >= 0;
     TH_PUT(&template->words, operation, 0);
 }
@@ -53,13 +55,15 @@ static bool put_code(ThWalk *walk, int64_t code)
 
 static void put_location(ThWalk *walk, const ThWalkedSection *location, unsigned flags)
 {
-    const ThFootprint *footprint = &location->footprint;
-    ThWriter *words = &walk->template->words;
+    ThTemplateUse use = {th_walk_use(walk, location, flags), (flags & TH_ARGUMENT_IS_WRITTEN) != 0,
+                         location->footprint};
 
-    TH_PUT(words, th_walk_use(walk, location, flags), flags, location->slices);
-    for (int d = 0; d < footprint->rank; d++)
-        TH_PUT(words, footprint->box[d].lo, footprint->box[d].hi - footprint->box[d].lo, footprint->shift[d]);
+    th_put_footprint(&walk->template->words, use.array, flags, location->slices, &use.footprint);
     ++*count_of_arguments(walk->template);
+    if (walk->runs->nest->block->kind == TH_STEP_LOOP) {
+        g_array_append_val(walk->template->uses, use);
+        last_entry(walk->template)->n_uses++;
+    }
 }
 
 static bool put_element(ThWalk *walk, const ThExpr *expr)

@@ -375,11 +375,13 @@ static void count_calls(ThUnfolder *unfolder, const ThBundle *bundle)
     }
 }
 
-static void store_array(ThUnfolder *unfolder, const ThBlock *block, const ThBundle *bundle, guint number)
+static void store_array(ThUnfolder *unfolder, const ThBlock *block, const ThBundle *bundle, int member,
+                        guint number)
 {
     const ThTemplate *template = bundle->template;
     const ThTemplateArray *array = th_template_array(template, number);
-    ThPiece *piece = bundle->outputs[number];
+    ThPiece *piece = bundle->results[member].outputs[number];
+    const ThSpan *written = th_bundle_share(bundle, member)->regions[number].written;
     ThSpan box[TH_MAX_RANK];
 
     /* Its boxes may overlap, and it is not to count as unused between two of them. */
@@ -389,6 +391,9 @@ static void store_array(ThUnfolder *unfolder, const ThBlock *block, const ThBund
         if (footprint->section->variable != array->declaration || !footprint->section->writes)
             continue;
         th_footprint_sweep(footprint, template->repeats, box);
+        if (!th_box_overlaps(box, written, footprint->rank))
+            continue;
+        th_box_intersect(box, box, written, footprint->rank);
         ThPlace place = th_place_in(array->variable, box);
         th_section_write_part(unfolder->tasks, &(ThOrigin){.step = block->at->step}, place.variable, piece,
                               place.box);
@@ -407,9 +412,11 @@ static void take(ThUnfolder *unfolder, ThBlock *block, const ThBundle *bundle, i
         th_footprint_sweep(footprint, template->repeats, box);
         th_races_note_past(block, footprint->section, footprint->variable, box);
     }
-    for (guint i = 0; i < template->arrays->len; i++) {
-        if (bundle->outputs[i])
-            store_array(unfolder, block, bundle, i);
+    for (int member = 0; member < bundle->staff.n_members; member++) {
+        for (guint i = 0; i < template->arrays->len; i++) {
+            if (bundle->results[member].outputs[i])
+                store_array(unfolder, block, bundle, member, i);
+        }
     }
     count_calls(unfolder, bundle);
     block->n_started += n_runs;
@@ -417,7 +424,7 @@ static void take(ThUnfolder *unfolder, ThBlock *block, const ThBundle *bundle, i
     block->index = (int64_t)((uint64_t)index + (uint64_t)n_runs * (uint64_t)block->stride);
     if (block->targets)
         th_block_add_subtotal(unfolder, block, first, g_bit_nth_msf((gulong)n_runs, -1),
-                              bundle->outputs + template->arrays->len);
+                              bundle->results->outputs + template->arrays->len);
 }
 
 /* What a loop has written when it stops is its footprints only if those do not move. */

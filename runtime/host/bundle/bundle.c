@@ -42,11 +42,10 @@ typedef struct {
 
 static size_t count_portions(const ThBundleTemplate *template, size_t phase)
 {
-    size_t count = th_share_start(template, phase, template->member + 1) -
-                   th_share_start(template, phase, template->member);
+    size_t count = template->phase_starts[phase + 1] - template->phase_starts[phase];
     size_t workers = (size_t) template->n_workers, worthwhile = count / (size_t) template->grain / workers;
 
-    if (workers == 1 || count == 0 || !template->is_shared[phase])
+    if (workers == 1 || !template->has_calls[phase])
         return 1;
     if (count <= workers)
         return count;
@@ -57,8 +56,7 @@ static size_t count_portions(const ThBundleTemplate *template, size_t phase)
 
 static Portion portion_of(const ThBundleTemplate *template, size_t phase, size_t number, size_t n_portions)
 {
-    size_t first = th_share_start(template, phase, template->member),
-           count = th_share_start(template, phase, template->member + 1) - first;
+    size_t first = template->phase_starts[phase], count = template->phase_starts[phase + 1] - first;
 
     return (Portion){first + count * number / n_portions, first + count * (number + 1) / n_portions};
 }
@@ -215,12 +213,12 @@ static ThBundleEnding lead_repeats(const Run *run, ThExchange *exchange, int64_t
     for (int64_t repeat = 0; repeat < template->repeats; repeat++) {
         for (size_t phase = 0; phase < template->n_phases; phase++, tally[TH_TALLY_PHASES]++) {
             const size_t *starts = &template->phase_starts[phase];
-            ThBundleEnding ending = template->is_shared[phase]
+            ThBundleEnding ending = template->has_calls[phase]
                                         ? lead_phase(run, repeat, phase, tally)
                                         : th_run_entries(run->runner, repeat, starts[0], starts[1]);
             if (ending != TH_BUNDLE_COMPLETED)
                 return ending;
-            if (exchange && template->is_shared[phase] && !th_exchange_phase(exchange, repeat, phase))
+            if (exchange && !th_exchange_phase(exchange, repeat, phase))
                 return TH_BUNDLE_GAVE_UP;
         }
     }
@@ -239,14 +237,13 @@ static ThBundleEnding dismiss_helpers(const Run *run, ThBundleEnding ending)
 
 static ThBundleEnding lead(const Run *run, int listener, int64_t *tally)
 {
-    ThExchange *exchange = run->template->n_members > 1 ? th_exchange_open(run->runner, listener) : NULL;
+    ThExchange *exchange = run->template->n_peers > 0 ? th_exchange_open(run->runner, listener) : NULL;
     int64_t start = th_nanoseconds();
     ThBundleEnding ending =
-        exchange || run->template->n_members == 1 ? lead_repeats(run, exchange, tally) : TH_BUNDLE_GAVE_UP;
+        exchange || run->template->n_peers == 0 ? lead_repeats(run, exchange, tally) : TH_BUNDLE_GAVE_UP;
 
     tally[TH_TALLY_NANOSECONDS] = th_nanoseconds() - start;
     if (exchange) {
-        ending = ending == TH_BUNDLE_GAVE_UP || !th_exchange_collect(exchange) ? TH_BUNDLE_GAVE_UP : ending;
         tally[TH_TALLY_SENT_BYTES] = exchange->sent_bytes;
         th_exchange_close(exchange);
     }

@@ -1,16 +1,22 @@
-/* Every member has the template, so the elements need no framing, and no other bytes can go wrong. */
+/* Both ends know each parcel's size, so the elements need no framing, and no other bytes can go wrong. */
 #include "host/bundle/exchange.h"
+
+#include "protocol/clock.h"
 
 #include <arpa/inet.h>
 #include <errno.h>
 #include <netinet/tcp.h>
+#include <poll.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-/* Two members can send each other this much before either receives. */
-#define SOCKET_BYTES 32768
 #define SOCKET_KIND (SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK)
+/* Waking costs more than a short wait does, so a worker sleeps only after this long. */
+#define POLLING_NANOSECONDS 300000
+#define SLEEP_MILLISECONDS 50
+
+typedef enum { MOVED, MUST_WAIT, BROKEN } Progress;
 
 int th_listen_for_members(const char *address, int *port)
 {
@@ -27,183 +33,170 @@ int th_listen_for_members(const char *address, int *port)
     return listener;
 }
 
-static bool may_try_again(const ThExchange *exchange)
+/* `since` starts as 0. Returns false if the time is up. */
+static bool await(const ThExchange *exchange, struct pollfd *sockets, int count, int64_t *since)
 {
-    bool is_busy = errno == EAGAIN || errno == EINTR;
+    int64_t now = th_nanoseconds();
 
-    sched_yield();
-    return is_busy && !th_is_overdue(exchange->runner);
+    *since = *since == 0 ? now : *since;
+    if (now - *since < POLLING_NANOSECONDS)
+        sched_yield();
+    else
+        poll(sockets, (nfds_t)count, SLEEP_MILLISECONDS);
+    return !th_is_overdue(exchange->runner);
 }
 
-static bool move_bytes(ThExchange *exchange, int socket, void *data, int64_t bytes, bool sends)
+static Progress move_some(int socket, ThDelivery *delivery, bool sends)
 {
-    exchange->sent_bytes += sends ? bytes : 0;
-    for (char *next = data, *end = next + bytes; next < end;) {
-        ssize_t moved = sends ? send(socket, next, (size_t)(end - next), MSG_NOSIGNAL)
-                              : recv(socket, next, (size_t)(end - next), 0);
-        if (moved == 0 || (moved < 0 && !may_try_again(exchange)))
-            return false;
-        next += moved > 0 ? moved : 0;
+    while (delivery->moved < delivery->bytes) {
+        char *next = delivery->data + delivery->moved;
+        size_t left = (size_t)(delivery->bytes - delivery->moved);
+        ssize_t moved = sends ? send(socket, next, left, MSG_NOSIGNAL) : recv(socket, next, left, 0);
+        if (moved <= 0)
+            return moved < 0 && (errno == EAGAIN || errno == EINTR) ? MUST_WAIT : BROKEN;
+        delivery->moved += moved;
     }
-    return true;
+    return MOVED;
 }
 
-static bool call_first_member(ThExchange *exchange, const ThBundleTemplate *template)
-{
-    struct sockaddr_in place = {.sin_family = AF_INET, .sin_port = htons((uint16_t) template->port)};
+typedef struct {
+    int64_t password, member;
+} Greeting;
 
-    return inet_pton(AF_INET, template->address, &place.sin_addr) == 1 &&
-           (exchange->sockets[0] = socket(AF_INET, SOCKET_KIND, 0)) >= 0 &&
-           (connect(exchange->sockets[0], (struct sockaddr *)&place, sizeof place) == 0 ||
-            errno == EINPROGRESS) &&
-           move_bytes(exchange, exchange->sockets[0], (int64_t[]){template->password, template->member},
-                      2 * sizeof(int64_t), true);
+static bool move_greeting(const ThExchange *exchange, int socket, Greeting *greeting, bool sends)
+{
+    ThDelivery delivery = {(char *)greeting, .bytes = sizeof *greeting};
+    int64_t since = 0;
+    Progress progress;
+
+    while ((progress = move_some(socket, &delivery, sends)) == MUST_WAIT &&
+           await(exchange, &(struct pollfd){socket, sends ? POLLOUT : POLLIN}, 1, &since))
+        continue;
+    return progress == MOVED;
+}
+
+static bool call_peer(ThExchange *exchange, const ThBundleTemplate *template, int peer)
+{
+    struct sockaddr_in place = {.sin_family = AF_INET,
+                                .sin_port = htons((uint16_t) template->peers[peer].port)};
+    int *caller = &exchange->sockets[peer];
+
+    return inet_pton(AF_INET, template->peers[peer].address, &place.sin_addr) == 1 &&
+           (*caller = socket(AF_INET, SOCKET_KIND, 0)) >= 0 &&
+           (connect(*caller, (struct sockaddr *)&place, sizeof place) == 0 || errno == EINPROGRESS) &&
+           move_greeting(exchange, *caller, &(Greeting){template->password, template->member}, true);
 }
 
 /* A caller may be left over from a bundle that was given up. */
-static bool answer_members(ThExchange *exchange, const ThBundleTemplate *template, int listener)
+static bool answer_peer(ThExchange *exchange, const ThBundleTemplate *template, int listener)
 {
-    for (int n_met = 1; n_met < template->n_members;) {
+    for (int64_t since = 0;;) {
         int caller = accept4(listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
-        int64_t greeting[2];
-        if (caller < 0 && !may_try_again(exchange))
-            return false;
-        if (caller < 0)
+        Greeting greeting;
+        if (caller < 0) {
+            if ((errno != EAGAIN && errno != EINTR) ||
+                !await(exchange, &(struct pollfd){listener, POLLIN}, 1, &since))
+                return false;
             continue;
-        if (move_bytes(exchange, caller, greeting, sizeof greeting, false) &&
-            greeting[0] == template->password && greeting[1] > 0 && greeting[1] < template->n_members &&
-            exchange->sockets[greeting[1]] < 0) {
-            exchange->sockets[greeting[1]] = caller;
-            n_met++;
-        } else {
-            close(caller);
         }
+        bool is_known =
+            move_greeting(exchange, caller, &greeting, false) && greeting.password == template->password;
+        for (int peer = 0; is_known && peer < template->n_peers; peer++) {
+            if (template->peers[peer].member == greeting.member && exchange->sockets[peer] < 0) {
+                exchange->sockets[peer] = caller;
+                return true;
+            }
+        }
+        close(caller);
     }
-    return true;
 }
 
+/* Of two peers, the later member calls. */
 ThExchange *th_exchange_open(const ThEntryRunner *runner, int listener)
 {
     const ThBundleTemplate *template = runner->template;
     ThExchange *exchange = th_reallocate(NULL, sizeof *exchange);
+    bool has_met = true;
 
-    *exchange = (ThExchange){runner, .sharing = th_sharing_find(template)};
+    *exchange = (ThExchange){runner};
     memset(exchange->sockets, -1, sizeof exchange->sockets);
-    if (!(template->member == 0 ? answer_members(exchange, template, listener)
-                                : call_first_member(exchange, template))) {
+    for (int peer = 0; has_met && peer < template->n_peers; peer++)
+        has_met = template->peers[peer].member > template->member || call_peer(exchange, template, peer);
+    for (int peer = 0; has_met && peer < template->n_peers; peer++)
+        has_met =
+            template->peers[peer].member < template->member || answer_peer(exchange, template, listener);
+    if (!has_met) {
         th_exchange_close(exchange);
         return NULL;
     }
-    for (int member = 0; member < template->n_members; member++) {
-        if (exchange->sockets[member] >= 0)
-            setsockopt(exchange->sockets[member], IPPROTO_TCP, TCP_NODELAY, &(int){true}, sizeof(int));
-    }
+    for (int peer = 0; peer < template->n_peers; peer++)
+        setsockopt(exchange->sockets[peer], IPPROTO_TCP, TCP_NODELAY, &(int){true}, sizeof(int));
     return exchange;
 }
 
 void th_exchange_close(ThExchange *exchange)
 {
-    for (int member = 0; member < TH_MOST_MEMBERS; member++) {
-        if (exchange->sockets[member] >= 0)
-            close(exchange->sockets[member]);
+    for (int peer = 0; peer < TH_MOST_PEERS; peer++) {
+        if (exchange->sockets[peer] >= 0)
+            close(exchange->sockets[peer]);
+        free(exchange->deliveries[peer][false].data);
+        free(exchange->deliveries[peer][true].data);
     }
-    th_sharing_clear(&exchange->sharing);
-    free(exchange->buffer);
     free(exchange);
 }
 
-/* The parcels of some members' shares of a phase. */
-typedef struct {
-    size_t first, end;
-    int64_t bytes;
-} Delivery;
-
-static Delivery delivery_of(const ThExchange *exchange, size_t phase, int first_writer, int end_writer)
+static void pack(ThExchange *exchange, const ThParcel *parcel, int64_t repeat)
 {
-    const ThBundleTemplate *template = exchange->runner->template;
-    const size_t *starts = exchange->sharing.parcel_starts;
-    Delivery delivery = {starts[th_share_start(template, phase, first_writer)],
-                         starts[th_share_start(template, phase, end_writer)]};
+    ThDelivery *delivery = &exchange->deliveries[parcel->peer][parcel->is_sent];
+    int64_t start = delivery->bytes;
 
-    for (size_t i = delivery.first; i < delivery.end; i++)
-        delivery.bytes += exchange->sharing.parcels[i].bytes;
-    return delivery;
-}
-
-static void copy_parcels(const ThExchange *exchange, int64_t repeat, Delivery delivery, bool packs)
-{
-    char *next = exchange->buffer;
-
-    for (size_t i = delivery.first; i < delivery.end; i++) {
-        const ThParcel *parcel = &exchange->sharing.parcels[i];
-        char *elements = th_bundle_locate(parcel->argument, repeat) + parcel->offset;
-        if (parcel->argument->is_dense)
-            memcpy(packs ? next : elements, packs ? elements : next, (size_t)parcel->bytes);
-        else if (packs)
-            th_bundle_gather(parcel->argument, repeat, next);
-        else
-            th_bundle_scatter(parcel->argument, repeat, next);
-        next += parcel->bytes;
+    delivery->bytes += parcel->section.bytes;
+    if (delivery->bytes > delivery->capacity)
+        delivery->data = th_reallocate(delivery->data, (size_t)(delivery->capacity += delivery->bytes));
+    if (parcel->is_sent) {
+        th_bundle_gather(&parcel->section, repeat, delivery->data + start);
+        exchange->sent_bytes += parcel->section.bytes;
     }
 }
 
-static bool deliver(ThExchange *exchange, int64_t repeat, Delivery delivery, int peer, bool sends)
+/* It sends and receives at once, so two peers cannot both wait for room. */
+static bool deliver(ThExchange *exchange)
 {
-    if (delivery.bytes == 0)
-        return true;
-    if (delivery.bytes > exchange->buffer_bytes)
-        exchange->buffer = th_reallocate(exchange->buffer, (size_t)(exchange->buffer_bytes = delivery.bytes));
-    if (sends)
-        copy_parcels(exchange, repeat, delivery, true);
-    if (!move_bytes(exchange, exchange->sockets[peer], exchange->buffer, delivery.bytes, sends))
-        return false;
-    if (!sends)
-        copy_parcels(exchange, repeat, delivery, false);
-    return true;
-}
+    struct pollfd waiting[2 * TH_MOST_PEERS];
 
-/* Between the first member and another: the shares of all from `first_writer` on, but that other's. */
-static bool deliver_others(ThExchange *exchange, int64_t repeat, size_t phase, int first_writer, int member)
-{
-    const ThBundleTemplate *template = exchange->runner->template;
-    bool sends = template->member == 0;
-
-    return deliver(exchange, repeat, delivery_of(exchange, phase, first_writer, member), sends ? member : 0,
-                   sends) &&
-           deliver(exchange, repeat, delivery_of(exchange, phase, member + 1, template->n_members),
-                   sends ? member : 0, sends);
+    for (int64_t since = 0;;) {
+        int n_waiting = 0;
+        for (int sends = true; sends >= false; sends--) {
+            for (int peer = 0; peer < exchange->runner->template->n_peers; peer++) {
+                Progress progress =
+                    move_some(exchange->sockets[peer], &exchange->deliveries[peer][sends], sends);
+                if (progress == BROKEN)
+                    return false;
+                if (progress == MUST_WAIT)
+                    waiting[n_waiting++] = (struct pollfd){exchange->sockets[peer], sends ? POLLOUT : POLLIN};
+            }
+        }
+        if (n_waiting == 0 || !await(exchange, waiting, n_waiting, &since))
+            return n_waiting == 0;
+    }
 }
 
 bool th_exchange_phase(ThExchange *exchange, int64_t repeat, size_t phase)
 {
     const ThBundleTemplate *template = exchange->runner->template;
-    Delivery own = delivery_of(exchange, phase, template->member, template->member + 1);
-    bool goes_first = own.bytes <= SOCKET_BYTES, is_sound = true;
+    size_t first = phase == 0 ? 0 : exchange->next_parcel, end = first;
 
-    if (template->member != 0)
-        return deliver(exchange, repeat, own, 0, true) &&
-               deliver_others(exchange, repeat, phase, 0, template->member);
-    for (int member = 1; is_sound && goes_first && member < template->n_members; member++)
-        is_sound = deliver(exchange, repeat, own, member, true);
-    for (int member = 1; is_sound && member < template->n_members; member++)
-        is_sound = deliver(exchange, repeat, delivery_of(exchange, phase, member, member + 1), member, false);
-    for (int member = 1; is_sound && member < template->n_members; member++)
-        is_sound = deliver_others(exchange, repeat, phase, goes_first ? 1 : 0, member);
-    return is_sound;
-}
-
-bool th_exchange_collect(ThExchange *exchange)
-{
-    const ThSharing *sharing = &exchange->sharing;
-    int member = exchange->runner->template->member;
-    bool is_sound = true;
-
-    for (const ThStretch *stretch = sharing->stretches;
-         is_sound && stretch < sharing->stretches + sharing->n_stretches; stretch++) {
-        if (stretch->user > 0 && (member == 0 || member == stretch->user))
-            is_sound = move_bytes(exchange, exchange->sockets[member == 0 ? stretch->user : 0],
-                                  stretch->array->elements + stretch->start, stretch->end - stretch->start,
-                                  member != 0);
+    while (end < template->n_parcels && template->parcels[end].phase == phase)
+        pack(exchange, &template->parcels[end++], repeat);
+    exchange->next_parcel = end;
+    if (end > first && !deliver(exchange))
+        return false;
+    while (end > first) {
+        const ThParcel *parcel = &template->parcels[--end];
+        ThDelivery *delivery = &exchange->deliveries[parcel->peer][parcel->is_sent];
+        delivery->moved = delivery->bytes -= parcel->section.bytes;
+        if (!parcel->is_sent)
+            th_bundle_scatter(&parcel->section, repeat, delivery->data + delivery->bytes);
     }
-    return is_sound;
+    return true;
 }

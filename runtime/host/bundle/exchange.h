@@ -1,25 +1,28 @@
-/* The connections on which a bundle's members tell each other what they have written. Their workers poll
- * them, with no agent between. Each member is connected to the first, which passes on what it hears. */
+/* The connections on which a bundle's members swap parcels. Their workers poll them, with no agent between.
+ */
 #pragma once
 
 #include "host/bundle/entries.h"
-#include "host/bundle/sharing.h"
+
+/* A phase's parcels, on their way to or from one peer. */
+typedef struct {
+    char *data;
+    int64_t capacity, bytes, moved;
+} ThDelivery;
 
 typedef struct {
     const ThEntryRunner *runner;
-    int sockets[TH_MOST_MEMBERS]; /* By member, or -1. */
-    ThSharing sharing;
-    char *buffer;
-    int64_t buffer_bytes, sent_bytes;
+    int sockets[TH_MOST_PEERS];              /* By peer, or -1. */
+    ThDelivery deliveries[TH_MOST_PEERS][2]; /* Likewise, and then by whether it is sent. */
+    size_t next_parcel;
+    int64_t sent_bytes;
 } ThExchange;
 
 /* For an agent. Returns a socket for its workers to share, or -1. */
 int th_listen_for_members(const char *address, int *port);
 
-/* Returns NULL if the members do not meet in time. */
+/* Returns NULL if the peers do not meet in time. */
 ThExchange *th_exchange_open(const ThEntryRunner *runner, int listener);
 void th_exchange_close(ThExchange *exchange);
-/* Once this member has done its share of the phase. Returns false if another has given up. */
+/* After each phase in turn. Returns false if a peer has given up. */
 bool th_exchange_phase(ThExchange *exchange, int64_t repeat, size_t phase);
-/* At the end: brings what only one member has used to the first. */
-bool th_exchange_collect(ThExchange *exchange);

@@ -61,7 +61,8 @@ static void read_section(ThReader *recipe, int64_t repeats, ThBundleArgument *ar
     argument->bytes = th_view_count(view) * size;
 }
 
-void *th_make_room(void *list, size_t length, size_t size)
+/* The list has room for the least power of two that is more than its length. */
+static void *make_room(void *list, size_t length, size_t size)
 {
     return (length & (length + 1)) == 0 ? th_reallocate(list, 2 * (length + 1) * size) : list;
 }
@@ -117,7 +118,7 @@ static bool has_right_arguments(const ThBundleEntry *entry, const ThBundleArgume
 
 static void read_entry(ThReader *recipe, ThBundleTemplate *template, const ThRoutineTable *routines)
 {
-    template->entries = th_make_room(template->entries, template->n_entries + 1, sizeof *template->entries);
+    template->entries = make_room(template->entries, template->n_entries + 1, sizeof *template->entries);
     ThBundleEntry *entry = &template->entries[template->n_entries++];
 
     entry->operation = (int)th_get_within(recipe, TH_ENTRY_FOLD, routines->n_routines);
@@ -125,7 +126,7 @@ static void read_entry(ThReader *recipe, ThBundleTemplate *template, const ThRou
     entry[1] = (ThBundleEntry){.first_argument = template->n_arguments + (size_t)entry->n_arguments};
     for (int i = 0; i < entry->n_arguments && !recipe->bad; i++) {
         template->arguments =
-            th_make_room(template->arguments, template->n_arguments, sizeof *template->arguments);
+            make_room(template->arguments, template->n_arguments, sizeof *template->arguments);
         ThBundleArgument *argument = &template->arguments[template->n_arguments++];
         int64_t array = th_get_within(recipe, TH_LITERAL_ARGUMENT, template->n_arrays);
         *argument = (ThBundleArgument){array < 0 ? NULL : &template->arrays[array]};
@@ -145,33 +146,46 @@ static void read_phases(ThReader *recipe, ThBundleTemplate *template, const ThRo
     template->n_phases = th_get_count(recipe);
     template->phase_starts = th_reallocate(NULL, (template->n_phases + 1) * sizeof *template->phase_starts);
     template->phase_starts[0] = 0;
-    template->is_shared = th_reallocate(NULL, template->n_phases + 1);
-    template->entries = th_make_room(NULL, 0, sizeof *template->entries);
+    template->has_calls = th_reallocate(NULL, template->n_phases + 1);
+    template->entries = make_room(NULL, 0, sizeof *template->entries);
     template->entries[0] = (ThBundleEntry){0};
     for (size_t phase = 0; phase < template->n_phases && !recipe->bad; phase++) {
         size_t first = template->n_entries, count = th_get_count(recipe);
-        template->is_shared[phase] = false;
+        template->has_calls[phase] = false;
         while (template->n_entries < first + count && !recipe->bad) {
             read_entry(recipe, template, routines);
-            template->is_shared[phase] |= template->entries[template->n_entries - 1].operation >= 0;
+            template->has_calls[phase] |= template->entries[template->n_entries - 1].operation >= 0;
         }
         template->phase_starts[phase + 1] = template->n_entries;
-        recipe->bad |= count == 0;
     }
     recipe->bad |= template->n_phases == 0;
 }
 
-static void read_members(ThReader *recipe, ThBundleTemplate *template)
+static void read_peers(ThReader *recipe, ThBundleTemplate *template)
 {
-    template->member = th_get_below(recipe, TH_MOST_MEMBERS);
-    template->n_members = (int)th_get_within(recipe, template->member + 1, TH_MOST_MEMBERS + 1);
-    for (int i = 0; i < template->n_members; i++) {
-        int least = i == template->n_members - 1 ? TH_WHOLE_SHARE : i > 0 ? template->share_ends[i - 1] : 0;
-        template->share_ends[i] = (int)th_get_within(recipe, least, TH_WHOLE_SHARE + 1);
-    }
+    template->member = th_get_below(recipe, TH_MAX_HOSTS);
     template->password = th_get(recipe);
-    template->address = th_get_string(recipe);
-    template->port = th_get_below(recipe, UINT16_MAX + 1);
+    template->n_peers = th_get_below(recipe, TH_MOST_PEERS + 1);
+    for (ThBundlePeer *peer = template->peers; peer < template->peers + template->n_peers; peer++) {
+        peer->member = th_get_below(recipe, TH_MAX_HOSTS);
+        peer->address = th_get_string(recipe);
+        peer->port = th_get_below(recipe, UINT16_MAX + 1);
+    }
+}
+
+static void read_parcels(ThReader *recipe, ThBundleTemplate *template)
+{
+    int64_t phase = 0;
+
+    for (size_t count = th_get_count(recipe); template->n_parcels < count && !recipe->bad;) {
+        template->parcels = make_room(template->parcels, template->n_parcels, sizeof *template->parcels);
+        ThParcel *parcel = &template->parcels[template->n_parcels++];
+        phase = th_get_within(recipe, phase, (int64_t) template->n_phases);
+        *parcel = (ThParcel){(size_t)phase, th_get_below(recipe, template->n_peers)};
+        parcel->is_sent = th_get(recipe) != 0;
+        parcel->section.array = &template->arrays[th_get_below(recipe, template->n_arrays)];
+        read_section(recipe, template->repeats, &parcel->section);
+    }
 }
 
 ThBundleTemplate *th_bundle_template_read(ThReader recipe, const ThRoutineTable *routines)
@@ -182,11 +196,12 @@ ThBundleTemplate *th_bundle_template_read(ThReader recipe, const ThRoutineTable 
     template->most_nanoseconds = th_get_within(&recipe, 0, INT16_MAX + 1) * 1000000;
     template->n_workers = (int)th_get_within(&recipe, 1, TH_MAX_SLOTS + 1);
     template->grain = (int)th_get_within(&recipe, 1, INT32_MAX);
-    read_members(&recipe, template);
+    read_peers(&recipe, template);
     template->n_arrays = th_get_below(&recipe, TH_MOST_BUNDLE_ARRAYS + 1);
     for (int i = 0; i < template->n_arrays; i++)
         read_array(&recipe, &template->arrays[i]);
     read_phases(&recipe, template, routines);
+    read_parcels(&recipe, template);
     template->n_folds = th_get_below(&recipe, template->n_arrays + 1);
     for (ThBundleFold *fold = template->folds; fold < template->folds + template->n_folds; fold++) {
         fold->reduction = (ThReduction)th_get_below(&recipe, TH_REDUCE_MAX + 1);
@@ -204,7 +219,8 @@ void th_bundle_template_free(ThBundleTemplate *template)
 {
     free(template->phase_starts);
     free(template->entries);
-    free(template->is_shared);
+    free(template->has_calls);
+    free(template->parcels);
     free(template->arguments);
     free(template);
 }

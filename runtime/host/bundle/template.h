@@ -35,20 +35,33 @@ typedef struct {
 } ThBundleFold;
 
 typedef struct {
-    int64_t repeats, most_nanoseconds;
-    int n_workers, grain;
-    int member, n_members, share_ends[TH_MOST_MEMBERS];
-    int64_t password;
+    int member;
     const char *address;
     int port;
+} ThBundlePeer;
+
+typedef struct {
+    size_t phase;
+    int peer;
+    bool is_sent;
+    ThBundleArgument section;
+} ThParcel;
+
+typedef struct {
+    int64_t repeats, most_nanoseconds;
+    int n_workers, grain;
+    int member, n_peers;
+    int64_t password;
+    ThBundlePeer peers[TH_MOST_PEERS];
 
     int n_arrays, n_folds;
     ThBundleArray arrays[TH_MOST_BUNDLE_ARRAYS];
     ThBundleFold folds[TH_MOST_BUNDLE_ARRAYS];
-    size_t n_phases, n_entries, n_arguments;
+    size_t n_phases, n_entries, n_arguments, n_parcels;
     size_t *phase_starts; /* With one more, for the end of the last; and likewise the next. */
     ThBundleEntry *entries;
-    bool *is_shared; /* By phase. */
+    bool *has_calls; /* By phase. */
+    ThParcel *parcels;
     ThBundleArgument *arguments;
     int64_t most_bytes[TH_MAX_OPERANDS]; /* Of any argument in each place. */
 } ThBundleTemplate;
@@ -56,17 +69,6 @@ typedef struct {
 /* Returns NULL if it is malformed. No repeat of one that it returns can leave its arrays. */
 ThBundleTemplate *th_bundle_template_read(ThReader recipe, const ThRoutineTable *routines);
 void th_bundle_template_free(ThBundleTemplate *template);
-
-/* For one more item, in a list that has room for the least power of two that is more than its length. */
-void *th_make_room(void *list, size_t length, size_t size);
-
-/* Where a member's entries of a phase start. Those of the one after the last start at the phase's end. */
-static inline size_t th_share_start(const ThBundleTemplate *template, size_t phase, int member)
-{
-    size_t first = template->phase_starts[phase], count = template->phase_starts[phase + 1] - first;
-
-    return member == 0 ? first : first + th_count_in_share(count, template->share_ends[member - 1]);
-}
 
 /* These two copy between a section, at that repeat, and dense memory in the routine's order. */
 void th_bundle_gather(const ThBundleArgument *argument, int64_t repeat, void *to);
