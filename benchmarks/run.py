@@ -49,6 +49,7 @@ BENCHMARKS: dict[str, Callable[[Bench], None]] = {
     "slow-links": scheduling.slow_links,
     "start-up": scale.start_up,
     "many-calls": scale.many_calls,
+    "steady-stencil": scale.steady_stencil,
     "many-steps": scale.many_steps,
     "idle": scale.idle,
     "speed-up": basics.speed_up,

@@ -1,5 +1,6 @@
 """Very small, very long and very large runs."""
 import json
+import os
 import subprocess
 import time
 from collections.abc import Callable
@@ -56,6 +57,23 @@ def many_calls(bench: Bench) -> None:
                          for calls in seconds))
     bench.judge("ten million calls over one, time", seconds[many] / seconds[few], at_most=11)
     bench.judge("ten million calls over one, memory", memory[many] / memory[few], at_most=1.1)
+
+
+def steady_stencil(bench: Bench) -> None:
+    """The coordinator's own time for each call, leaving out that of a run with one turn."""
+    def run(options: str, turns: int) -> float:
+        command = bench.command("napping-stencil", f"--hosts {hosts} --slots 1 {options}", width=width,
+                                turns=turns, seconds=0.0005)
+        with psutil.Popen(command, stdout=subprocess.PIPE) as process:
+            require(json.load(process.stdout)["calls"] == width * turns, f"{turns} turns")
+            os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT)
+            return float(process.cpu_times().user + process.cpu_times().system)
+
+    hosts, width = 128, 1024
+    bundled, plain = ((run(options, 1 + turns) - run(options, 1)) / width / turns
+                      for options, turns in (("", 1500), ("--no-bundles", 20)))
+    bench.judge(f"the coordinator's time on {hosts} hosts, over that with no bundles", bundled / plain,
+                at_most=0.05, noise=0.02, note=f"{bundled * 1e6:.2f} µs a call against {plain * 1e6:.0f}")
 
 
 def write_layers(path: Path, steps: int) -> None:

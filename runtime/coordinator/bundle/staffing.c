@@ -20,6 +20,8 @@
 
 /* Of copying into fresh memory. */
 #define BYTES_PER_SECOND 1e9
+/* For a further member's job, and its connections. */
+#define MEMBER_SECONDS 200e-6
 
 typedef struct {
     size_t n_calls;
@@ -164,9 +166,9 @@ static double estimate_unbundled(const ThHosts *hosts, const ThTemplate *templat
             (spreads || phase->n_calls == 0 ? link_between(hosts, host, (host + 1) % n_hosts)->alone.latency
                                             : 0);
     }
-    return fmax(chain,
-                (double)template->n_calls * fmax(TH_SECONDS_PER_CALL * (n_hosts > 1 ? PLACING_FACTOR : 1),
-                                                 (call + JOB_SECONDS) / hosts->n_slots));
+    double overhead = n_hosts > 1 ? fmax(TH_SECONDS_PER_CALL * PLACING_FACTOR, pace->overhead_seconds)
+                                  : TH_SECONDS_PER_CALL;
+    return fmax(chain, (double)template->n_calls * fmax(overhead, (call + JOB_SECONDS) / hosts->n_slots));
 }
 
 static void forget_a_little(const ThHosts *hosts, ThPace *pace, const ThStaff *staff)
@@ -220,7 +222,7 @@ double th_staff_moving_seconds(const ThHosts *hosts, const ThStaff *staff, int64
     for (int i = 1; i < staff->n_members; i++)
         bandwidth = fmin(
             bandwidth, link_between(hosts, staff->members[0].host, staff->members[i].host)->alone.bandwidth);
-    return (double)bytes / bandwidth;
+    return (double)bytes / bandwidth + (staff->n_members - 1) * MEMBER_SECONDS;
 }
 
 ThStaff th_staff_fan(const ThHosts *hosts, const ThTemplate *template, const ThPace *pace,

@@ -13,6 +13,7 @@
 typedef struct {
     double call_seconds;
     double assembly_seconds; /* What a call that is made by itself spends on joining its operands' parts. */
+    double overhead_seconds; /* And what the coordinator spends on it. */
     double *call_seconds_on; /* By host; 0 where it is not known. */
     double exchange_seconds; /* After a phase that has calls, among several members; or 0. */
     int most_members;        /* With more, one had too many peers; or 0. */
@@ -38,7 +39,7 @@ void th_pace_learn(ThPace *pace, int host, double call_seconds);
 
 /* It has no members if no host can run it. Several are chosen only if they `may_meet`. */
 ThStaff th_staff_loop(const ThHosts *hosts, const ThTemplate *template, ThPace *pace, bool may_meet);
-/* To bring arrays of that size to the members, and back. */
+/* To start the members with arrays of that size, and to end them. */
 double th_staff_moving_seconds(const ThHosts *hosts, const ThStaff *staff, int64_t bytes);
 /* `local_bytes` goes by host, and says how much of what it reads is there. */
 ThStaff th_staff_fan(const ThHosts *hosts, const ThTemplate *template, const ThPace *pace,

@@ -128,6 +128,9 @@ static Calls survey_calls(const ThUnfolder *unfolder, const Site *site)
 {
     const GPtrArray *steps = site->nest->calls;
     Calls calls = {true, true, .assembly_seconds = mean_assembly_seconds(unfolder, site->nest)};
+    /* On a large pool the coordinator must keep up with all of a loop's slots. */
+    int n_fed =
+        MAX(SECONDS_PER_OVERHEAD, site->nest->block->kind == TH_STEP_LOOP ? unfolder->hosts->n_slots : 0);
 
     for (guint i = 0; i < steps->len; i++) {
         const Site *call = site_of(unfolder, steps->pdata[i]);
@@ -137,7 +140,7 @@ static Calls survey_calls(const ThUnfolder *unfolder, const Site *site)
                          : call->n_timed > 0         ? call->seconds
                                                      : 0;
         bool is_short =
-            seconds < CLAMP(SECONDS_PER_OVERHEAD * (overhead + calls.assembly_seconds * steps->len),
+            seconds < CLAMP(n_fed * overhead + SECONDS_PER_OVERHEAD * calls.assembly_seconds * steps->len,
                             TH_SHORT_CALL_SECONDS, LONGEST_CALL_SECONDS);
         bool is_in_doubt = !is_short && call->n_timed < FIRST_TIMINGS && seconds < WARMING_SECONDS &&
                            unfolder->tasks->count > 0;
@@ -261,11 +264,22 @@ static ThBundle *bundle_fan(ThUnfolder *unfolder, ThBlock *block, Site *site, Th
     return NULL;
 }
 
+/* Whether every other step is ordered before it or after it. */
+static bool runs_alone(const ThStepRun *at)
+{
+    const ThBlock *around = at->frame->block;
+
+    return at->step->is_barrier &&
+           (!around || (around->at->step->kind != TH_STEP_FAN && around->at->step->kind != TH_STEP_PIPE &&
+                        runs_alone(around->at)));
+}
+
 /* Members wait for each other, so they start only when nothing else can hold one of them up. */
 static Verdict bundle_loop(ThUnfolder *unfolder, ThBlock *block, Site *site, ThTemplate *template,
                            ThBundle **bundle)
 {
-    bool is_quiet = unfolder->tasks->count == 0, will_be_quiet = !th_event_has_happened(block->at->after);
+    bool is_quiet = unfolder->tasks->count == 0,
+         will_be_quiet = !th_event_has_happened(block->at->after) || runs_alone(block->at);
     ThStaff staff = th_staff_loop(unfolder->hosts, template, &site->pace, is_quiet || will_be_quiet);
     double repeats = fmin(LOOP_BUNDLE_SECONDS / staff.seconds,
                           fmax(FAN_BUNDLE_SECONDS / 2 / staff.seconds,
@@ -301,6 +315,7 @@ static Verdict submit_next(ThUnfolder *unfolder, ThBlock *block, Site *site, Cal
     if (!template)
         return decline(site, 0);
     site->pace.assembly_seconds = calls.assembly_seconds;
+    site->pace.overhead_seconds = calls.overhead;
     site->overhead = calls.overhead * (double)template->n_calls / (double)template->period;
     bool pays = !is_first || site->overhead * (double)n_left >= LEAST_SAVING_SECONDS;
     if (!pays || block->frames.head) {
@@ -329,7 +344,9 @@ static Verdict submit_more(ThUnfolder *unfolder, ThBlock *block, Site *site)
         site->patience = FEWEST_RUNS;
         return DECLINED;
     }
-    bool has_filled_slots = block->n_started / 2 >= unfolder->hosts->n_slots;
+    bool has_filled_slots =
+        block->n_started / 2 >= unfolder->hosts->n_slots ||
+        (block->n_started >= FIRST_TIMINGS && unfolder->tasks->count / 2 >= unfolder->hosts->n_slots);
     if (!calls.are_timed && (unfolder->tasks->count > 0 || !has_filled_slots))
         return !has_filled_slots || block->bundles.head ? DECLINED : MUST_WAIT;
     if (site->pace.call_seconds == 0)
