@@ -190,6 +190,29 @@ static void test_conjugate_gradients(void)
     }
 }
 
+/* In a stencil each host has two peers. With a reduction it has all the others, which may be too many. */
+static void test_large_pool(void)
+{
+    const char *const graphs[] = {
+        STENCIL("1 - t % 2", "t % 2"),
+        "<loop id='l' index='t' range='0:n'><fan id='f' index='i' range='0:w'><reduce name='q' into='k' "
+        "by='max'/>"
+        "<node id='c' call='q = " MIX("k", "1",
+                                      "a[0, i:i + 1]") "'/><node id='d' call='bump(t, q, 1, a[0, i:i + 1])'/>"
+                                                       "<arc from='c' to='d'/></fan></loop>"};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(graphs); i++) {
+        write_program(graphs[i]);
+        g_autoptr(Run) plain = run_and_digest("--no-bundles", "--set n=400 --set w=80");
+        assert_shell("mv arrays right");
+        g_autoptr(Run) run =
+            run_and_digest("--hosts 40 --slots 1", "--set n=400 --set w=80 --set steps=9000");
+        assert_status(run, 0, NULL);
+        assert_shell("cmp arrays right");
+        g_assert_cmpint(run_integer(run, "bundled"), >, 0);
+    }
+}
+
 static void assert_late_fault(const char *graph, const char *options, const char *error)
 {
     write_program(graph);
@@ -509,6 +532,8 @@ int main(int argc, char **argv)
     test_add("/bundles/late-surprises", test_late_surprises);
     test_add("/bundles/lost-host-and-resumption", test_lost_host_and_resumption);
     test_add("/bundles/conjugate-gradients", test_conjugate_gradients);
+    if (!TEST_IS_BRIEF)
+        test_add("/bundles/large-pool", test_large_pool);
     test_add_seeds("/bundles/random-nests", "0:1", test_random_nests);
     test_add_seeds("/bundles/random-solvers", "0:1", test_random_solvers);
     return g_test_run();
