@@ -429,12 +429,24 @@ static bool has_recovery_with(const char *text)
     return search->status == 0;
 }
 
+/* The window is another process's, and takes no click until it has been laid out. */
+static bool has_added_node(gint64 *last_click)
+{
+    if (has_recovery_with("id=\"node\""))
+        return true;
+    if (g_get_monotonic_time() - *last_click > (gint64)10 * G_USEC_PER_SEC) {
+        xdotool("search --sync --onlyvisible --name p.thence windowfocus --sync mousemove 230 78 click 1");
+        *last_click = g_get_monotonic_time();
+    }
+    return false;
+}
+
 static void test_crash_recovery(void)
 {
     test_write_program("", "");
     g_autoptr(Run) editor = run_start("edit p.thence");
-    xdotool("search --sync --onlyvisible --name p.thence windowfocus --sync mousemove 230 78 click 1");
-    AWAIT(has_recovery_with("id=\"node\""));
+    gint64 last_click = 0;
+    AWAIT(has_added_node(&last_click));
     g_autoptr(GPtrArray) while_alive = th_projects_recover();
     g_assert_cmpuint(while_alive->len, ==, 0);
     g_subprocess_force_exit(editor->process);
