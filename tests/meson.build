@@ -88,9 +88,10 @@ endif
 
 # These mostly run whole programs over code that other tests reach too, so CI spares them the sanitizers.
 end_to_end = [
-  'acceptance', 'architectures', 'build', 'calling', 'communication', 'debugging', 'drawing', 'editor', 'examples',
-  'language', 'layouts', 'own-code', 'passing', 'pool-page', 'pools', 'probes', 'processes', 'projects', 'remote',
-  'scheduling', 'shared-state', 'slurm', 'stale-builds', 'stale-results', 'static-args', 'views', 'welcome', 'workflows',
+  'acceptance', 'architectures', 'build', 'calling', 'communication', 'debugging', 'drawing', 'editing', 'editor',
+  'examples', 'language', 'layouts', 'own-code', 'passing', 'pool-page', 'pools', 'probes', 'processes', 'projects',
+  'remote', 'scheduling', 'shared-state', 'slurm', 'stale-builds', 'stale-results', 'static-args', 'views', 'watch',
+  'welcome', 'workflows',
 ]
 # These start first, so that no core is idle at the end.
 longest = ['bundles', 'editor', 'faults', 'remote', 'slurm', 'ssh', 'watch', 'welcome']

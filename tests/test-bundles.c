@@ -527,13 +527,14 @@ int main(int argc, char **argv)
         test_add_data(path, shapes[i][1], test_shape);
     }
     test_add("/bundles/called-graph", test_called_graph);
-    test_add("/bundles/late-faults", test_late_faults);
     test_add("/bundles/faults-of-first-runs", test_faults_of_first_runs);
-    test_add("/bundles/late-surprises", test_late_surprises);
     test_add("/bundles/lost-host-and-resumption", test_lost_host_and_resumption);
     test_add("/bundles/conjugate-gradients", test_conjugate_gradients);
-    if (!TEST_IS_BRIEF)
+    if (!TEST_IS_BRIEF) {
+        test_add("/bundles/late-faults", test_late_faults);
+        test_add("/bundles/late-surprises", test_late_surprises);
         test_add("/bundles/large-pool", test_large_pool);
+    }
     test_add_seeds("/bundles/random-nests", "0:1", test_random_nests);
     test_add_seeds("/bundles/random-solvers", "0:1", test_random_solvers);
     return g_test_run();
