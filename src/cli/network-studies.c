@@ -106,7 +106,7 @@ bool th_compare_collectives(const ThCommand *command, char ***arguments, GError 
         th_print_figure_cell(g_array_index(counts, double, i), 0, NULL);
     for (guint i = 0; i < cases->len; i++) {
         const ThCollective *collective = &g_array_index(cases, ThCollective, i);
-        if (!json && (i == 0 || collective->scheme != collective[-1].scheme))
+        if (!json && i % MAX(counts->len, 1) == 0)
             printf("\n%-*s", SCHEME_WIDTH, th_multicast_names[collective->scheme]);
         fputs(json && i > 0 ? ", " : "", stdout);
         print_collective(collective, th_time_collective(&design, collective, (guint32)seed, n_trials), json);

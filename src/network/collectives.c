@@ -13,14 +13,14 @@ bool th_collective_check(const ThCollective *collective, const ThNetworkDesign *
     int n_nodes = design->topology.n_nodes;
 
     if (collective->scheme == TH_MULTICAST_TREE)
-        return th_network_refuse(
-            error, _("tree is the way of a real run, and is only for predictions; try unicast-tree"));
+        return th_refuse(error,
+                         _("tree is the way of a real run, and is only for predictions; try unicast-tree"));
     if (collective->n_destinations >= n_nodes)
-        return th_network_refuse(error, _("a network of %d nodes has no room for %d destinations"), n_nodes,
-                                 collective->n_destinations);
+        return th_refuse(error, _("a network of %d nodes has no room for %d destinations"), n_nodes,
+                         collective->n_destinations);
     if (collective->kind == TH_COLLECTIVE_ALL_TO_ALL &&
         n_nodes * collective->n_destinations > MOST_EXCHANGED_MESSAGES)
-        return th_network_refuse(
+        return th_refuse(
             error, _("all-to-all may have at most %d pairs of a source and a destination, and this has %d"),
             MOST_EXCHANGED_MESSAGES, n_nodes * collective->n_destinations);
     return th_multicast_check(collective->scheme, design, error);

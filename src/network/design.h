@@ -3,6 +3,7 @@
  * to its tail. */
 #pragma once
 
+#include "base/error.h"
 #include "network/topology.h"
 
 #include <stdint.h>
@@ -57,7 +58,5 @@ static inline ThChannels th_all_channels(const ThNetworkDesign *design)
 
 /* The fewest with which the routing is what it is meant to be. */
 int th_count_needed_channels(const ThNetworkDesign *design);
-/* Refuses what makes no sense. */
+/* Refuses what makes no sense. The laboratory's refusals name no place, since the editor shows them too. */
 bool th_network_design_check(const ThNetworkDesign *design, GError **error);
-/* As th_refuse(), with no place. The message is for the editor as well as the command line. */
-bool th_network_refuse(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -21,22 +21,22 @@ bool th_multicast_check(ThMulticast scheme, const ThNetworkDesign *design, GErro
     const char *name = th_multicast_names[scheme];
 
     if (th_multicast_has_own_routing(scheme) && !th_topology_is_plane(&design->topology))
-        return th_network_refuse(error, _("%s is for a mesh of two dimensions"), name);
+        return th_refuse(error, _("%s is for a mesh of two dimensions"), name);
     if (th_multicast_has_own_routing(scheme) && design->routing != TH_ROUTING_DIMENSION_ORDER)
-        return th_network_refuse(error, _("%s has routes of its own, so it takes no other routing"), name);
+        return th_refuse(error, _("%s has routes of its own, so it takes no other routing"), name);
     if (scheme == TH_MULTICAST_DOUBLE_CHANNEL_TREE && design->channels < 2)
-        return th_network_refuse(error, _("%s needs two channels"), name);
+        return th_refuse(error, _("%s needs two channels"), name);
     if (scheme == TH_MULTICAST_BASE_ROUTED && design->topology.shape != TH_NETWORK_MESH)
-        return th_network_refuse(error, _("%s is for a mesh"), name);
+        return th_refuse(error, _("%s is for a mesh"), name);
     if (scheme == TH_MULTICAST_REPLICATED && design->topology.shape != TH_NETWORK_FAT_TREE)
-        return th_network_refuse(error, _("%s is for a fat tree"), name);
+        return th_refuse(error, _("%s is for a fat tree"), name);
     if (scheme == TH_MULTICAST_REPLICATED && design->buffer < design->packet)
-        return th_network_refuse(
+        return th_refuse(
             error,
             _("a switch that replicates must be able to hold a packet, of %d flits, but its buffers hold %d"),
             design->packet, design->buffer);
     return design->routing != TH_ROUTING_BY_TURNS ||
-           th_network_refuse(error, _("a multicast cannot go with forbidden turns"));
+           th_refuse(error, _("a multicast cannot go with forbidden turns"));
 }
 
 typedef struct {

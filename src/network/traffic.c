@@ -14,9 +14,9 @@ const char *const th_traffic_names[] = {"uniform", "transpose", "bit-complement"
 bool th_traffic_check(const ThTrafficSpec *traffic, const ThTopology *topology, GError **error)
 {
     if (traffic->pattern == TH_TRAFFIC_TRANSPOSE && topology->dimensions % 2 != 0)
-        return th_network_refuse(error, _("transpose traffic needs an even number of dimensions"));
+        return th_refuse(error, _("transpose traffic needs an even number of dimensions"));
     if (traffic->pattern == TH_TRAFFIC_TORNADO && topology->radix == 2)
-        return th_network_refuse(error, _("with a radix of 2, tornado traffic would never leave its node"));
+        return th_refuse(error, _("with a radix of 2, tornado traffic would never leave its node"));
     return true;
 }
 

@@ -231,8 +231,8 @@ bool th_verdict_is_feasible(const ThNetworkDesign *design, ThMulticast scheme, G
     int most = th_multicast_has_own_routing(scheme) ? MOST_MULTICAST_NODES : TH_MOST_JUDGED_NODES;
 
     return design->topology.n_nodes <= most ||
-           th_network_refuse(error, _("this check is for at most %d nodes, and the network has %d"), most,
-                             design->topology.n_nodes);
+           th_refuse(error, _("this check is for at most %d nodes, and the network has %d"), most,
+                     design->topology.n_nodes);
 }
 
 ThVerdict *th_verdict_new(const ThNetworkDesign *design, ThMulticast scheme)

@@ -75,9 +75,9 @@ bool th_network_spec_check(const ThNetworkSpec *spec, GError **error)
         !th_multicast_check(spec->multicast, &network.design, error))
         return false;
     if (has_cycles || spec->multicast == TH_MULTICAST_SINGLE_CHANNEL_TREE)
-        return th_network_refuse(
-            error, _("%s can deadlock, so no time can be predicted; 'thence network check' shows why"),
-            has_cycles ? th_routing_names[spec->routing] : th_multicast_names[spec->multicast]);
+        return th_refuse(error,
+                         _("%s can deadlock, so no time can be predicted; 'thence network check' shows why"),
+                         has_cycles ? th_routing_names[spec->routing] : th_multicast_names[spec->multicast]);
     return true;
 }
 

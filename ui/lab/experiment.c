@@ -42,8 +42,8 @@ bool th_experiment_check(const ThExperiment *experiment, GError **error)
     const ThNetworkDesign *design = &experiment->design;
 
     if (design->topology.n_nodes > MOST_DRAWN_NODES)
-        return th_network_refuse(error, _("at most %d nodes can be drawn; 'thence network' takes more"),
-                                 MOST_DRAWN_NODES);
+        return th_refuse(error, _("at most %d nodes can be drawn; 'thence network' takes more"),
+                         MOST_DRAWN_NODES);
     return th_network_design_check(design, error) &&
            (experiment->is_collective ? th_collective_check(&experiment->collective, design, error)
                                       : th_traffic_check(&experiment->traffic, &design->topology, error));

@@ -77,11 +77,11 @@ static int find_parts(const ThTemplate *template, const ThReducer *reducer)
     return -1;
 }
 
-static ThPiece *add_output(ThTask *task, ThOperand *operand, unsigned flags)
+static ThPiece *add_output(ThTask *task, ThOperand *operand)
 {
     bool is_small = th_box_volume(operand->box, operand->rank) <= TH_SMALL_VOLUME;
     ThPiece *piece = th_piece_new(task->table->registry, operand->type, operand->box, operand->rank,
-                                  flags | (is_small ? TH_PIECE_REPORTED : 0) |
+                                  (is_small ? TH_PIECE_REPORTED : 0) |
                                       (operand->column_major ? TH_PIECE_COLUMN_MAJOR : 0));
 
     th_task_set_output(task, operand, piece);
@@ -125,7 +125,7 @@ static ThTask *draft_task(ThTaskTable *tasks, ThBundle *bundle, int member)
     ThMemberResults *results = &bundle->results[member];
 
     results->tally = th_piece_claim(add_output(
-        task, th_task_set_section(task, TH_BUNDLE_TALLY, TH_INT64, &(ThSpan){0, TH_TALLY_LENGTH}, 1), 0));
+        task, th_task_set_section(task, TH_BUNDLE_TALLY, TH_INT64, &(ThSpan){0, TH_TALLY_LENGTH}, 1)));
     for (int i = 0; i < n_arrays; i++) {
         const ThTemplateArray *array = th_template_array(template, (guint)i);
         const ThRegion *region = &th_bundle_share(bundle, member)->regions[i];
@@ -134,20 +134,17 @@ static ThTask *draft_task(ThTaskTable *tasks, ThBundle *bundle, int member)
                                                  (int64_t)th_type_size(array->declaration->type));
         /* Parcels change even a region in which the member writes nothing. */
         ThPiece *output = region->is_used && array->is_written && array->variable
-                              ? add_output(task, &task->operands[TH_BUNDLE_FIRST_ARRAY + i], 0)
+                              ? add_output(task, &task->operands[TH_BUNDLE_FIRST_ARRAY + i])
                               : NULL;
         results->outputs[i] = output && region->is_written ? th_piece_claim(output) : NULL;
     }
     for (int i = 0; i < block->n_reducers; i++)
         results->outputs[n_arrays + i] =
-            th_piece_claim(add_output(task,
-                                      th_task_set_section(task, TH_BUNDLE_FIRST_ARRAY + n_arrays + i,
-                                                          block->reducers[i].part->type, NULL, 0),
-                                      0));
+            th_piece_claim(add_output(task, th_task_set_section(task, TH_BUNDLE_FIRST_ARRAY + n_arrays + i,
+                                                                block->reducers[i].part->type, NULL, 0)));
     if (bundle->staff.members[member].n_workers > 1)
-        add_output(task,
-                   th_task_set_section(task, TH_BUNDLE_WORKSPACE, TH_UINT8, &(ThSpan){0, workspace_bytes}, 1),
-                   0);
+        add_output(
+            task, th_task_set_section(task, TH_BUNDLE_WORKSPACE, TH_UINT8, &(ThSpan){0, workspace_bytes}, 1));
     return task;
 }
 
@@ -251,12 +248,12 @@ ThBundle *th_bundle_submit_fan(ThTaskTable *tasks, ThHosts *hosts, ThTemplate *t
                 local_bytes[part->piece->host] += th_part_bytes(part);
         }
     }
-    bundle->staff = th_staff_fan(hosts, template, pace, local_bytes);
-    if (bundle->staff.n_members == 0) {
+    int host = th_choose_fan_host(hosts, template, pace, local_bytes);
+    if (host == TH_NO_HOST) {
         th_task_free(task);
-        bundle->staff.n_members = 1;
         g_clear_pointer(&bundle, th_bundle_free);
     } else {
+        bundle->staff.members[0].host = host;
         submit(task, hosts, bundle, 0, pace, 0);
     }
     return bundle;
@@ -318,6 +315,6 @@ int64_t th_bundle_count_runs(const ThBundle *bundle)
 
     for (guint run = 1; run < template->run_starts->len; run++)
         count += g_array_index(template->run_starts, int, run) <= n_phases % template->n_phases;
-    return th_bundle_ending(bundle) == TH_BUNDLE_STOPPED ? MIN(count, template->period * template->repeats)
-                                                         : template->period * template->repeats;
+    return th_bundle_ending(bundle) == TH_BUNDLE_STOPPED ? MIN(count, th_template_count_runs(template))
+                                                         : th_template_count_runs(template);
 }

@@ -23,11 +23,7 @@
 /* For a further member's job, and its connections. */
 #define MEMBER_SECONDS 200e-6
 
-typedef struct {
-    size_t n_calls;
-} Phase;
-
-bool th_host_can_run_nest(const ThHosts *hosts, int host, const ThNest *nest)
+static bool can_run_nest(const ThHosts *hosts, int host, const ThNest *nest)
 {
     bool can = hosts->states[host] == TH_HOST_READY && hosts->options->hosts[host].slots > 0;
 
@@ -37,7 +33,7 @@ bool th_host_can_run_nest(const ThHosts *hosts, int host, const ThNest *nest)
     return can;
 }
 
-double th_pace_on(const ThPace *pace, int host)
+static double pace_on(const ThPace *pace, int host)
 {
     return pace->call_seconds_on[host] > 0 ? pace->call_seconds_on[host] : pace->call_seconds;
 }
@@ -62,28 +58,28 @@ ThSpan th_staff_share(const ThStaff *staff, int member, int64_t n_entries)
                         : llround((double)n_entries * staff->members[member].share_end)};
 }
 
-static void estimate(ThStaff *staff, const Phase *phases, int n_phases, const ThPace *pace)
+static void estimate(ThStaff *staff, const size_t *widths, int n_phases, const ThPace *pace)
 {
     staff->local_seconds = 0;
     staff->n_exchanges = 0;
-    for (const Phase *phase = phases; phase < phases + n_phases; phase++) {
+    for (const size_t *width = widths; width < widths + n_phases; width++) {
         double longest = 0;
         for (int i = 0; i < staff->n_members; i++) {
-            ThSpan share = th_staff_share(staff, i, (int64_t)phase->n_calls);
+            ThSpan share = th_staff_share(staff, i, (int64_t)*width);
             int64_t count = share.hi - share.lo;
             int workers = staff->members[i].n_workers;
-            longest = fmax(longest, ceil((double)count / workers) * th_pace_on(pace, staff->members[i].host) +
+            longest = fmax(longest, ceil((double)count / workers) * pace_on(pace, staff->members[i].host) +
                                         (count > 1 && workers > 1 ? SHARING_SECONDS : 0));
         }
         staff->local_seconds += longest;
-        staff->n_exchanges += staff->n_members > 1 && phase->n_calls > 0;
+        staff->n_exchanges += staff->n_members > 1 && *width > 0;
     }
     staff->seconds = staff->local_seconds + staff->n_exchanges * pace->exchange_seconds;
 }
 
 static double rate_of(const ThHosts *hosts, const ThPace *pace, int host, size_t width)
 {
-    return (double)MIN((size_t)hosts->options->hosts[host].slots, width) / th_pace_on(pace, host) /
+    return (double)MIN((size_t)hosts->options->hosts[host].slots, width) / pace_on(pace, host) /
            (1 + hosts->n_bundles[host]);
 }
 
@@ -110,7 +106,7 @@ static GArray *list_candidates(const ThHosts *hosts, const ThNest *nest, const T
     GArray *candidates = g_array_new(FALSE, FALSE, sizeof(Candidate));
 
     for (int host = 0; host < hosts->options->n_hosts; host++) {
-        if (th_host_can_run_nest(hosts, host, nest))
+        if (can_run_nest(hosts, host, nest))
             g_array_append_vals(candidates, &(Candidate){host, rate_of(hosts, pace, host, width)}, 1);
     }
     g_array_sort(candidates, compare_rates);
@@ -152,19 +148,18 @@ static bool carries_values(const ThTemplate *template)
     return does;
 }
 
-static double estimate_unbundled(const ThHosts *hosts, const ThTemplate *template, const Phase *phases,
+static double estimate_unbundled(const ThHosts *hosts, const ThTemplate *template, const size_t *widths,
                                  const ThPace *pace, int host)
 {
     int n_hosts = hosts->options->n_hosts;
-    double call = th_pace_on(pace, host) + pace->assembly_seconds, chain = 0;
+    double call = pace_on(pace, host) + pace->assembly_seconds, chain = 0;
 
-    for (const Phase *phase = phases; carries_values(template) && phase < phases + template->n_phases;
-         phase++) {
-        bool spreads = n_hosts > 1 && phase->n_calls > (size_t)hosts->options->hosts[host].slots;
+    for (const size_t *width = widths; carries_values(template) && width < widths + template->n_phases;
+         width++) {
+        bool spreads = n_hosts > 1 && *width > (size_t)hosts->options->hosts[host].slots;
         chain +=
-            ceil((double)phase->n_calls / hosts->n_slots) * call + HOP_SECONDS +
-            (spreads || phase->n_calls == 0 ? link_between(hosts, host, (host + 1) % n_hosts)->alone.latency
-                                            : 0);
+            ceil((double)*width / hosts->n_slots) * call + HOP_SECONDS +
+            (spreads || *width == 0 ? link_between(hosts, host, (host + 1) % n_hosts)->alone.latency : 0);
     }
     double overhead = n_hosts > 1 ? fmax(TH_SECONDS_PER_CALL * PLACING_FACTOR, pace->overhead_seconds)
                                   : TH_SECONDS_PER_CALL;
@@ -173,7 +168,7 @@ static double estimate_unbundled(const ThHosts *hosts, const ThTemplate *templat
 
 static void forget_a_little(const ThHosts *hosts, ThPace *pace, const ThStaff *staff)
 {
-    double best = th_pace_on(pace, staff->members[0].host);
+    double best = pace_on(pace, staff->members[0].host);
 
     pace->exchange_seconds *= staff->n_members == 1 ? FORGETTING : 1;
     for (int host = 0; host < hosts->options->n_hosts; host++)
@@ -183,14 +178,14 @@ static void forget_a_little(const ThHosts *hosts, ThPace *pace, const ThStaff *s
 
 ThStaff th_staff_loop(const ThHosts *hosts, const ThTemplate *template, ThPace *pace, bool may_meet)
 {
-    g_autofree Phase *phases = g_new0(Phase, template->n_phases);
+    g_autofree size_t *widths = g_new0(size_t, template->n_phases); /* The calls in each phase. */
     size_t width = 1;
     ThStaff staff = {0};
 
     for (guint i = 0; i < template->entries->len; i++) {
         const ThTemplateEntry *entry = &g_array_index(template->entries, ThTemplateEntry, i);
-        phases[entry->phase].n_calls += entry->is_call;
-        width = MAX(width, phases[entry->phase].n_calls);
+        widths[entry->phase] += entry->is_call;
+        width = MAX(width, widths[entry->phase]);
     }
     pace->exchange_seconds = fmax(pace->exchange_seconds, FIRST_EXCHANGE_SECONDS);
     g_autoptr(GArray) candidates = list_candidates(hosts, template->nest, pace, width);
@@ -202,15 +197,15 @@ ThStaff th_staff_loop(const ThHosts *hosts, const ThTemplate *template, ThPace *
     appoint(&staff, hosts, candidates, 1, width);
     ThStaff best = staff;
     best.members[0].n_workers = 1;
-    estimate(&best, phases, template->n_phases, pace);
+    estimate(&best, widths, template->n_phases, pace);
     for (int count = most; count > 0; count -= 1 + count / 8) {
         appoint(&staff, hosts, candidates, count, width);
-        estimate(&staff, phases, template->n_phases, pace);
+        estimate(&staff, widths, template->n_phases, pace);
         best = staff.seconds < best.seconds || (staff.seconds == best.seconds && count < best.n_members)
                    ? staff
                    : best;
     }
-    best.unbundled_seconds = estimate_unbundled(hosts, template, phases, pace, best.members[0].host);
+    best.unbundled_seconds = estimate_unbundled(hosts, template, widths, pace, best.members[0].host);
     forget_a_little(hosts, pace, &best);
     return best;
 }
@@ -225,20 +220,20 @@ double th_staff_moving_seconds(const ThHosts *hosts, const ThStaff *staff, int64
     return (double)bytes / bandwidth + (staff->n_members - 1) * MEMBER_SECONDS;
 }
 
-ThStaff th_staff_fan(const ThHosts *hosts, const ThTemplate *template, const ThPace *pace,
-                     const int64_t *local_bytes)
+int th_choose_fan_host(const ThHosts *hosts, const ThTemplate *template, const ThPace *pace,
+                       const int64_t *local_bytes)
 {
     int n_hosts = hosts->options->n_hosts;
     double earliest = INFINITY;
     int64_t bytes = 0;
-    int best = -1;
+    int best = TH_NO_HOST;
 
     for (int host = 0; host < n_hosts; host++)
         bytes += local_bytes[host];
     for (int host = 0; host < n_hosts; host++) {
-        if (!th_host_can_run_nest(hosts, host, template->nest))
+        if (!can_run_nest(hosts, host, template->nest))
             continue;
-        double seconds = (double)(template->n_calls * template->repeats) * th_pace_on(pace, host);
+        double seconds = (double)(template->n_calls * template->repeats) * pace_on(pace, host);
         double finish = seconds * (1 + (double)hosts->n_bundles[host] / hosts->options->hosts[host].slots) +
                         (double)(bytes - local_bytes[host]) /
                             link_between(hosts, (host + 1) % n_hosts, host)->alone.bandwidth;
@@ -246,5 +241,5 @@ ThStaff th_staff_fan(const ThHosts *hosts, const ThTemplate *template, const ThP
             best = host;
         earliest = fmin(earliest, finish);
     }
-    return (ThStaff){best >= 0, {{best, 1}}};
+    return best;
 }

@@ -33,14 +33,12 @@ typedef struct {
 /* Which of a phase's entries are the member's. */
 ThSpan th_staff_share(const ThStaff *staff, int member, int64_t n_entries);
 
-bool th_host_can_run_nest(const ThHosts *hosts, int host, const ThNest *nest);
-double th_pace_on(const ThPace *pace, int host);
 void th_pace_learn(ThPace *pace, int host, double call_seconds);
 
 /* It has no members if no host can run it. Several are chosen only if they `may_meet`. */
 ThStaff th_staff_loop(const ThHosts *hosts, const ThTemplate *template, ThPace *pace, bool may_meet);
 /* To start the members with arrays of that size, and to end them. */
 double th_staff_moving_seconds(const ThHosts *hosts, const ThStaff *staff, int64_t bytes);
-/* `local_bytes` goes by host, and says how much of what it reads is there. */
-ThStaff th_staff_fan(const ThHosts *hosts, const ThTemplate *template, const ThPace *pace,
-                     const int64_t *local_bytes);
+/* `local_bytes` goes by host, and says how much of what it reads is there. It may return TH_NO_HOST. */
+int th_choose_fan_host(const ThHosts *hosts, const ThTemplate *template, const ThPace *pace,
+                       const int64_t *local_bytes);

@@ -98,7 +98,7 @@ int th_template_hull(const ThTemplate *template, const ThTemplateArray *array, T
     int rank = -1;
 
     if (!array->variable) {
-        hull[0] = (ThSpan){0, array->n_cells > 0 ? array->n_cells : template->period * template->repeats};
+        hull[0] = (ThSpan){0, array->n_cells > 0 ? array->n_cells : th_template_count_runs(template)};
         return 1;
     }
     for (guint i = 0; i < template->footprints->len; i++) {

@@ -72,6 +72,11 @@ static inline const ThFootprint *th_template_footprint(const ThTemplate *templat
     return &g_array_index(template->footprints, ThFootprint, place);
 }
 
+static inline int64_t th_template_count_runs(const ThTemplate *template)
+{
+    return template->period * template->repeats;
+}
+
 static inline int th_template_rank(const ThTemplateArray *array)
 {
     return array->variable ? array->variable->rank : 1;

@@ -8,7 +8,7 @@
 
 #include <math.h>
 
-/* A call that is not short is bundled too if the coordinator would take a fifth as long over its parts. */
+/* A call that is not short is bundled too if making it by itself would add a fifth to its time. */
 #define LONGEST_CALL_SECONDS 20e-3
 #define SECONDS_PER_OVERHEAD 5
 #define FAN_BUNDLE_SECONDS 4e-3
@@ -152,17 +152,12 @@ static Calls survey_calls(const ThUnfolder *unfolder, const Site *site)
     return calls;
 }
 
-static int64_t count_runs(const ThTemplate *template)
-{
-    return template->period * template->repeats;
-}
-
 static int64_t count_bundled_runs(const ThBlock *block)
 {
     int64_t count = 0;
 
     for (const GList *link = block->bundles.head; link; link = link->next)
-        count += count_runs(((const ThBundle *)link->data)->template);
+        count += th_template_count_runs(((const ThBundle *)link->data)->template);
     return count;
 }
 
@@ -249,11 +244,11 @@ static int64_t fit_repeats(const ThUnfolder *unfolder, const ThBlock *block, ThT
 
 /* Towards its end a fan's bundles get smaller, so that the slots finish together. */
 static ThBundle *bundle_fan(ThUnfolder *unfolder, ThBlock *block, Site *site, ThTemplate *template,
-                            int64_t n_left, double overhead)
+                            int64_t n_left)
 {
     double repeat_seconds = (double)template->n_calls * site->pace.call_seconds,
            all_seconds = repeat_seconds * (double)n_left / (double)template->period;
-    double least = fmax(LEAST_BUNDLE_SECONDS, FEWEST_RUNS * overhead);
+    double least = fmax(LEAST_BUNDLE_SECONDS, FEWEST_RUNS * site->pace.overhead_seconds);
 
     if (fit_repeats(unfolder, block, template,
                     fmax(fmin(FAN_BUNDLE_SECONDS, all_seconds / 2 / unfolder->hosts->n_slots), least) /
@@ -323,7 +318,7 @@ static Verdict submit_next(ThUnfolder *unfolder, ThBlock *block, Site *site, Cal
         return pays ? MUST_WAIT : DECLINED;
     }
     if (!is_loop)
-        bundle = bundle_fan(unfolder, block, site, template, n_left, calls.overhead);
+        bundle = bundle_fan(unfolder, block, site, template, n_left);
     else if (bundle_loop(unfolder, block, site, template, &bundle) == MUST_WAIT)
         return MUST_WAIT;
     if (!bundle)
